@@ -1,0 +1,119 @@
+//! Which entities a world holds, and in what order they came and went.
+//!
+//! Components are numbered *columns* of floats. Columns 0 to 5 are joined; 6 to 15 only tell
+//! kinds of entity apart.
+
+use crate::random::Random;
+
+/// The columns of one entity. [`by_kind!`](crate::by_kind) spells them out.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Lone,
+    Pair,
+    Wide3,
+    Wide16,
+    Six,
+    /// A pair, and one more column for each set bit.
+    Tagged(usize),
+    /// One of eight bundles. The first four hold a pair.
+    Bundle(usize),
+}
+
+#[derive(Clone, Copy)]
+pub enum Mix {
+    Only(Kind),
+    /// So many percent are pairs, and the others lone.
+    Pairs(usize),
+    /// Pairs in 1,024 combinations with other columns.
+    Tagged,
+    /// Eight bundles interleaved, of which so many percent hold a pair.
+    Bundles(usize),
+}
+
+#[derive(Clone, Copy)]
+pub struct Population {
+    pub count: usize,
+    pub mix: Mix,
+    /// Rounds in which `replaced` random entities are deleted, and as many spawned.
+    pub rounds: usize,
+    pub replaced: usize,
+}
+
+impl Population {
+    pub const fn new(count: usize, mix: Mix) -> Self {
+        Self { count, mix, rounds: 0, replaced: 0 }
+    }
+
+    pub const fn pairs(count: usize) -> Self {
+        Self::new(count, Mix::Only(Kind::Pair))
+    }
+
+    pub const fn churned(self, rounds: usize, replaced: usize) -> Self {
+        Self { rounds, replaced, ..self }
+    }
+
+    /// Fills `world`, and returns the handles of its entities.
+    pub fn fill<W, H: Copy>(
+        self,
+        world: &mut W,
+        spawn: impl Fn(&mut W, Kind) -> H,
+        delete: impl Fn(&mut W, H),
+    ) -> Vec<H> {
+        let mut random = Random::default();
+        let mut handles: Vec<H> =
+            (0..self.count).map(|_| spawn(world, self.mix.draw(&mut random))).collect();
+        for _ in 0..self.rounds {
+            let chosen = random.choose(&mut handles, self.replaced);
+            chosen.iter().for_each(|&handle| delete(world, handle));
+            chosen.fill_with(|| spawn(world, self.mix.draw(&mut random)));
+        }
+        handles
+    }
+}
+
+impl Mix {
+    fn draw(self, random: &mut Random) -> Kind {
+        match self {
+            Mix::Only(kind) => kind,
+            Mix::Pairs(percent) if random.below(100) < percent => Kind::Pair,
+            Mix::Pairs(_) => Kind::Lone,
+            Mix::Tagged => Kind::Tagged(random.below(1024)),
+            Mix::Bundles(percent) if random.below(100) < percent => Kind::Bundle(random.below(4)),
+            Mix::Bundles(_) => Kind::Bundle(4 + random.below(4)),
+        }
+    }
+}
+
+/// Spawns a [`Kind`] through `$spawn!(width; column ...)`, which yields the handle, and
+/// `$insert!(handle, column)`. Macros, because each library has its own idea of a bundle.
+#[macro_export]
+macro_rules! by_kind {
+    ($kind:expr, $spawn:ident, $insert:ident) => {{
+        use $crate::population::Kind;
+        match $kind {
+            Kind::Lone => $spawn!(2; 0),
+            Kind::Pair => $spawn!(2; 0 1),
+            Kind::Wide3 => $spawn!(3; 0 1),
+            Kind::Wide16 => $spawn!(16; 0 1),
+            Kind::Six => $spawn!(2; 0 1 2 3 4 5),
+            Kind::Tagged(bits) => {
+                let handle = $spawn!(2; 0 1);
+                $crate::by_kind!(@tags bits handle $insert 6 7 8 9 10 11 12 13 14 15);
+                handle
+            }
+            Kind::Bundle(0) => $spawn!(2; 0 1 6),
+            Kind::Bundle(1) => $spawn!(2; 0 1 7),
+            Kind::Bundle(2) => $spawn!(2; 0 1 8),
+            Kind::Bundle(3) => $spawn!(2; 0 1 9),
+            Kind::Bundle(4) => $spawn!(2; 0 2 10),
+            Kind::Bundle(5) => $spawn!(2; 0 2 11),
+            Kind::Bundle(6) => $spawn!(2; 0 2 12),
+            Kind::Bundle(_) => $spawn!(2; 0 2 13),
+        }
+    }};
+    (@tags $bits:ident $handle:ident $insert:ident $($column:literal)*) => {
+        $(if ($bits << 6) & (1 << $column) != 0 {
+            $insert!($handle, $column);
+        })*
+    };
+}

@@ -1,0 +1,159 @@
+//! The pieces of work, described without reference to any library.
+
+use crate::population::Population;
+
+/// Entities touched by one iteration of a structural change.
+pub const BATCH: usize = 10_000;
+/// Systems in a frame of empty systems.
+pub const SYSTEMS: usize = 100;
+/// Components written between two reads of the changes.
+pub const CHANGES: usize = 10;
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    Join(Join),
+    /// Sum column 0 of every entity, by handle, in random order.
+    Lookup(Population),
+    /// Give [`BATCH`] entities a third component, then take it away.
+    AddRemove,
+    /// The same through a queue, applied after each half.
+    AddRemoveDeferred,
+    /// Switch a component off and on. A library that cannot do so adds and removes it.
+    Toggle,
+    /// Spawn [`BATCH`] entities of three components, then delete them, one at a time, in a world
+    /// that knows 15 component types.
+    SpawnDelete,
+    /// The same through a queue, applied after each half. A join finds what to delete.
+    SpawnDeleteDeferred,
+    /// Spawn [`BATCH`] entities of four components into an empty world, in one call.
+    SpawnBatch,
+    Mandelbrot,
+    /// A frame of [`SYSTEMS`] systems that have no data and no body.
+    EmptySystems(Executor),
+    /// Two independent chains of [`link`](crate::kernels::link)s.
+    Chains,
+    /// Write [`CHANGES`] tracked components by handle, then find them as changes.
+    ReadChanges(Population),
+    /// A two-term join that writes a tracked component.
+    WriteTracked(Population),
+    /// A part of the specs API that other libraries lack, on so many entities.
+    Specs(SpecsOnly, usize),
+    /// Draw, use and return an uncontended ticket for one storage.
+    Ticket,
+    /// A frame of the game, with about so many entities.
+    Game(usize, Executor),
+    /// The same with one of Turnstile's features on, beside the frame with it off.
+    GameWith(Feature, usize),
+}
+
+#[derive(Clone, Copy)]
+pub struct Join {
+    pub population: Population,
+    pub shape: Shape,
+    pub style: Style,
+    pub storage: Storage,
+}
+
+impl Join {
+    pub fn two_terms(population: Population) -> Self {
+        Self { population, shape: Shape::Terms(2), style: Style::ForEach, storage: Storage::Vec }
+    }
+}
+
+/// Which columns a join reads. It always writes column 0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// From 1 to 6 columns of `[f32; 2]`.
+    Terms(usize),
+    /// Two columns of `[f32; 3]`.
+    Wide3,
+    /// Two columns of `[f32; 16]`.
+    Wide16,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Style {
+    ForEach,
+    For,
+}
+
+/// Only the specs lineage has this choice. The other libraries ignore it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    Vec,
+    Dense,
+    Paged,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Executor {
+    Parallel,
+    Sequential,
+    /// A library runs in parallel. bevy enters both of its executors, since either may win.
+    Either,
+}
+
+#[derive(Clone, Copy)]
+pub enum SpecsOnly {
+    Flagged,
+    DerefFlagged,
+    Restricted,
+    LendGet,
+    Entries,
+    Save,
+    Load,
+}
+
+#[derive(Clone, Copy)]
+pub enum Feature {
+    SharedDispatcher,
+    SharedSchedule,
+    Profiling,
+}
+
+/// Expands to `$join!(width; name column, ...)` for the columns that a [`Shape`] reads.
+#[macro_export]
+macro_rules! by_shape {
+    ($shape:expr, $join:ident) => {
+        match $shape {
+            $crate::work::Shape::Terms(1) => $join!(2;),
+            $crate::work::Shape::Terms(2) => $join!(2; b 1),
+            $crate::work::Shape::Terms(3) => $join!(2; b 1, c 2),
+            $crate::work::Shape::Terms(4) => $join!(2; b 1, c 2, d 3),
+            $crate::work::Shape::Terms(5) => $join!(2; b 1, c 2, d 3, e 4),
+            $crate::work::Shape::Terms(6) => $join!(2; b 1, c 2, d 3, e 4, f 5),
+            $crate::work::Shape::Terms(terms) => panic!("no join has {terms} terms"),
+            $crate::work::Shape::Wide3 => $join!(3; b 1),
+            $crate::work::Shape::Wide16 => $join!(16; b 1),
+        }
+    };
+}
+
+/// Expands to `$each!(column)` for 15 columns.
+#[macro_export]
+macro_rules! fifteen_columns {
+    ($each:ident) => {
+        $crate::fifteen_columns!($each: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14)
+    };
+    ($each:ident: $($column:literal)*) => {{ $($each!($column);)* }};
+}
+
+/// Expands to a routine that runs `$body` on each item of `$iter`, in the given [`Style`].
+/// The statements in braces come first in every iteration.
+#[macro_export]
+macro_rules! walk {
+    ($style:expr, { $($open:tt)* }, $iter:expr, |$item:pat_param| $body:expr) => {
+        match $style {
+            $crate::work::Style::ForEach => $crate::Routine::repeat(move || {
+                $($open)*
+                $iter.for_each(|$item| $body);
+            }),
+            $crate::work::Style::For => $crate::Routine::repeat(move || {
+                $($open)*
+                for $item in $iter {
+                    $body;
+                }
+            }),
+        }
+    };
+}
