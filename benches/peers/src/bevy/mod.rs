@@ -1,0 +1,68 @@
+//! bevy_ecs.
+
+mod entities;
+pub mod game;
+mod systems;
+
+use bench_kit::{
+    Entry, Game,
+    Library::Bevy,
+    Work,
+    work::{Executor, Style},
+};
+
+use crate::column::Col;
+use entities::Sparse;
+
+pub(crate) fn enter(work: Work) -> Vec<Entry> {
+    match work {
+        Work::Join(case) => {
+            let mut entries = vec![Bevy.entry("bevy", move || entities::join(case))];
+            if case.style == Style::ForEach {
+                entries
+                    .push(Bevy.entry("bevy-contiguous", move || entities::contiguous_join(case)));
+            }
+            entries
+        }
+        // bevy tracks every component, so this is its ordinary join.
+        Work::WriteTracked(population) => {
+            enter(Work::Join(bench_kit::work::Join::two_terms(population)))
+        }
+        Work::Lookup(population) => vec![Bevy.entry("bevy", move || entities::lookup(population))],
+        Work::AddRemove | Work::Toggle => vec![
+            Bevy.entry("bevy", || entities::add_remove(Col::<2>([1.0; 2]))),
+            Bevy.entry("bevy-sparse", || entities::add_remove(Sparse([1.0; 2]))),
+        ],
+        Work::AddRemoveDeferred => vec![
+            Bevy.entry("bevy", || entities::add_remove_deferred(Col::<2>([1.0; 2]))),
+            Bevy.entry("bevy-sparse", || entities::add_remove_deferred(Sparse([1.0; 2]))),
+        ],
+        Work::SpawnDelete => vec![Bevy.entry("bevy", entities::spawn_delete)],
+        Work::SpawnDeleteDeferred => vec![Bevy.entry("bevy", entities::spawn_delete_deferred)],
+        Work::SpawnBatch => vec![Bevy.entry("bevy", entities::spawn_batch)],
+        Work::Mandelbrot => vec![Bevy.entry("bevy", systems::mandelbrot)],
+        Work::Chains => vec![Bevy.entry("bevy", systems::chains)],
+        Work::ReadChanges(population) => {
+            vec![Bevy.entry("bevy", move || systems::read_changes(population))]
+        }
+        Work::EmptySystems(executor) => by_executor(executor, systems::empty),
+        Work::Game(count, executor) => {
+            by_executor(executor, move |parallel| game::Battle::new(count, parallel).routine())
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn by_executor(
+    executor: Executor,
+    build: impl Fn(bool) -> bench_kit::Routine + Copy + 'static,
+) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    if executor != Executor::Parallel {
+        entries.push(Bevy.entry("bevy-single", move || build(false)));
+    }
+    if executor != Executor::Sequential {
+        entries.push(Bevy.entry("bevy-multi", move || build(true)));
+    }
+    entries
+}

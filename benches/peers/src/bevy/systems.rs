@@ -1,0 +1,93 @@
+//! Schedules and the task pool.
+
+use std::hint::black_box;
+
+use bench_kit::{
+    Routine,
+    kernels::{LINKS, escape_time, link, mandelbrot_points},
+    population::Population,
+    random::shuffled,
+    work::{CHANGES, SYSTEMS},
+};
+use bevy_ecs::{
+    batching::BatchingStrategy,
+    prelude::*,
+    schedule::{MultiThreadedExecutor, SingleThreadedExecutor},
+};
+use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
+
+use super::entities::populated;
+use crate::column::{Col, col};
+
+/// Gives bevy as many workers as the harness gave rayon.
+fn start_pool() {
+    ComputeTaskPool::get_or_init(|| {
+        TaskPoolBuilder::new().num_threads(rayon::current_num_threads()).build()
+    });
+}
+
+pub fn schedule(parallel: bool) -> Schedule {
+    let mut schedule = Schedule::default();
+    if parallel {
+        start_pool();
+        schedule.set_executor(MultiThreadedExecutor::new());
+    } else {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+    schedule
+}
+
+pub fn mandelbrot() -> Routine {
+    start_pool();
+    let mut world = World::new();
+    world.spawn_batch(mandelbrot_points().map(|point| (Col::<0>(point), col::<1, 1>())));
+    let mut query = world.query::<(&Col<0>, &mut Col<1, 1>)>();
+    Routine::repeat(move || {
+        // The default of one batch for each thread would suffer from the uneven costs.
+        query
+            .par_iter_mut(&mut world)
+            .batching_strategy(BatchingStrategy::fixed(1024))
+            .for_each(|(point, mut shade)| shade.0 = [escape_time(point.0)]);
+    })
+}
+
+pub fn empty(parallel: bool) -> Routine {
+    let (mut schedule, mut world) = (schedule(parallel), World::new());
+    for _ in 0..SYSTEMS {
+        schedule.add_systems(|| {});
+    }
+    Routine::repeat(move || schedule.run(&mut world))
+}
+
+pub fn chains() -> Routine {
+    #[derive(Resource)]
+    struct Chain<const ID: usize>(u64);
+    fn add<const ID: usize>(schedule: &mut Schedule, world: &mut World) {
+        world.insert_resource(Chain::<ID>(0));
+        let links = (0..LINKS).map(|position| {
+            (move |mut chain: ResMut<Chain<ID>>| link(ID, position, &mut chain.0)).into_configs()
+        });
+        schedule.add_systems(links.reduce(|earlier, next| (earlier, next).chain()).unwrap());
+    }
+    let (mut schedule, mut world) = (schedule(true), World::new());
+    add::<0>(&mut schedule, &mut world);
+    add::<1>(&mut schedule, &mut world);
+    Routine::repeat(move || schedule.run(&mut world))
+}
+
+pub fn read_changes(population: Population) -> Routine {
+    let (mut world, entities) = populated(population);
+    let chosen = shuffled(entities)[..CHANGES].to_vec();
+    let write = move |mut tracked: Query<&mut Col<0>>| {
+        chosen.iter().for_each(|&e| tracked.get_mut(e).unwrap().0[0] += 1.0);
+    };
+    let read = move |changed: Query<&Col<0>, Changed<Col<0>>>| {
+        let seen = changed.iter().map(|value| black_box(value.0)).fold(0, |n, _| n + 1);
+        // The first run sees everything.
+        assert!(seen == CHANGES || seen == population.count);
+    };
+    let mut schedule = schedule(false);
+    schedule.add_systems((write, read).chain());
+    schedule.run(&mut world);
+    Routine::repeat(move || schedule.run(&mut world))
+}

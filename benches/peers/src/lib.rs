@@ -1,0 +1,31 @@
+//! The peers' entries, each through its fastest ordinary API. Where it is not plain which of two
+//! is faster, both enter.
+
+// The shared source asks for `specs`, and here gets the real one.
+extern crate real_specs as specs;
+
+pub mod bevy;
+mod column;
+mod hecs;
+mod legion;
+mod shipyard;
+mod slices;
+#[path = "../../shared/specs_api/mod.rs"]
+pub mod specs_api;
+
+use bench_kit::{Entry, Library, Work};
+
+/// Every peer's entries for `work`.
+pub fn enter(work: Work) -> Vec<Entry> {
+    [
+        specs_api::enter(work, Library::Specs, "specs"),
+        bevy::enter(work),
+        hecs::enter(work),
+        legion::enter(work),
+        shipyard::enter(work),
+        slices::enter(work),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
+}
