@@ -1,0 +1,42 @@
+//! The cell that lets a join hand out many rows of one storage mutably.
+
+use std::cell::UnsafeCell;
+
+/// An `UnsafeCell` that is as `Sync` as its content.
+#[derive(Default)]
+#[repr(transparent)]
+pub(crate) struct SyncCell<T>(UnsafeCell<T>);
+
+// SAFETY: through `&self` the cell gives only a raw pointer. Whoever writes through it proves
+// exclusive access, and a `&mut T` made from it crosses threads only if `T: Send`.
+unsafe impl<T: Sync> Sync for SyncCell<T> {}
+
+impl<T> SyncCell<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(UnsafeCell::new(value))
+    }
+
+    pub(crate) fn get(&self) -> *mut T {
+        self.0.get()
+    }
+
+    pub(crate) fn get_mut(&mut self) -> &mut T {
+        self.0.get_mut()
+    }
+
+    pub(crate) fn into_inner(self) -> T {
+        self.0.into_inner()
+    }
+
+    /// # Safety
+    /// No cell may be written while the result lives.
+    pub(crate) unsafe fn as_slice(cells: &[Self]) -> &[T] {
+        // SAFETY: the cell is `repr(transparent)`, and the caller rules out writes.
+        unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) }
+    }
+
+    pub(crate) fn as_mut_slice(cells: &mut [Self]) -> &mut [T] {
+        // SAFETY: the cell is `repr(transparent)`, and the borrow is exclusive.
+        unsafe { std::slice::from_raw_parts_mut(cells.as_mut_ptr().cast(), cells.len()) }
+    }
+}

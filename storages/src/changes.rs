@@ -1,0 +1,187 @@
+//! The history of a watched storage, and a reader's place in it.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
+
+use hibitset::{BitSet, BitSetLike};
+
+use crate::Index;
+use crate::mask::add_word;
+use crate::stamps::Stamps;
+
+/// The changes that leave a component in place. `Changed` includes `Added`.
+#[derive(Clone, Copy)]
+pub enum Change {
+    Added,
+    Changed,
+}
+
+/// How far a reader has got. A new one, or one from another storage, has seen nothing.
+#[derive(Default)]
+pub struct Bookmark {
+    log: u64,
+    /// Shared with the log if the reader wants removals, so that the log keeps them.
+    seen: Arc<AtomicU64>,
+}
+
+struct Removal {
+    tick: u64,
+    index: Index,
+    generation: i32,
+}
+
+/// What happened to one component type, by tick.
+pub struct ChangeLog {
+    /// Unique in the process, and never 0.
+    id: u64,
+    /// The tick that changes get now. It advances once for each read, and never wraps.
+    counter: u64,
+    /// Until somebody reads, there is no history to keep.
+    has_readers: bool,
+    added: Stamps,
+    changed: Stamps,
+    removals: VecDeque<Removal>,
+    removal_readers: Vec<Weak<AtomicU64>>,
+}
+
+impl Default for ChangeLog {
+    fn default() -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            counter: 1,
+            has_readers: false,
+            added: Stamps::default(),
+            changed: Stamps::default(),
+            removals: VecDeque::new(),
+            removal_readers: Vec::new(),
+        }
+    }
+}
+
+impl ChangeLog {
+    pub(crate) fn record(&mut self, word: usize, added: usize, changed: usize) {
+        if self.has_readers {
+            self.added.stamp(word, added, self.counter);
+            self.changed.stamp(word, changed, self.counter);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn record_removal(&mut self, index: Index, generation: i32) {
+        if !self.removal_readers.is_empty() {
+            if self.removals.len() == self.removals.capacity() {
+                self.forget_seen_removals();
+            }
+            self.removals.push_back(Removal { tick: self.counter, index, generation });
+        }
+    }
+
+    fn forget_seen_removals(&mut self) {
+        self.removal_readers.retain(|reader| reader.strong_count() > 0);
+        let places = self.removal_readers.iter().filter_map(Weak::upgrade);
+        let seen_by_all = places.map(|seen| seen.load(Relaxed)).min().unwrap_or(u64::MAX);
+        self.removals.drain(..self.first_removal_after(seen_by_all));
+    }
+
+    fn first_removal_after(&self, tick: u64) -> usize {
+        self.removals.partition_point(|removal| removal.tick <= tick)
+    }
+
+    fn seen(&self, bookmark: &Bookmark) -> Option<u64> {
+        (bookmark.log == self.id).then(|| bookmark.seen.load(Relaxed))
+    }
+
+    /// Makes `found` the part of `mask` that had this change since `bookmark`.
+    pub fn collect(&self, change: Change, bookmark: &Bookmark, mask: &BitSet, found: &mut BitSet) {
+        let Some(seen) = self.seen(bookmark) else {
+            return found.clone_from(mask);
+        };
+        // Unlike `clear`, this visits only the words in use, and leaves no layer to grow again.
+        *found &= &BitSet::new();
+        let stamps = match change {
+            Change::Added => &self.added,
+            Change::Changed => &self.changed,
+        };
+        stamps.after(seen, |word, bits| add_word(found, word, bits & mask.layer0(word)));
+    }
+
+    /// The index and generation of each removal since `bookmark`, oldest first.
+    pub fn removals(&self, bookmark: &Bookmark) -> impl Iterator<Item = (Index, i32)> {
+        let first = self.first_removal_after(self.seen(bookmark).unwrap_or(u64::MAX));
+        self.removals.range(first..).map(|removal| (removal.index, removal.generation))
+    }
+
+    /// Moves `bookmark` past everything so far.
+    pub fn catch_up(&mut self, bookmark: &mut Bookmark, wants_removals: bool) {
+        let next = self.counter.checked_add(1).expect("a storage is read fewer than 2^64 times");
+        if bookmark.log != self.id {
+            *bookmark = Bookmark { log: self.id, seen: Arc::default() };
+            self.has_readers = true;
+            if wants_removals {
+                self.removal_readers.retain(|reader| reader.strong_count() > 0);
+                self.removal_readers.push(Arc::downgrade(&bookmark.seen));
+            }
+        }
+        bookmark.seen.store(std::mem::replace(&mut self.counter, next), Relaxed);
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let removals = self.removals.capacity() * size_of::<Removal>();
+        self.added.heap_bytes() + self.changed.heap_bytes() + removals
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+
+    fn changed(log: &ChangeLog, bookmark: &Bookmark) -> Vec<Index> {
+        let mut found = BitSet::new();
+        log.collect(Change::Changed, bookmark, &(0..8).collect(), &mut found);
+        found.iter().collect()
+    }
+
+    #[test]
+    fn a_reader_may_fall_behind_by_any_number_of_ticks() {
+        for gap in [1 << 31, (1 << 32) - 1, 1 << 32, (1 << 32) + 1, 1 << 63] {
+            let (mut log, mut slow, mut quick) = <(ChangeLog, Bookmark, Bookmark)>::default();
+            log.catch_up(&mut quick, false);
+            log.record(0, 0, 0b001);
+            log.catch_up(&mut slow, false);
+            log.record(0, 0, 0b010);
+            log.counter += gap;
+            log.catch_up(&mut quick, false);
+            log.record(0, 0, 0b100);
+            assert_eq!(changed(&log, &slow), [1, 2]);
+            assert_eq!(changed(&log, &quick), [2]);
+        }
+    }
+
+    #[test]
+    fn the_counter_refuses_to_wrap() {
+        let (mut log, mut bookmark) = <(ChangeLog, Bookmark)>::default();
+        log.counter = u64::MAX - 1;
+        log.catch_up(&mut bookmark, false);
+        log.record(0, 0, 1);
+        assert!(catch_unwind(AssertUnwindSafe(|| log.catch_up(&mut bookmark, false))).is_err());
+        assert_eq!(changed(&log, &bookmark), [0]);
+    }
+
+    #[test]
+    fn removals_are_kept_only_until_every_reader_has_seen_them() {
+        let (mut log, mut bookmark) = <(ChangeLog, Bookmark)>::default();
+        log.catch_up(&mut bookmark, true);
+        for index in 0..10_000 {
+            log.record_removal(index, 1);
+            assert!(log.removals(&bookmark).eq([(index, 1)]));
+            log.catch_up(&mut bookmark, true);
+        }
+        drop(bookmark);
+        (0..10_000).for_each(|index| log.record_removal(index, 2));
+        assert!(log.removals.capacity() < 16);
+    }
+}

@@ -1,0 +1,82 @@
+//! One row for each index, with defaults in the gaps.
+
+use hibitset::BitSetLike;
+
+use crate::cell::SyncCell;
+use crate::view::{At, Hook, View, row_accessors};
+use crate::{DistinctStorage, Index, SharedGetMutStorage, SliceAccess, UnprotectedStorage};
+
+/// Like [`VecStorage`](crate::VecStorage), but the gaps hold `T::default()`, so the whole slice is
+/// safe to read.
+pub struct DefaultVecStorage<T> {
+    rows: Vec<SyncCell<T>>,
+}
+
+impl<T> DefaultVecStorage<T> {
+    #[inline(always)]
+    unsafe fn row(view: &View, at: At) -> *mut T {
+        // SAFETY: a filled index is below the length.
+        unsafe { view.row(at.index) }
+    }
+}
+
+impl<T> Default for DefaultVecStorage<T> {
+    fn default() -> Self {
+        Self { rows: Vec::new() }
+    }
+}
+
+impl<T: Default> UnprotectedStorage<T> for DefaultVecStorage<T> {
+    row_accessors!(unprotected);
+
+    unsafe fn clean<B: BitSetLike>(&mut self, _: B) {
+        self.rows.clear();
+    }
+
+    #[inline]
+    unsafe fn insert(&mut self, id: Index, value: T) {
+        if let Some(row) = self.rows.get_mut(id as usize) {
+            *row.get_mut() = value;
+        } else {
+            self.rows.resize_with(id as usize, SyncCell::default);
+            self.rows.push(SyncCell::new(value));
+        }
+    }
+
+    #[inline]
+    unsafe fn remove(&mut self, id: Index) -> T {
+        std::mem::take(self.rows[id as usize].get_mut())
+    }
+
+    #[inline(always)]
+    fn view(&self) -> View {
+        View::of(self.rows.as_ptr())
+    }
+
+    fn heap_bytes(&self, _: Hook) -> Option<usize> {
+        Some(self.rows.capacity() * size_of::<T>())
+    }
+}
+
+impl<T: Default> SharedGetMutStorage<T> for DefaultVecStorage<T> {
+    row_accessors!(shared);
+}
+
+// SAFETY: different indices are different rows, and access writes nothing else.
+unsafe impl<T> DistinctStorage for DefaultVecStorage<T> {}
+
+/// The slice is indexed by entity index.
+impl<T> SliceAccess<T> for DefaultVecStorage<T> {
+    type Element = T;
+
+    #[inline]
+    fn as_slice(&self) -> &[T] {
+        // SAFETY: `shared_get_mut` forbids this call while its results live.
+        unsafe { SyncCell::as_slice(&self.rows) }
+    }
+
+    #[inline]
+    fn as_mut_slice(&mut self) -> &mut [T] {
+        SyncCell::as_mut_slice(&mut self.rows)
+    }
+}

@@ -1,0 +1,58 @@
+//! The storages of the Turnstile ECS: containers keyed by index, each behind a mask.
+//!
+//! This crate knows no world and no threads. Most programs use it through `turnstile-ecs`.
+//!
+//! ```
+//! use turnstile_storages::{Masked, VecStorage};
+//!
+//! let mut names = Masked::<&str, VecStorage<_>>::default();
+//! names.insert(7, "seven");
+//! assert_eq!(names.get(7), Some(&"seven"));
+//! assert_eq!(names.get(8), None);
+//! ```
+
+mod cell;
+mod changes;
+mod default_vec;
+mod dense;
+mod flagged;
+mod maps;
+mod mask;
+mod masked;
+mod null;
+mod paged;
+mod rows;
+mod stamps;
+mod unprotected;
+mod vec;
+mod view;
+mod walk;
+mod watched;
+
+pub use default_vec::DefaultVecStorage;
+pub use dense::DenseVecStorage;
+pub use flagged::{ComponentEvent, DerefFlaggedStorage, FlaggedAccessMut, FlaggedStorage, Tracked};
+pub use maps::{BTreeStorage, HashMapStorage};
+pub use masked::Masked;
+pub use null::NullStorage;
+pub use paged::PagedStorage;
+pub use unprotected::{
+    AccessMut, DistinctStorage, SharedGetMutStorage, SliceAccess, TryDefault, UnprotectedStorage,
+};
+pub use vec::VecStorage;
+pub use watched::{Mut, WatchedStorage};
+
+/// An entity's position in every mask and storage.
+pub type Index = u32;
+
+/// What `turnstile-ecs` builds on. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::changes::{Bookmark, Change, ChangeLog};
+    pub use crate::mask::{MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, ones};
+    pub use crate::masked::Filler;
+    pub use crate::rows::{LentRows, Rows, SharedGetMutOnly};
+    pub use crate::vec::reserve_up_to;
+    pub use crate::walk::{Cursor, Walk};
+    pub use crate::watched::Watched;
+}

@@ -1,0 +1,111 @@
+//! One row for each index.
+
+use std::mem::{MaybeUninit, needs_drop};
+
+use hibitset::BitSetLike;
+
+use crate::cell::SyncCell;
+use crate::mask::indices;
+use crate::view::{At, Hook, View, row_accessors};
+use crate::{DistinctStorage, Index, SharedGetMutStorage, SliceAccess, UnprotectedStorage};
+
+/// Keeps each component at its entity's index in one vector, with gaps.
+///
+/// The fastest storage to join and to look up. It takes a row for every index up to the highest
+/// one in use, so it suits components that most entities have.
+pub struct VecStorage<T> {
+    rows: Vec<SyncCell<MaybeUninit<T>>>,
+}
+
+/// Makes room for `len` elements. A large vector grows by a quarter, so that little is wasted.
+#[cold]
+pub fn reserve_up_to<T>(vector: &mut Vec<T>, len: usize) {
+    const LARGE_BYTES: usize = 1 << 20;
+    let capacity = vector.capacity();
+    if len > capacity {
+        let step = if capacity * size_of::<T>() < LARGE_BYTES { capacity } else { capacity / 4 };
+        vector.reserve_exact(len.max(capacity + step).max(4) - vector.len());
+    }
+}
+
+impl<T> VecStorage<T> {
+    #[inline(always)]
+    unsafe fn row(view: &View, at: At) -> *mut T {
+        // SAFETY: a filled index is below the length.
+        unsafe { view.row(at.index) }
+    }
+}
+
+impl<T> Default for VecStorage<T> {
+    fn default() -> Self {
+        Self { rows: Vec::new() }
+    }
+}
+
+impl<T> UnprotectedStorage<T> for VecStorage<T> {
+    row_accessors!(unprotected);
+
+    unsafe fn clean<B: BitSetLike>(&mut self, has: B) {
+        if needs_drop::<T>() {
+            // SAFETY: `has` holds the filled indices, and each comes once.
+            indices(has).for_each(|id| unsafe { self.drop(id) });
+        }
+    }
+
+    #[inline]
+    unsafe fn insert(&mut self, id: Index, value: T) {
+        let index = id as usize;
+        if index >= self.rows.len() {
+            let len = index.checked_add(1).expect("an index is less than the address space");
+            if len > self.rows.capacity() {
+                reserve_up_to(&mut self.rows, len);
+            }
+            // SAFETY: there is room, and a row needs no initialising.
+            unsafe { self.rows.set_len(len) };
+        }
+        // SAFETY: the index is now below the length.
+        unsafe { self.view().row::<T>(index).write(value) };
+    }
+
+    #[inline]
+    unsafe fn remove(&mut self, id: Index) -> T {
+        // SAFETY: the row is filled, and counts as empty from here on.
+        unsafe { self.view().row::<T>(id as usize).read() }
+    }
+
+    #[inline(always)]
+    fn view(&self) -> View {
+        View::of(self.rows.as_ptr())
+    }
+
+    fn reserve(&mut self, _: usize, end: usize, _: Hook) {
+        reserve_up_to(&mut self.rows, end);
+    }
+
+    fn heap_bytes(&self, _: Hook) -> Option<usize> {
+        Some(self.rows.capacity() * size_of::<T>())
+    }
+}
+
+impl<T> SharedGetMutStorage<T> for VecStorage<T> {
+    row_accessors!(shared);
+}
+
+// SAFETY: different indices are different rows, and access writes nothing else.
+unsafe impl<T> DistinctStorage for VecStorage<T> {}
+
+/// The slice is indexed by entity index. Only the rows in the mask are initialised.
+impl<T> SliceAccess<T> for VecStorage<T> {
+    type Element = MaybeUninit<T>;
+
+    #[inline]
+    fn as_slice(&self) -> &[MaybeUninit<T>] {
+        // SAFETY: `shared_get_mut` forbids this call while its results live.
+        unsafe { SyncCell::as_slice(&self.rows) }
+    }
+
+    #[inline]
+    fn as_mut_slice(&mut self) -> &mut [MaybeUninit<T>] {
+        SyncCell::as_mut_slice(&mut self.rows)
+    }
+}
