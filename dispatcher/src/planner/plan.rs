@@ -1,0 +1,201 @@
+//! Systems in their one order. Running them in that order defines what every frame computes.
+
+use std::{
+    ops::Range,
+    panic::{AssertUnwindSafe, catch_unwind},
+    time::{Duration, Instant},
+};
+
+use parking_lot::Mutex;
+use shred::World;
+
+use super::{Flow, Step, Venue, Work, blame::Failure};
+use crate::{
+    insight::{Cause, Graph, Profile},
+    tickets::Access,
+};
+
+/// The browser has no clock that `std` can read.
+pub(super) const HAS_CLOCK: bool = !cfg!(target_family = "wasm");
+
+/// An ordered list of systems, and all that is kept between their frames.
+pub struct Plan<W: ?Sized> {
+    pub(super) steps: Vec<Step>,
+    /// Never contended: the lock only lets a worker borrow its one system.
+    pub(super) works: Vec<Mutex<Box<W>>>,
+    two_stage: Vec<usize>,
+    /// Covers every step.
+    pub(super) access: Access,
+    barrier_is_next: bool,
+    latest_checkpoint: Option<usize>,
+    pub(super) profiling: bool,
+    #[cfg(feature = "parallel")]
+    pub(super) parallel: super::parallel::Parallel,
+}
+
+impl<W: ?Sized> Default for Plan<W> {
+    fn default() -> Self {
+        Self {
+            steps: Vec::new(),
+            works: Vec::new(),
+            two_stage: Vec::new(),
+            access: Access::default(),
+            barrier_is_next: false,
+            latest_checkpoint: None,
+            profiling: false,
+            #[cfg(feature = "parallel")]
+            parallel: Default::default(),
+        }
+    }
+}
+
+impl<W: Work + ?Sized> Plan<W> {
+    /// Appends a step, and returns its position.
+    pub fn push(&mut self, mut step: Step, work: Box<W>) -> usize {
+        let position = self.steps.len();
+        step.behind_barrier = std::mem::take(&mut self.barrier_is_next) && position > 0;
+        if let Some(checkpoint) = self.latest_checkpoint {
+            step.wait_for(checkpoint, Cause::Commands);
+        }
+        if step.is_checkpoint {
+            self.latest_checkpoint = Some(position);
+        }
+        if step.asked.is_some() {
+            self.two_stage.push(position);
+        }
+        self.access.cover(&step.access);
+        self.steps.push(step);
+        self.works.push(Mutex::new(work));
+        position
+    }
+
+    /// Keeps later steps from starting until all the earlier ones have ended.
+    pub fn push_barrier(&mut self) {
+        self.barrier_is_next = true;
+        self.latest_checkpoint = None;
+    }
+
+    /// The positions of all the steps.
+    pub fn all(&self) -> Range<usize> {
+        0..self.steps.len()
+    }
+
+    /// The body of one step.
+    pub fn work_mut(&mut self, position: usize) -> &mut W {
+        self.works[position].get_mut()
+    }
+
+    /// The steps, in order.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    pub(crate) fn access(&self) -> &Access {
+        &self.access
+    }
+
+    pub(crate) fn is_profiling(&self) -> bool {
+        self.profiling
+    }
+
+    pub(crate) fn has_two_stage(&self) -> bool {
+        !self.two_stage.is_empty()
+    }
+
+    pub(crate) fn into_works(self) -> impl Iterator<Item = Box<W>> {
+        self.works.into_iter().map(Mutex::into_inner)
+    }
+
+    /// Switches the timing of every frame on or off.
+    pub fn set_profiling(&mut self, on: bool) {
+        self.profiling = on && HAS_CLOCK;
+        self.forget_timings();
+    }
+
+    /// Starts a new frame's profile.
+    #[inline]
+    pub fn begin_frame(&mut self) {
+        if self.profiling {
+            self.forget_timings();
+        }
+    }
+
+    /// The latest frame's times, if profiling is on.
+    pub fn profile(&self) -> Option<Profile> {
+        self.profiling.then(|| Profile::of(&[&self.steps]))
+    }
+
+    /// What waits for what.
+    pub fn graph(&self) -> Graph {
+        Graph::of(&[&self.steps])
+    }
+
+    /// Runs stage one of the two-stage systems in `range`. It comes before any of them processes,
+    /// so it cannot see a frame half done.
+    #[inline]
+    pub fn ask(&mut self, range: Range<usize>) {
+        for &position in self.two_stage.iter().filter(|position| range.contains(position)) {
+            let step = &mut self.steps[position];
+            let asked = step.asked.get_or_insert_default();
+            asked.reset();
+            self.works[position].get_mut().ask(asked);
+            if let Some(clash) = asked.clash(&step.name) {
+                panic!("{clash}");
+            }
+        }
+    }
+
+    /// Runs `range` on this thread under one ticket. Returns the checkpoint that halted it, if any.
+    #[inline]
+    pub fn run_here(&mut self, range: Range<usize>, venue: Venue<'_>) -> Option<usize> {
+        if range.is_empty() {
+            return None;
+        }
+        #[cfg(feature = "parallel")]
+        let _turn =
+            venue.shared.map(|queues| crate::shared::Place::wait_in_frame(queues, &self.access));
+        self.run_in_order(range, venue.world, self.profiling)
+    }
+
+    /// Runs `range`. Returns the checkpoint that halted it, if any.
+    #[cfg(not(feature = "parallel"))]
+    pub fn run(&mut self, range: Range<usize>, venue: Venue<'_>) -> Option<usize> {
+        self.run_here(range, venue)
+    }
+
+    pub(super) fn run_in_order(
+        &mut self,
+        range: Range<usize>,
+        world: &World,
+        timed: bool,
+    ) -> Option<usize> {
+        let mut position = range.start;
+        let mut systems = self.steps[range.clone()].iter_mut().zip(&mut self.works[range]);
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let mut halts = |step: &Step, work: &mut Mutex<Box<W>>| {
+                let flow = step.run(&mut **work.get_mut(), world);
+                position += 1;
+                flow == Flow::Halt
+            };
+            if !timed {
+                return systems.any(|(step, work)| halts(step, work));
+            }
+            let (start, mut waiting) = (Instant::now(), Duration::ZERO);
+            systems.any(|(step, work)| {
+                let halted = halts(step, work);
+                let end = start.elapsed();
+                step.record(waiting, end.saturating_sub(waiting));
+                waiting = end;
+                halted
+            })
+        }));
+        match outcome {
+            Ok(halted) => halted.then(|| position - 1),
+            Err(payload) => Failure::of(&self.steps[position], world, payload).raise(),
+        }
+    }
+
+    fn forget_timings(&mut self) {
+        self.steps.iter_mut().for_each(|step| step.timing = Default::default());
+    }
+}

@@ -1,0 +1,105 @@
+//! What the planner knows about one system.
+
+use std::{sync::Arc, time::Duration};
+
+use shred::{RunningTime, World};
+
+use super::{Flow, Work};
+use crate::{insight::Cause, tickets::Access};
+
+/// One system's place in a plan.
+pub struct Step {
+    pub(crate) name: Arc<str>,
+    /// The most that the system may touch.
+    pub(crate) access: Access,
+    /// What a two-stage system asked for in this frame.
+    pub(crate) asked: Option<Access>,
+    /// The earlier steps that it waits for, whatever its tickets say.
+    pub(crate) after: Vec<(usize, Cause)>,
+    pub(crate) behind_barrier: bool,
+    pub(crate) is_checkpoint: bool,
+    /// Its stage and group in shred's order. Groups of one stage have no order among them.
+    pub(crate) stage_and_group: Option<(usize, usize)>,
+    #[cfg(feature = "parallel")]
+    pub(super) cost: super::cost::Cost,
+    pub(crate) timing: Timing,
+}
+
+/// How a step fared in the latest profiled frame.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Timing {
+    pub(crate) runs: u32,
+    pub(crate) waiting: Duration,
+    pub(crate) running: Duration,
+}
+
+impl Step {
+    /// A system that always needs `access`.
+    pub fn new(name: &str, access: Access) -> Self {
+        Self {
+            name: name.into(),
+            access,
+            asked: None,
+            after: Vec::new(),
+            behind_barrier: false,
+            is_checkpoint: false,
+            stage_and_group: None,
+            #[cfg(feature = "parallel")]
+            cost: Default::default(),
+            timing: Timing::default(),
+        }
+    }
+
+    /// Makes it a system that asks for some of its access in each frame.
+    pub fn two_stage(self) -> Self {
+        Self { asked: Some(Access::default()), ..self }
+    }
+
+    /// Makes it a step that every later one waits for, and that may halt the run.
+    pub fn checkpoint(self) -> Self {
+        Self { is_checkpoint: true, ..self }
+    }
+
+    /// Takes the system's word for it that it is never cheap.
+    #[cfg_attr(not(feature = "parallel"), expect(unused_mut, unused_variables))]
+    pub fn expecting(mut self, time: RunningTime) -> Self {
+        #[cfg(feature = "parallel")]
+        self.cost.expect(time);
+        self
+    }
+
+    /// Makes it wait for an earlier step.
+    pub fn wait_for(&mut self, step: usize, cause: Cause) {
+        self.after.push((step, cause));
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The most that it may touch.
+    pub fn access(&self) -> &Access {
+        &self.access
+    }
+
+    /// What its ticket covers in this frame.
+    pub(crate) fn current_access(&self) -> &Access {
+        self.asked.as_ref().unwrap_or(&self.access)
+    }
+
+    #[inline]
+    pub(super) fn run<W: Work + ?Sized>(&self, work: &mut W, world: &World) -> Flow {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("system", name = &*self.name).entered();
+        work.run(world)
+    }
+
+    pub(super) fn record(&mut self, waiting: Duration, running: Duration) {
+        #[cfg(feature = "parallel")]
+        self.cost.sample(running);
+        self.timing.runs = self.timing.runs.saturating_add(1);
+        self.timing.waiting += waiting;
+        self.timing.running += running;
+    }
+}
