@@ -1,0 +1,140 @@
+//! Turnstile's derive macros. Use them through `turnstile-ecs`, which re-exports them.
+
+#![forbid(unsafe_code)]
+
+mod bundle;
+mod component;
+mod label;
+mod names;
+mod param;
+mod saveload;
+mod syntax;
+mod system_data;
+
+use proc_macro::TokenStream;
+use syn::DeriveInput;
+
+use crate::names::Names;
+
+/// Makes a type a component.
+///
+/// `#[storage(VecStorage)]` chooses its storage, and the default is `DenseVecStorage`. A storage
+/// named without arguments is given `<Self>`. Others are spelled out, as in
+/// `#[storage(FlaggedStorage<Self, VecStorage<Self>>)]`.
+#[proc_macro_derive(Component, attributes(storage))]
+pub fn component(input: TokenStream) -> TokenStream {
+    run(input, |input| component::expand(input, Names::Turnstile))
+}
+
+/// Makes a struct of system data usable as the data of a `System`.
+///
+/// The struct's first lifetime is the one for which the world is borrowed.
+#[proc_macro_derive(SystemData)]
+pub fn system_data(input: TokenStream) -> TokenStream {
+    run(input, |input| system_data::expand(input, Names::Turnstile))
+}
+
+/// Makes a struct or enum that holds entities saveable, by writing each entity as its marker.
+///
+/// The saved form is a generated type, `<Name>SaveloadData`. Conversion reaches into tuples,
+/// arrays, `Option`, `Vec` and `VecDeque`, and into a `Box`, set or map whose type names `Entity`.
+///
+/// | Attribute on a field | Effect |
+/// |---|---|
+/// | `#[convert_save_load_as(Vec<Entity>)]` | Says what a type alias stands for |
+/// | `#[convert_save_load_skip_convert]` | Clones the field into the saved form as it is |
+/// | `#[convert_save_load_attr(serde(default))]` | Puts an attribute on the saved field or variant |
+#[proc_macro_derive(
+    ConvertSaveload,
+    attributes(convert_save_load_as, convert_save_load_attr, convert_save_load_skip_convert)
+)]
+pub fn convert_saveload(input: TokenStream) -> TokenStream {
+    run(input, |input| saveload::expand(input, Names::Turnstile))
+}
+
+/// Makes a struct of components and other bundles a bundle.
+///
+/// The fields' types must be at least as visible as the struct.
+#[proc_macro_derive(Bundle)]
+pub fn bundle(input: TokenStream) -> TokenStream {
+    run(input, bundle::expand)
+}
+
+/// Makes a struct of parameters usable as one parameter of a function system.
+///
+/// The struct takes at most one lifetime, and states the bounds that its fields need.
+#[proc_macro_derive(Param)]
+pub fn param(input: TokenStream) -> TokenStream {
+    run(input, param::expand)
+}
+
+/// Makes a unit struct, or an enum without fields, a label called `Name` or `Enum::Variant`.
+#[proc_macro_derive(Label)]
+pub fn label(input: TokenStream) -> TokenStream {
+    run(input, label::expand)
+}
+
+/// `Component`, for crates that know Turnstile as `specs`.
+#[doc(hidden)]
+#[proc_macro_derive(SpecsComponent, attributes(storage))]
+pub fn specs_component(input: TokenStream) -> TokenStream {
+    run(input, |input| component::expand(input, Names::InScope))
+}
+
+/// `SystemData`, for crates that know Turnstile as `specs`.
+#[doc(hidden)]
+#[proc_macro_derive(SpecsSystemData)]
+pub fn specs_system_data(input: TokenStream) -> TokenStream {
+    run(input, |input| system_data::expand(input, Names::specs_if_listed()))
+}
+
+/// `ConvertSaveload`, for crates that know Turnstile as `specs`.
+#[doc(hidden)]
+#[proc_macro_derive(
+    SpecsConvertSaveload,
+    attributes(convert_save_load_as, convert_save_load_attr, convert_save_load_skip_convert)
+)]
+pub fn specs_convert_saveload(input: TokenStream) -> TokenStream {
+    run(input, |input| saveload::expand(input, Names::InScope))
+}
+
+fn run(
+    input: TokenStream,
+    expand: impl FnOnce(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    let expanded = syn::parse(input).and_then(|input| expand(&input));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use syn::parse_quote;
+
+    use super::*;
+
+    #[track_caller]
+    fn assert_refused(result: syn::Result<proc_macro2::TokenStream>, advice: &str) {
+        let message = result.expect_err("the input was accepted").to_string();
+        assert!(message.contains(advice), "{message}");
+    }
+
+    #[test]
+    fn misuse_is_answered_with_the_remedy() {
+        let names = Names::Turnstile;
+        let choice = parse_quote! { enum Choice { Some(u8) } };
+        let unit = parse_quote! { struct Unit; };
+        let borrowing = parse_quote! { struct Both<'a, 'b>(&'a u8, &'b u8); };
+        let stored_twice = parse_quote! { #[storage(A)] #[storage(B)] struct Hp; };
+        let stored_nowhere = parse_quote! { #[storage] struct Hp; };
+
+        assert_refused(bundle::expand(&choice), "`Choice` a struct");
+        assert_refused(label::expand(&choice), "remove the fields");
+        assert_refused(label::expand(&borrowing), "remove the fields");
+        assert_refused(param::expand(&borrowing), "one lifetime");
+        assert_refused(system_data::expand(&unit, names), "`Unit<'a>`");
+        assert_refused(component::expand(&stored_twice, names), "keep one");
+        assert_refused(component::expand(&stored_nowhere, names), "#[storage(VecStorage)]");
+        assert_refused(saveload::expand(&unit, names), "derive `Clone`");
+        assert_refused(saveload::expand(&borrowing, names), "owned type");
+    }
+}

@@ -1,0 +1,105 @@
+//! `#[derive(Param)]`.
+
+use proc_macro2::{Group, Ident, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::{DeriveInput, Error, GenericParam, Result, parse_quote};
+
+use crate::syntax::{bindings, braced, nested_pairs, struct_fields};
+
+pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
+    let name = &input.ident;
+    let fields = struct_fields(input, "Param")?;
+    if let Some(second) = input.generics.lifetimes().nth(1) {
+        let message = "a parameter borrows from one world: use one lifetime for every field";
+        return Err(Error::new_spanned(second, message));
+    }
+    let borrow = input.generics.lifetimes().next().map(|first| &first.lifetime.ident);
+    let param = quote!(::turnstile_ecs::Param);
+
+    let mut generics = input.generics.clone();
+    for ty in input.generics.type_params().map(|ty| &ty.ident) {
+        generics.make_where_clause().predicates.push(parse_quote!(#ty: 'static));
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let item_arguments = rename_lifetime(&arguments, borrow, "__w");
+
+    // The state outlives every borrow of the world, so it is declared without the lifetime.
+    let lasting = |tokens: &dyn ToTokens| rename_lifetime(tokens, borrow, "static");
+    let mut state_generics = generics.clone();
+    let kept = generics.params.iter().filter(|p| !matches!(p, GenericParam::Lifetime(_)));
+    state_generics.params = kept.cloned().collect();
+    let (state_parameters, state_arguments, _) = state_generics.split_for_impl();
+    let (state_parameters, state_bounds) = (lasting(&state_parameters), lasting(&bounds));
+    let owner = lasting(&quote!(#name #arguments));
+    let inner = lasting(&nested_pairs(fields.iter().map(|field| &field.ty)));
+    let inner = quote!(<#inner as #param>);
+
+    let locals = bindings(fields.len());
+    let (pattern, built) = (nested_pairs(locals.iter()), braced(fields, &locals));
+
+    Ok(quote! {
+        const _: () = {
+            // The wrapper keeps the fields' types, which may be private, out of a public impl.
+            #[doc(hidden)]
+            #[allow(private_bounds)]
+            pub struct __State #state_parameters (
+                #inner::State,
+                ::std::marker::PhantomData<fn() -> #owner>,
+            ) #state_bounds;
+
+            #[automatically_derived]
+            impl #state_parameters ::std::default::Default for __State #state_arguments
+            #state_bounds
+            {
+                fn default() -> Self {
+                    Self(::std::default::Default::default(), ::std::marker::PhantomData)
+                }
+            }
+
+            #[automatically_derived]
+            impl #parameters #param for #name #arguments #bounds {
+                type State = __State #state_arguments;
+                type Item<'__w> = #name #item_arguments;
+
+                fn declare(__access: &mut ::turnstile_ecs::internal::Access) {
+                    #inner::declare(__access);
+                }
+
+                #[inline]
+                fn fetch<'__w>(
+                    __state: &'__w mut Self::State,
+                    __world: &'__w ::turnstile_ecs::World,
+                ) -> Self::Item<'__w> {
+                    let #pattern = #inner::fetch(&mut __state.0, __world);
+                    #name #built
+                }
+
+                #[inline]
+                fn notify(
+                    __state: &mut Self::State,
+                    __moment: &mut ::turnstile_ecs::internal::Moment<'_>,
+                ) {
+                    #inner::notify(&mut __state.0, __moment);
+                }
+            }
+        };
+    })
+}
+
+fn rename_lifetime(tokens: &dyn ToTokens, from: Option<&Ident>, to: &str) -> TokenStream {
+    let mut after_tick = false;
+    let rename = |token| {
+        let is_tick = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
+        let in_lifetime = std::mem::replace(&mut after_tick, is_tick);
+        match token {
+            TokenTree::Ident(name) if in_lifetime && Some(&name) == from => {
+                Ident::new(to, name.span()).into()
+            }
+            TokenTree::Group(group) => {
+                Group::new(group.delimiter(), rename_lifetime(&group.stream(), from, to)).into()
+            }
+            other => other,
+        }
+    };
+    tokens.to_token_stream().into_iter().map(rename).collect()
+}

@@ -1,0 +1,33 @@
+//! Pieces of syntax that several derives read or write.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Data, DeriveInput, Error, Fields, Result};
+
+/// The fields of `input`, which must be a struct in order to derive `derive`.
+pub fn struct_fields<'a>(input: &'a DeriveInput, derive: &str) -> Result<&'a Fields> {
+    let name = &input.ident;
+    match &input.data {
+        Data::Struct(data) => Ok(&data.fields),
+        _ => Err(Error::new_spanned(
+            name,
+            format!("`{derive}` needs all of its fields at once: make `{name}` a struct"),
+        )),
+    }
+}
+
+/// Names for `count` local variables.
+pub fn bindings(count: usize) -> Vec<Ident> {
+    (0..count).map(|position| format_ident!("__field{position}")).collect()
+}
+
+/// `{ a: x, b: y }` or `{ 0: x, 1: y }`, which builds or matches a struct of any style.
+pub fn braced(fields: &Fields, values: &[impl ToTokens]) -> TokenStream {
+    let members = fields.members();
+    quote!({ #(#members: #values),* })
+}
+
+/// `(a, (b, ()))`, as a type, value or pattern. Unlike a flat tuple, it has no longest length.
+pub fn nested_pairs(items: impl DoubleEndedIterator<Item = impl ToTokens>) -> TokenStream {
+    items.rfold(quote!(()), |tail, head| quote!((#head, #tail)))
+}
