@@ -1,0 +1,56 @@
+//! The records of a save, and reading them all before any is used.
+
+use std::{fmt, marker::PhantomData};
+
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{Error, SeqAccess, Visitor},
+};
+
+/// One record of a save, which is a sequence of these.
+#[derive(Serialize, Deserialize)]
+pub struct EntityData<M, D> {
+    /// The entity's marker.
+    pub marker: M,
+    /// Its components: for a tuple of storages, a tuple of options.
+    pub components: D,
+}
+
+/// A mask has four layers of words, so no world holds more entities than this.
+pub(super) const MOST_ENTITIES: usize = (usize::BITS as usize).pow(4);
+
+/// Says which record `cause` is about. People count records from 1.
+pub(super) fn in_record<E: Error>(position: usize, cause: impl fmt::Display) -> E {
+    E::custom(format_args!("cannot load record {}: {cause}", position + 1))
+}
+
+pub(super) fn read_all<'de, R: Deserialize<'de>, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<R>, D::Error> {
+    deserializer.deserialize_seq(Records(PhantomData))
+}
+
+struct Records<R>(PhantomData<R>);
+
+impl<'de, R: Deserialize<'de>> Visitor<'de> for Records<R> {
+    type Value = Vec<R>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list of saved entities")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<R>, A::Error> {
+        // The length that the file claims is not trusted with memory.
+        let mut records = Vec::new();
+        while let Some(record) =
+            list.next_element().map_err(|cause| in_record::<A::Error>(records.len(), cause))?
+        {
+            if records.len() == MOST_ENTITIES {
+                let cause = format_args!("a world holds at most {MOST_ENTITIES} entities");
+                return Err(in_record(records.len(), cause));
+            }
+            records.push(record);
+        }
+        Ok(records)
+    }
+}
