@@ -13,7 +13,9 @@ use crate::stamps::Stamps;
 /// The changes that leave a component in place. `Changed` includes `Added`.
 #[derive(Clone, Copy)]
 pub enum Change {
+    /// Inserted or enabled.
     Added,
+    /// Added or written.
     Changed,
 }
 

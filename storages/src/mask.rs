@@ -42,6 +42,7 @@ pub struct Words<M> {
 }
 
 impl<M: BitSetLike> Words<M> {
+    /// All the words of `mask`.
     #[inline]
     pub fn new(mask: M) -> Self {
         Self { layer3: mask.layer3(), layer2: 0, layer1: 0, first_block: 0, first_word: 0, mask }

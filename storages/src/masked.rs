@@ -219,6 +219,7 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
         Self { target, word: usize::MAX, vacant_before: 0, vacant: 0 }
     }
 
+    /// Puts a value at `index`, for that generation of it, and drops any that was there.
     #[inline(always)]
     pub fn insert(&mut self, index: Index, generation: i32, value: T) {
         let bit = 1 << (index as usize % WORD_BITS);

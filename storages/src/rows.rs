@@ -17,6 +17,7 @@ pub struct Rows<'a, T, S> {
 }
 
 impl<'a, T, S: UnprotectedStorage<T>> Rows<'a, T, S> {
+    /// Takes the storage's pointers.
     #[inline(always)]
     pub fn new(storage: &'a S) -> Self {
         Self { storage, view: storage.view(), word: 0, component: PhantomData }
@@ -114,9 +115,18 @@ unsafe impl<T: Send, S: Send> Send for LentRows<'_, T, S> {}
 unsafe impl<T: Sync, S: Sync> Sync for LentRows<'_, T, S> {}
 
 impl<'a, T, S: UnprotectedStorage<T>> LentRows<'a, T, S> {
+    /// Takes the storage's pointers.
     #[inline(always)]
     pub fn new(storage: &'a mut S) -> Self {
         Self { view: storage.view(), storage: storage.into(), word: 0, borrow: PhantomData }
+    }
+
+    /// A cursor that only reads, for as long as this one is not used.
+    #[inline(always)]
+    pub fn reader(&self) -> Rows<'_, T, S> {
+        // SAFETY: the pointer stands for a `&mut S`, and taking a mutable item needs `&mut self`.
+        let storage = unsafe { self.storage.as_ref() };
+        Rows { storage, view: self.view, word: self.word, component: PhantomData }
     }
 
     /// The same cursor, with items that live for a shorter time.

@@ -111,6 +111,10 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[inline(always)]
     fn set_owner(&mut self, _id: Index, _generation: i32, _: Hook) {}
 
+    /// Whether `settle` does anything.
+    #[doc(hidden)]
+    const SETTLES: bool = false;
+
     /// A writer has finished, so work that it has caused can be charged to it.
     #[doc(hidden)]
     #[inline(always)]

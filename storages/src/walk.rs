@@ -12,6 +12,7 @@ use crate::mask::{MAX_INDICES, WORD_BITS, Words, pop_lowest};
 /// A *run* is a full word whose rows lie side by side in memory. The loop over a run is counted,
 /// so the compiler can vectorise it.
 pub trait Cursor {
+    /// What one index gives.
     type Item;
 
     /// # Safety
@@ -50,6 +51,7 @@ pub struct Walk<M> {
 }
 
 impl<M: BitSetLike> Walk<M> {
+    /// Walks all of `mask`.
     #[inline]
     pub fn new(mask: M) -> Self {
         Self { words: Words::new(mask), base: 0, bits: 0, full: 0..0, end: MAX_INDICES }
@@ -64,6 +66,7 @@ impl<M: BitSetLike> Walk<M> {
         Self { words: Words::after(mask, word), base, bits, full: 0..0, end: range.end }
     }
 
+    /// Whether the mask holds `index`, wherever the walk is.
     #[inline]
     pub fn contains(&self, index: Index) -> bool {
         (index as usize) < MAX_INDICES && self.words.mask.contains(index)
@@ -89,6 +92,7 @@ impl<M: BitSetLike> Walk<M> {
         (bits != 0).then_some((base, bits))
     }
 
+    /// Takes one index. Only for a walk of a whole mask.
     #[inline(always)]
     pub fn next_index(&mut self) -> Option<usize> {
         loop {

@@ -217,6 +217,8 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
         self.generations[id as usize / WORD_BITS][id as usize % WORD_BITS] = generation;
     }
 
+    const SETTLES: bool = true;
+
     fn settle(&self, _: Hook) {
         self.log();
     }

@@ -78,6 +78,11 @@ impl Step {
         &self.name
     }
 
+    /// Changes what messages call it.
+    pub fn rename(&mut self, name: &str) {
+        self.name = name.into();
+    }
+
     /// The most that it may touch.
     pub fn access(&self) -> &Access {
         &self.access

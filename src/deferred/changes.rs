@@ -1,0 +1,144 @@
+//! The changes that can be queued, and how each applies.
+
+use std::{any::type_name, error::Error, fmt, iter::from_fn, marker::PhantomData};
+
+use shred::World;
+use turnstile_dispatcher::internal::short_name;
+
+use super::{
+    Events,
+    queue::{Applying, Change},
+};
+use crate::{Bundle, Component, Entity, MaybeSend, world::Editor};
+
+/// A command or lazy update that was skipped, because its entity had been deleted.
+///
+/// It is logged as a warning, and sent as an event if an `EventReader<CommandError>` has been set up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CommandError {
+    /// The dead entity.
+    pub entity: Entity,
+    /// `"spawn"`, `"delete"`, `"insert"` or `"remove"`.
+    pub action: &'static str,
+    /// The type name of the bundle. It is empty for a deletion.
+    pub bundle: &'static str,
+}
+
+impl fmt::Display for CommandError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "skipped `{}({:?}", self.action, self.entity)?;
+        if !self.bundle.is_empty() {
+            write!(f, ", {}", short_name(self.bundle))?;
+        }
+        f.write_str(")`: the entity was deleted before it applied. Order the system before the one that deletes")
+    }
+}
+
+impl Error for CommandError {}
+
+#[cold]
+fn report(editor: &mut Editor<'_>, entity: Entity, action: &'static str, bundle: &'static str) {
+    let error = CommandError { entity, action, bundle };
+    log::warn!("{error}");
+    if let Some(events) = editor.existing::<Events<CommandError>>() {
+        events.send(error);
+    }
+}
+
+pub(super) struct Spawn<B> {
+    /// Set if the system asked for the handle.
+    pub(super) reserved: Option<Entity>,
+    pub(super) bundle: B,
+}
+
+impl<B: Bundle + MaybeSend + 'static> Change for Spawn<B> {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        /// Below this, setting a batch up costs more than it saves.
+        const WORTH_A_BATCH: usize = 8;
+        let (mut front, editor) = applying.front::<Self>();
+        while let Some(Self { reserved, bundle }) = front.next() {
+            let Some(entity) = reserved else {
+                editor.spawn(bundle.into_parts());
+                if front.left() >= WORTH_A_BATCH {
+                    let unreserved = from_fn(|| front.next_if(|next| next.reserved.is_none()));
+                    editor.spawn_each(unreserved.map(|spawn| spawn.bundle.into_parts()), |_| ());
+                }
+                continue;
+            };
+            if editor.entities().is_alive(entity) {
+                editor.entities().commit(entity);
+            }
+            if editor.insert(entity, bundle.into_parts()).is_err() {
+                report(editor, entity, "spawn", type_name::<B>());
+            }
+        }
+    }
+}
+
+pub(super) struct Delete(pub(super) Entity);
+
+impl Change for Delete {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        let (front, editor) = applying.front::<Self>();
+        for Self(entity) in front {
+            if editor.delete(&[entity]).is_err() {
+                report(editor, entity, "delete", "");
+            }
+        }
+    }
+}
+
+pub(super) struct Insert<B>(pub(super) Entity, pub(super) B);
+
+impl<B: Bundle + MaybeSend + 'static> Change for Insert<B> {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        let (front, editor) = applying.front::<Self>();
+        let classes = editor.classes::<B::Parts>();
+        for Self(entity, bundle) in front {
+            if editor.insert_noting(entity, bundle.into_parts(), classes).is_err() {
+                report(editor, entity, "insert", type_name::<B>());
+            }
+        }
+    }
+}
+
+/// Inserts from an iterator that is not advanced until then.
+pub(super) struct InsertAll<I>(pub(super) I);
+
+impl<C: Component, I: IntoIterator<Item = (Entity, C)> + MaybeSend + 'static> Change
+    for InsertAll<I>
+{
+    fn apply(applying: &mut Applying<'_, '_>) {
+        let (front, editor) = applying.front::<Self>();
+        let classes = editor.classes::<<C as Bundle>::Parts>();
+        for (entity, component) in front.flat_map(|all| all.0) {
+            if editor.insert_noting(entity, component.into_parts(), classes).is_err() {
+                report(editor, entity, "insert", type_name::<C>());
+            }
+        }
+    }
+}
+
+pub(super) struct Remove<B>(pub(super) Entity, pub(super) PhantomData<fn() -> B>);
+
+impl<B: Bundle + 'static> Change for Remove<B> {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        let (front, editor) = applying.front::<Self>();
+        for Self(entity, _) in front {
+            if editor.remove::<B::Parts>(entity).is_err() {
+                report(editor, entity, "remove", type_name::<B>());
+            }
+        }
+    }
+}
+
+pub(super) struct Closure<F>(pub(super) F);
+
+impl<F: FnOnce(&mut World) + MaybeSend + 'static> Change for Closure<F> {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        if let Some(Self(closure)) = applying.front::<Self>().0.next() {
+            applying.run_closure(closure);
+        }
+    }
+}

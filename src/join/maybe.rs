@@ -1,0 +1,125 @@
+//! An optional term.
+
+use hibitset::{BitSetAll, BitSetLike};
+use turnstile_storages::{
+    Index,
+    internal::{Cursor, WORD_BITS},
+};
+
+#[cfg(feature = "parallel")]
+use super::ParJoin;
+use super::{Join, LendJoin, LendJoinType, Lends, RepeatableLendGet};
+
+/// The term of [`LendJoin::maybe`]. It matches every index, and gives an `Option`.
+pub struct MaybeJoin<J>(pub J);
+
+/// Asks the inner mask before the inner cursor.
+struct Maybe<M, C> {
+    mask: M,
+    inner: C,
+    /// The inner mask's word for the current run.
+    bits: usize,
+}
+
+impl<M: BitSetLike, C: Cursor> Cursor for Maybe<M, C> {
+    type Item = Option<C::Item>;
+
+    #[inline(always)]
+    unsafe fn get(&mut self, index: usize) -> Self::Item {
+        // SAFETY: the index is in the inner mask, and the caller asks for it once.
+        self.mask.contains(index as Index).then(|| unsafe { self.inner.get(index) })
+    }
+
+    #[inline(always)]
+    unsafe fn begin_run(&mut self, word: usize) -> bool {
+        self.bits = self.mask.layer0(word);
+        // SAFETY: the inner word is full.
+        self.bits != !0 || unsafe { self.inner.begin_run(word) }
+    }
+
+    #[inline(always)]
+    unsafe fn get_in_run(&mut self, index: usize) -> Self::Item {
+        // SAFETY: the index is in the inner word, whose run has begun if it is full.
+        unsafe {
+            match self.bits {
+                0 => None,
+                usize::MAX => Some(self.inner.get_in_run(index)),
+                bits => (bits >> (index % WORD_BITS) & 1 == 1).then(|| self.inner.get(index)),
+            }
+        }
+    }
+}
+
+macro_rules! open_inner {
+    () => {
+        type Value = (J::Mask, J::Value);
+        type Mask = BitSetAll;
+
+        #[inline(always)]
+        unsafe fn open(self) -> (BitSetAll, Self::Value) {
+            // SAFETY: the inner mask stays with its values.
+            (BitSetAll, unsafe { self.0.open() })
+        }
+
+        #[inline]
+        fn is_unconstrained() -> bool {
+            true
+        }
+    };
+}
+
+// SAFETY: the inner term is asked only for indices in its own mask.
+unsafe impl<J: Join> Join for MaybeJoin<J> {
+    type Type = Option<J::Type>;
+    open_inner!();
+
+    #[inline(always)]
+    unsafe fn get((mask, value): &mut Self::Value, id: Index) -> Self::Type {
+        // SAFETY: the index is in the inner mask, and the caller asks for it once.
+        mask.contains(id).then(|| unsafe { J::get(value, id) })
+    }
+
+    #[inline(always)]
+    fn cursor((mask, value): Self::Value) -> impl Cursor<Item = Self::Type> {
+        Maybe { mask, inner: J::cursor(value), bits: 0 }
+    }
+}
+
+#[cfg(feature = "parallel")]
+// SAFETY: the inner term is asked only for indices in its own mask.
+unsafe impl<J: ParJoin> ParJoin for MaybeJoin<J> {
+    type Type = Option<J::Type>;
+    open_inner!();
+
+    #[inline(always)]
+    unsafe fn get((mask, value): &Self::Value, id: Index) -> Self::Type {
+        // SAFETY: the index is in the inner mask, and the caller asks for it once.
+        mask.contains(id).then(|| unsafe { J::get(value, id) })
+    }
+
+    #[inline(always)]
+    fn cursor((mask, value): &Self::Value) -> impl Cursor<Item = Self::Type> {
+        Maybe { mask, inner: J::cursor(value), bits: 0 }
+    }
+}
+
+impl<'next, J: LendJoin> Lends<'next> for MaybeJoin<J> {
+    type Item = Option<LendJoinType<'next, J>>;
+}
+
+// SAFETY: the inner term is asked only for indices in its own mask.
+unsafe impl<J: LendJoin> LendJoin for MaybeJoin<J> {
+    open_inner!();
+
+    #[inline(always)]
+    unsafe fn get<'next>(
+        (mask, value): &'next mut Self::Value,
+        id: Index,
+    ) -> LendJoinType<'next, Self> {
+        // SAFETY: the index is in the inner mask, and the rest is the caller's contract.
+        mask.contains(id).then(|| unsafe { J::get(value, id) })
+    }
+}
+
+// SAFETY: the inner term may be asked again.
+unsafe impl<J: RepeatableLendGet> RepeatableLendGet for MaybeJoin<J> {}

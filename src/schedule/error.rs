@@ -1,0 +1,137 @@
+//! What can go wrong in building and running a schedule.
+
+use std::{error::Error, fmt};
+
+use super::Stage;
+
+/// Why a schedule cannot be built. Its `Debug` form is its message, for `unwrap` and for `main`.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum BuildError {
+    /// Two systems conflict, and nothing says which goes first.
+    #[non_exhaustive]
+    Ambiguous {
+        /// Their names.
+        systems: [String; 2],
+        /// The data that both use, and that one writes.
+        data: Vec<String>,
+    },
+    /// The declared orders contradict each other.
+    #[non_exhaustive]
+    Cycle {
+        /// Each of these is to run before the next, and the last before the first.
+        systems: Vec<String>,
+    },
+    /// An order contradicts the order of the stages.
+    #[non_exhaustive]
+    AcrossStages {
+        /// What was declared to run first, and its stage.
+        first: (String, Stage),
+        /// What was declared to run second, and its earlier stage.
+        second: (String, Stage),
+    },
+    /// Nothing in the schedule has this label.
+    #[non_exhaustive]
+    UnknownLabel {
+        /// The label.
+        label: String,
+        /// What refers to it.
+        used_by: String,
+        /// The labels that there are.
+        known: Vec<String>,
+    },
+    /// A system asks twice for data that it writes.
+    #[non_exhaustive]
+    SelfConflict {
+        /// Names the system and the data.
+        detail: String,
+    },
+    /// The fixed step, or the cap on steps in a frame, is zero.
+    ZeroTimestep,
+}
+
+fn list(names: &[String], separator: &str) -> String {
+    names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(separator)
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ambiguous { systems: [first, second], data } => write!(
+                f,
+                "`{first}` and `{second}` conflict on {}, and nothing says which goes first. Order \
+                 them with `.before`, `.after` or `.chain()`, or allow the pair with `.ambiguous_with`",
+                list(data, ", ")
+            ),
+            Self::Cycle { systems } => write!(
+                f,
+                "the declared order has a cycle: {} -> {}. Remove one of these `before`, `after` or \
+                 `chain` links",
+                list(systems, " -> "),
+                list(&systems[..systems.len().min(1)], "")
+            ),
+            Self::AcrossStages { first: (first, late), second: (second, early) } => write!(
+                f,
+                "`{first}` is to run before `{second}`, but its stage {late:?} comes after \
+                 {early:?}. Move one of them, or remove that order"
+            ),
+            Self::UnknownLabel { label, used_by, known } => write!(
+                f,
+                "`{used_by}` refers to `{label}`, but nothing in the schedule has that label. Add \
+                 it, or use one of {}",
+                list(known, ", ")
+            ),
+            Self::SelfConflict { detail } => f.write_str(detail),
+            Self::ZeroTimestep => f.write_str(
+                "the fixed step or the cap on steps is zero, so the fixed stage could not keep time. \
+                 Pass positive values to `with_fixed_step` and `with_max_fixed_steps`",
+            ),
+        }
+    }
+}
+
+impl fmt::Debug for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl Error for BuildError {}
+
+/// Why a frame did not go well.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum RunError {
+    /// A system returned an error. The rest of the frame still ran. If several did, this is the
+    /// first in schedule order, and the others are logged.
+    #[non_exhaustive]
+    System {
+        /// The system's name.
+        name: String,
+        /// What it returned.
+        source: Box<dyn Error + Send + Sync>,
+    },
+    /// A shared world refused the frame.
+    #[cfg(feature = "parallel")]
+    Ticket(crate::TicketError),
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::System { name, source } => write!(f, "system `{name}` failed: {source}"),
+            #[cfg(feature = "parallel")]
+            Self::Ticket(error) => error.fmt(f),
+        }
+    }
+}
+
+impl Error for RunError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match self {
+            Self::System { source, .. } => Some(&**source),
+            #[cfg(feature = "parallel")]
+            Self::Ticket(_) => None,
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Systems and groups of them, with their labels, order and conditions.
+
+use shred::System;
+use turnstile_dispatcher::internal::{Step, TwoStage, declared_access};
+
+use super::{
+    IntoLabel, Label,
+    label::{IsDeclared, IsFunction, Key},
+    task::{Body, Condition, Declared, Flag},
+};
+use crate::{Desk, MaybeSend, Outcome, Request, SystemFn, TwoStageSystem, system::Function};
+
+pub(super) struct Leaf {
+    pub(super) step: Step,
+    pub(super) body: Box<dyn Body>,
+}
+
+/// One system or a group, on its way into a schedule. See [`IntoSystems`].
+#[derive(Default)]
+#[must_use = "add it to a schedule"]
+pub struct Systems {
+    /// Set for one system, which has no members.
+    pub(super) leaf: Option<Leaf>,
+    pub(super) members: Vec<Systems>,
+    pub(super) is_chain: bool,
+    pub(super) workload: Option<Key>,
+    pub(super) labels: Vec<Key>,
+    pub(super) before: Vec<Key>,
+    pub(super) after: Vec<Key>,
+    pub(super) ambiguous_with: Vec<Key>,
+    pub(super) conditions: Vec<(Leaf, Flag)>,
+}
+
+impl Systems {
+    fn one<S: 'static>(step: Step, body: impl Body) -> Self {
+        let leaf = Some(Leaf { step, body: Box::new(body) });
+        Self { leaf, labels: vec![Key::of_system::<S>()], ..Self::default() }
+    }
+}
+
+/// Gives systems a label, and a point after them at which their commands apply.
+///
+/// An order that is declared for a workload decides who sees whose writes and commands. Systems that
+/// share no data may still overlap across it.
+pub fn workload<Marker>(label: impl Label, systems: impl IntoSystems<Marker>) -> Systems {
+    let mut group = systems.into_systems();
+    if group.leaf.is_some() || group.workload.is_some() {
+        group = Systems { members: vec![group], ..Systems::default() };
+    }
+    group.workload = Some(Key::of_label(&label));
+    group.label(label)
+}
+
+/// What a schedule takes: a function system, a specs-style [`System`], a [`two_stage`](crate::two_stage)
+/// system, a [`workload`], a `Vec<Systems>`, or a tuple of up to 16 of these.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system, or a tuple of systems",
+    note = "take components as `ReadStorage<T>` or `WriteStorage<T>`, and resources as `Read<T>` or `Write<T>`",
+    note = "`Read` and `Write` need `Default`; without it, use `ReadExpect` or `WriteExpect`",
+    note = "for a struct of parameters, add `#[derive(Param)]`; for `&mut World`, use `Commands::run`",
+    note = "a system returns `()` or `Result<(), E>`, and a closure must be `Send` and `move`"
+)]
+pub trait IntoSystems<Marker>: Sized {
+    /// Erases the type, so that systems can be collected in a `Vec`.
+    fn into_systems(self) -> Systems;
+
+    /// Runs this before everything with that label.
+    fn before<M>(self, other: impl IntoLabel<M>) -> Systems {
+        configure(self, |systems| systems.before.push(other.into_key()))
+    }
+
+    /// Runs this after everything with that label.
+    fn after<M>(self, other: impl IntoLabel<M>) -> Systems {
+        configure(self, |systems| systems.after.push(other.into_key()))
+    }
+
+    /// Runs the members of this tuple or workload one after the other, as written.
+    fn chain(self) -> Systems {
+        configure(self, |systems| systems.is_chain = true)
+    }
+
+    /// Adds a label. The first label of a single system also becomes its name.
+    fn label(self, label: impl Label) -> Systems {
+        configure(self, |systems| {
+            if let (Some(leaf), 1) = (&mut systems.leaf, systems.labels.len()) {
+                leaf.step.rename(&label.name());
+            }
+            systems.labels.push(Key::of_label(&label));
+        })
+    }
+
+    /// Skips this unless `condition` returns `true`. That is a function system, which runs first.
+    fn run_if<F, M: 'static>(self, condition: F) -> Systems
+    where
+        F: SystemFn<M, Output = bool> + MaybeSend + 'static,
+    {
+        let (step, verdict) =
+            (Step::new(&Function::<F, M>::name(), Function::<F, M>::access()), Flag::default());
+        let body = Box::new(Condition(Function::new(condition), verdict.clone()));
+        configure(self, |systems| systems.conditions.push((Leaf { step, body }, verdict)))
+    }
+
+    /// Allows this to conflict with everything of that label, without a declared order. They still
+    /// take turns, in an order that is the same in every run.
+    fn ambiguous_with<M>(self, other: impl IntoLabel<M>) -> Systems {
+        configure(self, |systems| systems.ambiguous_with.push(other.into_key()))
+    }
+}
+
+fn configure<Marker>(
+    systems: impl IntoSystems<Marker>,
+    change: impl FnOnce(&mut Systems),
+) -> Systems {
+    let mut systems = systems.into_systems();
+    change(&mut systems);
+    systems
+}
+
+pub struct IsGroup;
+
+impl IntoSystems<IsGroup> for Systems {
+    fn into_systems(self) -> Systems {
+        self
+    }
+}
+
+impl IntoSystems<IsGroup> for Vec<Systems> {
+    fn into_systems(self) -> Systems {
+        Systems { members: self, ..Systems::default() }
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F, Marker: 'static> IntoSystems<(IsFunction, Marker)> for F
+where
+    F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
+{
+    fn into_systems(self) -> Systems {
+        let step = Step::new(&Function::<F, Marker>::name(), Function::<F, Marker>::access());
+        Systems::one::<F>(step, Function::new(self))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: for<'w> System<'w> + MaybeSend + 'static> IntoSystems<IsDeclared> for S {
+    fn into_systems(self) -> Systems {
+        let step = Step::new(&Key::of_system::<S>().name, declared_access(&self));
+        Systems::one::<S>(step.expecting(self.running_time()), Declared(self))
+    }
+}
+
+impl<R, A, P> IntoSystems<IsGroup> for TwoStageSystem<R, A, P>
+where
+    R: Request + MaybeSend + 'static,
+    A: FnMut(&Desk) -> R + MaybeSend + 'static,
+    P: FnMut(R::Data<'_>) + MaybeSend + 'static,
+{
+    fn into_systems(self) -> Systems {
+        Systems::one::<Self>(Step::new(&self.name(), self.widest_access()).two_stage(), self)
+    }
+}
+
+macro_rules! tuple_systems {
+    () => {};
+    (@impl $($member:ident $marker:ident)+) => {
+        #[allow(non_snake_case)]
+        impl<$($member: IntoSystems<$marker>, $marker),+> IntoSystems<(IsGroup, ($($marker,)+))> for ($($member,)+) {
+            fn into_systems(self) -> Systems {
+                let ($($member,)+) = self;
+                vec![$($member.into_systems()),+].into_systems()
+            }
+        }
+    };
+    ($member:ident $marker:ident $($rest:ident)*) => {
+        tuple_systems!(@impl $member $marker $($rest)*);
+        tuple_systems!($($rest)*);
+    };
+}
+
+tuple_systems!(A Ma B Mb C Mc D Md E Me F Mf G Mg H Mh I Mi J Mj K Mk L Ml M Mm N Mn O Mo P Mp);

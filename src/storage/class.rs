@@ -1,0 +1,73 @@
+//! The process-wide list of component types, which lets a world reach storages it has no type for.
+//!
+//! The types are dealt into as many *classes* as a word has bits. Each word of entities notes the
+//! classes it has components in, so a deletion visits a few storages however many there are.
+
+use std::{
+    any::TypeId,
+    iter::successors,
+    sync::{LazyLock, OnceLock},
+};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use shred::World;
+use turnstile_storages::{
+    Index,
+    internal::{WORD_BITS, ones},
+};
+
+use super::{Component, MaskedStorage};
+use crate::world::{Editor, Inspect};
+
+pub(crate) struct ComponentType {
+    /// Drops the component at an index, if the world has this storage and it has one there.
+    pub(crate) erase: fn(&mut Editor<'_>, Index),
+    pub(crate) inspect: fn(&World, &mut dyn FnMut(&dyn Inspect)),
+    next_in_class: Link,
+}
+
+type Link = OnceLock<Box<ComponentType>>;
+
+static CLASSES: [Link; WORD_BITS] = [const { OnceLock::new() }; WORD_BITS];
+
+/// The class of `T`, as a word with one bit set.
+pub(crate) fn class_of<T: Component>() -> usize {
+    let describe = || ComponentType {
+        erase: |editor, index| {
+            if let Some(storage) = editor.existing::<MaskedStorage<T>>() {
+                storage.drop(index);
+            }
+        },
+        inspect: |world, look| {
+            if let Some(storage) = world.try_fetch::<MaskedStorage<T>>() {
+                look(&*storage);
+            }
+        },
+        next_in_class: OnceLock::new(),
+    };
+    enrol(TypeId::of::<T>(), describe)
+}
+
+fn enrol(id: TypeId, describe: fn() -> ComponentType) -> usize {
+    static KNOWN: LazyLock<Mutex<FxHashMap<TypeId, usize>>> = LazyLock::new(Mutex::default);
+    let mut known = KNOWN.lock();
+    let class = known.len() % WORD_BITS;
+    *known.entry(id).or_insert_with(|| {
+        let mut end = &CLASSES[class];
+        while let Some(member) = end.get() {
+            end = &member.next_in_class;
+        }
+        end.get_or_init(|| Box::new(describe()));
+        1 << class
+    })
+}
+
+/// Visits the types in a set of classes.
+#[inline]
+pub(crate) fn types_in(classes: usize, mut visit: impl FnMut(&'static ComponentType)) {
+    for class in ones(classes) {
+        successors(CLASSES[class].get(), |member| member.next_in_class.get())
+            .for_each(|member| visit(member));
+    }
+}

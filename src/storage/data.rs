@@ -1,0 +1,99 @@
+//! Storages as system data.
+
+use std::any::type_name;
+
+use shred::{Fetch, FetchMut, ResourceId, SystemData, World};
+use turnstile_dispatcher::internal::{Slot, short_name};
+
+use super::{Component, MaskedStorage, Storage};
+use crate::{
+    EntitiesRes,
+    world::{Editor, fetch_entities},
+};
+
+/// Shared use of the components of one type.
+pub type ReadStorage<'a, T> = Storage<'a, T, Fetch<'a, MaskedStorage<T>>>;
+
+/// Sole use of the components of one type.
+pub type WriteStorage<'a, T> = Storage<'a, T, FetchMut<'a, MaskedStorage<T>>>;
+
+impl<T: Component> MaskedStorage<T> {
+    /// Also records the names that messages will use.
+    pub(crate) fn slot() -> Slot {
+        Slot::named(ResourceId::new::<Self>(), type_name::<T>())
+    }
+
+    fn named_id() -> ResourceId {
+        Self::slot();
+        ResourceId::new::<Self>()
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn fetch(world: &World) -> Fetch<'_, Self> {
+        let Some(storage) = world.try_fetch() else { unregistered(type_name::<T>()) };
+        storage
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn fetch_mut(world: &World) -> FetchMut<'_, Self> {
+        let Some(storage) = world.try_fetch_mut() else { unregistered(type_name::<T>()) };
+        storage
+    }
+}
+
+#[cold]
+#[track_caller]
+fn unregistered(component: &str) -> ! {
+    let component = short_name(component);
+    panic!(
+        "the world has no storage for `{component}`. Call `world.register::<{component}>()`, or \
+         `setup` on a dispatcher whose systems use it"
+    )
+}
+
+fn entities_id() -> ResourceId {
+    Slot::of::<EntitiesRes>();
+    ResourceId::new::<EntitiesRes>()
+}
+
+impl<'a, T: Component> SystemData<'a> for ReadStorage<'a, T> {
+    fn setup(world: &mut World) {
+        Editor::new(world).storage::<T>();
+    }
+
+    #[inline]
+    #[track_caller]
+    fn fetch(world: &'a World) -> Self {
+        Self::new(fetch_entities(world), MaskedStorage::fetch(world))
+    }
+
+    fn reads() -> Vec<ResourceId> {
+        vec![entities_id(), MaskedStorage::<T>::named_id()]
+    }
+
+    fn writes() -> Vec<ResourceId> {
+        Vec::new()
+    }
+}
+
+impl<'a, T: Component> SystemData<'a> for WriteStorage<'a, T> {
+    fn setup(world: &mut World) {
+        Editor::new(world).storage::<T>();
+    }
+
+    #[inline]
+    #[track_caller]
+    fn fetch(world: &'a World) -> Self {
+        Self::new(fetch_entities(world), MaskedStorage::fetch_mut(world))
+    }
+
+    fn reads() -> Vec<ResourceId> {
+        vec![entities_id()]
+    }
+
+    fn writes() -> Vec<ResourceId> {
+        vec![MaskedStorage::<T>::named_id()]
+    }
+}

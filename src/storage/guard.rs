@@ -1,0 +1,181 @@
+//! The guard through which a storage is used by entity.
+
+use std::{
+    marker::PhantomData,
+    ops::{Deref, DerefMut},
+};
+
+use hibitset::{BitSet, BitSetLike};
+use shred::Fetch;
+use turnstile_storages::{DenseVecStorage, Index, PagedStorage, SliceAccess, internal::count};
+
+use super::{AccessMutReturn, Component, MaskedStorage};
+use crate::{EntitiesRes, Entity, Error};
+
+/// The component that an insert replaced, or why the insert was refused.
+pub type InsertResult<T> = Result<Option<T>, Error>;
+
+/// The components of one type. Usually named as [`ReadStorage`](crate::ReadStorage) or
+/// [`WriteStorage`](crate::WriteStorage).
+///
+/// A stale handle gets `None` or `Err`. A [disabled](Self::disable) component counts as absent.
+pub struct Storage<'e, T, D> {
+    pub(super) data: D,
+    pub(super) entities: Fetch<'e, EntitiesRes>,
+    component: PhantomData<T>,
+}
+
+impl<'e, T, D> Storage<'e, T, D> {
+    /// Pairs a storage with the entities of its world.
+    #[inline]
+    pub fn new(entities: Fetch<'e, EntitiesRes>, data: D) -> Self {
+        Self { data, entities, component: PhantomData }
+    }
+}
+
+impl<T, D: Clone> Clone for Storage<'_, T, D> {
+    fn clone(&self) -> Self {
+        Self::new(self.entities.clone(), self.data.clone())
+    }
+}
+
+impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
+    /// The entity's component.
+    #[inline]
+    pub fn get(&self, e: Entity) -> Option<&T> {
+        self.data.rows.get(e.id()).filter(|_| self.entities.is_alive(e))
+    }
+
+    /// Whether the entity has this component.
+    #[inline]
+    pub fn contains(&self, e: Entity) -> bool {
+        self.mask().contains(e.id()) && self.entities.is_alive(e)
+    }
+
+    /// How many entities have this component. It counts the mask's bits.
+    pub fn count(&self) -> usize {
+        count(self.mask())
+    }
+
+    /// Whether no entity has this component.
+    pub fn is_empty(&self) -> bool {
+        self.mask().is_empty()
+    }
+
+    /// The indices of the entities that have this component.
+    #[inline]
+    pub fn mask(&self) -> &BitSet {
+        self.data.rows.mask()
+    }
+
+    /// The entities of the storage's world.
+    #[inline]
+    pub fn fetched_entities(&self) -> &EntitiesRes {
+        &self.entities
+    }
+
+    /// The storage itself.
+    #[inline]
+    pub fn unprotected_storage(&self) -> &T::Storage {
+        self.data.rows.storage()
+    }
+
+    /// The storage's one slice. What lies where depends on the kind of storage.
+    pub fn as_slice(&self) -> &[<T::Storage as SliceAccess<T>>::Element]
+    where
+        T::Storage: SliceAccess<T>,
+    {
+        self.unprotected_storage().as_slice()
+    }
+}
+
+impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
+    /// The entity's component, mutably.
+    #[inline]
+    pub fn get_mut(&mut self, e: Entity) -> Option<AccessMutReturn<'_, T>> {
+        if self.entities.is_alive(e) { self.data.rows.get_mut(e.id()) } else { None }
+    }
+
+    /// Gives the entity a component, and returns the one it had, even if that was disabled.
+    ///
+    /// # Errors
+    /// If the entity is not alive.
+    #[inline]
+    pub fn insert(&mut self, e: Entity, v: T) -> InsertResult<T> {
+        self.entities.check(e, "insert component for entity")?;
+        let data = &mut *self.data;
+        self.entities.note_classes(e.id(), data.class);
+        Ok(data.insert(e, v))
+    }
+
+    /// Takes the entity's component out, even if it is disabled.
+    #[inline]
+    pub fn remove(&mut self, e: Entity) -> Option<T> {
+        if self.entities.is_alive(e) { self.data.remove(e.id()) } else { None }
+    }
+
+    /// Drops every component.
+    pub fn clear(&mut self) {
+        self.data.clear();
+    }
+
+    /// Switches the entity's component off, and says whether it was on.
+    ///
+    /// It keeps its value. Joins, lookups and saves take it as absent, and change detection and
+    /// flagged storages report it as removed. [`disabled`](Self::disabled) joins such components.
+    #[inline]
+    pub fn disable(&mut self, e: Entity) -> bool {
+        self.entities.is_alive(e) && self.data.rows.set_enabled(e.id(), false)
+    }
+
+    /// Switches the entity's component back on, and says whether it was off. It counts as added.
+    #[inline]
+    pub fn enable(&mut self, e: Entity) -> bool {
+        self.entities.is_alive(e) && self.data.rows.set_enabled(e.id(), true)
+    }
+
+    /// The storage itself, mutably.
+    ///
+    /// # Safety
+    /// It must hold the same indices afterwards, since the mask does not follow.
+    #[inline]
+    pub unsafe fn unprotected_storage_mut(&mut self) -> &mut T::Storage {
+        // SAFETY: the contracts are the same.
+        unsafe { self.data.rows.parts_mut().2 }
+    }
+
+    /// The storage's one slice, mutably.
+    pub fn as_mut_slice(&mut self) -> &mut [<T::Storage as SliceAccess<T>>::Element]
+    where
+        T::Storage: SliceAccess<T>,
+    {
+        // SAFETY: a slice cannot add or remove an index.
+        unsafe { self.unprotected_storage_mut() }.as_mut_slice()
+    }
+}
+
+impl<T: Component<Storage = DenseVecStorage<T>>, D: DerefMut<Target = MaskedStorage<T>>>
+    Storage<'_, T, D>
+{
+    /// Puts the rows of a [`DenseVecStorage`] into index order, so that it joins at full speed again.
+    pub fn sort(&mut self) {
+        self.data.rows.sort();
+    }
+}
+
+impl<T: Component<Storage = PagedStorage<T>>, D: Deref<Target = MaskedStorage<T>>>
+    Storage<'_, T, D>
+{
+    /// Each stretch of neighbouring components within a page, with its first index.
+    pub fn page_slices(&self) -> impl Iterator<Item = (Index, &[T])> {
+        self.data.rows.page_slices()
+    }
+
+    /// [`page_slices`](Self::page_slices), mutably.
+    pub fn page_slices_mut(&mut self) -> impl Iterator<Item = (Index, &mut [T])>
+    where
+        D: DerefMut,
+    {
+        self.data.rows.page_slices_mut()
+    }
+}

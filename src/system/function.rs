@@ -1,0 +1,132 @@
+//! Calls a function with its parameters.
+
+use std::{any::type_name, error::Error, marker::PhantomData};
+
+use shred::World;
+use turnstile_dispatcher::internal::{Access, short_name};
+
+use super::{Moment, Param, Survey};
+use crate::world::Editor;
+
+/// A function or closure of up to 16 [`Param`]s. `Marker` tells the implementations apart, and is
+/// always inferred.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system: one of its parameters is not a system parameter",
+    note = "take components as `ReadStorage<T>` or `WriteStorage<T>`, and resources as `Read<T>` or `Write<T>`",
+    note = "`Read` and `Write` need `Default`; without it, use `ReadExpect` or `WriteExpect`",
+    note = "for a struct of parameters, add `#[derive(Param)]`; for `&mut World`, use `Commands::run`"
+)]
+pub trait SystemFn<Marker> {
+    /// What the function returns.
+    type Output;
+    #[doc(hidden)]
+    type Params: Param;
+
+    #[doc(hidden)]
+    fn call(&mut self, params: <Self::Params as Param>::Item<'_>) -> Self::Output;
+}
+
+macro_rules! system_fns {
+    () => { system_fns!(@impl); };
+    (@impl $($param:ident)*) => {
+        #[allow(non_snake_case, clippy::too_many_arguments)]
+        #[diagnostic::do_not_recommend]
+        impl<Func, Out, $($param: Param),*> SystemFn<fn($($param),*) -> Out> for Func
+        where
+            // The first bound lets the parameters be inferred, and the second is the one that is called.
+            for<'f> &'f mut Func: FnMut($($param),*) -> Out + FnMut($($param::Item<'_>),*) -> Out,
+        {
+            type Output = Out;
+            type Params = ($($param,)*);
+
+            #[inline]
+            fn call(&mut self, ($($param,)*): <Self::Params as Param>::Item<'_>) -> Out {
+                // Leaves the compiler one `FnMut` bound to choose from.
+                fn call<Out, $($param),*>(mut function: impl FnMut($($param),*) -> Out, $($param: $param),*) -> Out {
+                    function($($param),*)
+                }
+                call(self, $($param),*)
+            }
+        }
+    };
+    ($first:ident $($rest:ident)*) => {
+        system_fns!(@impl $first $($rest)*);
+        system_fns!($($rest)*);
+    };
+}
+
+system_fns!(A B C D E F G H I J K L M N O P);
+
+/// What a scheduled system may return: `()`, or a `Result` of `()` and any error.
+#[diagnostic::on_unimplemented(
+    message = "a scheduled system cannot return `{Self}`",
+    note = "return `()` or `Result<(), E>`; a function that returns `bool` is a condition for `run_if`"
+)]
+pub trait Outcome {
+    #[doc(hidden)]
+    fn into_result(self) -> Result<(), Box<dyn Error + Send + Sync>>;
+}
+
+impl Outcome for () {
+    #[inline]
+    fn into_result(self) -> Result<(), Box<dyn Error + Send + Sync>> {
+        Ok(())
+    }
+}
+
+impl<E: Into<Box<dyn Error + Send + Sync>>> Outcome for Result<(), E> {
+    fn into_result(self) -> Result<(), Box<dyn Error + Send + Sync>> {
+        self.map_err(Into::into)
+    }
+}
+
+/// A function, and the state of its parameters.
+pub(crate) struct Function<F: SystemFn<Marker>, Marker> {
+    function: F,
+    state: <F::Params as Param>::State,
+    marker: PhantomData<fn() -> Marker>,
+}
+
+impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
+    pub(crate) fn new(function: F) -> Self {
+        Self { function, state: Default::default(), marker: PhantomData }
+    }
+
+    pub(crate) fn name() -> String {
+        short_name(type_name::<F>())
+    }
+
+    pub(crate) fn access() -> Access {
+        let mut access = Access::default();
+        F::Params::declare(&mut access);
+        access
+    }
+
+    #[inline]
+    pub(crate) fn notify(&mut self, moment: &mut Moment<'_>) {
+        F::Params::notify(&mut self.state, moment);
+    }
+
+    #[inline]
+    pub(crate) fn call(&mut self, world: &World) -> F::Output {
+        self.notify(&mut Moment::Before(world));
+        let output = self.function.call(F::Params::fetch(&mut self.state, world));
+        self.notify(&mut Moment::After(world));
+        output
+    }
+}
+
+#[track_caller]
+pub(crate) fn run_once<F: SystemFn<Marker>, Marker>(function: F, world: &mut World) -> F::Output {
+    if let Some(clash) = Function::<F, Marker>::access().clash(type_name::<F>()) {
+        panic!("{clash}");
+    }
+    let (mut function, mut survey) = (Function::new(function), Survey::default());
+    function.notify(&mut Moment::Survey(&mut survey));
+    Editor::new(world).entities().provide_lanes(survey.lanes);
+    function.notify(&mut Moment::Setup(world));
+    let output = function.call(world);
+    function.notify(&mut Moment::Apply(world));
+    function.notify(&mut Moment::EndFrame(world));
+    output
+}

@@ -1,0 +1,232 @@
+//! The parameters of function systems.
+
+use std::{
+    any::TypeId,
+    marker::PhantomData,
+    ops::{Deref, DerefMut},
+};
+
+use shred::{Read, Resource, SetupHandler, SystemData, World, Write};
+use turnstile_dispatcher::internal::{Access, Slot};
+
+use crate::{
+    Component, EntitiesRes, MaskedStorage, MaybeSend, ReadStorage, UnprotectedStorage,
+    WriteStorage, deferred::EventUse,
+};
+
+/// What a function system can take. Derive it for a struct of parameters; it is not meant to be
+/// implemented by hand.
+///
+/// | Parameter | Gives |
+/// |---|---|
+/// | [`ReadStorage`], [`WriteStorage`] | The components of one type |
+/// | [`Read`], [`Write`] | A resource, which starts as its default |
+/// | `ReadExpect`, `WriteExpect` | A resource that must have been inserted |
+/// | `Option<Read<R>>`, `Option<Write<R>>` | A resource, if it is there |
+/// | [`Entities`](crate::Entities) | The entities |
+/// | [`Local`] | The system's own state |
+/// | [`Commands`](crate::Commands) | Spawning, deleting, inserting and removing |
+/// | [`EventReader`](crate::EventReader), [`EventWriter`](crate::EventWriter) | Events |
+/// | [`Added`](crate::Added), [`Changed`](crate::Changed), [`Removed`](crate::Removed) | Changes since the last run |
+///
+/// ```
+/// # use turnstile_ecs::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// #[derive(Param)]
+/// struct Spawner<'a> {
+///     commands: Commands<'a>,
+///     spawned: Write<'a, u32>,
+/// }
+///
+/// let mut world = World::new();
+/// world.run(|mut spawner: Spawner| {
+///     spawner.commands.spawn(Position(0.0));
+///     *spawner.spawned += 1;
+/// });
+/// assert_eq!(world.read_storage::<Position>().count(), 1);
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a system parameter",
+    note = "take components as `ReadStorage<T>` or `WriteStorage<T>`, and resources as `Read<T>` or `Write<T>`",
+    note = "`Read` and `Write` need `Default`; without it, use `ReadExpect` or `WriteExpect`",
+    note = "for a struct of parameters, add `#[derive(Param)]`"
+)]
+pub trait Param {
+    #[doc(hidden)]
+    type State: Default + MaybeSend + 'static;
+    #[doc(hidden)]
+    type Item<'w>;
+
+    #[doc(hidden)]
+    fn declare(access: &mut Access);
+
+    #[doc(hidden)]
+    fn fetch<'w>(state: &'w mut Self::State, world: &'w World) -> Self::Item<'w>;
+
+    #[doc(hidden)]
+    fn notify(state: &mut Self::State, moment: &mut Moment<'_>);
+}
+
+/// A point in a system's life at which its parameters may have something to do.
+pub enum Moment<'a> {
+    /// Once, when the system takes its place.
+    Survey(&'a mut Survey),
+    /// Before its first run on a world.
+    Setup(&'a mut World),
+    /// In its turn, before anything is fetched.
+    Before(&'a World),
+    /// In its turn, after everything is dropped.
+    After(&'a World),
+    /// Asks whether there are commands to apply.
+    Pending(&'a mut bool),
+    /// The point where its commands apply.
+    Apply(&'a mut World),
+    /// The end of the frame.
+    EndFrame(&'a mut World),
+}
+
+/// What a schedule learns of its systems' parameters.
+#[derive(Default)]
+pub struct Survey {
+    pub(crate) is_fixed_stage: bool,
+    /// How many `Commands` parameters the stage has had so far.
+    pub(crate) lanes: usize,
+    pub(crate) events: Vec<EventUse>,
+    pub(crate) sends_events: bool,
+    pub(crate) takes_entities: bool,
+}
+
+/// A system's own state, which starts as the default and lasts from run to run.
+pub struct Local<'a, T>(&'a mut T);
+
+impl<T> Deref for Local<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T> DerefMut for Local<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.0
+    }
+}
+
+impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
+    type State = T;
+    type Item<'w> = Local<'w, T>;
+
+    fn declare(_: &mut Access) {}
+
+    fn fetch<'w>(state: &'w mut T, _: &'w World) -> Local<'w, T> {
+        Local(state)
+    }
+
+    fn notify(_: &mut T, _: &mut Moment<'_>) {}
+}
+
+macro_rules! system_data_params {
+    ($([$($generics:tt)*] $param:ty => $item:ty, |$access:ident| $declare:block, |$moment:ident| $notify:block)*) => {$(
+        impl<$($generics)*> Param for $param {
+            type State = ();
+            type Item<'w> = $item;
+
+            fn declare($access: &mut Access) $declare
+
+            #[inline]
+            fn fetch<'w>((): &'w mut (), world: &'w World) -> $item {
+                SystemData::fetch(world)
+            }
+
+            #[inline]
+            fn notify((): &mut (), $moment: &mut Moment<'_>) {
+                if let Moment::Setup(world) = $moment {
+                    <Self as SystemData<'_>>::setup(world);
+                }
+                $notify
+            }
+        }
+    )*};
+}
+
+system_data_params! {
+    [T: Component] ReadStorage<'_, T> => ReadStorage<'w, T>,
+    |access| {
+        access.read(Slot::of::<EntitiesRes>());
+        access.read(MaskedStorage::<T>::slot());
+    },
+    |_moment| {}
+
+    [T: Component] WriteStorage<'_, T> => WriteStorage<'w, T>,
+    |access| {
+        access.read(Slot::of::<EntitiesRes>());
+        access.write(MaskedStorage::<T>::slot());
+    },
+    |moment| {
+        if let (true, Moment::After(world)) = (T::Storage::SETTLES, moment) {
+            MaskedStorage::<T>::fetch(world).rows.settle();
+        }
+    }
+
+    [R: Resource, F: SetupHandler<R>] Read<'_, R, F> => Read<'w, R, F>,
+    |access| { access.read(Slot::of::<R>()) },
+    |moment| {
+        if let Moment::Survey(survey) = moment {
+            survey.takes_entities |= TypeId::of::<R>() == TypeId::of::<EntitiesRes>();
+        }
+    }
+
+    [R: Resource, F: SetupHandler<R>] Write<'_, R, F> => Write<'w, R, F>,
+    |access| { access.write(Slot::of::<R>()) },
+    |_moment| {}
+
+    [R: Resource, F] Option<Read<'_, R, F>> => Option<Read<'w, R, F>>,
+    |access| { access.read(Slot::of::<R>()) },
+    |_moment| {}
+
+    [R: Resource, F] Option<Write<'_, R, F>> => Option<Write<'w, R, F>>,
+    |access| { access.write(Slot::of::<R>()) },
+    |_moment| {}
+
+    [T: ?Sized] PhantomData<T> => PhantomData<T>,
+    |_access| {},
+    |_moment| {}
+}
+
+/// The standard library's `Default` stops at tuples of 12, so the states nest in pairs.
+macro_rules! states {
+    () => { () };
+    ($first:tt $($rest:tt)*) => { ($first, states!($($rest)*)) };
+}
+
+macro_rules! tuple_params {
+    () => { tuple_params!(@impl); };
+    (@impl $($param:ident)*) => {
+        #[allow(non_snake_case, unused_parens, unused_variables, clippy::unused_unit)]
+        impl<$($param: Param),*> Param for ($($param,)*) {
+            type State = states!($(($param::State))*);
+            type Item<'w> = ($($param::Item<'w>,)*);
+
+            fn declare(access: &mut Access) {
+                $($param::declare(access);)*
+            }
+
+            #[inline]
+            fn fetch<'w>(states!($($param)*): &'w mut Self::State, world: &'w World) -> Self::Item<'w> {
+                ($($param::fetch($param, world),)*)
+            }
+
+            #[inline]
+            fn notify(states!($($param)*): &mut Self::State, moment: &mut Moment<'_>) {
+                $($param::notify($param, moment);)*
+            }
+        }
+    };
+    ($first:ident $($rest:ident)*) => {
+        tuple_params!(@impl $first $($rest)*);
+        tuple_params!($($rest)*);
+    };
+}
+
+tuple_params!(A B C D E F G H I J K L M N O P);

@@ -1,0 +1,224 @@
+//! Systems that first draw tickets, and then process their data.
+
+use std::{any::type_name, marker::PhantomData};
+
+use shred::{Read, Resource, World, Write};
+use turnstile_dispatcher::internal::{Access, Flow, TwoStage, Work, short_name};
+
+use super::{Moment, Param};
+use crate::{Component, Entities, ReadStorage, WriteStorage};
+
+/// Makes a system that chooses its data anew each frame.
+///
+/// Stage one, `ask`, says which data it wants, and gets its tickets at once. Stage two, `process`,
+/// receives the guards when the tickets are due. In a frame in which it asks for less, other systems
+/// do not wait for it.
+///
+/// Stage one runs on the dispatching thread, before any system of that dispatch or stage.
+///
+/// ```
+/// # use turnstile_ecs::prelude::*;
+/// # #[derive(Component)] struct Hp(u32);
+/// let mut frame = 0;
+/// let heal_every_other_frame = two_stage(
+///     move |w| {
+///         frame += 1;
+///         (frame % 2 == 0).then(|| w.write::<Hp>())
+///     },
+///     |hp| {
+///         if let Some(mut hp) = hp {
+///             (&mut hp).join().for_each(|hp| hp.0 += 1);
+///         }
+///     },
+/// );
+///
+/// let mut world = World::new();
+/// let patient = world.spawn(Hp(0));
+/// let mut dispatcher = DispatcherBuilder::new().with_two_stage(heal_every_other_frame, "heal", &[]).build();
+/// (0..6).for_each(|_| dispatcher.dispatch(&world));
+/// assert_eq!(world.read_storage::<Hp>().get(patient).unwrap().0, 3);
+/// ```
+pub fn two_stage<R, A, P>(ask: A, process: P) -> TwoStageSystem<R, A, P>
+where
+    R: Request,
+    A: FnMut(&Desk) -> R,
+    P: FnMut(R::Data<'_>),
+{
+    TwoStageSystem { ask, process, request: None }
+}
+
+/// The result of [`two_stage`], for a dispatcher or a schedule.
+pub struct TwoStageSystem<R, A, P> {
+    ask: A,
+    process: P,
+    request: Option<R>,
+}
+
+impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> Work for TwoStageSystem<R, A, P> {
+    fn ask(&mut self, access: &mut Access) {
+        self.request.insert((self.ask)(&Desk(()))).claim(access);
+    }
+
+    fn run(&mut self, world: &World) -> Flow {
+        if let Some(request) = self.request.take() {
+            (self.process)(request.fetch(world));
+        }
+        Flow::Continue
+    }
+}
+
+impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> TwoStage for TwoStageSystem<R, A, P> {
+    fn widest_access(&self) -> Access {
+        R::widest_access()
+    }
+
+    fn setup(&mut self, world: &mut World) {
+        R::notify(&mut Moment::Setup(world));
+    }
+
+    fn name(&self) -> String {
+        format!("two_stage({})", short_name(type_name::<P>()))
+    }
+}
+
+/// Where stage one asks for data.
+pub struct Desk(());
+
+impl Desk {
+    /// Asks to read a storage.
+    pub fn read<T: Component>(&self) -> Ask<ReadStorage<'static, T>> {
+        Ask(PhantomData)
+    }
+
+    /// Asks to write a storage.
+    pub fn write<T: Component>(&self) -> Ask<WriteStorage<'static, T>> {
+        Ask(PhantomData)
+    }
+
+    /// Asks for the entities.
+    pub fn entities(&self) -> Ask<Entities<'static>> {
+        Ask(PhantomData)
+    }
+
+    /// Asks to read a resource, which starts as its default.
+    pub fn read_resource<R: Resource + Default>(&self) -> Ask<Read<'static, R>> {
+        Ask(PhantomData)
+    }
+
+    /// Asks to write a resource, which starts as its default.
+    pub fn write_resource<R: Resource + Default>(&self) -> Ask<Write<'static, R>> {
+        Ask(PhantomData)
+    }
+
+    /// Asks for any other storage or resource parameter, such as `ReadExpect<R>`.
+    pub fn ask<P: Param<State = ()>>(&self) -> Ask<P> {
+        Ask(PhantomData)
+    }
+}
+
+/// A request for one piece of data. It counts only if stage one returns it.
+#[must_use = "return it from stage one, or no ticket is drawn"]
+pub struct Ask<P>(PhantomData<fn() -> P>);
+
+/// What stage one returns: an [`Ask`], or an `Option` or a tuple of requests.
+#[diagnostic::on_unimplemented(
+    message = "stage one cannot return `{Self}`",
+    note = "return what `w.read()`, `w.write()` and the like give, alone, in an `Option` or in a tuple"
+)]
+pub trait Request {
+    /// What stage two receives: the same shape, with a guard for each [`Ask`].
+    type Data<'w>;
+
+    #[doc(hidden)]
+    fn widest_access() -> Access;
+
+    #[doc(hidden)]
+    fn notify(moment: &mut Moment<'_>);
+
+    #[doc(hidden)]
+    fn claim(&self, access: &mut Access);
+
+    #[doc(hidden)]
+    fn fetch(self, world: &World) -> Self::Data<'_>;
+}
+
+impl<P: Param<State = ()>> Request for Ask<P> {
+    type Data<'w> = P::Item<'w>;
+
+    fn widest_access() -> Access {
+        let mut access = Access::default();
+        P::declare(&mut access);
+        access
+    }
+
+    fn notify(moment: &mut Moment<'_>) {
+        P::notify(&mut (), moment);
+    }
+
+    fn claim(&self, access: &mut Access) {
+        P::declare(access);
+    }
+
+    fn fetch(self, world: &World) -> P::Item<'_> {
+        // A box of nothing is no allocation.
+        P::fetch(Box::leak(Box::new(())), world)
+    }
+}
+
+impl<R: Request> Request for Option<R> {
+    type Data<'w> = Option<R::Data<'w>>;
+
+    fn widest_access() -> Access {
+        R::widest_access()
+    }
+
+    fn notify(moment: &mut Moment<'_>) {
+        R::notify(moment);
+    }
+
+    fn claim(&self, access: &mut Access) {
+        if let Some(request) = self {
+            request.claim(access);
+        }
+    }
+
+    fn fetch(self, world: &World) -> Self::Data<'_> {
+        self.map(|request| request.fetch(world))
+    }
+}
+
+macro_rules! tuple_requests {
+    () => {};
+    (@impl $($request:ident)+) => {
+        #[allow(non_snake_case)]
+        impl<$($request: Request),+> Request for ($($request,)+) {
+            type Data<'w> = ($($request::Data<'w>,)+);
+
+            fn widest_access() -> Access {
+                let mut access = Access::default();
+                $(access.cover(&$request::widest_access());)+
+                access
+            }
+
+            fn notify(moment: &mut Moment<'_>) {
+                $($request::notify(moment);)+
+            }
+
+            fn claim(&self, access: &mut Access) {
+                let ($($request,)+) = self;
+                $($request.claim(access);)+
+            }
+
+            fn fetch(self, world: &World) -> Self::Data<'_> {
+                let ($($request,)+) = self;
+                ($($request.fetch(world),)+)
+            }
+        }
+    };
+    ($first:ident $($rest:ident)*) => {
+        tuple_requests!(@impl $first $($rest)*);
+        tuple_requests!($($rest)*);
+    };
+}
+
+tuple_requests!(A B C D E F G H I J K L M N O P);

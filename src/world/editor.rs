@@ -1,0 +1,90 @@
+//! Sole use of a world, which remembers where its resources lie.
+
+use std::{any::TypeId, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
+
+use rustc_hash::FxBuildHasher;
+use shred::{Resource, World};
+use turnstile_storages::TryDefault;
+
+use crate::{Component, EntitiesRes, MaskedStorage};
+
+const PLACES: usize = u64::BITS as usize;
+
+/// Makes a run of structural changes look each storage up once.
+pub struct Editor<'w> {
+    world: &'w mut World,
+    /// Bit n is set while `found[n]` points at a resource of that type in `world`. A resource is
+    /// boxed, and stays put until the world is changed, which only `world()` allows.
+    valid: u64,
+    found: [MaybeUninit<(TypeId, NonNull<()>)>; PLACES],
+    /// Whether the user has registered an `AnyStorage`, once that is known.
+    pub(super) has_listeners: Option<bool>,
+}
+
+impl<'w> Editor<'w> {
+    #[inline(always)]
+    pub(crate) fn new(world: &'w mut World) -> Self {
+        Self {
+            world,
+            valid: 0,
+            found: [const { MaybeUninit::uninit() }; PLACES],
+            has_listeners: None,
+        }
+    }
+
+    /// The world itself. All that was remembered is forgotten.
+    #[inline]
+    pub(crate) fn world(&mut self) -> &mut World {
+        (self.valid, self.has_listeners) = (0, None);
+        self.world
+    }
+
+    #[inline(always)]
+    pub(crate) fn existing<R: Resource>(&mut self) -> Option<&mut R> {
+        // SAFETY: the pointer is valid, and the result borrows the only way to the world.
+        self.locate::<R>().map(|mut resource| unsafe { resource.as_mut() })
+    }
+
+    /// The resource, which `create` makes if the world lacks it.
+    #[inline(always)]
+    pub(crate) fn resource<R: Resource>(&mut self, create: fn() -> R) -> &mut R {
+        // SAFETY: as in `existing`.
+        unsafe { self.locate().unwrap_or_else(|| self.create(create)).as_mut() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn entities(&mut self) -> &mut EntitiesRes {
+        self.resource(EntitiesRes::default)
+    }
+
+    /// The storage of `T`, which is registered if need be.
+    #[inline(always)]
+    pub(crate) fn storage<T: Component>(&mut self) -> &mut MaskedStorage<T> {
+        self.resource(|| MaskedStorage::new(T::Storage::unwrap_default()))
+    }
+
+    /// A pointer that holds until this resource is located again, or `world()` is called.
+    #[inline(always)]
+    pub(super) fn locate<R: Resource>(&mut self) -> Option<NonNull<R>> {
+        let id = TypeId::of::<R>();
+        // A constant, once this is inlined.
+        let place = FxBuildHasher.hash_one(id) as usize % PLACES;
+        if self.valid >> place & 1 == 1 {
+            // SAFETY: the bit says that the entry was written.
+            let (found, resource) = unsafe { self.found[place].assume_init() };
+            if found == id {
+                return Some(resource.cast());
+            }
+        }
+        let resource = NonNull::from(self.world.get_mut::<R>()?);
+        self.found[place].write((id, resource.cast()));
+        self.valid |= 1 << place;
+        Some(resource)
+    }
+
+    #[cold]
+    fn create<R: Resource>(&mut self, create: fn() -> R) -> NonNull<R> {
+        self.world().insert(create());
+        self.locate().expect("the resource has just been inserted")
+    }
+}

@@ -1,0 +1,224 @@
+//! The world methods of the specs API.
+
+use shred::{Fetch, FetchMut, MetaTable, Read, Resource, SystemData, World};
+
+use super::{Editor, EntityBuilder};
+use crate::{
+    AnyStorage, Component, EntitiesRes, Entity, Join, LazyUpdate, MaskedStorage, ReadStorage,
+    WriteStorage, WrongGeneration,
+};
+
+/// Entities and components, for shred's [`World`]. [`WorldOps`](crate::WorldOps) adds more.
+///
+/// The methods that borrow a storage or a resource never wait. They panic if it is missing, or if
+/// it is borrowed in a way that conflicts.
+pub trait WorldExt {
+    /// A world with no entities and no storages.
+    fn new() -> Self;
+
+    /// Creates the storage of `T`, unless it exists.
+    fn register<T: Component>(&mut self)
+    where
+        T::Storage: Default;
+
+    /// Creates the storage of `T` from `storage`, unless it exists.
+    fn register_with_storage<F, T>(&mut self, storage: F)
+    where
+        F: FnOnce() -> T::Storage,
+        T: Component;
+
+    /// Inserts a resource.
+    #[deprecated(note = "use `World::insert`")]
+    fn add_resource<T: Resource>(&mut self, res: T);
+
+    /// The same as [`read_storage`](Self::read_storage).
+    fn read_component<T: Component>(&self) -> ReadStorage<'_, T>;
+
+    /// The same as [`write_storage`](Self::write_storage).
+    fn write_component<T: Component>(&self) -> WriteStorage<'_, T>;
+
+    /// Borrows a storage for reading.
+    #[inline]
+    #[track_caller]
+    fn read_storage<T: Component>(&self) -> ReadStorage<'_, T> {
+        self.read_component()
+    }
+
+    /// Borrows a storage for writing.
+    #[inline]
+    #[track_caller]
+    fn write_storage<T: Component>(&self) -> WriteStorage<'_, T> {
+        self.write_component()
+    }
+
+    /// Borrows a resource for reading.
+    fn read_resource<T: Resource>(&self) -> Fetch<'_, T>;
+
+    /// Borrows a resource for writing.
+    fn write_resource<T: Resource>(&self) -> FetchMut<'_, T>;
+
+    /// Borrows the entities.
+    fn entities(&self) -> Read<'_, EntitiesRes>;
+
+    /// Borrows the entities mutably, which keeps every storage from being fetched.
+    fn entities_mut(&self) -> FetchMut<'_, EntitiesRes>;
+
+    /// Creates an entity at the index that was freed last, and returns a builder for it.
+    ///
+    /// # Panics
+    /// If every index is in use. There are 2²⁴, or 2²⁰ on 32-bit targets.
+    fn create_entity(&mut self) -> EntityBuilder<'_>;
+
+    /// [`create_entity`](Self::create_entity) through a shared reference. It panics while the
+    /// entities or any storage are borrowed.
+    fn create_entity_unchecked(&self) -> EntityBuilder<'_>;
+
+    /// An endless iterator that creates an entity at each step.
+    fn create_iter(&mut self) -> CreateIter<'_>;
+
+    /// Deletes an entity and its components at once.
+    fn delete_entity(&mut self, entity: Entity) -> Result<(), WrongGeneration>;
+
+    /// Deletes entities in order. It stops at the first that is not alive, and says which that is.
+    fn delete_entities(&mut self, delete: &[Entity]) -> Result<(), (WrongGeneration, usize)>;
+
+    /// Deletes every entity.
+    fn delete_all(&mut self);
+
+    /// Whether the entity is alive. One from `entities.create()` counts only after `maintain`.
+    fn is_alive(&self, e: Entity) -> bool;
+
+    /// Commits deferred creations, then deferred deletions, then runs the [`LazyUpdate`] queue.
+    fn maintain(&mut self);
+
+    #[doc(hidden)]
+    fn delete_components(&mut self, delete: &[Entity]);
+}
+
+impl WorldExt for World {
+    fn new() -> Self {
+        let mut world = Self::empty();
+        world.insert(EntitiesRes::default());
+        world.insert(MetaTable::<dyn AnyStorage>::default());
+        world.insert(LazyUpdate::default());
+        #[cfg(feature = "parallel")]
+        world.insert(turnstile_dispatcher::internal::WorldQueues::default());
+        world
+    }
+
+    fn register<T: Component>(&mut self)
+    where
+        T::Storage: Default,
+    {
+        self.register_with_storage::<_, T>(T::Storage::default);
+    }
+
+    fn register_with_storage<F: FnOnce() -> T::Storage, T: Component>(&mut self, storage: F) {
+        if !self.has_value::<MaskedStorage<T>>() {
+            self.insert(MaskedStorage::<T>::new(storage()));
+        }
+    }
+
+    fn add_resource<T: Resource>(&mut self, res: T) {
+        self.insert(res);
+    }
+
+    #[inline]
+    #[track_caller]
+    fn read_component<T: Component>(&self) -> ReadStorage<'_, T> {
+        SystemData::fetch(self)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn write_component<T: Component>(&self) -> WriteStorage<'_, T> {
+        SystemData::fetch(self)
+    }
+
+    #[inline]
+    fn read_resource<T: Resource>(&self) -> Fetch<'_, T> {
+        self.fetch()
+    }
+
+    #[inline]
+    fn write_resource<T: Resource>(&self) -> FetchMut<'_, T> {
+        self.fetch_mut()
+    }
+
+    #[inline]
+    #[track_caller]
+    fn entities(&self) -> Read<'_, EntitiesRes> {
+        fetch_entities(self).into()
+    }
+
+    fn entities_mut(&self) -> FetchMut<'_, EntitiesRes> {
+        self.fetch_mut()
+    }
+
+    #[inline]
+    fn create_entity(&mut self) -> EntityBuilder<'_> {
+        let entity = Editor::new(self).entities().create_loose();
+        EntityBuilder::new(entity, self)
+    }
+
+    fn create_entity_unchecked(&self) -> EntityBuilder<'_> {
+        let entity = self.entities_mut().create_loose();
+        EntityBuilder::new(entity, self)
+    }
+
+    fn create_iter(&mut self) -> CreateIter<'_> {
+        CreateIter(self.entities_mut())
+    }
+
+    fn delete_entity(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
+        self.delete_entities(&[entity]).map_err(|(error, _)| error)
+    }
+
+    #[inline]
+    fn delete_entities(&mut self, delete: &[Entity]) -> Result<(), (WrongGeneration, usize)> {
+        Editor::new(self).delete(delete)
+    }
+
+    fn delete_all(&mut self) {
+        let all: Vec<_> = self.entities().join().collect();
+        self.delete_entities(&all).expect("a join gives each living entity once");
+    }
+
+    #[track_caller]
+    fn is_alive(&self, e: Entity) -> bool {
+        fetch_entities(self).is_committed(e)
+    }
+
+    fn maintain(&mut self) {
+        let mut editor = Editor::new(self);
+        let doomed = editor.entities().take_deferred_work();
+        if !doomed.is_empty() {
+            editor.delete(&doomed).expect("deleting an entity takes its mark away");
+        }
+        LazyUpdate::apply(&mut editor);
+    }
+
+    fn delete_components(&mut self, delete: &[Entity]) {
+        Editor::new(self).delete_components(delete);
+    }
+}
+
+#[inline]
+#[track_caller]
+pub(crate) fn fetch_entities(world: &World) -> Fetch<'_, EntitiesRes> {
+    world
+        .try_fetch()
+        .expect("this world has no entities. Make it with `World::new()`, not `default` or `empty`")
+}
+
+/// The iterator of [`WorldExt::create_iter`].
+pub struct CreateIter<'a>(FetchMut<'a, EntitiesRes>);
+
+impl Iterator for CreateIter<'_> {
+    type Item = Entity;
+
+    #[inline]
+    fn next(&mut self) -> Option<Entity> {
+        Some(self.0.create_loose())
+    }
+}

@@ -1,0 +1,19 @@
+//! The methods that make shred's `World` an entity component system.
+
+mod builder;
+mod bundle;
+mod delete;
+mod editor;
+mod ext;
+mod inspect;
+mod ops;
+
+pub use self::{
+    builder::{Builder, EntityBuilder, EntityResBuilder},
+    bundle::{Bundle, One, Parts},
+    editor::Editor,
+    ext::{CreateIter, WorldExt},
+    inspect::{StorageReport, WorldReport},
+    ops::WorldOps,
+};
+pub(crate) use self::{ext::fetch_entities, inspect::Inspect};
