@@ -49,6 +49,11 @@ impl Lanes {
         index.unwrap_or_else(|| out_of_indices())
     }
 
+    #[cfg(feature = "serde")]
+    pub(super) fn can_create(&self, placement: &Placement) -> bool {
+        self.nth_created(self.created.load(Relaxed), placement).is_some()
+    }
+
     fn nth_created(&self, nth: usize, placement: &Placement) -> Option<Index> {
         let (freed, tail) = (&placement.loose_freed, &placement.loose_tail);
         let Some(nth) = nth.checked_sub(freed.len()) else {

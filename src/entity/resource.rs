@@ -86,6 +86,12 @@ impl EntitiesRes {
         Err(WrongGeneration { action, actual_gen: self.entity(entity.id()).generation(), entity })
     }
 
+    /// Whether [`create`](Self::create) would panic.
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_full(&self) -> bool {
+        !self.lanes.can_create(&self.placement)
+    }
+
     pub(crate) fn is_committed(&self, entity: Entity) -> bool {
         self.liveness.is_committed(entity)
     }

@@ -3,8 +3,9 @@
 use std::fmt::Display;
 
 use hibitset::BitSet;
+use turnstile_storages::internal::MAX_INDICES;
 
-use super::{EntityData, Marker, MarkerAllocator, load::Ids, record::MOST_ENTITIES};
+use super::{EntityData, Marker, MarkerAllocator, load::Ids};
 use crate::{EntitiesRes, Entity, WriteStorage};
 
 /// The position of a faulty record, and what is wrong with it.
@@ -119,5 +120,5 @@ impl<M: Marker> Drop for Loading<'_, '_, M> {
 }
 
 fn no_room() -> String {
-    format!("the world is full, at {MOST_ENTITIES} entities: delete some, and call `maintain`")
+    format!("the world is full, at {MAX_INDICES} entities: delete some, and call `maintain`")
 }

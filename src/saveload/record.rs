@@ -1,6 +1,7 @@
 //! The records of a save, and reading them all before any is used.
 
 use std::{fmt, marker::PhantomData};
+use turnstile_storages::internal::MAX_INDICES;
 
 use serde::{
     Deserialize, Deserializer, Serialize,
@@ -15,9 +16,6 @@ pub struct EntityData<M, D> {
     /// Its components: for a tuple of storages, a tuple of options.
     pub components: D,
 }
-
-/// A mask has four layers of words, so no world holds more entities than this.
-pub(super) const MOST_ENTITIES: usize = (usize::BITS as usize).pow(4);
 
 /// Says which record `cause` is about. People count records from 1.
 pub(super) fn in_record<E: Error>(position: usize, cause: impl fmt::Display) -> E {
@@ -45,8 +43,8 @@ impl<'de, R: Deserialize<'de>> Visitor<'de> for Records<R> {
         while let Some(record) =
             list.next_element().map_err(|cause| in_record::<A::Error>(records.len(), cause))?
         {
-            if records.len() == MOST_ENTITIES {
-                let cause = format_args!("a world holds at most {MOST_ENTITIES} entities");
+            if records.len() == MAX_INDICES {
+                let cause = format_args!("a world holds at most {MAX_INDICES} entities");
                 return Err(in_record(records.len(), cause));
             }
             records.push(record);
