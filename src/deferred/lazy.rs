@@ -33,6 +33,10 @@ pub struct LazyUpdate {
     queue: Mutex<Queue>,
 }
 
+// As in specs. A panic in lazy work leaves the queue usable.
+impl std::panic::UnwindSafe for LazyUpdate {}
+impl std::panic::RefUnwindSafe for LazyUpdate {}
+
 impl Default for LazyUpdate {
     fn default() -> Self {
         Slot::of::<Self>().keep_order();

@@ -27,6 +27,9 @@ pub struct EntitiesRes {
     lanes: Lanes,
 }
 
+// As in specs. No user code runs while a lane is locked.
+impl std::panic::RefUnwindSafe for EntitiesRes {}
+
 impl Default for EntitiesRes {
     fn default() -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
