@@ -3,7 +3,7 @@
 use super::{
     components::*,
     ecs::prelude::*,
-    program::{Program, note},
+    program::{Program, note, refused},
 };
 
 pub fn step(program: &mut Program) {
@@ -34,10 +34,10 @@ pub fn step(program: &mut Program) {
             handles.push(builder.with(Hashed(value)).with(Flagged(value)).build());
         }
         8 => {
-            let result = world.delete_entity(entity);
+            let result = world.delete_entity(entity).map_err(refused);
             note(world, "delete_entity", (entity, result));
         }
-        9 => note(world, "delete", (entity, world.entities().delete(entity))),
+        9 => note(world, "delete", (entity, world.entities().delete(entity).map_err(refused))),
         10 => {
             let alive = (&world.entities()).join().collect::<Vec<_>>();
             let doomed: Vec<_> = alive.into_iter().rev().filter(|_| rng.u8(..16) == 0).collect();

@@ -4,7 +4,11 @@ use std::fmt::Debug;
 
 use fastrand::Rng;
 
-use super::{components::*, ecs::prelude::*, entities, joins, storages};
+use super::{
+    components::*,
+    ecs::{error::WrongGeneration, prelude::*},
+    entities, joins, storages,
+};
 
 pub struct Program {
     pub world: World,
@@ -19,6 +23,11 @@ pub struct Trace(Vec<String>);
 
 pub fn note(world: &World, what: &str, value: impl Debug) {
     world.write_resource::<Trace>().0.push(format!("{what}: {value:?}"));
+}
+
+/// Leaves out the index's generation, which specs reports stale between `create` and `maintain`.
+pub fn refused(error: WrongGeneration) -> (&'static str, Entity) {
+    (error.action, error.entity)
 }
 
 impl Program {

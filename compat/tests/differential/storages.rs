@@ -8,7 +8,7 @@ use super::{
         prelude::*,
         storage::{AccessMut, GenericWriteStorage, StorageEntry},
     },
-    program::{Program, note},
+    program::{Program, note, refused},
 };
 
 /// What every storage can do.
@@ -33,9 +33,13 @@ pub fn step<C: Number>(program: &mut Program) {
             }
             Ok(StorageEntry::Occupied(mut held)) => note(world, "old", held.insert(value.into())),
             Ok(StorageEntry::Vacant(place)) => note(world, "new", &*place.insert(value.into())),
-            Err(error) => note(world, "entry", error),
+            Err(error) => note(world, "entry", refused(error)),
         },
-        7 => note(world, "replace", storage.entry(entity).map(|entry| entry.replace(value.into()))),
+        7 => note(
+            world,
+            "replace",
+            storage.entry(entity).map_err(refused).map(|entry| entry.replace(value.into())),
+        ),
         8 => note(world, "or_default", storage.get_mut_or_default(entity).as_deref()),
         9 => lazy.insert(entity, C::from(value)),
         10 => lazy.remove::<C>(entity),

@@ -1,0 +1,132 @@
+//! The derive macros, used by full path so that they cannot lean on an import.
+
+#![cfg(feature = "derive")]
+
+use std::any::TypeId;
+
+use turnstile_ecs as ecs;
+use turnstile_ecs::{Join as _, WorldExt as _, WorldOps as _};
+
+#[derive(ecs::Component, Debug, PartialEq)]
+struct Hp(u8);
+
+#[derive(ecs::Component, Debug, PartialEq)]
+#[storage(ecs::VecStorage)]
+struct Held<T: Send + Sync + 'static>(T);
+
+#[test]
+fn component_picks_its_storage() {
+    #[derive(ecs::Component)]
+    #[storage(ecs::FlaggedStorage<Self, ecs::VecStorage<Self>>)]
+    enum Mood {}
+
+    fn is_kept_in<C: ecs::Component, S: 'static>() -> bool {
+        TypeId::of::<C::Storage>() == TypeId::of::<S>()
+    }
+    assert!(is_kept_in::<Hp, ecs::DenseVecStorage<Hp>>());
+    assert!(is_kept_in::<Held<u8>, ecs::VecStorage<Held<u8>>>());
+    assert!(is_kept_in::<Mood, ecs::FlaggedStorage<Mood, ecs::VecStorage<Mood>>>());
+}
+
+#[test]
+fn system_data_nests_and_lists_what_its_fields_use() {
+    use ecs::{ResourceId, SystemData};
+
+    #[derive(SystemData)]
+    struct Counters<'w, T: Default + ecs::Resource>(ecs::Read<'w, T>, ecs::Write<'w, u32>);
+
+    #[derive(SystemData)]
+    struct Data<'a> {
+        counters: Counters<'a, u8>,
+        hp: ecs::WriteStorage<'a, Hp>,
+    }
+
+    let ids = [ResourceId::new::<u8>(), ResourceId::new::<ecs::EntitiesRes>()];
+    assert_eq!(Data::reads(), ids);
+    let ids = [ResourceId::new::<u32>(), ResourceId::new::<ecs::MaskedStorage<Hp>>()];
+    assert_eq!(Data::writes(), ids);
+
+    let mut world = ecs::World::new();
+    world.insert(7_u8);
+    world.exec(|Data { counters: Counters(step, mut total), hp }| {
+        *total += u32::from(*step) + hp.count() as u32;
+    });
+    assert_eq!(*world.read_resource::<u32>(), 7);
+}
+
+#[test]
+fn bundles_nest_and_come_apart_again() {
+    use ecs::Bundle;
+
+    #[derive(Bundle, Debug, PartialEq)]
+    struct Armed<T: Send + Sync + 'static>(Held<T>, Held<char>);
+
+    #[derive(Bundle, Debug, PartialEq)]
+    struct Nothing;
+
+    #[derive(Bundle, Debug, PartialEq)]
+    struct Knight {
+        hp: Hp,
+        arms: Armed<u8>,
+        rest: Nothing,
+    }
+
+    let knight = || Knight { hp: Hp(9), arms: Armed(Held(1), Held('x')), rest: Nothing };
+    assert_eq!(Knight::from_parts(knight().into_parts()), knight());
+
+    let mut world = ecs::World::new();
+    let entity = world.spawn(knight());
+    assert_eq!(world.read_storage().get(entity), Some(&Hp(9)));
+    assert_eq!(world.read_storage().get(entity), Some(&Held(1_u8)));
+    assert_eq!(world.read_storage().get(entity), Some(&Held('x')));
+}
+
+#[derive(Default)]
+struct Runs(u8);
+
+/// Public, with a field whose state is private.
+#[derive(ecs::Param)]
+pub struct Spawner<'a> {
+    commands: ecs::Commands<'a>,
+    runs: ecs::Local<'a, Runs>,
+}
+
+#[test]
+fn params_nest_keep_their_state_and_apply_their_commands() {
+    #[derive(ecs::Param)]
+    struct Nothing;
+
+    #[derive(ecs::Param)]
+    struct Tally<'w, C>(Spawner<'w>, ecs::ReadStorage<'w, C>, Nothing)
+    where
+        C: ecs::Component<Storage: Default> + 'w;
+
+    fn breed(Tally(mut spawner, hp, Nothing): Tally<Hp>) {
+        spawner.runs.0 += 10;
+        spawner.commands.spawn(Hp(spawner.runs.0 + hp.count() as u8));
+    }
+
+    let mut world = ecs::World::new();
+    let mut schedule = ecs::Schedule::builder().add(ecs::Stage::Update, breed).build().unwrap();
+    (0..3).for_each(|_| schedule.run(&mut world).unwrap());
+    let mut all: Vec<_> = world.read_storage::<Hp>().join().map(|hp| hp.0).collect();
+    all.sort();
+    assert_eq!(all, [10, 21, 32]);
+}
+
+#[test]
+fn labels_are_named_after_their_types() {
+    use ecs::Label;
+
+    #[derive(Label)]
+    struct Physics;
+
+    #[derive(Label)]
+    enum Phase {
+        Input,
+        Render = 4,
+    }
+
+    let names = [Physics.name(), Phase::Input.name(), Phase::Render.name()];
+    assert_eq!(names, ["Physics", "Phase::Input", "Phase::Render"]);
+}
