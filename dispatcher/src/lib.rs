@@ -7,10 +7,13 @@
 
 mod declared;
 mod insight;
+#[cfg(all(test, turnstile_model, feature = "parallel"))]
+mod model;
 mod planner;
 #[cfg(feature = "parallel")]
 mod shared;
 #[cfg(feature = "parallel")]
+#[cfg_attr(all(test, turnstile_model), path = "model/sync.rs")]
 mod sync;
 mod threading;
 mod tickets;

@@ -1,9 +1,12 @@
-//! Every primitive that the protocol blocks or spawns with, so that a model checker can replace them.
+//! Every primitive that the protocol blocks, spawns or tells the time with.
+//!
+//! The model checker replaces this file with `model/sync.rs`.
 
 use std::time::Duration;
 pub(crate) use std::{
     thread::{Thread, current as current_thread},
     thread_local,
+    time::Instant,
 };
 
 pub(crate) use parking_lot::Mutex;
@@ -51,6 +54,11 @@ pub(crate) fn with_crew<'frame>(pool: Option<&ThreadPool>, lead: impl FnOnce(Cre
         Some(pool) => pool.in_place_scope(|scope| lead(Crew(scope))),
         None => rayon::in_place_scope(|scope| lead(Crew(scope))),
     }
+}
+
+/// Whether this thread belongs to a rayon pool.
+pub(crate) fn on_worker() -> bool {
+    rayon::current_thread_index().is_some()
 }
 
 /// How many systems may run at once.

@@ -6,7 +6,7 @@
 use std::{
     ops::Range,
     panic::{AssertUnwindSafe, catch_unwind},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use rayon::ThreadPool;
@@ -14,7 +14,7 @@ use shred::World;
 
 use super::{Flow, Step, Work, blame::Failure, progress::Progress};
 use crate::{
-    sync::{Crew, Listener, Mutex, pulse, with_crew},
+    sync::{Crew, Instant, Listener, Mutex, pulse, with_crew},
     tickets::{PATIENCE, Queues},
 };
 

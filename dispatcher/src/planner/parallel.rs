@@ -10,7 +10,7 @@ use super::{
 use crate::{
     insight::rule_edges,
     shared::Place,
-    sync::{Mutex, crew_size},
+    sync::{Instant, Mutex, crew_size},
     tickets::{Queues, WorldQueues},
 };
 
@@ -104,7 +104,7 @@ impl<W: Work + Send + ?Sized> Plan<W> {
             queues: queues.unwrap_or(private_queues),
             progress,
             crew_size: crew_size(pool.as_deref()),
-            start: std::time::Instant::now(),
+            start: Instant::now(),
         };
         frame.run(range, pool.as_deref(), venue.shared.is_some());
 

@@ -1,15 +1,19 @@
 //! Systems in their one order. Running them in that order defines what every frame computes.
 
+#[cfg(not(feature = "parallel"))]
+use std::time::Instant;
 use std::{
     ops::Range,
     panic::{AssertUnwindSafe, catch_unwind},
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use parking_lot::Mutex;
 use shred::World;
 
 use super::{Flow, Step, Venue, Work, blame::Failure};
+#[cfg(feature = "parallel")]
+use crate::sync::Instant;
 use crate::{
     insight::{Cause, Graph, Profile},
     tickets::Access,

@@ -10,7 +10,7 @@ use super::{ExclusiveTicket, Place, Ticket, TicketError};
 use crate::{
     declared::data_access,
     planner::Venue,
-    sync::Mutex,
+    sync::{Mutex, on_worker},
     tickets::{Access, Claim, Queues, Slot, ThreadKey},
 };
 
@@ -87,7 +87,7 @@ impl SharedWorld {
                 detail: format!("{held}, and would run a frame"),
             });
         }
-        if rayon::current_thread_index().is_some() {
+        if on_worker() {
             let detail = "a frame on a shared world waits for other threads' turns".to_owned();
             return Err(TicketError::OnWorker { detail });
         }

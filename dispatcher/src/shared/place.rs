@@ -1,13 +1,10 @@
 //! A thread's place in the queues, and the one way to wait for it.
 
-use std::{
-    marker::PhantomData,
-    time::{Duration, Instant},
-};
+use std::{marker::PhantomData, time::Duration};
 
 use super::TicketError;
 use crate::{
-    sync::{Mutex, pulse},
+    sync::{Instant, Mutex, on_worker, pulse},
     tickets::{Access, Claim, PATIENCE, Queues, ThreadKey, TicketId},
 };
 
@@ -61,7 +58,7 @@ impl<'a> Place<'a> {
             let detail = format!("{held}, and {}", queues.obstacles(self.id));
             return Err(TicketError::HoldsTicket { detail });
         }
-        if rayon::current_thread_index().is_some() {
+        if on_worker() {
             return Err(TicketError::OnWorker { detail: queues.obstacles(self.id) });
         }
         drop(queues);
