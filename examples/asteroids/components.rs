@@ -1,0 +1,110 @@
+//! What the entities are made of. Distances are in pixels, and times in steps of 1/60 s.
+
+use turnstile_ecs::prelude::*;
+
+use crate::vector::Vector;
+
+// What nearly every entity has goes in a `VecStorage`.
+
+#[derive(Component)]
+#[storage(VecStorage)]
+pub struct Position(pub Vector);
+
+#[derive(Component)]
+#[storage(VecStorage)]
+pub struct Velocity(pub Vector);
+
+#[derive(Bundle)]
+pub struct Body(pub Position, pub Velocity);
+
+impl Body {
+    pub fn new(position: Vector, velocity: Vector) -> Self {
+        Self(Position(position.wrapped()), Velocity(velocity))
+    }
+}
+
+#[derive(Component)]
+#[storage(VecStorage)]
+pub struct Rock {
+    pub splits_left: u8,
+}
+
+impl Rock {
+    pub const LARGEST: Self = Self { splits_left: 2 };
+
+    pub const fn radius(&self) -> f32 {
+        8.0 + 8.0 * self.splits_left as f32
+    }
+}
+
+// What comes and goes in crowds goes in pages.
+
+#[derive(Component)]
+#[storage(PagedStorage)]
+pub struct Bullet {
+    pub is_players: bool,
+}
+
+/// The steps until the entity is deleted.
+#[derive(Component)]
+#[storage(PagedStorage)]
+pub struct Lifetime(pub u8);
+
+// What only the ships have is packed in the default `DenseVecStorage`.
+
+#[derive(Component)]
+pub struct Ship {
+    pub heading: Vector,
+}
+
+impl Ship {
+    pub const RADIUS: f32 = 8.0;
+}
+
+/// What a ship's pilot wants.
+#[derive(Clone, Copy, Component, Default)]
+pub struct Helm {
+    /// From -1 for left to 1 for right.
+    pub turn: f32,
+    pub thrusts: bool,
+    pub fires: bool,
+}
+
+/// It is disabled while the ship has a [`Shield`].
+#[derive(Component)]
+pub struct Gun {
+    pub reload: u8,
+}
+
+/// The collisions that a ship can still take. It is watched, so only damaged ships are looked at.
+#[derive(Component)]
+#[storage(WatchedStorage<Self, DenseVecStorage<Self>>)]
+pub struct Hull(pub u8);
+
+impl Hull {
+    pub const FULL: u8 = 3;
+}
+
+// What few entities have, and not for long, goes in a map.
+
+/// The steps for which rocks pass through a ship.
+#[derive(Component)]
+#[storage(HashMapStorage)]
+pub struct Shield(pub u8);
+
+/// Marks a rock that is about to break.
+#[derive(Component)]
+#[storage(HashMapStorage)]
+pub struct Struck {
+    pub by_player: bool,
+}
+
+// Tags need only their mask.
+
+#[derive(Component)]
+#[storage(NullStorage)]
+pub struct Player;
+
+#[derive(Component)]
+#[storage(NullStorage)]
+pub struct Spark;

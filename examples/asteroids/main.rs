@@ -1,0 +1,79 @@
+//! A thousand ships shoot their way through 94,000 rocks. Start reading at `schedule.rs`.
+//!
+//! ```sh
+//! cargo run --release --example asteroids
+//! cargo run --release --example asteroids --features window
+//! ```
+//!
+//! Without a window, the last line is a checksum that is the same on any number of threads.
+
+mod collisions;
+mod components;
+mod dice;
+mod grid;
+mod motion;
+mod options;
+mod piloting;
+mod report;
+mod rocks;
+mod schedule;
+mod score;
+mod ships;
+mod vector;
+#[cfg(feature = "window")]
+mod window;
+
+use std::{error::Error, process::ExitCode, time::Instant};
+
+use turnstile_ecs::prelude::*;
+
+use crate::{
+    dice::Dice,
+    options::{Options, USAGE},
+};
+
+const HEADLESS_FRAMES: u32 = 300;
+
+fn main() -> ExitCode {
+    match Options::from_env().map(|options| run(&options)) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(error)) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+        Err(misuse) => {
+            eprintln!("error: {misuse}\n\n{USAGE}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(options: &Options) -> Result<(), Box<dyn Error>> {
+    if options.help {
+        println!("{USAGE}");
+        return Ok(());
+    }
+    let mut schedule = schedule::build()?;
+    if options.dot {
+        print!("{}", schedule.graph().to_dot());
+        return Ok(());
+    }
+    schedule.set_profiling(options.profile);
+
+    let mut world = World::new();
+    world.insert(Dice::new(options.seed));
+    let mut times = Vec::new();
+    if options.headless {
+        for _ in 0..options.frames.unwrap_or(HEADLESS_FRAMES) {
+            let start = Instant::now();
+            schedule.run(&mut world)?;
+            times.push(start.elapsed());
+        }
+    } else {
+        #[cfg(feature = "window")]
+        {
+            (world, times) = window::play(world, &mut schedule, options.frames)?;
+        }
+    }
+    Ok(report::print(&mut world, &schedule, times)?)
+}

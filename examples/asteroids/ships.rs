@@ -1,0 +1,76 @@
+//! A ship's life: launch, shields, repairs and wreck.
+
+use turnstile_ecs::{Systems, prelude::*};
+
+use crate::{components::*, dice::Dice, score::ShipLost, vector::Vector};
+
+const SHIPS: usize = 1_000;
+const STEPS_BETWEEN_REPAIRS: u32 = 200;
+
+pub fn new_ship(place: Vector) -> impl Bundle + Send {
+    let ship = Ship { heading: Vector::UP };
+    (Body::new(place, Vector::ZERO), ship, Helm::default(), Gun { reload: 0 }, Hull(Hull::FULL))
+}
+
+pub fn launch_ships(mut dice: WriteExpect<Dice>, mut commands: Commands) {
+    for _ in 0..SHIPS {
+        commands.spawn(new_ship(dice.place()));
+    }
+}
+
+/// A shield takes the gun's power. The gun keeps its state, and joins pass over it meanwhile.
+pub fn power_shields(
+    entities: Entities,
+    mut shields: WriteStorage<Shield>,
+    mut guns: WriteStorage<Gun>,
+    mut commands: Commands,
+) {
+    for (ship, shield) in (&entities, &mut shields).join() {
+        shield.0 -= 1;
+        if shield.0 > 0 {
+            guns.disable(ship);
+        } else {
+            guns.enable(ship);
+            commands.remove::<Shield>(ship);
+        }
+    }
+}
+
+pub fn replace_wrecks(
+    entities: Entities,
+    changed: Changed<Hull>,
+    hulls: ReadStorage<Hull>,
+    players: ReadStorage<Player>,
+    mut dice: WriteExpect<Dice>,
+    mut lost: EventWriter<ShipLost>,
+    mut commands: Commands,
+) {
+    for (wreck, (), hull, player) in (&entities, &changed, &hulls, players.maybe()).join() {
+        if hull.0 == 0 {
+            commands.delete(wreck);
+            lost.send(ShipLost { was_players: player.is_some() });
+            let replacement = commands.spawn(new_ship(dice.place())).id();
+            if player.is_some() {
+                commands.insert(replacement, Player);
+            }
+        }
+    }
+}
+
+/// A two-stage system: it draws a ticket for the hulls only in the steps that repair them.
+pub fn repair_hulls() -> Systems {
+    let mut step = 0;
+    two_stage(
+        move |desk| {
+            step = (step + 1) % STEPS_BETWEEN_REPAIRS;
+            (step == 0).then(|| desk.write::<Hull>())
+        },
+        |hulls| {
+            let Some(mut hulls) = hulls else { return };
+            for mut hull in (&mut hulls).join().filter(|hull| hull.0 < Hull::FULL) {
+                hull.0 += 1;
+            }
+        },
+    )
+    .label("repair_hulls")
+}
