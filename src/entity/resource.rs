@@ -156,10 +156,10 @@ impl EntitiesRes {
         mut fill: impl FnMut(Entity, T),
     ) {
         while let Some(mut item) = items.next() {
-            let Some((word, mut vacant)) = self.placement().vacancies(kind) else {
-                fill(self.create_of_kind(kind, classes), item);
-                continue;
-            };
+            let (word, mut vacant) = self.placement().vacancies(kind).unwrap_or_else(|| {
+                let index = self.placement.take(kind) as usize;
+                (index / WORD_BITS, 1 << (index % WORD_BITS))
+            });
             let first = (word * WORD_BITS) as Index;
             self.note_classes(first, classes);
             let mut filling = Filling { entities: self, word, bits: 0 };

@@ -19,6 +19,8 @@ struct Maybe<M, C> {
     inner: C,
     /// The inner mask's word for the current run.
     bits: usize,
+    /// Whether that word is a run for the inner cursor too.
+    inner_in_run: bool,
 }
 
 impl<M: BitSetLike, C: Cursor> Cursor for Maybe<M, C> {
@@ -33,20 +35,17 @@ impl<M: BitSetLike, C: Cursor> Cursor for Maybe<M, C> {
     #[inline(always)]
     unsafe fn begin_run(&mut self, word: usize) -> bool {
         self.bits = self.mask.layer0(word);
-        // SAFETY: the inner word is full.
-        self.bits != !0 || unsafe { self.inner.begin_run(word) }
+        // SAFETY: the inner word is not empty.
+        self.inner_in_run = self.bits == 0 || unsafe { self.inner.begin_run(word) };
+        true
     }
 
     #[inline(always)]
     unsafe fn get_in_run(&mut self, index: usize) -> Self::Item {
-        // SAFETY: the index is in the inner word, whose run has begun if it is full.
-        unsafe {
-            match self.bits {
-                0 => None,
-                usize::MAX => Some(self.inner.get_in_run(index)),
-                bits => (bits >> (index % WORD_BITS) & 1 == 1).then(|| self.inner.get(index)),
-            }
-        }
+        // SAFETY: the index is in the inner word, and `inner_in_run` says whether its run has begun.
+        (self.bits >> (index % WORD_BITS) & 1 == 1).then(|| unsafe {
+            if self.inner_in_run { self.inner.get_in_run(index) } else { self.inner.get(index) }
+        })
     }
 }
 
@@ -81,7 +80,7 @@ unsafe impl<J: Join> Join for MaybeJoin<J> {
 
     #[inline(always)]
     fn cursor((mask, value): Self::Value) -> impl Cursor<Item = Self::Type> {
-        Maybe { mask, inner: J::cursor(value), bits: 0 }
+        Maybe { mask, inner: J::cursor(value), bits: 0, inner_in_run: false }
     }
 }
 
@@ -99,7 +98,7 @@ unsafe impl<J: ParJoin> ParJoin for MaybeJoin<J> {
 
     #[inline(always)]
     fn cursor((mask, value): &Self::Value) -> impl Cursor<Item = Self::Type> {
-        Maybe { mask, inner: J::cursor(value), bits: 0 }
+        Maybe { mask, inner: J::cursor(value), bits: 0, inner_in_run: false }
     }
 }
 

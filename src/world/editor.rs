@@ -67,16 +67,20 @@ impl<'w> Editor<'w> {
     #[inline(always)]
     pub(super) fn locate<R: Resource>(&mut self) -> Option<NonNull<R>> {
         let id = TypeId::of::<R>();
-        // A constant, once this is inlined.
-        let place = FxBuildHasher.hash_one(id) as usize % PLACES;
-        if self.valid >> place & 1 == 1 {
-            // SAFETY: the bit says that the entry was written.
-            let (found, resource) = unsafe { self.found[place].assume_init() };
-            if found == id {
-                return Some(resource.cast());
+        // Constants, once this is inlined. With two places, two types seldom evict each other.
+        let hash = FxBuildHasher.hash_one(id) as usize;
+        let places = [hash % PLACES, hash / PLACES % PLACES];
+        for place in places {
+            if self.valid >> place & 1 == 1 {
+                // SAFETY: the bit says that the entry was written.
+                let (found, resource) = unsafe { self.found[place].assume_init() };
+                if found == id {
+                    return Some(resource.cast());
+                }
             }
         }
         let resource = NonNull::from(self.world.get_mut::<R>()?);
+        let place = places[(self.valid >> places[0] & 1) as usize];
         self.found[place].write((id, resource.cast()));
         self.valid |= 1 << place;
         Some(resource)

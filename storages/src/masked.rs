@@ -128,7 +128,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     }
 
     /// Enables or disables the value at `index`, and says whether that changed anything.
-    #[inline]
+    #[inline(always)]
     pub fn set_enabled(&mut self, index: Index, enabled: bool) -> bool {
         let (from, to) = match enabled {
             true => (&mut self.disabled, &mut self.mask),

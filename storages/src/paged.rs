@@ -1,5 +1,6 @@
 //! Rows in pages that come and go.
 
+use std::marker::PhantomData;
 use std::mem::{MaybeUninit, needs_drop};
 use std::ops::Range;
 use std::ptr::null_mut;
@@ -81,6 +82,8 @@ impl<T> Drop for PagedStorage<T> {
 impl<T> UnprotectedStorage<T> for PagedStorage<T> {
     row_accessors!(unprotected);
 
+    const MAY_SLICE: bool = false;
+
     unsafe fn clean<B: BitSetLike>(&mut self, has: B) {
         // Taken first, so that the pages are freed even if a `Drop` panics.
         let mut old = std::mem::take(self);
@@ -120,7 +123,7 @@ impl<T> UnprotectedStorage<T> for PagedStorage<T> {
 
     #[inline(always)]
     unsafe fn begin_run(&self, view: &mut View, word: usize, _: bool) -> bool {
-        // SAFETY: the word is full, and a page holds whole words.
+        // SAFETY: the word has a filled index, so it has a page, and a page holds whole words.
         view.run = unsafe { Self::row(view, At::alone(word * WORD_BITS)) }.cast();
         true
     }
@@ -143,20 +146,23 @@ impl<T> Masked<T, PagedStorage<T>> {
     /// The values as slices, each with its first index. A page without gaps is one slice.
     pub fn page_slices(&self) -> impl Iterator<Item = (Index, &[T])> {
         // SAFETY: the rows are filled, and `&self` keeps writers away.
-        self.stretches().map(|(first, rows)| (first, unsafe { &*rows }))
+        self.stretches::<&T>().map(|(first, rows)| (first, unsafe { &*rows }))
     }
 
     /// Like [`page_slices`](Self::page_slices), mutably.
     pub fn page_slices_mut(&mut self) -> impl Iterator<Item = (Index, &mut [T])> {
         // SAFETY: the rows are filled, no two stretches overlap, and `self` is borrowed mutably.
-        self.stretches().map(|(first, rows)| (first, unsafe { &mut *rows }))
+        self.stretches::<&mut T>().map(|(first, rows)| (first, unsafe { &mut *rows }))
     }
 
     /// The longest stretches of the mask that lie within one page.
-    fn stretches(&self) -> impl Iterator<Item = (Index, *mut [T])> {
-        let (mask, view) = (self.mask(), self.storage().view());
+    ///
+    /// A view alone may go to any thread, so the iterator is only as `Send` as the borrow `B`.
+    fn stretches<B>(&self) -> impl Iterator<Item = (Index, *mut [T])> {
+        let (mask, view, borrow) = (self.mask(), self.storage().view(), PhantomData::<B>);
         let mut left = 0..self.storage().pages.len() * PAGE_ROWS;
         std::iter::from_fn(move || {
+            let _captured = &borrow;
             let start = first_set(left.clone(), |word| mask.layer0(word))?;
             let page_end = (start + 1).next_multiple_of(PAGE_ROWS);
             left.start = first_set(start..page_end, |word| !mask.layer0(word)).unwrap_or(page_end);

@@ -46,7 +46,7 @@ macro_rules! cursor {
         unsafe fn begin_run(&mut self, word: usize) -> bool {
             let $this = self;
             $state.word = word;
-            // SAFETY: the word is full, and the view is valid as in `get`.
+            // SAFETY: the word has a filled index, and the view is valid as in `get`.
             unsafe { $storage.begin_run(&mut $state.view, word, $writing) }
         }
 

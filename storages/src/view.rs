@@ -44,7 +44,7 @@ impl View {
     }
 
     /// # Safety
-    /// `run` points at a word's worth of `T`.
+    /// `run` points at room for a word's worth of `T`.
     #[inline(always)]
     pub(crate) unsafe fn row_in_run<T>(&self, at: At) -> *mut T {
         // SAFETY: the offset is less than a word. Subtracting, unlike `%`, stays linear in the loop.

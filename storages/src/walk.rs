@@ -9,8 +9,8 @@ use crate::mask::{MAX_INDICES, WORD_BITS, Words, pop_lowest};
 
 /// The data side of a join.
 ///
-/// A *run* is a full word whose rows lie side by side in memory. The loop over a run is counted,
-/// so the compiler can vectorise it.
+/// A *run* is a word whose rows lie side by side in memory, so that they are found once for the
+/// whole word. The loop over a full run is counted, so the compiler can vectorise it.
 pub trait Cursor {
     /// What one index gives.
     type Item;
@@ -22,7 +22,7 @@ pub trait Cursor {
     /// Prepares for `get_in_run`, or says that `word` is no run.
     ///
     /// # Safety
-    /// Every index of `word` is in the mask.
+    /// Some index of `word` is in the mask.
     #[inline(always)]
     unsafe fn begin_run(&mut self, _word: usize) -> bool {
         true
@@ -45,7 +45,7 @@ pub struct Walk<M> {
     base: usize,
     bits: usize,
     /// What is left of the current word if that was full. `bits` is then 0.
-    full: Range<usize>,
+    full: Range<Index>,
     /// The first index that is not part of the walk.
     end: usize,
 }
@@ -97,7 +97,7 @@ impl<M: BitSetLike> Walk<M> {
     pub fn next_index(&mut self) -> Option<usize> {
         loop {
             if let Some(index) = self.full.next() {
-                return Some(index);
+                return Some(index as usize);
             }
             if self.bits != 0 {
                 return Some(self.base + pop_lowest(&mut self.bits));
@@ -105,7 +105,7 @@ impl<M: BitSetLike> Walk<M> {
             let (word, bits) = self.words.next()?;
             self.base = word * WORD_BITS;
             if bits == !0 {
-                self.full = self.base..self.base + WORD_BITS;
+                self.full = self.base as Index..(self.base + WORD_BITS) as Index;
             } else {
                 self.bits = bits;
             }
@@ -162,19 +162,28 @@ impl<M: BitSetLike> Walk<M> {
         let (mut walk, mut cursor) = (self, cursor);
         let (mut base, mut bits) = (walk.base, walk.bits);
         if !walk.full.is_empty() {
-            bits = !0 << (walk.full.start - base);
+            bits = !0 << (walk.full.start as usize - base);
+        }
+        if bits == 0 {
+            let Some(word) = walk.next_new_word() else { return folded };
+            (base, bits) = word;
         }
         loop {
-            // SAFETY: the word is full, and `bits` comes from the mask.
-            if bits == !0 && unsafe { cursor.begin_run(base / WORD_BITS) } {
-                for bit in 0..WORD_BITS {
-                    // SAFETY: the run has begun, and the walk passes each index once.
-                    folded = step(folded, unsafe { cursor.get_in_run(base + bit) });
-                }
-            } else {
-                while bits != 0 {
-                    // SAFETY: the bit comes from the mask, and the walk passes it once.
-                    folded = step(folded, unsafe { cursor.get(base + pop_lowest(&mut bits)) });
+            // SAFETY: `bits` is not empty and comes from the mask, and the walk passes each index
+            // once. `get_in_run` is used only where the run has begun.
+            unsafe {
+                if !cursor.begin_run(base / WORD_BITS) {
+                    while bits != 0 {
+                        folded = step(folded, cursor.get(base + pop_lowest(&mut bits)));
+                    }
+                } else if bits == !0 {
+                    for bit in 0..WORD_BITS {
+                        folded = step(folded, cursor.get_in_run(base + bit));
+                    }
+                } else {
+                    while bits != 0 {
+                        folded = step(folded, cursor.get_in_run(base + pop_lowest(&mut bits)));
+                    }
                 }
             }
             match walk.next_new_word() {
