@@ -28,6 +28,8 @@ mod deferred;
 mod entity;
 mod error;
 mod join;
+#[cfg(all(doctest, feature = "derive"))]
+mod manual;
 pub mod prelude;
 #[cfg(feature = "serde")]
 pub mod saveload;

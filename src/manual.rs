@@ -1,0 +1,25 @@
+//! Runs the snippets of the README and of each page under `docs/` as doctests.
+
+macro_rules! pages {
+    ($($(#[$gate:meta])* $name:ident: $path:literal,)*) => {$(
+        $(#[$gate])*
+        #[doc = include_str!(concat!("../", $path))]
+        struct $name;
+    )*};
+}
+
+pages! {
+    #[cfg(feature = "parallel")]
+    Readme: "README.md",
+    Architecture: "docs/architecture.md",
+    ChangesAndEvents: "docs/changes-and-events.md",
+    FirstGame: "docs/first-game.md",
+    #[cfg(feature = "parallel")]
+    Joins: "docs/joins.md",
+    Migrating: "docs/migrating.md",
+    #[cfg(feature = "serde")]
+    Saving: "docs/saving.md",
+    Storages: "docs/storages.md",
+    #[cfg(feature = "parallel")]
+    Systems: "docs/systems.md",
+}
