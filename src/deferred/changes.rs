@@ -66,25 +66,21 @@ impl<B: Bundle + MaybeSend + 'static> Change for Spawn<B> {
                 }
                 continue;
             };
-            if editor.entities().is_alive(entity) {
-                editor.entities().commit(entity);
-            }
-            if editor.insert(entity, bundle.into_parts()).is_err() {
+            if editor.spawn_reserved(entity, bundle.into_parts()).is_err() {
                 report(editor, entity, "spawn", type_name::<B>());
             }
         }
     }
 }
 
-pub(super) struct Delete(pub(super) Entity);
-
-impl Change for Delete {
+/// A bare handle is a deletion, so that a run of them is a slice of entities.
+impl Change for Entity {
     fn apply(applying: &mut Applying<'_, '_>) {
-        let (front, editor) = applying.front::<Self>();
-        for Self(entity) in front {
-            if editor.delete(&[entity]).is_err() {
-                report(editor, entity, "delete", "");
-            }
+        let (mut front, editor) = applying.front::<Self>();
+        let deletion = editor.delete(front.peek_some());
+        front.discard(deletion.deleted);
+        if let Some(dead) = deletion.conclude().err().and_then(|_| front.next()) {
+            report(editor, dead, "delete", "");
         }
     }
 }
@@ -94,9 +90,8 @@ pub(super) struct Insert<B>(pub(super) Entity, pub(super) B);
 impl<B: Bundle + MaybeSend + 'static> Change for Insert<B> {
     fn apply(applying: &mut Applying<'_, '_>) {
         let (front, editor) = applying.front::<Self>();
-        let classes = editor.classes::<B::Parts>();
         for Self(entity, bundle) in front {
-            if editor.insert_noting(entity, bundle.into_parts(), classes).is_err() {
+            if editor.insert(entity, bundle.into_parts()).is_err() {
                 report(editor, entity, "insert", type_name::<B>());
             }
         }
@@ -111,9 +106,8 @@ impl<C: Component, I: IntoIterator<Item = (Entity, C)> + MaybeSend + 'static> Ch
 {
     fn apply(applying: &mut Applying<'_, '_>) {
         let (front, editor) = applying.front::<Self>();
-        let classes = editor.classes::<<C as Bundle>::Parts>();
         for (entity, component) in front.flat_map(|all| all.0) {
-            if editor.insert_noting(entity, component.into_parts(), classes).is_err() {
+            if editor.insert(entity, component.into_parts()).is_err() {
                 report(editor, entity, "insert", type_name::<C>());
             }
         }

@@ -6,7 +6,7 @@ use shred::{Fetch, World};
 use turnstile_dispatcher::internal::{Access, Slot};
 
 use super::{
-    changes::{Closure, Delete, Insert, Remove, Spawn},
+    changes::{Closure, Insert, Remove, Spawn},
     queue::Queue,
 };
 use crate::{
@@ -48,7 +48,7 @@ macro_rules! plain_commands {
         /// Deletes an entity and its components.
         #[inline]
         pub fn delete(&mut self, entity: Entity) {
-            self.queue.push(Delete(entity));
+            self.queue.push(entity);
         }
 
         /// Gives an entity a component, or a bundle's components.

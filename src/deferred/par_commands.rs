@@ -7,7 +7,7 @@ use shred::World;
 
 use super::{
     Commands,
-    changes::{Closure, Delete, Insert, Remove, Spawn},
+    changes::{Closure, Insert, Remove, Spawn},
     commands::plain_commands,
     queue::Queue,
 };

@@ -6,10 +6,11 @@
 use std::{
     any::{Any, TypeId},
     collections::VecDeque,
+    hash::BuildHasher,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
 };
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 use shred::World;
 
 use crate::{MaybeSend, world::Editor};
@@ -57,10 +58,21 @@ struct Run {
     left: u32,
 }
 
+const HINTS: usize = 128;
+
+/// For each hash of a type, the lane where that type was last found.
+struct Hints([u8; HINTS]);
+
+impl Default for Hints {
+    fn default() -> Self {
+        Self([0; HINTS])
+    }
+}
+
 #[derive(Default)]
 pub struct Queue {
     lanes: Vec<Lane>,
-    lane_of: FxHashMap<TypeId, u32>,
+    hints: Hints,
     runs: VecDeque<Run>,
 }
 
@@ -73,37 +85,41 @@ impl Queue {
     /// Returns the change where it lies.
     #[inline(always)]
     pub(super) fn push<C: Change>(&mut self, change: C) -> &mut C {
-        let continues = |run: &&mut Run| {
-            self.lanes[run.lane as usize].change == TypeId::of::<C>() && run.left < u32::MAX
-        };
-        let lane = match self.runs.back_mut().filter(continues) {
-            Some(run) => {
-                run.left += 1;
-                run.lane
-            }
-            None => self.start_run(TypeId::of::<C>(), || Lane {
-                change: TypeId::of::<C>(),
-                items: Box::new(VecDeque::<C>::new()),
-                apply: C::apply,
-            }),
-        };
+        let lane = self.lane(TypeId::of::<C>(), || Lane {
+            change: TypeId::of::<C>(),
+            items: Box::new(VecDeque::<C>::new()),
+            apply: C::apply,
+        });
+        match self.runs.back_mut() {
+            Some(run) if run.lane == lane && run.left < u32::MAX => run.left += 1,
+            _ => self.runs.push_back(Run { lane, left: 1 }),
+        }
         let items = self.lanes[lane as usize].items().expect("lanes are matched by type");
         items.push_back(change);
         items.back_mut().expect("it has just been pushed")
     }
 
-    fn start_run(&mut self, change: TypeId, new_lane: fn() -> Lane) -> u32 {
-        let lane = self.lane(change, new_lane);
-        self.runs.push_back(Run { lane, left: 1 });
+    #[inline(always)]
+    fn lane(&mut self, change: TypeId, new_lane: impl FnOnce() -> Lane) -> u32 {
+        // A constant, once this is inlined.
+        let place = FxBuildHasher.hash_one(change) as usize % HINTS;
+        let hint = self.hints.0[place];
+        if self.lanes.get(usize::from(hint)).is_some_and(|lane| lane.change == change) {
+            return hint.into();
+        }
+        let lane = self.position(change).unwrap_or_else(|| self.add(new_lane()));
+        self.hints.0[place] = lane as u8;
         lane
     }
 
-    #[inline]
-    fn lane(&mut self, change: TypeId, new_lane: impl FnOnce() -> Lane) -> u32 {
-        *self.lane_of.entry(change).or_insert_with(|| {
-            self.lanes.push(new_lane());
-            self.lanes.len() as u32 - 1
-        })
+    fn position(&self, change: TypeId) -> Option<u32> {
+        self.lanes.iter().position(|lane| lane.change == change).map(|lane| lane as u32)
+    }
+
+    #[cold]
+    fn add(&mut self, lane: Lane) -> u32 {
+        self.lanes.push(lane);
+        self.lanes.len() as u32 - 1
     }
 
     /// Puts all of `other` behind what is queued here.
@@ -176,6 +192,17 @@ impl<C> Front<'_, C> {
     #[inline(always)]
     pub(super) fn next_if(&mut self, wanted: impl FnOnce(&C) -> bool) -> Option<C> {
         self.items.front().is_some_and(wanted).then(|| self.next())?
+    }
+
+    /// The first changes, and at least one if any is left.
+    pub(super) fn peek_some(&self) -> &[C] {
+        let (first, _) = self.items.as_slices();
+        &first[..first.len().min(self.left())]
+    }
+
+    pub(super) fn discard(&mut self, count: usize) {
+        *self.left -= count as u32;
+        self.items.drain(..count);
     }
 
     pub(super) fn left(&self) -> usize {

@@ -12,17 +12,17 @@ use std::{
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use shred::World;
-use turnstile_storages::{
-    Index,
-    internal::{WORD_BITS, ones},
-};
+use turnstile_storages::internal::{WORD_BITS, ones};
 
 use super::{Component, MaskedStorage};
-use crate::world::{Editor, Inspect};
+use crate::{
+    Entity,
+    world::{Editor, Inspect},
+};
 
 pub(crate) struct ComponentType {
-    /// Drops the component at an index, if the world has this storage and it has one there.
-    pub(crate) erase: fn(&mut Editor<'_>, Index),
+    /// Drops whatever components of this type the entities have.
+    pub(crate) erase: fn(&mut Editor<'_>, &[Entity]),
     pub(crate) inspect: fn(&World, &mut dyn FnMut(&dyn Inspect)),
     next_in_class: Link,
 }
@@ -34,9 +34,9 @@ static CLASSES: [Link; WORD_BITS] = [const { OnceLock::new() }; WORD_BITS];
 /// The class of `T`, as a word with one bit set.
 pub(crate) fn class_of<T: Component>() -> usize {
     let describe = || ComponentType {
-        erase: |editor, index| {
+        erase: |editor, entities| {
             if let Some(storage) = editor.existing::<MaskedStorage<T>>() {
-                storage.drop(index);
+                entities.iter().for_each(|entity| storage.drop(entity.id()));
             }
         },
         inspect: |world, look| {

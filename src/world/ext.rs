@@ -176,7 +176,7 @@ impl WorldExt for World {
 
     #[inline]
     fn delete_entities(&mut self, delete: &[Entity]) -> Result<(), (WrongGeneration, usize)> {
-        Editor::new(self).delete(delete)
+        Editor::new(self).delete(delete).conclude()
     }
 
     fn delete_all(&mut self) {
@@ -193,7 +193,7 @@ impl WorldExt for World {
         let mut editor = Editor::new(self);
         let doomed = editor.entities().take_deferred_work();
         if !doomed.is_empty() {
-            editor.delete(&doomed).expect("deleting an entity takes its mark away");
+            editor.delete(&doomed).conclude().expect("deleting an entity takes its mark away");
         }
         LazyUpdate::apply(&mut editor);
     }

@@ -7,13 +7,16 @@ mod editor;
 mod ext;
 mod inspect;
 mod ops;
+mod parts;
+mod spawn;
 
 pub use self::{
     builder::{Builder, EntityBuilder, EntityResBuilder},
-    bundle::{Bundle, One, Parts},
+    bundle::Bundle,
     editor::Editor,
     ext::{CreateIter, WorldExt},
     inspect::{StorageReport, WorldReport},
     ops::WorldOps,
+    parts::{One, Parts},
 };
 pub(crate) use self::{ext::fetch_entities, inspect::Inspect};

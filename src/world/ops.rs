@@ -45,7 +45,8 @@ pub trait WorldOps: sealed::Sealed {
     /// ```
     ///
     /// # Panics
-    /// If the system asks twice for data that it writes.
+    /// If the system asks twice for data that it writes. If it or a command panics, the other
+    /// commands still apply.
     fn run<Marker, F: SystemFn<Marker>>(&mut self, system: F) -> F::Output;
 
     /// Sends an event, which readers see in the next frame that starts.

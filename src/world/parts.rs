@@ -1,0 +1,154 @@
+//! A bundle taken apart, which is how it reaches its storages.
+
+use std::any::{TypeId, type_name};
+
+use turnstile_storages::internal::Filler;
+
+use super::Editor;
+use crate::{Component, Entity, MaskedStorage, storage::class_of};
+
+/// A single component, as a part.
+pub struct One<T>(pub(super) T);
+
+/// A bundle taken apart into [`One`], `()` and pairs.
+///
+/// # Safety
+/// `list` names every storage that `fillers` borrows.
+pub unsafe trait Parts: Sized + 'static {
+    /// Writes to all the storages at once.
+    type Fillers<'a>;
+
+    /// Lists each component's type, name and class.
+    fn list(components: &mut Vec<(TypeId, &'static str, usize)>);
+
+    /// The classes of the storages, which are registered if need be.
+    fn classes(editor: &mut Editor<'_>) -> usize;
+
+    /// Inserts the components. The entity is alive, and its word has noted their classes.
+    fn insert(self, entity: Entity, editor: &mut Editor<'_>);
+
+    /// Removes each component that the living entity has, and returns them if it had all.
+    fn remove(entity: Entity, editor: &mut Editor<'_>) -> Option<Self>;
+
+    /// Registers the storages, with room for `count` more components below index `end`.
+    fn prepare(editor: &mut Editor<'_>, count: usize, end: usize);
+
+    /// # Safety
+    /// The storages are prepared and distinct. Nothing else uses them, or changes the world, until
+    /// the fillers are dropped, and the fillers are not leaked.
+    unsafe fn fillers<'a>(editor: &mut Editor<'_>) -> Self::Fillers<'a>;
+
+    /// As `insert`.
+    fn fill(self, entity: Entity, fillers: &mut Self::Fillers<'_>);
+}
+
+// SAFETY: it lists and borrows the storage of `T`.
+unsafe impl<T: Component> Parts for One<T> {
+    type Fillers<'a> = Filler<'a, T, T::Storage>;
+
+    fn list(components: &mut Vec<(TypeId, &'static str, usize)>) {
+        components.push((TypeId::of::<T>(), type_name::<T>(), class_of::<T>()));
+    }
+
+    #[inline(always)]
+    fn classes(editor: &mut Editor<'_>) -> usize {
+        editor.storage::<T>().class
+    }
+
+    #[inline(always)]
+    fn insert(self, entity: Entity, editor: &mut Editor<'_>) {
+        editor.storage().insert(entity, self.0);
+    }
+
+    #[inline(always)]
+    fn remove(entity: Entity, editor: &mut Editor<'_>) -> Option<Self> {
+        editor.existing::<MaskedStorage<T>>()?.remove(entity.id()).map(One)
+    }
+
+    fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) {
+        editor.storage::<T>().rows.reserve(count, end);
+    }
+
+    #[inline(always)]
+    unsafe fn fillers<'a>(editor: &mut Editor<'_>) -> Self::Fillers<'a> {
+        let mut storage = editor.locate::<MaskedStorage<T>>().expect("the storage is prepared");
+        // SAFETY: the caller leaves the storage to the filler until that is dropped.
+        unsafe { Filler::new(&mut storage.as_mut().rows) }
+    }
+
+    #[inline(always)]
+    fn fill(self, entity: Entity, filler: &mut Self::Fillers<'_>) {
+        filler.insert(entity.id(), entity.generation().id(), self.0);
+    }
+}
+
+// SAFETY: it borrows nothing.
+unsafe impl Parts for () {
+    type Fillers<'a> = ();
+
+    fn list(_: &mut Vec<(TypeId, &'static str, usize)>) {}
+
+    #[inline(always)]
+    fn classes(_: &mut Editor<'_>) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn insert(self, _: Entity, _: &mut Editor<'_>) {}
+
+    #[inline(always)]
+    fn remove(_: Entity, _: &mut Editor<'_>) -> Option<()> {
+        Some(())
+    }
+
+    fn prepare(_: &mut Editor<'_>, _: usize, _: usize) {}
+
+    #[inline(always)]
+    unsafe fn fillers<'a>(_: &mut Editor<'_>) -> Self::Fillers<'a> {}
+
+    #[inline(always)]
+    fn fill(self, _: Entity, (): &mut ()) {}
+}
+
+// SAFETY: it lists and borrows what its halves do.
+unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
+    type Fillers<'a> = (A::Fillers<'a>, B::Fillers<'a>);
+
+    fn list(components: &mut Vec<(TypeId, &'static str, usize)>) {
+        A::list(components);
+        B::list(components);
+    }
+
+    #[inline(always)]
+    fn classes(editor: &mut Editor<'_>) -> usize {
+        A::classes(editor) | B::classes(editor)
+    }
+
+    #[inline(always)]
+    fn insert(self, entity: Entity, editor: &mut Editor<'_>) {
+        self.0.insert(entity, editor);
+        self.1.insert(entity, editor);
+    }
+
+    #[inline(always)]
+    fn remove(entity: Entity, editor: &mut Editor<'_>) -> Option<Self> {
+        A::remove(entity, editor).zip(B::remove(entity, editor))
+    }
+
+    fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) {
+        A::prepare(editor, count, end);
+        B::prepare(editor, count, end);
+    }
+
+    #[inline(always)]
+    unsafe fn fillers<'a>(editor: &mut Editor<'_>) -> Self::Fillers<'a> {
+        // SAFETY: the contract passes through.
+        unsafe { (A::fillers(editor), B::fillers(editor)) }
+    }
+
+    #[inline(always)]
+    fn fill(self, entity: Entity, fillers: &mut Self::Fillers<'_>) {
+        self.0.fill(entity, &mut fillers.0);
+        self.1.fill(entity, &mut fillers.1);
+    }
+}

@@ -1,0 +1,103 @@
+//! Spawns, inserts and removes bundles.
+
+use std::any::TypeId;
+
+use turnstile_dispatcher::internal::short_name;
+use turnstile_storages::internal::{MAX_INDICES, WORD_BITS};
+
+use super::{Editor, Parts};
+use crate::{EntitiesRes, Entity, WrongGeneration, entity::Kind};
+
+/// Also refuses a bundle that holds a component twice.
+fn classes_of<P: Parts>() -> usize {
+    let mut components = Vec::new();
+    P::list(&mut components);
+    distinct_classes(&components)
+}
+
+fn distinct_classes(components: &[(TypeId, &'static str, usize)]) -> usize {
+    components.iter().enumerate().fold(0, |classes, (position, (id, name, class))| {
+        assert!(
+            components[..position].iter().all(|earlier| earlier.0 != *id),
+            "a bundle holds `{}` twice, but an entity has one of each component. Leave one out, or \
+             wrap it in a type of its own",
+            short_name(name)
+        );
+        classes | class
+    })
+}
+
+impl Editor<'_> {
+    #[inline(always)]
+    fn kind<P: Parts>(&mut self) -> (Kind, usize) {
+        self.entities().kind(TypeId::of::<P>(), classes_of::<P>)
+    }
+
+    #[inline(always)]
+    pub(crate) fn spawn<P: Parts>(&mut self, parts: P) -> Entity {
+        let (kind, classes) = self.kind::<P>();
+        let entity = self.entities().create_of_kind(kind, classes);
+        parts.insert(entity, self);
+        entity
+    }
+
+    #[inline]
+    pub(crate) fn spawn_each<P: Parts>(
+        &mut self,
+        batch: impl Iterator<Item = P>,
+        mut spawned: impl FnMut(Entity),
+    ) {
+        let kind = self.kind::<P>();
+        let count = batch.size_hint().0.min(MAX_INDICES);
+        let end =
+            if count < WORD_BITS { 0 } else { self.entities().end_after(count).min(MAX_INDICES) };
+        P::prepare(self, count, end);
+        let mut entities = self.locate::<EntitiesRes>().expect("the kind was found in it");
+        // SAFETY: `kind` has refused a repeated storage, and the entities are another resource. The
+        // iterator and `spawned` cannot reach the world, which `self` borrows, and both borrows
+        // end with this function.
+        let (entities, mut fillers) = unsafe { (entities.as_mut(), P::fillers(self)) };
+        entities.create_each(kind, batch, |entity, parts| {
+            parts.fill(entity, &mut fillers);
+            spawned(entity);
+        });
+    }
+
+    /// Spawns under a handle that was given out beforehand.
+    pub(crate) fn spawn_reserved<P: Parts>(
+        &mut self,
+        entity: Entity,
+        parts: P,
+    ) -> Result<(), WrongGeneration> {
+        let (_, classes) = self.kind::<P>();
+        let entities = self.entities();
+        entities.check(entity, "spawn")?;
+        entities.commit(entity);
+        entities.note_classes(entity.id(), classes);
+        parts.insert(entity, self);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn insert<P: Parts>(
+        &mut self,
+        entity: Entity,
+        parts: P,
+    ) -> Result<(), WrongGeneration> {
+        let classes = P::classes(self);
+        let entities = self.entities();
+        entities.check(entity, "insert component for entity")?;
+        entities.note_classes(entity.id(), classes);
+        parts.insert(entity, self);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove<P: Parts>(
+        &mut self,
+        entity: Entity,
+    ) -> Result<Option<P>, WrongGeneration> {
+        self.entities().check(entity, "remove component from entity")?;
+        Ok(P::remove(entity, self))
+    }
+}
