@@ -7,7 +7,9 @@ use std::{
 
 use hibitset::{BitSet, BitSetLike};
 use shred::Fetch;
-use turnstile_storages::{DenseVecStorage, Index, PagedStorage, SliceAccess, internal::count};
+use turnstile_storages::{
+    DenseVecStorage, Index, PagedStorage, SliceAccess, UnprotectedStorage, internal::count,
+};
 
 use super::{AccessMutReturn, Component, MaskedStorage};
 use crate::{EntitiesRes, Entity, Error};
@@ -145,11 +147,33 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     }
 
     /// The storage's one slice, mutably.
+    ///
+    /// A [`VecStorage`](crate::VecStorage) gives `MaybeUninit` rows, as in specs. Every row in the
+    /// mask must stay initialised, or its next use is undefined behaviour. The compiler cannot check
+    /// this; a [`DefaultVecStorage`](crate::DefaultVecStorage) has no such rule.
+    ///
+    /// A storage of Turnstile's that has no slice cannot be given one:
+    ///
+    /// ```compile_fail,E0080
+    /// # use turnstile_ecs::{SliceAccess, prelude::*};
+    /// # struct Hp(u32);
+    /// # impl Component for Hp { type Storage = PagedStorage<Self>; }
+    /// impl SliceAccess<Hp> for PagedStorage<Hp> {
+    ///     // ...
+    /// #   type Element = Hp;
+    /// #   fn as_slice(&self) -> &[Hp] { &[] }
+    /// #   fn as_mut_slice(&mut self) -> &mut [Hp] { *self = Self::default(); &mut [] }
+    /// }
+    /// # let mut world = World::new();
+    /// # world.spawn(Hp(1));
+    /// world.write_storage::<Hp>().as_mut_slice();
+    /// ```
     pub fn as_mut_slice(&mut self) -> &mut [<T::Storage as SliceAccess<T>>::Element]
     where
         T::Storage: SliceAccess<T>,
     {
-        // SAFETY: a slice cannot add or remove an index.
+        const { assert!(T::Storage::MAY_SLICE, "this storage has no slice. Use a join") };
+        // SAFETY: the impl is the storage's own, and a slice cannot add or remove an index.
         unsafe { self.unprotected_storage_mut() }.as_mut_slice()
     }
 }

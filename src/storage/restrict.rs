@@ -4,6 +4,7 @@ use std::{
     borrow::{Borrow, BorrowMut},
     marker::PhantomData,
     ops::{Deref, DerefMut},
+    ptr,
 };
 
 use hibitset::BitSet;
@@ -35,7 +36,19 @@ use crate::{
 pub struct RestrictedStorage<'rf, C, S> {
     members: Members<'rf>,
     data: S,
+    /// Where the storage behind the mask lies.
+    address: usize,
     component: PhantomData<C>,
+}
+
+/// `Borrow` is a safe trait, and an impl for a storage of the user's could return another one.
+#[inline(always)]
+fn checked<R: Deref<Target: Sized>>(storage: R, address: usize) -> R {
+    assert!(
+        ptr::from_ref(&*storage).addr() == address,
+        "a restricted storage borrowed as a different storage. Remove that `Borrow` or `BorrowMut` impl"
+    );
+    storage
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +70,13 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     pub fn restrict(&self) -> RestrictedStorage<'_, T, &T::Storage> {
         let rows = &self.data.rows;
         let members = Members { mask: rows.mask(), entities: &self.entities };
-        RestrictedStorage { members, data: rows.storage(), component: PhantomData }
+        let data = rows.storage();
+        RestrictedStorage {
+            members,
+            address: ptr::from_ref(data).addr(),
+            data,
+            component: PhantomData,
+        }
     }
 }
 
@@ -67,6 +86,7 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
         let (mask, data) = open_mut(&mut self.data.rows);
         RestrictedStorage {
             members: Members { mask, entities: &self.entities },
+            address: ptr::from_ref(data).addr(),
             data,
             component: PhantomData,
         }
@@ -120,7 +140,10 @@ join_term! {
         type Item = PairedStorageRead<'rf, C>;
         type Mask = &'rf BitSet;
         type Cursor = Readers<'rf, C>;
-        fn open(self) { (self.members.mask, Readers(Rows::new(self.data.borrow()), self.members)) }
+        fn open(self) {
+            let rows = Rows::new(checked(self.data.borrow(), self.address));
+            (self.members.mask, Readers(rows, self.members))
+        }
     }
 }
 
@@ -193,7 +216,7 @@ macro_rules! shared_writer_term {
                 type Mask = &'rf BitSet;
                 type Cursor = SharedGetOnly<'rf, C, C::Storage>;
                 fn open(self) {
-                    let rows = SharedGetMutOnly::new(self.data.borrow_mut());
+                    let rows = SharedGetMutOnly::new(checked(self.data.borrow_mut(), self.address));
                     (self.members.mask, SharedGetOnly { rows, on_one_thread: PhantomData })
                 }
             }
@@ -254,7 +277,8 @@ unsafe impl<'rf, C: Component, S: BorrowMut<C::Storage>> LendJoin
 
     #[inline(always)]
     unsafe fn open(self) -> (Self::Mask, Self::Value) {
-        let (rows, members) = (LentRows::new(self.data.borrow_mut()), self.members);
+        let (rows, members) =
+            (LentRows::new(checked(self.data.borrow_mut(), self.address)), self.members);
         // This one is never handed out, so its index is never used.
         (members.mask, PairedStorageWriteExclusive { index: 0, rows, members })
     }

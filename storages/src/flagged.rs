@@ -119,6 +119,8 @@ macro_rules! flagged_storage {
         impl<C: 'static, T: UnprotectedStorage<C>> UnprotectedStorage<C> for $storage<C, T> {
             $($mutable_access)*
 
+            const MAY_SLICE: bool = false;
+
             unsafe fn clean<B: BitSetLike>(&mut self, has: B) {
                 let reporter = self.reporter.get_mut();
                 indices(&has).for_each(|id| reporter.report(ComponentEvent::Removed(id)));

@@ -111,6 +111,11 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[inline(always)]
     fn set_owner(&mut self, _id: Index, _generation: i32, _: Hook) {}
 
+    /// False where an impl of [`SliceAccess`] could only be another crate's. Given `&mut self`, that
+    /// could empty the storage behind its mask.
+    #[doc(hidden)]
+    const MAY_SLICE: bool = true;
+
     /// Whether `settle` does anything.
     #[doc(hidden)]
     const SETTLES: bool = false;

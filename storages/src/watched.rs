@@ -217,6 +217,7 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
         self.generations[id as usize / WORD_BITS][id as usize % WORD_BITS] = generation;
     }
 
+    const MAY_SLICE: bool = false;
     const SETTLES: bool = true;
 
     fn settle(&self, _: Hook) {
