@@ -204,7 +204,9 @@ impl StagePlan {
             rest.start = halted.map_or(rest.end, |point| point + 1);
             host.exclusively(|world| {
                 if let Some(point) = halted {
-                    self.apply_commands(plan, world, |commander| commander.point == halted);
+                    plan.work_at_checkpoint(point, |plan| {
+                        self.apply_commands(plan, world, |commander| commander.point == halted)
+                    });
                     if let Task::Point(pending) = plan.work_mut(point) {
                         pending.set(false);
                     }

@@ -129,6 +129,16 @@ impl<W: Work + ?Sized> Plan<W> {
         self.profiling.then(|| Profile::of(&[&self.steps]))
     }
 
+    /// Does what a checkpoint halted the plan for, and counts that as its running time.
+    #[inline]
+    pub fn work_at_checkpoint(&mut self, position: usize, work: impl FnOnce(&mut Self)) {
+        let start = self.profiling.then(Instant::now);
+        work(self);
+        if let Some(start) = start {
+            self.steps[position].timing.running += start.elapsed();
+        }
+    }
+
     /// What waits for what.
     pub fn graph(&self) -> Graph {
         Graph::of(&[&self.steps])
