@@ -95,21 +95,19 @@ impl<M: BitSetLike> Walk<M> {
     /// Takes one index. Only for a walk of a whole mask.
     #[inline(always)]
     pub fn next_index(&mut self) -> Option<usize> {
-        loop {
-            if let Some(index) = self.full.next() {
-                return Some(index as usize);
+        // Every index leaves through `full`, which gives the caller's loop a counted inner loop.
+        if self.full.start >= self.full.end {
+            if self.bits == 0 {
+                let (word, bits) = self.words.next()?;
+                (self.base, self.bits) = (word * WORD_BITS, bits);
             }
-            if self.bits != 0 {
-                return Some(self.base + pop_lowest(&mut self.bits));
-            }
-            let (word, bits) = self.words.next()?;
-            self.base = word * WORD_BITS;
-            if bits == !0 {
-                self.full = self.base as Index..(self.base + WORD_BITS) as Index;
-            } else {
-                self.bits = bits;
-            }
+            let first = self.base as Index + self.bits.trailing_zeros();
+            let (length, left) =
+                if self.bits == !0 { (WORD_BITS, 0) } else { (1, self.bits & (self.bits - 1)) };
+            (self.full, self.bits) = (first..first + length as Index, left);
         }
+        self.full.start += 1;
+        Some((self.full.start - 1) as usize)
     }
 
     /// Folds the rest of the walk. It ends early at the first word before which `stop` holds.
