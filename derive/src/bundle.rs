@@ -30,6 +30,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
 
     Ok(quote! {
         #[automatically_derived]
+        #[allow(clippy::unused_unit)]
         impl #parameters #bundle for #name #arguments #bounds {
             type Parts = #parts_type;
 

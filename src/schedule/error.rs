@@ -57,6 +57,12 @@ fn list(names: &[String], separator: &str) -> String {
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::Ambiguous { systems: [first, second], data } if first == second => write!(
+                f,
+                "two systems called `{first}` conflict on {}, and nothing says which goes first. If \
+                 one was added twice, remove it. Otherwise name them with `.label`, and order them",
+                list(data, ", ")
+            ),
             Self::Ambiguous { systems: [first, second], data } => write!(
                 f,
                 "`{first}` and `{second}` conflict on {}, and nothing says which goes first. Order \
@@ -74,6 +80,11 @@ impl fmt::Display for BuildError {
                 f,
                 "`{first}` is to run before `{second}`, but its stage {late:?} comes after \
                  {early:?}. Move one of them, or remove that order"
+            ),
+            Self::UnknownLabel { label, used_by, known } if known.contains(label) => write!(
+                f,
+                "`{used_by}` refers to `{label}`, but the label of that name has another type. Write \
+                 a function or a derived label without quotes, and a string label with them"
             ),
             Self::UnknownLabel { label, used_by, known } => write!(
                 f,

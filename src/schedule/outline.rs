@@ -28,6 +28,21 @@ pub(super) struct Node {
     pub(super) point: Option<usize>,
 }
 
+impl Node {
+    fn point(stage: Stage, step: Step, pending: Flag, links: Vec<(usize, Option<Cause>)>) -> Self {
+        Self {
+            stage,
+            step,
+            task: Task::Point(pending),
+            links,
+            has_commands: false,
+            sends_events: false,
+            takes_entities: false,
+            point: None,
+        }
+    }
+}
+
 /// A system or a group. Its conditions, members and point are neighbours among the nodes.
 #[derive(Clone)]
 struct Item {
@@ -82,6 +97,11 @@ impl Outline {
                     self.link(&previous, &member);
                 }
             }
+        }
+        if let (Some(label), true) = (systems.labels.first(), self.nodes.len() == start) {
+            // An idle node, so that what is before an empty group stays before what is after it.
+            let step = Step::new(&label.name, Access::default());
+            self.nodes.push(Node::point(stage, step, Flag::default(), Vec::new()));
         }
         if let Some(workload) = &systems.workload {
             self.add_point(stage, &workload.name, start);
@@ -148,16 +168,8 @@ impl Outline {
             links.push((position, applies_here.then_some(Cause::Commands)));
         }
         if links.iter().any(|(_, cause)| cause.is_some()) {
-            self.nodes.push(Node {
-                stage,
-                step: Step::new(&format!("commands of {workload}"), Access::default()).checkpoint(),
-                task: Task::Point(pending),
-                links,
-                has_commands: false,
-                sends_events: false,
-                takes_entities: false,
-                point: None,
-            });
+            let step = Step::new(&format!("commands of {workload}"), Access::default());
+            self.nodes.push(Node::point(stage, step.checkpoint(), pending, links));
         }
     }
 

@@ -57,6 +57,7 @@ pub fn workload<Marker>(label: impl Label, systems: impl IntoSystems<Marker>) ->
     message = "`{Self}` is not a system, or a tuple of systems",
     note = "take components as `ReadStorage<T>` or `WriteStorage<T>`, and resources as `Read<T>` or `Write<T>`",
     note = "`Read` and `Write` need `Default`; without it, use `ReadExpect` or `WriteExpect`",
+    note = "`Added`, `Changed` and `Removed` need a component with `#[storage(WatchedStorage)]`",
     note = "for a struct of parameters, add `#[derive(Param)]`; for `&mut World`, use `Commands::run`",
     note = "a system returns `()` or `Result<(), E>`, and a closure must be `Send` and `move`"
 )]

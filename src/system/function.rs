@@ -1,6 +1,11 @@
 //! Calls a function with its parameters.
 
-use std::{any::type_name, error::Error, marker::PhantomData};
+use std::{
+    any::type_name,
+    error::Error,
+    marker::PhantomData,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+};
 
 use shred::World;
 use turnstile_dispatcher::internal::{Access, short_name};
@@ -14,6 +19,7 @@ use crate::world::Editor;
     message = "`{Self}` is not a system: one of its parameters is not a system parameter",
     note = "take components as `ReadStorage<T>` or `WriteStorage<T>`, and resources as `Read<T>` or `Write<T>`",
     note = "`Read` and `Write` need `Default`; without it, use `ReadExpect` or `WriteExpect`",
+    note = "`Added`, `Changed` and `Removed` need a component with `#[storage(WatchedStorage)]`",
     note = "for a struct of parameters, add `#[derive(Param)]`; for `&mut World`, use `Commands::run`"
 )]
 pub trait SystemFn<Marker> {
@@ -125,8 +131,14 @@ pub(crate) fn run_once<F: SystemFn<Marker>, Marker>(function: F, world: &mut Wor
     function.notify(&mut Moment::Survey(&mut survey));
     Editor::new(world).entities().provide_lanes(survey.lanes);
     function.notify(&mut Moment::Setup(world));
-    let output = function.call(world);
-    function.notify(&mut Moment::Apply(world));
+    let mut outcome = catch_unwind(AssertUnwindSafe(|| function.call(world)));
+    // There is no next frame to leave commands to, and a spawn that never applied would keep its
+    // index for good. Each panic uses one command up.
+    while let Err(payload) =
+        catch_unwind(AssertUnwindSafe(|| function.notify(&mut Moment::Apply(world))))
+    {
+        outcome = outcome.and(Err(payload));
+    }
     function.notify(&mut Moment::EndFrame(world));
-    output
+    outcome.unwrap_or_else(|payload| resume_unwind(payload))
 }
