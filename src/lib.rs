@@ -31,6 +31,8 @@ mod join;
 #[cfg(all(doctest, feature = "derive"))]
 mod manual;
 pub mod prelude;
+#[cfg(all(doctest, feature = "derive"))]
+mod refused;
 #[cfg(feature = "serde")]
 pub mod saveload;
 mod schedule;

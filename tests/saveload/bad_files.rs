@@ -129,3 +129,30 @@ fn a_conversion_that_panics_is_undone() {
     world.maintain();
     assert_eq!(contents(&world), before);
 }
+
+#[test]
+fn a_hand_written_loader_gets_the_same_checks() {
+    struct Tally(Vec<u8>);
+
+    impl DeserializeComponents<TooHealthy, Mark> for Tally {
+        type Data = u8;
+
+        fn deserialize_entity<F>(&mut self, _: Entity, seen: u8, _: F) -> Result<(), TooHealthy> {
+            self.0.push(seen);
+            Ok(())
+        }
+    }
+
+    let (world, mut tally) = (empty_world(), Tally(Vec::new()));
+    let mut load = |save| {
+        let (markers, allocator) =
+            (&mut world.write_storage(), &mut world.fetch_mut::<Allocator>());
+        let input = &mut serde_json::Deserializer::from_str(save);
+        tally.deserialize(&world.entities(), markers, allocator, input).map_err(|e| e.to_string())
+    };
+    assert_eq!(load("[[[0],1]]"), Ok(()));
+    assert_mentions(&load("[[[1],2],").unwrap_err(), &["record 2", "EOF"]);
+    assert_mentions(&load("[[[1],3],[[1],4]]").unwrap_err(), &["record 2", "earlier record"]);
+    assert_eq!(tally.0, [1, 3]);
+    assert_eq!(world.read_storage::<Mark>().count(), 1);
+}

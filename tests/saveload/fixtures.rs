@@ -67,3 +67,11 @@ fn loading_again_reuses_entities_and_removes_what_is_absent() {
     assert!(!hp.contains(ox));
     assert_eq!(world.entities().join().count(), 3);
 }
+
+#[test]
+fn a_disabled_component_is_saved_as_absent() {
+    let world = loaded(r#"[{"marker":[0],"components":["Ox",null,9]}]"#);
+    world.write_storage::<Hp>().disable(world.entities().entity(0));
+    let saved = save(&world, Format::Json).unwrap();
+    assert_eq!(saved, br#"[{"marker":[0],"components":["Ox",null,null]}]"#);
+}

@@ -1,0 +1,25 @@
+//! What the library does, seen from outside. It is one binary, since linking is the slow part.
+
+#![cfg(feature = "derive")]
+
+mod changes;
+mod commands;
+mod dispatcher;
+mod events;
+mod faults;
+mod insight;
+mod joins;
+mod model;
+#[cfg(feature = "parallel")]
+mod overlap;
+#[cfg(feature = "parallel")]
+mod par_joins;
+mod placement;
+mod probe;
+#[cfg(feature = "parallel")]
+mod repeatable;
+mod samples;
+mod schedules;
+mod storages;
+mod support;
+mod unwinding;
