@@ -13,6 +13,8 @@ pages! {
     Readme: "README.md",
     Architecture: "docs/architecture.md",
     ChangesAndEvents: "docs/changes-and-events.md",
+    #[cfg(feature = "parallel")]
+    Concurrency: "docs/concurrency.md",
     FirstGame: "docs/first-game.md",
     #[cfg(feature = "parallel")]
     Joins: "docs/joins.md",

@@ -15,6 +15,7 @@ pub fn build() -> Result<Schedule, BuildError> {
         ),
     );
     Schedule::builder()
+        .with_max_fixed_steps(3)
         .add(Stage::Startup, (launch_ships, scatter_rocks).chain())
         .add(Stage::Fixed, step.chain())
         .add(Stage::Update, (replenish_rocks, keep_score))
