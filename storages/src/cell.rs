@@ -27,16 +27,4 @@ impl<T> SyncCell<T> {
     pub(crate) fn into_inner(self) -> T {
         self.0.into_inner()
     }
-
-    /// # Safety
-    /// No cell may be written while the result lives.
-    pub(crate) unsafe fn as_slice(cells: &[Self]) -> &[T] {
-        // SAFETY: the cell is `repr(transparent)`, and the caller rules out writes.
-        unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) }
-    }
-
-    pub(crate) fn as_mut_slice(cells: &mut [Self]) -> &mut [T] {
-        // SAFETY: the cell is `repr(transparent)`, and the borrow is exclusive.
-        unsafe { std::slice::from_raw_parts_mut(cells.as_mut_ptr().cast(), cells.len()) }
-    }
 }

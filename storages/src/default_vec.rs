@@ -2,14 +2,14 @@
 
 use hibitset::BitSetLike;
 
-use crate::cell::SyncCell;
+use crate::column::Column;
 use crate::view::{At, Hook, View, row_accessors};
 use crate::{DistinctStorage, Index, SharedGetMutStorage, SliceAccess, UnprotectedStorage};
 
 /// Like [`VecStorage`](crate::VecStorage), but the gaps hold `T::default()`, so the whole slice is
 /// safe to read.
 pub struct DefaultVecStorage<T> {
-    rows: Vec<SyncCell<T>>,
+    rows: Column<T>,
 }
 
 impl<T> DefaultVecStorage<T> {
@@ -22,7 +22,7 @@ impl<T> DefaultVecStorage<T> {
 
 impl<T> Default for DefaultVecStorage<T> {
     fn default() -> Self {
-        Self { rows: Vec::new() }
+        Self { rows: Column::default() }
     }
 }
 
@@ -35,17 +35,17 @@ impl<T: Default> UnprotectedStorage<T> for DefaultVecStorage<T> {
 
     #[inline]
     unsafe fn insert(&mut self, id: Index, value: T) {
-        if let Some(row) = self.rows.get_mut(id as usize) {
-            *row.get_mut() = value;
+        if let Some(row) = self.rows.as_mut_slice().get_mut(id as usize) {
+            *row = value;
         } else {
-            self.rows.resize_with(id as usize, SyncCell::default);
-            self.rows.push(SyncCell::new(value));
+            (self.rows.len()..id as usize).for_each(|_| self.rows.push(T::default()));
+            self.rows.push(value);
         }
     }
 
     #[inline]
     unsafe fn remove(&mut self, id: Index) -> T {
-        std::mem::take(self.rows[id as usize].get_mut())
+        std::mem::take(&mut self.rows.as_mut_slice()[id as usize])
     }
 
     #[inline(always)]
@@ -54,7 +54,7 @@ impl<T: Default> UnprotectedStorage<T> for DefaultVecStorage<T> {
     }
 
     fn heap_bytes(&self, _: Hook) -> Option<usize> {
-        Some(self.rows.capacity() * size_of::<T>())
+        Some(self.rows.heap_bytes())
     }
 }
 
@@ -72,11 +72,11 @@ impl<T> SliceAccess<T> for DefaultVecStorage<T> {
     #[inline]
     fn as_slice(&self) -> &[T] {
         // SAFETY: `shared_get_mut` forbids this call while its results live.
-        unsafe { SyncCell::as_slice(&self.rows) }
+        unsafe { self.rows.as_slice() }
     }
 
     #[inline]
     fn as_mut_slice(&mut self) -> &mut [T] {
-        SyncCell::as_mut_slice(&mut self.rows)
+        self.rows.as_mut_slice()
     }
 }

@@ -2,7 +2,7 @@
 
 use hibitset::BitSetLike;
 
-use crate::cell::SyncCell;
+use crate::column::Column;
 use crate::mask::WORD_BITS;
 use crate::view::{At, Hook, View, row_accessors};
 use crate::{
@@ -14,7 +14,7 @@ use crate::{
 /// It joins as fast as [`VecStorage`] while its rows are in index order. Removals disturb that
 /// order, and [`sort`](Self::sort) restores it.
 pub struct DenseVecStorage<T> {
-    rows: Vec<SyncCell<T>>,
+    rows: Column<T>,
     /// `rows[slots[index]]` belongs to `index`, and `owners[slots[index]] == index`.
     owners: Vec<Index>,
     slots: VecStorage<u32>,
@@ -36,7 +36,7 @@ impl<T> DenseVecStorage<T> {
                 if source == start || source == row {
                     break;
                 }
-                self.rows.swap(row, source);
+                self.rows.as_mut_slice().swap(row, source);
                 row = source;
             }
         }
@@ -84,7 +84,7 @@ impl<T> DenseVecStorage<T> {
 impl<T> Default for DenseVecStorage<T> {
     fn default() -> Self {
         Self {
-            rows: Vec::new(),
+            rows: Column::default(),
             owners: Vec::new(),
             slots: VecStorage::default(),
             runs: Vec::new(),
@@ -106,7 +106,7 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
         let row = self.rows.len();
         // SAFETY: `id` is empty here, so it is in `slots` too.
         unsafe { self.slots.insert(id, row as u32) };
-        self.rows.push(SyncCell::new(value));
+        self.rows.push(value);
         self.owners.push(id);
         self.note_run_ending_at(row);
     }
@@ -121,12 +121,12 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
             let last = self.rows.pop().unwrap_unchecked();
             self.break_run(id);
             if moved == id {
-                return last.into_inner();
+                return last;
             }
             self.break_run(moved);
             *self.slots.get_mut(moved) = row as u32;
             *self.owners.get_unchecked_mut(row) = moved;
-            std::mem::replace(self.rows.get_unchecked_mut(row), last).into_inner()
+            self.rows.as_ptr().add(row).replace(last)
         }
     }
 
@@ -146,14 +146,14 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
     }
 
     fn reserve(&mut self, count: usize, end: usize, hook: Hook) {
-        self.rows.reserve(count);
+        self.rows.reserve_up_to(self.rows.len() + count);
         self.owners.reserve(count);
         self.slots.reserve(count, end, hook);
     }
 
     fn heap_bytes(&self, hook: Hook) -> Option<usize> {
         let tables = self.owners.capacity() * size_of::<Index>() + self.runs.capacity();
-        Some(self.rows.capacity() * size_of::<T>() + tables + self.slots.heap_bytes(hook)?)
+        Some(self.rows.heap_bytes() + tables + self.slots.heap_bytes(hook)?)
     }
 }
 
@@ -171,11 +171,11 @@ impl<T> SliceAccess<T> for DenseVecStorage<T> {
     #[inline]
     fn as_slice(&self) -> &[T] {
         // SAFETY: `shared_get_mut` forbids this call while its results live.
-        unsafe { SyncCell::as_slice(&self.rows) }
+        unsafe { self.rows.as_slice() }
     }
 
     #[inline]
     fn as_mut_slice(&mut self) -> &mut [T] {
-        SyncCell::as_mut_slice(&mut self.rows)
+        self.rows.as_mut_slice()
     }
 }

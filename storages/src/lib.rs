@@ -13,6 +13,7 @@
 
 mod cell;
 mod changes;
+mod column;
 mod default_vec;
 mod dense;
 mod flagged;
@@ -52,7 +53,6 @@ pub mod internal {
     pub use crate::mask::{MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, ones};
     pub use crate::masked::Filler;
     pub use crate::rows::{LentRows, Rows, SharedGetMutOnly};
-    pub use crate::vec::reserve_up_to;
     pub use crate::walk::{Cursor, Walk};
     pub use crate::watched::Watched;
 }

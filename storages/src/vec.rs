@@ -4,7 +4,7 @@ use std::mem::{MaybeUninit, needs_drop};
 
 use hibitset::BitSetLike;
 
-use crate::cell::SyncCell;
+use crate::column::Column;
 use crate::mask::indices;
 use crate::view::{At, Hook, View, row_accessors};
 use crate::{DistinctStorage, Index, SharedGetMutStorage, SliceAccess, UnprotectedStorage};
@@ -14,18 +14,7 @@ use crate::{DistinctStorage, Index, SharedGetMutStorage, SliceAccess, Unprotecte
 /// The fastest storage to join and to look up. It takes a row for every index up to the highest
 /// one in use, so it suits components that most entities have.
 pub struct VecStorage<T> {
-    rows: Vec<SyncCell<MaybeUninit<T>>>,
-}
-
-/// Makes room for `len` elements. A large vector grows by a quarter, so that little is wasted.
-#[cold]
-pub fn reserve_up_to<T>(vector: &mut Vec<T>, len: usize) {
-    const LARGE_BYTES: usize = 1 << 20;
-    let capacity = vector.capacity();
-    if len > capacity {
-        let step = if capacity * size_of::<T>() < LARGE_BYTES { capacity } else { capacity / 4 };
-        vector.reserve_exact(len.max(capacity + step).max(4) - vector.len());
-    }
+    rows: Column<MaybeUninit<T>>,
 }
 
 impl<T> VecStorage<T> {
@@ -38,7 +27,7 @@ impl<T> VecStorage<T> {
 
 impl<T> Default for VecStorage<T> {
     fn default() -> Self {
-        Self { rows: Vec::new() }
+        Self { rows: Column::default() }
     }
 }
 
@@ -55,14 +44,7 @@ impl<T> UnprotectedStorage<T> for VecStorage<T> {
     #[inline]
     unsafe fn insert(&mut self, id: Index, value: T) {
         let index = id as usize;
-        if index >= self.rows.len() {
-            let len = index.checked_add(1).expect("an index is less than the address space");
-            if len > self.rows.capacity() {
-                reserve_up_to(&mut self.rows, len);
-            }
-            // SAFETY: there is room, and a row needs no initialising.
-            unsafe { self.rows.set_len(len) };
-        }
+        self.rows.reach(index);
         // SAFETY: the index is now below the length.
         unsafe { self.view().row::<T>(index).write(value) };
     }
@@ -79,11 +61,11 @@ impl<T> UnprotectedStorage<T> for VecStorage<T> {
     }
 
     fn reserve(&mut self, _: usize, end: usize, _: Hook) {
-        reserve_up_to(&mut self.rows, end);
+        self.rows.reserve_up_to(end);
     }
 
     fn heap_bytes(&self, _: Hook) -> Option<usize> {
-        Some(self.rows.capacity() * size_of::<T>())
+        Some(self.rows.heap_bytes())
     }
 }
 
@@ -101,11 +83,11 @@ impl<T> SliceAccess<T> for VecStorage<T> {
     #[inline]
     fn as_slice(&self) -> &[MaybeUninit<T>] {
         // SAFETY: `shared_get_mut` forbids this call while its results live.
-        unsafe { SyncCell::as_slice(&self.rows) }
+        unsafe { self.rows.as_slice() }
     }
 
     #[inline]
     fn as_mut_slice(&mut self) -> &mut [MaybeUninit<T>] {
-        SyncCell::as_mut_slice(&mut self.rows)
+        self.rows.as_mut_slice()
     }
 }

@@ -32,6 +32,7 @@ impl Cost {
     }
 
     /// The lesser sample, since one alone may have been stretched by another process.
+    #[inline]
     pub(super) fn nanos(&self) -> u64 {
         if self.declared_long { DEAR } else { self.samples[0].min(self.samples[1]) }
     }

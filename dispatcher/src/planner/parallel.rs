@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A run of cheap systems is timed once in this many, since the clock costs more than they do.
-const SAMPLE_EVERY: u32 = 16;
+const SAMPLE_EVERY: u32 = 32;
 
 /// What a plan keeps for its parallel frames.
 #[derive(Default)]
@@ -28,6 +28,8 @@ pub(super) struct Parallel {
     followers: Vec<Vec<usize>>,
     /// For each step that a run starts at, how many more runs may go untimed.
     untimed_runs: Vec<u32>,
+    /// Steps that were cheap together, and have not been timed since.
+    known_cheap: Range<usize>,
 }
 
 impl<W: Work + Send + ?Sized> Plan<W> {
@@ -48,8 +50,7 @@ impl<W: Work + Send + ?Sized> Plan<W> {
         if self.parallel.followers.len() != self.steps.len() {
             self.link();
         }
-        let nanos = self.steps[range.clone()].iter().map(|step| step.cost.nanos()).sum::<u64>();
-        if nanos < 2 * WORTH_A_WORKER || crew_size(self.parallel.pool.as_deref()) == 1 {
+        if self.is_cheap(range.clone()) || crew_size(self.parallel.pool.as_deref()) == 1 {
             // If another thread holds some of the data, the systems that do not need it go first.
             let turn = venue.shared.map(|queues| Place::try_in_frame(queues, &self.access));
             if !matches!(turn, Some(None)) {
@@ -68,6 +69,17 @@ impl<W: Work + Send + ?Sized> Plan<W> {
         None
     }
 
+    fn is_cheap(&mut self, range: Range<usize>) -> bool {
+        if self.parallel.known_cheap != range {
+            let costs = self.steps[range.clone()].iter().map(|step| step.cost.nanos());
+            if costs.sum::<u64>() >= 2 * WORTH_A_WORKER {
+                return false;
+            }
+            self.parallel.known_cheap = range;
+        }
+        true
+    }
+
     fn link(&mut self) {
         self.parallel.untimed_runs = vec![0; self.steps.len()];
         self.parallel.followers = vec![Vec::new(); self.steps.len()];
@@ -79,6 +91,9 @@ impl<W: Work + Send + ?Sized> Plan<W> {
     fn run_cheaply(&mut self, range: Range<usize>, venue: Venue<'_>) -> Option<usize> {
         let is_sample = HAS_CLOCK && self.parallel.untimed_runs[range.start] == 0;
         let (timed, world) = (is_sample || self.profiling, venue.world);
+        if timed {
+            self.parallel.known_cheap = 0..0;
+        }
         let halted = match self.parallel.pool.clone() {
             Some(pool) => pool.install(|| self.run_in_order(range.clone(), world, timed)),
             None => self.run_in_order(range.clone(), world, timed),
@@ -92,6 +107,7 @@ impl<W: Work + Send + ?Sized> Plan<W> {
     }
 
     fn run_by_tickets(&mut self, range: Range<usize>, venue: Venue<'_>) -> Option<usize> {
+        self.parallel.known_cheap = 0..0;
         let own = venue.shared.is_none().then(|| venue.world.try_fetch::<WorldQueues>()).flatten();
         let flight = own.as_deref().and_then(WorldQueues::begin_frame);
         let queues = venue.shared.or(flight.as_ref().map(|flight| flight.queues()));
