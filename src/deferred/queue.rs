@@ -83,7 +83,8 @@ impl Queue {
     }
 
     /// Returns the change where it lies.
-    #[inline(always)]
+    // Out of line, or the caller's closure grows too large to be inlined into the join loop.
+    #[inline(never)]
     pub(super) fn push<C: Change>(&mut self, change: C) -> &mut C {
         let lane = self.lane(TypeId::of::<C>(), || Lane {
             change: TypeId::of::<C>(),

@@ -13,6 +13,7 @@ use super::Entity;
 #[derive(Default)]
 pub(super) struct Liveness {
     /// Positive for an index in `alive`. Otherwise minus its last owner's generation, or 0.
+    /// It covers whole words.
     generations: Vec<i32>,
     alive: BitSet,
     /// Created through a shared reference, and not yet in `alive`.
@@ -23,11 +24,10 @@ pub(super) struct Liveness {
     doomed: OnceLock<AtomicBitSet>,
 }
 
-/// The generation of the entity that has an index, or that will have it next.
+/// The entity that has an index, or that will have it next, from its entry in `generations`.
 #[inline(always)]
-pub(super) fn owner(generations: &[i32], index: usize) -> i32 {
-    let stored = generations.get(index).copied().unwrap_or(0);
-    if stored > 0 { stored } else { 1_i32.wrapping_sub(stored) }
+pub(super) fn owner(index: Index, stored: i32) -> Entity {
+    Entity::new(index, if stored > 0 { stored } else { 1_i32.wrapping_sub(stored) })
 }
 
 impl Liveness {
@@ -73,7 +73,7 @@ impl Liveness {
 
     #[inline(always)]
     fn owner(&self, index: Index) -> Entity {
-        Entity::new(index, owner(&self.generations, index as usize))
+        owner(index, self.generations.get(index as usize).copied().unwrap_or(0))
     }
 
     pub(super) fn raise(&self, index: Index) -> Entity {

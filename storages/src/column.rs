@@ -33,8 +33,8 @@ impl<T> Column<T> {
 
     /// Rows may be written through it, by whoever has them alone.
     #[inline(always)]
-    pub(crate) fn as_ptr(&self) -> *mut T {
-        self.first.as_ptr().cast()
+    pub(crate) fn first(&self) -> NonNull<T> {
+        self.first.cast()
     }
 
     /// # Safety
@@ -42,13 +42,13 @@ impl<T> Column<T> {
     #[inline]
     pub(crate) unsafe fn as_slice(&self) -> &[T] {
         // SAFETY: `len` rows are initialised, and the caller rules out writes.
-        unsafe { std::slice::from_raw_parts(self.as_ptr(), self.len) }
+        unsafe { std::slice::from_raw_parts(self.first().as_ptr(), self.len) }
     }
 
     #[inline]
     pub(crate) fn as_mut_slice(&mut self) -> &mut [T] {
         // SAFETY: `len` rows are initialised, and the borrow is exclusive.
-        unsafe { std::slice::from_raw_parts_mut(self.as_ptr(), self.len) }
+        unsafe { std::slice::from_raw_parts_mut(self.first().as_ptr(), self.len) }
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
@@ -59,7 +59,7 @@ impl<T> Column<T> {
     pub(crate) fn push(&mut self, row: T) {
         self.reserve_up_to(self.len.saturating_add(1));
         // SAFETY: there is room.
-        unsafe { self.as_ptr().add(self.len).write(row) };
+        unsafe { self.first().add(self.len).write(row) };
         self.len += 1;
     }
 
@@ -67,11 +67,11 @@ impl<T> Column<T> {
     pub(crate) fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
         // SAFETY: the row was initialised, and no longer counts as that.
-        Some(unsafe { self.as_ptr().add(self.len).read() })
+        Some(unsafe { self.first().add(self.len).read() })
     }
 
     pub(crate) fn clear(&mut self) {
-        let rows = slice_from_raw_parts_mut(self.as_ptr(), std::mem::take(&mut self.len));
+        let rows = slice_from_raw_parts_mut(self.first().as_ptr(), std::mem::take(&mut self.len));
         // SAFETY: the rows were initialised, and no longer count as that.
         unsafe { rows.drop_in_place() };
     }
@@ -146,7 +146,7 @@ mod tests {
             column.push(row(n));
             // Other allocations make the block move to other offsets.
             obstacles.push(vec![0_u8; n % 100]);
-            assert_eq!(column.as_ptr().addr() % align_of::<T>().max(CACHE_LINE), 0);
+            assert_eq!(column.first().addr().get() % align_of::<T>().max(CACHE_LINE), 0);
         }
         assert_eq!(column.pop(), Some(row(2999)));
         assert_eq!(column.as_mut_slice(), (0..2999).map(row).collect::<Vec<_>>());

@@ -1,5 +1,7 @@
 //! One row for each index, with defaults in the gaps.
 
+use std::ptr::NonNull;
+
 use hibitset::BitSetLike;
 
 use crate::column::Column;
@@ -14,7 +16,7 @@ pub struct DefaultVecStorage<T> {
 
 impl<T> DefaultVecStorage<T> {
     #[inline(always)]
-    unsafe fn row(view: &View, at: At) -> *mut T {
+    unsafe fn row(view: &View, at: At) -> NonNull<T> {
         // SAFETY: a filled index is below the length.
         unsafe { view.row(at.index) }
     }
@@ -50,7 +52,7 @@ impl<T: Default> UnprotectedStorage<T> for DefaultVecStorage<T> {
 
     #[inline(always)]
     fn view(&self) -> View {
-        View::of(self.rows.as_ptr())
+        View::of(self.rows.first())
     }
 
     fn heap_bytes(&self, _: Hook) -> Option<usize> {

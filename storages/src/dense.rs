@@ -1,5 +1,7 @@
 //! Packed rows, found through a table.
 
+use std::ptr::NonNull;
+
 use hibitset::BitSetLike;
 
 use crate::column::Column;
@@ -69,7 +71,7 @@ impl<T> DenseVecStorage<T> {
     }
 
     #[inline(always)]
-    unsafe fn row(view: &View, at: At) -> *mut T {
+    unsafe fn row(view: &View, at: At) -> NonNull<T> {
         // SAFETY: a filled index has a slot, and that names a row. `begin_run` checked the run.
         unsafe {
             if at.in_run {
@@ -126,13 +128,13 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
             self.break_run(moved);
             *self.slots.get_mut(moved) = row as u32;
             *self.owners.get_unchecked_mut(row) = moved;
-            self.rows.as_ptr().add(row).replace(last)
+            self.rows.first().add(row).replace(last)
         }
     }
 
     #[inline(always)]
     fn view(&self) -> View {
-        View { slots: self.slots.view().rows.cast(), ..View::of(self.rows.as_ptr()) }
+        View { slots: self.slots.view().rows.cast().as_ptr(), ..View::of(self.rows.first()) }
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::mem::needs_drop;
-use std::ptr::dangling_mut;
+use std::ptr::NonNull;
 
 use hibitset::BitSetLike;
 
@@ -18,8 +18,8 @@ pub struct NullStorage<T>(PhantomData<T>);
 
 impl<T> NullStorage<T> {
     #[inline(always)]
-    unsafe fn row(_: &View, _: At) -> *mut T {
-        dangling_mut()
+    unsafe fn row(_: &View, _: At) -> NonNull<T> {
+        NonNull::dangling()
     }
 }
 
@@ -52,7 +52,7 @@ impl<T> UnprotectedStorage<T> for NullStorage<T> {
     #[inline]
     unsafe fn remove(&mut self, _: Index) -> T {
         // SAFETY: `T` is zero-sized, and this stands for the value that `insert` forgot.
-        unsafe { dangling_mut::<T>().read() }
+        unsafe { NonNull::<T>::dangling().read() }
     }
 
     fn heap_bytes(&self, _: Hook) -> Option<usize> {

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::mem::{MaybeUninit, needs_drop};
 use std::ops::Range;
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
 
 use hibitset::BitSetLike;
 
@@ -33,13 +33,13 @@ unsafe impl<T: Sync> Sync for PagedStorage<T> {}
 
 impl<T> PagedStorage<T> {
     #[inline(always)]
-    unsafe fn row(view: &View, at: At) -> *mut T {
+    unsafe fn row(view: &View, at: At) -> NonNull<T> {
         // SAFETY: a filled index has a page. `begin_run` has pointed the run into one.
         unsafe {
             if at.in_run {
                 view.row_in_run(at)
             } else {
-                view.row::<*mut T>(at.index / PAGE_ROWS).read().add(at.index % PAGE_ROWS)
+                view.row::<NonNull<T>>(at.index / PAGE_ROWS).read().add(at.index % PAGE_ROWS)
             }
         }
     }
@@ -118,7 +118,7 @@ impl<T> UnprotectedStorage<T> for PagedStorage<T> {
 
     #[inline(always)]
     fn view(&self) -> View {
-        View::of(self.pages.as_ptr())
+        View::of(NonNull::from(self.pages.as_slice()).cast::<*mut Page<T>>())
     }
 
     #[inline(always)]
@@ -167,7 +167,7 @@ impl<T> Masked<T, PagedStorage<T>> {
             let page_end = (start + 1).next_multiple_of(PAGE_ROWS);
             left.start = first_set(start..page_end, |word| !mask.layer0(word)).unwrap_or(page_end);
             // SAFETY: `start` is in the mask.
-            let first = unsafe { PagedStorage::<T>::row(&view, At::alone(start)) };
+            let first = unsafe { PagedStorage::<T>::row(&view, At::alone(start)) }.as_ptr();
             Some((start as Index, std::ptr::slice_from_raw_parts_mut(first, left.start - start)))
         })
     }

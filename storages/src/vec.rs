@@ -1,6 +1,7 @@
 //! One row for each index.
 
 use std::mem::{MaybeUninit, needs_drop};
+use std::ptr::NonNull;
 
 use hibitset::BitSetLike;
 
@@ -19,7 +20,7 @@ pub struct VecStorage<T> {
 
 impl<T> VecStorage<T> {
     #[inline(always)]
-    unsafe fn row(view: &View, at: At) -> *mut T {
+    unsafe fn row(view: &View, at: At) -> NonNull<T> {
         // SAFETY: a filled index is below the length.
         unsafe { view.row(at.index) }
     }
@@ -57,7 +58,7 @@ impl<T> UnprotectedStorage<T> for VecStorage<T> {
 
     #[inline(always)]
     fn view(&self) -> View {
-        View::of(self.rows.as_ptr())
+        View::of(self.rows.first())
     }
 
     fn reserve(&mut self, _: usize, end: usize, _: Hook) {

@@ -3,19 +3,20 @@
 //! Reaching through a `Vec` for every item keeps the compiler from vectorising. These types cannot
 //! be named outside this crate, so only the storages here can fill or read them.
 
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
 
 use crate::mask::WORD_BITS;
 
-/// Each storage uses the fields that it needs, and the optimiser drops the others.
+/// Each storage uses the fields that it needs, and the optimiser drops the others. Rows are `NonNull`
+/// so that it also drops the test for `None` from an `Option` of a reference to one.
 #[derive(Clone, Copy)]
 pub struct View {
     /// The first row, or the table of pages.
-    pub(crate) rows: *mut (),
+    pub(crate) rows: NonNull<()>,
     /// A dense storage's table from index to row.
     pub(crate) slots: *const u32,
     /// The first row of the current run.
-    pub(crate) run: *mut (),
+    pub(crate) run: NonNull<()>,
     /// A watched storage's marks.
     pub(crate) marks: *mut u8,
 }
@@ -27,18 +28,22 @@ unsafe impl Send for View {}
 unsafe impl Sync for View {}
 
 impl View {
-    pub(crate) const NONE: Self =
-        Self { rows: null_mut(), slots: null_mut(), run: null_mut(), marks: null_mut() };
+    pub(crate) const NONE: Self = Self {
+        rows: NonNull::dangling(),
+        slots: null_mut(),
+        run: NonNull::dangling(),
+        marks: null_mut(),
+    };
 
     #[inline(always)]
-    pub(crate) fn of<T>(rows: *const T) -> Self {
-        Self { rows: rows.cast_mut().cast(), ..Self::NONE }
+    pub(crate) fn of<T>(rows: NonNull<T>) -> Self {
+        Self { rows: rows.cast(), ..Self::NONE }
     }
 
     /// # Safety
     /// `rows` points at more than `row` values of `T`.
     #[inline(always)]
-    pub(crate) unsafe fn row<T>(&self, row: usize) -> *mut T {
+    pub(crate) unsafe fn row<T>(&self, row: usize) -> NonNull<T> {
         // SAFETY: the caller keeps the offset inside the allocation.
         unsafe { self.rows.cast::<T>().add(row) }
     }
@@ -46,7 +51,7 @@ impl View {
     /// # Safety
     /// `run` points at room for a word's worth of `T`.
     #[inline(always)]
-    pub(crate) unsafe fn row_in_run<T>(&self, at: At) -> *mut T {
+    pub(crate) unsafe fn row_in_run<T>(&self, at: At) -> NonNull<T> {
         // SAFETY: the offset is less than a word. Subtracting, unlike `%`, stays linear in the loop.
         unsafe { self.run.cast::<T>().add(at.index - at.run_start) }
     }
@@ -78,7 +83,7 @@ impl At {
 pub struct Hook(pub(crate) ());
 
 /// Implements the accessors of `UnprotectedStorage` and `SharedGetMutStorage` for a storage of
-/// plain rows, from its `view` and its `unsafe fn row(view: &View, at: At) -> *mut T`.
+/// plain rows, from its `view` and its `unsafe fn row(view: &View, at: At) -> NonNull<T>`.
 macro_rules! row_accessors {
     (unprotected) => {
         type AccessMut<'a>
@@ -101,13 +106,13 @@ macro_rules! row_accessors {
         #[inline(always)]
         unsafe fn get_at(&self, view: &View, at: At) -> &T {
             // SAFETY: the caller says that the row is filled and that nobody writes it.
-            unsafe { &*Self::row(view, at) }
+            unsafe { Self::row(view, at).as_ref() }
         }
 
         #[inline(always)]
         unsafe fn get_mut_at(&mut self, view: &View, at: At) -> &mut T {
             // SAFETY: the row is filled, and `&mut self` makes the access exclusive.
-            unsafe { &mut *Self::row(view, at) }
+            unsafe { Self::row(view, at).as_mut() }
         }
     };
     (shared) => {
@@ -121,7 +126,7 @@ macro_rules! row_accessors {
         unsafe fn shared_get_mut_at(&self, view: &View, at: At) -> &mut T {
             // SAFETY: the row is filled and behind a raw pointer or a cell, and the caller has it
             // alone.
-            unsafe { &mut *Self::row(view, at) }
+            unsafe { Self::row(view, at).as_mut() }
         }
     };
 }

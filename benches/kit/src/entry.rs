@@ -52,6 +52,9 @@ impl Routine {
         make: impl Fn() -> S + 'static,
         mut run: impl FnMut(&mut S) + 'static,
     ) -> Self {
+        // Until glibc has freed one large block, it returns memory to the kernel after every
+        // iteration. Whoever happened to have no such block would be timed taking page faults.
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(16 << 20)));
         let state = Rc::new(RefCell::new(make()));
         let next = Rc::clone(&state);
         Self {

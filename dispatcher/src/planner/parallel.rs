@@ -17,6 +17,9 @@ use crate::{
 /// A run of cheap systems is timed once in this many, since the clock costs more than they do.
 const SAMPLE_EVERY: u32 = 32;
 
+/// In a run of fewer nanoseconds, a second thread cannot win back what tickets and waking it cost.
+const WORTH_TICKETS: u64 = 4 * WORTH_A_WORKER;
+
 /// What a plan keeps for its parallel frames.
 #[derive(Default)]
 pub(super) struct Parallel {
@@ -72,7 +75,7 @@ impl<W: Work + Send + ?Sized> Plan<W> {
     fn is_cheap(&mut self, range: Range<usize>) -> bool {
         if self.parallel.known_cheap != range {
             let costs = self.steps[range.clone()].iter().map(|step| step.cost.nanos());
-            if costs.sum::<u64>() >= 2 * WORTH_A_WORKER {
+            if costs.sum::<u64>() >= WORTH_TICKETS {
                 return false;
             }
             self.parallel.known_cheap = range;

@@ -61,14 +61,14 @@ pub fn perform(case: &Case, entry: Entry, options: &Options, output: &Path) -> R
     Ok(())
 }
 
-/// The lower quartile of criterion's samples: other load only ever adds time, and the minimum
-/// would reward one lucky sample.
+/// The lowest decile of criterion's samples: other load only ever adds time, and the minimum
+/// would reward one lucky sample. The samples are short, so that some fall between disturbances.
 fn measure(routine: &mut Routine, directory: &Path) -> Result<f64> {
     // The first run pays for lazy set-up, and would mislead criterion's estimate.
     routine.once();
     let start = Instant::now();
     routine.once();
-    let samples = if start.elapsed() > MEASUREMENT / 20 { 10 } else { 20 };
+    let samples = (MEASUREMENT.div_duration_f64(start.elapsed()) as usize).clamp(10, 100);
 
     if directory.exists() {
         fs::remove_dir_all(directory)?;
@@ -90,7 +90,7 @@ fn measure(routine: &mut Routine, directory: &Path) -> Result<f64> {
     let iterations: Vec<f64> = serde_json::from_value(sample["iters"].take())?;
     let mut each: Vec<f64> = times.iter().zip(iterations).map(|(time, n)| time / n).collect();
     each.sort_by(f64::total_cmp);
-    Ok(each[each.len() / 4])
+    Ok(each[each.len() / 10])
 }
 
 /// The peak resident set in bytes, on Linux.
