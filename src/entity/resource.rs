@@ -147,13 +147,16 @@ impl EntitiesRes {
         self.liveness.create(index)
     }
 
-    /// Creates an entity for each item, a word at a time, and hands both to `fill`.
+    /// Creates an entity for each item, a word at a time. `begin_word` gets a word and its vacant
+    /// bits, and then `fill` gets entities at those bits, at most one at each.
     #[inline(always)]
-    pub(crate) fn create_each<T>(
+    pub(crate) fn create_each<T, S>(
         &mut self,
         (kind, classes): (Kind, usize),
         mut items: impl Iterator<Item = T>,
-        mut fill: impl FnMut(Entity, T),
+        state: &mut S,
+        begin_word: impl Fn(&mut S, usize, usize),
+        mut fill: impl FnMut(&mut S, Entity, T),
     ) {
         while let Some(mut item) = items.next() {
             let (word, mut vacant) = self.placement().vacancies(kind).unwrap_or_else(|| {
@@ -162,12 +165,13 @@ impl EntitiesRes {
             });
             let first = (word * WORD_BITS) as Index;
             self.note_classes(first, classes);
+            begin_word(state, word, vacant);
             let mut filling = Filling { entities: self, word, bits: 0 };
             loop {
                 let entity = filling.entities.liveness.next_owner(first + vacant.trailing_zeros());
                 filling.bits |= vacant & vacant.wrapping_neg();
                 vacant &= vacant - 1;
-                fill(entity, item);
+                fill(state, entity, item);
                 if vacant == 0 {
                     break;
                 }

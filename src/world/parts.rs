@@ -38,8 +38,14 @@ pub unsafe trait Parts: Sized + 'static {
     /// the fillers are dropped, and the fillers are not leaked.
     unsafe fn fillers<'a>(editor: &mut Editor<'_>) -> Self::Fillers<'a>;
 
+    /// Prepares to fill `bits` of `word`.
+    fn begin_word(fillers: &mut Self::Fillers<'_>, word: usize, bits: usize);
+
     /// As `insert`.
-    fn fill(self, entity: Entity, fillers: &mut Self::Fillers<'_>);
+    ///
+    /// # Safety
+    /// The latest `begin_word` was given the entity's index, and it has not been filled since.
+    unsafe fn fill(self, entity: Entity, fillers: &mut Self::Fillers<'_>);
 }
 
 // SAFETY: it lists and borrows the storage of `T`.
@@ -77,8 +83,14 @@ unsafe impl<T: Component> Parts for One<T> {
     }
 
     #[inline(always)]
-    fn fill(self, entity: Entity, filler: &mut Self::Fillers<'_>) {
-        filler.insert(entity.id(), entity.generation().id(), self.0);
+    fn begin_word(filler: &mut Self::Fillers<'_>, word: usize, bits: usize) {
+        filler.begin_word(word, bits);
+    }
+
+    #[inline(always)]
+    unsafe fn fill(self, entity: Entity, filler: &mut Self::Fillers<'_>) {
+        // SAFETY: the contracts are the same.
+        unsafe { filler.insert(entity.id(), entity.generation().id(), self.0) };
     }
 }
 
@@ -107,7 +119,10 @@ unsafe impl Parts for () {
     unsafe fn fillers<'a>(_: &mut Editor<'_>) -> Self::Fillers<'a> {}
 
     #[inline(always)]
-    fn fill(self, _: Entity, (): &mut ()) {}
+    fn begin_word((): &mut (), _: usize, _: usize) {}
+
+    #[inline(always)]
+    unsafe fn fill(self, _: Entity, (): &mut ()) {}
 }
 
 // SAFETY: it lists and borrows what its halves do.
@@ -147,8 +162,17 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
     }
 
     #[inline(always)]
-    fn fill(self, entity: Entity, fillers: &mut Self::Fillers<'_>) {
-        self.0.fill(entity, &mut fillers.0);
-        self.1.fill(entity, &mut fillers.1);
+    fn begin_word(fillers: &mut Self::Fillers<'_>, word: usize, bits: usize) {
+        A::begin_word(&mut fillers.0, word, bits);
+        B::begin_word(&mut fillers.1, word, bits);
+    }
+
+    #[inline(always)]
+    unsafe fn fill(self, entity: Entity, fillers: &mut Self::Fillers<'_>) {
+        // SAFETY: the contract passes through.
+        unsafe {
+            self.0.fill(entity, &mut fillers.0);
+            self.1.fill(entity, &mut fillers.1);
+        }
     }
 }

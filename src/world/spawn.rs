@@ -57,8 +57,9 @@ impl Editor<'_> {
         // iterator and `spawned` cannot reach the world, which `self` borrows, and both borrows
         // end with this function.
         let (entities, mut fillers) = unsafe { (entities.as_mut(), P::fillers(self)) };
-        entities.create_each(kind, batch, |entity, parts| {
-            parts.fill(entity, &mut fillers);
+        entities.create_each(kind, batch, &mut fillers, P::begin_word, |fillers, entity, parts| {
+            // SAFETY: `create_each` announces each index to `begin_word`, and then fills it once.
+            unsafe { parts.fill(entity, fillers) };
             spawned(entity);
         });
     }

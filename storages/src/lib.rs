@@ -16,6 +16,7 @@ mod changes;
 mod column;
 mod default_vec;
 mod dense;
+mod filler;
 mod flagged;
 mod maps;
 mod mask;
@@ -50,8 +51,8 @@ pub type Index = u32;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::changes::{Bookmark, Change, ChangeLog};
+    pub use crate::filler::Filler;
     pub use crate::mask::{MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, ones};
-    pub use crate::masked::Filler;
     pub use crate::rows::{LentRows, Rows, SharedGetMutOnly};
     pub use crate::walk::{Cursor, Walk};
     pub use crate::watched::Watched;

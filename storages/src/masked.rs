@@ -2,9 +2,9 @@
 
 use std::marker::PhantomData;
 
-use hibitset::{BitSet, BitSetLike};
+use hibitset::BitSet;
 
-use crate::mask::{MAX_INDICES, WORD_BITS, add_word, indices};
+use crate::mask::{MAX_INDICES, indices};
 use crate::view::Hook;
 use crate::{AccessMut, DenseVecStorage, Index, UnprotectedStorage};
 
@@ -16,9 +16,9 @@ const HOOK: Hook = Hook(());
 pub struct Masked<T, S: UnprotectedStorage<T>> {
     /// `mask` and `disabled` never overlap, and together are exactly what `storage` holds. A bit
     /// is set after its value goes in and cleared before it comes out, so a panic can at worst leak.
-    mask: BitSet,
+    pub(crate) mask: BitSet,
     disabled: BitSet,
-    storage: S,
+    pub(crate) storage: S,
     value: PhantomData<fn() -> T>,
 }
 
@@ -84,7 +84,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         if self.mask.contains(index) || self.disabled.contains(index) {
             return Some(self.replace(index, value));
         }
-        check_limit(index);
+        check_limit(index as usize);
         // SAFETY: the index is in neither mask.
         unsafe { self.storage.insert(index, value) };
         self.mask.add(index);
@@ -195,75 +195,9 @@ impl<T, S: UnprotectedStorage<T>> Drop for Masked<T, S> {
 }
 
 #[inline]
-fn check_limit(index: Index) {
+pub(crate) fn check_limit(index: usize) {
     assert!(
-        (index as usize) < MAX_INDICES,
+        index < MAX_INDICES,
         "index {index} is beyond the {MAX_INDICES} that a mask holds. Use the index of an entity"
     );
-}
-
-/// Inserts many values, and writes the mask once for each word.
-pub struct Filler<'a, T, S: UnprotectedStorage<T>> {
-    target: &'a mut Masked<T, S>,
-    word: usize,
-    /// The bits of `word` that held no value when the filler got there, and those that still don't.
-    vacant_before: usize,
-    vacant: usize,
-}
-
-impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
-    /// # Safety
-    /// The filler must be dropped before `target` is used again.
-    #[inline]
-    pub unsafe fn new(target: &'a mut Masked<T, S>) -> Self {
-        Self { target, word: usize::MAX, vacant_before: 0, vacant: 0 }
-    }
-
-    /// Puts a value at `index`, for that generation of it, and drops any that was there.
-    #[inline(always)]
-    pub fn insert(&mut self, index: Index, generation: i32, value: T) {
-        let bit = 1 << (index as usize % WORD_BITS);
-        if index as usize / WORD_BITS != self.word || self.vacant & bit == 0 {
-            (self.word, self.vacant) = self.move_to(index);
-            self.vacant_before = self.vacant;
-        }
-        // SAFETY: the index is in neither mask, and this filler has not filled it.
-        unsafe { self.target.storage.insert(index, value) };
-        self.vacant &= !bit;
-        self.target.set_owner(index, generation);
-    }
-
-    /// Makes `index` vacant, and returns its word and that word's vacant bits.
-    #[inline(always)]
-    fn move_to(&mut self, index: Index) -> (usize, usize) {
-        self.write_mask();
-        (self.vacant_before, self.vacant) = (0, 0);
-        vacate(self.target, index)
-    }
-
-    #[inline(always)]
-    fn write_mask(&mut self) {
-        write_word(&mut self.target.mask, self.word, self.vacant_before & !self.vacant);
-    }
-}
-
-// Out of line and apart from the filler, so that its state can stay in registers.
-#[inline(never)]
-fn vacate<T, S: UnprotectedStorage<T>>(target: &mut Masked<T, S>, index: Index) -> (usize, usize) {
-    check_limit(index);
-    target.discard(index);
-    let word = index as usize / WORD_BITS;
-    (word, !(target.mask.layer0(word) | target.disabled.layer0(word)))
-}
-
-#[inline(never)]
-fn write_word(mask: &mut BitSet, word: usize, bits: usize) {
-    add_word(mask, word, bits);
-}
-
-impl<T, S: UnprotectedStorage<T>> Drop for Filler<'_, T, S> {
-    #[inline(always)]
-    fn drop(&mut self) {
-        self.write_mask();
-    }
 }

@@ -1,0 +1,65 @@
+//! Inserts many values, and writes the mask once for each word.
+
+use hibitset::BitSetLike;
+
+use crate::mask::{WORD_BITS, add_word, ones};
+use crate::masked::check_limit;
+use crate::{Index, Masked, UnprotectedStorage};
+
+/// A storage whose mask lags behind by up to one word.
+pub struct Filler<'a, T, S: UnprotectedStorage<T>> {
+    target: &'a mut Masked<T, S>,
+    word: usize,
+    /// The bits of `word` that have a value, and are not in the mask yet.
+    filled: usize,
+}
+
+impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
+    /// # Safety
+    /// The filler must be dropped before `target` is used again.
+    #[inline]
+    pub unsafe fn new(target: &'a mut Masked<T, S>) -> Self {
+        Self { target, word: 0, filled: 0 }
+    }
+
+    /// Moves to `word`, and drops any values at its `bits`.
+    #[inline(always)]
+    pub fn begin_word(&mut self, word: usize, bits: usize) {
+        let filled = std::mem::take(&mut self.filled);
+        write_word(self.target, std::mem::replace(&mut self.word, word), filled);
+        vacate(self.target, word, bits);
+    }
+
+    /// Puts a value at `index`, for that generation of it.
+    ///
+    /// # Safety
+    /// The latest `begin_word` was given `index` and returned, and it has not been inserted since.
+    #[inline(always)]
+    pub unsafe fn insert(&mut self, index: Index, generation: i32, value: T) {
+        // SAFETY: `begin_word` has emptied the index.
+        unsafe { self.target.storage.insert(index, value) };
+        self.filled |= 1 << (index as usize % WORD_BITS);
+        self.target.set_owner(index, generation);
+    }
+}
+
+// Out of line and apart from the filler, so that its state can stay in registers.
+#[inline(never)]
+fn vacate<T, S: UnprotectedStorage<T>>(target: &mut Masked<T, S>, word: usize, bits: usize) {
+    check_limit(word.saturating_mul(WORD_BITS));
+    for bit in ones(bits & (target.mask.layer0(word) | target.disabled().layer0(word))) {
+        target.discard((word * WORD_BITS + bit) as Index);
+    }
+}
+
+#[inline(never)]
+fn write_word<T, S: UnprotectedStorage<T>>(target: &mut Masked<T, S>, word: usize, bits: usize) {
+    add_word(&mut target.mask, word, bits);
+}
+
+impl<T, S: UnprotectedStorage<T>> Drop for Filler<'_, T, S> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        write_word(self.target, self.word, self.filled);
+    }
+}
