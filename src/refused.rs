@@ -102,6 +102,46 @@
 /// ```
 struct TwoWaysToOneComponent;
 
+/// A subtype may have a storage impl of its own, so its mask says nothing about the supertype's rows.
+///
+/// A mask under another type of value:
+/// ```compile_fail,E0308
+/// # use turnstile_storages::{Masked, UnprotectedStorage};
+/// # type General = for<'a> fn(&'a u8);
+/// # type Special = fn(&'static u8);
+/// fn coerce<S>(rows: Masked<General, S>) -> Masked<Special, S>
+/// where
+///     S: UnprotectedStorage<General> + UnprotectedStorage<Special>,
+/// {
+///     rows
+/// }
+/// ```
+///
+/// A mask over another type of storage:
+/// ```compile_fail,E0308
+/// # use turnstile_storages::{Masked, NullStorage, UnprotectedStorage};
+/// # type General = NullStorage<for<'a> fn(&'a u8)>;
+/// # type Special = NullStorage<fn(&'static u8)>;
+/// fn coerce<T>(rows: Masked<T, General>) -> Masked<T, Special>
+/// where
+///     General: UnprotectedStorage<T>,
+///     Special: UnprotectedStorage<T>,
+/// {
+///     rows
+/// }
+/// ```
+///
+/// A restricted storage of another component:
+/// ```compile_fail,E0308
+/// # use turnstile_ecs::RestrictedStorage;
+/// # type General = for<'a> fn(&'a u8);
+/// # type Special = fn(&'static u8);
+/// fn coerce<S>(rows: RestrictedStorage<General, S>) -> RestrictedStorage<Special, S> {
+///     rows
+/// }
+/// ```
+struct Subtyping;
+
 /// A flagged storage, whose channel all the threads would write:
 /// ```compile_fail,E0599
 /// # use turnstile_ecs::prelude::*;

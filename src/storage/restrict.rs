@@ -38,7 +38,8 @@ pub struct RestrictedStorage<'rf, C, S> {
     data: S,
     /// Where the storage behind the mask lies.
     address: usize,
-    component: PhantomData<C>,
+    /// Invariant, since a subtype may have another impl of `UnprotectedStorage`.
+    component: PhantomData<(C, fn(C))>,
 }
 
 /// `Borrow` is a safe trait, and an impl for a storage of the user's could return another one.

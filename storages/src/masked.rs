@@ -19,7 +19,8 @@ pub struct Masked<T, S: UnprotectedStorage<T>> {
     pub(crate) mask: BitSet,
     disabled: BitSet,
     pub(crate) storage: S,
-    value: PhantomData<fn() -> T>,
+    /// Invariant, since a subtype may have another impl of `UnprotectedStorage`.
+    value: PhantomData<fn(T, S) -> T>,
 }
 
 impl<T, S: UnprotectedStorage<T> + Default> Default for Masked<T, S> {
