@@ -313,7 +313,8 @@ fn a_guard_that_switches_storages_never_mixes_mask_and_rows() {
     let guard = Switching(Default::default(), Cell::new(0));
     let mut rows = Storage::<Plain, _>::new(world.fetch::<EntitiesRes>(), guard);
     rows.insert(entity, Plain(7)).unwrap();
-    let uses: [fn(&mut Storage<Plain, Switching>, Entity) -> u32; 6] = [
+    type Use = fn(&mut Storage<Plain, Switching>, Entity) -> u32;
+    let uses: [Use; 6] = [
         |rows, entity| rows.get(entity).map_or(0, |row| row.0),
         |rows, entity| rows.get_many_mut([entity]).map_or(0, |[row]| row.0),
         |rows, _| (&*rows).join().map(|row| row.0).sum(),

@@ -163,6 +163,7 @@ impl EntitiesRes {
                 let index = self.placement.take(kind) as usize;
                 (index / WORD_BITS, 1 << (index % WORD_BITS))
             });
+            assert_ne!(vacant, 0, "placement offers no full word");
             let first = (word * WORD_BITS) as Index;
             self.note_classes(first, classes);
             begin_word(state, word, vacant);

@@ -44,7 +44,7 @@ impl<'de, R: Deserialize<'de>> Visitor<'de> for Records<R> {
             list.next_element().map_err(|cause| in_record::<A::Error>(records.len(), cause))?
         {
             if records.len() == MAX_INDICES {
-                let cause = format_args!("a world holds at most {MAX_INDICES} entities");
+                let cause = format!("a world holds at most {MAX_INDICES} entities");
                 return Err(in_record(records.len(), cause));
             }
             records.push(record);

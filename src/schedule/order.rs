@@ -10,8 +10,11 @@ use super::{
 };
 use crate::Cause;
 
-/// The nodes in the order they will run, each with the earlier nodes that it waits for.
-pub(super) fn order(outline: &Outline) -> Result<Vec<(usize, Vec<(usize, Cause)>)>, BuildError> {
+/// The earlier nodes that a node waits for, and why.
+type Waits = Vec<(usize, Cause)>;
+
+/// The nodes in the order they will run.
+pub(super) fn order(outline: &Outline) -> Result<Vec<(usize, Waits)>, BuildError> {
     let nodes = &outline.nodes;
     let sorted = sort(nodes)?;
     let mut rank = vec![0; nodes.len()];

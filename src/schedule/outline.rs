@@ -92,10 +92,11 @@ impl Outline {
         let mut previous: Option<Item> = None;
         for member in systems.members {
             let member = self.add(stage, member, conditions.clone());
-            if systems.is_chain && !member.nodes.is_empty() {
-                if let Some(previous) = previous.replace(member.clone()) {
-                    self.link(&previous, &member);
-                }
+            if systems.is_chain
+                && !member.nodes.is_empty()
+                && let Some(previous) = previous.replace(member.clone())
+            {
+                self.link(&previous, &member);
             }
         }
         if let (Some(label), true) = (systems.labels.first(), self.nodes.len() == start) {

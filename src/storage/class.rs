@@ -23,10 +23,11 @@ use crate::{
 pub(crate) struct ComponentType {
     /// Drops whatever components of this type the entities have.
     pub(crate) erase: fn(&mut Editor<'_>, &[Entity]),
-    pub(crate) inspect: fn(&World, &mut dyn FnMut(&dyn Inspect)),
+    pub(crate) inspect: fn(&World, Look<'_>),
     next_in_class: Link,
 }
 
+type Look<'a> = &'a mut dyn FnMut(&dyn Inspect);
 type Link = OnceLock<Box<ComponentType>>;
 
 static CLASSES: [Link; WORD_BITS] = [const { OnceLock::new() }; WORD_BITS];

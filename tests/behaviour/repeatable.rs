@@ -111,7 +111,8 @@ fn random_systems(rng: &mut Rng, depth: u32) -> Systems {
     ];
     let member = |rng: &mut Rng| match rng.u8(..5) {
         0 if depth < 2 => workload(format!("{}", rng.u64(..)), random_systems(rng, depth + 1)),
-        1 => rng.choice(makers).unwrap()(rng.u64(..)).run_if(|a: ReadStorage<A>| a.count() % 3 > 0),
+        1 => rng.choice(makers).unwrap()(rng.u64(..))
+            .run_if(|a: ReadStorage<A>| !a.count().is_multiple_of(3)),
         _ => rng.choice(makers).unwrap()(rng.u64(..)),
     };
     let mut members: Vec<_> = (0..rng.u8(2..5)).map(|_| member(rng)).collect();

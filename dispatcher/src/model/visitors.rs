@@ -60,7 +60,7 @@ macro_rules! take_turn {
         // Moved, so that it is dropped before the turn.
         let record = record;
         record.begin();
-        $body;
+        let () = $body;
         if $manner == Manner::Panic {
             inject_panic();
         }

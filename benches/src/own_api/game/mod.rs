@@ -1,6 +1,7 @@
 //! The battle, on Turnstile's own API.
 
 #[path = "../../../shared/game/mod.rs"]
+#[allow(clippy::duplicate_mod, reason = "each port needs its own types")]
 mod battle;
 mod systems;
 
