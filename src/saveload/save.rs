@@ -79,6 +79,7 @@ pub trait SerializeComponents<E, M: Marker> {
     }
 }
 
+#[inline(always)]
 fn write_record<E: Display, M: Marker, L: SerializeSeq>(
     storages: &(impl SerializeComponents<E, M> + ?Sized),
     entities: &EntitiesRes,
@@ -123,6 +124,7 @@ macro_rules! serialize_tuple {
         {
             type Data = ($(Option<<$storage::Component as ConvertSaveload<M>>::Data>,)*);
 
+            #[inline]
             #[allow(unused, reason = "the empty tuple has nothing to convert")]
             fn serialize_entity<F>(&self, entity: Entity, mut ids: F) -> Result<Self::Data, E>
             where
