@@ -72,17 +72,9 @@ impl<M: BitSetLike> Walk<M> {
         (index as usize) < MAX_INDICES && self.words.mask.contains(index)
     }
 
-    /// Takes what is left of the current word, or else the next word, as `(first index, bits)`.
+    /// Takes the word after the current one, as `(first index, bits)`.
     #[inline(always)]
-    pub fn next_word(&mut self) -> Option<(usize, usize)> {
-        if self.bits != 0 {
-            return Some((self.base, std::mem::take(&mut self.bits)));
-        }
-        self.next_new_word()
-    }
-
-    #[inline(always)]
-    fn next_new_word(&mut self) -> Option<(usize, usize)> {
+    fn next_word(&mut self) -> Option<(usize, usize)> {
         let (word, bits) = self.words.next()?;
         let base = word * WORD_BITS;
         if base + WORD_BITS <= self.end {
@@ -163,7 +155,7 @@ impl<M: BitSetLike> Walk<M> {
             bits = !0 << (walk.full.start as usize - base);
         }
         if bits == 0 {
-            let Some(word) = walk.next_new_word() else { return folded };
+            let Some(word) = walk.next_word() else { return folded };
             (base, bits) = word;
         }
         loop {
@@ -184,7 +176,7 @@ impl<M: BitSetLike> Walk<M> {
                     }
                 }
             }
-            match walk.next_new_word() {
+            match walk.next_word() {
                 Some(word) if !stop(&folded) => (base, bits) = word,
                 _ => return folded,
             }
