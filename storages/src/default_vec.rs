@@ -40,6 +40,7 @@ impl<T: Default> UnprotectedStorage<T> for DefaultVecStorage<T> {
         if let Some(row) = self.rows.as_mut_slice().get_mut(id as usize) {
             *row = value;
         } else {
+            self.rows.reserve_up_to(id as usize);
             (self.rows.len()..id as usize).for_each(|_| self.rows.push(T::default()));
             self.rows.push(value);
         }
