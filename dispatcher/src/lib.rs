@@ -3,15 +3,22 @@
 //! This crate knows of resources and systems, and nothing of entities or components. Use it through
 //! `turnstile-ecs`, which re-exports it.
 
+// Each module imports only from those before it here:
+// threading, sync, tickets, frame_world, steps, insight, pool, shared, planner, declared.
+
 #![deny(unsafe_code)]
 
 mod declared;
+mod frame_world;
 mod insight;
 #[cfg(all(test, turnstile_model, feature = "parallel"))]
 mod model;
 mod planner;
 #[cfg(feature = "parallel")]
+mod pool;
+#[cfg(feature = "parallel")]
 mod shared;
+mod steps;
 #[cfg(feature = "parallel")]
 #[cfg_attr(all(test, turnstile_model), path = "model/sync.rs")]
 mod sync;
@@ -28,7 +35,8 @@ pub use self::{
         BatchController, Dispatcher, DispatcherBuilder, MultiDispatchController, MultiDispatcher,
         SendDispatcher,
     },
-    insight::{Cause, Edge, Graph, GraphNode, Profile, SystemProfile},
+    insight::{Edge, Graph, GraphNode, Profile, SystemProfile},
+    steps::Cause,
     threading::{MaybeSend, MaybeSync},
 };
 
@@ -37,8 +45,10 @@ pub use self::{
 pub mod internal {
     pub use crate::{
         declared::{declared_access, system_name},
-        planner::{Flow, Plan, Step, TwoStage, Venue, Work},
-        tickets::{Access, Slot, learn_names, short_name},
+        frame_world::FrameWorld,
+        planner::{Plan, Precedence, blame, without_systems},
+        steps::{Flow, Step, TwoStage, Work},
+        tickets::{Access, Slot, distinct_names, learn_names, short_name},
     };
     #[cfg(feature = "parallel")]
     pub use crate::{shared::FrameTurn, tickets::WorldQueues};

@@ -9,12 +9,10 @@ use std::{
 
 use shred::{RunningTime, SystemData, World};
 
-use super::{
-    Dispatcher, SendDispatcher,
-    member::{Member, data_access},
-};
+use super::{Dispatcher, SendDispatcher};
 use crate::{
-    planner::{Flow, Plan, Work},
+    planner::Plan,
+    steps::{Flow, Work},
     tickets::Access,
 };
 
@@ -81,7 +79,7 @@ impl<'a, 'b, C: for<'c> BatchController<'a, 'b, 'c>> Batch<'a, 'b, C> {
         let mut access =
             if self.inner.cannot_list_data { Access::everything() } else { Access::default() };
         let (reads, writes) = (C::BatchSystemData::reads(), C::BatchSystemData::writes());
-        access.cover(&data_access(type_name::<C::BatchSystemData>(), reads, writes));
+        access.cover(&Access::of_data(type_name::<C::BatchSystemData>(), reads, writes));
         access.cover(self.inner.plan.access());
         access
     }
@@ -97,9 +95,7 @@ impl<'a, 'b, C: for<'c> BatchController<'a, 'b, 'c>> Work for Batch<'a, 'b, C> {
         self.inner = dispatcher.inner;
         outcome.map_or_else(|payload| resume_unwind(payload), |()| Flow::Continue)
     }
-}
 
-impl<'a, 'b, C: for<'c> BatchController<'a, 'b, 'c>> Member for Batch<'a, 'b, C> {
     fn setup(&mut self, world: &mut World) {
         C::BatchSystemData::setup(world);
         self.inner.setup(world);

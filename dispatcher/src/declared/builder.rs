@@ -1,6 +1,6 @@
 //! Collects systems, and puts them in order.
 
-use std::fmt;
+use std::{any::type_name, fmt};
 
 use rustc_hash::FxHashMap;
 use shred::{RunNow, RunningTime, System};
@@ -8,21 +8,27 @@ use shred::{RunNow, RunningTime, System};
 use super::{
     BatchController, Dispatcher, SendDispatcher,
     batch::Batch,
-    member::{Member, Plain, Staged, declared_access, system_name},
     order::{Stages, shred_order, written_order},
+    system::{AsWork, declared_access, system_name},
 };
 use crate::{
-    insight::Cause,
-    planner::{Plan, Step, TwoStage},
-    tickets::Access,
+    planner::Plan,
+    steps::{Cause, Step, TwoStage, Work},
+    tickets::{Access, distinct_names},
 };
 
 pub(super) struct Entry<'a> {
     pub(super) step: Step,
-    member: Box<dyn Member + Send + 'a>,
+    work: Box<dyn Work + Send + 'a>,
     pub(super) dependencies: Vec<usize>,
     pub(super) barriers_before: usize,
     pub(super) time: RunningTime,
+}
+
+/// Where a builder keeps a system.
+enum Listed {
+    Entry(usize),
+    ThreadLocal(usize),
 }
 
 /// Builds a [`Dispatcher`].
@@ -56,7 +62,9 @@ pub struct DispatcherBuilder<'a, 'b> {
     positions: FxHashMap<String, usize>,
     barriers: usize,
     keeps_written_order: bool,
-    thread_local: Plan<dyn Member + 'b>,
+    thread_local: Vec<(Step, Box<dyn Work + 'b>)>,
+    /// The systems that were given no name, and the full names of their types.
+    unnamed: Vec<(Listed, &'static str)>,
     #[cfg(feature = "parallel")]
     pool: Option<std::sync::Arc<rayon::ThreadPool>>,
 }
@@ -109,7 +117,8 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
         T: for<'c> System<'c> + Send + 'a,
     {
         let step = Step::new(&system_name::<T>(name), declared_access(&system));
-        self.push(step, system.running_time(), Box::new(Plain(system)), name, dep);
+        self.push(step, system.running_time(), Box::new(AsWork(system)), name, dep);
+        self.note_if_unnamed::<T>(name);
     }
 
     /// Adds a system made by `two_stage`. The dispatcher then keeps the written order, since shred's
@@ -135,7 +144,7 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
         let shown = if name.is_empty() { system.name() } else { name.to_owned() };
         let step = Step::new(&shown, system.widest_access()).two_stage();
         self.keeps_written_order = true;
-        self.push(step, RunningTime::Average, Box::new(Staged(system)), name, dep);
+        self.push(step, RunningTime::Average, Box::new(system), name, dep);
     }
 
     /// Adds a nested dispatcher, which `controller` may dispatch any number of times in a frame.
@@ -182,6 +191,7 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
         let time = controller.running_time();
         let batch = Batch::new(controller, inner);
         self.push(Step::new(&shown, batch.access()), time, Box::new(batch), name, dep);
+        self.note_if_unnamed::<T>(name);
     }
 
     /// Adds a system that runs on the dispatching thread, after all the others. It need not be `Send`.
@@ -199,7 +209,8 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
         T: for<'c> RunNow<'c> + 'b,
     {
         let step = Step::new(&system_name::<T>(""), Access::everything());
-        self.thread_local.push(step, Box::new(Plain(system)));
+        self.unnamed.push((Listed::ThreadLocal(self.thread_local.len()), type_name::<T>()));
+        self.thread_local.push((step, Box::new(AsWork(system))));
     }
 
     /// Keeps the systems added later from starting until all those added so far have ended.
@@ -239,7 +250,8 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
     }
 
     /// Builds the dispatcher. No thread is started.
-    pub fn build(self) -> Dispatcher<'a, 'b> {
+    pub fn build(mut self) -> Dispatcher<'a, 'b> {
+        self.tell_unnamed_apart();
         let stages = self.stages();
         let mut inner = SendDispatcher::empty();
         let mut entries: Vec<_> = self.entries.into_iter().map(Some).collect();
@@ -260,14 +272,33 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
                     }
                     entry.step.stage_and_group =
                         (!self.keeps_written_order).then_some((stage, group));
-                    positions[added] = inner.plan.push(entry.step, entry.member);
+                    positions[added] = inner.plan.push(entry.step, entry.work);
                 }
             }
         }
         inner.cannot_list_data = inner.plan.has_two_stage() || inner.plan.access().is_everything();
         #[cfg(feature = "parallel")]
         inner.plan.set_pool(self.pool);
-        Dispatcher { inner, thread_local: self.thread_local }
+        let mut thread_local = Plan::default();
+        self.thread_local.into_iter().for_each(|(step, work)| _ = thread_local.push(step, work));
+        Dispatcher { inner, thread_local }
+    }
+
+    /// Call it when the system of type `T` has just been added.
+    fn note_if_unnamed<T>(&mut self, name: &str) {
+        if name.is_empty() {
+            self.unnamed.push((Listed::Entry(self.entries.len() - 1), type_name::<T>()));
+        }
+    }
+
+    fn tell_unnamed_apart(&mut self) {
+        let type_names: Vec<_> = self.unnamed.iter().map(|(_, type_name)| *type_name).collect();
+        for ((listed, _), name) in self.unnamed.iter().zip(distinct_names(&type_names)) {
+            match *listed {
+                Listed::Entry(position) => self.entries[position].step.rename(&name),
+                Listed::ThreadLocal(position) => self.thread_local[position].0.rename(&name),
+            }
+        }
     }
 
     fn stages(&self) -> Stages {
@@ -283,7 +314,7 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
         &mut self,
         step: Step,
         time: RunningTime,
-        member: Box<dyn Member + Send + 'a>,
+        work: Box<dyn Work + Send + 'a>,
         name: &str,
         dep: &[&str],
     ) {
@@ -310,13 +341,7 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
             self.positions.insert(name.to_owned(), self.entries.len());
         }
         let step = step.expecting(time);
-        self.entries.push(Entry {
-            step,
-            member,
-            dependencies,
-            barriers_before: self.barriers,
-            time,
-        });
+        self.entries.push(Entry { step, work, dependencies, barriers_before: self.barriers, time });
     }
 }
 

@@ -2,10 +2,14 @@
 
 use shred::{RunNow, World};
 
-use super::{SendDispatcher, member::Member};
+use super::SendDispatcher;
+#[cfg(feature = "parallel")]
+use crate::shared::{SharedWorld, TicketError};
 use crate::{
+    frame_world::FrameWorld,
     insight::{Graph, Profile},
-    planner::{Plan, Venue},
+    planner::Plan,
+    steps::Work,
 };
 
 /// Runs systems by their tickets, so that a parallel frame computes what a sequential one would.
@@ -13,7 +17,7 @@ use crate::{
 /// Made by a [`DispatcherBuilder`](crate::DispatcherBuilder).
 pub struct Dispatcher<'a, 'b> {
     pub(super) inner: SendDispatcher<'a>,
-    pub(super) thread_local: Plan<dyn Member + 'b>,
+    pub(super) thread_local: Plan<dyn Work + 'b>,
 }
 
 impl<'a> Dispatcher<'a, '_> {
@@ -28,7 +32,7 @@ impl<'a> Dispatcher<'a, '_> {
     /// Lets each system take away what it made, and drops it.
     pub fn dispose(self, world: &mut World) {
         self.inner.dispose(world);
-        self.thread_local.into_works().for_each(|member| member.dispose(world));
+        self.thread_local.into_works().for_each(|work| work.dispose(world));
     }
 
     /// Runs every system once, in parallel where that pays, and the thread-local ones last.
@@ -48,13 +52,10 @@ impl<'a> Dispatcher<'a, '_> {
     ///
     /// It is refused on a rayon worker, and on a thread that holds a ticket of that world.
     #[cfg(feature = "parallel")]
-    pub fn dispatch_shared(
-        &mut self,
-        shared: &crate::SharedWorld,
-    ) -> Result<(), crate::TicketError> {
+    pub fn dispatch_shared(&mut self, shared: &SharedWorld) -> Result<(), TicketError> {
         let frame = shared.frame()?;
-        self.inner.dispatch_at(frame.venue());
-        self.run_thread_local(frame.venue());
+        self.inner.dispatch_on(frame.world());
+        self.run_thread_local(frame.world());
         Ok(())
     }
 
@@ -103,9 +104,9 @@ impl<'a> Dispatcher<'a, '_> {
         Graph::of(&[self.inner.plan.steps(), self.thread_local.steps()])
     }
 
-    fn run_thread_local(&mut self, venue: Venue<'_>) {
+    fn run_thread_local(&mut self, world: FrameWorld<'_>) {
         self.thread_local.begin_frame();
-        self.thread_local.run_here(self.thread_local.all(), venue);
+        self.thread_local.run_here(self.thread_local.all(), world);
     }
 }
 

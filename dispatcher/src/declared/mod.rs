@@ -5,18 +5,16 @@ mod background;
 mod batch;
 mod builder;
 mod dispatcher;
-mod member;
 mod order;
 mod sendable;
+mod system;
 
 #[cfg(feature = "parallel")]
 pub use self::background::AsyncDispatcher;
-#[cfg(feature = "parallel")]
-pub(crate) use self::member::data_access;
 pub use self::{
     batch::{BatchController, MultiDispatchController, MultiDispatcher},
     builder::DispatcherBuilder,
     dispatcher::Dispatcher,
-    member::{declared_access, system_name},
     sendable::SendDispatcher,
+    system::{declared_access, system_name},
 };

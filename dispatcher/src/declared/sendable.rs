@@ -2,13 +2,12 @@
 
 use shred::{RunNow, World};
 
-use super::member::Member;
-use crate::planner::{Plan, Venue};
+use crate::{frame_world::FrameWorld, planner::Plan, steps::Work};
 
 /// A [`Dispatcher`](crate::Dispatcher) that has no thread-local systems, and so can move to another
 /// thread. Its methods do what the dispatcher's do.
 pub struct SendDispatcher<'a> {
-    pub(super) plan: Plan<dyn Member + Send + 'a>,
+    pub(super) plan: Plan<dyn Work + Send + 'a>,
     pub(super) widest_stage: usize,
     pub(super) cannot_list_data: bool,
 }
@@ -25,12 +24,12 @@ impl SendDispatcher<'_> {
 
     /// Lets each system take away what it made, and drops it.
     pub fn dispose(self, world: &mut World) {
-        self.plan.into_works().for_each(|member| member.dispose(world));
+        self.plan.into_works().for_each(|work| work.dispose(world));
     }
 
     /// Runs every system once, in parallel where that pays.
     pub fn dispatch(&mut self, world: &World) {
-        self.dispatch_at(world.into());
+        self.dispatch_on(world.into());
     }
 
     /// The same as [`dispatch`](Self::dispatch).
@@ -52,10 +51,10 @@ impl SendDispatcher<'_> {
         self.widest_stage
     }
 
-    pub(super) fn dispatch_at(&mut self, venue: Venue<'_>) {
+    pub(super) fn dispatch_on(&mut self, world: FrameWorld<'_>) {
         self.plan.begin_frame();
         self.plan.ask(self.plan.all());
-        self.plan.run(self.plan.all(), venue);
+        self.plan.run(self.plan.all(), world);
     }
 }
 

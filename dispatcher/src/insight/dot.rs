@@ -1,6 +1,7 @@
 //! A graph in Graphviz's DOT language.
 
-use super::{Cause, Graph};
+use super::Graph;
+use crate::steps::Cause;
 
 impl Graph {
     /// The graph in Graphviz's DOT language. Edges caused by data are solid, and the others dashed.

@@ -3,10 +3,9 @@
 mod dot;
 mod graph;
 mod profile;
+mod waits;
 
-#[cfg(feature = "parallel")]
-pub(crate) use self::graph::rule_edges;
 pub use self::{
-    graph::{Cause, Edge, Graph, GraphNode},
+    graph::{Edge, Graph, GraphNode},
     profile::{Profile, SystemProfile},
 };

@@ -2,28 +2,30 @@
 
 use std::{fmt, time::Duration};
 
-use super::Graph;
-use crate::planner::Step;
+use super::waits::steps_and_waits;
+use crate::steps::Step;
 
 /// The times of the latest frame. Printing it gives a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Profile {
-    /// One entry for each node of the [`Graph`], in the same order.
+    /// One entry for each node of the [`Graph`](super::Graph), in the same order.
     pub systems: Vec<SystemProfile>,
     /// The positions in `systems` of the longest chain of systems that wait for each other. No number
     /// of threads makes the frame shorter than this chain.
     pub critical_path: Vec<usize>,
 }
 
-/// One system's times in one frame, summed over its runs.
+/// One system's times in one frame, summed over its turns.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SystemProfile {
     /// The system's name.
     pub name: String,
-    /// How many turns it had. In the fixed-timestep stage that may be none, or several.
+    /// How many times it ran. In the fixed-timestep stage that may be none, or several.
     pub runs: u32,
+    /// How many times a run condition kept it from running.
+    pub skipped: u32,
     /// The time from the drawing of its ticket to its start.
     pub waiting: Duration,
     /// The time from its start to its end.
@@ -32,22 +34,31 @@ pub struct SystemProfile {
 
 impl Profile {
     pub(crate) fn of(plans: &[&[Step]]) -> Self {
-        let system = |step: &Step| SystemProfile {
-            name: step.name.to_string(),
-            runs: step.timing.runs,
-            waiting: step.timing.waiting,
-            running: step.timing.running,
-        };
-        let systems: Vec<_> = plans.iter().copied().flatten().map(system).collect();
-
-        // For each system: the length of the longest chain that ends in it, and the link before.
-        let mut chains: Vec<_> = systems.iter().map(|system| (system.running, None)).collect();
-        for edge in Graph::of(plans).edges {
-            let through = (chains[edge.from].0 + systems[edge.to].running, Some(edge.from));
-            chains[edge.to] = chains[edge.to].max(through);
+        // A chain is its length and its last system. Each step gets the longest that ends with it.
+        let mut chains: Vec<(Duration, Option<usize>)> = Vec::new();
+        let [mut longest, mut before_barrier] = [(Duration::ZERO, None); 2];
+        let (mut systems, mut links_before) = (Vec::new(), Vec::new());
+        for (step, waits) in steps_and_waits(plans) {
+            if step.behind_barrier {
+                before_barrier = longest;
+            }
+            let mut chain =
+                waits.iter().map(|(from, _)| chains[*from]).fold(before_barrier, Ord::max);
+            if !step.is_junction() {
+                links_before.push(chain.1);
+                chain = (chain.0 + step.timing.running, Some(systems.len()));
+                systems.push(SystemProfile {
+                    name: step.name.to_string(),
+                    runs: step.timing.runs,
+                    skipped: step.timing.skipped,
+                    waiting: step.timing.waiting,
+                    running: step.timing.running,
+                });
+            }
+            longest = chain.max(longest);
+            chains.push(chain);
         }
-        let last = (0..chains.len()).max_by_key(|&position| chains[position].0);
-        let backwards = std::iter::successors(last, |&position| chains[position].1);
+        let backwards = std::iter::successors(longest.1, |&position| links_before[position]);
         let mut critical_path: Vec<_> = backwards.filter(|&link| systems[link].runs > 0).collect();
         critical_path.reverse();
         Self { systems, critical_path }
@@ -68,10 +79,15 @@ impl fmt::Display for Profile {
         let micros = |time: Duration| time.as_secs_f64() * 1e6;
         writeln!(f, "{:>12} {:>12} {:>5}   system", "running µs", "waiting µs", "runs")?;
         for (position, system) in self.systems.iter().enumerate() {
-            let mark = if self.critical_path.contains(&position) { '*' } else { ' ' };
+            let mark = if self.critical_path.binary_search(&position).is_ok() { '*' } else { ' ' };
             let (running, waiting) = (micros(system.running), micros(system.waiting));
             let (runs, name) = (system.runs, printable(&system.name));
-            writeln!(f, "{running:>12.1} {waiting:>12.1} {runs:>5} {mark} {name}")?;
+            write!(f, "{running:>12.1} {waiting:>12.1} {runs:>5} {mark} {name}")?;
+            match system.skipped {
+                0 => writeln!(f)?,
+                1 => writeln!(f, " (skipped)")?,
+                times => writeln!(f, " (skipped {times} times)")?,
+            }
         }
         let total = micros(self.systems.iter().map(|system| system.running).sum());
         write!(

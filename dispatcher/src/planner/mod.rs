@@ -1,20 +1,28 @@
 //! The one planner, which runs dispatchers and schedules alike.
+//!
+//! A *run* takes a range of a plan's steps from its start to its end, or to a checkpoint that halts.
 
 mod blame;
 #[cfg(feature = "parallel")]
-mod cost;
+mod by_tickets;
 #[cfg(feature = "parallel")]
-mod frame;
+mod links;
 #[cfg(feature = "parallel")]
 mod parallel;
 mod plan;
 #[cfg(feature = "parallel")]
+mod precedence;
+#[cfg(feature = "parallel")]
 mod progress;
-mod step;
-mod work;
+#[cfg(feature = "parallel")]
+mod ready;
+#[cfg(not(feature = "parallel"))]
+mod sequential;
 
-pub use self::{
-    plan::Plan,
-    step::Step,
-    work::{Flow, TwoStage, Venue, Work},
-};
+#[cfg(feature = "parallel")]
+pub use self::precedence::Precedence;
+#[cfg(not(feature = "parallel"))]
+pub use self::sequential::{Precedence, without_systems};
+pub use self::{blame::blame, plan::Plan};
+#[cfg(feature = "parallel")]
+pub use crate::pool::without_systems;

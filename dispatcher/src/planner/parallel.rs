@@ -3,19 +3,27 @@
 use std::{ops::Range, sync::Arc};
 
 use rayon::ThreadPool;
+use shred::World;
 
 use super::{
-    Plan, Venue, Work, cost::WORTH_A_WORKER, frame::Frame, plan::HAS_CLOCK, progress::Progress,
+    Plan,
+    by_tickets::{RunState, TicketRun, TurnTimes},
+    links::Links,
+    plan::HAS_CLOCK,
+    progress::Layout,
 };
 use crate::{
-    insight::rule_edges,
+    frame_world::FrameWorld,
+    pool::{Caller, Calls, without_systems},
     shared::Place,
-    sync::{Instant, Mutex, crew_size},
-    tickets::{Queues, WorldQueues},
+    steps::{Step, WORTH_A_WORKER, Work},
+    sync::{Instant, Listener, Mutex, Pulse, might_start_pool, pool_size, pulse},
+    tickets::{Access, Queues, WorldQueues},
 };
 
-/// A run of cheap systems is timed once in this many, since the clock costs more than they do.
-const SAMPLE_EVERY: u32 = 32;
+/// A run of cheap systems is timed once in this many, since the clock costs more than they do. It is
+/// a prime, so that a system that runs every few frames is timed sooner or later.
+const SAMPLE_EVERY: u32 = 31;
 
 /// In a run of fewer nanoseconds, a second thread cannot win back what tickets and waking it cost.
 const WORTH_TICKETS: u64 = 4 * WORTH_A_WORKER;
@@ -24,15 +32,28 @@ const WORTH_TICKETS: u64 = 4 * WORTH_A_WORKER;
 #[derive(Default)]
 pub(super) struct Parallel {
     pool: Option<Arc<ThreadPool>>,
+    links: Links,
+    /// One for each step.
+    forecasts: Vec<Forecast>,
     /// For a world that has no queues, or whose queues are in use.
     private_queues: Mutex<Queues>,
-    progress: Mutex<Progress>,
-    /// For each step, the later ones that wait for it by a rule.
-    followers: Vec<Vec<usize>>,
-    /// For each step that a run starts at, how many more runs may go untimed.
-    untimed_runs: Vec<u32>,
-    /// Steps that were cheap together, and have not been timed since.
-    known_cheap: Range<usize>,
+    state: Mutex<RunState>,
+    /// Made by the first run by tickets.
+    wiring: Option<(Arc<Calls>, Pulse, Listener)>,
+    runs_by_tickets: u64,
+}
+
+/// What is expected of a run that starts at one step. Nothing beyond `end` is looked at, so a run
+/// that halts does not pay for the rest of the plan.
+#[derive(Default)]
+struct Forecast {
+    /// Where the latest such run ended.
+    end: usize,
+    /// The steps up to here were cheap together, and have not been timed from this start since.
+    cheap_until: usize,
+    untimed_runs: u32,
+    /// An end, and the one ticket that covers the steps up to it in a shared world.
+    ticket: Option<Box<(usize, Access)>>,
 }
 
 impl<W: Work + Send + ?Sized> Plan<W> {
@@ -45,94 +66,151 @@ impl<W: Work + Send + ?Sized> Plan<W> {
         self.parallel.pool.as_ref()
     }
 
+    /// Runs `work` where a system would run: inside the user's pool, or else on this thread.
+    pub fn in_pool<R: Send>(&mut self, work: impl FnOnce(&mut Self) -> R + Send) -> R {
+        match self.parallel.pool.clone() {
+            Some(pool) => pool.install(|| without_systems(|| work(self))),
+            None => without_systems(|| work(self)),
+        }
+    }
+
     /// Runs `range`, in parallel where that pays. Returns the checkpoint that halted it, if any.
-    pub fn run(&mut self, range: Range<usize>, venue: Venue<'_>) -> Option<usize> {
+    pub fn run(&mut self, range: Range<usize>, world: FrameWorld<'_>) -> Option<usize> {
         if range.is_empty() {
             return None;
         }
-        if self.parallel.followers.len() != self.steps.len() {
+        if self.parallel.forecasts.len() != self.steps.len() {
             self.link();
         }
-        if self.is_cheap(range.clone()) || crew_size(self.parallel.pool.as_deref()) == 1 {
-            // If another thread holds some of the data, the systems that do not need it go first.
-            let turn = venue.shared.map(|queues| Place::try_in_frame(queues, &self.access));
-            if !matches!(turn, Some(None)) {
-                return self.run_cheaply(range, venue);
+        let (mut start, mut halted) = (range.start, None);
+        while start < range.end && halted.is_none() {
+            let likely = start..self.parallel.forecasts[start].end.min(range.end);
+            let is_cheap = self.is_cheap(likely.clone());
+            if is_cheap || self.width(likely.clone()) == Some(1) {
+                // If another thread holds some of the data, the systems that do not need it go first.
+                let turn = world.shared.map(|queues| self.try_turn(likely.clone(), queues));
+                if !matches!(turn, Some(None)) {
+                    (start, halted) = (likely.end, self.run_cheaply(likely, world.world));
+                    continue;
+                }
             }
-        }
-        let mut start = range.start;
-        while start < range.end {
-            let barrier = (start + 1..range.end).find(|&next| self.steps[next].behind_barrier);
-            let end = barrier.unwrap_or(range.end);
-            if let Some(checkpoint) = self.run_by_tickets(start..end, venue) {
-                return Some(checkpoint);
-            }
+            let end = self.parallel.links.barrier_after(start).unwrap_or(usize::MAX).min(range.end);
+            halted = self.run_by_tickets(start..end, self.width(likely), world);
             start = end;
         }
-        None
+        self.parallel.forecasts[range.start].end = halted.map_or(range.end, |last| last + 1);
+        halted
     }
 
+    #[cold]
+    fn link(&mut self) {
+        self.parallel.links = Links::of(&self.steps);
+        // Until it is known better, every checkpoint is expected to halt.
+        let mut end = self.steps.len();
+        let forecast = |(position, step): (usize, &Step)| {
+            end = if step.is_checkpoint { position + 1 } else { end };
+            Forecast { end, ..Forecast::default() }
+        };
+        self.parallel.forecasts = self.steps.iter().enumerate().rev().map(forecast).collect();
+        self.parallel.forecasts.reverse();
+    }
+
+    #[inline]
     fn is_cheap(&mut self, range: Range<usize>) -> bool {
-        if self.parallel.known_cheap != range {
+        let cheap_until = &mut self.parallel.forecasts[range.start].cheap_until;
+        if *cheap_until < range.end {
             let costs = self.steps[range.clone()].iter().map(|step| step.cost.nanos());
             if costs.sum::<u64>() >= WORTH_TICKETS {
                 return false;
             }
-            self.parallel.known_cheap = range;
+            *cheap_until = range.end;
         }
         true
     }
 
-    fn link(&mut self) {
-        self.parallel.untimed_runs = vec![0; self.steps.len()];
-        self.parallel.followers = vec![Vec::new(); self.steps.len()];
-        for edge in rule_edges(&self.steps) {
-            self.parallel.followers[edge.from].push(edge.to);
-        }
+    /// How many steps may run at once. `None` if asking would start a pool that may not be needed.
+    fn width(&self, range: Range<usize>) -> Option<usize> {
+        let pool = self.parallel.pool.as_deref();
+        let known = self.steps[range].iter().map(|step| &step.cost).filter(|cost| cost.is_known());
+        let is_worth_asking =
+            !might_start_pool(pool) || known.map(|cost| cost.nanos()).sum::<u64>() >= WORTH_TICKETS;
+        is_worth_asking.then(|| pool_size(pool))
     }
 
-    fn run_cheaply(&mut self, range: Range<usize>, venue: Venue<'_>) -> Option<usize> {
-        let is_sample = HAS_CLOCK && self.parallel.untimed_runs[range.start] == 0;
-        let (timed, world) = (is_sample || self.profiling, venue.world);
+    fn try_turn<'q>(
+        &mut self,
+        range: Range<usize>,
+        queues: &'q Mutex<Queues>,
+    ) -> Option<Place<'q>> {
+        let (end, access) =
+            &mut **self.parallel.forecasts[range.start].ticket.get_or_insert_default();
+        if std::mem::replace(end, range.end) != range.end {
+            access.cover_only(self.steps[range].iter().map(Step::access));
+        }
+        Place::try_in_frame(queues, access)
+    }
+
+    #[inline]
+    fn run_cheaply(&mut self, range: Range<usize>, world: &World) -> Option<usize> {
+        let forecast = &mut self.parallel.forecasts[range.start];
+        let is_sample = HAS_CLOCK && forecast.untimed_runs == 0;
+        let timed = is_sample || self.profiling;
+        forecast.untimed_runs = forecast.untimed_runs.saturating_sub(1);
         if timed {
-            self.parallel.known_cheap = 0..0;
+            forecast.cheap_until = 0;
         }
         let halted = match self.parallel.pool.clone() {
             Some(pool) => pool.install(|| self.run_in_order(range.clone(), world, timed)),
             None => self.run_in_order(range.clone(), world, timed),
         };
-        let untimed_runs = &mut self.parallel.untimed_runs[range.start];
-        *untimed_runs = untimed_runs.saturating_sub(1);
-        if is_sample && !self.steps[range].iter().any(|step| step.cost.is_in_doubt()) {
-            *untimed_runs = SAMPLE_EVERY - 1;
+        let ran = range.start..halted.map_or(range.end, |last| last + 1);
+        if is_sample && !self.steps[ran].iter().any(|step| step.cost.is_in_doubt()) {
+            self.parallel.forecasts[range.start].untimed_runs = SAMPLE_EVERY - 1;
         }
         halted
     }
 
-    fn run_by_tickets(&mut self, range: Range<usize>, venue: Venue<'_>) -> Option<usize> {
-        self.parallel.known_cheap = 0..0;
-        let own = venue.shared.is_none().then(|| venue.world.try_fetch::<WorldQueues>()).flatten();
+    #[inline(never)]
+    fn run_by_tickets(
+        &mut self,
+        range: Range<usize>,
+        width: Option<usize>,
+        FrameWorld { world, shared }: FrameWorld<'_>,
+    ) -> Option<usize> {
+        let own = shared.is_none().then(|| world.try_fetch::<WorldQueues>()).flatten();
         let flight = own.as_deref().and_then(WorldQueues::begin_frame);
-        let queues = venue.shared.or(flight.as_ref().map(|flight| flight.queues()));
-        let Parallel { pool, private_queues, progress, followers, .. } = &self.parallel;
-        let frame = Frame {
-            steps: &self.steps,
+        let queues = shared.or(flight.as_ref().map(|flight| flight.queues()));
+        let Parallel { pool, links, forecasts, private_queues, state, wiring, runs_by_tickets } =
+            &mut self.parallel;
+        let (calls, pulse, listener) = wiring.get_or_insert_with(|| {
+            let (pulse, listener) = pulse();
+            (Arc::default(), pulse, listener)
+        });
+        forecasts[range.start].cheap_until = 0;
+        *runs_by_tickets += 1;
+        let run = TicketRun {
+            plan: Layout { steps: &self.steps, links },
             works: &self.works,
-            followers,
-            world: venue.world,
+            world,
             queues: queues.unwrap_or(private_queues),
-            progress,
-            crew_size: crew_size(pool.as_deref()),
+            state,
+            pool: pool.as_deref(),
+            caller: Caller::new(calls, *runs_by_tickets),
+            number: *runs_by_tickets,
+            pulse,
+            planner_takes_turns: pool
+                .as_ref()
+                .is_none_or(|pool| pool.current_thread_index().is_some()),
             start: Instant::now(),
         };
-        frame.run(range, pool.as_deref(), venue.shared.is_some());
+        run.run(range, width, listener);
 
-        let mut progress = progress.lock();
-        for (position, waiting, running) in progress.timings.drain(..) {
-            self.steps[position].record(waiting, running);
+        let mut state = state.lock();
+        for TurnTimes { position, flow, waiting, running } in state.turns.drain(..) {
+            self.steps[position].record(flow, waiting, running);
         }
-        let (failure, halted) = (progress.failure.take(), progress.halted);
-        drop(progress);
+        let (failure, halted) = (state.failure.take(), state.halted);
+        drop(state);
         failure.map_or(halted, |(_, failure)| failure.raise())
     }
 }

@@ -5,19 +5,22 @@ use std::time::Instant;
 use std::{
     ops::Range,
     panic::{AssertUnwindSafe, catch_unwind},
+    sync::OnceLock,
     time::Duration,
 };
 
 use parking_lot::Mutex;
 use shred::World;
 
-use super::{Flow, Step, Venue, Work, blame::Failure};
-#[cfg(feature = "parallel")]
-use crate::sync::Instant;
+use super::{Precedence, blame::Failure, without_systems};
 use crate::{
-    insight::{Cause, Graph, Profile},
+    frame_world::FrameWorld,
+    insight::{Graph, Profile},
+    steps::{Cause, Flow, Step, Work},
     tickets::Access,
 };
+#[cfg(feature = "parallel")]
+use crate::{shared::Place, sync::Instant};
 
 /// The browser has no clock that `std` can read.
 pub(super) const HAS_CLOCK: bool = !cfg!(target_family = "wasm");
@@ -29,7 +32,7 @@ pub struct Plan<W: ?Sized> {
     pub(super) works: Vec<Mutex<Box<W>>>,
     two_stage: Vec<usize>,
     /// Covers every step.
-    pub(super) access: Access,
+    access: OnceLock<Access>,
     barrier_is_next: bool,
     latest_checkpoint: Option<usize>,
     pub(super) profiling: bool,
@@ -43,7 +46,7 @@ impl<W: ?Sized> Default for Plan<W> {
             steps: Vec::new(),
             works: Vec::new(),
             two_stage: Vec::new(),
-            access: Access::default(),
+            access: OnceLock::new(),
             barrier_is_next: false,
             latest_checkpoint: None,
             profiling: false,
@@ -58,7 +61,12 @@ impl<W: Work + ?Sized> Plan<W> {
     pub fn push(&mut self, mut step: Step, work: Box<W>) -> usize {
         let position = self.steps.len();
         step.behind_barrier = std::mem::take(&mut self.barrier_is_next) && position > 0;
-        if let Some(checkpoint) = self.latest_checkpoint {
+        assert!(
+            step.after.iter().all(|(earlier, _)| *earlier < position),
+            "step `{}` waits for one that is not before it. Push that one first",
+            step.name
+        );
+        if let Some(checkpoint) = self.latest_checkpoint.filter(|_| !step.is_junction()) {
             step.wait_for(checkpoint, Cause::Commands);
         }
         if step.is_checkpoint {
@@ -67,7 +75,7 @@ impl<W: Work + ?Sized> Plan<W> {
         if step.asked.is_some() {
             self.two_stage.push(position);
         }
-        self.access.cover(&step.access);
+        self.access.take();
         self.steps.push(step);
         self.works.push(Mutex::new(work));
         position
@@ -95,7 +103,11 @@ impl<W: Work + ?Sized> Plan<W> {
     }
 
     pub(crate) fn access(&self) -> &Access {
-        &self.access
+        self.access.get_or_init(|| {
+            let mut access = Access::default();
+            access.cover_only(self.steps.iter().map(Step::access));
+            access
+        })
     }
 
     pub(crate) fn is_profiling(&self) -> bool {
@@ -148,7 +160,8 @@ impl<W: Work + ?Sized> Plan<W> {
     /// so it cannot see a frame half done.
     #[inline]
     pub fn ask(&mut self, range: Range<usize>) {
-        for &position in self.two_stage.iter().filter(|position| range.contains(position)) {
+        let first = self.two_stage.partition_point(|&position| position < range.start);
+        for &position in self.two_stage[first..].iter().take_while(|&&next| next < range.end) {
             let step = &mut self.steps[position];
             let asked = step.asked.get_or_insert_default();
             asked.reset();
@@ -161,20 +174,13 @@ impl<W: Work + ?Sized> Plan<W> {
 
     /// Runs `range` on this thread under one ticket. Returns the checkpoint that halted it, if any.
     #[inline]
-    pub fn run_here(&mut self, range: Range<usize>, venue: Venue<'_>) -> Option<usize> {
+    pub fn run_here(&mut self, range: Range<usize>, world: FrameWorld<'_>) -> Option<usize> {
         if range.is_empty() {
             return None;
         }
         #[cfg(feature = "parallel")]
-        let _turn =
-            venue.shared.map(|queues| crate::shared::Place::wait_in_frame(queues, &self.access));
-        self.run_in_order(range, venue.world, self.profiling)
-    }
-
-    /// Runs `range`. Returns the checkpoint that halted it, if any.
-    #[cfg(not(feature = "parallel"))]
-    pub fn run(&mut self, range: Range<usize>, venue: Venue<'_>) -> Option<usize> {
-        self.run_here(range, venue)
+        let _turn = world.shared.map(|queues| Place::wait_in_frame(queues, self.access()));
+        self.run_in_order(range, world.world, self.profiling)
     }
 
     pub(super) fn run_in_order(
@@ -185,27 +191,29 @@ impl<W: Work + ?Sized> Plan<W> {
     ) -> Option<usize> {
         let mut position = range.start;
         let mut systems = self.steps[range.clone()].iter_mut().zip(&mut self.works[range]);
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let mut halts = |step: &Step, work: &mut Mutex<Box<W>>| {
+        let run = AssertUnwindSafe(|| {
+            let mut run_step = |step: &Step, work: &mut Mutex<Box<W>>| {
                 let flow = step.run(&mut **work.get_mut(), world);
                 position += 1;
-                flow == Flow::Halt
+                flow
             };
             if !timed {
-                return systems.any(|(step, work)| halts(step, work));
+                return systems.any(|(step, work)| run_step(step, work) == Flow::Halt);
             }
             let (start, mut waiting) = (Instant::now(), Duration::ZERO);
             systems.any(|(step, work)| {
-                let halted = halts(step, work);
+                let flow = run_step(step, work);
                 let end = start.elapsed();
-                step.record(waiting, end.saturating_sub(waiting));
+                step.record(flow, waiting, end.saturating_sub(waiting));
                 waiting = end;
-                halted
+                flow == Flow::Halt
             })
-        }));
+        });
+        // This run may be inside a marked step of another plan.
+        let outcome = Precedence::default().during(|| without_systems(|| catch_unwind(run)));
         match outcome {
             Ok(halted) => halted.then(|| position - 1),
-            Err(payload) => Failure::of(&self.steps[position], world, payload).raise(),
+            Err(payload) => Failure::of_step(&self.steps[position], world, payload).raise(),
         }
     }
 

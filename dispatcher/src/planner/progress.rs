@@ -1,125 +1,210 @@
-//! How far the frame in flight has come: which steps wait, are ready, or are over.
+//! How far a run by tickets has come: which steps wait, are ready, or are over.
+//!
+//! ```text
+//! start       earliest      earliest_marked         drawn            end
+//!   | all over | not over ... | marked, not over ... | no ticket yet |
+//! ```
+//!
+//! Tickets are drawn as far as the next checkpoint, since no step behind it could start anyway.
+//!
+//! A marked step may sleep until those before it are over, and two rules keep it from sleeping for
+//! ever. While a marked step is unfinished, a thread takes `earliest` before any other step: so the
+//! thread that ends one earliest step begins the next. And a marked step does not start while an
+//! earlier one may be waiting for a thread outside the run: so `earliest` is always ready by then.
 
-use std::{collections::VecDeque, ops::Range, time::Duration};
+use std::{collections::VecDeque, ops::Range};
 
-use super::{Step, blame::Failure, cost::WORTH_A_WORKER};
-use crate::tickets::{Queues, TicketId};
+use super::{links::Links, ready::Ready};
+use crate::{
+    steps::Step,
+    tickets::{Queues, TicketId},
+};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    Blocked,
+    Ready,
+    Running,
+    /// It has ended or been called off.
+    #[default]
+    Over,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Status {
-    /// One for its ticket, and one for each step that a rule puts before it.
+    state: State,
+    /// One for its ticket, one for each step that a rule puts before it, and one if it is held back.
     blockers: usize,
-    /// `None` once the step is over or called off.
     ticket: Option<TicketId>,
-    started: bool,
 }
 
-/// Kept from frame to frame, so that a steady frame reuses its memory.
+/// The parts of a plan that do not change during a run.
+#[derive(Clone, Copy)]
+pub(super) struct Layout<'a> {
+    pub(super) steps: &'a [Step],
+    pub(super) links: &'a Links,
+}
+
+/// Kept from run to run, so that a steady frame reuses its memory.
 #[derive(Default)]
 pub(super) struct Progress {
+    /// Only those from `range.start` to `drawn` belong to this run.
     statuses: Vec<Status>,
     range: Range<usize>,
-    cheap: VecDeque<usize>,
-    cheap_nanos: u64,
-    dear: VecDeque<usize>,
-    unfinished: usize,
-    /// Threads that are running a step.
-    pub(super) busy: usize,
-    /// Workers that have been called and have not arrived.
-    pub(super) called: usize,
-    pub(super) halted: Option<usize>,
-    /// The panic of the earliest step that had one.
-    pub(super) failure: Option<(usize, Failure)>,
-    /// Each step that ran, with its waiting and running times.
-    pub(super) timings: Vec<(usize, Duration, Duration)>,
+    drawn: usize,
+    pub(super) earliest: usize,
+    pub(super) earliest_marked: usize,
+    pub(super) ready: Ready,
+    /// Steps whose tickets are behind an outside thread's, in order.
+    obstructed: VecDeque<usize>,
+    /// Marked steps that come after one of those, in order.
+    held_back: VecDeque<usize>,
+    /// Steps that are over, and whose followers have yet to hear of it.
+    ended: Vec<usize>,
 }
 
 impl Progress {
-    /// Draws the tickets of every step in `range`, in order.
-    pub(super) fn begin(
-        &mut self,
-        range: Range<usize>,
-        steps: &[Step],
-        followers: &[Vec<usize>],
-        queues: &mut Queues,
-    ) {
-        self.statuses.clear();
-        self.statuses.resize(steps.len(), Status::default());
-        for position in range.clone() {
-            let step = &steps[position];
-            let ticket = queues.draw_for_step(position, &step.name, step.current_access().claims());
-            self.statuses[position].ticket = Some(ticket);
-            self.statuses[position].blockers += 1;
-            for &follower in &followers[position] {
-                self.statuses[follower].blockers += 1;
-            }
-        }
-        (self.unfinished, self.range, self.halted) = (range.len(), range, None);
+    pub(super) fn begin(&mut self, range: Range<usize>, plan: Layout<'_>, queues: &mut Queues) {
+        self.statuses.resize(plan.steps.len(), Status::default());
+        self.ready.clear();
+        (self.drawn, self.earliest, self.earliest_marked) = (range.start, range.start, range.start);
+        self.range = range;
+        self.draw(plan, queues);
     }
 
     pub(super) fn is_over(&self) -> bool {
-        self.unfinished == 0
+        self.earliest == self.range.end
     }
 
-    /// Takes one blocker away from a step.
-    pub(super) fn unblock(&mut self, position: usize, steps: &[Step]) {
-        let status = &mut self.statuses[position];
-        status.blockers -= 1;
-        if status.blockers == 0 && status.ticket.is_some() {
-            match steps[position].cost.nanos() {
-                WORTH_A_WORKER.. => self.dear.push_back(position),
-                nanos => {
-                    self.cheap.push_back(position);
-                    self.cheap_nanos += nanos;
-                }
-            }
-        }
-    }
-
-    /// Starts a ready step. Cheap ones go first, since they may uncover work for other threads.
+    /// Starts a ready step.
     pub(super) fn start_next(&mut self, steps: &[Step]) -> Option<usize> {
-        let cheap =
-            self.cheap.pop_front().inspect(|&next| self.cheap_nanos -= steps[next].cost.nanos());
-        let position = cheap.or_else(|| self.dear.pop_front())?;
-        self.statuses[position].started = true;
-        self.busy += 1;
+        let is_ready = |position: usize| self.statuses[position].state == State::Ready;
+        let position = match self.earliest_marked < self.drawn && is_ready(self.earliest) {
+            true => self.earliest,
+            false => self.ready.next(is_ready)?,
+        };
+        self.ready.remove(&steps[position]);
+        self.statuses[position].state = State::Running;
         Some(position)
     }
 
-    /// How many workers the ready steps are worth, beside a thread that has just `started` one.
-    pub(super) fn workers_wanted(&self, started: Option<&Step>) -> usize {
-        let shares = self.dear.len() + (self.cheap_nanos / WORTH_A_WORKER) as usize;
-        match started {
-            // That thread will be back for a share at once.
-            Some(step) if step.cost.nanos() < WORTH_A_WORKER => shares.saturating_sub(1),
-            Some(_) => shares,
-            None => shares.max(usize::from(!self.cheap.is_empty())),
+    /// Returns a step's ticket, and lets the steps that wait for it go on.
+    pub(super) fn finish(&mut self, position: usize, plan: Layout<'_>, queues: &mut Queues) {
+        self.close(position, queues);
+        self.ended.push(position);
+        self.tell_followers(plan);
+        if position + 1 == self.drawn && plan.steps[position].is_checkpoint {
+            self.draw(plan, queues);
         }
     }
 
-    /// Returns a step's ticket.
-    pub(super) fn finish(&mut self, position: usize, queues: &mut Queues) {
-        if let Some(ticket) = self.statuses[position].ticket.take() {
-            queues.give_back(ticket);
-            self.unfinished -= 1;
-        }
-    }
-
-    /// Returns the tickets of all steps from `first` on that have not started.
+    /// Gives up all steps from `first` on that have not started.
     pub(super) fn call_off(&mut self, first: usize, steps: &[Step], queues: &mut Queues) {
-        for position in first.max(self.range.start)..self.range.end {
-            if !self.statuses[position].started {
-                self.finish(position, queues);
+        self.range.end = self.drawn;
+        for (position, step) in (0..).zip(steps).take(self.drawn).skip(first.max(self.earliest)) {
+            match self.statuses[position].state {
+                State::Running | State::Over => continue,
+                State::Ready => self.ready.remove(step),
+                State::Blocked => {}
+            }
+            self.close(position, queues);
+        }
+    }
+
+    /// Takes in the tickets that have become due, and the steps that are over.
+    pub(super) fn catch_up(&mut self, plan: Layout<'_>, queues: &mut Queues) {
+        for position in queues.due_steps.drain(..) {
+            self.unblock(position, plan.steps);
+        }
+        while let Some(&position) = self.obstructed.front()
+            && self.statuses[position].ticket.is_none_or(|ticket| queues.is_due(ticket))
+        {
+            self.obstructed.pop_front();
+        }
+        while let Some(&position) = self.held_back.front()
+            && self.obstructed.front().is_none_or(|&obstructed| position <= obstructed)
+        {
+            self.held_back.pop_front();
+            self.unblock(position, plan.steps);
+        }
+        let is_over = |position: usize| self.statuses[position].state == State::Over;
+        let is_marked = |position: usize| plan.steps[position].keeps_precedence;
+        let mut marked = (self.earliest_marked..self.drawn).filter(|&next| is_marked(next));
+        self.earliest_marked = marked.find(|&next| !is_over(next)).unwrap_or(self.drawn);
+        self.earliest =
+            (self.earliest..self.drawn).find(|&next| !is_over(next)).unwrap_or(self.drawn);
+    }
+
+    /// The earliest step and its ticket, if it is blocked.
+    pub(super) fn first_blocked(&self) -> Option<(usize, TicketId)> {
+        let status = self.statuses[..self.drawn].get(self.earliest)?;
+        Some((self.earliest, status.ticket.filter(|_| status.state == State::Blocked)?))
+    }
+
+    /// Draws tickets, in order, up to and including the next checkpoint's.
+    fn draw(&mut self, plan: Layout<'_>, queues: &mut Queues) {
+        let mut follows_a_mark = self.earliest_marked < self.drawn;
+        while self.drawn < self.range.end {
+            let (position, step) = (self.drawn, &plan.steps[self.drawn]);
+            let leaders = plan.links.leaders[position].iter().filter(|&&leader| {
+                leader >= self.range.start && self.statuses[leader].state != State::Over
+            });
+            let mut status =
+                Status { state: State::Blocked, blockers: leaders.count(), ticket: None };
+            self.drawn += 1;
+            if step.is_junction() {
+                status.state = if status.blockers == 0 { State::Over } else { State::Blocked };
+                self.statuses[position] = status;
+                continue;
+            }
+            if step.keeps_precedence && follows_a_mark && !self.obstructed.is_empty() {
+                self.held_back.push_back(position);
+                status.blockers += 1;
+            }
+            follows_a_mark |= step.keeps_precedence;
+            let claims = step.current_access().claims();
+            if plan.links.frontier.is_some() && queues.a_thread_conflicts_with(claims) {
+                self.obstructed.push_back(position);
+            }
+            status.ticket = Some(queues.draw_for_step(position, &step.name, claims));
+            status.blockers += 1;
+            self.statuses[position] = status;
+            if step.is_checkpoint {
+                return;
             }
         }
-        self.dear.retain(|&position| position < first);
-        self.cheap.retain(|&position| position < first);
-        self.cheap_nanos = self.cheap.iter().map(|&position| steps[position].cost.nanos()).sum();
     }
 
-    /// The ticket of the earliest step that has not started.
-    pub(super) fn first_waiting(&self) -> Option<(usize, TicketId)> {
-        let mut waiting = self.range.clone().filter(|&position| !self.statuses[position].started);
-        waiting.find_map(|position| Some((position, self.statuses[position].ticket?)))
+    fn close(&mut self, position: usize, queues: &mut Queues) {
+        self.statuses[position].state = State::Over;
+        if let Some(ticket) = self.statuses[position].ticket.take() {
+            queues.give_back(ticket);
+        }
+    }
+
+    /// A list, since a chain of junctions may be longer than the stack is deep.
+    fn tell_followers(&mut self, plan: Layout<'_>) {
+        let drawn = self.drawn;
+        while let Some(position) = self.ended.pop() {
+            let followers = plan.links.followers[position].iter();
+            for &follower in followers.take_while(|&&follower| follower < drawn) {
+                self.unblock(follower, plan.steps);
+            }
+        }
+    }
+
+    fn unblock(&mut self, position: usize, steps: &[Step]) {
+        let status = &mut self.statuses[position];
+        status.blockers -= 1;
+        if status.blockers > 0 || status.state != State::Blocked {
+            return;
+        }
+        if steps[position].is_junction() {
+            status.state = State::Over;
+            self.ended.push(position);
+        } else {
+            status.state = State::Ready;
+            self.ready.add(position, &steps[position]);
+        }
     }
 }

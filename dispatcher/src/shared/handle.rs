@@ -8,9 +8,9 @@ use shred::{ResourceId, SystemData, World};
 
 use super::{ExclusiveTicket, Place, Ticket, TicketError};
 use crate::{
-    declared::data_access,
-    planner::Venue,
-    sync::{Mutex, on_worker},
+    frame_world::FrameWorld,
+    pool::must_not_wait,
+    sync::Mutex,
     tickets::{Access, Claim, Queues, Slot, ThreadKey},
 };
 
@@ -87,7 +87,7 @@ impl SharedWorld {
                 detail: format!("{held}, and would run a frame"),
             });
         }
-        if on_worker() {
+        if must_not_wait() {
             let detail = "a frame on a shared world waits for other threads' turns".to_owned();
             return Err(TicketError::OnWorker { detail });
         }
@@ -120,8 +120,8 @@ pub struct FrameTurn<'a> {
 
 impl FrameTurn<'_> {
     /// Where the frame's plans run.
-    pub fn venue(&self) -> Venue<'_> {
-        Venue { world: &self.world, shared: Some(self.queues) }
+    pub fn world(&self) -> FrameWorld<'_> {
+        FrameWorld { world: &self.world, shared: Some(self.queues) }
     }
 }
 
@@ -134,7 +134,7 @@ fn remembered_access(type_name: &'static str, reads: ListIds, writes: ListIds) -
     // The table is gone while a thread's destructors run.
     let known = KNOWN.try_with(|known| known.borrow().get(&key).cloned());
     known.ok().flatten().unwrap_or_else(|| {
-        let access = Rc::new(data_access(type_name, reads(), writes()));
+        let access = Rc::new(Access::of_data(type_name, reads(), writes()));
         let _ = KNOWN.try_with(|known| known.borrow_mut().insert(key, access.clone()));
         access
     })

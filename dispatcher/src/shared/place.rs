@@ -4,7 +4,8 @@ use std::{marker::PhantomData, time::Duration};
 
 use super::TicketError;
 use crate::{
-    sync::{Instant, Mutex, on_worker, pulse},
+    pool::must_not_wait,
+    sync::{Instant, Mutex, pulse},
     tickets::{Access, Claim, PATIENCE, Queues, ThreadKey, TicketId},
 };
 
@@ -58,7 +59,7 @@ impl<'a> Place<'a> {
             let detail = format!("{held}, and {}", queues.obstacles(self.id));
             return Err(TicketError::HoldsTicket { detail });
         }
-        if on_worker() {
+        if must_not_wait() {
             return Err(TicketError::OnWorker { detail: queues.obstacles(self.id) });
         }
         drop(queues);

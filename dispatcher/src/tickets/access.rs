@@ -1,8 +1,10 @@
 //! The list of slots that one ticket covers.
 
+use std::cmp::Reverse;
+
 use shred::ResourceId;
 
-use super::Slot;
+use super::{Slot, learn_names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Mode {
@@ -52,6 +54,18 @@ impl Access {
         Self { claims: vec![Claim::new(Slot::EVERYTHING, true)], clash: None }
     }
 
+    /// The access of the system data called `type_name`, whose borrows are as shred lists them.
+    pub(crate) fn of_data(
+        type_name: &'static str,
+        reads: Vec<ResourceId>,
+        writes: Vec<ResourceId>,
+    ) -> Self {
+        learn_names(type_name, &reads, &writes);
+        let mut access = Self::default();
+        access.borrow_ids(reads, writes);
+        access
+    }
+
     /// Adds a shared borrow.
     pub fn read(&mut self, slot: Slot) {
         self.borrow(Claim::new(slot, false));
@@ -78,6 +92,14 @@ impl Access {
         for &claim in &other.claims {
             self.add(claim);
         }
+    }
+
+    /// Makes this cover `all` and nothing else. It sorts, since `cover` is slow for thousands of slots.
+    pub(crate) fn cover_only<'a>(&mut self, all: impl Iterator<Item = &'a Self>) {
+        self.reset();
+        self.claims.extend(all.flat_map(|access| &access.claims));
+        self.claims.sort_unstable_by_key(|claim| (claim.slot, Reverse(claim.mode)));
+        self.claims.dedup_by_key(|claim| claim.slot);
     }
 
     /// The slots that keep this from running beside `other`.

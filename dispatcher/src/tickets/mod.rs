@@ -7,6 +7,7 @@ mod names;
 #[cfg(feature = "parallel")]
 mod queues;
 mod slot;
+mod type_names;
 #[cfg(feature = "parallel")]
 mod world_queues;
 
@@ -14,8 +15,9 @@ mod world_queues;
 pub use self::world_queues::WorldQueues;
 pub use self::{
     access::Access,
-    names::{learn_names, short_name},
+    names::learn_names,
     slot::Slot,
+    type_names::{distinct_names, short_name},
 };
 #[cfg(feature = "parallel")]
 pub(crate) use self::{

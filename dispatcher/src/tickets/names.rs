@@ -1,28 +1,8 @@
-//! Readable names for systems and data.
+//! Finds names for the resources that shred lists by id alone.
 
 use shred::ResourceId;
 
 use super::Slot;
-
-/// Drops the module paths from a type's name. A closure keeps the name of its function.
-pub fn short_name(type_name: &str) -> String {
-    let mut short = String::new();
-    let mut segment_start = 0;
-    let mut rest = type_name;
-    while let Some(next) = rest.chars().next() {
-        if rest.starts_with("::") && !rest.starts_with("::{") {
-            short.truncate(segment_start);
-            rest = &rest[2..];
-            continue;
-        }
-        short.push(next);
-        rest = &rest[next.len_utf8()..];
-        if !next.is_alphanumeric() && !"_:{}".contains(next) {
-            segment_start = short.len();
-        }
-    }
-    short
-}
 
 /// Names the resources of the system data called `type_name`.
 ///
@@ -47,14 +27,16 @@ pub fn learn_names(type_name: &'static str, reads: &[ResourceId], writes: &[Reso
 
 fn first_type_argument(arguments: &str) -> &str {
     let arguments = arguments.strip_prefix("'_, ").unwrap_or(arguments);
-    let mut depth = 0;
+    let (mut depth, mut previous) = (0, ' ');
     let end = arguments.find(|next| {
         match next {
+            '>' if previous == '-' => {}
             ',' | '>' if depth == 0 => return true,
             '<' | '(' | '[' => depth += 1,
             '>' | ')' | ']' => depth -= 1,
             _ => {}
         }
+        previous = next;
         false
     });
     &arguments[..end.unwrap_or(arguments.len())]
@@ -69,12 +51,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn paths_are_dropped_and_closures_keep_their_function() {
-        assert_eq!(short_name("a::b::Map<c::Key, (d::Été, u8)>"), "Map<Key, (Été, u8)>");
-        assert_eq!(short_name("game::setup::{{closure}}"), "setup::{{closure}}");
-    }
-
-    #[test]
     fn resources_are_named_from_the_data_type() {
         #[derive(Default)]
         struct Clock;
@@ -87,5 +63,15 @@ mod tests {
         let ids = Data::reads().into_iter().chain(Data::writes());
         let names: Vec<_> = ids.map(|id| Slot::of_id(id).name()).collect();
         assert_eq!(names, ["Clock", "Score", "Vec<(Score, u8)>"]);
+    }
+
+    #[test]
+    fn an_arrow_closes_no_bracket() {
+        type Data<'a> = (ReadExpect<'a, fn(u8) -> u16>, ReadExpect<'a, Vec<fn() -> Option<u8>>>);
+
+        learn_names(type_name::<Data>(), &Data::reads(), &[]);
+
+        let names: Vec<_> = Data::reads().into_iter().map(|id| Slot::of_id(id).name()).collect();
+        assert_eq!(names, ["fn(u8) -> u16", "Vec<fn() -> Option<u8>>"]);
     }
 }

@@ -46,10 +46,12 @@ pub(crate) struct Queues {
     queues: Vec<Queue>,
     tickets: Vec<Entry>,
     unused: Vec<TicketId>,
+    /// The tickets that threads hold, which are few beside those that a plan may have drawn.
+    of_threads: Vec<TicketId>,
     drawn: u64,
-    /// Steps of the frame in flight whose tickets have become due, until the frame collects them.
+    /// Steps whose tickets have become due, until their run collects them.
     pub(crate) due_steps: Vec<usize>,
-    /// Reaches the frame in flight, while threads outside it can make its tickets due.
+    /// Reaches the run in flight, for when a thread outside it makes one of its tickets due.
     pub(crate) planner: Option<Pulse>,
 }
 
@@ -76,6 +78,7 @@ impl Queues {
         entry.claims.extend(gate);
         entry.claims.extend_from_slice(claims);
         entry.holder.become_current_thread();
+        self.of_threads.push(id);
         self.enqueue(id, if gate.is_some() { 1 } else { claims.len() });
         self.advance(id);
         id
@@ -84,6 +87,13 @@ impl Queues {
     #[inline]
     pub(crate) fn is_due(&self, id: TicketId) -> bool {
         self.tickets[id.0].waiting == 0
+    }
+
+    /// Whether a ticket for `claims`, drawn now, would be behind one that a thread holds.
+    pub(crate) fn a_thread_conflicts_with(&self, claims: &[Claim]) -> bool {
+        let entries = self.of_threads.iter().map(|id| &self.tickets[id.0]);
+        let mut held = entries.flat_map(|entry| &entry.claims[..entry.queued]);
+        held.any(|held| claims.iter().any(|claim| claim.conflicts_with(*held)))
     }
 
     /// Asks for a pulse when the ticket becomes due.
@@ -112,6 +122,9 @@ impl Queues {
         let entry = &mut self.tickets[id.0];
         entry.claims.clear();
         entry.pulse = None;
+        if matches!(entry.holder, Holder::Thread { .. }) {
+            self.of_threads.retain(|&other| other != id);
+        }
         self.unused.push(id);
     }
 
@@ -208,7 +221,7 @@ impl Queues {
     /// Describes a ticket of `thread` that was drawn before `id`, or at all if `id` is a frame's.
     pub(crate) fn held_by(&self, thread: ThreadKey, before: Option<TicketId>) -> Option<String> {
         let limit = before.map_or(u64::MAX, |id| self.tickets[id.0].serial);
-        let mut entries = self.entries().map(|(_, entry)| entry);
+        let mut entries = self.of_threads.iter().map(|id| &self.tickets[id.0]);
         let held = entries.find(|entry| entry.serial < limit && entry.holder.is_thread(thread))?;
         Some(format!("{} holds a ticket for {}", held.holder, held.data()))
     }

@@ -4,8 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use shred::{RunningTime, World};
 
-use super::{Flow, Work};
-use crate::{insight::Cause, tickets::Access};
+use super::{Cause, Flow, Work};
+use crate::tickets::Access;
 
 /// One system's place in a plan.
 pub struct Step {
@@ -18,10 +18,13 @@ pub struct Step {
     pub(crate) after: Vec<(usize, Cause)>,
     pub(crate) behind_barrier: bool,
     pub(crate) is_checkpoint: bool,
+    is_junction: bool,
+    #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
+    pub(crate) keeps_precedence: bool,
     /// Its stage and group in shred's order. Groups of one stage have no order among them.
     pub(crate) stage_and_group: Option<(usize, usize)>,
     #[cfg(feature = "parallel")]
-    pub(super) cost: super::cost::Cost,
+    pub(crate) cost: super::cost::Cost,
     pub(crate) timing: Timing,
 }
 
@@ -29,6 +32,7 @@ pub struct Step {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Timing {
     pub(crate) runs: u32,
+    pub(crate) skipped: u32,
     pub(crate) waiting: Duration,
     pub(crate) running: Duration,
 }
@@ -43,11 +47,33 @@ impl Step {
             after: Vec::new(),
             behind_barrier: false,
             is_checkpoint: false,
+            is_junction: false,
+            keeps_precedence: false,
             stage_and_group: None,
             #[cfg(feature = "parallel")]
             cost: Default::default(),
             timing: Timing::default(),
         }
+    }
+
+    /// A step that does nothing, so that many steps can wait for many others through it. Its work is
+    /// never run, and no graph, profile or span shows it.
+    pub fn junction() -> Self {
+        #[cfg_attr(not(feature = "parallel"), expect(unused_mut))]
+        let mut step = Self { is_junction: true, ..Self::new("junction", Access::default()) };
+        #[cfg(feature = "parallel")]
+        step.cost.skip();
+        step
+    }
+
+    /// Whether it is a [`junction`](Self::junction).
+    pub fn is_junction(&self) -> bool {
+        self.is_junction
+    }
+
+    /// Marks it as one of the steps that can wait for each other through `Precedence`.
+    pub fn keeps_precedence(self) -> Self {
+        Self { keeps_precedence: true, ..self }
     }
 
     /// Makes it a system that asks for some of its access in each frame.
@@ -94,13 +120,22 @@ impl Step {
     }
 
     #[inline]
-    pub(super) fn run<W: Work + ?Sized>(&self, work: &mut W, world: &World) -> Flow {
+    pub(crate) fn run<W: Work + ?Sized>(&self, work: &mut W, world: &World) -> Flow {
+        if self.is_junction {
+            return Flow::Skipped;
+        }
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("system", name = &*self.name).entered();
         work.run(world)
     }
 
-    pub(super) fn record(&mut self, waiting: Duration, running: Duration) {
+    pub(crate) fn record(&mut self, flow: Flow, waiting: Duration, running: Duration) {
+        if flow == Flow::Skipped {
+            #[cfg(feature = "parallel")]
+            self.cost.skip();
+            self.timing.skipped = self.timing.skipped.saturating_add(1);
+            return;
+        }
         #[cfg(feature = "parallel")]
         self.cost.sample(running);
         self.timing.runs = self.timing.runs.saturating_add(1);

@@ -1,25 +1,33 @@
-//! What the planner runs, and where.
+//! What the planner runs.
 
 use shred::World;
 
 use crate::tickets::Access;
 
-/// Whether the steps after a checkpoint may start.
+/// How a step ended, and so whether the steps after it may start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {
     /// They may.
     Continue,
+    /// They may, and the step did nothing, so its time says nothing about its cost.
+    Skipped,
     /// The run ends once the steps before it have.
     Halt,
 }
 
 /// The body of a step.
 pub trait Work {
+    /// Creates what it needs in the world.
+    fn setup(&mut self, _world: &mut World) {}
+
     /// Stage one of a two-stage system: lists this frame's data.
     fn ask(&mut self, _access: &mut Access) {}
 
     /// Processes the data. Only a checkpoint may halt.
     fn run(&mut self, world: &World) -> Flow;
+
+    /// Takes away what it made.
+    fn dispose(self: Box<Self>, _world: &mut World) {}
 }
 
 /// A system that chooses its data anew each frame.
@@ -31,28 +39,6 @@ pub trait TwoStage: Work {
     /// Covers whatever stage one may ask for.
     fn widest_access(&self) -> Access;
 
-    /// Creates whatever stage one may ask for.
-    fn setup(&mut self, world: &mut World);
-
     /// What to call the system if it is given no name.
     fn name(&self) -> String;
-}
-
-/// A world, and the way in which a frame came by it.
-#[derive(Clone, Copy)]
-pub struct Venue<'a> {
-    pub(crate) world: &'a World,
-    /// Set if threads outside the frame draw tickets too.
-    #[cfg(feature = "parallel")]
-    pub(crate) shared: Option<&'a crate::sync::Mutex<crate::tickets::Queues>>,
-}
-
-impl<'a> From<&'a World> for Venue<'a> {
-    fn from(world: &'a World) -> Self {
-        Self {
-            world,
-            #[cfg(feature = "parallel")]
-            shared: None,
-        }
-    }
 }

@@ -1,0 +1,39 @@
+//! What the planner needs of a specs-style system: its work, its data and its name.
+
+use std::any::type_name;
+
+use shred::{Accessor, RunNow, System, World};
+
+use crate::{
+    steps::{Flow, Work},
+    tickets::{Access, short_name},
+};
+
+/// Gives a system the planner's trait. A blanket impl would give every system a second `run`.
+pub(super) struct AsWork<S>(pub(super) S);
+
+impl<S: for<'w> RunNow<'w>> Work for AsWork<S> {
+    fn setup(&mut self, world: &mut World) {
+        self.0.setup(world);
+    }
+
+    fn run(&mut self, world: &World) -> Flow {
+        self.0.run_now(world);
+        Flow::Continue
+    }
+
+    fn dispose(self: Box<Self>, world: &mut World) {
+        Box::new(self.0).dispose(world);
+    }
+}
+
+/// The data that a specs-style system declares.
+pub fn declared_access<'w, S: System<'w>>(system: &S) -> Access {
+    let accessor = system.accessor();
+    Access::of_data(type_name::<S::SystemData>(), accessor.reads(), accessor.writes())
+}
+
+/// The name that a system was given, or else that of its type.
+pub fn system_name<S>(given: &str) -> String {
+    if given.is_empty() { short_name(type_name::<S>()) } else { given.to_owned() }
+}

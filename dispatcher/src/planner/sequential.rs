@@ -1,0 +1,47 @@
+//! What the parallel API comes to without the `parallel` feature.
+
+use std::ops::Range;
+
+use super::Plan;
+use crate::{frame_world::FrameWorld, steps::Work};
+
+/// A marked step's place among the marked steps of its run. On one thread, none has to wait.
+#[derive(Clone, Default)]
+pub struct Precedence(());
+
+impl Precedence {
+    /// That of the step that this thread is running.
+    #[inline]
+    pub fn current() -> Self {
+        Self(())
+    }
+
+    /// Returns `true`, since every earlier step has ended.
+    #[inline]
+    pub fn wait(&self) -> bool {
+        true
+    }
+
+    #[inline]
+    pub(super) fn during<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+}
+
+/// Runs `work`.
+#[inline]
+pub fn without_systems<R>(work: impl FnOnce() -> R) -> R {
+    work()
+}
+
+impl<W: Work + ?Sized> Plan<W> {
+    /// Runs `range`. Returns the checkpoint that halted it, if any.
+    pub fn run(&mut self, range: Range<usize>, world: FrameWorld<'_>) -> Option<usize> {
+        self.run_here(range, world)
+    }
+
+    /// Runs `work`.
+    pub fn in_pool<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        work(self)
+    }
+}

@@ -1,0 +1,91 @@
+//! The jobs that call workers to a run. One that starts after its run has ended does nothing.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use rayon::ThreadPool;
+
+use super::{loan::Loan, occupied::when_free};
+use crate::sync::{Alarm, spawn, spawn_on_each_worker};
+
+/// With so many calls unanswered, the pool is taken up with other things, and more would only pile up.
+const BACKLOG: usize = 1024;
+
+/// Why a thread comes to a run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Call {
+    /// The run asked for one more worker.
+    First,
+    /// The worker that got the first call was occupied.
+    PassedOn,
+    /// The run has lasted long enough to be worth starting a pool for.
+    Alarm,
+}
+
+/// What a plan's runs call their workers through.
+#[derive(Default)]
+pub(crate) struct Calls {
+    /// Its argument says which run the call is for.
+    loan: Loan<(u64, Call)>,
+    unanswered: AtomicUsize,
+}
+
+/// Makes the calls of one run.
+#[derive(Clone)]
+pub(crate) struct Caller {
+    calls: Arc<Calls>,
+    run: u64,
+}
+
+impl Caller {
+    /// `run` must differ from that of every earlier caller.
+    pub(crate) fn new(calls: &Arc<Calls>, run: u64) -> Self {
+        Self { calls: calls.clone(), run }
+    }
+
+    /// Runs `lead` here. The threads that come meanwhile run `answer`, and only they are waited for.
+    pub(crate) fn during(&self, answer: impl Fn(Call) + Sync, lead: impl FnOnce()) {
+        self.calls.loan.lend(&|(run, call)| _ = (run == self.run).then(|| answer(call)), lead);
+    }
+
+    pub(crate) fn has_backlog(&self) -> bool {
+        self.calls.unanswered.load(Relaxed) >= BACKLOG
+    }
+
+    pub(crate) fn call_worker(&self, pool: Option<&ThreadPool>) {
+        let caller = self.clone();
+        self.calls.unanswered.fetch_add(1, Relaxed);
+        spawn(pool, move || {
+            caller.calls.unanswered.fetch_sub(1, Relaxed);
+            caller.deliver(Call::First);
+        });
+    }
+
+    /// Finds another worker for a call that this one is too occupied to answer.
+    ///
+    /// A plain new job would come straight back to this worker. So each worker is asked once, and
+    /// those that are occupied ask themselves again when they are free.
+    pub(crate) fn pass_on(&self, call: Call) {
+        let caller = self.clone();
+        if call == Call::First {
+            spawn_on_each_worker(move || caller.deliver(Call::PassedOn));
+        } else {
+            let again = move || spawn(None, move || caller.deliver(Call::PassedOn));
+            when_free(Arc::as_ptr(&self.calls).addr(), Box::new(again));
+        }
+    }
+
+    pub(crate) fn set_alarm(&self, delay: Duration) -> Alarm {
+        let caller = self.clone();
+        Alarm::set(delay, move || caller.deliver(Call::Alarm))
+    }
+
+    fn deliver(&self, call: Call) {
+        self.calls.loan.call((self.run, call));
+    }
+}
