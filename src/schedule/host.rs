@@ -1,7 +1,7 @@
 //! The two ways in which a schedule comes by its world.
 
 use shred::World;
-use turnstile_dispatcher::internal::Venue;
+use turnstile_dispatcher::internal::FrameWorld;
 
 use super::RunError;
 
@@ -30,12 +30,12 @@ impl Host<'_> {
     #[inline]
     pub(super) fn by_tickets<R>(
         &mut self,
-        work: impl FnOnce(Venue<'_>) -> R,
+        work: impl FnOnce(FrameWorld<'_>) -> R,
     ) -> Result<R, RunError> {
         match self {
-            Self::Owned(world) => Ok(work(Venue::from(&**world))),
+            Self::Owned(world) => Ok(work(FrameWorld::from(&**world))),
             #[cfg(feature = "parallel")]
-            Self::Shared(shared) => Ok(work(shared.frame().map_err(RunError::Ticket)?.venue())),
+            Self::Shared(shared) => Ok(work(shared.frame().map_err(RunError::Ticket)?.world())),
         }
     }
 }

@@ -9,7 +9,7 @@ use std::{
 };
 
 use shred::{RunNow, System, World};
-use turnstile_dispatcher::internal::{Access, Flow, TwoStage, Work};
+use turnstile_dispatcher::internal::{Access, Flow, Work};
 
 use crate::{
     Desk, MaybeSend, Outcome, Request, SystemFn, TwoStageSystem,

@@ -55,6 +55,10 @@ pub struct TwoStageSystem<R, A, P> {
 }
 
 impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> Work for TwoStageSystem<R, A, P> {
+    fn setup(&mut self, world: &mut World) {
+        R::notify(&mut Moment::Setup(world));
+    }
+
     fn ask(&mut self, access: &mut Access) {
         self.request.insert((self.ask)(&Desk(()))).claim(access);
     }
@@ -70,10 +74,6 @@ impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> Work for TwoStageS
 impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> TwoStage for TwoStageSystem<R, A, P> {
     fn widest_access(&self) -> Access {
         R::widest_access()
-    }
-
-    fn setup(&mut self, world: &mut World) {
-        R::notify(&mut Moment::Setup(world));
     }
 
     fn name(&self) -> String {
