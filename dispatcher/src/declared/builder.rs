@@ -8,7 +8,7 @@ use shred::{RunNow, RunningTime, System};
 use super::{
     BatchController, Dispatcher, SendDispatcher,
     batch::Batch,
-    order::{Stages, shred_order, written_order},
+    order::{Needs, Stages, shred_order, written_order},
     system::{AsWork, declared_access, system_name},
 };
 use crate::{
@@ -17,12 +17,10 @@ use crate::{
     tickets::{Access, distinct_names},
 };
 
-pub(super) struct Entry<'a> {
-    pub(super) step: Step,
+struct Entry<'a> {
+    step: Step,
     work: Box<dyn Work + Send + 'a>,
-    pub(super) dependencies: Vec<usize>,
-    pub(super) barriers_before: usize,
-    pub(super) time: RunningTime,
+    needs: Needs,
 }
 
 /// Where a builder keeps a system.
@@ -262,12 +260,12 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
             for (group, members) in groups.iter().enumerate() {
                 for &added in members {
                     let mut entry = entries[added].take().expect("each system is listed once");
-                    if std::mem::replace(&mut barriers, entry.barriers_before)
-                        != entry.barriers_before
+                    if std::mem::replace(&mut barriers, entry.needs.barriers_before)
+                        != entry.needs.barriers_before
                     {
                         inner.plan.push_barrier();
                     }
-                    for dependency in entry.dependencies {
+                    for dependency in entry.needs.dependencies {
                         entry.step.wait_for(positions[dependency], Cause::Declared);
                     }
                     entry.step.stage_and_group =
@@ -303,9 +301,9 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
 
     fn stages(&self) -> Stages {
         if self.keeps_written_order {
-            written_order(&self.entries)
+            written_order(self.entries.len())
         } else {
-            shred_order(&self.entries)
+            shred_order(&Vec::from_iter(self.entries.iter().map(|entry| entry.needs.clone())))
         }
     }
 
@@ -340,8 +338,9 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
             );
             self.positions.insert(name.to_owned(), self.entries.len());
         }
-        let step = step.expecting(time);
-        self.entries.push(Entry { step, work, dependencies, barriers_before: self.barriers, time });
+        let (reads, writes) = (step.access().ids(false), step.access().ids(true));
+        let needs = Needs { reads, writes, dependencies, barriers_before: self.barriers, time };
+        self.entries.push(Entry { step: step.expecting(time), work, needs });
     }
 }
 
