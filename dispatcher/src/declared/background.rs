@@ -5,14 +5,17 @@ use std::{
     borrow::{Borrow, BorrowMut},
     mem,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    time::Duration,
+    sync::Arc,
 };
 
-use crossbeam_channel::{Receiver, bounded};
-use rayon::Yield;
+use rayon::ThreadPool;
 use shred::World;
 
 use super::{Dispatcher, DispatcherBuilder, SendDispatcher};
+use crate::{
+    sync::{Listener, Mutex, on_worker, pool_size, pulse, spawn},
+    tickets::PATIENCE,
+};
 
 /// Owns a world, and runs frames on it in the background.
 ///
@@ -22,14 +25,53 @@ pub struct AsyncDispatcher<'a, R> {
     dispatcher: Dispatcher<'static, 'a>,
     /// `None` while a frame is in flight.
     world: Option<R>,
-    in_flight: Option<Receiver<Landing<R>>>,
+    in_flight: Option<Flight<R>>,
 }
 
-/// What a frame hands back.
-struct Landing<R> {
+/// A frame that has been given to a pool.
+struct Flight<R> {
+    state: Arc<Mutex<State<R>>>,
+    landed: Listener,
+    pool: Option<Arc<ThreadPool>>,
+}
+
+enum State<R> {
+    /// Whoever comes first runs it: the pool's job, or an owner that waits.
+    Queued(Cargo<R>),
+    Taken,
+    Landed(Cargo<R>),
+}
+
+/// What a frame takes along and hands back.
+struct Cargo<R> {
     systems: SendDispatcher<'static>,
     world: R,
     panic: Option<Box<dyn Any + Send>>,
+}
+
+/// Runs the frame, unless another thread has taken it.
+fn fly<R: Borrow<World>>(state: &Mutex<State<R>>) {
+    let mut locked = state.lock();
+    let mut cargo = match mem::replace(&mut *locked, State::Taken) {
+        State::Queued(cargo) => cargo,
+        other => return *locked = other,
+    };
+    drop(locked);
+    cargo.panic =
+        catch_unwind(AssertUnwindSafe(|| cargo.systems.dispatch(cargo.world.borrow()))).err();
+    *state.lock() = State::Landed(cargo);
+}
+
+impl<R> Flight<R> {
+    fn has_landed(&self) -> bool {
+        matches!(*self.state.lock(), State::Landed(_))
+    }
+
+    fn can_only_run_here(&self) -> bool {
+        let pool = self.pool.as_deref();
+        let is_in_pool = pool.map_or_else(on_worker, |pool| pool.current_thread_index().is_some());
+        is_in_pool && pool_size(pool) == 1
+    }
 }
 
 impl<'b> DispatcherBuilder<'static, 'b> {
@@ -53,20 +95,16 @@ impl<R: Borrow<World> + Send + Sync + 'static> AsyncDispatcher<'_, R> {
     pub fn dispatch(&mut self) {
         self.wait_without_tl();
         let world = self.world.take().expect(LANDED);
-        let mut systems = mem::replace(&mut self.dispatcher.inner, SendDispatcher::empty());
+        let systems = mem::replace(&mut self.dispatcher.inner, SendDispatcher::empty());
         let pool = systems.plan.pool().cloned();
-        let (sender, receiver) = bounded(1);
-        self.in_flight = Some(receiver);
+        let state = Arc::new(Mutex::new(State::Queued(Cargo { systems, world, panic: None })));
+        let (landing, landed) = pulse();
+        self.in_flight = Some(Flight { state: state.clone(), landed, pool: pool.clone() });
         let frame = move || {
-            let panic = catch_unwind(AssertUnwindSafe(|| systems.dispatch(world.borrow()))).err();
-            // With the dispatcher dropped, nobody wants the world back.
-            let _ = sender.send(Landing { systems, world, panic });
+            fly(&state);
+            landing.send();
         };
-        match pool {
-            _ if cfg!(target_family = "wasm") => frame(),
-            Some(pool) => pool.spawn(frame),
-            None => rayon::spawn(frame),
-        }
+        if cfg!(target_family = "wasm") { frame() } else { spawn(pool.as_deref(), frame) }
     }
 
     /// Waits for the frame, then runs the thread-local systems.
@@ -75,29 +113,27 @@ impl<R: Borrow<World> + Send + Sync + 'static> AsyncDispatcher<'_, R> {
         self.dispatcher.dispatch_thread_local(self.world.as_ref().expect(LANDED).borrow());
     }
 
-    /// Waits for the frame.
+    /// Waits for the frame. If it has not begun, it runs on this thread, where its pool allows that.
     pub fn wait_without_tl(&mut self) {
-        let Some(receiver) = self.in_flight.take() else { return };
-        let landing = loop {
-            if let Ok(landing) = receiver.try_recv() {
-                break landing;
-            }
-            // A worker keeps running pool jobs, since the frame may be one of them.
-            let landing = match rayon::yield_now() {
-                Some(Yield::Executed) => None,
-                Some(Yield::Idle) => receiver.recv_timeout(Duration::from_micros(100)).ok(),
-                None => receiver.recv().ok(),
-            };
-            if let Some(landing) = landing {
-                break landing;
-            }
+        let Some(flight) = self.in_flight.take() else { return };
+        // A worker comes to the job itself, as it waits.
+        if flight.pool.is_none() && !on_worker() {
+            fly(&flight.state);
+        }
+        while !flight.has_landed() {
+            flight.landed.wait(PATIENCE);
+        }
+        let State::Landed(cargo) = mem::replace(&mut *flight.state.lock(), State::Taken) else {
+            unreachable!("only the owner takes a frame that has landed");
         };
-        self.land(landing);
+        self.land(cargo);
     }
 
-    /// Whether a frame is in flight.
+    /// Whether a frame is in flight. On the only thread of its pool, this runs the frame, since no
+    /// other thread could.
     pub fn running(&mut self) -> bool {
-        if self.in_flight.as_ref().is_some_and(|receiver| !receiver.is_empty()) {
+        let is_due = |flight: &Flight<R>| flight.has_landed() || flight.can_only_run_here();
+        if self.in_flight.as_ref().is_some_and(is_due) {
             self.wait_without_tl();
         }
         self.in_flight.is_some()
@@ -126,7 +162,7 @@ impl<R: Borrow<World> + Send + Sync + 'static> AsyncDispatcher<'_, R> {
         self.world_mut()
     }
 
-    fn land(&mut self, Landing { systems, world, panic }: Landing<R>) {
+    fn land(&mut self, Cargo { systems, world, panic }: Cargo<R>) {
         (self.dispatcher.inner, self.world) = (systems, Some(world));
         if let Some(payload) = panic {
             resume_unwind(payload);

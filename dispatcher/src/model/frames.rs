@@ -18,7 +18,8 @@ use super::{
     },
 };
 use crate::{
-    Dispatcher, DispatcherBuilder, SharedWorld,
+    declared::{Dispatcher, DispatcherBuilder},
+    shared::SharedWorld,
     sync::{CLOCK, on_worker},
     tickets::WorldQueues,
 };
@@ -85,7 +86,7 @@ system!(Compare, Needs::new(LEFT | RIGHT, 0), |(left, right): (
     assert_eq!(left.0, right.0);
 });
 system!(Double, Needs::new(0, SUM), |(mut sum,): (Write<'w, Sum>,)| sum.0 *= 2);
-system!(Survey, Needs::EVERYTHING, |(): ()| assert!(!on_worker()));
+system!(Local, Needs::EVERYTHING, |(): ()| assert!(!on_worker()));
 
 /// The sum tells whether they ran in order. `Compare` can run beside `Add` and `Double`.
 fn systems(habits: [Habits<'_>; 4]) -> DispatcherBuilder<'_, '_> {
@@ -100,7 +101,7 @@ fn systems(habits: [Habits<'_>; 4]) -> DispatcherBuilder<'_, '_> {
 fn any_systems(ledger: &Ledger) -> Dispatcher<'_, '_> {
     let builder = systems([(); 4].map(|()| Habits::any(ledger)));
     match pick(3) {
-        0 => builder.with_thread_local(Survey(Habits::any(ledger))).build(),
+        0 => builder.with_thread_local(Local(Habits::any(ledger))).build(),
         1 => builder.with_barrier().with(Compare(Habits::any(ledger)), "again", &[]).build(),
         _ => builder.build(),
     }

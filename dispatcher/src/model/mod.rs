@@ -9,6 +9,7 @@
 
 mod frames;
 mod ledger;
+mod plans;
 mod visitors;
 
 use std::{
@@ -22,7 +23,7 @@ use shuttle::{
     scheduler::{PctScheduler, RandomScheduler},
 };
 
-use crate::sync::{CLOCK, CREW_SIZE};
+use crate::sync::{CLOCK, PATIENCE_RUNS_OUT, POOL, POOL_HAS_STARTED, POOL_SIZE, Pool};
 
 const SEED: u64 = 0x7075_6c73;
 /// For each of the two schedulers.
@@ -32,7 +33,10 @@ const RUNS: usize = 1000;
 fn check(scenario: fn()) {
     let run = move || {
         CLOCK.set(Duration::ZERO);
-        CREW_SIZE.set(1 + pick(3));
+        POOL.set([Pool::Free, Pool::Free, Pool::Occupied, Pool::Blocked][pick(4)]);
+        POOL_SIZE.set(1 + pick(3));
+        POOL_HAS_STARTED.set(pick(4) > 0);
+        PATIENCE_RUNS_OUT.set(false);
         scenario();
     };
     let mut config = Config::new();

@@ -10,7 +10,7 @@ use super::{
     ledger::{LEFT, Ledger, Needs, RIGHT, SUM},
     panics, pause, pick,
 };
-use crate::{SharedWorld, TicketError};
+use crate::shared::{SharedWorld, TicketError};
 
 /// Equal to [`Right`], except during a turn that writes both.
 #[derive(Default)]

@@ -5,6 +5,7 @@
 
 use std::{
     cell::{Cell, RefCell},
+    fmt,
     sync::{
         Arc,
         atomic::{
@@ -43,6 +44,13 @@ pub(super) struct Frontier {
     steps: Vec<(Arc<str>, AtomicBool)>,
     lock: Mutex<()>,
     moved: Condvar,
+}
+
+impl fmt::Debug for Precedence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let step = self.0.as_ref().map(|(frontier, rank)| &frontier.step_at(*rank).0);
+        f.debug_tuple("Precedence").field(&step).finish()
+    }
 }
 
 impl Precedence {

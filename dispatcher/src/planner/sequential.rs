@@ -6,7 +6,7 @@ use super::Plan;
 use crate::{frame_world::FrameWorld, steps::Work};
 
 /// A marked step's place among the marked steps of its run. On one thread, none has to wait.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Precedence(());
 
 impl Precedence {
