@@ -101,7 +101,8 @@ impl Progress {
     /// Gives up all steps from `first` on that have not started.
     pub(super) fn call_off(&mut self, first: usize, steps: &[Step], queues: &mut Queues) {
         self.range.end = self.drawn;
-        for (position, step) in (0..).zip(steps).take(self.drawn).skip(first.max(self.earliest)) {
+        let rest = first.max(self.earliest)..self.drawn;
+        for (position, step) in rest.clone().zip(&steps[rest]) {
             match self.statuses[position].state {
                 State::Running | State::Over => continue,
                 State::Ready => self.ready.remove(step),
