@@ -27,13 +27,13 @@ pub(super) fn written_order(count: usize) -> Stages {
 
 pub(super) fn shred_order(systems: &[Needs]) -> Stages {
     // Too few end marks leave the last stages unmarked, and many take long to place.
-    let mut end_marks = 8;
+    let mut end_marks = systems.len().min(32);
     let signatures = loop {
         let signatures = record(systems, end_marks);
         if marks_reach_each_barrier(&signatures, systems) {
             break signatures;
         }
-        end_marks *= 4;
+        end_marks = (8 * end_marks).min(systems.len()).max(2 * end_marks);
     };
 
     let mut stages = Stages::new();

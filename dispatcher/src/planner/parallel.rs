@@ -23,7 +23,7 @@ use crate::{
 
 /// A run of cheap systems is timed once in this many, since the clock costs more than they do. It is
 /// a prime, so that a system that runs every few frames is timed sooner or later.
-const SAMPLE_EVERY: u32 = 31;
+const SAMPLE_EVERY: u32 = 37;
 
 /// In a run of fewer nanoseconds, a second thread cannot win back what tickets and waking it cost.
 const WORTH_TICKETS: u64 = 4 * WORTH_A_WORKER;
@@ -75,7 +75,25 @@ impl<W: Work + Send + ?Sized> Plan<W> {
     }
 
     /// Runs `range`, in parallel where that pays. Returns the checkpoint that halted it, if any.
+    #[inline]
     pub fn run(&mut self, range: Range<usize>, world: FrameWorld<'_>) -> Option<usize> {
+        // A steady run of cheap steps has nothing to choose, and choosing costs as much as a step.
+        if let Some(forecast) = self.parallel.forecasts.get_mut(range.start)
+            && forecast.end == range.end
+            && forecast.cheap_until >= range.end
+            && forecast.untimed_runs > 0
+            && !self.profiling
+            && self.parallel.pool.is_none()
+            && world.shared.is_none()
+        {
+            forecast.untimed_runs -= 1;
+            let halted = self.run_in_order(range.clone(), world.world, false);
+            return halted.inspect(|last| self.parallel.forecasts[range.start].end = last + 1);
+        }
+        self.choose_and_run(range, world)
+    }
+
+    fn choose_and_run(&mut self, range: Range<usize>, world: FrameWorld<'_>) -> Option<usize> {
         if range.is_empty() {
             return None;
         }

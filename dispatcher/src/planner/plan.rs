@@ -33,6 +33,7 @@ pub struct Plan<W: ?Sized> {
     two_stage: Vec<usize>,
     /// Covers every step.
     access: OnceLock<Access>,
+    has_junctions: bool,
     barrier_is_next: bool,
     latest_checkpoint: Option<usize>,
     pub(super) profiling: bool,
@@ -47,6 +48,7 @@ impl<W: ?Sized> Default for Plan<W> {
             works: Vec::new(),
             two_stage: Vec::new(),
             access: OnceLock::new(),
+            has_junctions: false,
             barrier_is_next: false,
             latest_checkpoint: None,
             profiling: false,
@@ -75,6 +77,7 @@ impl<W: Work + ?Sized> Plan<W> {
         if step.asked.is_some() {
             self.two_stage.push(position);
         }
+        self.has_junctions |= step.is_junction();
         self.access.take();
         self.steps.push(step);
         self.works.push(Mutex::new(work));
@@ -189,11 +192,17 @@ impl<W: Work + ?Sized> Plan<W> {
         world: &World,
         timed: bool,
     ) -> Option<usize> {
-        let mut position = range.start;
+        let (mut position, has_junctions) = (range.start, self.has_junctions);
         let mut systems = self.steps[range.clone()].iter_mut().zip(&mut self.works[range]);
         let run = AssertUnwindSafe(|| {
             let mut run_step = |step: &Step, work: &mut Mutex<Box<W>>| {
-                let flow = step.run(&mut **work.get_mut(), world);
+                // Most plans have none, and then an untimed run never reads its steps.
+                let is_junction = has_junctions && step.is_junction();
+                let flow = if is_junction {
+                    Flow::Skipped
+                } else {
+                    step.run(&mut **work.get_mut(), world)
+                };
                 position += 1;
                 flow
             };

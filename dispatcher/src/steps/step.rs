@@ -121,9 +121,6 @@ impl Step {
 
     #[inline]
     pub(crate) fn run<W: Work + ?Sized>(&self, work: &mut W, world: &World) -> Flow {
-        if self.is_junction {
-            return Flow::Skipped;
-        }
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("system", name = &*self.name).entered();
         work.run(world)
