@@ -77,7 +77,13 @@ pub fn particular_step(program: &mut Program) {
     let entity = program.pick();
     let Program { world, rng, .. } = program;
     match rng.u8(..12) {
-        0 => note(world, "dense slice", world.read_storage::<Dense>().as_slice()),
+        0 => {
+            // Neither library fixes the order of these rows.
+            let dense = world.read_storage::<Dense>();
+            let mut rows: Vec<_> = dense.as_slice().iter().map(|row| row.0).collect();
+            rows.sort();
+            note(world, "dense slice", rows);
+        }
         1 => note(world, "filled slice", world.read_storage::<Filled>().as_slice()),
         2 => world.write_storage::<Flagged>().set_event_emission(rng.u8(..4) > 0),
         3 => world.write_storage::<Touched>().flag(ComponentEvent::Modified(entity.id())),
