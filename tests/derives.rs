@@ -130,3 +130,42 @@ fn labels_are_named_after_their_types() {
     let names = [Physics.name(), Phase::Input.name(), Phase::Render.name()];
     assert_eq!(names, ["Physics", "Phase::Input", "Phase::Render"]);
 }
+
+#[test]
+fn any_constant_expression_may_stand_in_a_type() {
+    const WIDE: bool = true;
+
+    #[derive(ecs::Component)]
+    struct Bytes([u8; if WIDE { 1 } else { 2 }]);
+
+    #[derive(ecs::Bundle)]
+    struct Kit(
+        Held<
+            [u8; match WIDE {
+                true => 1,
+                false => 2,
+            }],
+        >,
+    );
+
+    #[derive(ecs::SystemData)]
+    struct Data<'a>(ecs::Read<'a, [u8; if WIDE { 1 } else { 2 }]>);
+
+    #[derive(ecs::Param)]
+    struct Scratch<'a>(ecs::Local<'a, [u8; [1, 2][WIDE as usize]]>);
+
+    #[derive(ecs::Label)]
+    enum Phase {
+        Input = if WIDE { 1 } else { 2 },
+    }
+
+    let mut world = ecs::World::new();
+    world.spawn((Bytes([1]), Kit(Held([2]))));
+    assert_eq!(world.exec(|data: Data| data.0.len()), 1);
+    let system = |scratch: Scratch, bytes: ecs::ReadStorage<Bytes>| {
+        assert_eq!(bytes.join().map(|bytes| bytes.0.len() + scratch.0.len()).sum::<usize>(), 3);
+    };
+    let mut schedule = ecs::Schedule::builder().add(ecs::Stage::Update, system).build().unwrap();
+    schedule.run(&mut world).unwrap();
+    assert_eq!(ecs::Label::name(&Phase::Input), "Phase::Input");
+}

@@ -4,12 +4,15 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{DeriveInput, Result, parse_quote};
 
-use crate::syntax::{bindings, braced, nested_pairs, struct_fields};
+use crate::{
+    names::Names,
+    syntax::{bindings, braced, nested_pairs, struct_fields},
+};
 
-pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
+pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     let name = &input.ident;
     let fields = struct_fields(input, "Bundle")?;
-    let bundle = quote!(::turnstile_ecs::Bundle);
+    let bundle = names.item("Bundle");
 
     let mut generics = input.generics.clone();
     if !generics.params.is_empty() {

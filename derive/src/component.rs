@@ -6,7 +6,7 @@ use syn::{Attribute, DeriveInput, Error, Path, Result};
 
 use crate::names::Names;
 
-pub fn expand(input: &DeriveInput, names: Names) -> Result<TokenStream> {
+pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     let mut choices = input.attrs.iter().filter(|attr| attr.path().is_ident("storage"));
     let storage = match (choices.next(), choices.next()) {
         (_, Some(second)) => {

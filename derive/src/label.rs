@@ -4,8 +4,10 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Data, DeriveInput, Error, Result, ext::IdentExt};
 
-pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
-    let name = &input.ident;
+use crate::names::Names;
+
+pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
+    let (name, label) = (&input.ident, names.item("Label"));
     let text = match &input.data {
         Data::Struct(data) if data.fields.is_empty() => name.unraw().to_string().to_token_stream(),
         Data::Enum(data) if data.variants.iter().all(|variant| variant.fields.is_empty()) => {
@@ -27,7 +29,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]
-        impl #parameters ::turnstile_ecs::Label for #name #arguments #bounds {
+        impl #parameters #label for #name #arguments #bounds {
             fn name(&self) -> ::std::borrow::Cow<'static, str> {
                 ::std::borrow::Cow::Borrowed(#text)
             }

@@ -1,10 +1,14 @@
 //! Turnstile's derive macros. Use them through `turnstile-ecs`, which re-exports them.
+//!
+//! They find a renamed dependency by themselves. A crate that only has Turnstile through another's
+//! re-export puts the path on each type: `#[turnstile(crate = "engine::ecs")]`.
 
 #![forbid(unsafe_code)]
 
 mod bundle;
 mod component;
 mod label;
+mod manifest;
 mod names;
 mod param;
 mod saveload;
@@ -21,17 +25,17 @@ use crate::names::Names;
 /// `#[storage(VecStorage)]` chooses its storage, and the default is `DenseVecStorage`. A storage
 /// named without arguments is given `<Self>`. Others are spelled out, as in
 /// `#[storage(FlaggedStorage<Self, VecStorage<Self>>)]`.
-#[proc_macro_derive(Component, attributes(storage))]
+#[proc_macro_derive(Component, attributes(storage, turnstile))]
 pub fn component(input: TokenStream) -> TokenStream {
-    run(input, |input| component::expand(input, Names::Turnstile))
+    run(input, |input| component::expand(input, &Names::turnstile(input)?))
 }
 
 /// Makes a struct of system data usable as the data of a `System`.
 ///
 /// The struct's first lifetime is the one for which the world is borrowed.
-#[proc_macro_derive(SystemData)]
+#[proc_macro_derive(SystemData, attributes(turnstile))]
 pub fn system_data(input: TokenStream) -> TokenStream {
-    run(input, |input| system_data::expand(input, Names::Turnstile))
+    run(input, |input| system_data::expand(input, &Names::turnstile(input)?))
 }
 
 /// Makes a struct or enum that holds entities saveable, by writing each entity as its marker.
@@ -46,46 +50,51 @@ pub fn system_data(input: TokenStream) -> TokenStream {
 /// | `#[convert_save_load_attr(serde(default))]` | Puts an attribute on the saved field or variant |
 #[proc_macro_derive(
     ConvertSaveload,
-    attributes(convert_save_load_as, convert_save_load_attr, convert_save_load_skip_convert)
+    attributes(
+        convert_save_load_as,
+        convert_save_load_attr,
+        convert_save_load_skip_convert,
+        turnstile
+    )
 )]
 pub fn convert_saveload(input: TokenStream) -> TokenStream {
-    run(input, |input| saveload::expand(input, Names::Turnstile))
+    run(input, |input| saveload::expand(input, &Names::turnstile(input)?))
 }
 
 /// Makes a struct of components and other bundles a bundle.
 ///
 /// The fields' types must be at least as visible as the struct.
-#[proc_macro_derive(Bundle)]
+#[proc_macro_derive(Bundle, attributes(turnstile))]
 pub fn bundle(input: TokenStream) -> TokenStream {
-    run(input, bundle::expand)
+    run(input, |input| bundle::expand(input, &Names::turnstile(input)?))
 }
 
 /// Makes a struct of parameters usable as one parameter of a function system.
 ///
 /// The struct takes at most one lifetime, and states the bounds that its fields need.
-#[proc_macro_derive(Param)]
+#[proc_macro_derive(Param, attributes(turnstile))]
 pub fn param(input: TokenStream) -> TokenStream {
-    run(input, param::expand)
+    run(input, |input| param::expand(input, &Names::turnstile(input)?))
 }
 
 /// Makes a unit struct, or an enum without fields, a label called `Name` or `Enum::Variant`.
-#[proc_macro_derive(Label)]
+#[proc_macro_derive(Label, attributes(turnstile))]
 pub fn label(input: TokenStream) -> TokenStream {
-    run(input, label::expand)
+    run(input, |input| label::expand(input, &Names::turnstile(input)?))
 }
 
 /// `Component`, for crates that know Turnstile as `specs`.
 #[doc(hidden)]
 #[proc_macro_derive(SpecsComponent, attributes(storage))]
 pub fn specs_component(input: TokenStream) -> TokenStream {
-    run(input, |input| component::expand(input, Names::InScope))
+    run(input, |input| component::expand(input, &Names::InScope))
 }
 
 /// `SystemData`, for crates that know Turnstile as `specs`.
 #[doc(hidden)]
 #[proc_macro_derive(SpecsSystemData)]
 pub fn specs_system_data(input: TokenStream) -> TokenStream {
-    run(input, |input| system_data::expand(input, Names::specs_if_listed()))
+    run(input, |input| system_data::expand(input, &Names::specs_if_listed()))
 }
 
 /// `ConvertSaveload`, for crates that know Turnstile as `specs`.
@@ -95,7 +104,7 @@ pub fn specs_system_data(input: TokenStream) -> TokenStream {
     attributes(convert_save_load_as, convert_save_load_attr, convert_save_load_skip_convert)
 )]
 pub fn specs_convert_saveload(input: TokenStream) -> TokenStream {
-    run(input, |input| saveload::expand(input, Names::InScope))
+    run(input, |input| saveload::expand(input, &Names::InScope))
 }
 
 fn run(
@@ -120,21 +129,34 @@ mod tests {
 
     #[test]
     fn misuse_is_answered_with_the_remedy() {
-        let names = Names::Turnstile;
+        let names = &Names::InScope;
         let choice = parse_quote! { enum Choice { Some(u8) } };
         let unit = parse_quote! { struct Unit; };
         let borrowing = parse_quote! { struct Both<'a, 'b>(&'a u8, &'b u8); };
         let stored_twice = parse_quote! { #[storage(A)] #[storage(B)] struct Hp; };
         let stored_nowhere = parse_quote! { #[storage] struct Hp; };
 
-        assert_refused(bundle::expand(&choice), "`Choice` a struct");
-        assert_refused(label::expand(&choice), "remove the fields");
-        assert_refused(label::expand(&borrowing), "remove the fields");
-        assert_refused(param::expand(&borrowing), "one lifetime");
+        assert_refused(bundle::expand(&choice, names), "`Choice` a struct");
+        assert_refused(label::expand(&choice, names), "remove the fields");
+        assert_refused(label::expand(&borrowing, names), "remove the fields");
+        assert_refused(param::expand(&borrowing, names), "one lifetime");
         assert_refused(system_data::expand(&unit, names), "`Unit<'a>`");
         assert_refused(component::expand(&stored_twice, names), "keep one");
         assert_refused(component::expand(&stored_nowhere, names), "#[storage(VecStorage)]");
         assert_refused(saveload::expand(&unit, names), "derive `Clone`");
         assert_refused(saveload::expand(&borrowing, names), "owned type");
+    }
+
+    #[test]
+    fn a_bad_path_to_the_library_is_answered_with_the_remedy() {
+        let refused = |input, advice| {
+            assert_refused(Names::turnstile(&input).map(|names| names.item("World")), advice);
+        };
+        let usage = r#"#[turnstile(crate = "engine::ecs")]"#;
+        refused(parse_quote! { #[turnstile(krate = "a")] struct Hp; }, usage);
+        refused(parse_quote! { #[turnstile(crate)] struct Hp; }, usage);
+        refused(parse_quote! { #[turnstile(crate = a::b)] struct Hp; }, usage);
+        refused(parse_quote! { #[turnstile(crate = "my-ecs")] struct Hp; }, usage);
+        refused(parse_quote! { #[turnstile(crate = "a", crate = "b")] struct Hp; }, "keep one");
     }
 }

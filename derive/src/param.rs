@@ -4,9 +4,12 @@ use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{DeriveInput, Error, GenericParam, Result, parse_quote};
 
-use crate::syntax::{bindings, braced, nested_pairs, struct_fields};
+use crate::{
+    names::Names,
+    syntax::{bindings, braced, nested_pairs, struct_fields},
+};
 
-pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
+pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     let name = &input.ident;
     let fields = struct_fields(input, "Param")?;
     if let Some(second) = input.generics.lifetimes().nth(1) {
@@ -14,7 +17,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
         return Err(Error::new_spanned(second, message));
     }
     let borrow = input.generics.lifetimes().next().map(|first| &first.lifetime.ident);
-    let param = quote!(::turnstile_ecs::Param);
+    let [param, world, internal] = ["Param", "World", "internal"].map(|item| names.item(item));
 
     let mut generics = input.generics.clone();
     for ty in input.generics.type_params().map(|ty| &ty.ident) {
@@ -61,14 +64,14 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
                 type State = __State #state_arguments;
                 type Item<'__w> = #name #item_arguments;
 
-                fn declare(__access: &mut ::turnstile_ecs::internal::Access) {
+                fn declare(__access: &mut #internal::Access) {
                     #inner::declare(__access);
                 }
 
                 #[inline]
                 fn fetch<'__w>(
                     __state: &'__w mut Self::State,
-                    __world: &'__w ::turnstile_ecs::World,
+                    __world: &'__w #world,
                 ) -> Self::Item<'__w> {
                     let #pattern = #inner::fetch(&mut __state.0, __world);
                     #name #built
@@ -77,7 +80,7 @@ pub fn expand(input: &DeriveInput) -> Result<TokenStream> {
                 #[inline]
                 fn notify(
                     __state: &mut Self::State,
-                    __moment: &mut ::turnstile_ecs::internal::Moment<'_>,
+                    __moment: &mut #internal::Moment<'_>,
                 ) {
                     #inner::notify(&mut __state.0, __moment);
                 }

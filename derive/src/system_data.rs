@@ -9,7 +9,7 @@ use crate::{
     syntax::{braced, struct_fields},
 };
 
-pub fn expand(input: &DeriveInput, names: Names) -> Result<TokenStream> {
+pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     let name = &input.ident;
     let fields = struct_fields(input, "SystemData")?;
     let Some(borrow) = input.generics.lifetimes().next().map(|first| &first.lifetime) else {
@@ -29,8 +29,10 @@ pub fn expand(input: &DeriveInput, names: Names) -> Result<TokenStream> {
     let fetched: Vec<_> = parts.iter().map(|part| quote!(#part::fetch(__world))).collect();
     let fetched = braced(fields, &fetched);
     // The struct's own type name does not mention its resources, but its fields' names do.
-    let learn_names = (names == Names::Turnstile)
-        .then(|| quote!(#(::turnstile_ecs::internal::learn_data_names::<#types>();)*));
+    let learn_names = matches!(names, Names::Turnstile(_)).then(|| {
+        let internal = names.item("internal");
+        quote!(#(#internal::learn_data_names::<#types>();)*)
+    });
 
     Ok(quote! {
         #[automatically_derived]

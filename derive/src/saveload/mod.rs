@@ -1,12 +1,16 @@
 //! `#[derive(ConvertSaveload)]`: a twin type for the saved form, and conversions both ways.
 
+mod lengths;
 mod shape;
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Attribute, Data, DeriveInput, Error, Field, Fields, Result, parse_quote};
 
-use self::shape::{Shape, Way};
+use self::{
+    lengths::Lengths,
+    shape::{Shape, Way},
+};
 use crate::{
     names::Names,
     syntax::{bindings, braced},
@@ -30,7 +34,7 @@ struct Paths {
     serde_derives: TokenStream,
 }
 
-pub fn expand(input: &DeriveInput, names: Names) -> Result<TokenStream> {
+pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     let name = &input.ident;
     let cases = cases(input)?;
     if !cases.iter().flat_map(|case| &case.shapes).any(Shape::is_converted) {
@@ -58,7 +62,9 @@ pub fn expand(input: &DeriveInput, names: Names) -> Result<TokenStream> {
 
     // RON can write this name into a save, so it is the one that specs uses.
     let twin = format_ident!("{name}SaveloadData");
-    let bodies = cases.iter().map(|case| case.definition(&convert)).collect::<Result<Vec<_>>>()?;
+    let mut lengths = Lengths::new(&twin);
+    let bodies = cases.iter().map(|case| case.definition(&convert, &mut lengths));
+    let (bodies, lengths) = (bodies.collect::<Result<Vec<_>>>()?, lengths.constants);
     let definition = match &input.data {
         Data::Struct(data) if matches!(data.fields, Fields::Named(_)) => {
             quote!(struct #twin #parameters #bounds #(#bodies)*)
@@ -73,6 +79,8 @@ pub fn expand(input: &DeriveInput, names: Names) -> Result<TokenStream> {
     let loading = cases.iter().map(|case| case.arm(&saved, &own, Way::Load, &convert));
 
     Ok(quote! {
+        #(#lengths)*
+
         #[doc = #summary]
         #serde_derives
         #[serde(bound = "")]
@@ -157,11 +165,12 @@ fn forwarded(attributes: &[Attribute], is_member: bool) -> Result<TokenStream> {
 }
 
 impl Case<'_> {
-    fn definition(&self, convert: &TokenStream) -> Result<TokenStream> {
+    fn definition(&self, convert: &TokenStream, lengths: &mut Lengths) -> Result<TokenStream> {
         let mut fields = Vec::new();
         for (field, shape) in self.fields.iter().zip(&self.shapes) {
             let Field { vis, ident, colon_token, .. } = field;
-            let (attributes, ty) = (forwarded(&field.attrs, true)?, shape.saved_type(convert));
+            let attributes = forwarded(&field.attrs, true)?;
+            let ty = lengths.named_in(shape.saved_type(convert));
             fields.push(quote!(#attributes #vis #ident #colon_token #ty));
         }
         let heading = &self.heading;
@@ -190,16 +199,17 @@ impl Case<'_> {
 }
 
 impl Paths {
-    fn new(names: Names) -> Self {
-        if names == Names::Turnstile {
-            let module = quote!(::turnstile_ecs::saveload);
+    fn new(names: &Names) -> Self {
+        if let Names::Turnstile(root) = names {
+            let module = quote!(#root::saveload);
+            let serde = quote!(#module::__serde).to_string();
             Self {
                 convert: quote!(#module::ConvertSaveload<__M>),
                 marker: quote!(#module::Marker),
                 error: quote!(::std::convert::Infallible),
                 serde_derives: quote! {
                     #[derive(Clone, #module::__serde::Serialize, #module::__serde::Deserialize)]
-                    #[serde(crate = "::turnstile_ecs::saveload::__serde")]
+                    #[serde(crate = #serde)]
                 },
             }
         } else {
