@@ -9,7 +9,10 @@ use super::{
     loading::Loading,
     record::{in_record, read_all},
 };
-use crate::{EntitiesRes, Entity, GenericWriteStorage, WriteStorage};
+use crate::{
+    entity::{EntitiesRes, Entity},
+    storage::{GenericWriteStorage, WriteStorage},
+};
 
 /// Loads components. Tuples of up to 16 storages implement it.
 ///
@@ -40,6 +43,8 @@ pub trait DeserializeComponents<E: Display, M: Marker>: Sized {
     /// record. A tuple of storages has then changed no component, and any entities that the load
     /// created are empty and go at the next `maintain`. A hand-written impl keeps what its
     /// `deserialize_entity` wrote to entities that were there before.
+    ///
+    /// Where the format's errors hold no text, as in postcard, the text is logged as an error.
     fn deserialize<'a: 'b, 'b, 'de, D>(
         &'b mut self,
         entities: &'b EntitiesRes,

@@ -6,7 +6,10 @@ use hibitset::BitSet;
 use turnstile_storages::internal::MAX_INDICES;
 
 use super::{EntityData, Marker, MarkerAllocator, load::Ids};
-use crate::{EntitiesRes, Entity, WriteStorage};
+use crate::{
+    entity::{EntitiesRes, Entity},
+    storage::WriteStorage,
+};
 
 /// The position of a faulty record, and what is wrong with it.
 type Refusal = (usize, String);

@@ -3,10 +3,14 @@
 use std::{fmt::Debug, hash::Hash};
 
 use serde::{Serialize, de::DeserializeOwned};
+use shred::{Resource, World};
+use turnstile_storages::AccessMut;
 
 use crate::{
-    AccessMut, Component, EntitiesRes, Entity, EntityBuilder, EntityResBuilder, LazyBuilder,
-    ReadStorage, Resource, World, WorldExt, WriteStorage,
+    deferred::LazyBuilder,
+    entity::{EntitiesRes, Entity},
+    storage::{Component, ReadStorage, WriteStorage},
+    world::{EntityBuilder, EntityResBuilder, WorldExt},
 };
 
 /// A component that selects an entity for saving, and names it in the save.

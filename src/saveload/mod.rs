@@ -4,12 +4,16 @@
 //! [`Marker`], and is written as that marker wherever it is mentioned. A tuple of storages then
 //! saves with [`SerializeComponents`] and loads with [`DeserializeComponents`].
 
+mod absent;
+mod cause;
 mod convert;
 mod ids;
 mod load;
 mod loading;
 mod marker;
+mod overhear;
 mod record;
+mod rehearse;
 mod save;
 mod simple;
 #[cfg(feature = "uuid_entity")]

@@ -1,11 +1,16 @@
 //! The records of a save, and reading them all before any is used.
 
 use std::{fmt, marker::PhantomData};
-use turnstile_storages::internal::MAX_INDICES;
 
 use serde::{
     Deserialize, Deserializer, Serialize,
     de::{Error, SeqAccess, Visitor},
+};
+use turnstile_storages::internal::MAX_INDICES;
+
+use super::{
+    cause,
+    overhear::{self, Overheard},
 };
 
 /// One record of a save, which is a sequence of these.
@@ -19,12 +24,22 @@ pub struct EntityData<M, D> {
 
 /// Says which record `cause` is about. People count records from 1.
 pub(super) fn in_record<E: Error>(position: usize, cause: impl fmt::Display) -> E {
-    E::custom(format_args!("cannot load record {}: {cause}", position + 1))
+    cause::tell(E::custom, format!("cannot load record {}: {cause}", position + 1))
+}
+
+/// The error for a record that does not parse.
+#[cold]
+fn unreadable<E: Error>(position: usize, error: E) -> E {
+    let cause = overhear::text_of(&error);
+    let numbered = in_record(position, cause);
+    // An error without text says more by its kind, such as that the input ended.
+    if cause::drops_text(E::custom) { error } else { numbered }
 }
 
 pub(super) fn read_all<'de, R: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Vec<R>, D::Error> {
+    overhear::begin::<D::Error>();
     deserializer.deserialize_seq(Records(PhantomData))
 }
 
@@ -40,8 +55,9 @@ impl<'de, R: Deserialize<'de>> Visitor<'de> for Records<R> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<R>, A::Error> {
         // The length that the file claims is not trusted with memory.
         let mut records = Vec::new();
-        while let Some(record) =
-            list.next_element().map_err(|cause| in_record::<A::Error>(records.len(), cause))?
+        while let Some(record) = list
+            .next_element_seed(Overheard(PhantomData::<R>))
+            .map_err(|error| unreadable(records.len(), error))?
         {
             if records.len() == MAX_INDICES {
                 let cause = format!("a world holds at most {MAX_INDICES} entities");

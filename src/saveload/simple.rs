@@ -7,9 +7,14 @@ use std::{
 };
 
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use turnstile_storages::DenseVecStorage;
 
 use super::{Marker, MarkerAllocator, ids::IdMap};
-use crate::{Component, DenseVecStorage, EntitiesRes, Entity, Join, ReadStorage};
+use crate::{
+    entity::{EntitiesRes, Entity},
+    join::Join,
+    storage::{Component, ReadStorage},
+};
 
 /// A marker that is a number. `T` is any type, and keeps sets of markers apart.
 #[derive(Serialize, Deserialize)]

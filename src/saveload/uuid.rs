@@ -2,10 +2,15 @@
 
 use ahash::AHashMap;
 use serde::{Deserialize, Serialize};
+use turnstile_storages::VecStorage;
 use uuid::Uuid;
 
 use super::{Marker, MarkerAllocator};
-use crate::{Component, EntitiesRes, Entity, Join, ReadStorage, VecStorage};
+use crate::{
+    entity::{EntitiesRes, Entity},
+    join::Join,
+    storage::{Component, ReadStorage},
+};
 
 /// A marker that is a UUID, so that saves from different worlds can be loaded into one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

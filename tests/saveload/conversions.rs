@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
     fmt::Debug,
+    marker::PhantomData,
 };
 
 use serde_json::{Value, json};
@@ -93,4 +94,26 @@ fn attributes() {
         saved_form(|a, _| Room { crowd: vec![a], cache: Cache }),
         json!({ "guests": [[0]] })
     );
+}
+
+#[test]
+fn any_constant_expression_may_be_an_array_length() {
+    const WIDE: bool = true;
+
+    #[derive(ConvertSaveload, Debug, PartialEq)]
+    struct Seats(
+        [Entity; if WIDE { 2 } else { 1 }],
+        Box<
+            [u8; match WIDE {
+                true => 1,
+                false => 2,
+            }],
+        >,
+        #[convert_save_load_skip_convert] [u8; if WIDE { 1 } else { 2 }],
+    );
+    assert_eq!(saved_form(|a, b| Seats([a, b], Box::new([3]), [4])), json!([[[0], [1]], [3], [4]]));
+
+    #[derive(ConvertSaveload, Debug, PartialEq)]
+    struct Bench<const N: usize>(Entity, #[convert_save_load_skip_convert] PhantomData<[u8; N]>);
+    assert_eq!(saved_form(|a, _| Bench::<1>(a, PhantomData)), json!([[0], null]));
 }

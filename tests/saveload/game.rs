@@ -2,7 +2,8 @@
 
 use std::{convert::Infallible, fmt};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use postcard::ser_flavors::{AllocVec, Flavor};
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::{
     Component, ConvertSaveload, Entity, Join, LendJoin, Read, ReadStorage, World, WorldExt,
     WriteStorage, saveload::*,
@@ -52,12 +53,17 @@ impl<M> ConvertSaveload<M> for Hp {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
     Json,
     Ron,
     Bincode,
+    MessagePack,
+    Postcard,
 }
+
+pub const FORMATS: [Format; 5] =
+    [Format::Json, Format::Ron, Format::Bincode, Format::MessagePack, Format::Postcard];
 
 /// One world, as specs 0.20.0 saved it.
 pub const FIXTURES: [(Format, &[u8]); 3] = [
@@ -83,45 +89,56 @@ fn bincode_options() -> impl bincode::Options {
 }
 
 pub fn save(world: &World, format: Format) -> Result<Vec<u8>, String> {
-    fn to(world: &World, out: impl Serializer) -> Result<(), String> {
-        let (storages, markers) = (world.system_data::<Storages>(), world.read_storage());
-        SerializeComponents::<TooHealthy, Mark>::serialize(
-            &storages,
-            &world.entities(),
-            &markers,
-            out,
-        )
-        .map(drop)
-        .map_err(|error| error.to_string())
-    }
+    save_from(&world.system_data::<Storages>(), world, format)
+}
+
+pub fn save_from<C>(storages: &C, world: &World, format: Format) -> Result<Vec<u8>, String>
+where
+    C: SerializeComponents<TooHealthy, Mark>,
+{
     let mut bytes = Vec::new();
+    macro_rules! to {
+        ($serializer:expr) => {
+            storages
+                .serialize(&world.entities(), &world.read_storage(), &mut $serializer)
+                .map_err(|error| error.to_string())?
+        };
+    }
     match format {
-        Format::Json => to(world, &mut serde_json::Serializer::new(&mut bytes)),
-        Format::Ron => to(world, &mut ron::Serializer::new(&mut bytes, None).unwrap()),
-        Format::Bincode => to(world, &mut bincode::Serializer::new(&mut bytes, bincode_options())),
-    }?;
+        Format::Json => to!(serde_json::Serializer::new(&mut bytes)),
+        Format::Ron => to!(ron::Serializer::new(&mut bytes, None).unwrap()),
+        Format::Bincode => to!(bincode::Serializer::new(&mut bytes, bincode_options())),
+        Format::MessagePack => to!(rmp_serde::Serializer::new(&mut bytes)),
+        Format::Postcard => {
+            let mut serializer = postcard::Serializer { output: AllocVec::new() };
+            to!(serializer);
+            bytes = serializer.output.finalize().unwrap();
+        }
+    }
     Ok(bytes)
 }
 
 pub fn load(world: &World, format: Format, bytes: &[u8]) -> Result<(), String> {
-    fn from<'de>(world: &World, input: impl Deserializer<'de>) -> Result<(), String> {
-        DeserializeComponents::<TooHealthy, Mark>::deserialize(
-            &mut world.system_data::<Storages>(),
-            &world.entities(),
-            &mut world.write_storage(),
-            &mut world.write_resource::<Allocator>(),
-            input,
-        )
-        .map_err(|error| error.to_string())
+    load_into(&mut world.system_data::<Storages>(), world, format, bytes)
+}
+
+pub fn load_into<C>(into: &mut C, world: &World, format: Format, bytes: &[u8]) -> Result<(), String>
+where
+    C: DeserializeComponents<TooHealthy, Mark>,
+{
+    let (mut markers, mut allocator) = (world.write_storage(), world.write_resource::<Allocator>());
+    macro_rules! from {
+        ($deserializer:expr) => {
+            into.deserialize(&world.entities(), &mut markers, &mut allocator, &mut $deserializer)
+                .map_err(|error| error.to_string())
+        };
     }
     match format {
-        Format::Json => from(world, &mut serde_json::Deserializer::from_slice(bytes)),
-        Format::Ron => {
-            from(world, &mut ron::Deserializer::from_bytes(bytes).map_err(|e| e.to_string())?)
-        }
-        Format::Bincode => {
-            from(world, &mut bincode::Deserializer::from_slice(bytes, bincode_options()))
-        }
+        Format::Json => from!(serde_json::Deserializer::from_slice(bytes)),
+        Format::Ron => from!(ron::Deserializer::from_bytes(bytes).map_err(|e| e.to_string())?),
+        Format::Bincode => from!(bincode::Deserializer::from_slice(bytes, bincode_options())),
+        Format::MessagePack => from!(rmp_serde::Deserializer::from_read_ref(bytes)),
+        Format::Postcard => from!(postcard::Deserializer::from_bytes(bytes)),
     }
 }
 

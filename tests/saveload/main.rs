@@ -2,10 +2,13 @@
 
 #![cfg(all(feature = "serde", feature = "derive"))]
 
+mod absent;
 mod bad_files;
+mod causes;
 mod conversions;
 mod fixtures;
 mod fuzz;
 mod game;
 mod limits;
+mod logged;
 mod markers;
