@@ -8,20 +8,20 @@ use std::{any::type_name, cell::Cell, fmt::Display, marker::PhantomData};
 use serde::{Serialize, Serializer};
 
 /// A value that some format writes as null.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Blank {
-    UnitStruct,
-    Unit,
-    None,
-    NonFinite,
+    UnitStruct = 1,
+    Unit = 2,
+    None = 4,
+    NonFinite = 8,
 }
 
 /// What one save's format loses, and which of its storages have been warned about.
 pub struct Losses {
     /// `None` for a format that is not known here.
     format: Option<&'static str>,
-    lost: &'static [Blank],
-    warned: Cell<u16>,
+    /// For each storage, a bit for each `Blank` that would be lost. Warning clears them.
+    lost: [Cell<u8>; 16],
 }
 
 impl Losses {
@@ -30,18 +30,19 @@ impl Losses {
     pub(super) fn of<S: Serializer>() -> Self {
         use Blank::{NonFinite, Unit, UnitStruct};
         let error = type_name::<S::Error>().trim_start_matches("alloc::boxed::Box<");
-        let (format, lost): (_, &[_]) = match error.split("::").next() {
+        let (format, lost): (_, &[Blank]) = match error.split("::").next() {
             Some("serde_json") => (Some("JSON"), &[UnitStruct, Unit, Blank::None, NonFinite]),
             Some("rmp_serde") => (Some("MessagePack"), &[Unit, Blank::None]),
             Some(name @ ("bincode" | "postcard" | "ron")) => (Some(name), &[]),
             _ => (None, &[UnitStruct, Unit, Blank::None]),
         };
-        Self { format, lost, warned: Cell::new(0) }
+        let bits = lost.iter().map(|&blank| blank as u8).sum();
+        Self { format, lost: std::array::from_fn(|_| Cell::new(bits)) }
     }
 
     /// Wraps the saved form of a `C`, whose storage is at `AT` in the tuple.
     #[inline]
-    pub(super) fn watch<'a, C, T: Serialize, const AT: u16>(
+    pub(super) fn watch<'a, C, T: Serialize, const AT: usize>(
         &'a self,
         saved: &'a Option<T>,
     ) -> Option<Watched<'a, &'a T, C, AT>> {
@@ -70,13 +71,13 @@ impl Losses {
 
 /// A component's saved form, or the serializer that it is given. It passes every call on, so the
 /// bytes stay the same, and looks no deeper than options and newtypes, which may write nothing.
-pub(super) struct Watched<'a, T, C, const AT: u16> {
+pub(super) struct Watched<'a, T, C, const AT: usize> {
     inner: T,
     losses: &'a Losses,
     component: PhantomData<C>,
 }
 
-impl<'a, T, C, const AT: u16> Watched<'a, T, C, AT> {
+impl<'a, T, C, const AT: usize> Watched<'a, T, C, AT> {
     #[inline]
     fn around<U>(&self, inner: U) -> Watched<'a, U, C, AT> {
         Watched { inner, losses: self.losses, component: PhantomData }
@@ -84,15 +85,14 @@ impl<'a, T, C, const AT: u16> Watched<'a, T, C, AT> {
 
     #[inline]
     fn note(&self, blank: Blank) {
-        let Losses { lost, warned, .. } = self.losses;
-        if warned.get() & (1 << AT) == 0 && lost.contains(&blank) {
-            warned.set(warned.get() | (1 << AT));
+        if self.losses.lost[AT].get() & blank as u8 != 0 {
+            self.losses.lost[AT].set(0);
             self.losses.warn(type_name::<C>(), blank);
         }
     }
 }
 
-impl<T: Serialize + ?Sized, C, const AT: u16> Serialize for Watched<'_, &T, C, AT> {
+impl<T: Serialize + ?Sized, C, const AT: usize> Serialize for Watched<'_, &T, C, AT> {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.inner.serialize(self.around(serializer))
@@ -113,7 +113,7 @@ macro_rules! pass_on {
 
 type Name = &'static str;
 
-impl<S: Serializer, C, const AT: u16> Serializer for Watched<'_, S, C, AT> {
+impl<S: Serializer, C, const AT: usize> Serializer for Watched<'_, S, C, AT> {
     type Ok = S::Ok;
     type Error = S::Error;
     type SerializeSeq = S::SerializeSeq;
