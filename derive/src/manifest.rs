@@ -7,7 +7,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use toml::de::{DeTable, DeValue};
+use toml_span::Value;
 
 /// Which dependencies count.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,7 +59,7 @@ impl Manifest {
     }
 
     fn parse(text: &str) -> Option<Self> {
-        let root = &DeValue::Table(DeTable::parse(text).ok()?.into_inner());
+        let root = &toml_span::parse(text).ok()?;
         let mut dependencies = Vec::new();
         let targets = entries(field(root, "target")).map(|(_, target)| (target, false));
         for (parent, is_any_target) in [(root, true)].into_iter().chain(targets) {
@@ -72,7 +72,7 @@ impl Manifest {
         Some(Self {
             dependencies,
             shared: dependencies_in(nested("workspace", "dependencies"), false).collect(),
-            workspace: nested("package", "workspace").and_then(DeValue::as_str).map(Into::into),
+            workspace: nested("package", "workspace").and_then(Value::as_str).map(Into::into),
         })
     }
 
@@ -87,29 +87,27 @@ impl Manifest {
 }
 
 fn dependencies_in(
-    table: Option<&DeValue>,
+    table: Option<&Value>,
     is_always_built: bool,
 ) -> impl Iterator<Item = Dependency> {
     entries(table).map(move |(name, entry)| {
-        let is = |key| field(entry, key).and_then(DeValue::as_bool) == Some(true);
+        let is = |key| field(entry, key).and_then(Value::as_bool) == Some(true);
         Dependency {
             name: name.into(),
-            package: field(entry, "package").and_then(DeValue::as_str).map(Into::into),
+            package: field(entry, "package").and_then(Value::as_str).map(Into::into),
             is_inherited: is("workspace"),
             is_unconditional: is_always_built && !is("optional"),
         }
     })
 }
 
-fn field<'a, 'i>(table: &'a DeValue<'i>, key: &str) -> Option<&'a DeValue<'i>> {
-    table.get(key).map(|value| value.get_ref())
+fn field<'a, 'i>(table: &'a Value<'i>, key: &str) -> Option<&'a Value<'i>> {
+    table.as_table()?.get(key)
 }
 
-fn entries<'a, 'i>(
-    table: Option<&'a DeValue<'i>>,
-) -> impl Iterator<Item = (&'a str, &'a DeValue<'i>)> {
-    let pairs = table.and_then(DeValue::as_table).into_iter().flatten();
-    pairs.map(|(key, value)| (&**key.get_ref(), value.get_ref()))
+fn entries<'a, 'i>(table: Option<&'a Value<'i>>) -> impl Iterator<Item = (&'a str, &'a Value<'i>)> {
+    let pairs = table.and_then(Value::as_table).into_iter().flatten();
+    pairs.map(|(key, value)| (&*key.name, value))
 }
 
 #[cfg(test)]
@@ -132,7 +130,7 @@ mod tests {
         // The manifest, the name in it, and whether the dependency is unconditional.
         for (text, name, is_unconditional) in [
             ("[dependencies]\nlog = '0.4'\nspecs = '0.20'", Some("specs"), true),
-            ("[dependencies]\r\nspecs.workspace = true\r\n", Some("specs"), true),
+            ("\u{feff}[dependencies]\r\nspecs.workspace = true\r\n", Some("specs"), true),
             ("[dependencies.ecs] # Renamed.\npackage = 'specs'", Some("ecs"), true),
             ("dependencies = { 'my-ecs' = {\npackage = 'specs',\n} }", Some("my-ecs"), true),
             ("[dependencies]\nold.package = 'specs'\nspecs = '0.20'", Some("specs"), true),
