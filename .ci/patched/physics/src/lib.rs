@@ -28,3 +28,10 @@ impl<'a> System<'a> for Movement {
         }
     }
 }
+
+/// The derive finds the renamed dependency, so it needs no imports.
+#[cfg(feature = "unreleased")]
+pub mod unreleased {
+    #[derive(ecs::SystemData)]
+    pub struct Positions<'a>(pub ecs::ReadStorage<'a, crate::Position>);
+}
