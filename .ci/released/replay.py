@@ -90,7 +90,8 @@ def suite(name, command, folder):
     output = finished.stdout
     # A doctest's name starts with its file's path.
     full = lambda test: f"{name} {test.split(' - ', 1)[-1]}"
-    results = {full(test): None for test in re.findall(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (?!ignored)", output, re.M)}
+    line = r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (?!ignored)"
+    results = {full(test): None for test in re.findall(line, output, re.M)}
     for block in re.findall(r"^failures:\n((?:    .+\n)+)", output, re.M):
         for test in map(str.strip, block.splitlines()):
             printed = re.search(rf"^---- {re.escape(test)} stdout ----\n(.*?)^(?:---- |failures:)", output, re.M | re.S)

@@ -25,6 +25,8 @@ use crate::names::Names;
 /// `#[storage(VecStorage)]` chooses its storage, and the default is `DenseVecStorage`. A storage
 /// named without arguments is given `<Self>`. Others are spelled out, as in
 /// `#[storage(FlaggedStorage<Self, VecStorage<Self>>)]`.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(Component, attributes(storage, turnstile))]
 pub fn component(input: TokenStream) -> TokenStream {
     run(input, |input| component::expand(input, &Names::turnstile(input)?))
@@ -33,6 +35,8 @@ pub fn component(input: TokenStream) -> TokenStream {
 /// Makes a struct of system data usable as the data of a `System`.
 ///
 /// The struct's first lifetime is the one for which the world is borrowed.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(SystemData, attributes(turnstile))]
 pub fn system_data(input: TokenStream) -> TokenStream {
     run(input, |input| system_data::expand(input, &Names::turnstile(input)?))
@@ -48,6 +52,8 @@ pub fn system_data(input: TokenStream) -> TokenStream {
 /// | `#[convert_save_load_as(Vec<Entity>)]` | Says what a type alias stands for |
 /// | `#[convert_save_load_skip_convert]` | Clones the field into the saved form as it is |
 /// | `#[convert_save_load_attr(serde(default))]` | Puts an attribute on the saved field or variant |
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(
     ConvertSaveload,
     attributes(
@@ -64,6 +70,8 @@ pub fn convert_saveload(input: TokenStream) -> TokenStream {
 /// Makes a struct of components and other bundles a bundle.
 ///
 /// The fields' types must be at least as visible as the struct.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(Bundle, attributes(turnstile))]
 pub fn bundle(input: TokenStream) -> TokenStream {
     run(input, |input| bundle::expand(input, &Names::turnstile(input)?))
@@ -72,12 +80,16 @@ pub fn bundle(input: TokenStream) -> TokenStream {
 /// Makes a struct of parameters usable as one parameter of a function system.
 ///
 /// The struct takes at most one lifetime, and states the bounds that its fields need.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(Param, attributes(turnstile))]
 pub fn param(input: TokenStream) -> TokenStream {
     run(input, |input| param::expand(input, &Names::turnstile(input)?))
 }
 
 /// Makes a unit struct, or an enum without fields, a label called `Name` or `Enum::Variant`.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(Label, attributes(turnstile))]
 pub fn label(input: TokenStream) -> TokenStream {
     run(input, |input| label::expand(input, &Names::turnstile(input)?))

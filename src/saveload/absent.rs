@@ -25,8 +25,8 @@ pub struct Losses {
 }
 
 impl Losses {
-    /// serde cannot be asked how a format writes options, so formats are known by the crate of their
-    /// error type. That also sees through most adapters around a serializer.
+    /// serde cannot be asked how a format writes options, so formats are known by the crate of
+    /// their error type. That also sees through most adapters around a serializer.
     pub(super) fn of<S: Serializer>() -> Self {
         use Blank::{NonFinite, Unit, UnitStruct};
         let error = type_name::<S::Error>().trim_start_matches("alloc::boxed::Box<");
@@ -100,7 +100,10 @@ impl<T: Serialize + ?Sized, C, const AT: usize> Serialize for Watched<'_, &T, C,
 }
 
 macro_rules! pass_on {
-    ($($method:ident($($argument:ident: $ty:ty),*) -> $output:ident $(, $blank:ident if $when:expr)?;)*) => {$(
+    ($(
+        $method:ident($($argument:ident: $ty:ty),*) -> $output:ident
+        $(, $blank:ident if $when:expr)?;
+    )*) => {$(
         #[inline]
         fn $method(self, $($argument: $ty),*) -> Result<S::$output, S::Error> {
             $(if $when {
@@ -148,10 +151,12 @@ impl<S: Serializer, C, const AT: usize> Serializer for Watched<'_, S, C, AT> {
         serialize_seq(len: Option<usize>) -> SerializeSeq;
         serialize_tuple(len: usize) -> SerializeTuple;
         serialize_tuple_struct(name: Name, len: usize) -> SerializeTupleStruct;
-        serialize_tuple_variant(name: Name, index: u32, variant: Name, len: usize) -> SerializeTupleVariant;
+        serialize_tuple_variant(name: Name, index: u32, variant: Name, len: usize)
+            -> SerializeTupleVariant;
         serialize_map(len: Option<usize>) -> SerializeMap;
         serialize_struct(name: Name, len: usize) -> SerializeStruct;
-        serialize_struct_variant(name: Name, index: u32, variant: Name, len: usize) -> SerializeStructVariant;
+        serialize_struct_variant(name: Name, index: u32, variant: Name, len: usize)
+            -> SerializeStructVariant;
     }
 
     #[inline]

@@ -14,9 +14,9 @@ struct Nowhere {
 type Name = &'static str;
 
 macro_rules! accept {
-    ($output:ty, $result:expr; $($method:ident($($ty:ty),*))*) => {$(
-        fn $method(self, $(_: $ty),*) -> Result<$output, Error> {
-            Ok($result(self))
+    ($this:ident -> $output:ty = $result:expr; $($method:ident($($ty:ty),*))*) => {$(
+        fn $method($this, $(_: $ty),*) -> Result<$output, Error> {
+            Ok($result)
         }
     )*};
 }
@@ -43,7 +43,7 @@ impl Serializer for Nowhere {
     type SerializeStruct = Self;
     type SerializeStructVariant = Self;
 
-    accept! { (), drop;
+    accept! { self -> () = ();
         serialize_i8(i8) serialize_i16(i16) serialize_i32(i32) serialize_i64(i64)
         serialize_u8(u8) serialize_u16(u16) serialize_u32(u32) serialize_u64(u64)
         serialize_i128(i128) serialize_u128(u128) serialize_f32(f32) serialize_f64(f64)
@@ -51,7 +51,7 @@ impl Serializer for Nowhere {
         serialize_none() serialize_unit() serialize_unit_struct(Name)
         serialize_unit_variant(Name, u32, Name)
     }
-    accept! { Self, std::convert::identity;
+    accept! { self -> Self = self;
         serialize_seq(Option<usize>) serialize_map(Option<usize>) serialize_tuple(usize)
         serialize_tuple_struct(Name, usize) serialize_tuple_variant(Name, u32, Name, usize)
         serialize_struct(Name, usize) serialize_struct_variant(Name, u32, Name, usize)
@@ -72,7 +72,7 @@ macro_rules! compounds {
             type Error = Error;
 
             descend! { &mut Self; $($methods)* }
-            accept! { (), drop; end() }
+            accept! { self -> () = (); end() }
         }
     )*};
 }
