@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Weak};
 
 use hibitset::{BitSet, BitSetLike};
+use parking_lot::Mutex;
 
 use crate::Index;
+use crate::journal::JournalCursor;
 use crate::mask::add_word;
 use crate::stamps::Stamps;
 
@@ -19,14 +21,43 @@ pub enum Change {
     Changed,
 }
 
+/// What a reader wants to know of removals.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Removals {
+    /// Nothing.
+    Ignored,
+    /// Each one, unless it lags by more than [`LAG_LIMIT`]. Then the latest at each index will do.
+    Foldable,
+    /// Each one, however far it lags.
+    Lossless,
+}
+
+/// How many frames a system may lag behind before what is kept for it stops growing.
+pub const LAG_LIMIT: u32 = 1024;
+
 /// How far a reader has got. A new one, or one from another storage, has seen nothing.
 #[derive(Default)]
 pub struct Bookmark {
     log: u64,
-    /// Shared with the log if the reader wants removals, so that the log keeps them.
-    seen: Arc<AtomicU64>,
+    seen: u64,
+    /// Shared with the log, so that it keeps the removals.
+    backlog: Option<Arc<Mutex<Backlog>>>,
 }
 
+// No user code runs while the backlog is locked.
+impl std::panic::UnwindSafe for Bookmark {}
+impl std::panic::RefUnwindSafe for Bookmark {}
+
+/// The removals that one reader has still to see: `folded`, and those of the log after `tick`.
+#[derive(Default)]
+struct Backlog {
+    tick: u64,
+    folded: Vec<Removal>,
+    may_fold: bool,
+    idle_frames: u32,
+}
+
+#[derive(Clone, Copy)]
 struct Removal {
     tick: u64,
     index: Index,
@@ -44,7 +75,9 @@ pub struct ChangeLog {
     added: Stamps,
     changed: Stamps,
     removals: VecDeque<Removal>,
-    removal_readers: Vec<Weak<AtomicU64>>,
+    removal_readers: Vec<Weak<Mutex<Backlog>>>,
+    /// How far the storage's marks have been taken in.
+    pub(crate) journal: JournalCursor,
 }
 
 impl Default for ChangeLog {
@@ -58,6 +91,7 @@ impl Default for ChangeLog {
             changed: Stamps::default(),
             removals: VecDeque::new(),
             removal_readers: Vec::new(),
+            journal: JournalCursor::default(),
         }
     }
 }
@@ -83,7 +117,7 @@ impl ChangeLog {
     fn forget_seen_removals(&mut self) {
         self.removal_readers.retain(|reader| reader.strong_count() > 0);
         let places = self.removal_readers.iter().filter_map(Weak::upgrade);
-        let seen_by_all = places.map(|seen| seen.load(Relaxed)).min().unwrap_or(u64::MAX);
+        let seen_by_all = places.map(|backlog| backlog.lock().tick).min().unwrap_or(u64::MAX);
         self.removals.drain(..self.first_removal_after(seen_by_all));
     }
 
@@ -92,7 +126,7 @@ impl ChangeLog {
     }
 
     fn seen(&self, bookmark: &Bookmark) -> Option<u64> {
-        (bookmark.log == self.id).then(|| bookmark.seen.load(Relaxed))
+        (bookmark.log == self.id).then_some(bookmark.seen)
     }
 
     /// Makes `found` the part of `mask` that had this change since `bookmark`.
@@ -109,24 +143,55 @@ impl ChangeLog {
         stamps.after(seen, |word, bits| add_word(found, word, bits & mask.layer0(word)));
     }
 
-    /// The index and generation of each removal since `bookmark`, oldest first.
-    pub fn removals(&self, bookmark: &Bookmark) -> impl Iterator<Item = (Index, i32)> {
-        let first = self.first_removal_after(self.seen(bookmark).unwrap_or(u64::MAX));
-        self.removals.range(first..).map(|removal| (removal.index, removal.generation))
+    /// Calls `found` with the index and generation of each removal since `bookmark`, oldest first.
+    pub fn removals(&self, bookmark: &Bookmark, mut found: impl FnMut(Index, i32)) {
+        let Some(backlog) = bookmark.backlog.as_ref().filter(|_| bookmark.log == self.id) else {
+            return;
+        };
+        let backlog = backlog.lock();
+        let recent = self.removals.range(self.first_removal_after(backlog.tick)..);
+        backlog.folded.iter().chain(recent).for_each(|gone| found(gone.index, gone.generation));
     }
 
     /// Moves `bookmark` past everything so far.
-    pub fn catch_up(&mut self, bookmark: &mut Bookmark, wants_removals: bool) {
-        let next = self.counter.checked_add(1).expect("a storage is read fewer than 2^64 times");
+    pub fn catch_up(&mut self, bookmark: &mut Bookmark, removals: Removals) {
+        let tick = self.end_tick();
         if bookmark.log != self.id {
-            *bookmark = Bookmark { log: self.id, seen: Arc::default() };
+            let backlog = (removals != Removals::Ignored).then(Arc::default);
             self.has_readers = true;
-            if wants_removals {
-                self.removal_readers.retain(|reader| reader.strong_count() > 0);
-                self.removal_readers.push(Arc::downgrade(&bookmark.seen));
+            self.removal_readers.retain(|reader| reader.strong_count() > 0);
+            self.removal_readers.extend(backlog.as_ref().map(Arc::downgrade));
+            *bookmark = Bookmark { log: self.id, seen: tick, backlog };
+        }
+        bookmark.seen = tick;
+        if let Some(backlog) = &bookmark.backlog {
+            let may_fold = removals == Removals::Foldable;
+            *backlog.lock() = Backlog { tick, may_fold, ..Backlog::default() };
+        }
+    }
+
+    fn end_tick(&mut self) -> u64 {
+        let next = self.counter.checked_add(1).expect("a storage is read fewer than 2^64 times");
+        std::mem::replace(&mut self.counter, next)
+    }
+
+    /// Notes that `frames` have passed, and folds the removals of the readers that lag too far.
+    pub(crate) fn age(&mut self, frames: u32) {
+        let tick = self.end_tick();
+        for backlog in self.removal_readers.iter().filter_map(Weak::upgrade) {
+            let backlog = &mut *backlog.lock();
+            let idle_for_sure = backlog.idle_frames;
+            backlog.idle_frames = idle_for_sure.saturating_add(frames);
+            let first = self.first_removal_after(backlog.tick);
+            if backlog.may_fold && idle_for_sure >= LAG_LIMIT && first < self.removals.len() {
+                let (mut met, older) = (BitSet::new(), std::mem::take(&mut backlog.folded));
+                let newest_first = older.iter().chain(self.removals.range(first..)).rev();
+                backlog.folded.extend(newest_first.filter(|gone| !met.add(gone.index)));
+                backlog.folded.reverse();
+                backlog.tick = tick;
             }
         }
-        bookmark.seen.store(std::mem::replace(&mut self.counter, next), Relaxed);
+        self.forget_seen_removals();
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
@@ -151,12 +216,12 @@ mod tests {
     fn a_reader_may_fall_behind_by_any_number_of_ticks() {
         for gap in [1 << 31, (1 << 32) - 1, 1 << 32, (1 << 32) + 1, 1 << 63] {
             let (mut log, mut slow, mut quick) = <(ChangeLog, Bookmark, Bookmark)>::default();
-            log.catch_up(&mut quick, false);
+            log.catch_up(&mut quick, Removals::Ignored);
             log.record(0, 0, 0b001);
-            log.catch_up(&mut slow, false);
+            log.catch_up(&mut slow, Removals::Ignored);
             log.record(0, 0, 0b010);
             log.counter += gap;
-            log.catch_up(&mut quick, false);
+            log.catch_up(&mut quick, Removals::Ignored);
             log.record(0, 0, 0b100);
             assert_eq!(changed(&log, &slow), [1, 2]);
             assert_eq!(changed(&log, &quick), [2]);
@@ -167,20 +232,25 @@ mod tests {
     fn the_counter_refuses_to_wrap() {
         let (mut log, mut bookmark) = <(ChangeLog, Bookmark)>::default();
         log.counter = u64::MAX - 1;
-        log.catch_up(&mut bookmark, false);
+        log.catch_up(&mut bookmark, Removals::Ignored);
         log.record(0, 0, 1);
-        assert!(catch_unwind(AssertUnwindSafe(|| log.catch_up(&mut bookmark, false))).is_err());
+        assert!(
+            catch_unwind(AssertUnwindSafe(|| log.catch_up(&mut bookmark, Removals::Ignored)))
+                .is_err()
+        );
         assert_eq!(changed(&log, &bookmark), [0]);
     }
 
     #[test]
     fn removals_are_kept_only_until_every_reader_has_seen_them() {
         let (mut log, mut bookmark) = <(ChangeLog, Bookmark)>::default();
-        log.catch_up(&mut bookmark, true);
+        log.catch_up(&mut bookmark, Removals::Lossless);
         for index in 0..10_000 {
             log.record_removal(index, 1);
-            assert!(log.removals(&bookmark).eq([(index, 1)]));
-            log.catch_up(&mut bookmark, true);
+            let mut found = Vec::new();
+            log.removals(&bookmark, |index, generation| found.push((index, generation)));
+            assert_eq!(found, [(index, 1)]);
+            log.catch_up(&mut bookmark, Removals::Lossless);
         }
         drop(bookmark);
         (0..10_000).for_each(|index| log.record_removal(index, 2));

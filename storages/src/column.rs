@@ -1,10 +1,11 @@
 //! A growable array that starts at a cache line.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
-use std::ptr::{NonNull, slice_from_raw_parts_mut};
+use std::mem::{MaybeUninit, needs_drop};
+use std::ptr::NonNull;
 
 use crate::cell::SyncCell;
+use crate::panics::discard_all;
 
 const CACHE_LINE: usize = 64;
 
@@ -71,9 +72,11 @@ impl<T> Column<T> {
     }
 
     pub(crate) fn clear(&mut self) {
-        let rows = slice_from_raw_parts_mut(self.first().as_ptr(), std::mem::take(&mut self.len));
-        // SAFETY: the rows were initialised, and no longer count as that.
-        unsafe { rows.drop_in_place() };
+        let (first, len) = (self.first(), std::mem::take(&mut self.len));
+        if needs_drop::<T>() {
+            // SAFETY: the rows were initialised, no longer count as that, and each comes once.
+            discard_all(0..len, |row| unsafe { first.add(row).drop_in_place() });
+        }
     }
 
     /// Makes room for `len` rows in all.

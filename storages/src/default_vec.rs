@@ -6,6 +6,7 @@ use hibitset::BitSetLike;
 
 use crate::column::Column;
 use crate::view::{At, Hook, View, row_accessors};
+use crate::walk::Span;
 use crate::{DistinctStorage, Index, SharedGetMutStorage, SliceAccess, UnprotectedStorage};
 
 /// Like [`VecStorage`](crate::VecStorage), but the gaps hold `T::default()`, so the whole slice is
@@ -18,7 +19,7 @@ impl<T> DefaultVecStorage<T> {
     #[inline(always)]
     unsafe fn row(view: &View, at: At) -> NonNull<T> {
         // SAFETY: a filled index is below the length.
-        unsafe { view.row(at.index) }
+        unsafe { view.row(at.index()) }
     }
 }
 
@@ -54,6 +55,12 @@ impl<T: Default> UnprotectedStorage<T> for DefaultVecStorage<T> {
     #[inline(always)]
     fn view(&self) -> View {
         View::of(self.rows.first())
+    }
+
+    #[inline(always)]
+    unsafe fn span(&self, view: &mut View, span: Span) -> bool {
+        // SAFETY: the span's indices are filled, so they are below the length.
+        unsafe { view.span_by_index::<T>(span) }
     }
 
     fn heap_bytes(&self, _: Hook) -> Option<usize> {

@@ -5,92 +5,102 @@ use std::ptr::NonNull;
 use hibitset::BitSetLike;
 
 use crate::column::Column;
-use crate::mask::WORD_BITS;
+use crate::homes::Homes;
+use crate::mask::{WORD_BITS, ones};
 use crate::view::{At, Hook, View, row_accessors};
+use crate::walk::Span;
 use crate::{
     DistinctStorage, Index, SharedGetMutStorage, SliceAccess, UnprotectedStorage, VecStorage,
 };
 
 /// Packs the components into one vector without gaps, beside a table of four bytes an index.
 ///
-/// It joins as fast as [`VecStorage`] while its rows are in index order. Removals disturb that
-/// order, and [`sort`](Self::sort) restores it.
+/// It joins as fast as a table while its rows are in index order, and keeps them close to that by
+/// itself. So the rows may move whenever the storage is held mutably.
 pub struct DenseVecStorage<T> {
     rows: Column<T>,
-    /// `rows[slots[index]]` belongs to `index`, and `owners[slots[index]] == index`.
+    /// `rows[row_of[index]]` belongs to `index`, and `owners[row_of[index]] == index`.
     owners: Vec<Index>,
-    slots: VecStorage<u32>,
-    /// Set for a word only if all its indices are filled, in consecutive rows.
-    runs: Vec<bool>,
+    row_of: VecStorage<u32>,
+    /// Its members are exactly the owners.
+    homes: Homes,
 }
 
 impl<T> DenseVecStorage<T> {
-    /// Puts the rows into index order. It takes linear time if they already are.
+    /// Puts the rows into index order, in linear time.
     pub fn sort(&mut self) {
-        self.owners.sort_unstable();
-        // `slots` still says where each row is. Follow every cycle of that permutation once.
-        for start in 0..self.owners.len() {
-            let mut row = start;
-            loop {
-                // SAFETY: every owner is filled in `slots`.
-                let slot = unsafe { self.slots.get_mut(self.owners[row]) };
-                let source = std::mem::replace(slot, row as u32) as usize;
-                if source == start || source == row {
-                    break;
+        let (mut words, mut start) = (self.homes.words.iter().enumerate().peekable(), 0);
+        while let Some((_, home)) = words.next_if(|(_, home)| {
+            home.members == 0 || home.first_row_of(home.members) == Some(start)
+        }) {
+            start += home.members.count_ones() as usize;
+        }
+        // Gathering into a copy reads and writes in order, which following cycles would not.
+        let mut sorted = Vec::<T>::with_capacity(self.rows.len() - start);
+        let (mut row, copy) = (start, sorted.as_mut_ptr());
+        // SAFETY: the members from here on own exactly the rows from `start` on. Each row is copied
+        // out once and then back, nothing in between can panic, and `sorted` drops none of them.
+        unsafe {
+            let (rows, row_of) = (self.rows.first().as_ptr(), self.row_of.view());
+            for (word, home) in words {
+                for index in ones(home.members).map(|bit| word * WORD_BITS + bit) {
+                    let old = row_of.row::<u32>(index).replace(row as u32);
+                    copy.add(row - start).copy_from_nonoverlapping(rows.add(old as usize), 1);
+                    *self.owners.get_unchecked_mut(row) = index as Index;
+                    row += 1;
                 }
-                self.rows.as_mut_slice().swap(row, source);
-                row = source;
+            }
+            rows.add(start).copy_from_nonoverlapping(copy, row - start);
+        }
+        self.homes.reseat_all();
+    }
+
+    /// Moves the members of a full word into the seats from `first` on.
+    #[inline(never)]
+    fn gather(&mut self, word: usize, first: usize) {
+        for bit in 0..WORD_BITS {
+            let (index, row) = ((word * WORD_BITS + bit) as Index, first + bit);
+            let other = self.owners[row];
+            // SAFETY: both are owners, so both are filled in `row_of`.
+            let old = unsafe {
+                let old = *self.row_of.get(index);
+                *self.row_of.get_mut(other) = old;
+                *self.row_of.get_mut(index) = row as u32;
+                old as usize
+            };
+            self.owners.swap(row, old);
+            self.rows.as_mut_slice().swap(row, old);
+            if other as usize / WORD_BITS != word {
+                self.homes.moved(other as usize, old);
             }
         }
-        (0..self.owners.len()).for_each(|row| self.note_run_ending_at(row));
     }
 
-    #[inline]
-    fn note_run_ending_at(&mut self, row: usize) {
-        let last = self.owners[row] as usize;
-        if last % WORD_BITS == WORD_BITS - 1 && row >= WORD_BITS - 1 {
-            self.check_run(last / WORD_BITS, row + 1 - WORD_BITS);
-        }
-    }
-
-    fn check_run(&mut self, word: usize, first_row: usize) {
-        let owners = &self.owners[first_row..first_row + WORD_BITS];
-        if owners.iter().zip((word * WORD_BITS) as Index..).all(|(&owner, index)| owner == index) {
-            if self.runs.len() <= word {
-                self.runs.resize(word + 1, false);
-            }
-            self.runs[word] = true;
-        }
-    }
-
-    #[inline]
-    fn break_run(&mut self, id: Index) {
-        if let Some(run) = self.runs.get_mut(id as usize / WORD_BITS) {
-            *run = false;
+    /// Gives `row` to `index`, and returns the one who had it.
+    ///
+    /// # Safety
+    /// `row` is in bounds, and `row_of` reaches `index`.
+    #[inline(always)]
+    unsafe fn replace(&mut self, row: usize, index: Index, value: T) -> (Index, T) {
+        // SAFETY: the caller vouches for the bounds.
+        unsafe {
+            *self.row_of.get_mut(index) = row as u32;
+            let owner = std::mem::replace(self.owners.get_unchecked_mut(row), index);
+            (owner, self.rows.first().add(row).replace(value))
         }
     }
 
     #[inline(always)]
     unsafe fn row(view: &View, at: At) -> NonNull<T> {
-        // SAFETY: a filled index has a slot, and that names a row. `begin_run` checked the run.
-        unsafe {
-            if at.in_run {
-                view.row_in_run(at)
-            } else {
-                view.row(*view.slots.add(at.index) as usize)
-            }
-        }
+        // SAFETY: a filled index is in the table, which names its row.
+        unsafe { view.row(*view.row_of.add(at.index()) as usize) }
     }
 }
 
 impl<T> Default for DenseVecStorage<T> {
     fn default() -> Self {
-        Self {
-            rows: Column::default(),
-            owners: Vec::new(),
-            slots: VecStorage::default(),
-            runs: Vec::new(),
-        }
+        let (rows, owners, row_of, homes) = Default::default();
+        Self { rows, owners, row_of, homes }
     }
 }
 
@@ -99,63 +109,88 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
 
     unsafe fn clean<B: BitSetLike>(&mut self, _: B) {
         self.owners.clear();
-        self.runs.clear();
+        self.homes = Homes::default();
         self.rows.clear();
     }
 
     #[inline]
     unsafe fn insert(&mut self, id: Index, value: T) {
-        let row = self.rows.len();
-        // SAFETY: `id` is empty here, so it is in `slots` too.
-        unsafe { self.slots.insert(id, row as u32) };
-        self.rows.push(value);
-        self.owners.push(id);
-        self.note_run_ending_at(row);
+        let len = self.rows.len();
+        // Whatever can fail comes before the first change.
+        self.rows.reserve_up_to(len + 1);
+        self.owners.reserve(1);
+        self.homes.reach(id as usize);
+        // SAFETY: `id` is empty here, so it is in `row_of` too.
+        unsafe { self.row_of.insert(id, len as u32) };
+
+        let (row, mut last) = (self.homes.admit(id as usize, len), (id, value));
+        if row < len {
+            // SAFETY: the row is in bounds, and `id` and the row's owner are both in `row_of`.
+            unsafe {
+                last = self.replace(row, id, last.1);
+                *self.row_of.get_mut(last.0) = len as u32;
+            }
+            self.homes.moved(last.0 as usize, len);
+        }
+        self.owners.push(last.0);
+        self.rows.push(last.1);
+        if let Some(first) = self.homes.reseat_if_full(id as usize, len + 1) {
+            self.gather(id as usize / WORD_BITS, first);
+        }
     }
 
     #[inline]
     unsafe fn remove(&mut self, id: Index) -> T {
-        // SAFETY: `id` is filled, so there is a last row, both it and `id` have slots, and the
-        // row of `id` is in bounds.
+        self.homes.dismiss(id as usize);
+        // SAFETY: `id` is filled, so there is a last row, both its owner and `id` are in `row_of`,
+        // and any other row of `id` is still in bounds.
         unsafe {
-            let row = *self.slots.get(id) as usize;
+            let row = *self.row_of.get(id) as usize;
             let moved = self.owners.pop().unwrap_unchecked();
             let last = self.rows.pop().unwrap_unchecked();
-            self.break_run(id);
             if moved == id {
                 return last;
             }
-            self.break_run(moved);
-            *self.slots.get_mut(moved) = row as u32;
-            *self.owners.get_unchecked_mut(row) = moved;
-            self.rows.first().add(row).replace(last)
+            self.homes.moved(moved as usize, row);
+            self.replace(row, moved, last).1
         }
     }
 
     #[inline(always)]
     fn view(&self) -> View {
-        View { slots: self.slots.view().rows.cast().as_ptr(), ..View::of(self.rows.first()) }
+        View { row_of: self.row_of.view().rows.cast().as_ptr(), ..View::of(self.rows.first()) }
     }
 
     #[inline(always)]
-    unsafe fn begin_run(&self, view: &mut View, word: usize, _: bool) -> bool {
-        let is_run = self.runs.get(word) == Some(&true);
-        if is_run {
-            // SAFETY: every index of a run is filled.
-            view.run = unsafe { Self::row(view, At::alone(word * WORD_BITS)) }.cast();
+    unsafe fn span(&self, view: &mut View, span: Span) -> bool {
+        // SAFETY: the span's indices are members, so their word has a home, and a seated member's
+        // seat is its row.
+        unsafe {
+            let first = self.homes.words.get_unchecked(span.word).first_row_of(span.bits);
+            first.is_some_and(|first| view.span_from(view.row::<T>(first), span))
         }
-        is_run
+    }
+
+    #[inline(always)]
+    fn is_untidy(&self, _: Hook) -> bool {
+        self.homes.is_untidy(self.rows.len())
+    }
+
+    fn tidy(&mut self, _: Hook) {
+        if self.homes.sorting_pays(self.rows.len(), 1 + size_of::<T>() / 32) {
+            self.sort();
+        }
     }
 
     fn reserve(&mut self, count: usize, end: usize, hook: Hook) {
         self.rows.reserve_up_to(self.rows.len() + count);
         self.owners.reserve(count);
-        self.slots.reserve(count, end, hook);
+        self.row_of.reserve(count, end, hook);
     }
 
     fn heap_bytes(&self, hook: Hook) -> Option<usize> {
-        let tables = self.owners.capacity() * size_of::<Index>() + self.runs.capacity();
-        Some(self.rows.heap_bytes() + tables + self.slots.heap_bytes(hook)?)
+        let tables = self.owners.capacity() * size_of::<Index>() + size_of_val(&*self.homes.words);
+        Some(self.rows.heap_bytes() + tables + self.row_of.heap_bytes(hook)?)
     }
 }
 
@@ -166,7 +201,8 @@ impl<T> SharedGetMutStorage<T> for DenseVecStorage<T> {
 // SAFETY: different indices are different rows, and access writes nothing else.
 unsafe impl<T> DistinctStorage for DenseVecStorage<T> {}
 
-/// The slice holds exactly the stored components. Its order is not that of any other storage.
+/// The slice holds exactly the stored components. They are in index order straight after
+/// [`sort`](DenseVecStorage::sort), and otherwise in any.
 impl<T> SliceAccess<T> for DenseVecStorage<T> {
     type Element = T;
 
@@ -181,3 +217,6 @@ impl<T> SliceAccess<T> for DenseVecStorage<T> {
         self.rows.as_mut_slice()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -30,6 +30,12 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
         vacate(self.target, word, bits);
     }
 
+    /// As `Masked::is_untidy`.
+    #[inline(always)]
+    pub fn is_untidy(&self) -> bool {
+        self.target.is_untidy()
+    }
+
     /// Puts a value at `index`, for that generation of it.
     ///
     /// # Safety
@@ -47,7 +53,9 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
 #[inline(never)]
 fn vacate<T, S: UnprotectedStorage<T>>(target: &mut Masked<T, S>, word: usize, bits: usize) {
     check_limit(word.saturating_mul(WORD_BITS));
-    for bit in ones(bits & (target.mask.layer0(word) | target.disabled().layer0(word))) {
+    target.journal.reshape(word);
+    let taken = bits & target.filled().layer0(word);
+    for bit in ones(taken) {
         target.discard((word * WORD_BITS + bit) as Index);
     }
 }

@@ -1,5 +1,6 @@
 //! Storages that report what happens to them on an event channel.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
@@ -119,19 +120,13 @@ macro_rules! flagged_storage {
         impl<C: 'static, T: UnprotectedStorage<C>> UnprotectedStorage<C> for $storage<C, T> {
             $($mutable_access)*
 
-            const MAY_SLICE: bool = false;
+            crate::wrapper::pass_to_inner!(C);
 
             unsafe fn clean<B: BitSetLike>(&mut self, has: B) {
                 let reporter = self.reporter.get_mut();
                 indices(&has).for_each(|id| reporter.report(ComponentEvent::Removed(id)));
                 // SAFETY: the inner storage holds the same indices.
                 unsafe { self.inner.clean(has) };
-            }
-
-            #[inline]
-            unsafe fn get(&self, id: Index) -> &C {
-                // SAFETY: the inner storage holds the same indices.
-                unsafe { self.inner.get(id) }
             }
 
             #[inline]
@@ -153,31 +148,10 @@ macro_rules! flagged_storage {
                 self.inner.view()
             }
 
-            #[inline(always)]
-            unsafe fn begin_run(&self, view: &mut View, word: usize, writing: bool) -> bool {
-                // SAFETY: the view is the inner storage's.
-                unsafe { self.inner.begin_run(view, word, writing) }
-            }
-
-            #[inline(always)]
-            unsafe fn get_at(&self, view: &View, at: At) -> &C {
-                // SAFETY: the view is the inner storage's.
-                unsafe { self.inner.get_at(view, at) }
-            }
-
-            unsafe fn remove_disabled(&mut self, id: Index, hook: Hook) -> C {
-                // SAFETY: the inner storage holds the same indices.
-                unsafe { self.inner.remove_disabled(id, hook) }
-            }
-
             fn toggled(&mut self, id: Index, enabled: bool, hook: Hook) {
                 let event = if enabled { ComponentEvent::Inserted } else { ComponentEvent::Removed };
                 self.reporter.get_mut().report(event(id));
                 self.inner.toggled(id, enabled, hook);
-            }
-
-            fn reserve(&mut self, count: usize, end: usize, hook: Hook) {
-                self.inner.reserve(count, end, hook);
             }
 
             fn heap_bytes(&self, hook: Hook) -> Option<usize> {
@@ -243,5 +217,11 @@ impl<A: AccessMut<Target = C>, C> DerefMut for FlaggedAccessMut<'_, A, C> {
     fn deref_mut(&mut self) -> &mut C {
         self.reporter.report(ComponentEvent::Modified(self.id));
         self.access.access_mut()
+    }
+}
+
+impl<A: Deref<Target = C>, C: fmt::Debug> fmt::Debug for FlaggedAccessMut<'_, A, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
     }
 }

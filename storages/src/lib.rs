@@ -18,11 +18,14 @@ mod default_vec;
 mod dense;
 mod filler;
 mod flagged;
+mod homes;
+mod journal;
 mod maps;
 mod mask;
 mod masked;
 mod null;
 mod paged;
+mod panics;
 mod rows;
 mod stamps;
 mod unprotected;
@@ -30,6 +33,7 @@ mod vec;
 mod view;
 mod walk;
 mod watched;
+mod wrapper;
 
 pub use default_vec::DefaultVecStorage;
 pub use dense::DenseVecStorage;
@@ -42,7 +46,7 @@ pub use unprotected::{
     AccessMut, DistinctStorage, SharedGetMutStorage, SliceAccess, TryDefault, UnprotectedStorage,
 };
 pub use vec::VecStorage;
-pub use watched::{Mut, WatchedStorage};
+pub use watched::{Mut, Watched, WatchedStorage};
 
 /// An entity's position in every mask and storage.
 pub type Index = u32;
@@ -50,10 +54,11 @@ pub type Index = u32;
 /// What `turnstile-ecs` builds on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::changes::{Bookmark, Change, ChangeLog};
+    pub use crate::changes::{Bookmark, Change, ChangeLog, LAG_LIMIT, Removals};
     pub use crate::filler::Filler;
+    pub use crate::journal::{BlockNews, Journal, JournalCursor, Marks};
     pub use crate::mask::{MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, ones};
+    pub use crate::panics::HeldPanic;
     pub use crate::rows::{LentRows, Rows, SharedGetMutOnly};
-    pub use crate::walk::{Cursor, Walk};
-    pub use crate::watched::Watched;
+    pub use crate::walk::{Cursor, Span, Walk};
 }

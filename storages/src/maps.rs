@@ -6,6 +6,7 @@ use hibitset::BitSetLike;
 use rustc_hash::FxHashMap;
 
 use crate::cell::SyncCell;
+use crate::panics::discard_all;
 use crate::view::Hook;
 use crate::{DistinctStorage, Index, SharedGetMutStorage, UnprotectedStorage};
 
@@ -30,7 +31,7 @@ macro_rules! map_storage {
                 T: 'a;
 
             unsafe fn clean<B: BitSetLike>(&mut self, _: B) {
-                self.0.clear();
+                discard_all(std::mem::take(&mut self.0).into_iter(), drop);
             }
 
             #[inline]

@@ -19,6 +19,18 @@ pub(crate) fn pop_lowest(bits: &mut usize) -> usize {
     position
 }
 
+/// All the bits from the lowest of `bits` to the highest. `bits` is not 0.
+#[inline(always)]
+pub(crate) fn hull(bits: usize) -> usize {
+    (!0 << bits.trailing_zeros()) & (!0 >> bits.leading_zeros())
+}
+
+/// The lowest stretch of neighbouring set bits.
+#[inline(always)]
+pub(crate) fn lowest_stretch(bits: usize) -> usize {
+    bits & !bits.wrapping_add(bits & bits.wrapping_neg())
+}
+
 /// The positions of the set bits, ascending.
 #[inline]
 pub fn ones(mut bits: usize) -> impl Iterator<Item = usize> {

@@ -1,14 +1,17 @@
 //! A storage together with the mask that makes it safe.
+//!
+//! This is the one write path: a value comes or goes only through `Masked`, or through its `Filler`
+//! a word at a time, and the journal is told before it does.
 
 use std::marker::PhantomData;
 
-use hibitset::BitSet;
+use hibitset::{BitSet, BitSetLike, BitSetOr};
 
-use crate::mask::{MAX_INDICES, indices};
-use crate::view::Hook;
+use crate::journal::{BlockNews, Journal, JournalCursor, Marks};
+use crate::mask::{MAX_INDICES, WORD_BITS, Words, indices};
+use crate::panics::HeldPanic;
+use crate::view::HOOK;
 use crate::{AccessMut, DenseVecStorage, Index, UnprotectedStorage};
-
-const HOOK: Hook = Hook(());
 
 /// A map from index to `T`, kept in the storage `S`.
 ///
@@ -19,6 +22,7 @@ pub struct Masked<T, S: UnprotectedStorage<T>> {
     pub(crate) mask: BitSet,
     disabled: BitSet,
     pub(crate) storage: S,
+    pub(crate) journal: Journal,
     /// Invariant, since a subtype may have another impl of `UnprotectedStorage`.
     value: PhantomData<fn(T, S) -> T>,
 }
@@ -32,7 +36,8 @@ impl<T, S: UnprotectedStorage<T> + Default> Default for Masked<T, S> {
 impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// Puts an empty storage behind an empty mask.
     pub fn new(storage: S) -> Self {
-        Self { mask: BitSet::new(), disabled: BitSet::new(), storage, value: PhantomData }
+        let (mask, disabled, journal) = Default::default();
+        Self { mask, disabled, storage, journal, value: PhantomData }
     }
 
     /// The indices that have an enabled value.
@@ -59,6 +64,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// The storage must still hold the same indices afterwards.
     #[inline]
     pub unsafe fn parts_mut(&mut self) -> (&BitSet, &BitSet, &mut S) {
+        self.touch_all();
         (&self.mask, &self.disabled, &mut self.storage)
     }
 
@@ -72,8 +78,14 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// The enabled value at `index`, mutably.
     #[inline]
     pub fn get_mut(&mut self, index: Index) -> Option<S::AccessMut<'_>> {
+        if !self.mask.contains(index) {
+            return None;
+        }
+        if let Some(marks) = self.journal.marks() {
+            marks.touch(word_of(index));
+        }
         // SAFETY: the index is in the mask.
-        self.mask.contains(index).then(|| unsafe { self.storage.get_mut(index) })
+        Some(unsafe { self.storage.get_mut(index) })
     }
 
     /// Puts an enabled value at `index`, and returns the one that was there, enabled or not.
@@ -86,6 +98,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
             return Some(self.replace(index, value));
         }
         check_limit(index as usize);
+        self.journal.reshape(word_of(index));
         // SAFETY: the index is in neither mask.
         unsafe { self.storage.insert(index, value) };
         self.mask.add(index);
@@ -102,30 +115,36 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// Takes out the value at `index`, enabled or not.
     #[inline]
     pub fn remove(&mut self, index: Index) -> Option<T> {
-        if self.mask.remove(index) {
+        match self.vacate(index)? {
             // SAFETY: the index was in the mask, and has left it.
-            Some(unsafe { self.storage.remove(index) })
-        } else {
-            self.remove_disabled(index)
+            Was::Enabled => Some(unsafe { self.storage.remove(index) }),
+            // SAFETY: the index was disabled, and no longer is.
+            Was::Disabled => Some(unsafe { self.storage.remove_disabled(index, HOOK) }),
         }
-    }
-
-    #[inline]
-    fn remove_disabled(&mut self, index: Index) -> Option<T> {
-        // SAFETY: the index was disabled, and no longer is.
-        self.disabled.remove(index).then(|| unsafe { self.storage.remove_disabled(index, HOOK) })
     }
 
     /// Drops the value at `index`, enabled or not, and says whether there was one.
     #[inline]
     pub fn discard(&mut self, index: Index) -> bool {
-        if self.mask.remove(index) {
+        match self.vacate(index) {
             // SAFETY: the index was in the mask, and has left it.
-            unsafe { self.storage.drop(index) };
-            true
-        } else {
-            self.remove_disabled(index).is_some()
+            Some(Was::Enabled) => unsafe { self.storage.drop(index) },
+            // SAFETY: the index was disabled, and no longer is.
+            Some(Was::Disabled) => drop(unsafe { self.storage.remove_disabled(index, HOOK) }),
+            None => return false,
         }
+        true
+    }
+
+    /// Takes `index` out of its mask. The caller then takes the value out of the storage.
+    #[inline(always)]
+    fn vacate(&mut self, index: Index) -> Option<Was> {
+        let was = match self.mask.remove(index) {
+            true => Was::Enabled,
+            false => self.disabled.remove(index).then_some(Was::Disabled)?,
+        };
+        self.journal.reshape(word_of(index));
+        Some(was)
     }
 
     /// Enables or disables the value at `index`, and says whether that changed anything.
@@ -138,22 +157,37 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         let changed = from.remove(index);
         if changed {
             to.add(index);
+            self.journal.reshape(word_of(index));
             self.storage.toggled(index, enabled, HOOK);
         }
         changed
     }
 
-    /// Drops every value.
+    /// Drops every value, even if dropping one of them panics.
     pub fn clear(&mut self) {
-        for index in indices(self.disabled.clone()) {
-            self.remove_disabled(index);
-        }
+        let mut panic = HeldPanic::default();
+        let mut disabled = indices(self.disabled.clone());
+        panic.persist(|| disabled.by_ref().for_each(|index| _ = self.discard(index)));
         let mut had = std::mem::take(&mut self.mask);
+        if self.journal.marks().is_some() {
+            Words::new(&had).for_each(|(word, _)| self.journal.reshape(word));
+        }
         // SAFETY: `had` is all that is left, and the mask is already empty.
-        unsafe { self.storage.clean(&had) };
+        panic.catch(|| unsafe { self.storage.clean(&had) });
         had.clear();
         self.mask = had;
+        panic.resume();
     }
+}
+
+enum Was {
+    Enabled,
+    Disabled,
+}
+
+#[inline(always)]
+fn word_of(index: Index) -> usize {
+    index as usize / WORD_BITS
 }
 
 #[doc(hidden)]
@@ -164,16 +198,73 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         self.storage.set_owner(index, generation, HOOK);
     }
 
-    pub fn settle(&self) {
-        self.storage.settle(HOOK);
+    /// The indices that have a value, enabled or not.
+    #[inline]
+    pub fn filled(&self) -> impl BitSetLike {
+        BitSetOr(&self.mask, &self.disabled)
     }
 
-    /// The bytes allocated for the masks, and for the storage if it says.
+    /// The mask, and what a mutable cursor is made of.
+    ///
+    /// # Safety
+    /// The storage must still hold the same indices afterwards. The journal misses any write that is
+    /// not made through a cursor with these marks.
+    #[inline(always)]
+    pub unsafe fn open_mut(&mut self) -> (&BitSet, &mut S, Option<&Marks>) {
+        (&self.mask, &mut self.storage, self.journal.marks())
+    }
+
+    /// As `Journal::read`.
+    pub fn read_journal(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
+        let words = self.mask.layer0_as_slice().len().max(self.disabled.layer0_as_slice().len());
+        self.journal.read(cursor, words, found)
+    }
+
+    pub(crate) fn touch_all(&mut self) {
+        if let Some(marks) = self.journal.marks() {
+            let filled = BitSetOr(&self.mask, &self.disabled);
+            Words::new(filled).for_each(|(word, _)| marks.touch(word));
+        }
+    }
+
+    /// Records a write that was made through a shared reference, if `index` has a value.
+    pub fn mark_written(&self, index: Index) -> bool {
+        let is_filled = self.filled().contains(index);
+        if is_filled {
+            self.journal.touch_shared(word_of(index));
+            self.storage.written_in_place(index, HOOK);
+        }
+        is_filled
+    }
+
+    /// Tells the storage that `frames` have passed.
+    pub fn age(&mut self, frames: u32) {
+        self.storage.age(frames, HOOK);
+    }
+
+    /// Whether [`tidy`](Self::tidy) may come to do something.
+    #[inline(always)]
+    pub fn is_untidy(&self) -> bool {
+        self.storage.is_untidy(HOOK)
+    }
+
+    /// Gives the storage a chance to put its rows in order.
+    #[inline(always)]
+    pub fn tidy(&mut self) {
+        if self.is_untidy() {
+            self.storage.tidy(HOOK);
+        }
+    }
+
+    /// The bytes allocated for the masks and the journal, and for the storage if it says.
     pub fn heap_bytes(&self) -> (usize, Option<usize>) {
         let of = |mask: &BitSet| {
             size_of_val(mask.layer0_as_slice()) + size_of_val(mask.layer1_as_slice())
         };
-        (of(&self.mask) + of(&self.disabled), self.storage.heap_bytes(HOOK))
+        (
+            of(&self.mask) + of(&self.disabled) + self.journal.heap_bytes(),
+            self.storage.heap_bytes(HOOK),
+        )
     }
 
     /// Prepares for `count` inserts at indices below `end`.

@@ -7,6 +7,7 @@ use std::ptr::NonNull;
 use hibitset::BitSetLike;
 
 use crate::mask::indices;
+use crate::panics::discard_all;
 use crate::view::{At, Hook, View, row_accessors};
 use crate::{DistinctStorage, Index, SharedGetMutStorage, UnprotectedStorage};
 
@@ -40,7 +41,7 @@ impl<T> UnprotectedStorage<T> for NullStorage<T> {
     unsafe fn clean<B: BitSetLike>(&mut self, has: B) {
         if needs_drop::<T>() {
             // SAFETY: `has` holds the filled indices, and each comes once.
-            indices(has).for_each(|id| unsafe { self.drop(id) });
+            discard_all(indices(has), |id| unsafe { self.drop(id) });
         }
     }
 

@@ -8,7 +8,9 @@ use std::ptr::{NonNull, null_mut};
 use hibitset::BitSetLike;
 
 use crate::mask::{WORD_BITS, indices};
+use crate::panics::discard_all;
 use crate::view::{At, Hook, View, row_accessors};
+use crate::walk::Span;
 use crate::{DistinctStorage, Index, Masked, SharedGetMutStorage, UnprotectedStorage};
 
 const PAGE_ROWS: usize = 256;
@@ -34,13 +36,13 @@ unsafe impl<T: Sync> Sync for PagedStorage<T> {}
 impl<T> PagedStorage<T> {
     #[inline(always)]
     unsafe fn row(view: &View, at: At) -> NonNull<T> {
-        // SAFETY: a filled index has a page. `begin_run` has pointed the run into one.
+        // SAFETY: a filled index has a page, and `begin_word` has found that of its word.
         unsafe {
-            if at.in_run {
-                view.row_in_run(at)
-            } else {
-                view.row::<NonNull<T>>(at.index / PAGE_ROWS).read().add(at.index % PAGE_ROWS)
-            }
+            let page = match at {
+                At::InWord(_) => view.page.cast(),
+                _ => view.row::<NonNull<T>>(at.index() / PAGE_ROWS).read(),
+            };
+            page.add(at.index() % PAGE_ROWS)
         }
     }
 
@@ -89,7 +91,7 @@ impl<T> UnprotectedStorage<T> for PagedStorage<T> {
         let mut old = std::mem::take(self);
         if needs_drop::<T>() {
             // SAFETY: `has` holds the filled indices, and each comes once.
-            indices(has).for_each(|id| unsafe { UnprotectedStorage::drop(&mut old, id) });
+            discard_all(indices(has), |id| unsafe { UnprotectedStorage::drop(&mut old, id) });
         }
     }
 
@@ -101,13 +103,13 @@ impl<T> UnprotectedStorage<T> for PagedStorage<T> {
         }
         self.filled[page] += 1;
         // SAFETY: the page exists now.
-        unsafe { Self::row(&self.view(), At::alone(id as usize)).write(value) };
+        unsafe { Self::row(&self.view(), At::Alone(id as usize)).write(value) };
     }
 
     #[inline]
     unsafe fn remove(&mut self, id: Index) -> T {
         // SAFETY: the row is filled, and counts as empty from here on.
-        let value = unsafe { Self::row(&self.view(), At::alone(id as usize)).read() };
+        let value = unsafe { Self::row(&self.view(), At::Alone(id as usize)).read() };
         let page = id as usize / PAGE_ROWS;
         self.filled[page] -= 1;
         if self.filled[page] == 0 {
@@ -122,10 +124,18 @@ impl<T> UnprotectedStorage<T> for PagedStorage<T> {
     }
 
     #[inline(always)]
-    unsafe fn begin_run(&self, view: &mut View, word: usize, _: bool) -> bool {
-        // SAFETY: the word has a filled index, so it has a page, and a page holds whole words.
-        view.run = unsafe { Self::row(view, At::alone(word * WORD_BITS)) }.cast();
-        true
+    unsafe fn begin_word(&self, view: &mut View, word: usize) {
+        // SAFETY: the word has a filled index, so it has a page.
+        view.page = unsafe { view.row::<NonNull<()>>(word * WORD_BITS / PAGE_ROWS).read() };
+    }
+
+    #[inline(always)]
+    unsafe fn span(&self, view: &mut View, span: Span) -> bool {
+        // Two pages are two allocations, even where they happen to be neighbours.
+        let stays_in_page = span.behind <= span.first() % PAGE_ROWS;
+        // SAFETY: the index is filled, and its word has begun.
+        let first = unsafe { Self::row(view, At::InWord(span.first())) };
+        span.is_stretch() && stays_in_page && view.span_from(first, span)
     }
 
     fn heap_bytes(&self, _: Hook) -> Option<usize> {
@@ -151,6 +161,7 @@ impl<T> Masked<T, PagedStorage<T>> {
 
     /// Like [`page_slices`](Self::page_slices), mutably.
     pub fn page_slices_mut(&mut self) -> impl Iterator<Item = (Index, &mut [T])> {
+        self.touch_all();
         // SAFETY: the rows are filled, no two stretches overlap, and `self` is borrowed mutably.
         self.stretches::<&mut T>().map(|(first, rows)| (first, unsafe { &mut *rows }))
     }
@@ -167,7 +178,7 @@ impl<T> Masked<T, PagedStorage<T>> {
             let page_end = (start + 1).next_multiple_of(PAGE_ROWS);
             left.start = first_set(start..page_end, |word| !mask.layer0(word)).unwrap_or(page_end);
             // SAFETY: `start` is in the mask.
-            let first = unsafe { PagedStorage::<T>::row(&view, At::alone(start)) }.as_ptr();
+            let first = unsafe { PagedStorage::<T>::row(&view, At::Alone(start)) }.as_ptr();
             Some((start as Index, std::ptr::slice_from_raw_parts_mut(first, left.start - start)))
         })
     }

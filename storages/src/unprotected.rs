@@ -6,6 +6,7 @@ use hibitset::BitSetLike;
 
 use crate::Index;
 use crate::view::{At, Hook, View};
+use crate::walk::Span;
 
 /// A container of values by index, which does not know which indices it holds.
 ///
@@ -64,17 +65,26 @@ pub trait UnprotectedStorage<T>: TryDefault {
 
     // The hooks below take types that other crates cannot name, so only ours override them.
 
-    /// The pointers for a join. They hold until the next `insert`, `remove` or `clean`.
+    /// The pointers for a join. They hold until the next `insert`, `remove`, `clean` or `tidy`.
     #[doc(hidden)]
     #[inline(always)]
     fn view(&self) -> View {
         View::NONE
     }
 
-    /// As `Cursor::begin_run`, on a view that holds.
+    /// Set if the accessors below need no index inside a span. See `Cursor::BY_ROW`.
+    #[doc(hidden)]
+    const BY_ROW: Option<Hook> = None;
+
+    /// As `Cursor::begin_word`, on a view that holds.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn begin_run(&self, _view: &mut View, _word: usize, _writing: bool) -> bool {
+    unsafe fn begin_word(&self, _view: &mut View, _word: usize) {}
+
+    /// As `Cursor::span`, on a view that holds.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn span(&self, _view: &mut View, _span: Span) -> bool {
         true
     }
 
@@ -83,7 +93,7 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[inline(always)]
     unsafe fn get_at(&self, _view: &View, at: At) -> &T {
         // SAFETY: the caller's contract includes that of `get`.
-        unsafe { self.get(at.index as Index) }
+        unsafe { self.get(at.index() as Index) }
     }
 
     /// As `get_mut`, through a view that holds.
@@ -91,7 +101,7 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[inline(always)]
     unsafe fn get_mut_at(&mut self, _view: &View, at: At) -> Self::AccessMut<'_> {
         // SAFETY: the caller's contract includes that of `get_mut`.
-        unsafe { self.get_mut(at.index as Index) }
+        unsafe { self.get_mut(at.index() as Index) }
     }
 
     /// As `remove`, for a value whose disappearance `toggled` has already told.
@@ -116,14 +126,24 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[doc(hidden)]
     const MAY_SLICE: bool = true;
 
-    /// Whether `settle` does anything.
+    /// The value at the filled index `id` was written through a shared reference.
     #[doc(hidden)]
-    const SETTLES: bool = false;
+    fn written_in_place(&self, _id: Index, _: Hook) {}
 
-    /// A writer has finished, so work that it has caused can be charged to it.
+    /// `frames` of the storage's world have passed.
+    #[doc(hidden)]
+    fn age(&mut self, _frames: u32, _: Hook) {}
+
+    /// Whether the rows are so far out of order that `tidy` may come to do something.
     #[doc(hidden)]
     #[inline(always)]
-    fn settle(&self, _: Hook) {}
+    fn is_untidy(&self, _: Hook) -> bool {
+        false
+    }
+
+    /// A chance to move rows, which is taken once the disorder has cost as much as that does.
+    #[doc(hidden)]
+    fn tidy(&mut self, _: Hook) {}
 
     /// `count` inserts are coming, at indices below `end`.
     #[doc(hidden)]
@@ -156,7 +176,7 @@ pub trait SharedGetMutStorage<T>: UnprotectedStorage<T> {
     #[inline(always)]
     unsafe fn shared_get_mut_at(&self, _view: &View, at: At) -> Self::AccessMut<'_> {
         // SAFETY: the caller's contract includes that of `shared_get_mut`.
-        unsafe { self.shared_get_mut(at.index as Index) }
+        unsafe { self.shared_get_mut(at.index() as Index) }
     }
 }
 

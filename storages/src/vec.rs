@@ -7,7 +7,9 @@ use hibitset::BitSetLike;
 
 use crate::column::Column;
 use crate::mask::indices;
+use crate::panics::discard_all;
 use crate::view::{At, Hook, View, row_accessors};
+use crate::walk::Span;
 use crate::{DistinctStorage, Index, SharedGetMutStorage, SliceAccess, UnprotectedStorage};
 
 /// Keeps each component at its entity's index in one vector, with gaps.
@@ -22,7 +24,7 @@ impl<T> VecStorage<T> {
     #[inline(always)]
     unsafe fn row(view: &View, at: At) -> NonNull<T> {
         // SAFETY: a filled index is below the length.
-        unsafe { view.row(at.index) }
+        unsafe { view.row(at.index()) }
     }
 }
 
@@ -38,7 +40,7 @@ impl<T> UnprotectedStorage<T> for VecStorage<T> {
     unsafe fn clean<B: BitSetLike>(&mut self, has: B) {
         if needs_drop::<T>() {
             // SAFETY: `has` holds the filled indices, and each comes once.
-            indices(has).for_each(|id| unsafe { self.drop(id) });
+            discard_all(indices(has), |id| unsafe { self.drop(id) });
         }
     }
 
@@ -59,6 +61,12 @@ impl<T> UnprotectedStorage<T> for VecStorage<T> {
     #[inline(always)]
     fn view(&self) -> View {
         View::of(self.rows.first())
+    }
+
+    #[inline(always)]
+    unsafe fn span(&self, view: &mut View, span: Span) -> bool {
+        // SAFETY: the span's indices are filled, so they are below the length.
+        unsafe { view.span_by_index::<T>(span) }
     }
 
     fn reserve(&mut self, _: usize, end: usize, _: Hook) {

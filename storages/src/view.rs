@@ -5,7 +5,7 @@
 
 use std::ptr::{NonNull, null_mut};
 
-use crate::mask::WORD_BITS;
+use crate::walk::Span;
 
 /// Each storage uses the fields that it needs, and the optimiser drops the others. Rows are `NonNull`
 /// so that it also drops the test for `None` from an `Option` of a reference to one.
@@ -14,9 +14,11 @@ pub struct View {
     /// The first row, or the table of pages.
     pub(crate) rows: NonNull<()>,
     /// A dense storage's table from index to row.
-    pub(crate) slots: *const u32,
-    /// The first row of the current run.
-    pub(crate) run: NonNull<()>,
+    pub(crate) row_of: *const u32,
+    /// A paged storage's page of the current word.
+    pub(crate) page: NonNull<()>,
+    /// The first row of the current span.
+    pub(crate) span: NonNull<()>,
     /// A watched storage's marks.
     pub(crate) marks: *mut u8,
 }
@@ -30,8 +32,9 @@ unsafe impl Sync for View {}
 impl View {
     pub(crate) const NONE: Self = Self {
         rows: NonNull::dangling(),
-        slots: null_mut(),
-        run: NonNull::dangling(),
+        row_of: null_mut(),
+        page: NonNull::dangling(),
+        span: NonNull::dangling(),
         marks: null_mut(),
     };
 
@@ -48,33 +51,44 @@ impl View {
         unsafe { self.rows.cast::<T>().add(row) }
     }
 
-    /// # Safety
-    /// `run` points at room for a word's worth of `T`.
+    /// Starts a span at `first`, or says whether `first` is the row that follows the span so far.
     #[inline(always)]
-    pub(crate) unsafe fn row_in_run<T>(&self, at: At) -> NonNull<T> {
-        // SAFETY: the offset is less than a word. Subtracting, unlike `%`, stays linear in the loop.
-        unsafe { self.run.cast::<T>().add(at.index - at.run_start) }
+    pub(crate) fn span_from<T>(&mut self, first: NonNull<T>, span: Span) -> bool {
+        if span.behind == 0 {
+            self.span = first.cast();
+            return true;
+        }
+        self.span.cast::<T>().as_ptr().wrapping_add(span.behind) == first.as_ptr()
+    }
+
+    /// [`span_from`](Self::span_from), where each row lies at its index.
+    ///
+    /// # Safety
+    /// `rows` points at values of `T`, and reaches the indices of `span`.
+    #[inline(always)]
+    pub(crate) unsafe fn span_by_index<T>(&mut self, span: Span) -> bool {
+        // SAFETY: the index is one of the span's.
+        span.is_stretch() && self.span_from(unsafe { self.row::<T>(span.first()) }, span)
     }
 }
 
-/// The row that a join asks for.
+/// The row that a join asks for. The variant is a constant once inlined.
 #[derive(Clone, Copy)]
-pub struct At {
-    pub(crate) index: usize,
-    /// Whether `begin_run` has prepared the view. It is a constant once inlined.
-    pub(crate) in_run: bool,
-    run_start: usize,
+pub enum At {
+    /// An index.
+    Alone(usize),
+    /// An index of the word that has begun.
+    InWord(usize),
+    /// The `nth` row of the current span. `index` holds unless the storage is read by row.
+    InSpan { index: usize, nth: usize },
 }
 
 impl At {
     #[inline(always)]
-    pub(crate) fn alone(index: usize) -> Self {
-        Self { index, in_run: false, run_start: 0 }
-    }
-
-    #[inline(always)]
-    pub(crate) fn in_run(word: usize, index: usize) -> Self {
-        Self { index, in_run: true, run_start: word * WORD_BITS }
+    pub(crate) fn index(self) -> usize {
+        match self {
+            Self::Alone(index) | Self::InWord(index) | Self::InSpan { index, .. } => index,
+        }
     }
 }
 
@@ -82,51 +96,63 @@ impl At {
 #[derive(Clone, Copy)]
 pub struct Hook(pub(crate) ());
 
+pub(crate) const HOOK: Hook = Hook(());
+
 /// Implements the accessors of `UnprotectedStorage` and `SharedGetMutStorage` for a storage of
-/// plain rows, from its `view` and its `unsafe fn row(view: &View, at: At) -> NonNull<T>`.
+/// plain rows, from its `view`, its `span`, and its `unsafe fn row(view: &View, at: At) -> NonNull<T>`,
+/// which is asked only outside spans.
 macro_rules! row_accessors {
+    (@row $view:ident, $at:ident) => {
+        match $at {
+            At::InSpan { nth, .. } if size_of::<T>() > 0 => $view.span.cast::<T>().add(nth),
+            At::InSpan { .. } => NonNull::dangling(),
+            _ => Self::row($view, $at),
+        }
+    };
     (unprotected) => {
         type AccessMut<'a>
             = &'a mut T
         where
             T: 'a;
 
+        const BY_ROW: Option<Hook> = Some(crate::view::HOOK);
+
         #[inline]
         unsafe fn get(&self, id: Index) -> &T {
             // SAFETY: the view is fresh, and the caller says that the row is filled.
-            unsafe { self.get_at(&self.view(), At::alone(id as usize)) }
+            unsafe { self.get_at(&self.view(), At::Alone(id as usize)) }
         }
 
         #[inline]
         unsafe fn get_mut(&mut self, id: Index) -> &mut T {
             // SAFETY: as in `get`.
-            unsafe { self.get_mut_at(&self.view(), At::alone(id as usize)) }
+            unsafe { self.get_mut_at(&self.view(), At::Alone(id as usize)) }
         }
 
         #[inline(always)]
         unsafe fn get_at(&self, view: &View, at: At) -> &T {
             // SAFETY: the caller says that the row is filled and that nobody writes it.
-            unsafe { Self::row(view, at).as_ref() }
+            unsafe { row_accessors!(@row view, at).as_ref() }
         }
 
         #[inline(always)]
         unsafe fn get_mut_at(&mut self, view: &View, at: At) -> &mut T {
             // SAFETY: the row is filled, and `&mut self` makes the access exclusive.
-            unsafe { Self::row(view, at).as_mut() }
+            unsafe { row_accessors!(@row view, at).as_mut() }
         }
     };
     (shared) => {
         #[inline]
         unsafe fn shared_get_mut(&self, id: Index) -> &mut T {
             // SAFETY: the view is fresh, and the rest is the caller's contract.
-            unsafe { self.shared_get_mut_at(&self.view(), At::alone(id as usize)) }
+            unsafe { self.shared_get_mut_at(&self.view(), At::Alone(id as usize)) }
         }
 
         #[inline(always)]
         unsafe fn shared_get_mut_at(&self, view: &View, at: At) -> &mut T {
             // SAFETY: the row is filled and behind a raw pointer or a cell, and the caller has it
             // alone.
-            unsafe { Self::row(view, at).as_mut() }
+            unsafe { row_accessors!(@row view, at).as_mut() }
         }
     };
 }

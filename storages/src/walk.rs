@@ -5,36 +5,118 @@ use std::ops::Range;
 use hibitset::BitSetLike;
 
 use crate::Index;
-use crate::mask::{MAX_INDICES, WORD_BITS, Words, pop_lowest};
+use crate::mask::{MAX_INDICES, WORD_BITS, Words, lowest_stretch, pop_lowest};
 
 /// The data side of a join.
 ///
-/// A *run* is a word whose rows lie side by side in memory, so that they are found once for the
-/// whole word. The loop over a full run is counted, so the compiler can vectorise it.
+/// A *span* is a number of items whose rows lie side by side in memory. The loop over a span is
+/// counted, so the compiler can vectorise it.
 pub trait Cursor {
     /// What one index gives.
     type Item;
+
+    /// Set if an item in a span needs only its row and not its index, and the term's mask cannot
+    /// change during the join. A span may then pass over holes, and go on into later words.
+    const BY_ROW: bool = false;
 
     /// # Safety
     /// `index` is in the mask that came with the cursor, and no item for it is alive.
     unsafe fn get(&mut self, index: usize) -> Self::Item;
 
-    /// Prepares for `get_in_run`, or says that `word` is no run.
+    /// Does once what `get` would do for each index of `word`.
     ///
     /// # Safety
     /// Some index of `word` is in the mask.
     #[inline(always)]
-    unsafe fn begin_run(&mut self, _word: usize) -> bool {
-        true
-    }
+    unsafe fn begin_word(&mut self, _word: usize) {}
 
     /// # Safety
-    /// As for `get`, and the last `begin_run` was for this index's word and returned true.
+    /// As for `get`, and the last `begin_word` was for this index's word.
     #[inline(always)]
-    unsafe fn get_in_run(&mut self, index: usize) -> Self::Item {
+    unsafe fn get_in_word(&mut self, index: usize) -> Self::Item {
         // SAFETY: the caller's contract includes that of `get`.
         unsafe { self.get(index) }
     }
+
+    /// Starts a span, or adds to it, and says whether that worked. A failure to add leaves the span
+    /// as it was.
+    ///
+    /// # Safety
+    /// The indices are in the mask, and the last `begin_word` was for their word. Unless `BY_ROW` is
+    /// set, they are one stretch, and start the span.
+    #[inline(always)]
+    unsafe fn span(&mut self, _span: Span) -> bool {
+        true
+    }
+
+    /// The `nth` item of the span. `index` is its index, unless `BY_ROW` is set.
+    ///
+    /// # Safety
+    /// The span has that item, and it is not alive.
+    #[inline(always)]
+    unsafe fn get_in_span(&mut self, index: usize, _nth: usize) -> Self::Item {
+        // SAFETY: a cursor that does not override this is not `BY_ROW`, so the index holds.
+        unsafe { self.get_in_word(index) }
+    }
+}
+
+/// Some indices of one word, for a span.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub(crate) word: usize,
+    /// Not 0.
+    pub(crate) bits: usize,
+    /// How many items the span has already.
+    pub(crate) behind: usize,
+}
+
+impl Span {
+    /// The indices, as bits of their word.
+    #[inline(always)]
+    pub fn bits(self) -> usize {
+        self.bits
+    }
+
+    #[inline(always)]
+    pub(crate) fn first(self) -> usize {
+        self.word * WORD_BITS + self.bits.trailing_zeros() as usize
+    }
+
+    /// Whether the indices are neighbours.
+    #[inline(always)]
+    pub(crate) fn is_stretch(self) -> bool {
+        lowest_stretch(self.bits) == self.bits
+    }
+}
+
+/// A span has at least this many items for each time that it is started or added to. Fewer go
+/// faster bit by bit.
+const SHORTEST_SPAN: u32 = 8;
+/// A span stops growing here, so that a fold that wants to stop can.
+const LONGEST_SPAN: usize = 4096;
+
+/// Puts the lowest of `bits` into a span that has `behind` items, and returns those that went in.
+///
+/// # Safety
+/// `bits` is not 0 and in the cursor's mask, `word` has begun, and `behind` is 0 unless `BY_ROW`.
+#[inline(always)]
+unsafe fn span_of<C: Cursor>(cursor: &mut C, word: usize, bits: usize, behind: usize) -> usize {
+    let mut take = |bits| {
+        // SAFETY: the contract passes through, and only a `BY_ROW` cursor gets more than a stretch.
+        if unsafe { cursor.span(Span { word, bits, behind }) } { bits } else { 0 }
+    };
+    if bits == !0 {
+        return take(!0);
+    }
+    let count = bits.count_ones();
+    if count < SHORTEST_SPAN {
+        return 0;
+    }
+    if C::BY_ROW && take(bits) != 0 {
+        return bits;
+    }
+    let stretches = (bits & !(bits << 1)).count_ones();
+    if stretches * SHORTEST_SPAN <= count { take(lowest_stretch(bits)) } else { 0 }
 }
 
 /// A position in a mask. It passes each index at most once.
@@ -84,14 +166,15 @@ impl<M: BitSetLike> Walk<M> {
         (bits != 0).then_some((base, bits))
     }
 
-    /// Takes one index. Only for a walk of a whole mask.
+    /// Takes one index, and tells `begin_word` of each new word. Only for a walk of a whole mask.
     #[inline(always)]
-    pub fn next_index(&mut self) -> Option<usize> {
+    pub fn next_index(&mut self, begin_word: impl FnOnce(usize)) -> Option<usize> {
         // Every index leaves through `full`, which gives the caller's loop a counted inner loop.
         if self.full.start >= self.full.end {
             if self.bits == 0 {
                 let (word, bits) = self.words.next()?;
                 (self.base, self.bits) = (word * WORD_BITS, bits);
+                begin_word(word);
             }
             let first = self.base as Index + self.bits.trailing_zeros();
             let (length, left) =
@@ -102,7 +185,7 @@ impl<M: BitSetLike> Walk<M> {
         Some((self.full.start - 1) as usize)
     }
 
-    /// Folds the rest of the walk. It ends early at the first word before which `stop` holds.
+    /// Folds the rest of the walk. It may end early, between words, once `stop` holds.
     ///
     /// # Safety
     /// `cursor` came with this walk's mask, and holds no live item for an index still to come.
@@ -118,6 +201,8 @@ impl<M: BitSetLike> Walk<M> {
         if is_x86_feature_detected!("avx2")
             && is_x86_feature_detected!("bmi1")
             && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt")
         {
             // SAFETY: the processor has the features, and the caller vouches for the cursor.
             return unsafe { self.fold_avx2(cursor, init, stop, step) };
@@ -128,7 +213,7 @@ impl<M: BitSetLike> Walk<M> {
 
     /// The same loop, compiled for wider vectors. FMA stays off, as it would change results.
     #[cfg(all(target_arch = "x86_64", not(turnstile_portable)))]
-    #[target_feature(enable = "avx2,bmi1,bmi2")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
     unsafe fn fold_avx2<C: Cursor, A>(
         self,
         cursor: C,
@@ -154,31 +239,41 @@ impl<M: BitSetLike> Walk<M> {
         if !walk.full.is_empty() {
             bits = !0 << (walk.full.start as usize - base);
         }
-        if bits == 0 {
-            let Some(word) = walk.next_word() else { return folded };
-            (base, bits) = word;
-        }
-        loop {
-            // SAFETY: `bits` is not empty and comes from the mask, and the walk passes each index
-            // once. `get_in_run` is used only where the run has begun.
-            unsafe {
-                if !cursor.begin_run(base / WORD_BITS) {
-                    while bits != 0 {
-                        folded = step(folded, cursor.get(base + pop_lowest(&mut bits)));
-                    }
-                } else if bits == !0 {
-                    for bit in 0..WORD_BITS {
-                        folded = step(folded, cursor.get_in_run(base + bit));
-                    }
-                } else {
-                    while bits != 0 {
-                        folded = step(folded, cursor.get_in_run(base + pop_lowest(&mut bits)));
-                    }
-                }
+        // SAFETY: `bits` always comes from the mask, and holds indices that have not been passed, of
+        // the word that began last. A span's items are the indices that were taken out of it.
+        unsafe {
+            if bits != 0 {
+                cursor.begin_word(base / WORD_BITS);
             }
-            match walk.next_word() {
-                Some(word) if !stop(&folded) => (base, bits) = word,
-                _ => return folded,
+            loop {
+                if bits == 0 {
+                    match walk.next_word() {
+                        Some(word) if !stop(&folded) => (base, bits) = word,
+                        _ => return folded,
+                    }
+                    cursor.begin_word(base / WORD_BITS);
+                }
+                let taken = span_of(&mut cursor, base / WORD_BITS, bits, 0);
+                if taken == 0 {
+                    while bits != 0 {
+                        folded = step(folded, cursor.get_in_word(base + pop_lowest(&mut bits)));
+                    }
+                    continue;
+                }
+                let first = base + taken.trailing_zeros() as usize;
+                let mut length = taken.count_ones() as usize;
+                bits ^= taken;
+                while C::BY_ROW && bits == 0 && length < LONGEST_SPAN {
+                    let Some(word) = walk.next_word() else { break };
+                    (base, bits) = word;
+                    cursor.begin_word(base / WORD_BITS);
+                    let taken = span_of(&mut cursor, base / WORD_BITS, bits, length);
+                    length += taken.count_ones() as usize;
+                    bits ^= taken;
+                }
+                for nth in 0..length {
+                    folded = step(folded, cursor.get_in_span(first + nth, nth));
+                }
             }
         }
     }
@@ -246,9 +341,9 @@ mod tests {
                 if taken < 130 {
                     assert_eq!(rest(walk.clone()), indices[taken..]);
                 }
-                assert_eq!(walk.next_index(), Some(index));
+                assert_eq!(walk.next_index(|_| ()), Some(index));
             }
-            assert_eq!(walk.next_index(), None);
+            assert_eq!(walk.next_index(|_| ()), None);
             assert_eq!(rest(walk), []);
         }
     }

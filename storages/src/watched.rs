@@ -1,11 +1,13 @@
 //! The storage wrapper behind change detection.
 //!
-//! A write sets one byte, the row's *mark*, which is as cheap as a store and needs no atomics.
-//! Before the history is read, the marks of every word that was handed out are *settled* into it.
+//! The journal says which words were handed out, and this storage refines that to rows. A write sets
+//! one byte, the row's *mark*, which is as cheap as a store and needs no atomics. Before the history
+//! is read, the marks of those words are moved into it.
 
+use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hibitset::BitSetLike;
 use parking_lot::Mutex;
@@ -15,7 +17,7 @@ use crate::changes::ChangeLog;
 use crate::mask::{WORD_BITS, indices, ones};
 use crate::view::{At, Hook, View};
 use crate::{
-    AccessMut, DistinctStorage, Index, SharedGetMutStorage, TryDefault, UnprotectedStorage,
+    AccessMut, DistinctStorage, Index, Masked, SharedGetMutStorage, TryDefault, UnprotectedStorage,
     VecStorage,
 };
 
@@ -28,40 +30,63 @@ const ADDED: u32 = 1;
 /// Mutable access gives a [`Mut`], and only a write through it counts as a change.
 pub struct WatchedStorage<T, S = VecStorage<T>> {
     inner: S,
-    /// `marks`, `generations` and `touched` reach the word of every filled index.
+    /// `marks` and `generations` reach the word of every filled index.
     marks: Vec<SyncCell<[u8; WORD_BITS]>>,
     /// Who has the component at each index, so that a removal can name its entity.
     generations: Vec<[i32; WORD_BITS]>,
-    /// One bit for each word that may have marks.
-    touched: Vec<AtomicUsize>,
+    /// Set when a guard was made behind the journal's back, so any word may have marks.
+    has_stray_marks: AtomicBool,
     log: Mutex<ChangeLog>,
     component: PhantomData<T>,
 }
 
-/// A storage that keeps a history.
+/// A storage that knows exactly which rows changed, which is a [`WatchedStorage`].
+///
+/// It is the bound of change detection in generic code: `T: Component<Storage: Watched>`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not detect changes",
     note = "give the component `#[storage(WatchedStorage)]`"
 )]
 pub trait Watched {
-    /// The history, with every write so far in it.
-    fn log(&self) -> impl DerefMut<Target = ChangeLog>;
+    #[doc(hidden)]
+    fn history(&self) -> History<'_>;
+}
+
+/// A watched storage's log, and the marks that have not reached it.
+pub struct History<'a> {
+    log: &'a Mutex<ChangeLog>,
+    marks: &'a [SyncCell<[u8; WORD_BITS]>],
+    has_stray_marks: &'a AtomicBool,
 }
 
 impl<T, S> Watched for WatchedStorage<T, S> {
-    fn log(&self) -> impl DerefMut<Target = ChangeLog> {
-        let mut log = self.log.lock();
-        for (block, touched) in self.touched.iter().enumerate() {
-            if touched.load(Relaxed) == 0 {
-                continue;
-            }
-            for word in ones(touched.swap(0, Relaxed)).map(|bit| block * WORD_BITS + bit) {
-                // SAFETY: the lock keeps other readers away. No guard is alive: `get_mut` borrows
-                // the storage, and `shared_get_mut` forbids this call.
-                let marks = unsafe { self.marks[word].get().replace([0; WORD_BITS]) };
-                log.record(word, gather(&marks, ADDED), gather(&marks, CHANGED));
-            }
+    fn history(&self) -> History<'_> {
+        History { log: &self.log, marks: &self.marks, has_stray_marks: &self.has_stray_marks }
+    }
+}
+
+#[doc(hidden)]
+impl<T, S: UnprotectedStorage<T> + Watched> Masked<T, S> {
+    /// The history, with every write so far in it.
+    pub fn log(&self) -> impl DerefMut<Target = ChangeLog> {
+        let History { log, marks, has_stray_marks } = self.storage().history();
+        let mut log = log.lock();
+        let mut cursor = std::mem::take(&mut log.journal);
+        let mut take_marks = |word: usize| {
+            let Some(marks) = marks.get(word) else { return };
+            // SAFETY: the lock keeps other readers away, and no guard is alive: each borrows the
+            // masked storage mutably, or came from `shared_get_mut`, which forbids this call.
+            let marks = unsafe { marks.get().replace([0; WORD_BITS]) };
+            log.record(word, gather(&marks, ADDED), gather(&marks, CHANGED));
+        };
+        let goes_on = self.read_journal(&mut cursor, |news| {
+            ones(news.touched).for_each(|bit| take_marks(news.block * WORD_BITS + bit));
+        });
+        if !goes_on || has_stray_marks.load(Relaxed) {
+            has_stray_marks.store(false, Relaxed);
+            (0..marks.len()).for_each(take_marks);
         }
+        log.journal = cursor;
         log
     }
 }
@@ -77,14 +102,6 @@ fn gather(marks: &[u8; WORD_BITS], position: u32) -> usize {
 }
 
 impl<T, S> WatchedStorage<T, S> {
-    #[inline(always)]
-    fn touch(&self, word: usize) {
-        let (touched, bit) = (&self.touched[word / WORD_BITS], 1 << (word % WORD_BITS));
-        if touched.load(Relaxed) & bit == 0 {
-            touched.fetch_or(bit, Relaxed);
-        }
-    }
-
     #[inline]
     fn mark_added(&mut self, id: Index) {
         let (word, bit) = (id as usize / WORD_BITS, id as usize % WORD_BITS);
@@ -92,14 +109,12 @@ impl<T, S> WatchedStorage<T, S> {
             self.grow_to(word);
         }
         self.marks[word].get_mut()[bit] = 1 << ADDED | 1 << CHANGED;
-        self.touch(word);
     }
 
     #[cold]
     fn grow_to(&mut self, word: usize) {
         self.marks.resize_with(word + 1, || SyncCell::new([0; WORD_BITS]));
         self.generations.resize(word + 1, [1; WORD_BITS]);
-        self.touched.resize_with(word / WORD_BITS + 1, AtomicUsize::default);
     }
 
     #[inline]
@@ -111,12 +126,9 @@ impl<T, S> WatchedStorage<T, S> {
     /// # Safety
     /// The index is filled, the view holds, and the caller has that row alone for `'a`.
     #[inline(always)]
-    unsafe fn mark_at<'a>(&self, view: &View, at: At) -> &'a SyncCell<u8> {
-        if !at.in_run {
-            self.touch(at.index / WORD_BITS);
-        }
+    unsafe fn mark_at<'a>(view: &View, at: At) -> &'a SyncCell<u8> {
         // SAFETY: `marks` reaches every filled index, and consists of cells.
-        unsafe { &*view.marks.add(at.index).cast() }
+        unsafe { &*view.marks.add(at.index()).cast() }
     }
 }
 
@@ -126,7 +138,7 @@ impl<T, S: TryDefault> Default for WatchedStorage<T, S> {
             inner: S::unwrap_default(),
             marks: Vec::new(),
             generations: Vec::new(),
-            touched: Vec::new(),
+            has_stray_marks: AtomicBool::new(false),
             log: Mutex::default(),
             component: PhantomData,
         }
@@ -139,6 +151,8 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
     where
         S: 'a;
 
+    crate::wrapper::pass_to_inner!(T);
+
     unsafe fn clean<B: BitSetLike>(&mut self, has: B) {
         indices(&has).for_each(|id| self.record_removal(id));
         // SAFETY: the inner storage holds the same indices.
@@ -146,15 +160,9 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
     }
 
     #[inline]
-    unsafe fn get(&self, id: Index) -> &T {
-        // SAFETY: the inner storage holds the same indices.
-        unsafe { self.inner.get(id) }
-    }
-
-    #[inline]
     unsafe fn get_mut(&mut self, id: Index) -> Self::AccessMut<'_> {
         // SAFETY: the view is fresh, and the caller says that the row is filled.
-        unsafe { self.get_mut_at(&self.view(), At::alone(id as usize)) }
+        unsafe { self.get_mut_at(&self.view(), At::Alone(id as usize)) }
     }
 
     #[inline]
@@ -177,29 +185,9 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
     }
 
     #[inline(always)]
-    unsafe fn begin_run(&self, view: &mut View, word: usize, writing: bool) -> bool {
-        if writing {
-            self.touch(word);
-        }
-        // SAFETY: the view holds the inner storage's pointers.
-        unsafe { self.inner.begin_run(view, word, writing) }
-    }
-
-    #[inline(always)]
-    unsafe fn get_at(&self, view: &View, at: At) -> &T {
-        // SAFETY: the view holds the inner storage's pointers.
-        unsafe { self.inner.get_at(view, at) }
-    }
-
-    #[inline(always)]
     unsafe fn get_mut_at(&mut self, view: &View, at: At) -> Self::AccessMut<'_> {
         // SAFETY: the row is filled, the view holds, and the guard borrows `self` mutably.
-        unsafe { Mut { mark: self.mark_at(view, at), access: self.inner.get_mut_at(view, at) } }
-    }
-
-    unsafe fn remove_disabled(&mut self, id: Index, hook: Hook) -> T {
-        // SAFETY: the inner storage holds the same indices.
-        unsafe { self.inner.remove_disabled(id, hook) }
+        unsafe { Mut { mark: Self::mark_at(view, at), access: self.inner.get_mut_at(view, at) } }
     }
 
     #[inline]
@@ -217,15 +205,12 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
         self.generations[id as usize / WORD_BITS][id as usize % WORD_BITS] = generation;
     }
 
-    const MAY_SLICE: bool = false;
-    const SETTLES: bool = true;
-
-    fn settle(&self, _: Hook) {
-        self.log();
+    fn age(&mut self, frames: u32, _: Hook) {
+        self.log.get_mut().age(frames);
     }
 
-    fn reserve(&mut self, count: usize, end: usize, hook: Hook) {
-        self.inner.reserve(count, end, hook);
+    fn written_in_place(&self, id: Index, _: Hook) {
+        self.log.lock().record(id as usize / WORD_BITS, 0, 1 << (id as usize % WORD_BITS));
     }
 
     fn heap_bytes(&self, hook: Hook) -> Option<usize> {
@@ -237,20 +222,21 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
 impl<T: 'static, S: SharedGetMutStorage<T>> SharedGetMutStorage<T> for WatchedStorage<T, S> {
     #[inline]
     unsafe fn shared_get_mut(&self, id: Index) -> Self::AccessMut<'_> {
+        self.has_stray_marks.store(true, Relaxed);
         // SAFETY: the view is fresh, and the rest is the caller's contract.
-        unsafe { self.shared_get_mut_at(&self.view(), At::alone(id as usize)) }
+        unsafe { self.shared_get_mut_at(&self.view(), At::Alone(id as usize)) }
     }
 
     #[inline(always)]
     unsafe fn shared_get_mut_at(&self, view: &View, at: At) -> Self::AccessMut<'_> {
         // SAFETY: the row is filled, the view holds, and the caller has the row alone.
         unsafe {
-            Mut { mark: self.mark_at(view, at), access: self.inner.shared_get_mut_at(view, at) }
+            Mut { mark: Self::mark_at(view, at), access: self.inner.shared_get_mut_at(view, at) }
         }
     }
 }
 
-// SAFETY: each index has a mark of its own, and `touched` is atomic.
+// SAFETY: each index has a mark of its own.
 unsafe impl<T, S: DistinctStorage> DistinctStorage for WatchedStorage<T, S> {}
 
 /// Mutable access to a component in a [`WatchedStorage`]. Reading leaves no trace, and each
@@ -275,5 +261,17 @@ impl<A: AccessMut> DerefMut for Mut<'_, A> {
         // SAFETY: whoever made the guard had its row alone, and the mark belongs to the row.
         unsafe { *self.mark.get() |= 1 << CHANGED };
         self.access.access_mut()
+    }
+}
+
+impl<A: Deref<Target: fmt::Debug>> fmt::Debug for Mut<'_, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
+    }
+}
+
+impl<A: Deref<Target: fmt::Display>> fmt::Display for Mut<'_, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (**self).fmt(f)
     }
 }

@@ -1,0 +1,199 @@
+//! The one journal: which words of a mask have changed, and which have been borrowed mutably.
+//!
+//! Time is counted in *ticks*, and each read begins a new one. A mark stores the current tick for
+//! its word and for that word's *block* of `WORD_BITS` words. So a reader is only a number, the
+//! journal's size does not depend on how far a reader lags, and a read skips quiet blocks.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
+use crate::mask::WORD_BITS;
+
+/// Off until its first read, and off again once its readers are gone.
+#[derive(Default)]
+pub struct Journal(OnceLock<Box<Marks>>);
+
+/// A journal that is on. It reaches every word that has a member.
+pub struct Marks {
+    /// Each reader holds a clone, which also tells one journal from another.
+    readers: Arc<()>,
+    /// It cannot wrap: at a read in every nanosecond, that would take centuries.
+    now: AtomicU64,
+    /// Held to read, and to mark where a reader may be at work.
+    turn: Mutex<()>,
+    touched: Ticks,
+    reshaped: Ticks,
+}
+
+// No user code runs while `turn` is held, so a panic cannot leave the marks half made.
+impl std::panic::RefUnwindSafe for Marks {}
+
+/// The marks are atomic since the leaves of a parallel join share words. Plain stores will do.
+#[derive(Default)]
+struct Ticks(Vec<Block>);
+
+struct Block {
+    newest: AtomicU64,
+    words: [AtomicU64; WORD_BITS],
+}
+
+/// How far a reader has got. A new one, or one from another journal, has seen nothing.
+#[derive(Default)]
+pub struct JournalCursor {
+    journal: Option<Arc<()>>,
+    seen: u64,
+}
+
+/// The news of `WORD_BITS` neighbouring words, with one bit for each.
+#[derive(Clone, Copy)]
+pub struct BlockNews {
+    /// The first word, divided by `WORD_BITS`.
+    pub block: usize,
+    /// The words that were borrowed mutably, or reshaped.
+    pub touched: usize,
+    /// The words whose members came, went or were toggled.
+    pub reshaped: usize,
+}
+
+impl Journal {
+    /// The marks for a writer, if anybody reads them.
+    #[inline(always)]
+    pub fn marks(&mut self) -> Option<&Marks> {
+        self.marks_mut().map(|marks| &*marks)
+    }
+
+    #[inline(always)]
+    fn marks_mut(&mut self) -> Option<&mut Marks> {
+        if Arc::strong_count(&self.0.get_mut()?.readers) == 1 {
+            self.switch_off();
+        }
+        self.0.get_mut().map(|marks| &mut **marks)
+    }
+
+    #[cold]
+    fn switch_off(&mut self) {
+        self.0.take();
+    }
+
+    /// Records that members of `word` are coming, going or being toggled.
+    #[inline(always)]
+    pub fn reshape(&mut self, word: usize) {
+        if self.0.get_mut().is_some() {
+            self.reshape_while_on(word);
+        }
+    }
+
+    #[inline(never)]
+    fn reshape_while_on(&mut self, word: usize) {
+        let Some(marks) = self.marks_mut() else { return };
+        for ticks in [&mut marks.touched, &mut marks.reshaped] {
+            ticks.reach(word + 1);
+            ticks.stamp(word, *marks.now.get_mut());
+        }
+    }
+
+    /// Records a write that was made through a shared reference.
+    pub fn touch_shared(&self, word: usize) {
+        if let Some(marks) = self.0.get() {
+            let _turn = marks.turn.lock();
+            marks.touch(word);
+        }
+    }
+
+    /// Reports what was marked since `cursor`, in ascending order, and moves the cursor past it.
+    ///
+    /// Returns `false`, and reports nothing, if the cursor is not this journal's: the reader has to
+    /// start from the whole mask. No member lies beyond the first `words`.
+    pub fn read(
+        &self,
+        cursor: &mut JournalCursor,
+        words: usize,
+        mut found: impl FnMut(BlockNews),
+    ) -> bool {
+        let marks = self.0.get_or_init(|| Box::new(Marks::new(words)));
+        let _turn = marks.turn.lock();
+        let now = marks.now.load(Relaxed);
+        marks.now.store(now + 1, Relaxed);
+        let seen = std::mem::replace(&mut cursor.seen, now);
+        if !cursor.journal.as_ref().is_some_and(|mine| Arc::ptr_eq(mine, &marks.readers)) {
+            cursor.journal = Some(marks.readers.clone());
+            return false;
+        }
+        for (block, ticks) in marks.touched.0.iter().enumerate() {
+            let touched = ticks.after(seen);
+            if touched != 0 {
+                found(BlockNews { block, touched, reshaped: marks.reshaped.0[block].after(seen) });
+            }
+        }
+        true
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.0.get().map_or(0, |marks| 2 * marks.touched.0.capacity() * size_of::<Block>())
+    }
+}
+
+impl Marks {
+    fn new(words: usize) -> Self {
+        let (readers, turn, mut touched, mut reshaped): (_, _, Ticks, Ticks) = Default::default();
+        touched.reach(words);
+        reshaped.reach(words);
+        Self { readers, now: AtomicU64::new(1), turn, touched, reshaped }
+    }
+
+    /// Records that a member of `word` is borrowed mutably.
+    #[inline(always)]
+    pub(crate) fn touch(&self, word: usize) {
+        self.touched.stamp(word, self.now.load(Relaxed));
+    }
+}
+
+impl Ticks {
+    #[inline]
+    fn reach(&mut self, words: usize) {
+        const UNMARKED: fn() -> Block =
+            || Block { newest: AtomicU64::new(0), words: [const { AtomicU64::new(0) }; WORD_BITS] };
+        if self.0.len() * WORD_BITS < words {
+            self.0.resize_with(words.div_ceil(WORD_BITS), UNMARKED);
+        }
+    }
+
+    #[inline(always)]
+    fn stamp(&self, word: usize, tick: u64) {
+        if let Some(block) = self.0.get(word / WORD_BITS) {
+            block.newest.store(tick, Relaxed);
+            block.words[word % WORD_BITS].store(tick, Relaxed);
+        }
+    }
+}
+
+impl Block {
+    /// The words that were stamped after `tick`.
+    #[inline]
+    fn after(&self, tick: u64) -> usize {
+        if self.newest.load(Relaxed) <= tick {
+            return 0;
+        }
+        let is_newer = |word: &AtomicU64| usize::from(word.load(Relaxed) > tick);
+        self.words.iter().rev().fold(0, |bits, word| bits << 1 | is_newer(word))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn it_is_on_only_while_it_has_a_reader() {
+        let (mut journal, mut cursor) = <(Journal, JournalCursor)>::default();
+        journal.reshape(9);
+        assert_eq!(journal.heap_bytes(), 0);
+        assert!(!journal.read(&mut cursor, 10, |_| unreachable!()));
+        assert!(journal.marks().is_some());
+        drop(cursor);
+        assert!(journal.marks().is_none());
+        assert_eq!(journal.heap_bytes(), 0);
+    }
+}
