@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, error::Error as StdError, fmt};
 
-use crate::{Entity, Generation};
+use crate::handle::{Entity, Generation};
 
 /// The error of an operation on a storage.
 #[derive(Debug)]

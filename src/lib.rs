@@ -9,7 +9,7 @@
 //! | Create entities | [`WorldOps::spawn`], [`Bundle`], [`Commands`] |
 //! | Visit components | [`Join`], [`LendJoin`], `ParJoin` |
 //! | Write and order systems | [`Param`], [`Schedule`], [`two_stage`] |
-//! | React | [`Changed`], [`EventWriter`] |
+//! | React | [`Changed`], [`EventWriter`], [`JournalReader`] |
 //! | Use the world from another thread | `SharedWorld` |
 //! | See where time and memory go | [`Profile`], [`Graph`], [`WorldOps::inspect`] |
 //! | Keep code written for specs | [`WorldExt`], [`System`], [`DispatcherBuilder`] |
@@ -24,21 +24,43 @@
 
 extern crate self as turnstile_ecs;
 
-mod deferred;
-mod entity;
+// A ladder: each module imports only from those above it here, and never through this file.
+
+mod handle;
+
 mod error;
+
+mod editor;
+
 mod join;
-#[cfg(all(doctest, feature = "derive"))]
-mod manual;
-pub mod prelude;
-#[cfg(all(doctest, feature = "derive"))]
-mod refused;
+
+mod registry;
+
+mod entity;
+
+mod storage;
+
+mod edit;
+
+mod system;
+
+mod changes;
+
+mod events;
+
+mod deferred;
+
+mod world;
+
+mod schedule;
+
 #[cfg(feature = "serde")]
 pub mod saveload;
-mod schedule;
-mod storage;
-mod system;
-mod world;
+
+pub mod prelude;
+
+#[cfg(all(doctest, feature = "derive"))]
+mod doctests;
 
 #[cfg(feature = "parallel")]
 pub use rayon;
@@ -62,43 +84,43 @@ pub use turnstile_storages::{
     AccessMut, BTreeStorage, ComponentEvent, DefaultVecStorage, DenseVecStorage,
     DerefFlaggedStorage, DistinctStorage, FlaggedAccessMut, FlaggedStorage, HashMapStorage, Index,
     Mut, NullStorage, PagedStorage, SharedGetMutStorage, SliceAccess, Tracked, TryDefault,
-    UnprotectedStorage, VecStorage, WatchedStorage, internal::SharedGetMutOnly,
+    UnprotectedStorage, VecStorage, Watched, WatchedStorage, internal::SharedGetMutOnly,
 };
 pub use {hibitset, hibitset::BitSet, shred, shrev, shrev::ReaderId};
 
 // A glob, so that our `SystemData` derive can shadow the one that shred may export beside its trait.
 pub use self::internal::traits::*;
-#[cfg(feature = "parallel")]
 pub use self::{
-    deferred::ParCommands,
-    join::{JoinParIter, ParJoin},
-};
-pub use self::{
-    deferred::{
-        CommandError, Commands, Event, EventReader, EventWriter, Events, LazyBuilder, LazyUpdate,
-        Spawned,
-    },
-    entity::{CreateIterAtomic, Entities, EntitiesRes, Entity, Generation},
+    changes::{Added, ChangeReader, Changed, Changes, JournalReader, Journaled, Removed, Touched},
+    deferred::{CommandError, Commands, LazyBuilder, LazyUpdate, Spawned},
+    edit::{Builder, Bundle, EntityBuilder, EntityResBuilder, Spawner},
+    entity::{CreateIterAtomic, Entities, EntitiesRes},
     error::{BoxedErr, Error, WrongGeneration},
+    events::{Event, EventReader, EventWriter, Events, SameFrameReader},
+    handle::{Entity, Generation},
     join::{
         BitAnd, Join, JoinIter, JoinLendIter, LendJoin, LendJoinType, MaybeJoin, RepeatableLendGet,
     },
     schedule::{
-        BuildError, IntoLabel, IntoSystems, Label, RunError, Schedule, ScheduleBuilder, Stage,
-        Systems, workload,
+        BuildError, Conflict, IntoLabel, IntoSystems, Label, RunError, Schedule, ScheduleBuilder,
+        ScheduleState, Stage, Systems, workload,
     },
     storage::{
-        AccessMutReturn, Added, AntiStorage, AnyStorage, ChangeReader, ChangeSet, Changed, Changes,
-        Component, Disabled, Drain, Entries, Foreign, GenericReadStorage, GenericWriteStorage,
-        GetManyError, InsertResult, MaskedStorage, OccupiedEntry, PairedStorageRead,
-        PairedStorageWriteExclusive, PairedStorageWriteShared, ReadStorage, Removed,
-        RestrictedStorage, SharedGetOnly, Storage, StorageEntry, VacantEntry, WriteStorage,
+        AccessMutReturn, AntiStorage, AnyStorage, ChangeSet, Component, Disabled, Drain, Entries,
+        Foreign, GenericReadStorage, GenericWriteStorage, GetManyError, InsertResult,
+        MaskedStorage, OccupiedEntry, PairedStorageRead, PairedStorageWriteExclusive,
+        PairedStorageWriteShared, ReadStorage, RestrictedStorage, SharedGetOnly, Storage,
+        StorageEntry, VacantEntry, WriteStorage,
     },
-    system::{Ask, Desk, Local, Outcome, Param, Request, SystemFn, TwoStageSystem, two_stage},
-    world::{
-        Builder, Bundle, CreateIter, EntityBuilder, EntityResBuilder, StorageReport, WorldExt,
-        WorldOps, WorldReport,
+    system::{
+        Ask, Desk, Local, Outcome, Param, Request, SystemFn, SystemState, TwoStageSystem, two_stage,
     },
+    world::{CreateIter, StorageReport, WorldExt, WorldOps, WorldReport},
+};
+#[cfg(feature = "parallel")]
+pub use self::{
+    deferred::ParCommands,
+    join::{JoinParIter, ParJoin},
 };
 
 /// What the derives and the `specs` facade build on. It may change in any release.
@@ -107,9 +129,10 @@ pub mod internal {
     pub use turnstile_dispatcher::internal::{Access, short_name};
 
     pub use crate::{
+        edit::{One, Parts},
         join::Lends,
-        system::Moment,
-        world::{One, Parts},
+        registry::Declaration,
+        system::Callback,
     };
 
     /// Traits without the derives that share their names.

@@ -26,6 +26,9 @@ use crate::names::Names;
 /// named without arguments is given `<Self>`. Others are spelled out, as in
 /// `#[storage(FlaggedStorage<Self, VecStorage<Self>>)]`.
 ///
+/// `#[turnstile(name = "game.health")]` gives it a stable name, by which reports know it. No other
+/// component of the same world may have that name.
+///
 /// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(Component, attributes(storage, turnstile))]
 pub fn component(input: TokenStream) -> TokenStream {

@@ -22,7 +22,8 @@ pub enum Names {
 impl Names {
     /// The path in `#[turnstile(crate = "...")]`, or else the dependency's name.
     pub fn turnstile(input: &DeriveInput) -> Result<Self> {
-        let root = stated_path(input)?.or_else(|| listed_path("turnstile-ecs", Among::All));
+        let stated = Options::of(input)?.root.map(|root| quote!(#root));
+        let root = stated.or_else(|| listed_path("turnstile-ecs", Among::All));
         Ok(Self::Turnstile(root.unwrap_or_else(|| quote!(::turnstile_ecs))))
     }
 
@@ -43,24 +44,39 @@ impl Names {
     }
 }
 
-fn stated_path(input: &DeriveInput) -> Result<Option<TokenStream>> {
-    const USAGE: &str = r#"expected the path to Turnstile: `#[turnstile(crate = "engine::ecs")]`"#;
-    let mut stated = None;
-    for attribute in input.attrs.iter().filter(|attr| attr.path().is_ident("turnstile")) {
-        attribute.parse_nested_meta(|option| {
-            if !option.path.is_ident("crate") {
-                return Err(option.error(USAGE));
-            }
-            let text = option.value().and_then(|value| value.parse::<LitStr>());
-            let path = text.and_then(|text| text.parse_with(Path::parse_mod_style));
-            let path = path.map_err(|error| Error::new(error.span(), USAGE))?;
-            match stated.replace(quote!(#path)) {
-                Some(_) => Err(option.error("the path to Turnstile is given twice: keep one")),
-                None => Ok(()),
-            }
-        })?;
+/// What `#[turnstile(..)]` says.
+#[derive(Default)]
+pub struct Options {
+    root: Option<Path>,
+    pub stable_name: Option<LitStr>,
+}
+
+impl Options {
+    pub fn of(input: &DeriveInput) -> Result<Self> {
+        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, or a stable name, as in `#[turnstile(name = "game.health")]`"#;
+        let mut options = Self::default();
+        for attribute in input.attrs.iter().filter(|attr| attr.path().is_ident("turnstile")) {
+            attribute.parse_nested_meta(|option| {
+                let explain = |error: Error| Error::new(error.span(), USAGE);
+                let text: LitStr =
+                    option.value().and_then(|value| value.parse()).map_err(explain)?;
+                let is_repeated = if option.path.is_ident("crate") {
+                    let root = text.parse_with(Path::parse_mod_style).map_err(explain)?;
+                    options.root.replace(root).is_some()
+                } else if option.path.is_ident("name") && !text.value().is_empty() {
+                    options.stable_name.replace(text).is_some()
+                } else {
+                    return Err(option.error(USAGE));
+                };
+                if is_repeated {
+                    Err(option.error("this is given twice: keep one"))
+                } else {
+                    Ok(())
+                }
+            })?;
+        }
+        Ok(options)
     }
-    Ok(stated)
 }
 
 fn listed_path(package: &str, among: Among) -> Option<TokenStream> {

@@ -80,9 +80,9 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                 #[inline]
                 fn notify(
                     __state: &mut Self::State,
-                    __moment: &mut #internal::Moment<'_>,
+                    __callback: &mut #internal::Callback<'_>,
                 ) {
-                    #inner::notify(&mut __state.0, __moment);
+                    #inner::notify(&mut __state.0, __callback);
                 }
             }
         };

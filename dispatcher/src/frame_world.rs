@@ -14,6 +14,13 @@ pub struct FrameWorld<'a> {
     pub(crate) shared: Option<&'a Mutex<Queues>>,
 }
 
+impl<'a> FrameWorld<'a> {
+    /// The world itself.
+    pub fn get(self) -> &'a World {
+        self.world
+    }
+}
+
 impl<'a> From<&'a World> for FrameWorld<'a> {
     fn from(world: &'a World) -> Self {
         Self {

@@ -1,25 +1,31 @@
 //! A function system's own queue of structural changes.
 
-use std::{any::TypeId, marker::PhantomData};
+use std::marker::PhantomData;
 
 use shred::{Fetch, World};
-use turnstile_dispatcher::internal::{Access, Slot};
+use turnstile_dispatcher::{
+    MaybeSend,
+    internal::{Access, Precedence, Slot},
+};
 
 use super::{
-    changes::{Closure, Insert, Remove, Spawn},
+    apply::{Closure, Insert, Remove, SendEvent, Spawn},
     queue::Queue,
 };
 use crate::{
-    Bundle, EntitiesRes, Entity, MaybeSend, Param,
-    system::Moment,
-    world::{Editor, fetch_entities},
+    edit::{Bundle, bundle_type},
+    editor::Editor,
+    entity::{BundleType, EntitiesRes, Lane, fetch_entities},
+    events::Event,
+    handle::Entity,
+    system::{Callback, Param},
 };
 
 /// A system parameter that spawns, deletes and changes entities.
 ///
-/// Commands apply at the end of the system's workload, or else of its stage: system by system in
-/// schedule order, and in the order they were given. So the result, handles included, is the same on
-/// any number of threads. Systems never wait for each other over their commands.
+/// Commands apply at the end of the system's workload or stage, or before a later exclusive system,
+/// whichever comes first: system by system in schedule order, and in the order they were given. So the result, handles included, is the same on
+/// any number of threads.
 ///
 /// A command whose entity has died is skipped, and reported as a [`CommandError`](crate::CommandError).
 ///
@@ -38,7 +44,8 @@ use crate::{
 /// ```
 pub struct Commands<'a> {
     pub(super) queue: &'a mut Queue,
-    lane: usize,
+    lane: &'a mut Lane,
+    precedence: Precedence,
     entities: Fetch<'a, EntitiesRes>,
 }
 
@@ -63,6 +70,11 @@ macro_rules! plain_commands {
             self.queue.push(Remove::<B>(entity, PhantomData));
         }
 
+        /// Sends an event when the commands apply, as `world.send_event` would.
+        pub fn send_event(&mut self, event: impl Event) {
+            self.queue.push(SendEvent(event));
+        }
+
         /// Runs a closure on the whole world.
         pub fn run(&mut self, closure: impl FnOnce(&mut World) + MaybeSend + 'static) {
             self.queue.push(Closure(closure));
@@ -81,7 +93,8 @@ impl Commands<'_> {
             reserved,
             entities: &self.entities,
             lane: self.lane,
-            kind: TypeId::of::<B::Parts>(),
+            precedence: &self.precedence,
+            bundle: bundle_type::<B::Parts>(),
         }
     }
 
@@ -92,25 +105,29 @@ impl Commands<'_> {
 pub struct Spawned<'a> {
     reserved: &'a mut Option<Entity>,
     entities: &'a EntitiesRes,
-    lane: usize,
-    kind: TypeId,
+    lane: &'a mut Lane,
+    precedence: &'a Precedence,
+    bundle: BundleType,
 }
 
 impl Spawned<'_> {
     /// The entity's handle, which can be stored and used in commands at once.
     ///
-    /// Joins over the entities see it once the commands have applied. A sudden burst of these calls
-    /// leaves gaps between its words, which later spawns fill.
+    /// Joins over the entities see it once the commands have applied. A system that suddenly takes
+    /// many more handles than usual waits here until the earlier systems of its stage that take
+    /// `Commands` or the entities have ended.
     #[must_use]
     pub fn id(self) -> Entity {
-        *self.reserved.insert(self.entities.reserve(self.lane, self.kind))
+        *self.reserved.insert(self.lane.reserve(self.bundle, self.entities, self.precedence))
     }
 }
 
 #[derive(Default)]
 pub struct CommandsState {
     queue: Queue,
-    lane: usize,
+    lane: Lane,
+    /// A system that has nobody to wait for needs no indices set aside.
+    follows_a_creator: bool,
 }
 
 impl Param for Commands<'_> {
@@ -123,18 +140,28 @@ impl Param for Commands<'_> {
 
     #[inline]
     fn fetch<'w>(state: &'w mut CommandsState, world: &'w World) -> Commands<'w> {
-        Commands { queue: &mut state.queue, lane: state.lane, entities: fetch_entities(world) }
+        let CommandsState { queue, lane, .. } = state;
+        Commands { queue, lane, precedence: Precedence::current(), entities: fetch_entities(world) }
     }
 
     #[inline]
-    fn notify(state: &mut CommandsState, moment: &mut Moment<'_>) {
-        match moment {
-            Moment::Survey(survey) => {
-                state.lane = survey.lanes;
-                survey.lanes += 1;
+    fn notify(state: &mut CommandsState, callback: &mut Callback<'_>) {
+        match callback {
+            Callback::ListUses(uses) => uses.has_commands = true,
+            Callback::TakePlace(place) => state.follows_a_creator = place.follows_a_creator,
+            Callback::SwapWorld(stash) => {
+                stash.swap(&mut state.queue);
+                stash.swap(&mut state.lane);
             }
-            Moment::Pending(pending) => **pending |= !state.queue.is_empty(),
-            Moment::Apply(world) if !state.queue.is_empty() => {
+            Callback::BeginStage(world) if state.follows_a_creator => {
+                state.lane.stock_up(Editor::new(world).entities());
+            }
+            Callback::ReturnIndices(world) if state.follows_a_creator => {
+                state.lane.give_back(Editor::new(world).entities());
+            }
+            Callback::Report(_, report) => report.pending_commands += state.queue.len(),
+            Callback::Pending(pending) => **pending |= !state.queue.is_empty(),
+            Callback::Apply(world) if !state.queue.is_empty() => {
                 state.queue.apply(&mut Editor::new(world), None)
             }
             _ => {}

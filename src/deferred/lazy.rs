@@ -8,13 +8,15 @@ use std::{
 
 use parking_lot::Mutex;
 use shred::World;
-use turnstile_dispatcher::internal::Slot;
+use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::Slot};
 
 use super::{
-    changes::{Closure, Insert, InsertAll, Remove},
+    apply::{Closure, Insert, InsertAll, Remove},
     queue::Queue,
 };
-use crate::{Builder, Component, EntitiesRes, Entity, MaybeSend, MaybeSync, world::Editor};
+use crate::{
+    edit::Builder, editor::Editor, entity::EntitiesRes, handle::Entity, storage::Component,
+};
 
 /// A resource that queues changes for the next `maintain`. Systems only need to read it.
 ///

@@ -4,14 +4,15 @@ use std::marker::PhantomData;
 
 use rayon::iter::ParallelIterator;
 use shred::World;
+use turnstile_dispatcher::MaybeSend;
 
 use super::{
     Commands,
-    changes::{Closure, Insert, Remove, Spawn},
+    apply::{Closure, Insert, Remove, SendEvent, Spawn},
     commands::plain_commands,
     queue::Queue,
 };
-use crate::{Bundle, Entity, MaybeSend};
+use crate::{edit::Bundle, events::Event, handle::Entity};
 
 /// The commands that one item of [`Commands::par_for_each`] can give.
 pub struct ParCommands {

@@ -1,7 +1,7 @@
 //! The one queue behind `LazyUpdate` and `Commands`.
 //!
-//! Each type of change has a lane, in which its values lie unboxed. A log of runs keeps one
-//! first-in first-out order across the lanes.
+//! Each type of command has a shelf, on which its values lie unboxed. A log of streaks keeps one
+//! first-in first-out order across the shelves.
 
 use std::{
     any::{Any, TypeId},
@@ -12,12 +12,13 @@ use std::{
 
 use rustc_hash::FxBuildHasher;
 use shred::World;
+use turnstile_dispatcher::MaybeSend;
 
-use crate::{MaybeSend, world::Editor};
+use crate::editor::Editor;
 
 /// Something that can be queued.
-pub(super) trait Change: MaybeSend + Sized + 'static {
-    /// Applies one or more of the changes of this type that are at the front of the queue.
+pub(super) trait Command: MaybeSend + Sized + 'static {
+    /// Applies one or more of the commands of this type that are at the front of the queue.
     fn apply(applying: &mut Applying<'_, '_>);
 }
 
@@ -26,9 +27,9 @@ trait Items: Any + MaybeSend {
     fn new_like(&self) -> Box<dyn Items>;
 }
 
-impl<C: Change> Items for VecDeque<C> {
+impl<C: Command> Items for VecDeque<C> {
     fn append_from(&mut self, other: &mut dyn Items) {
-        self.append((other as &mut dyn Any).downcast_mut().expect("lanes are matched by type"));
+        self.append((other as &mut dyn Any).downcast_mut().expect("shelves are matched by type"));
     }
 
     fn new_like(&self) -> Box<dyn Items> {
@@ -36,31 +37,31 @@ impl<C: Change> Items for VecDeque<C> {
     }
 }
 
-struct Lane {
+struct Shelf {
     /// `items` is a `VecDeque` of this type.
-    change: TypeId,
+    command: TypeId,
     items: Box<dyn Items>,
     apply: fn(&mut Applying<'_, '_>),
 }
 
-impl Lane {
+impl Shelf {
     #[inline(always)]
-    fn items<C: Change>(&mut self) -> Option<&mut VecDeque<C>> {
+    fn items<C: Command>(&mut self) -> Option<&mut VecDeque<C>> {
         let items: *mut dyn Items = &mut *self.items;
-        // SAFETY: `change` says that this is the box's type. `downcast_mut` would cost a call.
-        (self.change == TypeId::of::<C>()).then(|| unsafe { &mut *items.cast() })
+        // SAFETY: `command` says that this is the box's type. `downcast_mut` would cost a call.
+        (self.command == TypeId::of::<C>()).then(|| unsafe { &mut *items.cast() })
     }
 }
 
-/// Neighbouring changes of one type.
-struct Run {
-    lane: u32,
+/// Neighbouring commands of one type.
+struct Streak {
+    shelf: u32,
     left: u32,
 }
 
 const HINTS: usize = 128;
 
-/// For each hash of a type, the lane where that type was last found.
+/// For each hash of a type, the shelf where that type was last found.
 struct Hints([u8; HINTS]);
 
 impl Default for Hints {
@@ -71,74 +72,81 @@ impl Default for Hints {
 
 #[derive(Default)]
 pub struct Queue {
-    lanes: Vec<Lane>,
+    shelves: Vec<Shelf>,
     hints: Hints,
-    runs: VecDeque<Run>,
+    streaks: VecDeque<Streak>,
 }
 
 impl Queue {
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
-        self.runs.is_empty()
+        self.streaks.is_empty()
     }
 
-    /// Returns the change where it lies.
+    pub(super) fn len(&self) -> usize {
+        self.streaks.iter().map(|streak| streak.left as usize).sum()
+    }
+
+    /// Returns the command where it lies.
     // Out of line, or the caller's closure grows too large to be inlined into the join loop.
     #[inline(never)]
-    pub(super) fn push<C: Change>(&mut self, change: C) -> &mut C {
-        let lane = self.lane(TypeId::of::<C>(), || Lane {
-            change: TypeId::of::<C>(),
+    pub(super) fn push<C: Command>(&mut self, command: C) -> &mut C {
+        let shelf = self.shelf(TypeId::of::<C>(), || Shelf {
+            command: TypeId::of::<C>(),
             items: Box::new(VecDeque::<C>::new()),
             apply: C::apply,
         });
-        match self.runs.back_mut() {
-            Some(run) if run.lane == lane && run.left < u32::MAX => run.left += 1,
-            _ => self.runs.push_back(Run { lane, left: 1 }),
+        match self.streaks.back_mut() {
+            Some(streak) if streak.shelf == shelf && streak.left < u32::MAX => streak.left += 1,
+            _ => self.streaks.push_back(Streak { shelf, left: 1 }),
         }
-        let items = self.lanes[lane as usize].items().expect("lanes are matched by type");
-        items.push_back(change);
+        let items = self.shelves[shelf as usize].items().expect("shelves are matched by type");
+        items.push_back(command);
         items.back_mut().expect("it has just been pushed")
     }
 
     #[inline(always)]
-    fn lane(&mut self, change: TypeId, new_lane: impl FnOnce() -> Lane) -> u32 {
+    fn shelf(&mut self, command: TypeId, new_shelf: impl FnOnce() -> Shelf) -> u32 {
         // A constant, once this is inlined.
-        let place = FxBuildHasher.hash_one(change) as usize % HINTS;
+        let place = FxBuildHasher.hash_one(command) as usize % HINTS;
         let hint = self.hints.0[place];
-        if self.lanes.get(usize::from(hint)).is_some_and(|lane| lane.change == change) {
+        if self.shelves.get(usize::from(hint)).is_some_and(|shelf| shelf.command == command) {
             return hint.into();
         }
-        let lane = self.position(change).unwrap_or_else(|| self.add(new_lane()));
-        self.hints.0[place] = lane as u8;
-        lane
+        let shelf = self.position(command).unwrap_or_else(|| self.add(new_shelf()));
+        self.hints.0[place] = shelf as u8;
+        shelf
     }
 
-    fn position(&self, change: TypeId) -> Option<u32> {
-        self.lanes.iter().position(|lane| lane.change == change).map(|lane| lane as u32)
+    fn position(&self, command: TypeId) -> Option<u32> {
+        self.shelves.iter().position(|shelf| shelf.command == command).map(|shelf| shelf as u32)
     }
 
     #[cold]
-    fn add(&mut self, lane: Lane) -> u32 {
-        self.lanes.push(lane);
-        self.lanes.len() as u32 - 1
+    fn add(&mut self, shelf: Shelf) -> u32 {
+        self.shelves.push(shelf);
+        self.shelves.len() as u32 - 1
     }
 
     /// Puts all of `other` behind what is queued here.
     #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
     pub(super) fn append(&mut self, mut other: Self) {
-        let adopt = |theirs: &mut Lane| {
-            let lane =
-                self.lane(theirs.change, || Lane { items: theirs.items.new_like(), ..*theirs });
-            self.lanes[lane as usize].items.append_from(&mut *theirs.items);
-            lane
+        let adopt = |theirs: &mut Shelf| {
+            let shelf =
+                self.shelf(theirs.command, || Shelf { items: theirs.items.new_like(), ..*theirs });
+            self.shelves[shelf as usize].items.append_from(&mut *theirs.items);
+            shelf
         };
-        let lanes: Vec<_> = other.lanes.iter_mut().map(adopt).collect();
-        self.runs.extend(
-            other.runs.iter().map(|run| Run { lane: lanes[run.lane as usize], left: run.left }),
+        let shelves: Vec<_> = other.shelves.iter_mut().map(adopt).collect();
+        self.streaks.extend(
+            other
+                .streaks
+                .iter()
+                .map(|streak| Streak { shelf: shelves[streak.shelf as usize], left: streak.left }),
         );
     }
 
-    /// Applies every change in order. After a panic, those not yet begun stay queued.
+    /// Applies every command in turn. After a panic, those not yet begun stay queued.
     ///
     /// A queue that lives in the world is passed with `swap_home`, which swaps it with the one
     /// there. It goes home while a closure runs, since that may add to it or apply it.
@@ -148,10 +156,10 @@ impl Queue {
         swap_home: Option<fn(&mut World, &mut Self)>,
     ) {
         let mut applying = Applying { queue: self, editor, swap_home };
-        while let Some(run) = applying.queue.runs.front() {
-            match run.left {
-                0 => _ = applying.queue.runs.pop_front(),
-                _ => (applying.queue.lanes[run.lane as usize].apply)(&mut applying),
+        while let Some(streak) = applying.queue.streaks.front() {
+            match streak.left {
+                0 => _ = applying.queue.streaks.pop_front(),
+                _ => (applying.queue.shelves[streak.shelf as usize].apply)(&mut applying),
             }
         }
     }
@@ -165,12 +173,13 @@ pub(super) struct Applying<'a, 'w> {
 }
 
 impl<'w> Applying<'_, 'w> {
-    /// The changes of the front run, and the world to apply them to.
+    /// The commands of the front streak, and the world to apply them to.
     #[inline(always)]
-    pub(super) fn front<C: Change>(&mut self) -> (Front<'_, C>, &mut Editor<'w>) {
-        let run = self.queue.runs.front_mut().expect("a run is being applied");
-        let items = self.queue.lanes[run.lane as usize].items().expect("lanes are matched by type");
-        (Front { items, left: &mut run.left }, self.editor)
+    pub(super) fn front<C: Command>(&mut self) -> (Front<'_, C>, &mut Editor<'w>) {
+        let streak = self.queue.streaks.front_mut().expect("a streak is being applied");
+        let items =
+            self.queue.shelves[streak.shelf as usize].items().expect("shelves are matched by type");
+        (Front { items, left: &mut streak.left }, self.editor)
     }
 
     pub(super) fn run_closure(&mut self, closure: impl FnOnce(&mut World)) {
@@ -183,7 +192,7 @@ impl<'w> Applying<'_, 'w> {
     }
 }
 
-/// Takes the changes of one run out of the queue, one at a time.
+/// Takes the commands of one streak out of the queue, one at a time.
 pub(super) struct Front<'a, C> {
     items: &'a mut VecDeque<C>,
     left: &'a mut u32,
@@ -195,7 +204,7 @@ impl<C> Front<'_, C> {
         self.items.front().is_some_and(wanted).then(|| self.next())?
     }
 
-    /// The first changes, and at least one if any is left.
+    /// The first commands, and at least one if any is left.
     pub(super) fn peek_some(&self) -> &[C] {
         let (first, _) = self.items.as_slices();
         &first[..first.len().min(self.left())]

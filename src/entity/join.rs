@@ -6,14 +6,17 @@ use turnstile_storages::{
     internal::{Cursor, WORD_BITS},
 };
 
-use super::{EntitiesRes, Entity, liveness::owner};
-use crate::join::join_term;
+use super::{Entities, EntitiesRes, liveness::owner};
+use crate::{
+    handle::Entity,
+    join::{JoinLendIter, LendJoinType, RepeatableLendGet, join_term},
+};
 
 #[derive(Clone, Copy)]
 pub struct Handles<'a> {
     generations: &'a [i32],
     /// With no bounds check in its way, the compiler reads a generation only where it is used.
-    run: &'a [i32; WORD_BITS],
+    of_word: &'a [i32; WORD_BITS],
 }
 
 const NEVER_USED: &[i32; WORD_BITS] = &[0; WORD_BITS];
@@ -27,14 +30,13 @@ impl Cursor for Handles<'_> {
     }
 
     #[inline(always)]
-    unsafe fn begin_run(&mut self, word: usize) -> bool {
-        self.run = self.generations.as_chunks().0.get(word).unwrap_or(NEVER_USED);
-        true
+    unsafe fn begin_word(&mut self, word: usize) {
+        self.of_word = self.generations.as_chunks().0.get(word).unwrap_or(NEVER_USED);
     }
 
     #[inline(always)]
-    unsafe fn get_in_run(&mut self, index: usize) -> Entity {
-        owner(index as Index, self.run[index % WORD_BITS])
+    unsafe fn get_in_word(&mut self, index: usize) -> Entity {
+        owner(index as Index, self.of_word[index % WORD_BITS])
     }
 }
 
@@ -45,14 +47,26 @@ impl crate::join::Fork for Handles<'_> {
     }
 }
 
+// SAFETY: a handle is only read, and any index has one.
 join_term! {
-    impl ['a] Join, LendJoin, ParJoin for &'a EntitiesRes where [] {
+    unsafe impl ['a] Join, LendJoin, ParJoin for &'a EntitiesRes where [] {
         type Item = Entity;
         type Mask = BitSetOr<&'a BitSet, &'a AtomicBitSet>;
         type Cursor = Handles<'a>;
         fn open(self) {
             let generations = self.liveness.generations();
-            (self.liveness.mask(), Handles { generations, run: NEVER_USED })
+            (self.liveness.mask(), Handles { generations, of_word: NEVER_USED })
         }
+    }
+}
+
+impl<J: crate::join::LendJoin> JoinLendIter<J> {
+    /// The item of `entity`, if it is alive and matches. The iterator does not move.
+    #[inline]
+    pub fn get(&mut self, entity: Entity, entities: &Entities<'_>) -> Option<LendJoinType<'_, J>>
+    where
+        J: RepeatableLendGet,
+    {
+        if entities.is_alive(entity) { self.get_unchecked(entity.id()) } else { None }
     }
 }

@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 use hibitset::{AtomicBitSet, BitSet, BitSetLike, BitSetOr};
 use turnstile_storages::{
     Index,
-    internal::{MAX_INDICES, WORD_BITS, Words, add_word, ones},
+    internal::{BlockNews, Journal, JournalCursor, MAX_INDICES, WORD_BITS, Words, add_word, ones},
 };
 
-use super::Entity;
+use crate::handle::Entity;
 
 #[derive(Default)]
 pub(super) struct Liveness {
@@ -17,11 +17,13 @@ pub(super) struct Liveness {
     generations: Vec<i32>,
     alive: BitSet,
     /// Created through a shared reference, and not yet in `alive`.
-    raised: AtomicBitSet,
+    uncommitted: AtomicBitSet,
     /// Handed out for a spawn command that has not applied. Joins do not see these.
     reserved: OnceLock<AtomicBitSet>,
     /// To be deleted by the next `maintain`.
-    doomed: OnceLock<AtomicBitSet>,
+    to_delete: OnceLock<AtomicBitSet>,
+    /// Of `alive`.
+    journal: Journal,
 }
 
 /// The entity that has an index, or that will have it next, from its entry in `generations`.
@@ -30,10 +32,25 @@ pub(super) fn owner(index: Index, stored: i32) -> Entity {
     Entity::new(index, if stored > 0 { stored } else { 1_i32.wrapping_sub(stored) })
 }
 
+/// Who has each index of one word, or will have it next.
+#[derive(Clone, Copy)]
+pub(crate) struct Owners([i32; WORD_BITS]);
+
+impl Owners {
+    pub(crate) fn include(&self, entity: Entity) -> bool {
+        owner(entity.id(), self.0[entity.id() as usize % WORD_BITS]) == entity
+    }
+}
+
 impl Liveness {
     #[inline]
+    pub(super) fn owners(&self, word: usize) -> Owners {
+        Owners(self.generations.as_chunks().0.get(word).copied().unwrap_or([0; WORD_BITS]))
+    }
+
+    #[inline]
     pub(super) fn mask(&self) -> BitSetOr<&BitSet, &AtomicBitSet> {
-        BitSetOr(&self.alive, &self.raised)
+        BitSetOr(&self.alive, &self.uncommitted)
     }
 
     #[inline]
@@ -59,7 +76,7 @@ impl Liveness {
 
     fn has_uncommitted_owner(&self, index: Index) -> bool {
         let is_reserved = || self.reserved.get().is_some_and(|reserved| reserved.contains(index));
-        (index as usize) < MAX_INDICES && (self.raised.contains(index) || is_reserved())
+        (index as usize) < MAX_INDICES && (self.uncommitted.contains(index) || is_reserved())
     }
 
     /// The index's owner, or a dead handle if it has none.
@@ -76,8 +93,8 @@ impl Liveness {
         owner(index, self.generations.get(index as usize).copied().unwrap_or(0))
     }
 
-    pub(super) fn raise(&self, index: Index) -> Entity {
-        self.raised.add_atomic(index);
+    pub(super) fn create_shared(&self, index: Index) -> Entity {
+        self.uncommitted.add_atomic(index);
         self.owner(index)
     }
 
@@ -86,8 +103,8 @@ impl Liveness {
         self.owner(index)
     }
 
-    pub(super) fn doom(&self, index: Index) {
-        self.doomed.get_or_init(AtomicBitSet::new).add_atomic(index);
+    pub(super) fn delete_later(&self, index: Index) {
+        self.to_delete.get_or_init(AtomicBitSet::new).add_atomic(index);
     }
 
     /// Gives an index its next generation. The caller then puts it in the mask.
@@ -109,11 +126,13 @@ impl Liveness {
 
     #[inline]
     pub(super) fn show_word(&mut self, word: usize, bits: usize) {
+        self.journal.reshape(word);
         add_word(&mut self.alive, word, bits);
     }
 
     #[inline]
     pub(super) fn create(&mut self, index: Index) -> Entity {
+        self.journal.reshape(index as usize / WORD_BITS);
         self.alive.add(index);
         self.next_owner(index)
     }
@@ -122,7 +141,7 @@ impl Liveness {
     #[inline]
     pub(super) fn commit(&mut self, entity: Entity) {
         if !self.is_committed(entity) {
-            self.raised.remove(entity.id());
+            self.uncommitted.remove(entity.id());
             self.reserved.get_mut().map(|reserved| reserved.remove(entity.id()));
             self.create(entity.id());
         }
@@ -133,9 +152,12 @@ impl Liveness {
     pub(super) fn kill(&mut self, entity: Entity) -> bool {
         self.commit(entity);
         let (index, generation) = (entity.id(), entity.generation().id());
+        self.journal.reshape(index as usize / WORD_BITS);
         self.alive.remove(index);
-        if let Some(doomed) = self.doomed.get_mut().filter(|doomed| doomed.layer3() != 0) {
-            doomed.remove(index);
+        if let Some(to_delete) =
+            self.to_delete.get_mut().filter(|to_delete| to_delete.layer3() != 0)
+        {
+            to_delete.remove(index);
         }
         self.generations[index as usize] = -generation;
         generation < i32::MAX
@@ -143,21 +165,37 @@ impl Liveness {
 
     #[inline]
     pub(super) fn has_deferred_work(&self) -> bool {
-        self.raised.layer3() != 0 || self.doomed.get().is_some_and(|doomed| doomed.layer3() != 0)
+        self.uncommitted.layer3() != 0
+            || self.to_delete.get().is_some_and(|to_delete| to_delete.layer3() != 0)
     }
 
-    /// Commits the raised entities, and lists the doomed ones in ascending order.
-    pub(super) fn take_deferred_work(&mut self, doomed: &mut Vec<Entity>) {
-        while let Some((word, bits)) = Words::new(&self.raised).next() {
+    /// Commits the uncommitted entities, and lists those to delete in ascending order.
+    pub(super) fn take_deferred_work(&mut self, to_delete: &mut Vec<Entity>) {
+        while let Some((word, bits)) = Words::new(&self.uncommitted).next() {
             for index in ones(bits).map(|bit| (word * WORD_BITS + bit) as Index) {
-                self.raised.remove(index);
+                self.uncommitted.remove(index);
                 self.next_owner(index);
             }
             self.show_word(word, bits);
         }
-        for (word, bits) in self.doomed.get().into_iter().flat_map(Words::new) {
-            doomed.extend(ones(bits).map(|bit| self.owner((word * WORD_BITS + bit) as Index)));
+        for (word, bits) in self.to_delete.get().into_iter().flat_map(Words::new) {
+            to_delete.extend(ones(bits).map(|bit| self.owner((word * WORD_BITS + bit) as Index)));
         }
+    }
+
+    /// As `Journal::read`, though a block may come twice. Joins see the uncommitted entities, so
+    /// those are reported each time.
+    pub(super) fn read_journal(
+        &self,
+        cursor: &mut JournalCursor,
+        mut found: impl FnMut(BlockNews),
+    ) -> bool {
+        let goes_on = self.journal.read(cursor, self.generations.len() / WORD_BITS, &mut found);
+        for (word, _) in Words::new(&self.uncommitted).filter(|_| goes_on) {
+            let bit = 1 << (word % WORD_BITS);
+            found(BlockNews { block: word / WORD_BITS, touched: bit, reshaped: bit });
+        }
+        goes_on
     }
 
     #[cfg(test)]

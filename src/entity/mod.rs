@@ -1,16 +1,21 @@
-//! Entities: their handles, which of them are alive, and which indices they get.
+//! Entities: which of them are alive, and which indices they get.
 
-mod handle;
 mod join;
-mod lanes;
+mod kinds;
+mod lane;
 mod liveness;
 mod placement;
 mod resource;
 
-pub(crate) use self::placement::Kind;
 pub use self::{
-    handle::{Entity, Generation},
+    kinds::Members,
     resource::{CreateIterAtomic, Entities, EntitiesRes},
+};
+pub(crate) use self::{
+    kinds::{BundleType, Kind},
+    lane::Lane,
+    liveness::Owners,
+    resource::fetch_entities,
 };
 
 #[cold]

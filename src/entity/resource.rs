@@ -1,53 +1,64 @@
 //! The resource that holds a world's entities.
 
-use std::{
-    any::TypeId,
-    fmt,
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
-};
+use std::fmt;
 
-use shred::Read;
+use hibitset::BitSetLike;
+use parking_lot::Mutex;
+use shred::{Fetch, Read, World};
+use turnstile_dispatcher::internal::Precedence;
 use turnstile_storages::{
     Index,
-    internal::{WORD_BITS, count},
+    internal::{BlockNews, JournalCursor, WORD_BITS, count},
 };
 
-use super::{Entity, Kind, lanes::Lanes, liveness::Liveness, placement::Placement};
-use crate::{EntityResBuilder, WrongGeneration};
+use super::{BundleType, Kind, kinds::BundleFacts, liveness::Liveness, placement::Placement};
+use crate::{editor::Editor, error::WrongGeneration, handle::Entity, registry::Registry};
 
 /// System data for the entities. It only reads, so any number of systems can create and delete at once.
 pub type Entities<'a> = Read<'a, EntitiesRes>;
 
 /// Which entities are alive. As a join term, it gives each entity's handle.
+#[derive(Default)]
 pub struct EntitiesRes {
-    /// Unique in the process, so that a schedule can tell one world from another.
-    pub(crate) world_id: u64,
     pub(super) liveness: Liveness,
-    placement: Placement,
-    lanes: Lanes,
+    /// Locked only to create through a shared reference.
+    pub(super) placement: Mutex<Placement>,
+    /// It lives here since every use of a storage has the entities at hand.
+    pub(crate) registry: Registry,
 }
 
-// As in specs. No user code runs while a lane is locked.
+// As in specs. No user code runs while a lock is held.
+impl std::panic::UnwindSafe for EntitiesRes {}
 impl std::panic::RefUnwindSafe for EntitiesRes {}
 
-impl Default for EntitiesRes {
-    fn default() -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let (liveness, placement, lanes) = Default::default();
-        Self { world_id: NEXT_ID.fetch_add(1, Relaxed), liveness, placement, lanes }
+#[inline]
+#[track_caller]
+pub(crate) fn fetch_entities(world: &World) -> Fetch<'_, EntitiesRes> {
+    world
+        .try_fetch()
+        .expect("this world has no entities. Make it with `World::new()`, not `default` or `empty`")
+}
+
+impl Editor<'_> {
+    #[inline(always)]
+    pub(crate) fn entities(&mut self) -> &mut EntitiesRes {
+        self.resource(EntitiesRes::default)
     }
 }
 
 impl EntitiesRes {
     /// Creates an entity, which joins see at once.
     ///
-    /// Systems that do this side by side get their indices in the order in which they happen to ask.
-    /// [`Commands`](crate::Commands) give the same handles in every run.
+    /// In a schedule it first waits for the earlier systems that take the entities or `Commands`, so
+    /// the handle is the same in every run. A dispatcher's systems, and the threads of a parallel
+    /// iterator, get theirs in the order in which they happen to ask.
     ///
     /// # Panics
     /// If every index is in use. There are 2²⁴, or 2²⁰ on 32-bit targets.
     pub fn create(&self) -> Entity {
-        self.liveness.raise(self.lanes.create(&self.placement))
+        Precedence::current().wait();
+        let index = self.placement.lock().take_loose();
+        self.liveness.create_shared(index)
     }
 
     /// An endless iterator that [creates](Self::create) an entity at each step.
@@ -55,14 +66,9 @@ impl EntitiesRes {
         CreateIterAtomic(self)
     }
 
-    /// Creates an entity, and returns a builder that adds its components.
-    pub fn build_entity(&self) -> EntityResBuilder<'_> {
-        EntityResBuilder::new(self)
-    }
-
     /// Marks an entity for deletion by the next `maintain`. Until then it stays alive.
     pub fn delete(&self, e: Entity) -> Result<(), WrongGeneration> {
-        self.check(e, "delete").map(|()| self.liveness.doom(e.id()))
+        self.check(e, "delete").map(|()| self.liveness.delete_later(e.id()))
     }
 
     /// The entity that has this index. If there is none, the handle is a dead one.
@@ -92,59 +98,52 @@ impl EntitiesRes {
     /// Whether [`create`](Self::create) would panic.
     #[cfg(feature = "serde")]
     pub(crate) fn is_full(&self) -> bool {
-        !self.lanes.can_create(&self.placement)
+        self.placement.lock().is_full()
     }
 
     pub(crate) fn is_committed(&self, entity: Entity) -> bool {
         self.liveness.is_committed(entity)
     }
 
-    /// Records that storages of these classes may have a component at `index`, for its deletion.
-    #[inline]
-    pub(crate) fn note_classes(&self, index: Index, classes: usize) {
-        let noted = self.placement.classes(index as usize / WORD_BITS);
-        if noted.load(Relaxed) & classes != classes {
-            noted.fetch_or(classes, Relaxed);
-        }
+    /// The indices that joins see.
+    pub(crate) fn mask(&self) -> impl BitSetLike {
+        self.liveness.mask()
     }
 
-    /// A handle for a spawn command. It is alive, but joins do not see it until it is committed.
-    pub(crate) fn reserve(&self, lane: usize, bundle: TypeId) -> Entity {
-        self.liveness.reserve(self.lanes.reserve(lane, bundle, &self.placement))
+    #[inline]
+    pub(crate) fn owners(&self, word: usize) -> super::Owners {
+        self.liveness.owners(word)
+    }
+
+    /// Whether the index has had an owner, and has none now.
+    pub(crate) fn has_died(&self, index: Index) -> bool {
+        !self.entity(index).generation().is_alive()
+    }
+
+    pub(crate) fn read_journal(
+        &self,
+        cursor: &mut JournalCursor,
+        found: impl FnMut(BlockNews),
+    ) -> bool {
+        self.liveness.read_journal(cursor, found)
     }
 }
 
 /// What the world does through `&mut`.
 impl EntitiesRes {
     #[inline]
-    fn placement(&mut self) -> &mut Placement {
-        self.lanes.settle(&mut self.placement);
-        &mut self.placement
-    }
-
-    pub(crate) fn provide_lanes(&mut self, count: usize) {
-        self.placement();
-        self.lanes.provide(count);
-    }
-
-    #[inline]
     pub(crate) fn create_loose(&mut self) -> Entity {
-        let index = self.placement().take_loose();
-        self.liveness.create(index)
+        self.liveness.create(self.placement.get_mut().take_loose())
     }
 
-    /// A bundle type's kind, and its storages' classes, which `classes` works out the first time.
-    #[inline]
-    pub(crate) fn kind(&mut self, bundle: TypeId, classes: fn() -> usize) -> (Kind, usize) {
-        let kind = self.placement.kind(bundle);
-        (kind, *self.placement.classes_of_kind(kind).get_or_insert_with(classes))
+    #[inline(always)]
+    pub(crate) fn facts(&mut self, bundle: BundleType) -> &mut BundleFacts {
+        self.placement.get_mut().kinds.facts(bundle)
     }
 
     #[inline]
-    pub(crate) fn create_of_kind(&mut self, kind: Kind, classes: usize) -> Entity {
-        let index = self.placement().take(kind);
-        self.note_classes(index, classes);
-        self.liveness.create(index)
+    pub(crate) fn create_of_kind(&mut self, kind: Kind) -> Entity {
+        self.liveness.create(self.placement.get_mut().take(kind))
     }
 
     /// Creates an entity for each item, a word at a time. `begin_word` gets a word and its vacant
@@ -152,21 +151,21 @@ impl EntitiesRes {
     #[inline(always)]
     pub(crate) fn create_each<T, S>(
         &mut self,
-        (kind, classes): (Kind, usize),
+        kind: Kind,
         mut items: impl Iterator<Item = T>,
         state: &mut S,
-        begin_word: impl Fn(&mut S, usize, usize),
+        begin_word: impl Fn(&mut S, &Registry, usize, usize),
         mut fill: impl FnMut(&mut S, Entity, T),
     ) {
         while let Some(mut item) = items.next() {
-            let (word, mut vacant) = self.placement().vacancies(kind).unwrap_or_else(|| {
-                let index = self.placement.take(kind) as usize;
+            let placement = self.placement.get_mut();
+            let (word, mut vacant) = placement.vacancies(kind).unwrap_or_else(|| {
+                let index = placement.take(kind) as usize;
                 (index / WORD_BITS, 1 << (index % WORD_BITS))
             });
             assert_ne!(vacant, 0, "placement offers no full word");
             let first = (word * WORD_BITS) as Index;
-            self.note_classes(first, classes);
-            begin_word(state, word, vacant);
+            begin_word(state, &self.registry, word, vacant);
             let mut filling = Filling { entities: self, word, bits: 0 };
             loop {
                 let entity = filling.entities.liveness.next_owner(first + vacant.trailing_zeros());
@@ -183,8 +182,8 @@ impl EntitiesRes {
     }
 
     /// Below which index `count` more entities would end, if they all opened new words.
-    pub(crate) fn end_after(&self, count: usize) -> usize {
-        (self.placement.words_in_use() * WORD_BITS).saturating_add(count)
+    pub(crate) fn end_after(&mut self, count: usize) -> usize {
+        (self.placement.get_mut().words_in_use() * WORD_BITS).saturating_add(count)
     }
 
     /// Lets joins see a living entity that was reserved.
@@ -193,26 +192,24 @@ impl EntitiesRes {
         self.liveness.commit(entity);
     }
 
-    /// Ends an entity, and returns the classes of the storages that may still hold its components.
+    /// Ends an entity. The caller then erases its components.
     #[inline]
-    pub(crate) fn kill(&mut self, entity: Entity) -> Result<usize, WrongGeneration> {
+    pub(crate) fn kill(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
         self.check(entity, "delete")?;
-        let classes = self.placement().classes(entity.id() as usize / WORD_BITS).load(Relaxed);
         if self.liveness.kill(entity) {
-            self.placement.release(entity.id());
+            self.placement.get_mut().release(entity.id());
         }
-        Ok(classes)
+        Ok(())
     }
 
     /// Commits the entities from `create`, and returns those that are marked for deletion.
     #[inline]
     pub(crate) fn take_deferred_work(&mut self) -> Vec<Entity> {
-        let mut doomed = Vec::new();
+        let mut to_delete = Vec::new();
         if self.liveness.has_deferred_work() {
-            self.placement();
-            self.liveness.take_deferred_work(&mut doomed);
+            self.liveness.take_deferred_work(&mut to_delete);
         }
-        doomed
+        to_delete
     }
 }
 
@@ -226,7 +223,7 @@ struct Filling<'a> {
 impl Drop for Filling<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.entities.placement.occupy(self.word, self.bits);
+        self.entities.placement.get_mut().occupy(self.word, self.bits);
         self.entities.liveness.show_word(self.word, self.bits);
     }
 }
@@ -260,8 +257,9 @@ mod tests {
             EntitiesRes::create_loose,
             |entities| entities.create(),
             |entities| {
-                let (kind, classes) = entities.kind(TypeId::of::<()>(), || 0);
-                entities.create_of_kind(kind, classes)
+                let bundle = BundleType { id: std::any::TypeId::of::<()>(), list: |_| () };
+                let kind = entities.facts(bundle).kind;
+                entities.create_of_kind(kind)
             },
         ];
         for create in creators {

@@ -26,8 +26,9 @@ impl super::Fork for Indices {
 
 macro_rules! bitset_terms {
     ($($generics:tt $set:ty, negated: $negated:literal;)*) => {$(
+        // SAFETY: the item is the index itself.
         join_term! {
-            impl $generics Join, LendJoin, ParJoin for $set where [] {
+            unsafe impl $generics Join, LendJoin, ParJoin for $set where [] {
                 type Item = Index;
                 type Mask = $set;
                 type Cursor = Indices;

@@ -39,6 +39,18 @@ macro_rules! forward {
             }
 
             #[inline(always)]
+            unsafe fn begin_word(value: &mut Self::Value, word: usize) {
+                // SAFETY: the contract passes through.
+                unsafe { <$target as Join>::begin_word(value, word) }
+            }
+
+            #[inline(always)]
+            unsafe fn get_in_word(value: &mut Self::Value, index: usize) -> Self::Type {
+                // SAFETY: the contract passes through.
+                unsafe { <$target as Join>::get_in_word(value, index) }
+            }
+
+            #[inline(always)]
             fn cursor(value: Self::Value) -> impl Cursor<Item = Self::Type> {
                 <$target as Join>::cursor(value)
             }

@@ -3,11 +3,10 @@
 use hibitset::BitSetLike;
 use turnstile_storages::{
     Index,
-    internal::{Cursor, Walk},
+    internal::{Cursor, Span, Walk},
 };
 
 use super::{MaybeJoin, warn_if_unconstrained};
-use crate::{Entities, Entity};
 
 /// Names the item of a [`LendJoin`] for each lifetime.
 ///
@@ -82,19 +81,25 @@ pub unsafe trait LendJoin: for<'next> Lends<'next> {
         false
     }
 
-    /// As `Cursor::begin_run`.
+    /// As `Cursor::begin_word`.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn begin_run(_value: &mut Self::Value, _word: usize) -> bool {
+    unsafe fn begin_word(_value: &mut Self::Value, _word: usize) {}
+
+    /// As `Cursor::span`, for a cursor that is not `BY_ROW`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn begin_span(_value: &mut Self::Value, _span: Span) -> bool {
         true
     }
 
-    /// As `Cursor::get_in_run`.
+    /// As `Cursor::get_in_span` if `nth` is given, and otherwise as `Cursor::get_in_word`.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn get_in_run<'next>(
+    unsafe fn get_in_word<'next>(
         value: &'next mut Self::Value,
         index: usize,
+        _nth: Option<usize>,
     ) -> LendJoinType<'next, Self> {
         // SAFETY: the caller's contract includes that of `get`.
         unsafe { Self::get(value, index as Index) }
@@ -128,9 +133,12 @@ impl<J: LendJoin> JoinLendIter<J> {
     #[expect(clippy::should_implement_trait, reason = "an `Iterator` cannot lend")]
     #[inline(always)]
     pub fn next(&mut self) -> Option<LendJoinType<'_, J>> {
-        let index = self.walk.next_index()?;
-        // SAFETY: the walk passes each index of the mask once.
-        Some(unsafe { J::get(&mut self.values, index as Index) })
+        // SAFETY: the walk passes each index of the mask once, after it has told of its word.
+        // Lookups in between leave what `begin_word` prepared alone.
+        unsafe {
+            let index = self.walk.next_index(|word| J::begin_word(&mut self.values, word))?;
+            Some(J::get_in_word(&mut self.values, index, None))
+        }
     }
 
     /// Calls `visit` for each item that is left.
@@ -139,15 +147,6 @@ impl<J: LendJoin> JoinLendIter<J> {
         let visitor = Visitor::<J, _> { values: self.values, visit };
         // SAFETY: the values came with the mask, and no item outlives its visit.
         unsafe { self.walk.fold(visitor, (), |()| false, |(), ()| ()) }
-    }
-
-    /// The item of `entity`, if it is alive and matches. The iterator does not move.
-    #[inline]
-    pub fn get(&mut self, entity: Entity, entities: &Entities<'_>) -> Option<LendJoinType<'_, J>>
-    where
-        J: RepeatableLendGet,
-    {
-        if entities.is_alive(entity) { self.get_unchecked(entity.id()) } else { None }
     }
 
     /// The item at `index`, whoever has that index now.
@@ -177,14 +176,26 @@ impl<J: LendJoin, F: FnMut(LendJoinType<'_, J>)> Cursor for Visitor<J, F> {
     }
 
     #[inline(always)]
-    unsafe fn begin_run(&mut self, word: usize) -> bool {
+    unsafe fn begin_word(&mut self, word: usize) {
         // SAFETY: the contracts are the same.
-        unsafe { J::begin_run(&mut self.values, word) }
+        unsafe { J::begin_word(&mut self.values, word) }
     }
 
     #[inline(always)]
-    unsafe fn get_in_run(&mut self, index: usize) {
+    unsafe fn get_in_word(&mut self, index: usize) {
         // SAFETY: the contracts are the same.
-        (self.visit)(unsafe { J::get_in_run(&mut self.values, index) });
+        (self.visit)(unsafe { J::get_in_word(&mut self.values, index, None) });
+    }
+
+    #[inline(always)]
+    unsafe fn span(&mut self, span: Span) -> bool {
+        // SAFETY: the contracts are the same.
+        unsafe { J::begin_span(&mut self.values, span) }
+    }
+
+    #[inline(always)]
+    unsafe fn get_in_span(&mut self, index: usize, nth: usize) {
+        // SAFETY: the contracts are the same.
+        (self.visit)(unsafe { J::get_in_word(&mut self.values, index, Some(nth)) });
     }
 }

@@ -3,7 +3,7 @@
 use hibitset::{BitSetAll, BitSetLike};
 use turnstile_storages::{
     Index,
-    internal::{Cursor, WORD_BITS},
+    internal::{Cursor, Span, WORD_BITS},
 };
 
 #[cfg(feature = "parallel")]
@@ -17,10 +17,10 @@ pub struct MaybeJoin<J>(pub J);
 struct Maybe<M, C> {
     mask: M,
     inner: C,
-    /// The inner mask's word for the current run.
+    /// The inner mask's bits in the current word.
     bits: usize,
-    /// Whether that word is a run for the inner cursor too.
-    inner_in_run: bool,
+    /// Whether the current span is one for the inner cursor too.
+    inner_spans: bool,
 }
 
 impl<M: BitSetLike, C: Cursor> Cursor for Maybe<M, C> {
@@ -33,19 +33,37 @@ impl<M: BitSetLike, C: Cursor> Cursor for Maybe<M, C> {
     }
 
     #[inline(always)]
-    unsafe fn begin_run(&mut self, word: usize) -> bool {
+    unsafe fn begin_word(&mut self, word: usize) {
         self.bits = self.mask.layer0(word);
-        // SAFETY: the inner word is not empty.
-        self.inner_in_run = self.bits == 0 || unsafe { self.inner.begin_run(word) };
+        if self.bits != 0 {
+            // SAFETY: the inner word is not empty.
+            unsafe { self.inner.begin_word(word) };
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn get_in_word(&mut self, index: usize) -> Self::Item {
+        // SAFETY: the index is in the inner word, which has therefore begun.
+        (self.bits >> (index % WORD_BITS) & 1 == 1)
+            .then(|| unsafe { self.inner.get_in_word(index) })
+    }
+
+    #[inline(always)]
+    unsafe fn span(&mut self, span: Span) -> bool {
+        // SAFETY: the span lies in the inner word, and is one stretch, as this is not `BY_ROW`.
+        self.inner_spans = span.bits() & !self.bits == 0 && unsafe { self.inner.span(span) };
         true
     }
 
     #[inline(always)]
-    unsafe fn get_in_run(&mut self, index: usize) -> Self::Item {
-        // SAFETY: the index is in the inner word, and `inner_in_run` says whether its run has begun.
-        (self.bits >> (index % WORD_BITS) & 1 == 1).then(|| unsafe {
-            if self.inner_in_run { self.inner.get_in_run(index) } else { self.inner.get(index) }
-        })
+    unsafe fn get_in_span(&mut self, index: usize, nth: usize) -> Self::Item {
+        // SAFETY: `inner_spans` says whether the inner cursor has the span.
+        unsafe {
+            match self.inner_spans {
+                true => Some(self.inner.get_in_span(index, nth)),
+                false => self.get_in_word(index),
+            }
+        }
     }
 }
 
@@ -80,7 +98,7 @@ unsafe impl<J: Join> Join for MaybeJoin<J> {
 
     #[inline(always)]
     fn cursor((mask, value): Self::Value) -> impl Cursor<Item = Self::Type> {
-        Maybe { mask, inner: J::cursor(value), bits: 0, inner_in_run: false }
+        Maybe { mask, inner: J::cursor(value), bits: 0, inner_spans: false }
     }
 }
 
@@ -98,7 +116,7 @@ unsafe impl<J: ParJoin> ParJoin for MaybeJoin<J> {
 
     #[inline(always)]
     fn cursor((mask, value): &Self::Value) -> impl Cursor<Item = Self::Type> {
-        Maybe { mask, inner: J::cursor(value), bits: 0, inner_in_run: false }
+        Maybe { mask, inner: J::cursor(value), bits: 0, inner_spans: false }
     }
 }
 

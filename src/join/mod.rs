@@ -31,7 +31,7 @@ fn warn_if_unconstrained<J>(is_unconstrained: bool) {
         log::warn!(
             "the join `{}` has only negated or `maybe` terms, so it visits every possible index. \
              Add `&entities` or a storage to it",
-            crate::internal::short_name(std::any::type_name::<J>())
+            turnstile_dispatcher::internal::short_name(std::any::type_name::<J>())
         );
     }
 }

@@ -5,6 +5,7 @@ use rayon::iter::{
     ParallelIterator,
     plumbing::{Folder, Reducer, UnindexedConsumer},
 };
+use turnstile_dispatcher::internal::without_systems;
 use turnstile_storages::{
     Index,
     internal::{Cursor, Walk},
@@ -112,7 +113,7 @@ where
         let bounds = split(&mask, &mut bounds);
         let has_workers =
             bounds.len() > 2 && !cfg!(target_family = "wasm") && rayon::current_num_threads() > 1;
-        Leaves::<J> { mask, values, has_workers }.drive(bounds, consumer)
+        without_systems(|| Leaves::<J> { mask, values, has_workers }.drive(bounds, consumer))
     }
 }
 
@@ -142,8 +143,11 @@ impl<J: ParJoin<Mask: Sync, Value: Sync>> Leaves<J> {
             (bounds.len() / 2, consumer.to_reducer(), consumer.split_off_left());
         let left = || self.drive(&bounds[..=middle], left);
         let right = || self.drive(&bounds[middle..], consumer);
-        let (left, right) =
-            if self.has_workers { rayon::join(left, right) } else { (left(), right()) };
+        // A thread that waits here for its other half must not take up a whole system meanwhile.
+        let (left, right) = match self.has_workers {
+            true => rayon::join(|| without_systems(left), || without_systems(right)),
+            false => (left(), right()),
+        };
         reducer.reduce(left, right)
     }
 }

@@ -68,6 +68,19 @@ pub unsafe trait Join {
         false
     }
 
+    /// As `Cursor::begin_word`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn begin_word(_value: &mut Self::Value, _word: usize) {}
+
+    /// As `Cursor::get_in_word`.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn get_in_word(value: &mut Self::Value, index: usize) -> Self::Type {
+        // SAFETY: the caller's contract includes that of `get`.
+        unsafe { Self::get(value, index as Index) }
+    }
+
     /// The form of `value` that the join loop is fastest with.
     #[doc(hidden)]
     #[inline(always)]
@@ -133,9 +146,11 @@ impl<J: Join> Iterator for JoinIter<J> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<J::Type> {
-        let index = self.walk.next_index()?;
-        // SAFETY: the walk passes each index of the mask once.
-        Some(unsafe { J::get(&mut self.values, index as Index) })
+        // SAFETY: the walk passes each index of the mask once, after it has told of its word.
+        unsafe {
+            let index = self.walk.next_index(|word| J::begin_word(&mut self.values, word))?;
+            Some(J::get_in_word(&mut self.values, index))
+        }
     }
 
     #[inline]

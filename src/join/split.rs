@@ -18,7 +18,7 @@ pub(super) fn split<'a>(
 ) -> &'a [Index] {
     let total = count(mask);
     let share = total.div_ceil((total / ITEMS_PER_LEAF).clamp(MIN_LEAVES, MAX_LEAVES)).max(1);
-    // A cut inside a word would cost two leaves their runs.
+    // A cut inside a word would cost two leaves their spans.
     let cuts_words = share < 8 * WORD_BITS;
     let (mut leaves, mut passed, mut next_cut) = (1, 0, share);
     for (word, bits) in Words::new(mask) {

@@ -3,7 +3,10 @@
 
 #![allow(non_snake_case)]
 
-use turnstile_storages::{Index, internal::Cursor};
+use turnstile_storages::{
+    Index,
+    internal::{Cursor, Span},
+};
 
 #[cfg(feature = "parallel")]
 use super::ParJoin;
@@ -41,6 +44,8 @@ macro_rules! tuple_terms {
         impl<$($term: Cursor),+> Cursor for Each<($($term,)+)> {
             type Item = ($($term::Item,)+);
 
+            const BY_ROW: bool = $($term::BY_ROW)&&+;
+
             #[inline(always)]
             unsafe fn get(&mut self, index: usize) -> Self::Item {
                 let ($($term,)+) = &mut self.0;
@@ -49,17 +54,32 @@ macro_rules! tuple_terms {
             }
 
             #[inline(always)]
-            unsafe fn begin_run(&mut self, word: usize) -> bool {
+            unsafe fn begin_word(&mut self, word: usize) {
                 let ($($term,)+) = &mut self.0;
                 // SAFETY: the contract passes through.
-                unsafe { $($term.begin_run(word))&&+ }
+                unsafe { $($term.begin_word(word);)+ }
             }
 
             #[inline(always)]
-            unsafe fn get_in_run(&mut self, index: usize) -> Self::Item {
+            unsafe fn get_in_word(&mut self, index: usize) -> Self::Item {
                 let ($($term,)+) = &mut self.0;
-                // SAFETY: the contract passes through, and every term's run has begun.
-                unsafe { ($($term.get_in_run(index),)+) }
+                // SAFETY: the contract passes through.
+                unsafe { ($($term.get_in_word(index),)+) }
+            }
+
+            #[inline(always)]
+            unsafe fn span(&mut self, span: Span) -> bool {
+                let ($($term,)+) = &mut self.0;
+                // SAFETY: the contract passes through. A term keeps only a span's start, so one that
+                // has agreed to add to it is as it was if another refuses.
+                unsafe { $($term.span(span))&&+ }
+            }
+
+            #[inline(always)]
+            unsafe fn get_in_span(&mut self, index: usize, nth: usize) -> Self::Item {
+                let ($($term,)+) = &mut self.0;
+                // SAFETY: the contract passes through, and every term has agreed to the span.
+                unsafe { ($($term.get_in_span(index, nth),)+) }
             }
         }
 
@@ -72,6 +92,18 @@ macro_rules! tuple_terms {
             unsafe fn get(($($term,)+): &mut Self::Value, id: Index) -> Self::Type {
                 // SAFETY: the contract passes through.
                 unsafe { ($($term::get($term, id),)+) }
+            }
+
+            #[inline(always)]
+            unsafe fn begin_word(($($term,)+): &mut Self::Value, word: usize) {
+                // SAFETY: the contract passes through.
+                unsafe { $($term::begin_word($term, word);)+ }
+            }
+
+            #[inline(always)]
+            unsafe fn get_in_word(($($term,)+): &mut Self::Value, index: usize) -> Self::Type {
+                // SAFETY: the contract passes through.
+                unsafe { ($($term::get_in_word($term, index),)+) }
             }
 
             #[inline(always)]
@@ -116,15 +148,21 @@ macro_rules! tuple_terms {
             }
 
             #[inline(always)]
-            unsafe fn begin_run(($($term,)+): &mut Self::Value, word: usize) -> bool {
+            unsafe fn begin_word(($($term,)+): &mut Self::Value, word: usize) {
                 // SAFETY: the contract passes through.
-                unsafe { $($term::begin_run($term, word))&&+ }
+                unsafe { $($term::begin_word($term, word);)+ }
             }
 
             #[inline(always)]
-            unsafe fn get_in_run<'next>(($($term,)+): &'next mut Self::Value, index: usize) -> LendJoinType<'next, Self> {
-                // SAFETY: the contract passes through, and every term's run has begun.
-                unsafe { ($($term::get_in_run($term, index),)+) }
+            unsafe fn begin_span(($($term,)+): &mut Self::Value, span: Span) -> bool {
+                // SAFETY: the contract passes through.
+                unsafe { $($term::begin_span($term, span))&&+ }
+            }
+
+            #[inline(always)]
+            unsafe fn get_in_word<'next>(($($term,)+): &'next mut Self::Value, index: usize, nth: Option<usize>) -> LendJoinType<'next, Self> {
+                // SAFETY: the contract passes through.
+                unsafe { ($($term::get_in_word($term, index, nth),)+) }
             }
         }
     };

@@ -4,7 +4,7 @@ use std::{cell::Cell, convert::Infallible};
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::entity::Entity;
+use crate::handle::Entity;
 
 /// A value that can be saved, with each entity inside it replaced by a marker `M`.
 ///

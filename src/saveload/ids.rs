@@ -4,7 +4,7 @@ use std::fmt;
 
 use ahash::AHashMap;
 
-use crate::entity::Entity;
+use crate::handle::Entity;
 
 /// Markers are mostly counted up from zero, so a list finds them without hashing. A save can hold
 /// any number though, so the list only grows in proportion to what has been inserted.

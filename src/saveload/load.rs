@@ -10,7 +10,8 @@ use super::{
     record::{in_record, read_all},
 };
 use crate::{
-    entity::{EntitiesRes, Entity},
+    entity::EntitiesRes,
+    handle::Entity,
     storage::{GenericWriteStorage, WriteStorage},
 };
 

@@ -6,10 +6,7 @@ use hibitset::BitSet;
 use turnstile_storages::internal::MAX_INDICES;
 
 use super::{EntityData, Marker, MarkerAllocator, load::Ids};
-use crate::{
-    entity::{EntitiesRes, Entity},
-    storage::WriteStorage,
-};
+use crate::{entity::EntitiesRes, handle::Entity, storage::WriteStorage};
 
 /// The position of a faulty record, and what is wrong with it.
 type Refusal = (usize, String);

@@ -8,9 +8,11 @@ use turnstile_storages::AccessMut;
 
 use crate::{
     deferred::LazyBuilder,
-    entity::{EntitiesRes, Entity},
+    edit::{EntityBuilder, EntityResBuilder},
+    entity::EntitiesRes,
+    handle::Entity,
     storage::{Component, ReadStorage, WriteStorage},
-    world::{EntityBuilder, EntityResBuilder, WorldExt},
+    world::WorldExt,
 };
 
 /// A component that selects an entity for saving, and names it in the save.

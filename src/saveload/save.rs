@@ -12,7 +12,8 @@ use super::{
     convert::is_insisting, for_each_tuple, rehearse::rehearse,
 };
 use crate::{
-    entity::{EntitiesRes, Entity},
+    entity::EntitiesRes,
+    handle::Entity,
     join::Join,
     storage::{GenericReadStorage, ReadStorage, WriteStorage},
 };

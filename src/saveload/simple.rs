@@ -11,7 +11,8 @@ use turnstile_storages::DenseVecStorage;
 
 use super::{Marker, MarkerAllocator, ids::IdMap};
 use crate::{
-    entity::{EntitiesRes, Entity},
+    entity::EntitiesRes,
+    handle::Entity,
     join::Join,
     storage::{Component, ReadStorage},
 };

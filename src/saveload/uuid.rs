@@ -7,7 +7,8 @@ use uuid::Uuid;
 
 use super::{Marker, MarkerAllocator};
 use crate::{
-    entity::{EntitiesRes, Entity},
+    entity::EntitiesRes,
+    handle::Entity,
     join::Join,
     storage::{Component, ReadStorage},
 };

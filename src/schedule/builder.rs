@@ -5,30 +5,16 @@ use std::time::Duration;
 use turnstile_dispatcher::internal::Plan;
 
 use super::{
-    BuildError, IntoSystems, Schedule, Systems,
-    order::order,
-    outline::Outline,
-    run::{Commander, StagePlan},
+    BuildError, IntoSystems, Schedule, Stage, Systems, conflicts,
+    names::name_systems,
+    order::{add_waits, sort},
+    outline::{Node, Outline},
+    stage::{Checkpoint, StagePlan},
+    systems::Role,
+    task::{Errors, Reporter, Task},
     timestep::Timestep,
 };
-
-/// A part of the frame. Stages run in this order, and each ends before the next begins.
-///
-/// At its end, a stage applies the commands that are left, and calls `maintain`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Stage {
-    /// Runs only in the schedule's first frame on a world.
-    Startup,
-    /// For input, and whatever else the frame needs first.
-    First,
-    /// Runs once for each fixed timestep that has passed, which may be never or several times.
-    Fixed,
-    /// For most systems.
-    Update,
-    /// For drawing, and whatever else needs the finished frame.
-    Last,
-}
+use crate::system::{Callback, Place};
 
 /// Builds a [`Schedule`].
 #[derive(Default)]
@@ -36,6 +22,7 @@ pub enum Stage {
 pub struct ScheduleBuilder {
     stages: std::collections::BTreeMap<Stage, Vec<Systems>>,
     timestep: Timestep,
+    name: String,
     #[cfg(feature = "parallel")]
     pool: Option<std::sync::Arc<rayon::ThreadPool>>,
 }
@@ -44,6 +31,12 @@ impl ScheduleBuilder {
     /// Adds a system, a workload or a tuple of them to a stage.
     pub fn add<Marker>(mut self, stage: Stage, systems: impl IntoSystems<Marker>) -> Self {
         self.stages.entry(stage).or_default().push(systems.into_systems());
+        self
+    }
+
+    /// Gives the schedule a stable name, which its [state](Schedule::state) carries.
+    pub fn with_name(mut self, name: impl Into<String>) -> Self {
+        self.name = name.into();
         self
     }
 
@@ -74,55 +67,86 @@ impl ScheduleBuilder {
         }
         let mut outline = Outline::default();
         self.stages.into_iter().for_each(|(stage, members)| outline.add_stage(stage, members));
-        if let Some(detail) =
-            outline.nodes.iter().find_map(|node| node.step.access().clash(node.step.name()))
-        {
+        let names = name_systems(&mut outline.nodes);
+        let clashes =
+            outline.nodes.iter().filter_map(|node| node.step.access().clash(node.step.name()));
+        let detail = clashes.collect::<Vec<_>>().join("\n");
+        if !detail.is_empty() {
             return Err(BuildError::SelfConflict { detail });
         }
-        outline.resolve_labels()?;
-        let ordered = order(&outline)?;
+        let allowances = outline.link()?;
+        let sorted = sort(&outline.nodes)?;
+        conflicts::check(&outline.nodes, &sorted, &allowances)?;
+        let order = add_waits(&mut outline.nodes, &sorted);
 
-        let mut positions = vec![0; ordered.len()];
-        ordered.iter().enumerate().for_each(|(position, (node, _))| positions[*node] = position);
+        let mut assembly = Assembly { positions: vec![0; order.len()], ..Assembly::default() };
+        order.iter().enumerate().for_each(|(position, &node)| assembly.positions[node] = position);
         let mut nodes: Vec<_> = outline.nodes.into_iter().map(Some).collect();
-        let (mut plan, mut stages, mut senders) =
-            (Plan::default(), Vec::<StagePlan>::new(), Vec::new());
-        for (position, (node, waits)) in ordered.into_iter().enumerate() {
-            let mut node = nodes[node].take().expect("each node is ordered once");
-            if stages.last().is_none_or(|latest| latest.stage != node.stage) {
-                plan.push_barrier();
-                stages.push(StagePlan {
-                    stage: node.stage,
-                    steps: position..position,
-                    commanders: Vec::new(),
-                });
-            }
-            let stage = stages.last_mut().expect("there is one by now");
-            stage.steps.end += 1;
-            if node.has_commands {
-                stage
-                    .commanders
-                    .push(Commander { position, point: node.point.map(|point| positions[point]) });
-            }
-            senders.extend(node.sends_events.then_some(position));
-            waits
-                .into_iter()
-                .for_each(|(earlier, cause)| node.step.wait_for(positions[earlier], cause));
-            plan.push(node.step, Box::new(node.task));
-        }
+        order
+            .iter()
+            .for_each(|&node| assembly.push(nodes[node].take().expect("it is ordered once")));
         #[cfg(feature = "parallel")]
-        plan.set_pool(self.pool);
+        assembly.plan.set_pool(self.pool);
+        let stable_name =
+            |(position, node): (usize, &usize)| Some((position, names.get(*node)?.clone()?));
         Ok(Schedule {
-            plan,
-            stages,
-            senders,
-            events: outline.survey.events,
-            lanes: outline.most_lanes,
-            any_error: outline.any_error,
+            plan: assembly.plan,
+            stages: assembly.stages,
+            errors: assembly.errors,
+            name: self.name,
+            stable_names: order.iter().enumerate().filter_map(stable_name).collect(),
             timestep: self.timestep,
-            world_id: None,
-            startup_is_due: true,
-            fixed_stage_ran: true,
+            worlds: Default::default(),
+            set_up_for: None,
         })
+    }
+}
+
+/// Makes a plan of nodes that come in their final order.
+#[derive(Default)]
+struct Assembly {
+    /// Of each node, in the plan.
+    positions: Vec<usize>,
+    plan: Plan<Task>,
+    stages: Vec<StagePlan>,
+    errors: Errors,
+    place: Place,
+}
+
+impl Assembly {
+    fn push(&mut self, Node { stage, mut step, mut task, role, uses, links, applies, .. }: Node) {
+        let (position, is_fixed_stage) = (self.plan.all().end, stage == Stage::Fixed);
+        if self.stages.last().is_none_or(|latest| latest.stage != stage) {
+            self.plan.push_barrier();
+            self.stages.push(StagePlan::new(stage, position));
+            self.place = Place { is_fixed_stage, ..Place::default() };
+        }
+        let stage = self.stages.last_mut().expect("there is one by now");
+        stage.steps.end += 1;
+        stage.with_commands.extend(uses.has_commands.then_some(position));
+        stage.with_events.extend(uses.has_events.then_some(position));
+        if (uses.has_commands && self.place.follows_a_creator)
+            || (uses.has_events && is_fixed_stage)
+        {
+            stage.with_preparations.push(position);
+        }
+        if role == Role::ExclusiveSystem {
+            stage.checkpoints.push((position, Checkpoint::System));
+        } else if !applies.is_empty() {
+            let mut systems: Vec<_> = applies.iter().map(|&node| self.positions[node]).collect();
+            systems.sort_unstable();
+            stage.checkpoints.push((position, Checkpoint::Workload(systems)));
+        }
+
+        task.notify(&mut Callback::TakePlace(&mut self.place));
+        task.work.report_to(Reporter { errors: self.errors.clone(), position });
+        if uses.may_create() {
+            self.place.follows_a_creator = true;
+            step = step.keeps_precedence();
+        }
+        for (earlier, cause) in links {
+            cause.into_iter().for_each(|cause| step.wait_for(self.positions[earlier], cause));
+        }
+        self.plan.push(step, Box::new(task));
     }
 }

@@ -15,6 +15,8 @@ pub enum BuildError {
         systems: [String; 2],
         /// The data that both use, and that one writes.
         data: Vec<String>,
+        /// The schedule's further conflicts, up to 100.
+        others: Vec<Conflict>,
     },
     /// The declared orders contradict each other.
     #[non_exhaustive]
@@ -43,11 +45,43 @@ pub enum BuildError {
     /// A system asks twice for data that it writes.
     #[non_exhaustive]
     SelfConflict {
-        /// Names the system and the data.
+        /// Names the system and the data, with a line for each such system.
         detail: String,
     },
     /// The fixed step, or the cap on steps in a frame, is zero.
     ZeroTimestep,
+}
+
+pub(super) const MOST_CONFLICTS: usize = 100;
+
+/// Two systems that need an order. See [`BuildError::Ambiguous`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Conflict {
+    /// Their names.
+    pub systems: [String; 2],
+    /// The data that both use, and that one writes.
+    pub data: Vec<String>,
+}
+
+fn explain_conflict(
+    f: &mut fmt::Formatter<'_>,
+    systems: &[String; 2],
+    data: &[String],
+) -> fmt::Result {
+    let ([first, second], data) = (systems, list(data, ", "));
+    if first == second {
+        return write!(
+            f,
+            "two systems called `{first}` conflict on {data}, and nothing says which goes first. If \
+             one was added twice, remove it. Otherwise name them with `.label`, and order them"
+        );
+    }
+    write!(
+        f,
+        "`{first}` and `{second}` conflict on {data}, and nothing says which goes first. Order them \
+         with `.before`, `.after` or `.chain()`, or allow the pair with `.ambiguous_with`"
+    )
 }
 
 fn list(names: &[String], separator: &str) -> String {
@@ -57,18 +91,17 @@ fn list(names: &[String], separator: &str) -> String {
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Ambiguous { systems: [first, second], data } if first == second => write!(
-                f,
-                "two systems called `{first}` conflict on {}, and nothing says which goes first. If \
-                 one was added twice, remove it. Otherwise name them with `.label`, and order them",
-                list(data, ", ")
-            ),
-            Self::Ambiguous { systems: [first, second], data } => write!(
-                f,
-                "`{first}` and `{second}` conflict on {}, and nothing says which goes first. Order \
-                 them with `.before`, `.after` or `.chain()`, or allow the pair with `.ambiguous_with`",
-                list(data, ", ")
-            ),
+            Self::Ambiguous { systems, data, others } => {
+                explain_conflict(f, systems, data)?;
+                for other in others {
+                    writeln!(f)?;
+                    explain_conflict(f, &other.systems, &other.data)?;
+                }
+                if others.len() == MOST_CONFLICTS {
+                    f.write_str("\nThe list ends here, and there may be more")?;
+                }
+                Ok(())
+            }
             Self::Cycle { systems } => write!(
                 f,
                 "the declared order has a cycle: {} -> {}. Remove one of these `before`, `after` or \
@@ -124,7 +157,7 @@ pub enum RunError {
     },
     /// A shared world refused the frame.
     #[cfg(feature = "parallel")]
-    Ticket(crate::TicketError),
+    Ticket(turnstile_dispatcher::TicketError),
 }
 
 impl fmt::Display for RunError {

@@ -1,18 +1,21 @@
-//! The two ways in which a schedule comes by its world.
+//! The two ways in which a schedule comes by its world, and the check that it is still the same one.
+
+use std::sync::{Arc, Weak};
 
 use shred::World;
 use turnstile_dispatcher::internal::FrameWorld;
 
 use super::RunError;
+use crate::{entity::EntitiesRes, registry::Reminders};
 
-pub(super) enum Host<'a> {
+pub(super) enum Way<'a> {
     Owned(&'a mut World),
     /// Nothing upgrades here: the frame leaves the gate before it draws an exclusive ticket.
     #[cfg(feature = "parallel")]
-    Shared(&'a crate::SharedWorld),
+    Shared(&'a turnstile_dispatcher::SharedWorld),
 }
 
-impl Host<'_> {
+impl Way<'_> {
     #[inline]
     pub(super) fn exclusively<R>(
         &mut self,
@@ -26,16 +29,74 @@ impl Host<'_> {
             }
         }
     }
+}
+
+/// Why a frame ends early.
+pub(super) enum Interruption {
+    /// Another world has taken this one's place. The next frame starts on that.
+    WorldReplaced,
+    Refused(RunError),
+}
+
+/// Tells the world on which a frame began from any other.
+pub(super) struct Identity {
+    pub(super) world_id: u64,
+    pub(super) entities: Weak<Reminders>,
+}
+
+impl Identity {
+    #[inline]
+    pub(super) fn check(&self, world: &mut World) -> Result<(), Interruption> {
+        let found = world.get_mut::<EntitiesRes>().map(|it| Arc::as_ptr(&it.registry.reminders));
+        if found == Some(self.entities.as_ptr()) {
+            Ok(())
+        } else {
+            Err(Interruption::WorldReplaced)
+        }
+    }
+}
+
+/// A frame's world. Whoever runs the user's code in an exclusive step checks it afterwards, and this
+/// checks it wherever another thread may have had a turn.
+pub(super) struct Host<'a> {
+    pub(super) way: Way<'a>,
+    pub(super) identity: Identity,
+}
+
+impl Host<'_> {
+    #[inline]
+    pub(super) fn exclusively(
+        &mut self,
+        work: impl FnOnce(&mut World, &Identity) -> Result<(), Interruption>,
+    ) -> Result<(), Interruption> {
+        let (identity, is_owned) = (&self.identity, matches!(self.way, Way::Owned(_)));
+        let checked = |world: &mut World| {
+            if !is_owned {
+                identity.check(world)?;
+            }
+            work(world, identity)
+        };
+        self.way.exclusively(checked).map_err(Interruption::Refused)?
+    }
 
     #[inline]
     pub(super) fn by_tickets<R>(
         &mut self,
         work: impl FnOnce(FrameWorld<'_>) -> R,
-    ) -> Result<R, RunError> {
-        match self {
-            Self::Owned(world) => Ok(work(FrameWorld::from(&**world))),
+    ) -> Result<R, Interruption> {
+        match &mut self.way {
+            Way::Owned(world) => Ok(work(FrameWorld::from(&**world))),
             #[cfg(feature = "parallel")]
-            Self::Shared(shared) => Ok(work(shared.frame().map_err(RunError::Ticket)?.world())),
+            Way::Shared(shared) => {
+                let frame =
+                    shared.frame().map_err(RunError::Ticket).map_err(Interruption::Refused)?;
+                // Not the entities, which another thread may hold for writing.
+                let book = frame.world().get().try_fetch::<super::worlds::GuestBook>();
+                match book.map(|book| book.world_id) == Some(self.identity.world_id) {
+                    true => Ok(work(frame.world())),
+                    false => Err(Interruption::WorldReplaced),
+                }
+            }
         }
     }
 }

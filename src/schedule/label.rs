@@ -2,10 +2,10 @@
 
 use std::{any::TypeId, borrow::Cow};
 
-use shred::System;
+use shred::{System, World};
 use turnstile_dispatcher::internal::system_name;
 
-use crate::SystemFn;
+use crate::system::SystemFn;
 
 /// A name for systems and workloads. Strings are labels, and an enum or unit struct can derive it,
 /// so that the compiler checks the spelling.
@@ -27,7 +27,7 @@ impl Label for String {
 }
 
 /// A label, with its type erased.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Key {
     family: TypeId,
     pub(super) name: Cow<'static, str>,
@@ -60,6 +60,7 @@ pub trait IntoLabel<Marker> {
 pub struct IsLabel;
 pub struct IsFunction;
 pub struct IsDeclared;
+pub struct IsExclusive;
 
 impl<L: Label> IntoLabel<IsLabel> for L {
     fn into_key(self) -> Key {
@@ -76,5 +77,12 @@ impl<F: SystemFn<Marker> + 'static, Marker> IntoLabel<(IsFunction, Marker)> for 
 impl<S: for<'w> System<'w> + 'static> IntoLabel<IsDeclared> for S {
     fn into_key(self) -> Key {
         Key::of_system::<S>()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F: FnMut(&mut World) -> Out + 'static, Out> IntoLabel<(IsExclusive, Out)> for F {
+    fn into_key(self) -> Key {
+        Key::of_system::<F>()
     }
 }

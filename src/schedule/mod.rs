@@ -1,20 +1,27 @@
 //! Schedules: stages of labelled systems, checked when they are built, and run by the one planner.
 
 mod builder;
+mod conflicts;
 mod error;
+mod frame;
 mod host;
 mod label;
+mod links;
+mod names;
 mod order;
 mod outline;
 mod run;
+mod stage;
 mod systems;
 mod task;
 mod timestep;
+mod worlds;
 
 pub use self::{
-    builder::{ScheduleBuilder, Stage},
-    error::{BuildError, RunError},
+    builder::ScheduleBuilder,
+    error::{BuildError, Conflict, RunError},
     label::{IntoLabel, Label},
-    run::Schedule,
+    run::{Schedule, ScheduleState},
+    stage::Stage,
     systems::{IntoSystems, Systems, workload},
 };

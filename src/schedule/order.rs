@@ -1,86 +1,33 @@
-//! Puts a schedule's nodes in one order, and refuses an order that is contradictory or left open.
+//! Puts a schedule's nodes in one order, and works out what each has to wait for.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
-use hibitset::{BitSet, BitSetLike};
-
-use super::{
-    BuildError,
-    outline::{Node, Outline},
+use rustc_hash::FxHashMap;
+use turnstile_dispatcher::{
+    Cause,
+    internal::{Step, short_name},
 };
-use crate::Cause;
 
-/// The earlier nodes that a node waits for, and why.
-type Waits = Vec<(usize, Cause)>;
-
-/// The nodes in the order they will run.
-pub(super) fn order(outline: &Outline) -> Result<Vec<(usize, Waits)>, BuildError> {
-    let nodes = &outline.nodes;
-    let sorted = sort(nodes)?;
-    let mut rank = vec![0; nodes.len()];
-    // For each node, those that are declared to go first, and those of them that it waits for.
-    let mut ahead = vec![BitSet::new(); nodes.len()];
-    let mut awaited = ahead.clone();
-    let mut ordered = Vec::new();
-    for (place, &node) in sorted.iter().enumerate() {
-        rank[node] = place;
-        ahead[node] = nodes[node]
-            .links
-            .iter()
-            .fold(BitSet::new(), |all, (earlier, _)| with(all, *earlier, &ahead));
-        for &earlier in
-            sorted[..place].iter().filter(|&&earlier| !ahead[node].contains(earlier as u32))
-        {
-            check_pair(outline, earlier, node)?;
-        }
-
-        let mut waits: Vec<_> = nodes[node]
-            .links
-            .iter()
-            .filter_map(|(earlier, cause)| Some((*earlier, cause.clone()?)))
-            .collect();
-        // `entities.create()` changes the world under a read ticket, so tickets cannot order it.
-        let share_entities =
-            |&earlier: &usize| nodes[node].takes_entities && nodes[earlier].takes_entities;
-        let declared = (&ahead[node]).iter().map(|earlier| earlier as usize);
-        waits.extend(declared.filter(share_entities).map(|earlier| (earlier, Cause::Declared)));
-        waits.sort_by_key(|&(earlier, _)| Reverse(rank[earlier]));
-        let mut covered = BitSet::new();
-        waits.retain(|&(earlier, _)| {
-            let is_implied = covered.contains(earlier as u32);
-            covered = with(std::mem::take(&mut covered), earlier, &awaited);
-            !is_implied
-        });
-        awaited[node] = covered;
-        ordered.push((node, waits));
-    }
-    Ok(ordered)
-}
-
-/// Adds a node, and that node's own set, to `set`.
-fn with(mut set: BitSet, node: usize, sets: &[BitSet]) -> BitSet {
-    if !set.add(node as u32) {
-        set |= &sets[node];
-    }
-    set
-}
+use super::{BuildError, outline::Node, task::WorkloadEnd};
 
 /// Keeps the written order wherever the links allow.
-fn sort(nodes: &[Node]) -> Result<Vec<usize>, BuildError> {
+pub(super) fn sort(nodes: &[Node]) -> Result<Vec<usize>, BuildError> {
     let mut blockers: Vec<_> = nodes.iter().map(|node| node.links.len()).collect();
     let mut followers = vec![Vec::new(); nodes.len()];
     for (position, node) in nodes.iter().enumerate() {
         node.links.iter().for_each(|&(earlier, _)| followers[earlier].push(position));
     }
+    // A junction goes as soon as it can, and so changes nobody's place.
+    let rank = |node: usize| Reverse((!nodes[node].step.is_junction(), node));
     let mut free: BinaryHeap<_> =
-        (0..nodes.len()).filter(|&node| blockers[node] == 0).map(Reverse).collect();
+        (0..nodes.len()).filter(|&node| blockers[node] == 0).map(rank).collect();
     let mut sorted = Vec::new();
-    while let Some(Reverse(node)) = free.pop() {
+    while let Some(Reverse((_, node))) = free.pop() {
         sorted.push(node);
         for &follower in &followers[node] {
             blockers[follower] -= 1;
             if blockers[follower] == 0 {
-                free.push(Reverse(follower));
+                free.push(rank(follower));
             }
         }
     }
@@ -92,32 +39,66 @@ fn sort(nodes: &[Node]) -> Result<Vec<usize>, BuildError> {
 
 /// Each stuck node waits for another, so walking back from one must come round.
 fn cycle_behind(mut node: usize, nodes: &[Node], blockers: &[usize]) -> BuildError {
-    let mut path = Vec::new();
-    while !path.contains(&node) {
+    let (mut path, mut is_on_path) = (Vec::new(), vec![false; nodes.len()]);
+    while !std::mem::replace(&mut is_on_path[node], true) {
         path.push(node);
         let mut earlier = nodes[node].links.iter().map(|&(earlier, _)| earlier);
         node = earlier
             .find(|&earlier| blockers[earlier] > 0)
             .expect("a stuck node has a stuck blocker");
     }
-    let cycle = path.iter().rev().take_while(|&&member| member != node);
-    let name = |&member: &usize| nodes[member].step.name().to_owned();
-    BuildError::Cycle { systems: [&node].into_iter().chain(cycle).map(name).collect() }
+    let cycle = [&node].into_iter().chain(path.iter().rev().take_while(|&&member| member != node));
+    let steps = cycle.map(|&member| &nodes[member].step).filter(|step| !step.is_junction());
+    BuildError::Cycle { systems: steps.map(|step| step.name().to_owned()).collect() }
 }
 
-/// Checks two nodes that have no declared order.
-fn check_pair(outline: &Outline, first: usize, second: usize) -> Result<(), BuildError> {
-    let (one, other) = (&outline.nodes[first], &outline.nodes[second]);
-    let mut conflicts = one.step.access().conflicts(other.step.access()).peekable();
-    let is_allowed = |[a, b]: &[std::ops::Range<usize>; 2]| {
-        (a.contains(&first) && b.contains(&second)) || (a.contains(&second) && b.contains(&first))
-    };
-    if one.stage != other.stage
-        || conflicts.peek().is_none()
-        || outline.allowed.iter().any(is_allowed)
-    {
-        return Ok(());
+/// Adds the waits that no ticket expresses, and returns the order with the junctions that took.
+pub(super) fn add_waits(nodes: &mut Vec<Node>, sorted: &[usize]) -> Vec<usize> {
+    let has_loose_links = nodes.iter().flat_map(|node| &node.links).any(|link| link.1.is_none());
+    let mut order = Vec::with_capacity(sorted.len());
+    let mut creators = vec![None; nodes.len()];
+    let mut senders = FxHashMap::<_, Vec<usize>>::default();
+    for &position in sorted {
+        // `entities.create()` changes the world under a read ticket, so a system that takes the
+        // entities waits for all those that are declared to go first. One node stands for them.
+        if has_loose_links {
+            let mut ahead: Vec<_> =
+                nodes[position].links.iter().filter_map(|link| creators[link.0]).collect();
+            ahead.sort_unstable();
+            ahead.dedup();
+            let stand_in = join(nodes, &mut order, position, &ahead);
+            let node = &mut nodes[position];
+            let wait = stand_in.filter(|_| node.uses.takes_entities);
+            node.links.extend(wait.map(|earlier| (earlier, Some(Cause::Declared))));
+            creators[position] = if node.uses.takes_entities { Some(position) } else { stand_in };
+        }
+        let stage = nodes[position].stage;
+        for (event, name) in nodes[position].uses.reads_at_once.clone() {
+            let earlier = senders.entry((stage, event)).or_default();
+            *earlier = Vec::from_iter(join(nodes, &mut order, position, earlier));
+            let cause = Some(Cause::Data(short_name(name)));
+            nodes[position].links.extend(earlier.iter().map(|&sender| (sender, cause.clone())));
+        }
+        for &(event, _) in &nodes[position].uses.sends {
+            senders.entry((stage, event)).or_default().push(position);
+        }
+        order.push(position);
     }
-    let systems = [one.step.name().to_owned(), other.step.name().to_owned()];
-    Err(BuildError::Ambiguous { systems, data: conflicts.map(|slot| slot.name()).collect() })
+    order
+}
+
+/// One node that ends after all of `earlier`, and comes before `position`.
+fn join(
+    nodes: &mut Vec<Node>,
+    order: &mut Vec<usize>,
+    position: usize,
+    earlier: &[usize],
+) -> Option<usize> {
+    if let [] | [_] = earlier {
+        return earlier.first().copied();
+    }
+    let links = earlier.iter().map(|&node| (node, Some(Cause::Declared))).collect();
+    nodes.push(Node::plain(nodes[position].stage, Step::junction(), WorkloadEnd::default(), links));
+    order.push(nodes.len() - 1);
+    Some(nodes.len() - 1)
 }

@@ -1,25 +1,27 @@
-//! Runs a schedule's frames.
+//! A schedule, and the ways to run it.
 
-use std::{fmt, ops::Range, time::Duration};
+use std::{fmt, time::Duration};
 
 use shred::World;
-use turnstile_dispatcher::internal::Plan;
+#[cfg(feature = "parallel")]
+use turnstile_dispatcher::SharedWorld;
+use turnstile_dispatcher::{Graph, Profile, internal::Plan};
 
 use super::{
-    RunError, ScheduleBuilder, Stage,
-    host::Host,
-    task::{Flag, Task},
+    RunError, ScheduleBuilder,
+    host::Way,
+    stage::StagePlan,
+    task::{Errors, Task},
     timestep::Timestep,
+    worlds::{GuestBook, Stay, Worlds},
 };
-use crate::{
-    Graph, LazyUpdate, Profile, WorldExt,
-    deferred::{EventUse, begin_frame},
-    system::Moment,
-    world::Editor,
-};
+use crate::system::{Callback, SystemState};
 
 /// Stages of systems, which run by their tickets. A frame's result, handles included, is the same on
 /// any number of threads.
+///
+/// It can run on several worlds. Its cursors, pending commands, fixed-step clock and Startup are each
+/// world's own, while `Local`s and whatever else a system holds stay with the schedule.
 ///
 /// ```
 /// use turnstile_ecs::prelude::*;
@@ -54,28 +56,29 @@ pub struct Schedule {
     pub(super) plan: Plan<Task>,
     /// The stages that have systems.
     pub(super) stages: Vec<StagePlan>,
-    /// The steps that send events.
-    pub(super) senders: Vec<usize>,
-    pub(super) events: Vec<EventUse>,
-    pub(super) lanes: usize,
-    pub(super) any_error: Flag,
+    pub(super) errors: Errors,
+    pub(super) name: String,
+    /// Of each system, with its position.
+    pub(super) stable_names: Vec<(usize, String)>,
     pub(super) timestep: Timestep,
-    /// The world that the systems are set up for.
-    pub(super) world_id: Option<u64>,
-    pub(super) startup_is_due: bool,
-    pub(super) fixed_stage_ran: bool,
+    pub(super) worlds: Worlds,
+    /// The world that the systems were last set up for. A specs-style system may keep what its
+    /// `setup` made in its own fields, so it is set up at each change of world.
+    pub(super) set_up_for: Option<u64>,
 }
 
-pub(super) struct StagePlan {
-    pub(super) stage: Stage,
-    pub(super) steps: Range<usize>,
-    pub(super) commanders: Vec<Commander>,
-}
-
-/// A step that has commands, and the point at which they apply if that is not the stage's end.
-pub(super) struct Commander {
-    pub(super) position: usize,
-    pub(super) point: Option<usize>,
+/// Where a schedule stands on one world. Made by [`Schedule::state`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ScheduleState {
+    /// What the builder's `with_name` gave it, or else nothing.
+    pub name: String,
+    /// Whether its Startup stage is over.
+    pub has_started: bool,
+    /// The time that has passed since its latest fixed step.
+    pub leftover_time: Duration,
+    /// Its systems and conditions, in the order in which one thread would run them.
+    pub systems: Vec<SystemState>,
 }
 
 impl Schedule {
@@ -84,21 +87,28 @@ impl Schedule {
         ScheduleBuilder::default()
     }
 
+    /// Does what the first frame on a world would do first: creates the storages and default
+    /// resources that the systems take, and starts keeping events for their readers.
+    pub fn setup(&mut self, world: &mut World) {
+        self.arrive(world);
+    }
+
     /// Runs one frame, with exactly one fixed step.
     ///
-    /// The first frame on a world creates the storages and default resources that the systems take.
+    /// If a command or an exclusive system replaces the world, the frame ends there, and the next one
+    /// starts the new world.
     ///
     /// # Panics
     /// If a system panics. Running systems finish, and no other starts. The schedule and the world
-    /// can be used afterwards, and commands that were queued apply in the next frame.
+    /// can be used afterwards, and commands that were queued apply in the next frame on that world.
+    /// That frame also runs the Startup systems that had not begun.
     pub fn run(&mut self, world: &mut World) -> Result<(), RunError> {
-        self.frame(Host::Owned(world), 1)
+        self.frame(Way::Owned(world), None)
     }
 
     /// Runs one frame that stands for `elapsed` time, with as many fixed steps as are then due.
     pub fn run_for(&mut self, world: &mut World, elapsed: Duration) -> Result<(), RunError> {
-        let steps = self.timestep.advance(elapsed);
-        self.frame(Host::Owned(world), steps)
+        self.frame(Way::Owned(world), Some(elapsed))
     }
 
     /// [`run`](Self::run), in turn with the other users of a shared world.
@@ -106,24 +116,23 @@ impl Schedule {
     /// Their turns fall between stages, or where commands apply, or beside systems that do not
     /// conflict with them. It is refused on a rayon worker, and on a thread that holds a ticket.
     #[cfg(feature = "parallel")]
-    pub fn run_shared(&mut self, shared: &crate::SharedWorld) -> Result<(), RunError> {
+    pub fn run_shared(&mut self, shared: &SharedWorld) -> Result<(), RunError> {
         shared.check_frame().map_err(RunError::Ticket)?;
-        self.frame(Host::Shared(shared), 1)
+        self.frame(Way::Shared(shared), None)
     }
 
     /// [`run_for`](Self::run_for), as [`run_shared`](Self::run_shared) does it.
     #[cfg(feature = "parallel")]
     pub fn run_shared_for(
         &mut self,
-        shared: &crate::SharedWorld,
+        shared: &SharedWorld,
         elapsed: Duration,
     ) -> Result<(), RunError> {
         shared.check_frame().map_err(RunError::Ticket)?;
-        let steps = self.timestep.advance(elapsed);
-        self.frame(Host::Shared(shared), steps)
+        self.frame(Way::Shared(shared), Some(elapsed))
     }
 
-    /// The time that has passed since the latest fixed step, for interpolation.
+    /// The time that has passed since the latest fixed step on the latest world, for interpolation.
     pub fn leftover_time(&self) -> Duration {
         self.timestep.leftover
     }
@@ -143,101 +152,26 @@ impl Schedule {
         self.plan.graph()
     }
 
-    fn frame(&mut self, mut host: Host<'_>, fixed_steps: u32) -> Result<(), RunError> {
-        host.exclusively(|world| self.begin(world))?;
-        for stage in &self.stages {
-            let runs = match stage.stage {
-                Stage::Startup => std::mem::take(&mut self.startup_is_due).into(),
-                Stage::Fixed => fixed_steps,
-                _ => 1,
-            };
-            for _ in 0..runs {
-                stage.run(&mut self.plan, &mut host)?;
-                self.fixed_stage_ran |= stage.stage == Stage::Fixed;
-            }
-        }
-        if !self.senders.is_empty() {
-            host.exclusively(|world| {
-                for &sender in &self.senders {
-                    self.plan.work_mut(sender).notify(&mut Moment::EndFrame(world));
-                }
-            })?;
-        }
-        if self.any_error.is_set() { self.take_errors() } else { Ok(()) }
-    }
-
-    fn begin(&mut self, world: &mut World) {
-        let world_id = Editor::new(world).entities().world_id;
-        if self.world_id != Some(world_id) {
-            let mut editor = Editor::new(world);
-            editor.entities().provide_lanes(self.lanes);
-            editor.resource(LazyUpdate::default);
-            self.plan
-                .all()
-                .for_each(|step| self.plan.work_mut(step).notify(&mut Moment::Setup(world)));
-            (self.world_id, self.startup_is_due) = (Some(world_id), true);
-        }
-        begin_frame(world, &self.events, std::mem::take(&mut self.fixed_stage_ran));
-        self.plan.begin_frame();
-    }
-
-    #[cold]
-    fn take_errors(&mut self) -> Result<(), RunError> {
-        self.any_error.set(false);
-        let mut errors = self.plan.all().filter_map(|position| {
-            let Task::System(system) = self.plan.work_mut(position) else { return None };
-            let source = system.error.take()?;
-            Some(RunError::System { name: self.plan.steps()[position].name().to_owned(), source })
-        });
-        let first = errors.next();
-        errors.for_each(|error| log::error!("{error}"));
-        first.map_or(Ok(()), Err)
-    }
-}
-
-impl StagePlan {
-    fn run(&self, plan: &mut Plan<Task>, host: &mut Host<'_>) -> Result<(), RunError> {
-        plan.ask(self.steps.clone());
-        let mut rest = self.steps.clone();
-        loop {
-            let halted = host.by_tickets(|venue| plan.run(rest.clone(), venue))?;
-            rest.start = halted.map_or(rest.end, |point| point + 1);
-            host.exclusively(|world| {
-                if let Some(point) = halted {
-                    plan.work_at_checkpoint(point, |plan| {
-                        self.apply_commands(plan, world, |commander| commander.point == halted)
-                    });
-                    if let Task::Point(pending) = plan.work_mut(point) {
-                        pending.set(false);
-                    }
-                }
-                if rest.is_empty() {
-                    self.apply_commands(plan, world, |_| true);
-                    world.maintain();
-                }
-            })?;
-            if rest.is_empty() {
-                return Ok(());
-            }
-        }
-    }
-
-    fn apply_commands(
-        &self,
-        plan: &mut Plan<Task>,
-        world: &mut World,
-        is_due: impl Fn(&&Commander) -> bool,
-    ) {
-        for commander in self.commanders.iter().filter(is_due) {
-            plan.work_mut(commander.position).notify(&mut Moment::Apply(world));
-        }
+    /// Where the schedule stands on a world, by stable names. `None` if it has not been there.
+    pub fn state(&mut self, world: &World) -> Option<ScheduleState> {
+        let stay = self.worlds.enter(GuestBook::id_of(world)?, &mut self.plan)?;
+        let Stay { has_started, leftover: leftover_time, .. } = *stay;
+        let report = |(position, name): &(usize, String)| {
+            let mut state = SystemState { name: name.clone(), ..SystemState::default() };
+            self.plan.work_mut(*position).notify(&mut Callback::Report(world, &mut state));
+            state
+        };
+        let systems = self.stable_names.iter().map(report).collect();
+        self.worlds.park(&mut self.plan);
+        Some(ScheduleState { name: self.name.clone(), has_started, leftover_time, systems })
     }
 }
 
 impl fmt::Debug for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = |stage: &StagePlan| -> Vec<_> {
-            self.plan.steps()[stage.steps.clone()].iter().map(|step| step.name()).collect()
+            let steps = self.plan.steps()[stage.steps.clone()].iter();
+            steps.filter(|step| !step.is_junction()).map(|step| step.title()).collect()
         };
         f.debug_map().entries(self.stages.iter().map(|stage| (stage.stage, names(stage)))).finish()
     }

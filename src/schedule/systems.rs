@@ -1,18 +1,46 @@
 //! Systems and groups of them, with their labels, order and conditions.
 
-use shred::System;
-use turnstile_dispatcher::internal::{Step, TwoStage, declared_access};
+use std::any::type_name;
+
+use shred::{System, World};
+use turnstile_dispatcher::{
+    MaybeSend,
+    internal::{Access, Step, TwoStage, declared_access},
+};
 
 use super::{
     IntoLabel, Label,
-    label::{IsDeclared, IsFunction, Key},
-    task::{Body, Condition, Declared, Flag},
+    label::{IsDeclared, IsExclusive, IsFunction, Key},
+    task::{Call, Declared, Exclusive, Flag, Reporter, Scheduled},
 };
-use crate::{Desk, MaybeSend, Outcome, Request, SystemFn, TwoStageSystem, system::Function};
+use crate::system::{Desk, Function, Outcome, Request, SystemFn, TwoStageSystem};
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    System,
+    ExclusiveSystem,
+    Condition,
+    /// The end of a workload, a junction, or the place of an empty group.
+    Structure,
+}
+
+/// A system or a condition. Its step is named once all the others are known.
 pub(super) struct Leaf {
     pub(super) step: Step,
-    pub(super) body: Box<dyn Body>,
+    pub(super) work: Box<dyn Scheduled>,
+    pub(super) role: Role,
+    pub(super) type_name: String,
+    pub(super) label: Option<String>,
+}
+
+impl Leaf {
+    fn new(type_name: &str, role: Role, access: Access, work: Box<dyn Scheduled>) -> Self {
+        Self { step: Step::new("", access), work, role, type_name: type_name.into(), label: None }
+    }
+
+    fn with_step(self, change: impl FnOnce(Step) -> Step) -> Self {
+        Self { step: change(self.step), ..self }
+    }
 }
 
 /// One system or a group, on its way into a schedule. See [`IntoSystems`].
@@ -32,13 +60,12 @@ pub struct Systems {
 }
 
 impl Systems {
-    fn one<S: 'static>(step: Step, body: impl Body) -> Self {
-        let leaf = Some(Leaf { step, body: Box::new(body) });
-        Self { leaf, labels: vec![Key::of_system::<S>()], ..Self::default() }
+    fn one<S: 'static>(leaf: Leaf) -> Self {
+        Self { leaf: Some(leaf), labels: vec![Key::of_system::<S>()], ..Self::default() }
     }
 }
 
-/// Gives systems a label, and a point after them at which their commands apply.
+/// Gives systems a label, and an exclusive step after them at which their commands apply.
 ///
 /// An order that is declared for a workload decides who sees whose writes and commands. Systems that
 /// share no data may still overlap across it.
@@ -51,14 +78,14 @@ pub fn workload<Marker>(label: impl Label, systems: impl IntoSystems<Marker>) ->
     group.label(label)
 }
 
-/// What a schedule takes: a function system, a specs-style [`System`], a [`two_stage`](crate::two_stage)
+/// What a schedule takes: a function system, an exclusive `fn(&mut World)`, a specs-style [`System`], a [`two_stage`](crate::two_stage)
 /// system, a [`workload`], a `Vec<Systems>`, or a tuple of up to 16 of these.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system, or a tuple of systems",
     note = "take components as `ReadStorage<T>` or `WriteStorage<T>`, and resources as `Read<T>` or `Write<T>`",
     note = "`Read` and `Write` need `Default`; without it, use `ReadExpect` or `WriteExpect`",
     note = "`Added`, `Changed` and `Removed` need a component with `#[storage(WatchedStorage)]`",
-    note = "for a struct of parameters, add `#[derive(Param)]`; for `&mut World`, use `Commands::run`",
+    note = "for a struct of parameters, add `#[derive(Param)]`; `&mut World` must be a system's only parameter",
     note = "a system returns `()` or `Result<(), E>`, and a closure must be `Send` and `move`"
 )]
 pub trait IntoSystems<Marker>: Sized {
@@ -80,11 +107,12 @@ pub trait IntoSystems<Marker>: Sized {
         configure(self, |systems| systems.is_chain = true)
     }
 
-    /// Adds a label. The first label of a single system also becomes its name.
+    /// Adds a label. The first label of a single system is also its stable name, and what graphs and
+    /// profiles call it.
     fn label(self, label: impl Label) -> Systems {
         configure(self, |systems| {
-            if let (Some(leaf), 1) = (&mut systems.leaf, systems.labels.len()) {
-                leaf.step.rename(&label.name());
+            if let Some(leaf) = &mut systems.leaf {
+                leaf.label.get_or_insert_with(|| label.name().into());
             }
             systems.labels.push(Key::of_label(&label));
         })
@@ -95,10 +123,10 @@ pub trait IntoSystems<Marker>: Sized {
     where
         F: SystemFn<M, Output = bool> + MaybeSend + 'static,
     {
-        let (step, verdict) =
-            (Step::new(&Function::<F, M>::name(), Function::<F, M>::access()), Flag::default());
-        let body = Box::new(Condition(Function::new(condition), verdict.clone()));
-        configure(self, |systems| systems.conditions.push((Leaf { step, body }, verdict)))
+        let (verdict, access) = (Flag::default(), Function::<F, M>::access());
+        let work = Box::new(Call(Function::new(condition), verdict.clone()));
+        let leaf = Leaf::new(type_name::<F>(), Role::Condition, access, work);
+        configure(self, |systems| systems.conditions.push((leaf, verdict)))
     }
 
     /// Allows this to conflict with everything of that label, without a declared order. They still
@@ -137,16 +165,30 @@ where
     F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
 {
     fn into_systems(self) -> Systems {
-        let step = Step::new(&Function::<F, Marker>::name(), Function::<F, Marker>::access());
-        Systems::one::<F>(step, Function::new(self))
+        let access = Function::<F, Marker>::access();
+        let work = Box::new(Call(Function::new(self), Reporter::default()));
+        Systems::one::<F>(Leaf::new(type_name::<F>(), Role::System, access, work))
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<F, Out: Outcome> IntoSystems<(IsExclusive, Out)> for F
+where
+    F: FnMut(&mut World) -> Out + MaybeSend + 'static,
+{
+    fn into_systems(self) -> Systems {
+        let work = Box::new(Exclusive(self, Reporter::default()));
+        let leaf = Leaf::new(type_name::<F>(), Role::ExclusiveSystem, Access::everything(), work);
+        Systems::one::<F>(leaf.with_step(Step::checkpoint))
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<S: for<'w> System<'w> + MaybeSend + 'static> IntoSystems<IsDeclared> for S {
     fn into_systems(self) -> Systems {
-        let step = Step::new(&Key::of_system::<S>().name, declared_access(&self));
-        Systems::one::<S>(step.expecting(self.running_time()), Declared(self))
+        let (access, time) = (declared_access(&self), self.running_time());
+        let leaf = Leaf::new(type_name::<S>(), Role::System, access, Box::new(Declared(self)));
+        Systems::one::<S>(leaf.with_step(|step| step.expecting(time)))
     }
 }
 
@@ -157,7 +199,9 @@ where
     P: FnMut(R::Data<'_>) + MaybeSend + 'static,
 {
     fn into_systems(self) -> Systems {
-        Systems::one::<Self>(Step::new(&self.name(), self.widest_access()).two_stage(), self)
+        let (name, access) = (self.name(), self.widest_access());
+        let leaf = Leaf::new(&name, Role::System, access, Box::new(self));
+        Systems::one::<Self>(leaf.with_step(Step::two_stage))
     }
 }
 

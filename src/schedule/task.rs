@@ -1,4 +1,4 @@
-//! The kinds of step in a schedule, as the planner runs them.
+//! What each step of a schedule does when its turn comes.
 
 use std::{
     error::Error,
@@ -8,15 +8,14 @@ use std::{
     },
 };
 
+use parking_lot::Mutex;
 use shred::{RunNow, System, World};
-use turnstile_dispatcher::internal::{Access, Flow, Work};
-
-use crate::{
-    Desk, MaybeSend, Outcome, Request, SystemFn, TwoStageSystem,
-    system::{Function, Moment},
+use turnstile_dispatcher::{
+    MaybeSend,
+    internal::{Access, Flow, Work},
 };
 
-pub(super) type BoxedError = Box<dyn Error + Send + Sync>;
+use crate::system::{Callback, Desk, Function, Outcome, Request, SystemFn, TwoStageSystem};
 
 /// One step's message to a later one. The planner's lock orders the two, so relaxed access will do.
 #[derive(Clone, Default)]
@@ -24,151 +23,264 @@ pub(super) struct Flag(Arc<AtomicBool>);
 
 impl Flag {
     #[inline]
-    pub(super) fn is_set(&self) -> bool {
+    fn is_set(&self) -> bool {
         self.0.load(Relaxed)
     }
 
     #[inline]
-    pub(super) fn set(&self, value: bool) {
+    fn set(&self, value: bool) {
         self.0.store(value, Relaxed);
     }
 }
 
-/// The user's code in a step.
-pub(super) trait Body: MaybeSend + 'static {
-    fn ask(&mut self, _access: &mut Access) {}
-    fn run(&mut self, world: &World) -> Result<(), BoxedError>;
-    fn notify(&mut self, moment: &mut Moment<'_>);
-}
+type Failures = Vec<(usize, Box<dyn Error + Send + Sync>)>;
 
-impl<F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static, Marker: 'static> Body
-    for Function<F, Marker>
-{
-    fn run(&mut self, world: &World) -> Result<(), BoxedError> {
-        self.call(world).into_result()
+/// The errors that systems have returned, each with its system's position.
+#[derive(Clone, Default)]
+pub(super) struct Errors(Arc<(AtomicBool, Mutex<Failures>)>);
+
+impl Errors {
+    #[inline]
+    pub(super) fn take(&self) -> Failures {
+        let (has_any, failures) = &*self.0;
+        if !has_any.load(Relaxed) {
+            return Vec::new();
+        }
+        has_any.store(false, Relaxed);
+        std::mem::take(&mut failures.lock())
     }
 
-    fn notify(&mut self, moment: &mut Moment<'_>) {
-        Function::notify(self, moment);
+    #[inline]
+    pub(super) fn append(&self, mut failures: Failures) {
+        if !failures.is_empty() {
+            self.0.0.store(true, Relaxed);
+            self.0.1.lock().append(&mut failures);
+        }
     }
 }
 
-pub(super) struct Condition<F: SystemFn<Marker>, Marker>(
+/// Where one system's errors go.
+#[derive(Default)]
+pub(super) struct Reporter {
+    pub(super) errors: Errors,
+    pub(super) position: usize,
+}
+
+impl Reporter {
+    #[inline]
+    fn report(&self, outcome: impl Outcome) {
+        if let Err(error) = outcome.into_result() {
+            self.errors.append(vec![(self.position, error)]);
+        }
+    }
+}
+
+/// What a schedule needs of the planner's [`Work`] besides.
+pub(super) trait Scheduled: Work + MaybeSend + 'static {
+    fn notify(&mut self, _callback: &mut Callback<'_>) {}
+
+    fn report_to(&mut self, _reporter: Reporter) {}
+
+    /// The part of a checkpoint that comes after it has halted the planner.
+    fn run_exclusively(&mut self, _world: &mut World) {}
+}
+
+/// A function, and what takes its result.
+pub(super) struct Call<F: SystemFn<Marker>, Marker, Sink>(
     pub(super) Function<F, Marker>,
-    pub(super) Flag,
+    pub(super) Sink,
 );
 
-impl<F: SystemFn<Marker, Output = bool> + MaybeSend + 'static, Marker: 'static> Body
-    for Condition<F, Marker>
-{
-    fn run(&mut self, world: &World) -> Result<(), BoxedError> {
-        self.1.set(self.0.call(world));
-        Ok(())
+pub(super) trait Sink<Output>: MaybeSend + 'static {
+    fn take(&self, output: Output);
+    fn report_to(&mut self, _reporter: Reporter) {}
+}
+
+impl<O: Outcome> Sink<O> for Reporter {
+    #[inline]
+    fn take(&self, output: O) {
+        self.report(output);
     }
 
-    fn notify(&mut self, moment: &mut Moment<'_>) {
-        self.0.notify(moment);
+    fn report_to(&mut self, reporter: Reporter) {
+        *self = reporter;
+    }
+}
+
+/// A condition's verdict.
+impl Sink<bool> for Flag {
+    #[inline]
+    fn take(&self, verdict: bool) {
+        self.set(verdict);
+    }
+}
+
+impl<F: SystemFn<Marker>, Marker, S: Sink<F::Output>> Work for Call<F, Marker, S> {
+    fn setup(&mut self, world: &mut World) {
+        self.0.notify(&mut Callback::Setup(world));
+    }
+
+    fn run(&mut self, world: &World) -> Flow {
+        self.1.take(self.0.call(world));
+        Flow::Continue
+    }
+}
+
+impl<F: SystemFn<Marker> + MaybeSend + 'static, Marker: 'static, S: Sink<F::Output>> Scheduled
+    for Call<F, Marker, S>
+{
+    fn notify(&mut self, callback: &mut Callback<'_>) {
+        self.0.notify(callback);
+    }
+
+    fn report_to(&mut self, reporter: Reporter) {
+        self.1.report_to(reporter);
     }
 }
 
 /// A specs-style system.
 pub(super) struct Declared<S>(pub(super) S);
 
-impl<S: for<'w> System<'w> + MaybeSend + 'static> Body for Declared<S> {
-    fn run(&mut self, world: &World) -> Result<(), BoxedError> {
-        self.0.run_now(world);
-        Ok(())
+impl<S: for<'w> System<'w>> Work for Declared<S> {
+    fn setup(&mut self, world: &mut World) {
+        System::setup(&mut self.0, world);
     }
 
-    fn notify(&mut self, moment: &mut Moment<'_>) {
-        match moment {
-            // Its data cannot say whether it takes `Entities` or only storages.
-            Moment::Survey(survey) => survey.takes_entities = true,
-            Moment::Setup(world) => System::setup(&mut self.0, world),
-            _ => {}
+    fn run(&mut self, world: &World) -> Flow {
+        self.0.run_now(world);
+        Flow::Continue
+    }
+}
+
+impl<S: for<'w> System<'w> + MaybeSend + 'static> Scheduled for Declared<S> {
+    fn notify(&mut self, callback: &mut Callback<'_>) {
+        // Its data cannot say whether it takes `Entities` or only storages.
+        if let Callback::ListUses(uses) = callback {
+            uses.takes_entities = true;
         }
     }
 }
 
-impl<R, A, P> Body for TwoStageSystem<R, A, P>
+impl<R, A, P> Scheduled for TwoStageSystem<R, A, P>
 where
     R: Request + MaybeSend + 'static,
     A: FnMut(&Desk) -> R + MaybeSend + 'static,
     P: FnMut(R::Data<'_>) + MaybeSend + 'static,
 {
-    fn ask(&mut self, access: &mut Access) {
-        Work::ask(self, access);
-    }
-
-    fn run(&mut self, world: &World) -> Result<(), BoxedError> {
-        Work::run(self, world);
-        Ok(())
-    }
-
-    fn notify(&mut self, moment: &mut Moment<'_>) {
-        match moment {
-            Moment::Setup(world) => self.setup(world),
-            _ => R::notify(moment),
-        }
+    fn notify(&mut self, callback: &mut Callback<'_>) {
+        R::notify(callback);
     }
 }
 
-pub(super) enum Task {
-    System(SystemTask),
-    /// Halts the run if its flag says that there are commands to apply.
-    Point(Flag),
+/// A system that takes `&mut World`.
+pub(super) struct Exclusive<F>(pub(super) F, pub(super) Reporter);
+
+impl<F> Work for Exclusive<F> {
+    fn run(&mut self, _: &World) -> Flow {
+        Flow::Halt
+    }
 }
 
-pub(super) struct SystemTask {
-    pub(super) body: Box<dyn Body>,
+impl<F: FnMut(&mut World) -> O + MaybeSend + 'static, O: Outcome> Scheduled for Exclusive<F> {
+    fn report_to(&mut self, reporter: Reporter) {
+        self.1 = reporter;
+    }
+
+    fn run_exclusively(&mut self, world: &mut World) {
+        self.1.report((self.0)(world));
+    }
+}
+
+/// The end of a workload, which halts the planner if its flag says that there are commands to apply.
+/// With a flag that nobody sets, it is a step that only holds a place.
+#[derive(Default)]
+pub(super) struct WorkloadEnd(pub(super) Flag);
+
+impl Work for WorkloadEnd {
+    fn run(&mut self, _: &World) -> Flow {
+        if self.0.is_set() { Flow::Halt } else { Flow::Continue }
+    }
+}
+
+impl Scheduled for WorkloadEnd {
+    fn run_exclusively(&mut self, _: &mut World) {
+        self.0.set(false);
+    }
+}
+
+/// Some work, and the rules of the schedule around it.
+pub(super) struct Task {
+    pub(super) work: Box<dyn Scheduled>,
     /// The verdicts of the conditions that it runs under.
     pub(super) conditions: Vec<Flag>,
-    /// The flag of the point at which its commands apply.
-    pub(super) point: Option<Flag>,
-    pub(super) error: Option<BoxedError>,
-    /// Saves the schedule from looking at every `error` in every frame.
-    pub(super) any_error: Flag,
+    /// The flag of the workload at whose end its commands apply.
+    pub(super) workload: Option<Flag>,
+    /// For a Startup system, whether it has had its turn. A panic may bring the stage round again.
+    pub(super) had_its_turn: Option<bool>,
 }
 
 impl Task {
-    pub(super) fn notify(&mut self, moment: &mut Moment<'_>) {
-        if let Self::System(system) = self {
-            system.body.notify(moment);
+    pub(super) fn new(work: Box<dyn Scheduled>, conditions: Vec<Flag>) -> Self {
+        Self { work, conditions, workload: None, had_its_turn: None }
+    }
+
+    pub(super) fn notify(&mut self, callback: &mut Callback<'_>) {
+        if let (Callback::SwapWorld(stash), Some(had)) = (&mut *callback, &mut self.had_its_turn) {
+            stash.swap(had);
         }
+        self.work.notify(callback);
+    }
+
+    pub(super) fn has_commands_pending(&mut self) -> bool {
+        let mut is_pending = false;
+        self.work.notify(&mut Callback::Pending(&mut is_pending));
+        is_pending
+    }
+
+    pub(super) fn run_exclusively(&mut self, world: &mut World) {
+        self.note_turn();
+        self.work.run_exclusively(world);
+    }
+
+    #[inline]
+    fn note_turn(&mut self) {
+        self.had_its_turn = self.had_its_turn.and(Some(true));
+    }
+
+    fn run_by_the_rules(&mut self, world: &World) -> Flow {
+        let is_due = self.had_its_turn != Some(true);
+        self.note_turn();
+        let flow = if is_due && self.conditions.iter().all(Flag::is_set) {
+            self.work.run(world)
+        } else {
+            self.work.notify(&mut Callback::Skipped(world));
+            Flow::Skipped
+        };
+        if flow == Flow::Halt {
+            // Its turn proper is the exclusive step, which an earlier system's panic may yet prevent.
+            self.had_its_turn = self.had_its_turn.and(Some(false));
+        }
+        if self.workload.is_some() && self.has_commands_pending() {
+            self.workload.iter().for_each(|workload| workload.set(true));
+        }
+        flow
     }
 }
 
 impl Work for Task {
+    fn setup(&mut self, world: &mut World) {
+        self.work.setup(world);
+    }
+
     fn ask(&mut self, access: &mut Access) {
-        if let Self::System(system) = self {
-            system.body.ask(access);
-        }
+        self.work.ask(access);
     }
 
     #[inline]
     fn run(&mut self, world: &World) -> Flow {
-        match self {
-            Self::Point(pending) if pending.is_set() => return Flow::Halt,
-            Self::System(system) if system.conditions.iter().all(Flag::is_set) => system.run(world),
-            _ => {}
+        if self.conditions.is_empty() && self.workload.is_none() && self.had_its_turn.is_none() {
+            return self.work.run(world);
         }
-        Flow::Continue
-    }
-}
-
-impl SystemTask {
-    #[inline]
-    fn run(&mut self, world: &World) {
-        if let Err(error) = self.body.run(world) {
-            self.error.get_or_insert(error);
-            self.any_error.set(true);
-        }
-        if let Some(point) = &self.point {
-            let mut pending = false;
-            self.body.notify(&mut Moment::Pending(&mut pending));
-            if pending {
-                point.set(true);
-            }
-        }
+        self.run_by_the_rules(world)
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 pub(super) struct Timestep {
     pub(super) step: Duration,
     pub(super) max_steps: u32,
-    /// Time that has passed and is less than a step.
+    /// Time that has passed and is less than a step, on the latest world.
     pub(super) leftover: Duration,
 }
 

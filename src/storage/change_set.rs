@@ -8,10 +8,10 @@ use turnstile_storages::{
     internal::{Cursor, LentRows, Rows, SharedGetMutOnly},
 };
 
-use super::join::open_mut;
+use super::join::{lent_rows, shared_rows};
 use crate::{
-    Entity, LendJoin, LendJoinType, RepeatableLendGet,
-    join::{Lends, join_term},
+    handle::Entity,
+    join::{LendJoin, Lends, RepeatableLendGet, join_term},
 };
 
 /// Sums values for each entity, to be joined with storages afterwards.
@@ -72,8 +72,9 @@ impl<T: AddAssign> FromIterator<(Entity, T)> for ChangeSet<T> {
     }
 }
 
+// SAFETY: the mask holds only filled indices, and the rows are only read.
 join_term! {
-    impl ['a, T] Join, LendJoin for &'a ChangeSet<T> where [] {
+    unsafe impl ['a, T] Join, LendJoin for &'a ChangeSet<T> where [] {
         type Item = &'a T;
         type Mask = &'a BitSet;
         type Cursor = Rows<'a, T, DenseVecStorage<T>>;
@@ -81,15 +82,13 @@ join_term! {
     }
 }
 
+// SAFETY: the mask holds only filled indices, and dense rows are distinct.
 join_term! {
-    impl ['a, T] Join for &'a mut ChangeSet<T> where [] {
+    unsafe impl ['a, T] Join for &'a mut ChangeSet<T> where [] {
         type Item = &'a mut T;
         type Mask = &'a BitSet;
         type Cursor = SharedGetMutOnly<'a, T, DenseVecStorage<T>>;
-        fn open(self) {
-            let (mask, storage) = open_mut(&mut self.0);
-            (mask, SharedGetMutOnly::new(storage))
-        }
+        fn open(self) { shared_rows(&mut self.0) }
     }
 }
 
@@ -103,14 +102,10 @@ unsafe impl<'a, T> LendJoin for &'a mut ChangeSet<T> {
     type Mask = &'a BitSet;
 
     unsafe fn open(self) -> (Self::Mask, Self::Value) {
-        let (mask, storage) = open_mut(&mut self.0);
-        (mask, LentRows::new(storage))
+        lent_rows(&mut self.0)
     }
 
-    unsafe fn get<'next>(value: &'next mut Self::Value, id: Index) -> LendJoinType<'next, Self> {
-        // SAFETY: the index is in the mask, and the borrow shows that no other item is alive.
-        unsafe { value.reborrow().get(id as usize) }
-    }
+    join_term!(@lend |rows| &mut rows.reborrow());
 }
 
 // SAFETY: taking an item leaves it in the set.
@@ -129,8 +124,9 @@ impl<T> Cursor for Consuming<T> {
     }
 }
 
+// SAFETY: the cursor checks each index itself.
 join_term! {
-    impl [T] Join, LendJoin for ChangeSet<T> where [] {
+    unsafe impl [T] Join, LendJoin for ChangeSet<T> where [] {
         type Item = T;
         type Mask = BitSet;
         type Cursor = Consuming<T>;

@@ -5,7 +5,10 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use crate::{MaybeSend, MaybeSync, UnprotectedStorage, VecStorage};
+use turnstile_dispatcher::{MaybeSend, MaybeSync};
+use turnstile_storages::{UnprotectedStorage, VecStorage};
+
+use crate::registry::Declaration;
 
 /// Data that an entity can have. Each component type picks its storage.
 ///
@@ -29,6 +32,10 @@ use crate::{MaybeSend, MaybeSync, UnprotectedStorage, VecStorage};
 pub trait Component: Any + Sized {
     /// Where the components of this type are kept.
     type Storage: UnprotectedStorage<Self> + Any + MaybeSend + MaybeSync;
+
+    /// Tells a world's registry what its features need of this type.
+    #[doc(hidden)]
+    fn declare_to_registry(_declaration: &mut Declaration) {}
 }
 
 /// Makes a component of another crate's type. It dereferences to the value, and is kept in a

@@ -7,8 +7,8 @@ use turnstile_dispatcher::internal::{Slot, short_name};
 
 use super::{Component, MaskedStorage, Storage};
 use crate::{
-    EntitiesRes,
-    world::{Editor, fetch_entities},
+    editor::Editor,
+    entity::{EntitiesRes, fetch_entities},
 };
 
 /// Shared use of the components of one type.
@@ -60,13 +60,15 @@ fn entities_id() -> ResourceId {
 
 impl<'a, T: Component> SystemData<'a> for ReadStorage<'a, T> {
     fn setup(world: &mut World) {
-        Editor::new(world).storage::<T>();
+        Editor::new(world).register::<T>();
     }
 
     #[inline]
     #[track_caller]
     fn fetch(world: &'a World) -> Self {
-        Self::new(fetch_entities(world), MaskedStorage::fetch(world))
+        let (entities, storage) = (fetch_entities(world), MaskedStorage::fetch(world));
+        storage.ask_to_belong_to(&entities);
+        Self::new(entities, storage)
     }
 
     fn reads() -> Vec<ResourceId> {
@@ -80,13 +82,15 @@ impl<'a, T: Component> SystemData<'a> for ReadStorage<'a, T> {
 
 impl<'a, T: Component> SystemData<'a> for WriteStorage<'a, T> {
     fn setup(world: &mut World) {
-        Editor::new(world).storage::<T>();
+        Editor::new(world).register::<T>();
     }
 
     #[inline]
     #[track_caller]
     fn fetch(world: &'a World) -> Self {
-        Self::new(fetch_entities(world), MaskedStorage::fetch_mut(world))
+        let (entities, mut storage) = (fetch_entities(world), MaskedStorage::fetch_mut(world));
+        storage.belong_to(&entities);
+        Self::new(entities, storage)
     }
 
     fn reads() -> Vec<ResourceId> {

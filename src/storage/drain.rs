@@ -34,8 +34,9 @@ impl<T: Component> Cursor for Draining<'_, T> {
     }
 }
 
+// SAFETY: the cursor checks each index itself.
 join_term! {
-    impl ['a, T: Component] Join, LendJoin for Drain<'a, T> where [] {
+    unsafe impl ['a, T: Component] Join, LendJoin for Drain<'a, T> where [] {
         type Item = T;
         type Mask = BitSet;
         type Cursor = Draining<'a, T>;

@@ -6,7 +6,11 @@ use hibitset::BitSetAll;
 use turnstile_storages::{AccessMut, Index};
 
 use super::{AccessMutReturn, Component, MaskedStorage, Storage};
-use crate::{Entity, LendJoin, LendJoinType, RepeatableLendGet, WrongGeneration, join::Lends};
+use crate::{
+    error::WrongGeneration,
+    handle::Entity,
+    join::{LendJoin, LendJoinType, Lends, RepeatableLendGet},
+};
 
 const OCCUPIED: &str = "the entry borrows the storage, so its component is still there";
 

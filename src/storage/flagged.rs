@@ -23,8 +23,8 @@ impl<T: Component<Storage: Tracked>, D: Deref<Target = MaskedStorage<T>>> Storag
 impl<T: Component<Storage: Tracked>, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// The stream of events, mutably.
     pub fn channel_mut(&mut self) -> &mut EventChannel<ComponentEvent> {
-        // SAFETY: reaching the channel adds and removes no index.
-        unsafe { self.unprotected_storage_mut() }.channel_mut()
+        // SAFETY: reaching the channel writes no component.
+        unsafe { self.data.rows.open_mut().1 }.channel_mut()
     }
 
     /// A reader that sees every event from now on.
@@ -40,7 +40,7 @@ impl<T: Component<Storage: Tracked>, D: DerefMut<Target = MaskedStorage<T>>> Sto
     /// Switches the writing of changes to the channel on or off.
     #[cfg(feature = "storage-event-control")]
     pub fn set_event_emission(&mut self, emit: bool) {
-        // SAFETY: the switch adds and removes no index.
-        unsafe { self.unprotected_storage_mut() }.set_event_emission(emit);
+        // SAFETY: the switch writes no component.
+        unsafe { self.data.rows.open_mut().1 }.set_event_emission(emit);
     }
 }

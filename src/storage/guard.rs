@@ -12,7 +12,7 @@ use turnstile_storages::{
 };
 
 use super::{AccessMutReturn, Component, MaskedStorage};
-use crate::{EntitiesRes, Entity, Error};
+use crate::{entity::EntitiesRes, error::Error, handle::Entity};
 
 /// The component that an insert replaced, or why the insert was refused.
 pub type InsertResult<T> = Result<Option<T>, Error>;
@@ -22,8 +22,8 @@ pub type InsertResult<T> = Result<Option<T>, Error>;
 ///
 /// A stale handle gets `None` or `Err`. A [disabled](Self::disable) component counts as absent.
 pub struct Storage<'e, T, D> {
-    pub(super) data: D,
-    pub(super) entities: Fetch<'e, EntitiesRes>,
+    pub(crate) data: D,
+    pub(crate) entities: Fetch<'e, EntitiesRes>,
     component: PhantomData<T>,
 }
 
@@ -76,6 +76,12 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
         &self.entities
     }
 
+    /// Reports a write that was made through `&T`, say to a `Cell` or an atomic, which neither the
+    /// journal nor change detection can see. Returns whether the entity has the component.
+    pub fn mark_written(&self, e: Entity) -> bool {
+        self.entities.is_alive(e) && self.data.rows.mark_written(e.id())
+    }
+
     /// The storage itself.
     #[inline]
     pub fn unprotected_storage(&self) -> &T::Storage {
@@ -105,9 +111,7 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     #[inline]
     pub fn insert(&mut self, e: Entity, v: T) -> InsertResult<T> {
         self.entities.check(e, "insert component for entity")?;
-        let data = &mut *self.data;
-        self.entities.note_classes(e.id(), data.class);
-        Ok(data.insert(e, v))
+        Ok(self.data.insert(&self.entities, e, v))
     }
 
     /// Takes the entity's component out, even if it is disabled.
@@ -136,7 +140,7 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
         self.entities.is_alive(e) && self.data.rows.set_enabled(e.id(), true)
     }
 
-    /// The storage itself, mutably.
+    /// The storage itself, mutably. The journal takes every component as written.
     ///
     /// # Safety
     /// It must hold the same indices afterwards, since the mask does not follow.
@@ -146,7 +150,7 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
         unsafe { self.data.rows.parts_mut().2 }
     }
 
-    /// The storage's one slice, mutably.
+    /// The storage's one slice, mutably. The journal takes every component as written.
     ///
     /// A [`VecStorage`](crate::VecStorage) gives `MaybeUninit` rows, as in specs. Every row in the
     /// mask must stay initialised, or its next use is undefined behaviour. The compiler cannot check
@@ -181,7 +185,7 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
 impl<T: Component<Storage = DenseVecStorage<T>>, D: DerefMut<Target = MaskedStorage<T>>>
     Storage<'_, T, D>
 {
-    /// Puts the rows of a [`DenseVecStorage`] into index order, so that it joins at full speed again.
+    /// Puts the rows of a [`DenseVecStorage`] into index order, for `as_slice`. Joins need no call.
     pub fn sort(&mut self) {
         self.data.rows.sort();
     }

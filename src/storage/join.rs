@@ -4,15 +4,12 @@ use std::ops::{Deref, DerefMut, Not};
 
 use hibitset::{BitSet, BitSetNot};
 use turnstile_storages::{
-    Index, Masked, SharedGetMutStorage, UnprotectedStorage,
-    internal::{Cursor, LentRows, Rows, SharedGetMutOnly},
+    Masked, SharedGetMutStorage, UnprotectedStorage,
+    internal::{LentRows, Rows, SharedGetMutOnly},
 };
 
 use super::{AccessMutReturn, Component, MaskedStorage, Storage};
-use crate::{
-    LendJoin, LendJoinType, RepeatableLendGet,
-    join::{Lends, Nothing, join_term},
-};
+use crate::join::{LendJoin, Lends, Nothing, RepeatableLendGet, join_term};
 
 #[cfg(feature = "parallel")]
 impl<'a, T: 'a, S: UnprotectedStorage<T>> crate::join::Fork for Rows<'a, T, S> {
@@ -23,7 +20,7 @@ impl<'a, T: 'a, S: UnprotectedStorage<T>> crate::join::Fork for Rows<'a, T, S> {
 }
 
 #[cfg(feature = "parallel")]
-impl<T, S: SharedGetMutStorage<T> + crate::DistinctStorage> crate::join::Fork
+impl<T, S: SharedGetMutStorage<T> + turnstile_storages::DistinctStorage> crate::join::Fork
     for SharedGetMutOnly<'_, T, S>
 {
     #[inline(always)]
@@ -32,16 +29,29 @@ impl<T, S: SharedGetMutStorage<T> + crate::DistinctStorage> crate::join::Fork
     }
 }
 
-/// A mask, and the storage to take its items from. Cursors never add or remove an index.
+/// A mask, and a cursor that gives many of its rows at once.
 #[inline(always)]
-pub(super) fn open_mut<T, S: UnprotectedStorage<T>>(rows: &mut Masked<T, S>) -> (&BitSet, &mut S) {
-    // SAFETY: this module's callers only hand the storage to cursors.
-    let (mask, _, storage) = unsafe { rows.parts_mut() };
-    (mask, storage)
+pub(super) fn shared_rows<T, S: UnprotectedStorage<T>>(
+    rows: &mut Masked<T, S>,
+) -> (&BitSet, SharedGetMutOnly<'_, T, S>) {
+    // SAFETY: the storage goes to a cursor, which adds and removes no index.
+    let (mask, storage, marks) = unsafe { rows.open_mut() };
+    (mask, SharedGetMutOnly::new(storage, marks))
 }
 
+/// A mask, and a cursor that gives one of its rows at a time.
+#[inline(always)]
+pub(super) fn lent_rows<T, S: UnprotectedStorage<T>>(
+    rows: &mut Masked<T, S>,
+) -> (&BitSet, LentRows<'_, T, S>) {
+    // SAFETY: the storage goes to a cursor, which adds and removes no index.
+    let (mask, storage, marks) = unsafe { rows.open_mut() };
+    (mask, LentRows::new(storage, marks))
+}
+
+// SAFETY: the mask holds only filled indices, and the rows are only read.
 join_term! {
-    impl ['a, T: Component, D] Join, LendJoin, ParJoin for &'a Storage<'_, T, D>
+    unsafe impl ['a, T: Component, D] Join, LendJoin, ParJoin for &'a Storage<'_, T, D>
     where [D: Deref<Target = MaskedStorage<T>>] {
         type Item = &'a T;
         type Mask = &'a BitSet;
@@ -55,15 +65,17 @@ join_term! {
 
 macro_rules! mutable_term {
     ($kind:ident: $($bounds:tt)*) => {
+        // SAFETY: the mask holds only filled indices, and the bounds allow many rows out at once.
         join_term! {
-            impl ['a, T: Component, D] $kind for &'a mut Storage<'_, T, D>
+            unsafe impl ['a, T: Component, D] $kind for &'a mut Storage<'_, T, D>
             where [D: DerefMut<Target = MaskedStorage<T>>, T::Storage: $($bounds)*] {
                 type Item = AccessMutReturn<'a, T>;
                 type Mask = &'a BitSet;
                 type Cursor = SharedGetMutOnly<'a, T, T::Storage>;
                 fn open(self) {
-                    let (mask, storage) = open_mut(&mut self.data.rows);
-                    (mask, SharedGetMutOnly::new(storage))
+                    let rows = &mut self.data.rows;
+                    rows.tidy();
+                    shared_rows(rows)
                 }
             }
         }
@@ -71,7 +83,7 @@ macro_rules! mutable_term {
 }
 
 mutable_term!(Join: SharedGetMutStorage<T>);
-mutable_term!(ParJoin: SharedGetMutStorage<T> + crate::DistinctStorage);
+mutable_term!(ParJoin: SharedGetMutStorage<T> + turnstile_storages::DistinctStorage);
 
 impl<'next, T: Component, D> Lends<'next> for &mut Storage<'_, T, D> {
     type Item = AccessMutReturn<'next, T>;
@@ -86,30 +98,10 @@ unsafe impl<'a, T: Component, D: DerefMut<Target = MaskedStorage<T>>> LendJoin
 
     #[inline(always)]
     unsafe fn open(self) -> (Self::Mask, Self::Value) {
-        let (mask, storage) = open_mut(&mut self.data.rows);
-        (mask, LentRows::new(storage))
+        lent_rows(&mut self.data.rows)
     }
 
-    #[inline(always)]
-    unsafe fn get<'next>(value: &'next mut Self::Value, id: Index) -> LendJoinType<'next, Self> {
-        // SAFETY: the index is in the mask, and the borrow shows that no other item is alive.
-        unsafe { value.reborrow().get(id as usize) }
-    }
-
-    #[inline(always)]
-    unsafe fn begin_run(value: &mut Self::Value, word: usize) -> bool {
-        // SAFETY: the contracts are the same.
-        unsafe { value.begin_run(word) }
-    }
-
-    #[inline(always)]
-    unsafe fn get_in_run<'next>(
-        value: &'next mut Self::Value,
-        index: usize,
-    ) -> LendJoinType<'next, Self> {
-        // SAFETY: as in `get`, and the run has begun.
-        unsafe { value.reborrow().get_in_run(index) }
-    }
+    join_term!(@lend |rows| &mut rows.reborrow());
 }
 
 // SAFETY: taking an item leaves it in the storage.
@@ -130,8 +122,9 @@ impl<'a, T: Component, D: Deref<Target = MaskedStorage<T>>> Not for &'a Storage<
     }
 }
 
+// SAFETY: there are no items.
 join_term! {
-    impl ['a] Join, LendJoin, ParJoin for AntiStorage<'a> where [] {
+    unsafe impl ['a] Join, LendJoin, ParJoin for AntiStorage<'a> where [] {
         type Item = ();
         type Mask = BitSetNot<&'a BitSet>;
         type Cursor = Nothing;
@@ -161,8 +154,9 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     }
 }
 
+// SAFETY: the disabled indices are filled, and the rows are only read.
 join_term! {
-    impl ['a, T: Component] Join, LendJoin, ParJoin for Disabled<'a, T> where [] {
+    unsafe impl ['a, T: Component] Join, LendJoin, ParJoin for Disabled<'a, T> where [] {
         type Item = &'a T;
         type Mask = &'a BitSet;
         type Cursor = Rows<'a, T, T::Storage>;

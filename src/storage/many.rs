@@ -2,10 +2,10 @@
 
 use std::{error::Error, fmt, ops::DerefMut};
 
-use turnstile_storages::SharedGetMutStorage;
+use turnstile_storages::{SharedGetMutStorage, internal::Cursor};
 
-use super::{AccessMutReturn, Component, MaskedStorage, Storage};
-use crate::Entity;
+use super::{AccessMutReturn, Component, MaskedStorage, Storage, join::shared_rows};
+use crate::handle::Entity;
 
 /// Why [`Storage::get_many_mut`] was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,9 +53,9 @@ impl<T: Component<Storage: SharedGetMutStorage<T>>, D: DerefMut<Target = MaskedS
         &mut self,
         entities: [Entity; N],
     ) -> Result<[AccessMutReturn<'_, T>; N], GetManyError> {
-        let rows = &self.data.deref_mut().rows;
+        let (mask, mut rows) = shared_rows(&mut self.data.rows);
         for (position, &entity) in entities.iter().enumerate() {
-            if !(rows.mask().contains(entity.id()) && self.entities.is_alive(entity)) {
+            if !(mask.contains(entity.id()) && self.entities.is_alive(entity)) {
                 return Err(GetManyError::Missing(entity));
             }
             if entities[..position].iter().any(|earlier| earlier.id() == entity.id()) {
@@ -63,6 +63,6 @@ impl<T: Component<Storage: SharedGetMutStorage<T>>, D: DerefMut<Target = MaskedS
             }
         }
         // SAFETY: the indices are filled and distinct, and the result borrows the storage mutably.
-        Ok(entities.map(|entity| unsafe { rows.storage().shared_get_mut(entity.id()) }))
+        Ok(entities.map(|entity| unsafe { rows.get(entity.id() as usize) }))
     }
 }

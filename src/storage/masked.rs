@@ -1,15 +1,28 @@
-//! The resource that holds one component type.
+//! The resource that holds one component type, and the one write path into it.
+//!
+//! Guards, entries, builders, bundles, commands and loads all end at [`MaskedStorage::insert`] or at
+//! a [`StorageFiller`], and whatever takes a component out ends at `remove`, `drop` or `clear`.
 
 use shred::CastFrom;
-use turnstile_storages::{Index, Masked};
+use turnstile_storages::{
+    Index, Masked,
+    internal::{Filler, WORD_BITS},
+};
 
-use super::{Component, class_of};
-use crate::Entity;
+use super::{Component, tenancy::Tenancy};
+use crate::{
+    entity::EntitiesRes,
+    handle::Entity,
+    registry::{Registry, make_known},
+};
 
 /// A component's storage together with its mask. Systems reach it through a [`Storage`](crate::Storage).
+///
+/// One that you insert into a world yourself is taken in when it is first written or registered.
+/// It then drops the rows of entities that have died there.
 pub struct MaskedStorage<T: Component> {
     pub(crate) rows: Masked<T, T::Storage>,
-    pub(crate) class: usize,
+    pub(super) tenancy: Tenancy,
 }
 
 impl<T: Component<Storage: Default>> Default for MaskedStorage<T> {
@@ -21,7 +34,8 @@ impl<T: Component<Storage: Default>> Default for MaskedStorage<T> {
 impl<T: Component> MaskedStorage<T> {
     /// Wraps an empty storage.
     pub fn new(inner: T::Storage) -> Self {
-        Self { rows: Masked::new(inner), class: class_of::<T>() }
+        make_known(Self::TYPE);
+        Self { rows: Masked::new(inner), tenancy: Tenancy::default() }
     }
 
     /// Drops every component.
@@ -32,21 +46,74 @@ impl<T: Component> MaskedStorage<T> {
     /// Takes out the component at an index.
     #[inline]
     pub fn remove(&mut self, id: Index) -> Option<T> {
-        self.rows.remove(id)
+        let old = self.rows.remove(id);
+        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+        old
     }
 
     /// Drops the component at an index, if there is one.
     #[inline]
     pub fn drop(&mut self, id: Index) {
-        self.rows.discard(id);
+        self.discard(id);
     }
 
-    /// The entity is alive, and its word has noted this storage's class.
+    /// [`drop`](Self::drop), and whether there was a component.
     #[inline]
-    pub(crate) fn insert(&mut self, entity: Entity, component: T) -> Option<T> {
-        let old = self.rows.insert(entity.id(), component);
+    pub(super) fn discard(&mut self, index: Index) -> bool {
+        let had_one = self.rows.discard(index);
+        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+        had_one
+    }
+
+    /// Gives a component to an entity that is alive among `entities`.
+    #[inline]
+    pub(crate) fn insert(&mut self, entities: &EntitiesRes, entity: Entity, value: T) -> Option<T> {
+        self.belong_to(entities);
+        self.tenancy.enter_word(&entities.registry, entity.id() as usize / WORD_BITS);
+        let old = self.rows.insert(entity.id(), value);
         self.rows.set_owner(entity.id(), entity.generation().id());
+        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
         old
+    }
+
+    /// The same path as [`insert`](Self::insert), a word at a time. The storage belongs to the
+    /// world already.
+    ///
+    /// # Safety
+    /// The filler must be dropped before the storage is used again.
+    #[inline(always)]
+    pub(crate) unsafe fn filler(&mut self) -> StorageFiller<'_, T> {
+        // SAFETY: the contracts are the same.
+        StorageFiller { rows: unsafe { Filler::new(&mut self.rows) }, tenancy: &mut self.tenancy }
+    }
+}
+
+pub struct StorageFiller<'a, T: Component> {
+    rows: Filler<'a, T, T::Storage>,
+    tenancy: &'a mut Tenancy,
+}
+
+impl<T: Component> StorageFiller<'_, T> {
+    /// Prepares to fill `bits` of `word`.
+    #[inline(always)]
+    pub(crate) fn begin_word(&mut self, registry: &Registry, word: usize, bits: usize) {
+        self.tenancy.enter_word(registry, word);
+        self.rows.begin_word(word, bits);
+    }
+
+    /// # Safety
+    /// The latest `begin_word` was given the entity's index, and it has not been filled since.
+    #[inline(always)]
+    pub(crate) unsafe fn insert(&mut self, entity: Entity, value: T) {
+        // SAFETY: the contracts are the same.
+        unsafe { self.rows.insert(entity.id(), entity.generation().id(), value) };
+    }
+}
+
+impl<T: Component> Drop for StorageFiller<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
     }
 }
 

@@ -1,8 +1,6 @@
 //! Storages as a world holds them, and the guards through which systems use them.
 
 mod change_set;
-mod changes;
-mod class;
 mod component;
 mod data;
 mod drain;
@@ -14,11 +12,11 @@ mod join;
 mod many;
 mod masked;
 mod restrict;
+mod tenancy;
+mod upkeep;
 
-pub(crate) use self::class::{class_of, types_in};
 pub use self::{
     change_set::ChangeSet,
-    changes::{Added, ChangeReader, Changed, Changes, Removed},
     component::{Component, Foreign},
     data::{ReadStorage, WriteStorage},
     drain::Drain,
@@ -27,7 +25,7 @@ pub use self::{
     guard::{InsertResult, Storage},
     join::{AntiStorage, Disabled},
     many::GetManyError,
-    masked::{AnyStorage, MaskedStorage},
+    masked::{AnyStorage, MaskedStorage, StorageFiller},
     restrict::{
         PairedStorageRead, PairedStorageWriteExclusive, PairedStorageWriteShared,
         RestrictedStorage, SharedGetOnly,
@@ -36,4 +34,4 @@ pub use self::{
 
 /// What mutable access to a `T` gives: `&mut T`, or its storage's guard.
 pub type AccessMutReturn<'a, T> =
-    <<T as Component>::Storage as crate::UnprotectedStorage<T>>::AccessMut<'a>;
+    <<T as Component>::Storage as turnstile_storages::UnprotectedStorage<T>>::AccessMut<'a>;

@@ -10,13 +10,14 @@ use std::{
 use hibitset::BitSet;
 use turnstile_storages::{
     DistinctStorage, Index, SharedGetMutStorage, UnprotectedStorage,
-    internal::{Cursor, LentRows, Rows, SharedGetMutOnly},
+    internal::{Cursor, LentRows, Marks, Rows, SharedGetMutOnly},
 };
 
-use super::{AccessMutReturn, Component, MaskedStorage, Storage, join::open_mut};
+use super::{AccessMutReturn, Component, MaskedStorage, Storage};
 use crate::{
-    EntitiesRes, Entity, LendJoin, LendJoinType, RepeatableLendGet,
-    join::{Lends, join_term},
+    entity::EntitiesRes,
+    handle::Entity,
+    join::{LendJoin, LendJoinType, Lends, RepeatableLendGet, join_term},
 };
 
 /// A storage in which components can be changed, but not added or removed. Join a reference to it.
@@ -36,6 +37,8 @@ use crate::{
 pub struct RestrictedStorage<'rf, C, S> {
     members: Members<'rf>,
     data: S,
+    /// The journal's, if the storage can be written.
+    marks: Option<&'rf Marks>,
     /// Where the storage behind the mask lies.
     address: usize,
     /// Invariant, since a subtype may have another impl of `UnprotectedStorage`.
@@ -74,6 +77,7 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
         let data = rows.storage();
         RestrictedStorage {
             members,
+            marks: None,
             address: ptr::from_ref(data).addr(),
             data,
             component: PhantomData,
@@ -84,9 +88,11 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
 impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// A view whose join items give mutable access on demand.
     pub fn restrict_mut(&mut self) -> RestrictedStorage<'_, T, &mut T::Storage> {
-        let (mask, data) = open_mut(&mut self.data.rows);
+        // SAFETY: the storage only goes to cursors, which add and remove no index.
+        let (mask, data, marks) = unsafe { self.data.rows.open_mut() };
         RestrictedStorage {
             members: Members { mask, entities: &self.entities },
+            marks,
             address: ptr::from_ref(data).addr(),
             data,
             component: PhantomData,
@@ -135,8 +141,9 @@ impl<C: Component> crate::join::Fork for Readers<'_, C> {
     }
 }
 
+// SAFETY: the mask holds only filled indices, and the rows are only read.
 join_term! {
-    impl ['rf, C: Component, S] Join, LendJoin, ParJoin for &'rf RestrictedStorage<'rf, C, S>
+    unsafe impl ['rf, C: Component, S] Join, LendJoin, ParJoin for &'rf RestrictedStorage<'rf, C, S>
     where [S: Borrow<C::Storage>] {
         type Item = PairedStorageRead<'rf, C>;
         type Mask = &'rf BitSet;
@@ -210,14 +217,15 @@ impl<C: Component<Storage: SharedGetMutStorage<C>>> PairedStorageWriteShared<'_,
 
 macro_rules! shared_writer_term {
     ($kind:ident: $($bounds:tt)*) => {
+        // SAFETY: each item reaches only its own row, and the bounds allow many out at once.
         join_term! {
-            impl ['rf, C: Component, S] $kind for &'rf mut RestrictedStorage<'rf, C, S>
+            unsafe impl ['rf, C: Component, S] $kind for &'rf mut RestrictedStorage<'rf, C, S>
             where [S: BorrowMut<C::Storage>, C::Storage: $($bounds)*] {
                 type Item = PairedStorageWriteShared<'rf, C>;
                 type Mask = &'rf BitSet;
                 type Cursor = SharedGetOnly<'rf, C, C::Storage>;
                 fn open(self) {
-                    let rows = SharedGetMutOnly::new(checked(self.data.borrow_mut(), self.address));
+                    let rows = SharedGetMutOnly::new(checked(self.data.borrow_mut(), self.address), self.marks);
                     (self.members.mask, SharedGetOnly { rows, on_one_thread: PhantomData })
                 }
             }
@@ -278,8 +286,10 @@ unsafe impl<'rf, C: Component, S: BorrowMut<C::Storage>> LendJoin
 
     #[inline(always)]
     unsafe fn open(self) -> (Self::Mask, Self::Value) {
-        let (rows, members) =
-            (LentRows::new(checked(self.data.borrow_mut(), self.address)), self.members);
+        let (rows, members) = (
+            LentRows::new(checked(self.data.borrow_mut(), self.address), self.marks),
+            self.members,
+        );
         // This one is never handed out, so its index is never used.
         (members.mask, PairedStorageWriteExclusive { index: 0, rows, members })
     }

@@ -4,14 +4,15 @@ use std::{
     any::type_name,
     error::Error,
     marker::PhantomData,
-    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    panic::{AssertUnwindSafe, catch_unwind},
 };
 
 use shred::World;
-use turnstile_dispatcher::internal::{Access, short_name};
+use turnstile_dispatcher::internal::{Access, blame, short_name};
+use turnstile_storages::internal::HeldPanic;
 
-use super::{Moment, Param, Survey};
-use crate::world::Editor;
+use super::{Callback, Param};
+use crate::editor::Editor;
 
 /// A function or closure of up to 16 [`Param`]s. `Marker` tells the implementations apart, and is
 /// always inferred.
@@ -20,7 +21,7 @@ use crate::world::Editor;
     note = "take components as `ReadStorage<T>` or `WriteStorage<T>`, and resources as `Read<T>` or `Write<T>`",
     note = "`Read` and `Write` need `Default`; without it, use `ReadExpect` or `WriteExpect`",
     note = "`Added`, `Changed` and `Removed` need a component with `#[storage(WatchedStorage)]`",
-    note = "for a struct of parameters, add `#[derive(Param)]`; for `&mut World`, use `Commands::run`"
+    note = "for a struct of parameters, add `#[derive(Param)]`; `&mut World` must be a scheduled system's only parameter"
 )]
 pub trait SystemFn<Marker> {
     /// What the function returns.
@@ -98,10 +99,6 @@ impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
         Self { function, state: Default::default(), marker: PhantomData }
     }
 
-    pub(crate) fn name() -> String {
-        short_name(type_name::<F>())
-    }
-
     pub(crate) fn access() -> Access {
         let mut access = Access::default();
         F::Params::declare(&mut access);
@@ -109,36 +106,36 @@ impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
     }
 
     #[inline]
-    pub(crate) fn notify(&mut self, moment: &mut Moment<'_>) {
-        F::Params::notify(&mut self.state, moment);
+    pub(crate) fn notify(&mut self, callback: &mut Callback<'_>) {
+        F::Params::notify(&mut self.state, callback);
     }
 
     #[inline]
     pub(crate) fn call(&mut self, world: &World) -> F::Output {
-        self.notify(&mut Moment::Before(world));
+        self.notify(&mut Callback::Before(world));
         let output = self.function.call(F::Params::fetch(&mut self.state, world));
-        self.notify(&mut Moment::After(world));
+        self.notify(&mut Callback::After(world));
         output
     }
 }
 
 #[track_caller]
 pub(crate) fn run_once<F: SystemFn<Marker>, Marker>(function: F, world: &mut World) -> F::Output {
-    if let Some(clash) = Function::<F, Marker>::access().clash(type_name::<F>()) {
-        panic!("{clash}");
+    let (access, name) = (Function::<F, Marker>::access(), || short_name(type_name::<F>()));
+    if access.clash("").is_some() {
+        panic!("{}", access.clash(&name()).unwrap_or_default());
     }
-    let (mut function, mut survey) = (Function::new(function), Survey::default());
-    function.notify(&mut Moment::Survey(&mut survey));
-    Editor::new(world).entities().provide_lanes(survey.lanes);
-    function.notify(&mut Moment::Setup(world));
-    let mut outcome = catch_unwind(AssertUnwindSafe(|| function.call(world)));
+    let (mut function, mut panic) = (Function::new(function), HeldPanic::default());
+    Editor::new(world).do_chores();
+    function.notify(&mut Callback::Setup(world));
+    let output = panic.catch(|| {
+        let outcome = catch_unwind(AssertUnwindSafe(|| function.call(world)));
+        outcome.unwrap_or_else(|payload| blame(&name(), &access, world, payload))
+    });
     // There is no next frame to leave commands to, and a spawn that never applied would keep its
     // index for good. Each panic uses one command up.
-    while let Err(payload) =
-        catch_unwind(AssertUnwindSafe(|| function.notify(&mut Moment::Apply(world))))
-    {
-        outcome = outcome.and(Err(payload));
-    }
-    function.notify(&mut Moment::EndFrame(world));
-    outcome.unwrap_or_else(|payload| resume_unwind(payload))
+    panic.persist(|| function.notify(&mut Callback::Apply(world)));
+    function.notify(&mut Callback::Publish(world));
+    panic.resume();
+    output.expect("only a panic leaves no output")
 }

@@ -1,12 +1,16 @@
 //! Systems that are plain functions.
 
+mod callback;
 mod function;
 mod param;
+mod per_world;
 mod two_stage;
 
 pub(crate) use self::function::{Function, run_once};
 pub use self::{
+    callback::{Callback, Place, Uses},
     function::{Outcome, SystemFn},
-    param::{Local, Moment, Param, Survey},
+    param::{Local, Param},
+    per_world::{Stash, SystemState},
     two_stage::{Ask, Desk, Request, TwoStageSystem, two_stage},
 };

@@ -7,11 +7,13 @@ use std::{
 };
 
 use shred::{Read, Resource, SetupHandler, SystemData, World, Write};
+use turnstile_dispatcher::MaybeSend;
 use turnstile_dispatcher::internal::{Access, Slot};
 
+use super::Callback;
 use crate::{
-    Component, EntitiesRes, MaskedStorage, MaybeSend, ReadStorage, UnprotectedStorage,
-    WriteStorage, deferred::EventUse,
+    entity::EntitiesRes,
+    storage::{Component, MaskedStorage, ReadStorage, WriteStorage},
 };
 
 /// What a function system can take. Derive it for a struct of parameters; it is not meant to be
@@ -26,7 +28,7 @@ use crate::{
 /// | [`Entities`](crate::Entities) | The entities |
 /// | [`Local`] | The system's own state |
 /// | [`Commands`](crate::Commands) | Spawning, deleting, inserting and removing |
-/// | [`EventReader`](crate::EventReader), [`EventWriter`](crate::EventWriter) | Events |
+/// | [`EventReader`](crate::EventReader), [`SameFrameReader`](crate::SameFrameReader), [`EventWriter`](crate::EventWriter) | Events |
 /// | [`Added`](crate::Added), [`Changed`](crate::Changed), [`Removed`](crate::Removed) | Changes since the last run |
 ///
 /// ```
@@ -64,39 +66,12 @@ pub trait Param {
     fn fetch<'w>(state: &'w mut Self::State, world: &'w World) -> Self::Item<'w>;
 
     #[doc(hidden)]
-    fn notify(state: &mut Self::State, moment: &mut Moment<'_>);
-}
-
-/// A point in a system's life at which its parameters may have something to do.
-pub enum Moment<'a> {
-    /// Once, when the system takes its place.
-    Survey(&'a mut Survey),
-    /// Before its first run on a world.
-    Setup(&'a mut World),
-    /// In its turn, before anything is fetched.
-    Before(&'a World),
-    /// In its turn, after everything is dropped.
-    After(&'a World),
-    /// Asks whether there are commands to apply.
-    Pending(&'a mut bool),
-    /// The point where its commands apply.
-    Apply(&'a mut World),
-    /// The end of the frame.
-    EndFrame(&'a mut World),
-}
-
-/// What a schedule learns of its systems' parameters.
-#[derive(Default)]
-pub struct Survey {
-    pub(crate) is_fixed_stage: bool,
-    /// How many `Commands` parameters the stage has had so far.
-    pub(crate) lanes: usize,
-    pub(crate) events: Vec<EventUse>,
-    pub(crate) sends_events: bool,
-    pub(crate) takes_entities: bool,
+    fn notify(state: &mut Self::State, callback: &mut Callback<'_>);
 }
 
 /// A system's own state, which starts as the default and lasts from run to run.
+///
+/// It stays with the schedule, whichever world that runs on.
 pub struct Local<'a, T>(&'a mut T);
 
 impl<T> Deref for Local<'_, T> {
@@ -123,11 +98,11 @@ impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
         Local(state)
     }
 
-    fn notify(_: &mut T, _: &mut Moment<'_>) {}
+    fn notify(_: &mut T, _: &mut Callback<'_>) {}
 }
 
 macro_rules! system_data_params {
-    ($([$($generics:tt)*] $param:ty => $item:ty, |$access:ident| $declare:block, |$moment:ident| $notify:block)*) => {$(
+    ($([$($generics:tt)*] $param:ty => $item:ty, |$access:ident| $declare:block, |$callback:ident| $notify:block)*) => {$(
         impl<$($generics)*> Param for $param {
             type State = ();
             type Item<'w> = $item;
@@ -140,8 +115,8 @@ macro_rules! system_data_params {
             }
 
             #[inline]
-            fn notify((): &mut (), $moment: &mut Moment<'_>) {
-                if let Moment::Setup(world) = $moment {
+            fn notify((): &mut (), $callback: &mut Callback<'_>) {
+                if let Callback::Setup(world) = $callback {
                     <Self as SystemData<'_>>::setup(world);
                 }
                 $notify
@@ -156,42 +131,38 @@ system_data_params! {
         access.read(Slot::of::<EntitiesRes>());
         access.read(MaskedStorage::<T>::slot());
     },
-    |_moment| {}
+    |_callback| {}
 
     [T: Component] WriteStorage<'_, T> => WriteStorage<'w, T>,
     |access| {
         access.read(Slot::of::<EntitiesRes>());
         access.write(MaskedStorage::<T>::slot());
     },
-    |moment| {
-        if let (true, Moment::After(world)) = (T::Storage::SETTLES, moment) {
-            MaskedStorage::<T>::fetch(world).rows.settle();
-        }
-    }
+    |_callback| {}
 
     [R: Resource, F: SetupHandler<R>] Read<'_, R, F> => Read<'w, R, F>,
     |access| { access.read(Slot::of::<R>()) },
-    |moment| {
-        if let Moment::Survey(survey) = moment {
-            survey.takes_entities |= TypeId::of::<R>() == TypeId::of::<EntitiesRes>();
+    |callback| {
+        if let Callback::ListUses(uses) = callback {
+            uses.takes_entities |= TypeId::of::<R>() == TypeId::of::<EntitiesRes>();
         }
     }
 
     [R: Resource, F: SetupHandler<R>] Write<'_, R, F> => Write<'w, R, F>,
     |access| { access.write(Slot::of::<R>()) },
-    |_moment| {}
+    |_callback| {}
 
     [R: Resource, F] Option<Read<'_, R, F>> => Option<Read<'w, R, F>>,
     |access| { access.read(Slot::of::<R>()) },
-    |_moment| {}
+    |_callback| {}
 
     [R: Resource, F] Option<Write<'_, R, F>> => Option<Write<'w, R, F>>,
     |access| { access.write(Slot::of::<R>()) },
-    |_moment| {}
+    |_callback| {}
 
     [T: ?Sized] PhantomData<T> => PhantomData<T>,
     |_access| {},
-    |_moment| {}
+    |_callback| {}
 }
 
 /// The standard library's `Default` stops at tuples of 12, so the states nest in pairs.
@@ -218,8 +189,8 @@ macro_rules! tuple_params {
             }
 
             #[inline]
-            fn notify(states!($($param)*): &mut Self::State, moment: &mut Moment<'_>) {
-                $($param::notify($param, moment);)*
+            fn notify(states!($($param)*): &mut Self::State, callback: &mut Callback<'_>) {
+                $($param::notify($param, callback);)*
             }
         }
     };

@@ -5,8 +5,11 @@ use std::{any::type_name, marker::PhantomData};
 use shred::{Read, Resource, World, Write};
 use turnstile_dispatcher::internal::{Access, Flow, TwoStage, Work, short_name};
 
-use super::{Moment, Param};
-use crate::{Component, Entities, ReadStorage, WriteStorage};
+use super::{Callback, Param};
+use crate::{
+    entity::Entities,
+    storage::{Component, ReadStorage, WriteStorage},
+};
 
 /// Makes a system that chooses its data anew each frame.
 ///
@@ -56,7 +59,7 @@ pub struct TwoStageSystem<R, A, P> {
 
 impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> Work for TwoStageSystem<R, A, P> {
     fn setup(&mut self, world: &mut World) {
-        R::notify(&mut Moment::Setup(world));
+        R::notify(&mut Callback::Setup(world));
     }
 
     fn ask(&mut self, access: &mut Access) {
@@ -133,7 +136,7 @@ pub trait Request {
     fn widest_access() -> Access;
 
     #[doc(hidden)]
-    fn notify(moment: &mut Moment<'_>);
+    fn notify(callback: &mut Callback<'_>);
 
     #[doc(hidden)]
     fn claim(&self, access: &mut Access);
@@ -151,8 +154,8 @@ impl<P: Param<State = ()>> Request for Ask<P> {
         access
     }
 
-    fn notify(moment: &mut Moment<'_>) {
-        P::notify(&mut (), moment);
+    fn notify(callback: &mut Callback<'_>) {
+        P::notify(&mut (), callback);
     }
 
     fn claim(&self, access: &mut Access) {
@@ -172,8 +175,8 @@ impl<R: Request> Request for Option<R> {
         R::widest_access()
     }
 
-    fn notify(moment: &mut Moment<'_>) {
-        R::notify(moment);
+    fn notify(callback: &mut Callback<'_>) {
+        R::notify(callback);
     }
 
     fn claim(&self, access: &mut Access) {
@@ -200,8 +203,8 @@ macro_rules! tuple_requests {
                 access
             }
 
-            fn notify(moment: &mut Moment<'_>) {
-                $($request::notify(moment);)+
+            fn notify(callback: &mut Callback<'_>) {
+                $($request::notify(callback);)+
             }
 
             fn claim(&self, access: &mut Access) {

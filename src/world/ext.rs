@@ -2,10 +2,15 @@
 
 use shred::{Fetch, FetchMut, MetaTable, Read, Resource, SystemData, World};
 
-use super::{Editor, EntityBuilder};
 use crate::{
-    AnyStorage, Component, EntitiesRes, Entity, Join, LazyUpdate, MaskedStorage, ReadStorage,
-    WriteStorage, WrongGeneration,
+    deferred::LazyUpdate,
+    edit::EntityBuilder,
+    editor::Editor,
+    entity::{EntitiesRes, fetch_entities},
+    error::WrongGeneration,
+    handle::Entity,
+    join::Join,
+    storage::{AnyStorage, Component, ReadStorage, WriteStorage},
 };
 
 /// Entities and components, for shred's [`World`]. [`WorldOps`](crate::WorldOps) adds more.
@@ -89,6 +94,7 @@ pub trait WorldExt {
     fn is_alive(&self, e: Entity) -> bool;
 
     /// Commits deferred creations, then deferred deletions, then runs the [`LazyUpdate`] queue.
+    /// Dense storages then put their rows in order, where that pays.
     fn maintain(&mut self);
 
     #[doc(hidden)]
@@ -114,9 +120,7 @@ impl WorldExt for World {
     }
 
     fn register_with_storage<F: FnOnce() -> T::Storage, T: Component>(&mut self, storage: F) {
-        if !self.has_value::<MaskedStorage<T>>() {
-            self.insert(MaskedStorage::<T>::new(storage()));
-        }
+        Editor::new(self).register_with::<T>(storage);
     }
 
     fn add_resource<T: Resource>(&mut self, res: T) {
@@ -191,24 +195,17 @@ impl WorldExt for World {
 
     fn maintain(&mut self) {
         let mut editor = Editor::new(self);
-        let doomed = editor.entities().take_deferred_work();
-        if !doomed.is_empty() {
-            editor.delete(&doomed).conclude().expect("deleting an entity takes its mark away");
+        let to_delete = editor.entities().take_deferred_work();
+        if !to_delete.is_empty() {
+            editor.delete(&to_delete).conclude().expect("deleting an entity takes its mark away");
         }
         LazyUpdate::apply(&mut editor);
+        editor.do_chores();
     }
 
     fn delete_components(&mut self, delete: &[Entity]) {
         Editor::new(self).delete_components(delete);
     }
-}
-
-#[inline]
-#[track_caller]
-pub(crate) fn fetch_entities(world: &World) -> Fetch<'_, EntitiesRes> {
-    world
-        .try_fetch()
-        .expect("this world has no entities. Make it with `World::new()`, not `default` or `empty`")
 }
 
 /// The iterator of [`WorldExt::create_iter`].

@@ -1,16 +1,16 @@
 //! What a world holds, for people and their tools.
 
-use std::{any::type_name, fmt};
+use std::fmt;
 
 use shred::World;
-use turnstile_dispatcher::internal::short_name;
-use turnstile_storages::{
-    Index,
-    internal::{WORD_BITS, Words, count},
-};
+use turnstile_storages::internal::{WORD_BITS, Words, count};
 
-use super::fetch_entities;
-use crate::{Component, Entity, Join, MaskedStorage, WrongGeneration, storage::types_in};
+use crate::{
+    entity::fetch_entities,
+    error::WrongGeneration,
+    handle::Entity,
+    registry::{ErasedStorage, known_components},
+};
 
 /// The result of [`WorldOps::inspect`](crate::WorldOps::inspect). Printing it gives a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub struct WorldReport {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StorageReport {
-    /// The name of the component type.
+    /// The stable name of the component type, or else its Rust name.
     pub component: String,
     /// How many components are enabled.
     pub count: usize,
@@ -48,59 +48,37 @@ impl StorageReport {
     }
 }
 
-pub(crate) trait Inspect {
-    fn report(&self) -> StorageReport;
-    fn name_if_present(&self, index: Index) -> Option<String>;
-}
-
-impl<T: Component> Inspect for MaskedStorage<T> {
-    fn report(&self) -> StorageReport {
-        let (mask, (mask_bytes, storage_bytes)) = (self.rows.mask(), self.rows.heap_bytes());
-        let bytes = storage_bytes.map(|bytes| bytes + mask_bytes);
-        describe(type_name::<T>(), mask, self.rows.disabled(), bytes)
-    }
-
-    fn name_if_present(&self, index: Index) -> Option<String> {
-        let suffix = match self.rows.disabled().contains(index) {
-            true => " (disabled)",
-            false => self.rows.mask().contains(index).then_some("")?,
-        };
-        Some(short_name(type_name::<T>()) + suffix)
-    }
-}
-
-fn describe(
-    name: &str,
-    mask: &hibitset::BitSet,
-    disabled: &hibitset::BitSet,
-    bytes: Option<usize>,
-) -> StorageReport {
-    StorageReport {
-        component: short_name(name),
-        count: count(mask),
-        disabled: count(disabled),
-        bytes,
-        words: Words::new(mask).count(),
-        full_words: Words::new(mask).filter(|&(_, bits)| bits == !0).count(),
+/// Visits every storage of the world, those that were inserted by hand included.
+fn each_storage(world: &World, mut visit: impl FnMut(String, &dyn ErasedStorage)) {
+    for component in known_components() {
+        (component.inspect)(world, &mut |storage| visit(component.name(), storage));
     }
 }
 
 pub(super) fn report(world: &World) -> WorldReport {
     let mut storages = Vec::new();
-    types_in(!0, |component| {
-        (component.inspect)(world, &mut |storage| storages.push(storage.report()))
+    each_storage(world, |component, storage| {
+        let (mask, disabled) = storage.masks();
+        storages.push(StorageReport {
+            component,
+            count: count(mask),
+            disabled: count(disabled),
+            bytes: storage.heap_bytes(),
+            words: Words::new(mask).count(),
+            full_words: Words::new(mask).filter(|&(_, bits)| bits == !0).count(),
+        });
     });
     storages.sort_by(|a, b| a.component.cmp(&b.component));
-    WorldReport { entities: fetch_entities(world).join().count(), storages }
+    WorldReport { entities: count(fetch_entities(world).mask()), storages }
 }
 
 pub(super) fn components_of(world: &World, entity: Entity) -> Result<Vec<String>, WrongGeneration> {
     fetch_entities(world).check(entity, "list components of entity")?;
     let mut names = Vec::new();
-    types_in(!0, |component| {
-        (component.inspect)(world, &mut |storage| {
-            names.extend(storage.name_if_present(entity.id()))
-        });
+    each_storage(world, |name, storage| match storage.masks() {
+        (enabled, _) if enabled.contains(entity.id()) => names.push(name),
+        (_, disabled) if disabled.contains(entity.id()) => names.push(name + " (disabled)"),
+        _ => {}
     });
     names.sort();
     Ok(names)

@@ -3,8 +3,15 @@
 use shred::World;
 use turnstile_storages::internal::MAX_INDICES;
 
-use super::{Bundle, Editor, WorldReport, inspect};
-use crate::{Entity, Event, Events, SystemFn, WrongGeneration};
+use super::{WorldReport, inspect};
+use crate::{
+    edit::{Bundle, Spawner},
+    editor::Editor,
+    error::WrongGeneration,
+    events::{Event, Events},
+    handle::Entity,
+    system::SystemFn,
+};
 
 mod sealed {
     pub trait Sealed {}
@@ -15,7 +22,7 @@ mod sealed {
 ///
 /// None of these methods needs `register`.
 pub trait WorldOps: sealed::Sealed {
-    /// Creates an entity with a bundle's components, beside the others of that bundle type.
+    /// Creates an entity with a bundle's components, beside the others that have those.
     ///
     /// # Panics
     /// If the bundle holds one component type twice, or if every index is in use.
@@ -24,7 +31,11 @@ pub trait WorldOps: sealed::Sealed {
     /// [`spawn`](Self::spawn) for each bundle, but faster.
     fn spawn_batch(&mut self, bundles: impl IntoIterator<Item: Bundle>) -> Vec<Entity>;
 
-    /// Gives an entity a bundle's components, in place of any of the same types.
+    /// A way to spawn and delete many times that looks each storage up only once.
+    fn spawner(&mut self) -> Spawner<'_>;
+
+    /// Gives an entity a bundle's components, in place of any of the same types. If the bundle
+    /// holds one type twice, the last wins, with one warning.
     fn insert_bundle(&mut self, entity: Entity, bundle: impl Bundle)
     -> Result<(), WrongGeneration>;
 
@@ -49,7 +60,7 @@ pub trait WorldOps: sealed::Sealed {
     /// commands still apply.
     fn run<Marker, F: SystemFn<Marker>>(&mut self, system: F) -> F::Output;
 
-    /// Sends an event, which readers see in the next frame that starts.
+    /// Sends an event, which each schedule's readers see in its next frame.
     fn send_event<E: Event>(&mut self, event: E);
 
     /// Each storage's count, bytes and fullness. It borrows every storage for reading.
@@ -71,6 +82,11 @@ impl WorldOps for World {
         Editor::new(self)
             .spawn_each(bundles.map(Bundle::into_parts), |entity| spawned.push(entity));
         spawned
+    }
+
+    #[inline]
+    fn spawner(&mut self) -> Spawner<'_> {
+        Spawner(Editor::new(self))
     }
 
     #[inline]

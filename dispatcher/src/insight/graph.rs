@@ -90,7 +90,7 @@ impl GraphNode {
             let claims = claims.filter(|claim| written || claim.slot != Slot::EVERYTHING);
             claims.map(|claim| claim.slot.name()).collect()
         };
-        Self { name: step.name.to_string(), reads: names(false), writes: names(true) }
+        Self { name: step.title().to_owned(), reads: names(false), writes: names(true) }
     }
 }
 

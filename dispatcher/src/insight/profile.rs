@@ -48,7 +48,7 @@ impl Profile {
                 links_before.push(chain.1);
                 chain = (chain.0 + step.timing.running, Some(systems.len()));
                 systems.push(SystemProfile {
-                    name: step.name.to_string(),
+                    name: step.title().to_owned(),
                     runs: step.timing.runs,
                     skipped: step.timing.skipped,
                     waiting: step.timing.waiting,

@@ -146,12 +146,17 @@ impl<W: Work + ?Sized> Plan<W> {
 
     /// Does what a checkpoint halted the plan for, and counts that as its running time.
     #[inline]
-    pub fn work_at_checkpoint(&mut self, position: usize, work: impl FnOnce(&mut Self)) {
+    pub fn work_at_checkpoint<R>(
+        &mut self,
+        position: usize,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> R {
         let start = self.profiling.then(Instant::now);
-        work(self);
+        let result = work(self);
         if let Some(start) = start {
             self.steps[position].timing.running += start.elapsed();
         }
+        result
     }
 
     /// What waits for what.

@@ -10,6 +10,8 @@ use crate::tickets::Access;
 /// One system's place in a plan.
 pub struct Step {
     pub(crate) name: Arc<str>,
+    /// What graphs, profiles and spans call it, if not its name.
+    title: Option<Box<str>>,
     /// The most that the system may touch.
     pub(crate) access: Access,
     /// What a two-stage system asked for in this frame.
@@ -42,6 +44,7 @@ impl Step {
     pub fn new(name: &str, access: Access) -> Self {
         Self {
             name: name.into(),
+            title: None,
             access,
             asked: None,
             after: Vec::new(),
@@ -109,6 +112,16 @@ impl Step {
         self.name = name.into();
     }
 
+    /// What graphs, profiles and spans call it.
+    pub fn title(&self) -> &str {
+        self.title.as_deref().unwrap_or(&self.name)
+    }
+
+    /// Changes what graphs, profiles and spans call it, and leaves messages its name.
+    pub fn set_title(&mut self, title: &str) {
+        self.title = Some(title.into());
+    }
+
     /// The most that it may touch.
     pub fn access(&self) -> &Access {
         &self.access
@@ -122,7 +135,7 @@ impl Step {
     #[inline]
     pub(crate) fn run<W: Work + ?Sized>(&self, work: &mut W, world: &World) -> Flow {
         #[cfg(feature = "tracing")]
-        let _span = tracing::info_span!("system", name = &*self.name).entered();
+        let _span = tracing::info_span!("system", name = self.title()).entered();
         work.run(world)
     }
 

@@ -109,6 +109,11 @@ impl Access {
         self.claims.iter().filter(conflicts).map(|claim| claim.slot)
     }
 
+    /// Each slot, and whether it is written.
+    pub fn slots(&self) -> impl Iterator<Item = (Slot, bool)> {
+        self.claims.iter().map(|claim| (claim.slot, claim.writes()))
+    }
+
     /// Explains why `system` could never fetch this data, if that is so.
     pub fn clash(&self, system: &str) -> Option<String> {
         let data = self.clash?.name();

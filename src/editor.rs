@@ -4,13 +4,10 @@ use std::{any::TypeId, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
 
 use rustc_hash::FxBuildHasher;
 use shred::{Resource, World};
-use turnstile_storages::TryDefault;
-
-use crate::{Component, EntitiesRes, MaskedStorage};
 
 const PLACES: usize = u64::BITS as usize;
 
-/// Makes a run of structural changes look each storage up once.
+/// Makes a series of structural changes look each storage up once.
 pub struct Editor<'w> {
     world: &'w mut World,
     /// Bit n is set while `found[n]` points at a resource of that type in `world`. A resource is
@@ -18,7 +15,7 @@ pub struct Editor<'w> {
     valid: u64,
     found: [MaybeUninit<(TypeId, NonNull<()>)>; PLACES],
     /// Whether the user has registered an `AnyStorage`, once that is known.
-    pub(super) has_listeners: Option<bool>,
+    pub(crate) has_listeners: Option<bool>,
 }
 
 impl<'w> Editor<'w> {
@@ -52,20 +49,23 @@ impl<'w> Editor<'w> {
         unsafe { self.locate().unwrap_or_else(|| self.create(create)).as_mut() }
     }
 
+    /// Two resources of different types, unless the first is missing. `create` makes the second.
     #[inline(always)]
-    pub(crate) fn entities(&mut self) -> &mut EntitiesRes {
-        self.resource(EntitiesRes::default)
-    }
-
-    /// The storage of `T`, which is registered if need be.
-    #[inline(always)]
-    pub(crate) fn storage<T: Component>(&mut self) -> &mut MaskedStorage<T> {
-        self.resource(|| MaskedStorage::new(T::Storage::unwrap_default()))
+    pub(crate) fn both<A: Resource, B: Resource>(
+        &mut self,
+        create: fn() -> B,
+    ) -> Option<(&mut A, &mut B)> {
+        assert!(TypeId::of::<A>() != TypeId::of::<B>());
+        let mut second = self.locate().unwrap_or_else(|| self.create(create));
+        let mut first = self.locate()?;
+        // SAFETY: locating one resource leaves the pointer to another valid, and the results borrow
+        // the only way to the world.
+        Some(unsafe { (first.as_mut(), second.as_mut()) })
     }
 
     /// A pointer that holds until this resource is located again, or `world()` is called.
     #[inline(always)]
-    pub(super) fn locate<R: Resource>(&mut self) -> Option<NonNull<R>> {
+    pub(crate) fn locate<R: Resource>(&mut self) -> Option<NonNull<R>> {
         let id = TypeId::of::<R>();
         // Constants, once this is inlined. With two places, two types seldom evict each other.
         let hash = FxBuildHasher.hash_one(id) as usize;

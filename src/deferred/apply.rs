@@ -1,15 +1,18 @@
-//! The changes that can be queued, and how each applies.
+//! The commands that can be queued, and how each applies.
 
 use std::{any::type_name, error::Error, fmt, iter::from_fn, marker::PhantomData};
 
 use shred::World;
-use turnstile_dispatcher::internal::short_name;
+use turnstile_dispatcher::{MaybeSend, internal::short_name};
 
-use super::{
-    Events,
-    queue::{Applying, Change},
+use super::queue::{Applying, Command};
+use crate::{
+    edit::Bundle,
+    editor::Editor,
+    events::{Event, Events},
+    handle::Entity,
+    storage::Component,
 };
-use crate::{Bundle, Component, Entity, MaybeSend, world::Editor};
 
 /// A command or lazy update that was skipped, because its entity had been deleted.
 ///
@@ -52,7 +55,7 @@ pub(super) struct Spawn<B> {
     pub(super) bundle: B,
 }
 
-impl<B: Bundle + MaybeSend + 'static> Change for Spawn<B> {
+impl<B: Bundle + MaybeSend + 'static> Command for Spawn<B> {
     fn apply(applying: &mut Applying<'_, '_>) {
         /// Below this, setting a batch up costs more than it saves.
         const WORTH_A_BATCH: usize = 8;
@@ -73,8 +76,8 @@ impl<B: Bundle + MaybeSend + 'static> Change for Spawn<B> {
     }
 }
 
-/// A bare handle is a deletion, so that a run of them is a slice of entities.
-impl Change for Entity {
+/// A bare handle is a deletion, so that a streak of them is a slice of entities.
+impl Command for Entity {
     fn apply(applying: &mut Applying<'_, '_>) {
         let (mut front, editor) = applying.front::<Self>();
         let deletion = editor.delete(front.peek_some());
@@ -87,7 +90,7 @@ impl Change for Entity {
 
 pub(super) struct Insert<B>(pub(super) Entity, pub(super) B);
 
-impl<B: Bundle + MaybeSend + 'static> Change for Insert<B> {
+impl<B: Bundle + MaybeSend + 'static> Command for Insert<B> {
     fn apply(applying: &mut Applying<'_, '_>) {
         let (front, editor) = applying.front::<Self>();
         for Self(entity, bundle) in front {
@@ -101,7 +104,7 @@ impl<B: Bundle + MaybeSend + 'static> Change for Insert<B> {
 /// Inserts from an iterator that is not advanced until then.
 pub(super) struct InsertAll<I>(pub(super) I);
 
-impl<C: Component, I: IntoIterator<Item = (Entity, C)> + MaybeSend + 'static> Change
+impl<C: Component, I: IntoIterator<Item = (Entity, C)> + MaybeSend + 'static> Command
     for InsertAll<I>
 {
     fn apply(applying: &mut Applying<'_, '_>) {
@@ -116,7 +119,7 @@ impl<C: Component, I: IntoIterator<Item = (Entity, C)> + MaybeSend + 'static> Ch
 
 pub(super) struct Remove<B>(pub(super) Entity, pub(super) PhantomData<fn() -> B>);
 
-impl<B: Bundle + 'static> Change for Remove<B> {
+impl<B: Bundle + 'static> Command for Remove<B> {
     fn apply(applying: &mut Applying<'_, '_>) {
         let (front, editor) = applying.front::<Self>();
         for Self(entity, _) in front {
@@ -127,9 +130,23 @@ impl<B: Bundle + 'static> Change for Remove<B> {
     }
 }
 
+pub(super) struct SendEvent<E>(pub(super) E);
+
+impl<E: Event> Command for SendEvent<E> {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        let (front, editor) = applying.front::<Self>();
+        if editor.existing::<Events<E>>().is_none() {
+            Events::<E>::of(editor.world());
+        }
+        if let Some(events) = editor.existing::<Events<E>>() {
+            front.for_each(|Self(event)| events.send(event));
+        }
+    }
+}
+
 pub(super) struct Closure<F>(pub(super) F);
 
-impl<F: FnOnce(&mut World) + MaybeSend + 'static> Change for Closure<F> {
+impl<F: FnOnce(&mut World) + MaybeSend + 'static> Command for Closure<F> {
     fn apply(applying: &mut Applying<'_, '_>) {
         if let Some(Self(closure)) = applying.front::<Self>().0.next() {
             applying.run_closure(closure);

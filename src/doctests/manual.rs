@@ -3,7 +3,7 @@
 macro_rules! pages {
     ($($(#[$gate:meta])* $name:ident: $path:literal,)*) => {$(
         $(#[$gate])*
-        #[doc = include_str!(concat!("../", $path))]
+        #[doc = include_str!(concat!("../../", $path))]
         struct $name;
     )*};
 }

@@ -1,11 +1,11 @@
 //! Sets of components that are spawned, inserted and removed together.
 
 use super::{One, Parts};
-use crate::Component;
+use crate::storage::Component;
 
 /// A component, a tuple of up to 16 bundles, or a struct that derives `Bundle`.
 ///
-/// Entities that are spawned from one bundle type share their mask words, which keeps joins on
+/// Entities that are spawned with the same components share their mask words, which keeps joins on
 /// their fast path however the world is mixed.
 ///
 /// ```

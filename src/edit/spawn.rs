@@ -1,42 +1,46 @@
 //! Spawns, inserts and removes bundles.
 
-use std::any::TypeId;
-
 use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::internal::{MAX_INDICES, WORD_BITS};
 
-use super::{Editor, Parts};
-use crate::{EntitiesRes, Entity, WrongGeneration, entity::Kind};
+use super::{Parts, bundle_type};
+use crate::{
+    editor::Editor,
+    entity::{EntitiesRes, Kind},
+    error::WrongGeneration,
+    handle::Entity,
+};
 
-/// Also refuses a bundle that holds a component twice.
-fn classes_of<P: Parts>() -> usize {
-    let mut components = Vec::new();
-    P::list(&mut components);
-    distinct_classes(&components)
+fn explain_repeat(component: &str) -> String {
+    format!(
+        "a bundle holds `{}` twice, but an entity has one of each component. Leave one out, or wrap \
+         it in a type of its own",
+        short_name(component)
+    )
 }
 
-fn distinct_classes(components: &[(TypeId, &'static str, usize)]) -> usize {
-    components.iter().enumerate().fold(0, |classes, (position, (id, name, class))| {
-        assert!(
-            components[..position].iter().all(|earlier| earlier.0 != *id),
-            "a bundle holds `{}` twice, but an entity has one of each component. Leave one out, or \
-             wrap it in a type of its own",
-            short_name(name)
-        );
-        classes | class
-    })
+#[cold]
+fn refuse_repeat(component: &str) -> ! {
+    panic!("{}", explain_repeat(component))
+}
+
+#[cold]
+fn warn_of_repeat(component: &str) {
+    log::warn!("{}. Until then, the last one wins", explain_repeat(component));
 }
 
 impl Editor<'_> {
+    /// Refuses a bundle that holds a component twice.
     #[inline(always)]
-    fn kind<P: Parts>(&mut self) -> (Kind, usize) {
-        self.entities().kind(TypeId::of::<P>(), classes_of::<P>)
+    fn kind<P: Parts>(&mut self) -> Kind {
+        let facts = self.entities().facts(bundle_type::<P>());
+        facts.repeated.map_or(facts.kind, |component| refuse_repeat(component))
     }
 
     #[inline(always)]
     pub(crate) fn spawn<P: Parts>(&mut self, parts: P) -> Entity {
-        let (kind, classes) = self.kind::<P>();
-        let entity = self.entities().create_of_kind(kind, classes);
+        let kind = self.kind::<P>();
+        let entity = self.entities().create_of_kind(kind);
         parts.insert(entity, self);
         entity
     }
@@ -70,11 +74,10 @@ impl Editor<'_> {
         entity: Entity,
         parts: P,
     ) -> Result<(), WrongGeneration> {
-        let (_, classes) = self.kind::<P>();
+        self.kind::<P>();
         let entities = self.entities();
         entities.check(entity, "spawn")?;
         entities.commit(entity);
-        entities.note_classes(entity.id(), classes);
         parts.insert(entity, self);
         Ok(())
     }
@@ -85,10 +88,15 @@ impl Editor<'_> {
         entity: Entity,
         parts: P,
     ) -> Result<(), WrongGeneration> {
-        let classes = P::classes(self);
         let entities = self.entities();
         entities.check(entity, "insert component for entity")?;
-        entities.note_classes(entity.id(), classes);
+        if P::LEN > 1 {
+            let facts = entities.facts(bundle_type::<P>());
+            if let Some(component) = facts.repeated.filter(|_| !facts.was_warned_of) {
+                facts.was_warned_of = true;
+                warn_of_repeat(component);
+            }
+        }
         parts.insert(entity, self);
         Ok(())
     }

@@ -1,29 +1,39 @@
 //! Change detection: what happened to a watched component since a reader last looked.
 
-use std::{marker::PhantomData, ops::Deref};
+use std::{
+    fmt,
+    marker::PhantomData,
+    ops::{Deref, Not},
+};
 
 use hibitset::BitSet;
 use shred::World;
-use turnstile_dispatcher::internal::Access;
-use turnstile_storages::internal::{Bookmark, Change, ChangeLog, Watched};
-
-use super::{Component, MaskedStorage, Storage};
-use crate::{
-    EntitiesRes, Entity, Param,
-    join::{Nothing, join_term},
-    system::Moment,
-    world::{Editor, fetch_entities},
+use turnstile_dispatcher::internal::{Access, Slot};
+use turnstile_storages::{
+    Watched,
+    internal::{Bookmark, Change, ChangeLog, Removals, WORD_BITS, Words},
 };
 
-/// One reader's place in a log, and what it found there.
+use crate::{
+    editor::Editor,
+    entity::{EntitiesRes, Owners, fetch_entities},
+    handle::Entity,
+    join::{Nothing, join_term},
+    storage::{AntiStorage, Component, MaskedStorage, Storage},
+    system::{Callback, Param},
+};
+
+/// One reader's place in a log, and the rows that it found there.
 #[derive(Default)]
-pub struct Findings {
+pub struct ChangedRows {
     bookmark: Bookmark,
     mask: BitSet,
+    /// Who had the indices of each word of `mask`, so that a stale handle is not taken for them.
+    owners: Vec<(usize, Owners)>,
     removed: Vec<Entity>,
 }
 
-impl Findings {
+impl ChangedRows {
     fn look_up(
         &mut self,
         change: Option<Change>,
@@ -31,18 +41,34 @@ impl Findings {
         present: &BitSet,
         entities: &EntitiesRes,
     ) {
-        if let Some(change) = change {
-            return log.collect(change, &self.bookmark, present, &mut self.mask);
+        match change {
+            Some(change) => log.collect(change, &self.bookmark, present, &mut self.mask),
+            None => self.look_up_removals(log, entities),
         }
+        self.owners.clear();
+        self.owners.extend(Words::new(&self.mask).map(|(word, _)| (word, entities.owners(word))));
+    }
+
+    fn contains(&self, entity: Entity) -> bool {
+        let word = entity.id() as usize / WORD_BITS;
+        let owners = self.owners.binary_search_by_key(&word, |(word, _)| *word);
+        self.mask.contains(entity.id()) && owners.is_ok_and(|at| self.owners[at].1.include(entity))
+    }
+
+    fn look_up_removals(&mut self, log: &ChangeLog, entities: &EntitiesRes) {
         for entity in self.removed.drain(..) {
             self.mask.remove(entity.id());
         }
-        self.removed.extend(
-            log.removals(&self.bookmark).map(|(index, generation)| Entity::new(index, generation)),
-        );
+        log.removals(&self.bookmark, |index, generation| {
+            self.removed.push(Entity::new(index, generation));
+        });
         for &entity in self.removed.iter().filter(|&&entity| entities.is_alive(entity)) {
             self.mask.add(entity.id());
         }
+    }
+
+    fn catch_up(&mut self, change: Option<Change>, log: &mut ChangeLog, removals: Removals) {
+        log.catch_up(&mut self.bookmark, change.map_or(removals, |_| Removals::Ignored));
     }
 }
 
@@ -50,28 +76,50 @@ macro_rules! change_terms {
     ($($(#[$docs:meta])* $name:ident = $change:expr;)*) => {$(
         $(#[$docs])*
         ///
-        /// It is a system parameter, and a reference to it is a join term. The component needs a
+        /// It is a system parameter, and a reference to it is a join term, which `!` negates.
+        /// The component needs a
         /// [`WatchedStorage`](crate::WatchedStorage). A system does not see its own direct changes.
         pub struct $name<'a, T> {
-            findings: &'a Findings,
+            found: &'a ChangedRows,
             component: PhantomData<fn() -> T>,
         }
 
         impl<'a, T> $name<'a, T> {
             const CHANGE: Option<Change> = $change;
 
-            fn new(findings: &'a Findings) -> Self {
-                Self { findings, component: PhantomData }
+            fn new(found: &'a ChangedRows) -> Self {
+                Self { found, component: PhantomData }
             }
 
             /// The indices that the term matches.
             pub fn mask(&self) -> &'a BitSet {
-                &self.findings.mask
+                &self.found.mask
+            }
+
+            /// Whether the term matches this entity.
+            pub fn contains(&self, entity: Entity) -> bool {
+                self.found.contains(entity)
             }
         }
 
+        impl<'a, T> Not for &$name<'a, T> {
+            type Output = AntiStorage<'a>;
+
+            fn not(self) -> AntiStorage<'a> {
+                AntiStorage(self.mask())
+            }
+        }
+
+        impl<T> fmt::Debug for $name<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(concat!(stringify!($name), " "))?;
+                f.debug_set().entries(self.mask()).finish()
+            }
+        }
+
+        // SAFETY: there are no items.
         join_term! {
-            impl ['a, T] Join, LendJoin, ParJoin for &'a $name<'_, T> where [] {
+            unsafe impl ['a, T] Join, LendJoin, ParJoin for &'a $name<'_, T> where [] {
                 type Item = ();
                 type Mask = &'a BitSet;
                 type Cursor = Nothing;
@@ -80,21 +128,21 @@ macro_rules! change_terms {
         }
 
         impl<T: Component<Storage: Watched>> Param for $name<'_, T> {
-            type State = Findings;
+            type State = ChangedRows;
             type Item<'w> = $name<'w, T>;
 
             fn declare(access: &mut Access) {
                 access.glance(MaskedStorage::<T>::slot());
-                access.glance(turnstile_dispatcher::internal::Slot::of::<EntitiesRes>());
+                access.glance(Slot::of::<EntitiesRes>());
             }
 
-            fn fetch<'w>(findings: &'w mut Findings, _: &'w World) -> $name<'w, T> {
-                $name::new(findings)
+            fn fetch<'w>(found: &'w mut ChangedRows, _: &'w World) -> $name<'w, T> {
+                $name::new(found)
             }
 
             #[inline]
-            fn notify(findings: &mut Findings, moment: &mut Moment<'_>) {
-                follow::<T>(findings, Self::CHANGE, moment);
+            fn notify(found: &mut ChangedRows, callback: &mut Callback<'_>) {
+                follow::<T>(found, Self::CHANGE, callback);
             }
         }
     )*};
@@ -131,27 +179,30 @@ change_terms! {
 
 impl<'a, T> Removed<'a, T> {
     /// Every removal, oldest first, including those of entities that were deleted.
+    ///
+    /// A system that has not run for 1,024 frames may get only the latest one at each index.
     pub fn iter(&self) -> impl Iterator<Item = Entity> + use<'a, T> {
-        self.findings.removed.iter().copied()
+        self.found.removed.iter().copied()
     }
 }
 
 /// Looks before the system borrows anything, and catches up after it has let go.
 #[inline]
 fn follow<T: Component<Storage: Watched>>(
-    findings: &mut Findings,
+    found: &mut ChangedRows,
     change: Option<Change>,
-    moment: &mut Moment<'_>,
+    callback: &mut Callback<'_>,
 ) {
-    match moment {
-        Moment::Setup(world) => _ = Editor::new(world).storage::<T>(),
-        Moment::Before(world) => {
+    match callback {
+        Callback::SwapWorld(stash) => stash.swap(found),
+        Callback::Setup(world) => Editor::new(world).register::<T>(),
+        Callback::Before(world) => {
             let rows = &MaskedStorage::<T>::fetch(world).rows;
-            findings.look_up(change, &rows.storage().log(), rows.mask(), &fetch_entities(world));
+            found.look_up(change, &rows.log(), rows.mask(), &fetch_entities(world));
         }
-        Moment::After(world) => {
-            let storage = MaskedStorage::<T>::fetch(world);
-            storage.rows.storage().log().catch_up(&mut findings.bookmark, change.is_none());
+        Callback::After(world) => {
+            let rows = &MaskedStorage::<T>::fetch(world).rows;
+            found.catch_up(change, &mut rows.log(), Removals::Foldable);
         }
         _ => {}
     }
@@ -174,13 +225,13 @@ fn follow<T: Component<Storage: Watched>>(
 /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
 /// ```
 pub struct ChangeReader<T> {
-    findings: [Findings; 3],
+    found: [ChangedRows; 3],
     component: PhantomData<fn() -> T>,
 }
 
 impl<T> Default for ChangeReader<T> {
     fn default() -> Self {
-        Self { findings: Default::default(), component: PhantomData }
+        Self { found: Default::default(), component: PhantomData }
     }
 }
 
@@ -202,13 +253,13 @@ impl<T: Component<Storage: Watched>> ChangeReader<T> {
         storage: &Storage<'_, T, D>,
     ) -> Changes<'_, T> {
         let rows = &storage.data.rows;
-        let mut log = rows.storage().log();
+        let mut log = rows.log();
         let kinds = [Added::<T>::CHANGE, Changed::<T>::CHANGE, Removed::<T>::CHANGE];
-        for (findings, change) in self.findings.iter_mut().zip(kinds) {
-            findings.look_up(change, &log, rows.mask(), &storage.entities);
-            log.catch_up(&mut findings.bookmark, change.is_none());
+        for (found, change) in self.found.iter_mut().zip(kinds) {
+            found.look_up(change, &log, rows.mask(), &storage.entities);
+            found.catch_up(change, &mut log, Removals::Lossless);
         }
-        let [added, changed, removed] = &self.findings;
+        let [added, changed, removed] = &self.found;
         Changes {
             added: Added::new(added),
             changed: Changed::new(changed),

@@ -2,10 +2,20 @@
 
 use std::any::{TypeId, type_name};
 
-use turnstile_storages::internal::Filler;
+use shred::ResourceId;
 
-use super::Editor;
-use crate::{Component, Entity, MaskedStorage, storage::class_of};
+use crate::{
+    editor::Editor,
+    entity::{BundleType, Members},
+    handle::Entity,
+    registry::Registry,
+    storage::{Component, MaskedStorage, StorageFiller},
+};
+
+#[inline(always)]
+pub(crate) fn bundle_type<P: Parts>() -> BundleType {
+    BundleType { id: TypeId::of::<P>(), list: P::list }
+}
 
 /// A single component, as a part.
 pub struct One<T>(pub(super) T);
@@ -18,13 +28,13 @@ pub unsafe trait Parts: Sized + 'static {
     /// Writes to all the storages at once.
     type Fillers<'a>;
 
-    /// Lists each component's type, name and class.
-    fn list(components: &mut Vec<(TypeId, &'static str, usize)>);
+    /// How many components there are.
+    const LEN: usize;
 
-    /// The classes of the storages, which are registered if need be.
-    fn classes(editor: &mut Editor<'_>) -> usize;
+    /// Lists the storages.
+    fn list(members: &mut Members);
 
-    /// Inserts the components. The entity is alive, and its word has noted their classes.
+    /// Inserts the components. The entity is alive. Storages are registered if need be.
     fn insert(self, entity: Entity, editor: &mut Editor<'_>);
 
     /// Removes each component that the living entity has, and returns them if it had all.
@@ -39,7 +49,7 @@ pub unsafe trait Parts: Sized + 'static {
     unsafe fn fillers<'a>(editor: &mut Editor<'_>) -> Self::Fillers<'a>;
 
     /// Prepares to fill `bits` of `word`.
-    fn begin_word(fillers: &mut Self::Fillers<'_>, word: usize, bits: usize);
+    fn begin_word(fillers: &mut Self::Fillers<'_>, registry: &Registry, word: usize, bits: usize);
 
     /// As `insert`.
     ///
@@ -50,20 +60,22 @@ pub unsafe trait Parts: Sized + 'static {
 
 // SAFETY: it lists and borrows the storage of `T`.
 unsafe impl<T: Component> Parts for One<T> {
-    type Fillers<'a> = Filler<'a, T, T::Storage>;
+    type Fillers<'a> = StorageFiller<'a, T>;
 
-    fn list(components: &mut Vec<(TypeId, &'static str, usize)>) {
-        components.push((TypeId::of::<T>(), type_name::<T>(), class_of::<T>()));
-    }
+    const LEN: usize = 1;
 
-    #[inline(always)]
-    fn classes(editor: &mut Editor<'_>) -> usize {
-        editor.storage::<T>().class
+    fn list(members: &mut Members) {
+        members.push((ResourceId::new::<MaskedStorage<T>>(), type_name::<T>()));
     }
 
     #[inline(always)]
     fn insert(self, entity: Entity, editor: &mut Editor<'_>) {
-        editor.storage().insert(entity, self.0);
+        loop {
+            match editor.existing_storage() {
+                Some((storage, entities)) => return drop(storage.insert(entities, entity, self.0)),
+                None => editor.register::<T>(),
+            }
+        }
     }
 
     #[inline(always)]
@@ -72,25 +84,28 @@ unsafe impl<T: Component> Parts for One<T> {
     }
 
     fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) {
-        editor.storage::<T>().rows.reserve(count, end);
+        editor.register::<T>();
+        if let Some(storage) = editor.existing::<MaskedStorage<T>>() {
+            storage.rows.reserve(count, end);
+        }
     }
 
     #[inline(always)]
     unsafe fn fillers<'a>(editor: &mut Editor<'_>) -> Self::Fillers<'a> {
         let mut storage = editor.locate::<MaskedStorage<T>>().expect("the storage is prepared");
         // SAFETY: the caller leaves the storage to the filler until that is dropped.
-        unsafe { Filler::new(&mut storage.as_mut().rows) }
+        unsafe { storage.as_mut().filler() }
     }
 
     #[inline(always)]
-    fn begin_word(filler: &mut Self::Fillers<'_>, word: usize, bits: usize) {
-        filler.begin_word(word, bits);
+    fn begin_word(filler: &mut Self::Fillers<'_>, registry: &Registry, word: usize, bits: usize) {
+        filler.begin_word(registry, word, bits);
     }
 
     #[inline(always)]
     unsafe fn fill(self, entity: Entity, filler: &mut Self::Fillers<'_>) {
         // SAFETY: the contracts are the same.
-        unsafe { filler.insert(entity.id(), entity.generation().id(), self.0) };
+        unsafe { filler.insert(entity, self.0) };
     }
 }
 
@@ -98,12 +113,9 @@ unsafe impl<T: Component> Parts for One<T> {
 unsafe impl Parts for () {
     type Fillers<'a> = ();
 
-    fn list(_: &mut Vec<(TypeId, &'static str, usize)>) {}
+    const LEN: usize = 0;
 
-    #[inline(always)]
-    fn classes(_: &mut Editor<'_>) -> usize {
-        0
-    }
+    fn list(_: &mut Members) {}
 
     #[inline(always)]
     fn insert(self, _: Entity, _: &mut Editor<'_>) {}
@@ -119,7 +131,7 @@ unsafe impl Parts for () {
     unsafe fn fillers<'a>(_: &mut Editor<'_>) -> Self::Fillers<'a> {}
 
     #[inline(always)]
-    fn begin_word((): &mut (), _: usize, _: usize) {}
+    fn begin_word((): &mut (), _: &Registry, _: usize, _: usize) {}
 
     #[inline(always)]
     unsafe fn fill(self, _: Entity, (): &mut ()) {}
@@ -129,14 +141,11 @@ unsafe impl Parts for () {
 unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
     type Fillers<'a> = (A::Fillers<'a>, B::Fillers<'a>);
 
-    fn list(components: &mut Vec<(TypeId, &'static str, usize)>) {
-        A::list(components);
-        B::list(components);
-    }
+    const LEN: usize = A::LEN + B::LEN;
 
-    #[inline(always)]
-    fn classes(editor: &mut Editor<'_>) -> usize {
-        A::classes(editor) | B::classes(editor)
+    fn list(members: &mut Members) {
+        A::list(members);
+        B::list(members);
     }
 
     #[inline(always)]
@@ -162,9 +171,9 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
     }
 
     #[inline(always)]
-    fn begin_word(fillers: &mut Self::Fillers<'_>, word: usize, bits: usize) {
-        A::begin_word(&mut fillers.0, word, bits);
-        B::begin_word(&mut fillers.1, word, bits);
+    fn begin_word(fillers: &mut Self::Fillers<'_>, registry: &Registry, word: usize, bits: usize) {
+        A::begin_word(&mut fillers.0, registry, word, bits);
+        B::begin_word(&mut fillers.1, registry, word, bits);
     }
 
     #[inline(always)]

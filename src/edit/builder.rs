@@ -1,10 +1,12 @@
 //! Builders, which give a new entity one component at a time.
 
 use shred::{Fetch, World};
+use turnstile_dispatcher::{MaybeSend, MaybeSync};
 
-use super::fetch_entities;
 use crate::{
-    Component, EntitiesRes, Entity, MaskedStorage, MaybeSend, MaybeSync, Storage, WriteStorage,
+    entity::{EntitiesRes, fetch_entities},
+    handle::Entity,
+    storage::{Component, MaskedStorage, Storage, WriteStorage},
 };
 
 /// What the builders of entities have in common.
@@ -40,7 +42,7 @@ pub struct EntityBuilder<'a> {
 
 impl<'a> EntityBuilder<'a> {
     #[inline]
-    pub(super) fn new(entity: Entity, world: &'a World) -> Self {
+    pub(crate) fn new(entity: Entity, world: &'a World) -> Self {
         Self { entity, world, entities: fetch_entities(world), built: false }
     }
 }
@@ -53,8 +55,7 @@ impl Builder for EntityBuilder<'_> {
         if let Err(error) = self.entities.check(self.entity, "insert component for entity") {
             panic!("{error}");
         }
-        self.entities.note_classes(self.entity.id(), storage.class);
-        storage.insert(self.entity, c);
+        storage.insert(&self.entities, self.entity, c);
         self
     }
 
@@ -86,11 +87,14 @@ pub struct EntityResBuilder<'a> {
     built: bool,
 }
 
-impl<'a> EntityResBuilder<'a> {
-    pub(crate) fn new(entities: &'a EntitiesRes) -> Self {
-        Self { entity: entities.create(), entities, built: false }
+impl EntitiesRes {
+    /// Creates an entity, and returns a builder that adds its components.
+    pub fn build_entity(&self) -> EntityResBuilder<'_> {
+        EntityResBuilder { entity: self.create(), entities: self, built: false }
     }
+}
 
+impl EntityResBuilder<'_> {
     /// Adds a component through its storage.
     #[track_caller]
     pub fn with<T: Component>(self, c: T, storage: &mut WriteStorage<'_, T>) -> Self {

@@ -1,0 +1,208 @@
+//! The public reader of the journal.
+
+use std::{
+    fmt,
+    ops::{Deref, Range},
+};
+
+use hibitset::{BitSet, BitSetLike};
+use turnstile_storages::{
+    Index,
+    internal::{BlockNews, JournalCursor, MAX_INDICES, WORD_BITS, Words, add_word, ones},
+};
+
+use crate::{
+    entity::{Entities, EntitiesRes},
+    join::{Nothing, join_term},
+    storage::{Component, MaskedStorage, Storage},
+};
+
+/// Something that has a journal: any storage, or the entities.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no journal",
+    note = "pass a reference to a `ReadStorage`, a `WriteStorage` or the `Entities`"
+)]
+pub trait Journaled {
+    #[doc(hidden)]
+    fn tell(&self, reader: &mut Reading);
+}
+
+impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Journaled for Storage<'_, T, D> {
+    fn tell(&self, Reading { cursor, touched }: &mut Reading) {
+        let rows = &self.data.rows;
+        if !rows.read_journal(cursor, |news| touched.add(news)) {
+            touched.restart(rows.filled());
+        }
+    }
+}
+
+impl Journaled for EntitiesRes {
+    fn tell(&self, Reading { cursor, touched }: &mut Reading) {
+        if !self.read_journal(cursor, |news| touched.add(news)) {
+            touched.restart(self.mask());
+        }
+    }
+}
+
+impl Journaled for Entities<'_> {
+    fn tell(&self, reading: &mut Reading) {
+        (**self).tell(reading);
+    }
+}
+
+/// Follows one storage, or the entities, a *word* of neighbouring indices at a time.
+///
+/// It works with any component. The first read switches the journal on, and it goes off with its
+/// last reader. A read takes time in proportion to the changes, and a reader that is not read costs
+/// no memory.
+///
+/// ```
+/// # use std::collections::BTreeMap;
+/// # use turnstile_ecs::{JournalReader, prelude::*};
+/// #[derive(Component)]
+/// struct Height(u32);
+///
+/// let (mut reader, mut mirror) = (JournalReader::default(), BTreeMap::new());
+/// let mut refresh = |world: &World| {
+///     let heights = world.read_storage::<Height>();
+///     let touched = reader.read(&heights);
+///     if touched.is_restart() {
+///         mirror.clear();
+///     }
+///     touched.words().flatten().for_each(|index| _ = mirror.remove(&index));
+///     for ((), index, height) in (touched, heights.mask(), &heights).join() {
+///         mirror.insert(index, height.0);
+///     }
+/// };
+///
+/// let mut world = World::new();
+/// let [oak, elm] = [world.spawn(Height(5)), world.spawn(Height(7))];
+/// refresh(&world);
+/// world.delete_entity(oak)?;
+/// world.write_storage::<Height>().get_mut(elm).unwrap().0 += 1;
+/// refresh(&world);
+/// assert_eq!(mirror, BTreeMap::from([(elm.id(), 8)]));
+/// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+/// ```
+#[derive(Default)]
+pub struct JournalReader(Reading);
+
+#[derive(Default)]
+pub struct Reading {
+    cursor: JournalCursor,
+    touched: Touched,
+}
+
+impl JournalReader {
+    /// The words that were touched since the last call.
+    pub fn read(&mut self, source: &impl Journaled) -> &Touched {
+        let Touched { is_restart, words, reshaped } = &mut self.0.touched;
+        *is_restart = false;
+        // Unlike `clear`, this visits only what is in use, and leaves no layer to grow again.
+        words.0 &= &BitSet::new();
+        *reshaped &= &BitSet::new();
+        source.tell(&mut self.0);
+        &self.0.touched
+    }
+}
+
+impl fmt::Debug for JournalReader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JournalReader").finish_non_exhaustive()
+    }
+}
+
+/// What a [`JournalReader`] found. A reference to it is a join term, which matches every index of
+/// the touched words.
+#[derive(Default)]
+pub struct Touched {
+    is_restart: bool,
+    words: WholeWords,
+    reshaped: BitSet,
+}
+
+impl Touched {
+    /// Whether the reader has to forget all it knew, as it is new to this storage. The words are then
+    /// all that are in use.
+    pub fn is_restart(&self) -> bool {
+        self.is_restart
+    }
+
+    /// The indices of each word in which something came, went, was toggled or was borrowed mutably,
+    /// in ascending order.
+    pub fn words(&self) -> impl Iterator<Item = Range<Index>> {
+        ranges(&self.words.0)
+    }
+
+    /// Those of the [`words`](Self::words) in which something came, went or was toggled.
+    pub fn reshaped_words(&self) -> impl Iterator<Item = Range<Index>> {
+        ranges(&self.reshaped)
+    }
+
+    fn add(&mut self, news: BlockNews) {
+        add_word(&mut self.words.0, news.block, news.touched);
+        add_word(&mut self.reshaped, news.block, news.reshaped);
+    }
+
+    fn restart(&mut self, in_use: impl BitSetLike) {
+        self.is_restart = true;
+        self.words.0.extend(Words::new(in_use).map(|(word, _)| word as Index));
+        self.reshaped.clone_from(&self.words.0);
+    }
+}
+
+impl fmt::Debug for Touched {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words: Vec<_> = self.words().collect();
+        f.debug_struct("Touched")
+            .field("is_restart", &self.is_restart)
+            .field("words", &words)
+            .finish()
+    }
+}
+
+fn ranges(words: &BitSet) -> impl Iterator<Item = Range<Index>> {
+    let firsts = |(block, bits)| ones(bits).map(move |bit| (block * WORD_BITS + bit) * WORD_BITS);
+    Words::new(words).flat_map(firsts).map(|first| first as Index..(first + WORD_BITS) as Index)
+}
+
+/// A set of words as a mask of all their indices. Each of its layers serves as the one above.
+#[derive(Default)]
+pub struct WholeWords(BitSet);
+
+impl BitSetLike for WholeWords {
+    #[inline]
+    fn layer3(&self) -> usize {
+        self.0.layer2(0)
+    }
+
+    #[inline]
+    fn layer2(&self, region: usize) -> usize {
+        self.0.layer1(region)
+    }
+
+    #[inline]
+    fn layer1(&self, block: usize) -> usize {
+        self.0.layer0(block)
+    }
+
+    #[inline]
+    fn layer0(&self, word: usize) -> usize {
+        if self.0.contains(word as Index) { !0 } else { 0 }
+    }
+
+    #[inline]
+    fn contains(&self, index: Index) -> bool {
+        (index as usize) < MAX_INDICES && self.0.contains(index / WORD_BITS as Index)
+    }
+}
+
+// SAFETY: there are no items.
+join_term! {
+    unsafe impl ['a] Join, LendJoin, ParJoin for &'a Touched where [] {
+        type Item = ();
+        type Mask = &'a WholeWords;
+        type Cursor = Nothing;
+        fn open(self) { (&self.words, Nothing) }
+    }
+}

@@ -1,0 +1,92 @@
+//! Deletes entities together with their components.
+
+use shred::MetaTable;
+use turnstile_storages::internal::{HeldPanic, WORD_BITS};
+
+use crate::{
+    editor::Editor, error::WrongGeneration, handle::Entity, registry::TypeNumber,
+    storage::AnyStorage,
+};
+
+type Erase = fn(&mut Editor<'_>, &[Entity]);
+
+/// How far a deletion got.
+#[must_use]
+pub(crate) struct Deletion {
+    pub(crate) deleted: usize,
+    refusal: Option<WrongGeneration>,
+    /// A panic in a component's `Drop` is held back to the end, since whatever was left in a storage
+    /// would pass to the index's next owner.
+    panic: HeldPanic,
+}
+
+impl Deletion {
+    /// Lets a panic go on, or says which entity was not alive.
+    #[inline]
+    pub(crate) fn conclude(self) -> Result<(), (WrongGeneration, usize)> {
+        self.panic.resume();
+        self.refusal.map_or(Ok(()), |refusal| Err((refusal, self.deleted)))
+    }
+}
+
+impl Editor<'_> {
+    /// Deletes the entities in order, up to the first that is not alive.
+    #[inline]
+    pub(crate) fn delete(&mut self, entities: &[Entity]) -> Deletion {
+        let mut panic = HeldPanic::default();
+        panic.persist(|| self.adopt_strangers());
+        let living = self.entities();
+        let mut refusal = None;
+        let kill = |&&entity: &&Entity| living.kill(entity).map_err(|e| refusal = Some(e)).is_ok();
+        let deleted = entities.iter().take_while(kill).count();
+        self.erase(&entities[..deleted], &mut panic);
+        Deletion { deleted, refusal, panic }
+    }
+
+    /// Drops the components of entities, whether or not those are alive.
+    pub(crate) fn delete_components(&mut self, entities: &[Entity]) {
+        let mut panic = HeldPanic::default();
+        self.adopt_strangers();
+        self.erase(entities, &mut panic);
+        panic.resume();
+    }
+
+    #[inline]
+    fn erase(&mut self, entities: &[Entity], panic: &mut HeldPanic) {
+        let word_of = |entity: &Entity| entity.id() as usize / WORD_BITS;
+        let mut rest = entities;
+        while let [first, others @ ..] = rest {
+            // Neighbours mostly have the same storages, and then visit each of them together.
+            let (word, registry) = (word_of(first), &mut self.entities().registry);
+            let more = others.iter().take_while(|other| registry.are_alike(word, word_of(other)));
+            let (alike, mut from);
+            ((alike, rest), from) = (rest.split_at(1 + more.count()), 0);
+            while let Some((number, erase)) = self.next_eraser(word, from) {
+                // A component leaves the mask before it is dropped, so each try gets further.
+                panic.persist(|| erase(self, alike));
+                from = number.0 + 1;
+            }
+        }
+        if self.has_listeners != Some(false) {
+            panic.catch(|| self.tell_listeners(entities));
+        }
+    }
+
+    #[inline(always)]
+    fn next_eraser(&mut self, word: usize, from: usize) -> Option<(TypeNumber, Erase)> {
+        let registry = &mut self.entities().registry;
+        let number = registry.noted_from(word, from)?;
+        Some((number, registry.component(number)?.erase))
+    }
+
+    fn tell_listeners(&mut self, deleted: &[Entity]) {
+        let (world, mut has_listeners) = (&*self.world(), false);
+        if let Some(table) = world.try_fetch::<MetaTable<dyn AnyStorage>>() {
+            for mut listener in table.iter_mut(world) {
+                has_listeners = true;
+                AnyStorage::drop(&mut *listener, deleted);
+            }
+        }
+        self.has_listeners = Some(has_listeners);
+    }
+}

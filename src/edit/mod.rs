@@ -1,0 +1,16 @@
+//! Structural changes with the world held exclusively: spawning, deleting, and bundles.
+
+mod builder;
+mod bundle;
+mod delete;
+mod parts;
+mod spawn;
+mod spawner;
+
+pub(crate) use self::parts::bundle_type;
+pub use self::{
+    builder::{Builder, EntityBuilder, EntityResBuilder},
+    bundle::Bundle,
+    parts::{One, Parts},
+    spawner::Spawner,
+};

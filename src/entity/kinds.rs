@@ -1,0 +1,52 @@
+//! Numbers the sets of components that a world's entities are spawned with.
+
+use std::any::TypeId;
+
+use rustc_hash::FxHashMap;
+use shred::ResourceId;
+
+/// The number, in one world, of a set of components.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Kind(pub(super) u32);
+
+/// The storages of a bundle, each with its component's name.
+pub type Members = Vec<(ResourceId, &'static str)>;
+
+/// A bundle type, and how to list its members the first time that it is met.
+#[derive(Clone, Copy)]
+pub(crate) struct BundleType {
+    pub(crate) id: TypeId,
+    pub(crate) list: fn(&mut Members),
+}
+
+pub(crate) struct BundleFacts {
+    pub(crate) kind: Kind,
+    /// A component that the bundle holds more than once.
+    pub(crate) repeated: Option<&'static str>,
+    pub(crate) was_warned_of: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Kinds {
+    of_bundle: FxHashMap<TypeId, BundleFacts>,
+    of_set: FxHashMap<Vec<ResourceId>, Kind>,
+}
+
+impl Kinds {
+    #[inline(always)]
+    pub(super) fn facts(&mut self, bundle: BundleType) -> &mut BundleFacts {
+        self.of_bundle.entry(bundle.id).or_insert_with(|| study(bundle.list, &mut self.of_set))
+    }
+}
+
+#[cold]
+fn study(list: fn(&mut Members), of_set: &mut FxHashMap<Vec<ResourceId>, Kind>) -> BundleFacts {
+    let mut members = Members::new();
+    list(&mut members);
+    members.sort();
+    let repeated = members.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0].1);
+    members.dedup();
+    let next = Kind(of_set.len() as u32);
+    let kind = *of_set.entry(members.into_iter().map(|(id, _)| id).collect()).or_insert(next);
+    BundleFacts { kind, repeated, was_warned_of: false }
+}

@@ -1,0 +1,198 @@
+//! The log of one type of event, and a reader's cursor in it.
+//!
+//! Events are numbered from 0 as they enter the log, which grows only at exclusive steps.
+//!
+//! ```text
+//!  dropped | kept for a cursor | `latest`: `Events::iter` | waiting for a frame to begin
+//!          ^ first                                        ^ a new cursor starts here     ^ end
+//! ```
+
+use std::{
+    any::type_name,
+    collections::VecDeque,
+    ops::Range,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use shred::{ResourceId, World};
+use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::short_name};
+use turnstile_storages::internal::LAG_LIMIT;
+
+use crate::editor::Editor;
+
+/// Any type that can be kept in a world.
+pub trait Event: MaybeSend + MaybeSync + 'static {}
+
+impl<E: MaybeSend + MaybeSync + 'static> Event for E {}
+
+/// Events that have no cursor may be meant for a schedule that has yet to run. After this many
+/// frames of schedules that do not use them, they are taken to be nobody's.
+const UNUSED_FRAMES: u32 = 16;
+
+/// The resource that holds the events of one type.
+pub struct Events<E> {
+    /// Unique in the process, and never 0.
+    id: u64,
+    kept: Vec<E>,
+    first: u64,
+    latest: Range<u64>,
+    /// For each cursor, the first event that it still needs.
+    cursors: Vec<Weak<AtomicU64>>,
+    /// The end of the log at each start of a frame that found it longer.
+    frame_ends: VecDeque<u64>,
+    /// Whether the frame that is beginning sends or reads this type.
+    is_used: bool,
+    unused_frames: u32,
+}
+
+impl<E: Event> Events<E> {
+    /// The events that became readable when the latest frame began, of any schedule that sends or
+    /// reads this type. With one such schedule, they are what its [`EventReader`](crate::EventReader)s
+    /// see in that frame.
+    pub fn iter(&self) -> std::slice::Iter<'_, E> {
+        self.between(self.latest.clone()).iter()
+    }
+
+    /// The world's log, which is created if need be.
+    #[inline]
+    pub(crate) fn of(world: &mut World) -> &mut Self {
+        if !world.has_value::<Self>() {
+            Self::register(world);
+        }
+        world.get_mut().expect("it has just been inserted")
+    }
+
+    /// Also tells the registry of a log that came from another world.
+    pub(super) fn register(world: &mut World) -> &mut Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let registry = &mut Editor::new(world);
+        registry.entities().registry.enrol_event(ResourceId::new::<Self>(), Self::begin_frame);
+        world.entry().or_insert_with(|| Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            kept: Vec::new(),
+            first: 0,
+            latest: 0..0,
+            cursors: Vec::new(),
+            frame_ends: VecDeque::new(),
+            is_used: false,
+            unused_frames: 0,
+        });
+        world.get_mut().expect("it has just been inserted")
+    }
+
+    pub(crate) fn send(&mut self, event: E) {
+        self.kept.push(event);
+    }
+
+    pub(super) fn append(&mut self, events: &mut Vec<E>) {
+        self.kept.append(events);
+    }
+
+    pub(super) fn use_in_this_frame(&mut self) {
+        self.is_used = true;
+    }
+
+    pub(super) fn end(&self) -> u64 {
+        self.first + self.kept.len() as u64
+    }
+
+    pub(super) fn latest(&self) -> Range<u64> {
+        self.latest.clone()
+    }
+
+    /// Those of the numbered events that are kept.
+    pub(super) fn between(&self, numbers: Range<u64>) -> &[E] {
+        let position = |number: u64| (number.clamp(self.first, self.end()) - self.first) as usize;
+        self.kept.get(position(numbers.start)..position(numbers.end)).unwrap_or_default()
+    }
+
+    fn begin_frame(world: &mut World) {
+        let Some(events) = world.get_mut::<Self>() else { return };
+        let end = events.end();
+        if end > events.frame_ends.back().copied().unwrap_or(events.first) {
+            events.frame_ends.push_back(end);
+        }
+        events.cursors.retain(|cursor| cursor.strong_count() > 0);
+        events.unused_frames = events.unused_frames.saturating_add(1);
+        let is_nobodys = events.cursors.is_empty() && events.unused_frames >= UNUSED_FRAMES;
+        if std::mem::take(&mut events.is_used) || is_nobodys {
+            (events.latest, events.unused_frames) = (events.latest.end..end, 0);
+        }
+        events.drop_unneeded();
+    }
+
+    fn drop_unneeded(&mut self) {
+        let cursors = self.cursors.iter().filter_map(Weak::upgrade);
+        let needed = cursors.map(|cursor| cursor.load(Relaxed)).fold(self.latest.start, u64::min);
+        let too_old = self.frame_ends.len().checked_sub(LAG_LIMIT as usize + 1);
+        let first = needed.max(too_old.map_or(self.first, |frame| self.frame_ends[frame]));
+        let unneeded = first.saturating_sub(self.first) as usize;
+        // Dropping moves all the others, so a long log waits until that is worth it.
+        if unneeded > 0 && unneeded * 8 >= self.kept.len() {
+            self.first = first;
+            self.latest = self.latest.start.max(first)..self.latest.end.max(first);
+            self.frame_ends.drain(..self.frame_ends.partition_point(|&end| end <= first));
+            self.kept.drain(..unneeded);
+        }
+    }
+}
+
+/// Lets each of the world's logs drop what nobody needs any more.
+pub(crate) fn begin_frame(world: &mut World) {
+    let mut nth = 0;
+    while let Some(begin_frame) = Editor::new(world).entities().registry.event(nth) {
+        begin_frame(world);
+        nth += 1;
+    }
+}
+
+/// One reader's place in one world's log, which keeps the events from there on.
+#[derive(Default)]
+pub(super) struct Cursor {
+    log: u64,
+    /// The reader's ticket orders the relaxed accesses.
+    next: Arc<AtomicU64>,
+    has_warned: bool,
+}
+
+impl Cursor {
+    pub(super) fn is_in<E>(&self, events: &Events<E>) -> bool {
+        self.log == events.id
+    }
+
+    /// Takes a place in the log, unless the cursor has one.
+    pub(super) fn enter<E>(&mut self, events: &mut Events<E>) {
+        if !self.is_in(events) {
+            (self.log, self.next) = (events.id, Arc::new(events.latest.end.into()));
+            events.cursors.push(Arc::downgrade(&self.next));
+        }
+    }
+
+    pub(super) fn next(&self) -> u64 {
+        self.next.load(Relaxed)
+    }
+
+    /// Moves on to `end`, and returns the numbers that it has passed.
+    pub(super) fn pass_to(&mut self, end: u64) -> Range<u64> {
+        let passed = self.next()..end.max(self.next());
+        self.next.store(passed.end, Relaxed);
+        passed
+    }
+
+    /// How many of these events have been dropped. It warns of the first loss.
+    pub(super) fn count_lost<E>(&mut self, events: &Events<E>, numbers: &Range<u64>) -> usize {
+        let lost = events.first.clamp(numbers.start, numbers.end) - numbers.start;
+        if lost > 0 && !std::mem::replace(&mut self.has_warned, true) {
+            log::warn!(
+                "a reader of `{}` has lost its {lost} oldest events, since it did not run in more \
+                 than {LAG_LIMIT} frames that brought some. Run its schedule or its fixed stage \
+                 more often, or keep what must not be lost in a resource",
+                short_name(type_name::<E>())
+            );
+        }
+        lost.try_into().unwrap_or(usize::MAX)
+    }
+}

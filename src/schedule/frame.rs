@@ -1,0 +1,147 @@
+//! One frame: its beginning, its stages, and what is put right if it is cut short.
+
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    time::Duration,
+};
+
+use shred::World;
+use turnstile_dispatcher::internal::Work;
+
+use super::{
+    RunError, Schedule, Stage,
+    host::{Host, Identity, Interruption, Way},
+    worlds::{GuestBook, Stay, swap},
+};
+use crate::{
+    deferred::LazyUpdate,
+    editor::Editor,
+    events,
+    system::{Callback, Stash},
+};
+
+impl Schedule {
+    /// Without `elapsed`, the frame has exactly one fixed step.
+    pub(super) fn frame(
+        &mut self,
+        mut way: Way<'_>,
+        elapsed: Option<Duration>,
+    ) -> Result<(), RunError> {
+        let identity = way.exclusively(|world| self.begin_frame(world))?;
+        let (mut host, mut stage) = (Host { way, identity }, 0);
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| self.run_stages(&mut host, elapsed, &mut stage)));
+        if !matches!(outcome, Ok(Ok(()))) {
+            self.wind_up(&mut host, stage);
+        }
+        match outcome {
+            Ok(Ok(()) | Err(Interruption::WorldReplaced)) => self.take_errors(),
+            Ok(Err(Interruption::Refused(error))) => Err(error),
+            Err(payload) => {
+                let errors = self.errors.take();
+                self.stay(&host.identity).errors.append(errors);
+                // The commands that are left go when their world does.
+                self.worlds.park(&mut self.plan);
+                resume_unwind(payload)
+            }
+        }
+    }
+
+    fn stay(&mut self, identity: &Identity) -> &mut Stay {
+        self.worlds.enter(identity.world_id, &mut self.plan).expect("the guest book was signed")
+    }
+
+    /// Puts this world's state into the systems, and lets them create what they need.
+    pub(super) fn arrive(&mut self, world: &mut World) -> Identity {
+        let book = GuestBook::of(world);
+        self.worlds.sign(book);
+        let identity = Identity { world_id: book.world_id, entities: book.entities() };
+        let Stay { has_started, leftover, .. } = *self.stay(&identity);
+        self.timestep.leftover = leftover;
+        if self.set_up_for != Some(identity.world_id) {
+            self.set_up_for = None;
+            Editor::new(world).resource(LazyUpdate::default);
+            let stages =
+                self.stages.iter().filter(|plan| plan.stage != Stage::Startup || !has_started);
+            for position in stages.flat_map(|plan| plan.steps.clone()) {
+                self.plan.work_mut(position).setup(world);
+            }
+            self.set_up_for = Some(identity.world_id);
+        }
+        identity
+    }
+
+    fn begin_frame(&mut self, world: &mut World) -> Identity {
+        let identity = self.arrive(world);
+        let Stay { has_started, errors, .. } = self.stay(&identity);
+        let (has_started, errors) = (*has_started, errors.take());
+        self.errors.append(errors);
+        for stage in self.stages.iter().filter(|plan| plan.stage != Stage::Startup || !has_started)
+        {
+            stage.begin_frame(&mut self.plan, world);
+        }
+        events::begin_frame(world);
+        let mut editor = Editor::new(world);
+        editor.count_frame();
+        editor.do_chores();
+        self.plan.begin_frame();
+        identity
+    }
+
+    /// Leaves the position of the latest stage in `reached`.
+    fn run_stages(
+        &mut self,
+        host: &mut Host<'_>,
+        elapsed: Option<Duration>,
+        reached: &mut usize,
+    ) -> Result<(), Interruption> {
+        let fixed_steps = elapsed.map_or(1, |elapsed| self.timestep.advance(elapsed));
+        let stay = self.worlds.enter(host.identity.world_id, &mut self.plan);
+        let stay = stay.expect("the guest book was signed");
+        stay.leftover = self.timestep.leftover;
+        stay.has_started |= self.stages.first().is_none_or(|first| first.stage != Stage::Startup);
+        for (position, stage) in self.stages.iter().enumerate() {
+            *reached = position;
+            match stage.stage {
+                Stage::Startup if stay.has_started => {}
+                Stage::Startup => {
+                    stage.run(&mut self.plan, host)?;
+                    stay.has_started = true;
+                    // Its cursors would keep events and removals that it will never read.
+                    swap(&mut self.plan, stage.steps.clone(), &mut Stash::default());
+                }
+                Stage::Fixed => {
+                    (0..fixed_steps).try_for_each(|_| stage.run(&mut self.plan, host))?
+                }
+                _ => stage.run(&mut self.plan, host)?,
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn wind_up(&mut self, host: &mut Host<'_>, stage: usize) {
+        let Some(stage) = self.stages.get(stage) else { return };
+        for &position in &stage.with_events {
+            self.plan.work_mut(position).notify(&mut Callback::LetGo);
+        }
+        // On another world it is all kept, in case this one comes back.
+        let _ = host.exclusively(|world, identity| {
+            identity.check(world).map(|()| stage.wind_up(&mut self.plan, world))
+        });
+    }
+
+    fn take_errors(&mut self) -> Result<(), RunError> {
+        let mut errors = self.errors.take();
+        // A system that has failed in several fixed steps is reported for the first.
+        errors.sort_by_key(|(position, _)| *position);
+        errors.dedup_by_key(|(position, _)| *position);
+        let mut errors = errors.into_iter().map(|(position, source)| RunError::System {
+            name: self.plan.steps()[position].name().to_owned(),
+            source,
+        });
+        let first = errors.next();
+        errors.for_each(|error| log::error!("{error}"));
+        first.map_or(Ok(()), Err)
+    }
+}

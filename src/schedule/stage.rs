@@ -1,0 +1,188 @@
+//! One stage: its systems by their tickets, and the exclusive steps between them.
+
+use std::ops::Range;
+
+use shred::World;
+use turnstile_dispatcher::internal::Plan;
+
+use super::{
+    host::{Host, Identity, Interruption},
+    task::Task,
+};
+use crate::{system::Callback, world::WorldExt};
+
+/// A part of the frame. Stages run in this order, and each ends before the next begins.
+///
+/// At its end, a stage applies the commands that are left, logs its events, and calls `maintain`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Runs only in the schedule's first frame on a world.
+    Startup,
+    /// For input, and whatever else the frame needs first.
+    First,
+    /// Runs once for each fixed timestep that has passed, which may be never or several times.
+    Fixed,
+    /// For most systems.
+    Update,
+    /// For drawing, and whatever else needs the finished frame.
+    Last,
+}
+
+/// A stage's part of the plan. Every list holds positions in the plan, in ascending order.
+pub(super) struct StagePlan {
+    pub(super) stage: Stage,
+    pub(super) steps: Range<usize>,
+    pub(super) with_commands: Vec<usize>,
+    pub(super) with_events: Vec<usize>,
+    /// The systems that set indices aside, or note where a log ends, each time the stage begins.
+    pub(super) with_preparations: Vec<usize>,
+    pub(super) checkpoints: Vec<(usize, Checkpoint)>,
+}
+
+/// A step at which the planner may halt for an exclusive step.
+pub(super) enum Checkpoint {
+    /// The end of a workload, with the systems whose commands apply there.
+    Workload(Vec<usize>),
+    /// An exclusive system, which sees the commands of all the systems before it.
+    System,
+}
+
+/// How many of a stage's systems with commands have had each thing done for them.
+#[derive(Default)]
+struct Served {
+    indices_returned: usize,
+    applied: usize,
+}
+
+fn notify(plan: &mut Plan<Task>, systems: &[usize], callback: &mut Callback<'_>) {
+    systems.iter().for_each(|&position| plan.work_mut(position).notify(callback));
+}
+
+impl StagePlan {
+    pub(super) fn new(stage: Stage, start: usize) -> Self {
+        let (with_commands, with_events, with_preparations, checkpoints) = Default::default();
+        Self {
+            stage,
+            steps: start..start,
+            with_commands,
+            with_events,
+            with_preparations,
+            checkpoints,
+        }
+    }
+
+    pub(super) fn begin_frame(&self, plan: &mut Plan<Task>, world: &mut World) {
+        notify(plan, &self.with_events, &mut Callback::BeginFrame(world));
+    }
+
+    pub(super) fn run(
+        &self,
+        plan: &mut Plan<Task>,
+        host: &mut Host<'_>,
+    ) -> Result<(), Interruption> {
+        if !self.with_preparations.is_empty() {
+            host.exclusively(|world, _| {
+                notify(plan, &self.with_preparations, &mut Callback::BeginStage(world));
+                Ok(())
+            })?;
+        }
+        plan.ask(self.steps.clone());
+        let (mut rest, mut served) = (self.steps.clone(), Served::default());
+        loop {
+            let halted = host.by_tickets(|world| plan.run(rest.clone(), world))?;
+            rest.start = halted.map_or(rest.end, |checkpoint| checkpoint + 1);
+            host.exclusively(|world, identity| {
+                self.return_indices(plan, world, rest.start, &mut served);
+                let mut step = ExclusiveStep { stage: self, world, identity, served: &mut served };
+                if let Some(checkpoint) = halted {
+                    plan.work_at_checkpoint(checkpoint, |plan| step.pass(plan, checkpoint))?;
+                }
+                if rest.is_empty() { step.end_stage(plan) } else { Ok(()) }
+            })?;
+            if rest.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// How many of the systems with commands come before `end`.
+    fn commanders_before(&self, end: usize) -> usize {
+        self.with_commands.partition_point(|&position| position < end)
+    }
+
+    fn return_indices(
+        &self,
+        plan: &mut Plan<Task>,
+        world: &mut World,
+        end: usize,
+        served: &mut Served,
+    ) {
+        let due = served.indices_returned..self.commanders_before(end);
+        served.indices_returned = due.end;
+        notify(plan, &self.with_commands[due], &mut Callback::ReturnIndices(world));
+    }
+
+    fn publish(&self, plan: &mut Plan<Task>, world: &mut World) {
+        notify(plan, &self.with_events, &mut Callback::BeforePublish(world));
+        notify(plan, &self.with_events, &mut Callback::Publish(world));
+    }
+
+    /// Hands the world what a run that was cut short still holds of it, except for commands.
+    #[cold]
+    pub(super) fn wind_up(&self, plan: &mut Plan<Task>, world: &mut World) {
+        self.return_indices(plan, world, self.steps.end, &mut Served::default());
+        self.publish(plan, world);
+    }
+}
+
+/// The one place in a stage where the user's code gets `&mut World`.
+struct ExclusiveStep<'a> {
+    stage: &'a StagePlan,
+    world: &'a mut World,
+    /// Checked after that code, which may put another world in this one's place.
+    identity: &'a Identity,
+    served: &'a mut Served,
+}
+
+impl ExclusiveStep<'_> {
+    fn pass(&mut self, plan: &mut Plan<Task>, position: usize) -> Result<(), Interruption> {
+        let checkpoints = &self.stage.checkpoints;
+        match &checkpoints[checkpoints.partition_point(|(other, _)| *other < position)].1 {
+            Checkpoint::Workload(systems) => {
+                plan.work_mut(position).run_exclusively(self.world);
+                self.apply(plan, systems)
+            }
+            Checkpoint::System => {
+                self.apply_all_before(plan, position)?;
+                let world = &mut *self.world;
+                plan.in_pool(|plan| plan.work_mut(position).run_exclusively(world));
+                self.identity.check(world)
+            }
+        }
+    }
+
+    fn end_stage(&mut self, plan: &mut Plan<Task>) -> Result<(), Interruption> {
+        self.apply_all_before(plan, self.stage.steps.end)?;
+        self.stage.publish(plan, self.world);
+        self.world.maintain();
+        self.identity.check(self.world)
+    }
+
+    fn apply_all_before(&mut self, plan: &mut Plan<Task>, end: usize) -> Result<(), Interruption> {
+        let due = self.served.applied..self.stage.commanders_before(end);
+        self.served.applied = due.end;
+        self.apply(plan, &self.stage.with_commands[due])
+    }
+
+    fn apply(&mut self, plan: &mut Plan<Task>, systems: &[usize]) -> Result<(), Interruption> {
+        for &position in systems {
+            let task = plan.work_mut(position);
+            if task.has_commands_pending() {
+                task.notify(&mut Callback::Apply(self.world));
+                self.identity.check(self.world)?;
+            }
+        }
+        Ok(())
+    }
+}

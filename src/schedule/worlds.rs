@@ -1,0 +1,140 @@
+//! A schedule's state on each world that it has met.
+//!
+//! The state for the current world lies in the systems themselves, so a frame pays nothing for it.
+//! For any other it is *parked* in a cell, which is emptied when either side is dropped.
+
+use std::{
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use shred::World;
+use turnstile_dispatcher::internal::Plan;
+
+use super::task::{Errors, Task};
+use crate::{
+    editor::Editor,
+    entity::EntitiesRes,
+    registry::Reminders,
+    system::{Callback, Stash},
+};
+
+/// What describes one schedule on one world.
+#[derive(Default)]
+pub(super) struct Stay {
+    pub(super) has_started: bool,
+    /// Time that has passed and is less than a fixed step.
+    pub(super) leftover: Duration,
+    pub(super) errors: Errors,
+    systems: Stash,
+}
+
+type Cell = Mutex<Option<Stay>>;
+
+/// The resource by which schedules know a world. It also stands for the entities: with new ones, it
+/// is a new world.
+pub(super) struct GuestBook {
+    pub(super) world_id: u64,
+    entities: Weak<Reminders>,
+    cells: Vec<Weak<Cell>>,
+}
+
+impl GuestBook {
+    #[inline]
+    pub(super) fn of(world: &mut World) -> &mut Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let entities = Arc::downgrade(&Editor::new(world).entities().registry.reminders);
+        if !world.get_mut::<Self>().is_some_and(|book| book.entities.ptr_eq(&entities)) {
+            world.insert(Self {
+                world_id: NEXT_ID.fetch_add(1, Relaxed),
+                entities,
+                cells: Vec::new(),
+            });
+        }
+        world.get_mut().expect("it has just been inserted")
+    }
+
+    /// The world's id, if a schedule has been there.
+    pub(super) fn id_of(world: &World) -> Option<u64> {
+        let (book, entities) = world.try_fetch::<Self>().zip(world.try_fetch::<EntitiesRes>())?;
+        (book.entities.as_ptr() == Arc::as_ptr(&entities.registry.reminders))
+            .then_some(book.world_id)
+    }
+
+    pub(super) fn entities(&self) -> Weak<Reminders> {
+        self.entities.clone()
+    }
+}
+
+impl Drop for GuestBook {
+    fn drop(&mut self) {
+        for cell in self.cells.iter().filter_map(Weak::upgrade) {
+            // Commands are the user's values, so they are dropped outside the lock.
+            let stay = cell.lock().take();
+            drop(stay);
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Worlds {
+    cells: FxHashMap<u64, Arc<Cell>>,
+    current: Option<(u64, Stay)>,
+}
+
+impl Worlds {
+    /// Makes sure that the schedule has a cell for this world.
+    #[inline]
+    pub(super) fn sign(&mut self, book: &mut GuestBook) {
+        if self.current.as_ref().is_none_or(|(id, _)| *id != book.world_id) {
+            self.sign_anew(book);
+        }
+    }
+
+    #[cfg_attr(not(feature = "parallel"), expect(clippy::arc_with_non_send_sync))]
+    fn sign_anew(&mut self, book: &mut GuestBook) {
+        // Each list is swept before it would grow, so many worlds or schedules cost in proportion.
+        if self.cells.len() == self.cells.capacity() {
+            self.cells.retain(|_, cell| Arc::weak_count(cell) > 0);
+        }
+        if book.cells.len() == book.cells.capacity() {
+            book.cells.retain(|cell| cell.strong_count() > 0);
+        }
+        self.cells.entry(book.world_id).or_insert_with(|| {
+            let cell = Arc::new(Cell::default());
+            book.cells.push(Arc::downgrade(&cell));
+            cell
+        });
+    }
+
+    /// Puts the state for a world into the systems. Returns `None` if the schedule has not been there.
+    #[inline]
+    pub(super) fn enter(&mut self, world_id: u64, plan: &mut Plan<Task>) -> Option<&mut Stay> {
+        if self.current.as_ref().is_none_or(|(id, _)| *id != world_id) {
+            let mut stay = self.cells.get(&world_id)?.lock().take().unwrap_or_default();
+            self.park(plan);
+            swap(plan, plan.all(), &mut stay.systems);
+            self.current = Some((world_id, stay));
+        }
+        self.current.as_mut().map(|(_, stay)| stay)
+    }
+
+    /// Takes the current world's state out of the systems.
+    pub(super) fn park(&mut self, plan: &mut Plan<Task>) {
+        let Some((world_id, mut stay)) = self.current.take() else { return };
+        swap(plan, plan.all(), &mut stay.systems);
+        if let Some(cell) = self.cells.get(&world_id).filter(|cell| Arc::weak_count(cell) > 0) {
+            *cell.lock() = Some(stay);
+        }
+    }
+}
+
+pub(super) fn swap(plan: &mut Plan<Task>, steps: std::ops::Range<usize>, stash: &mut Stash) {
+    stash.rewind();
+    steps.for_each(|position| plan.work_mut(position).notify(&mut Callback::SwapWorld(stash)));
+}

@@ -1,0 +1,82 @@
+//! What a storage has told the registry of its world.
+
+use std::sync::{Arc, Weak};
+
+use hibitset::BitSet;
+use turnstile_storages::Index;
+
+use crate::registry::{Chore, Registry, Reminders, TypeNumber};
+
+/// The default is that of a storage in no world.
+#[derive(Default)]
+pub(super) struct Tenancy {
+    world: Weak<Reminders>,
+    number: TypeNumber,
+    /// The words for which the registry has noted this storage.
+    words: BitSet,
+    has_asked_for_tidying: bool,
+}
+
+impl Tenancy {
+    pub(super) fn new(registry: &Registry, number: TypeNumber) -> Self {
+        let world = Arc::downgrade(&registry.reminders);
+        Self { world, number, words: BitSet::new(), has_asked_for_tidying: false }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_in(&self, registry: &Registry) -> bool {
+        self.world.as_ptr() == Arc::as_ptr(&registry.reminders)
+    }
+
+    /// Makes sure that a deletion in `word` will visit the storage.
+    #[inline(always)]
+    pub(super) fn enter_word(&mut self, registry: &Registry, word: usize) {
+        if !self.words.contains(word as Index) {
+            self.enter_new_word(registry, word);
+        }
+    }
+
+    #[inline(never)]
+    fn enter_new_word(&mut self, registry: &Registry, word: usize) {
+        registry.note(word, self.number);
+        self.words.add(word as Index);
+    }
+
+    /// Spares the storage the deletions in `word`, where it has nothing.
+    #[cold]
+    pub(super) fn leave_word(&mut self, registry: &mut Registry, word: usize) {
+        registry.unnote(word, self.number);
+        self.words.remove(word as Index);
+    }
+
+    /// Has each word entered again, since another storage may have left it in this one's name.
+    pub(super) fn forget_words(&mut self) {
+        self.words.clear();
+    }
+
+    #[inline(always)]
+    pub(super) fn ask_for_tidying_if(&mut self, is_untidy: bool) {
+        if is_untidy && !self.has_asked_for_tidying {
+            self.has_asked_for_tidying = true;
+            self.ask(Chore::Tidy);
+        }
+    }
+
+    pub(super) fn was_tidied(&mut self) {
+        self.has_asked_for_tidying = false;
+    }
+
+    #[cold]
+    fn ask(&self, chore: Chore) {
+        if let Some(world) = self.world.upgrade() {
+            world.ask(chore, self.number);
+        }
+    }
+}
+
+/// shred tells nobody when a resource is replaced. But the old one is dropped, and can tell.
+impl Drop for Tenancy {
+    fn drop(&mut self) {
+        self.ask(Chore::Adopt);
+    }
+}

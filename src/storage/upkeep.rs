@@ -1,0 +1,195 @@
+//! What a world does for its storages without knowing their types: takes them in, erases deleted
+//! entities from them, and gives them time to put their rows in order.
+
+use std::any::type_name;
+
+use hibitset::{BitSet, BitSetLike};
+use shred::ResourceId;
+use turnstile_storages::{
+    Index, TryDefault,
+    internal::{HeldPanic, LAG_LIMIT, WORD_BITS, Words, ones},
+};
+
+use super::{Component, MaskedStorage, tenancy::Tenancy};
+use crate::{
+    editor::Editor,
+    entity::EntitiesRes,
+    handle::Entity,
+    registry::{Chore, ComponentType, ErasedStorage, TypeNumber, Upkeep, known_components},
+};
+
+impl<T: Component> MaskedStorage<T> {
+    pub(super) const TYPE: &'static ComponentType = &ComponentType {
+        id: ResourceId::new::<Self>,
+        rust_name: type_name::<T>,
+        declare: T::declare_to_registry,
+        erase: Self::erase,
+        upkeep: Self::upkeep,
+        inspect: |world, look| {
+            if let Some(storage) = world.try_fetch::<Self>() {
+                look(&*storage);
+            }
+        },
+    };
+
+    #[inline(always)]
+    pub(super) fn belong_to(&mut self, entities: &EntitiesRes) {
+        if !self.tenancy.is_in(&entities.registry) {
+            self.adopt(entities);
+        }
+    }
+
+    /// A reader cannot take the storage in, so it leaves that to the next deletion or `maintain`.
+    #[inline(always)]
+    pub(super) fn ask_to_belong_to(&self, entities: &EntitiesRes) {
+        if !self.tenancy.is_in(&entities.registry) {
+            Self::ask_for_adoption(entities);
+        }
+    }
+
+    #[cold]
+    fn ask_for_adoption(entities: &EntitiesRes) {
+        let registry = &entities.registry;
+        registry.reminders.ask(Chore::Adopt, registry.enrol_component(Self::TYPE));
+    }
+
+    /// Tells the registry of every word in use, and drops the rows of entities that have died.
+    #[cold]
+    fn adopt(&mut self, entities: &EntitiesRes) {
+        let registry = &entities.registry;
+        if self.tenancy.is_in(registry) {
+            self.tenancy.forget_words();
+        } else {
+            self.tenancy = Tenancy::new(registry, registry.enrol_component(Self::TYPE));
+        }
+        let mut dead = Vec::new();
+        for (word, bits) in Words::new(self.rows.filled()) {
+            self.tenancy.enter_word(registry, word);
+            let indices = ones(bits).map(|bit| (word * WORD_BITS + bit) as Index);
+            dead.extend(indices.filter(|&index| entities.has_died(index)));
+        }
+        let mut panic = HeldPanic::default();
+        dead.into_iter().for_each(|index| _ = panic.catch(|| self.discard(index)));
+        panic.resume();
+    }
+
+    fn erase(editor: &mut Editor<'_>, deleted: &[Entity]) {
+        let Some((storage, entities)) = editor.existing_storage::<T>() else {
+            // It has been taken out of the world, and may come back with these rows.
+            return Self::ask_for_adoption(editor.entities());
+        };
+        storage.belong_to(entities);
+        for entity in deleted {
+            let word = entity.id() as usize / WORD_BITS;
+            // Not as soon as the word is empty, or one entity that comes and goes would pay each time.
+            if !storage.discard(entity.id()) && storage.rows.filled().layer0(word) == 0 {
+                storage.tenancy.leave_word(&mut entities.registry, word);
+            }
+        }
+    }
+
+    fn upkeep(editor: &mut Editor<'_>, upkeep: Upkeep) -> bool {
+        let Some((storage, entities)) = editor.existing_storage::<T>() else { return false };
+        match upkeep {
+            Upkeep::Meet => storage.belong_to(entities),
+            Upkeep::Asked(Chore::Adopt) => storage.adopt(entities),
+            Upkeep::Asked(Chore::Tidy) => {
+                storage.rows.tidy();
+                storage.tenancy.was_tidied();
+                storage.tenancy.ask_for_tidying_if(storage.rows.is_untidy());
+            }
+            Upkeep::Age(frames) => storage.rows.age(frames),
+        }
+        true
+    }
+}
+
+impl<T: Component> ErasedStorage for MaskedStorage<T> {
+    fn masks(&self) -> (&BitSet, &BitSet) {
+        (self.rows.mask(), self.rows.disabled())
+    }
+
+    fn heap_bytes(&self) -> Option<usize> {
+        let (masks, storage) = self.rows.heap_bytes();
+        Some(masks + storage?)
+    }
+}
+
+impl Editor<'_> {
+    /// The storage of `T`, if the world has one, and the entities.
+    #[inline(always)]
+    pub(crate) fn existing_storage<T: Component>(
+        &mut self,
+    ) -> Option<(&mut MaskedStorage<T>, &mut EntitiesRes)> {
+        self.both(EntitiesRes::default)
+    }
+
+    /// Creates the storage of `T` unless it exists, and takes it in.
+    pub(crate) fn register_with<T: Component>(&mut self, create: impl FnOnce() -> T::Storage) {
+        if self.existing::<MaskedStorage<T>>().is_none() {
+            let storage = MaskedStorage::<T>::new(create());
+            self.world().insert(storage);
+        }
+        MaskedStorage::<T>::upkeep(self, Upkeep::Meet);
+    }
+
+    #[inline(never)]
+    pub(crate) fn register<T: Component>(&mut self) {
+        self.register_with::<T>(T::Storage::unwrap_default);
+    }
+
+    /// Takes in the storages that were put into the world by hand, before a deletion could miss them.
+    #[inline]
+    pub(crate) fn adopt_strangers(&mut self) {
+        let registry = &self.entities().registry;
+        if !registry.was_searched || registry.reminders.has_any(Chore::Adopt) {
+            self.search_for_strangers();
+        }
+    }
+
+    #[cold]
+    fn search_for_strangers(&mut self) {
+        if !self.entities().registry.was_searched {
+            known_components().iter().for_each(|known| _ = (known.upkeep)(self, Upkeep::Meet));
+            self.entities().registry.was_searched = true;
+        }
+        self.do_chore(Chore::Adopt);
+    }
+
+    /// Visits the storages that have asked for it.
+    #[inline]
+    pub(crate) fn do_chores(&mut self) {
+        for chore in [Chore::Adopt, Chore::Tidy] {
+            if self.entities().registry.reminders.has_any(chore) {
+                self.do_chore(chore);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn do_chore(&mut self, chore: Chore) {
+        // A storage may ask again at once, and then waits for the next time.
+        for _ in 0..self.entities().registry.reminders.count(chore) {
+            let Some(number) = self.entities().registry.reminders.take(chore) else { return };
+            if !self.keep_up(number, Upkeep::Asked(chore)) && matches!(chore, Chore::Adopt) {
+                self.entities().registry.reminders.ask(chore, number);
+            }
+        }
+    }
+
+    fn keep_up(&mut self, number: TypeNumber, upkeep: Upkeep) -> bool {
+        let component = self.entities().registry.component(number);
+        component.is_some_and(|component| (component.upkeep)(self, upkeep))
+    }
+
+    /// Counts a frame. Now and then the storages are told, so that they can limit their backlogs.
+    #[inline]
+    pub(crate) fn count_frame(&mut self) {
+        const EVERY: u32 = LAG_LIMIT / 4;
+        let registry = &mut self.entities().registry;
+        registry.frames += 1;
+        if registry.frames.is_multiple_of(EVERY.into()) {
+            (0..registry.len()).for_each(|n| _ = self.keep_up(TypeNumber(n), Upkeep::Age(EVERY)));
+        }
+    }
+}

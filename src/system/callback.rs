@@ -1,0 +1,71 @@
+//! What a schedule tells its systems' parameters, and what it learns of them.
+
+use std::any::{Any, TypeId};
+
+use rustc_hash::FxHashMap;
+use shred::World;
+
+use super::{Stash, SystemState};
+
+/// An occasion on which a parameter may have something to do, in the order in which they come.
+pub enum Callback<'a> {
+    /// When the system is added.
+    ListUses(&'a mut Uses),
+    /// Once the order is known, for the systems of a stage in that order.
+    TakePlace(&'a mut Place),
+    /// The schedule leaves a world, or comes to one.
+    SwapWorld(&'a mut Stash),
+    /// It has come to a world.
+    Setup(&'a mut World),
+    /// For systems that use events.
+    BeginFrame(&'a mut World),
+    /// For systems that use events or commands. In the fixed stage, it comes for each fixed step.
+    BeginStage(&'a mut World),
+    /// In the system's turn, before anything is fetched.
+    Before(&'a World),
+    /// In its turn, after everything is dropped.
+    After(&'a World),
+    /// In its turn, if a condition keeps it from running.
+    Skipped(&'a World),
+    /// For systems that use events, after a panic, which may have cut their turn short.
+    LetGo,
+    /// Asks whether there are commands to apply.
+    Pending(&'a mut bool),
+    /// At the first exclusive step after its turn, before any commands apply.
+    ReturnIndices(&'a mut World),
+    /// Its commands are due.
+    Apply(&'a mut World),
+    /// The stage's events are about to go into their logs.
+    BeforePublish(&'a mut World),
+    /// Its events are due.
+    Publish(&'a mut World),
+    /// Somebody wants to know where it stands.
+    Report(&'a World, &'a mut SystemState),
+}
+
+/// What one system's parameters need of the schedule, beyond their tickets.
+#[derive(Default)]
+pub struct Uses {
+    pub(crate) has_commands: bool,
+    pub(crate) takes_entities: bool,
+    pub(crate) has_events: bool,
+    /// Types of event, with their names.
+    pub(crate) sends: Vec<(TypeId, &'static str)>,
+    pub(crate) reads_at_once: Vec<(TypeId, &'static str)>,
+}
+
+impl Uses {
+    pub(crate) fn may_create(&self) -> bool {
+        self.has_commands || self.takes_entities
+    }
+}
+
+/// Where a system stands in its stage.
+#[derive(Default)]
+pub struct Place {
+    pub(crate) is_fixed_stage: bool,
+    /// Whether an earlier system of the stage may create entities.
+    pub(crate) follows_a_creator: bool,
+    /// For each type of event, the outboxes of the earlier senders.
+    pub(crate) outboxes: FxHashMap<TypeId, Box<dyn Any>>,
+}
