@@ -1,8 +1,11 @@
 //! Times every case, and prints the table of ratios. README.md has the options.
 
-use std::{path::Path, process::ExitCode};
+use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let output = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("bench-report");
-    bench_kit::main(turnstile_benches::enter, &output)
+    bench_kit::main(bench_kit::Entrants {
+        turnstile: turnstile_benches::enter,
+        released: None,
+        peers: bench_peers::enter,
+    })
 }

@@ -1,4 +1,17 @@
-//! Turnstile's entries, and the list that joins them to the peers'.
+//! Turnstile's entries. `with-release.sh` builds them a second time, against the release.
+
+// Code that no feature reaches is checked, but not compiled to machine code, which is the slow part.
+#![cfg_attr(
+    not(all(
+        feature = "game",
+        feature = "joins",
+        feature = "many-types",
+        feature = "saving",
+        feature = "structure",
+        feature = "systems"
+    )),
+    allow(unused)
+)]
 
 // The shared source asks for `specs`, and here gets Turnstile's stand-in.
 extern crate compat as specs;
@@ -9,10 +22,9 @@ pub mod specs_api;
 
 use bench_kit::{Entry, Library, Work};
 
-/// Every contestant for `work`.
+/// Turnstile's entries for `work`, on both APIs.
 pub fn enter(work: Work) -> Vec<Entry> {
     let mut entries = specs_api::enter(work, Library::Compat, "compat");
     entries.extend(own_api::enter(work));
-    entries.extend(bench_peers::enter(work));
     entries
 }

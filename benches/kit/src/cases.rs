@@ -1,73 +1,71 @@
 //! Every case, with its target.
 
 use crate::{
-    Library::{self, Baseline, Bevy, Compat, Hecs, Legion, Shipyard, Specs, Turnstile},
+    Library::{
+        self, Bevy, Compat, Hecs, Legion, Reference, ReleasedReference, Shipyard, Specs, Turnstile,
+        Twin,
+    },
+    case::{Case, Goal, Metric, Slice, Target},
     population::{Kind, Mix, Population},
-    work::{Executor, Feature, Join, Shape, SpecsOnly, Storage, Style, Work},
+    work::{Delivery, Executor, Feature, Join, Sending, Shape, SpecsOnly, Storage, Style, Work},
 };
 
 const PEERS: &[Library] = &[Specs, Bevy, Hecs, Legion, Shipyard];
 const MILLION: usize = 1_000_000;
 
-pub struct Case {
-    pub name: String,
-    pub work: Work,
-    pub goals: Vec<Goal>,
-    /// `None` takes every core.
-    pub threads: Option<usize>,
-    /// Set where the report should also divide the figures by the number of entities.
-    pub entities: Option<usize>,
-}
-
-/// One row of the table: our figure as a multiple of the best rival's.
-pub struct Goal {
-    pub ours: Library,
-    pub rivals: &'static [Library],
-    pub metric: Metric,
-    pub target: Option<f64>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Metric {
-    Time,
-    PeakMemory,
-}
+/// Long enough that tidying which is done only now and then falls into most slices.
+const CHANGING_FRAMES: Slice = Slice::Counted { warm_up: 1, timed: 24 };
 
 impl Case {
-    fn new(name: impl Into<String>, work: Work) -> Self {
-        Self { name: name.into(), work, goals: Vec::new(), threads: None, entities: None }
-    }
-
-    fn goal(
-        mut self,
-        ours: Library,
-        rivals: &'static [Library],
-        target: impl Into<Option<f64>>,
-    ) -> Self {
-        self.goals.push(Goal { ours, rivals, metric: Metric::Time, target: target.into() });
-        self
-    }
-
     fn specs_api(self, target: impl Into<Option<f64>>) -> Self {
         self.goal(Compat, PEERS, target)
     }
 
-    fn own_api(self, target: f64) -> Self {
+    fn own_api(self, target: impl Into<Option<f64>>) -> Self {
         self.goal(Turnstile, PEERS, target)
-    }
-
-    /// specs and the baseline run even where no goal names them, for scale.
-    pub fn admits(&self, library: Library) -> bool {
-        matches!(library, Specs | Baseline)
-            || self.goals.iter().any(|goal| goal.ours == library || goal.rivals.contains(&library))
     }
 }
 
 pub fn all() -> Vec<Case> {
-    [joins(), placement(), changes(), systems(), specs_only(), tickets(), game(), sizes()]
-        .into_iter()
-        .flatten()
-        .collect()
+    let families = [
+        controls,
+        joins,
+        default_storage,
+        placement,
+        groups,
+        changes,
+        tracking,
+        systems,
+        specs_only,
+        tickets,
+        game,
+        sizes,
+    ];
+    families.into_iter().flat_map(|family| family()).collect()
+}
+
+fn controls() -> Vec<Case> {
+    let game = Work::Game(100_000, Executor::Either);
+    [
+        (Case::new("control/join", Work::Join(Join::two_terms(Population::pairs(20_000)))), Compat),
+        (Case::new("control/spawn", Work::SpawnDelete), Turnstile),
+        (Case::new("control/game", game).on_threads(2).sliced(game_frames(100_000)), Turnstile),
+    ]
+    .into_iter()
+    .map(|(case, ours)| {
+        let target = Some(Target::Within(0.05));
+        case.with(Goal { ours, rivals: &[Twin], metric: Metric::Time, target })
+    })
+    .collect()
+}
+
+fn stored(storage: Storage, population: Population) -> Join {
+    Join { storage, ..Join::two_terms(population) }
+}
+
+/// After 100 rounds that each replace 5%.
+fn worn(population: Population) -> Population {
+    population.churned(100, population.count / 20)
 }
 
 fn join(name: &str, join: Join) -> Case {
@@ -76,14 +74,13 @@ fn join(name: &str, join: Join) -> Case {
 
 fn joins() -> Vec<Case> {
     let pairs = Population::pairs(20_000);
-    let stored = |storage, population| Join { storage, ..Join::two_terms(population) };
     let share = |percent| Join::two_terms(Population::new(100_000, Mix::Pairs(percent)));
     vec![
         join("for_each", Join::two_terms(pairs)).specs_api(0.95),
         join("plain-for", Join { style: Style::For, ..Join::two_terms(pairs) }).specs_api(1.0),
         join("dense-in-order", stored(Storage::Dense, pairs)).specs_api(1.1),
         join("dense-churned", stored(Storage::Dense, pairs.churned(1, pairs.count / 3)))
-            .specs_api(5.0),
+            .specs_api(2.0),
         join("paged", stored(Storage::Paged, pairs)).own_api(1.1),
         join("1000-mixes", Join::two_terms(Population::new(20_000, Mix::Tagged))).specs_api(0.25),
         join("random-50%", share(50)).specs_api(3.2),
@@ -92,16 +89,46 @@ fn joins() -> Vec<Case> {
     ]
 }
 
+fn default_storage() -> Vec<Case> {
+    let case = |name: &str, population| {
+        Case::new(format!("default/{name}"), Work::Join(stored(Storage::Dense, population)))
+    };
+    let [large, small] = [100_000, 10_000].map(|count| Population::new(count, Mix::Bundles(50)));
+    vec![
+        case("fresh", large).own_api(1.0),
+        case("churned", worn(large))
+            .own_api(1.2)
+            .specs_api(2.0)
+            .memory_goal(Turnstile, PEERS, None),
+        case("thinned", large.thinned(20_000)).own_api(1.5),
+        Case::new("default/churning", Work::Churn(large)).sliced(CHANGING_FRAMES).own_api(1.5),
+        case("cold-fresh", small).sliced(Slice::Cold).own_api(1.1),
+        case("cold-churned", worn(small)).sliced(Slice::Cold).own_api(1.1),
+    ]
+}
+
 fn placement() -> Vec<Case> {
-    let bundles = |name: &str, percent, rounds| {
-        let population = Population::new(100_000, Mix::Bundles(percent)).churned(rounds, 5_000);
+    let case = |name: &str, population| {
         Case::new(format!("bundles/{name}"), Work::Join(Join::two_terms(population)))
     };
+    let [half, few] = [50, 2].map(|percent| Population::new(100_000, Mix::Bundles(percent)));
     vec![
-        bundles("fresh-50%", 50, 0).own_api(1.0),
-        bundles("fresh-2%", 2, 0).own_api(1.2),
-        bundles("churned-50%", 50, 100).own_api(1.3),
-        bundles("churned-2%", 2, 100).own_api(1.3),
+        case("fresh-50%", half).own_api(1.0),
+        case("fresh-2%", few).own_api(1.2),
+        case("churned-50%", worn(half)).own_api(1.3),
+        case("churned-2%", worn(few)).own_api(1.3),
+        case("thinned-50%", half.thinned(20_000)).own_api(2.0),
+    ]
+}
+
+fn groups() -> Vec<Case> {
+    let share = |percent| {
+        Work::Join(stored(Storage::Grouped, Population::new(100_000, Mix::LatePairs(percent))))
+    };
+    vec![
+        Case::new("group/random-50%", share(50)).own_api(1.0),
+        Case::new("group/random-2%", share(2)).own_api(1.0),
+        Case::new("group/add-remove", Work::Regroup(100_000)).sliced(CHANGING_FRAMES).own_api(0.8),
     ]
 }
 
@@ -110,9 +137,26 @@ fn changes() -> Vec<Case> {
         Case::new("component/add-remove", Work::AddRemove).specs_api(0.8),
         Case::new("component/lazy", Work::AddRemoveDeferred).specs_api(0.5),
         Case::new("component/toggle", Work::Toggle).own_api(0.5),
-        Case::new("spawn/single", Work::SpawnDelete).specs_api(3.0).own_api(1.0),
+        Case::new("spawn/single", Work::SpawnDelete).specs_api(3.0).own_api(1.2),
+        Case::new("spawn/spawner", Work::SpawnDeleteBySpawner).own_api(1.2),
+        Case::new("spawn/300-types", Work::SpawnDeleteAmongManyTypes).goal(
+            Turnstile,
+            &[Reference],
+            1.2,
+        ),
         Case::new("spawn/batch", Work::SpawnBatch).own_api(1.0),
         Case::new("spawn/commands", Work::SpawnDeleteDeferred).own_api(0.8),
+    ]
+}
+
+fn tracking() -> Vec<Case> {
+    let journal = |name, style| {
+        let work = Work::WriteJournalled(Population::pairs(100_000), style);
+        Case::new(name, work).goal(Turnstile, &[Reference], 1.1)
+    };
+    vec![
+        journal("journal/for_each", Style::ForEach),
+        journal("journal/plain-for", Style::For),
         Case::new("tracked/read-10-of-1m", Work::ReadChanges(Population::pairs(MILLION))).goal(
             Turnstile,
             &[Bevy, Shipyard],
@@ -127,8 +171,12 @@ fn changes() -> Vec<Case> {
 }
 
 fn systems() -> Vec<Case> {
+    let events = |name, sending, delivery| {
+        Case::new(name, Work::Events(sending, delivery)).goal(Turnstile, &[Bevy], 1.0)
+    };
+    let small = Work::SmallSystems(Population::new(200, Mix::Bundles(50)));
     vec![
-        Case::new("parallel/mandelbrot", Work::Mandelbrot).specs_api(1.03),
+        Case::new("parallel/mandelbrot", Work::Mandelbrot).specs_api(1.03).own_api(None),
         Case::new("parallel/chains", Work::Chains).specs_api(1.03),
         Case::new("empty-systems/parallel", Work::EmptySystems(Executor::Parallel)).specs_api(0.35),
         Case::new("empty-systems/sequential", Work::EmptySystems(Executor::Sequential))
@@ -138,6 +186,10 @@ fn systems() -> Vec<Case> {
             &[Bevy],
             0.5,
         ),
+        Case::new("small-systems/40", small).goal(Turnstile, &[Bevy], 0.9),
+        events("events/next-frame", Sending::OneByOne, Delivery::NextFrame),
+        events("events/same-frame", Sending::OneByOne, Delivery::SameFrame),
+        events("events/batch", Sending::Batch, Delivery::NextFrame),
     ]
 }
 
@@ -153,24 +205,34 @@ fn specs_only() -> Vec<Case> {
         ("load-1m", SpecsOnly::Load, MILLION),
     ]
     .into_iter()
-    .map(|(name, part, count)| Case {
-        entities: matches!(part, SpecsOnly::Load).then_some(count),
-        ..Case::new(format!("specs/{name}"), Work::Specs(part, count)).goal(Compat, &[Specs], 1.0)
+    .map(|(name, part, count)| {
+        let case = Case::new(format!("specs/{name}"), Work::Specs(part, count));
+        let case = case.goal(Compat, &[Specs], 1.0);
+        if count == MILLION { case.memory_goal(Compat, &[Specs], None) } else { case }
     })
     .collect()
 }
 
 fn tickets() -> Vec<Case> {
-    let with = |feature| Work::GameWith(feature, 100_000);
-    [
-        ("ticket/uncontended", Work::Ticket, 10.0),
-        ("ticket/shared-dispatcher", with(Feature::SharedDispatcher), 1.05),
-        ("ticket/shared-schedule", with(Feature::SharedSchedule), 1.05),
-        ("profiling/on", with(Feature::Profiling), 1.02),
+    let with = |name, feature, target| {
+        let case = Case::new(name, Work::GameWith(feature, 100_000)).sliced(game_frames(100_000));
+        case.goal(Turnstile, &[Reference], target)
+    };
+    vec![
+        Case::new("ticket/uncontended", Work::Ticket).goal(Turnstile, &[Reference], 10.0),
+        with("ticket/shared-dispatcher", Feature::SharedDispatcher, 1.05),
+        with("ticket/shared-schedule", Feature::SharedSchedule, 1.05),
+        with("profiling/on", Feature::Profiling, 1.02),
     ]
-    .into_iter()
-    .map(|(name, work, target)| Case::new(name, work).goal(Turnstile, &[Baseline], target))
-    .collect()
+}
+
+fn game_frames(entities: usize) -> Slice {
+    match entities {
+        // One frame passes more data than a cache holds, so there is nothing to warm.
+        MILLION.. => Slice::Counted { warm_up: 0, timed: 1 },
+        100_000.. => Slice::Counted { warm_up: 1, timed: 2 },
+        _ => Slice::Counted { warm_up: 16, timed: 64 },
+    }
 }
 
 fn game() -> Vec<Case> {
@@ -179,37 +241,40 @@ fn game() -> Vec<Case> {
         for (suffix, threads, executor) in
             [("1-thread", 1, Executor::Sequential), ("2-threads", 2, Executor::Either)]
         {
-            let mut case = Case::new(format!("game/{size}-{suffix}"), Work::Game(count, executor))
+            let case = Case::new(format!("game/{size}-{suffix}"), Work::Game(count, executor))
+                .on_threads(threads)
+                .sliced(game_frames(count))
                 .goal(Compat, &[Specs], 0.5)
                 .goal(Turnstile, &[Bevy], 0.9);
-            case.threads = Some(threads);
-            if count == MILLION {
-                let metric = Metric::PeakMemory;
-                case.goals.push(Goal {
-                    ours: Turnstile,
-                    rivals: &[Bevy],
-                    metric,
-                    target: Some(1.0),
-                });
-            }
-            cases.push(case);
+            cases.push(match count {
+                MILLION => case.memory_goal(Turnstile, &[Bevy], 1.0),
+                _ => case,
+            });
         }
     }
+    let second_core = Case::new("game/100k-second-core", Work::GameBesideOneThread(100_000))
+        .on_threads(2)
+        .sliced(game_frames(100_000))
+        .goal(Turnstile, &[Reference, ReleasedReference], 0.65);
+    cases.push(second_core);
     cases
 }
 
-/// No targets: these show whether the figures above hold for other shapes and counts.
+/// Whether the figures above hold for other shapes and counts.
 fn sizes() -> Vec<Case> {
-    let shaped =
-        |shape, kind| Join { shape, ..Join::two_terms(Population::new(20_000, Mix::Only(kind))) };
-    let terms = (1..=6).map(|n| join(&format!("terms-{n}"), shaped(Shape::Terms(n), Kind::Six)));
-    let widths = [
-        join("width-3", shaped(Shape::Wide3, Kind::Wide3)),
-        join("width-16", shaped(Shape::Wide16, Kind::Wide16)),
-    ];
-    let counts = [("100", 100), ("1m", MILLION), ("10m", 10 * MILLION)].map(|(name, count)| Case {
-        entities: (count >= MILLION).then_some(count),
-        ..join(&format!("count-{name}"), Join::two_terms(Population::pairs(count)))
+    let shaped = |name: &str, shape, kind| {
+        join(name, Join { shape, ..Join::two_terms(Population::new(20_000, Mix::Only(kind))) })
+    };
+    let counted = |name, count| join(name, Join::two_terms(Population::pairs(count)));
+    let terms = (1..=6).map(|n| {
+        shaped(&format!("terms-{n}"), Shape::Terms(n), Kind::Six).specs_api((n == 6).then_some(1.0))
     });
-    terms.chain(widths).chain(counts).map(|case| case.specs_api(None)).collect()
+    let others = [
+        shaped("width-3", Shape::Wide3, Kind::Wide3).specs_api(None),
+        shaped("width-16", Shape::Wide16, Kind::Wide16).specs_api(None),
+        counted("count-100", 100).specs_api(1.5),
+        counted("count-1m", MILLION).specs_api(None).memory_goal(Compat, PEERS, None),
+        counted("count-10m", 10 * MILLION).specs_api(None).memory_goal(Compat, PEERS, None),
+    ];
+    terms.chain(others).collect()
 }

@@ -40,3 +40,26 @@ pub fn link(chain: usize, position: usize, state: &mut u64) {
     let rounds = if (chain + position).is_multiple_of(2) { 100_000 } else { 10_000 };
     *state = (0..black_box(rounds)).fold(*state, crate::random::hash);
 }
+
+/// What an event carries.
+pub struct Payload {
+    victim: u32,
+    damage: u32,
+}
+
+impl Payload {
+    #[inline]
+    pub fn new(number: u32) -> Self {
+        Self { victim: number, damage: number % 16 }
+    }
+}
+
+/// Reads one frame's events. A reader that lags by a frame has none in its first.
+#[inline]
+pub fn tally<'a>(events: impl Iterator<Item = &'a Payload>) {
+    let (count, sum) = events.fold((0, 0u32), |(count, sum), hit| {
+        (count + 1, sum.wrapping_add(hit.victim ^ hit.damage))
+    });
+    assert!(count == crate::work::EVENTS || count == 0);
+    black_box(sum);
+}

@@ -3,16 +3,20 @@
 //! A case names a [`Work`]. Each library answers a `Work` with its [`Entry`]s, or with none if
 //! it has no equivalent. The harness times the entries and compares them.
 
+mod case;
 mod cases;
 mod entry;
+pub mod frames;
 mod harness;
 pub mod kernels;
 pub mod population;
 pub mod random;
+mod routine;
 pub mod work;
 
-pub use entry::{Entry, Library, Routine};
-pub use harness::main;
+pub use entry::{Enter, Entry, Library};
+pub use harness::{Entrants, main};
+pub use routine::Routine;
 pub use work::Work;
 
 /// One port of the whole-game workload.
@@ -23,8 +27,7 @@ pub trait Game: Sized + 'static {
     /// The live entities and a digest of their state, independent of ids and iteration order.
     fn census(&mut self) -> (usize, u64);
 
-    /// Plays until shots and sparks die as fast as they are born. From there every frame costs
-    /// the same, so it does not matter how many frames criterion gives each contestant.
+    /// Plays until shots and sparks die as fast as they are born.
     fn settled(mut self) -> Self {
         (0..40).for_each(|_| self.frame());
         self

@@ -10,6 +10,8 @@ use crate::random::Random;
 pub enum Kind {
     Lone,
     Pair,
+    /// Spawned lone, and then given column 1, so that no library can place it by its bundle.
+    LatePair,
     Wide3,
     Wide16,
     Six,
@@ -24,6 +26,8 @@ pub enum Mix {
     Only(Kind),
     /// So many percent are pairs, and the others lone.
     Pairs(usize),
+    /// The same with late pairs.
+    LatePairs(usize),
     /// Pairs in 1,024 combinations with other columns.
     Tagged,
     /// Eight bundles interleaved, of which so many percent hold a pair.
@@ -37,11 +41,21 @@ pub struct Population {
     /// Rounds in which `replaced` random entities are deleted, and as many spawned.
     pub rounds: usize,
     pub replaced: usize,
+    /// Random entities that are deleted last, and not replaced.
+    pub removed: usize,
+}
+
+/// How one library changes its world `W`, whose handles are `H`.
+pub struct Edits<W, H> {
+    pub spawn: fn(&mut W, Kind) -> H,
+    pub delete: fn(&mut W, H),
+    /// What the library asks its users to call after each round of changes.
+    pub end_round: fn(&mut W),
 }
 
 impl Population {
     pub const fn new(count: usize, mix: Mix) -> Self {
-        Self { count, mix, rounds: 0, replaced: 0 }
+        Self { count, mix, rounds: 0, replaced: 0, removed: 0 }
     }
 
     pub const fn pairs(count: usize) -> Self {
@@ -52,31 +66,53 @@ impl Population {
         Self { rounds, replaced, ..self }
     }
 
+    pub const fn thinned(self, removed: usize) -> Self {
+        Self { removed, ..self }
+    }
+
     /// Fills `world`, and returns the handles of its entities.
-    pub fn fill<W, H: Copy>(
+    pub fn fill<W, H: Copy>(self, world: &mut W, edits: &Edits<W, H>) -> Vec<H> {
+        self.fill_in_frames(world, edits, |_| {})
+    }
+
+    /// The same, with a `frame` after each round of changes, as in a running game.
+    pub fn fill_in_frames<W, H: Copy>(
         self,
         world: &mut W,
-        spawn: impl Fn(&mut W, Kind) -> H,
-        delete: impl Fn(&mut W, H),
+        edits: &Edits<W, H>,
+        mut frame: impl FnMut(&mut W),
     ) -> Vec<H> {
+        let &Edits { spawn, delete, end_round } = edits;
+        let mut finish_round = |world: &mut W| {
+            end_round(world);
+            frame(world);
+        };
         let mut random = Random::default();
         let mut handles: Vec<H> =
             (0..self.count).map(|_| spawn(world, self.mix.draw(&mut random))).collect();
+        finish_round(world);
         for _ in 0..self.rounds {
             let chosen = random.choose(&mut handles, self.replaced);
             chosen.iter().for_each(|&handle| delete(world, handle));
             chosen.fill_with(|| spawn(world, self.mix.draw(&mut random)));
+            finish_round(world);
+        }
+        if self.removed > 0 {
+            random.choose(&mut handles, self.removed);
+            handles.drain(..self.removed).for_each(|handle| delete(world, handle));
+            finish_round(world);
         }
         handles
     }
 }
 
 impl Mix {
-    fn draw(self, random: &mut Random) -> Kind {
+    pub(crate) fn draw(self, random: &mut Random) -> Kind {
         match self {
             Mix::Only(kind) => kind,
             Mix::Pairs(percent) if random.below(100) < percent => Kind::Pair,
-            Mix::Pairs(_) => Kind::Lone,
+            Mix::LatePairs(percent) if random.below(100) < percent => Kind::LatePair,
+            Mix::Pairs(_) | Mix::LatePairs(_) => Kind::Lone,
             Mix::Tagged => Kind::Tagged(random.below(1024)),
             Mix::Bundles(percent) if random.below(100) < percent => Kind::Bundle(random.below(4)),
             Mix::Bundles(_) => Kind::Bundle(4 + random.below(4)),
@@ -91,14 +127,35 @@ macro_rules! by_kind {
     ($kind:expr, $spawn:ident, $insert:ident) => {{
         use $crate::population::Kind;
         match $kind {
-            Kind::Lone => $spawn!(2; 0),
-            Kind::Pair => $spawn!(2; 0 1),
             Kind::Wide3 => $spawn!(3; 0 1),
             Kind::Wide16 => $spawn!(16; 0 1),
             Kind::Six => $spawn!(2; 0 1 2 3 4 5),
             Kind::Tagged(bits) => {
                 let handle = $spawn!(2; 0 1);
                 $crate::by_kind!(@tags bits handle $insert 6 7 8 9 10 11 12 13 14 15);
+                handle
+            }
+            common => $crate::by_common_kind!(common, $spawn, $insert),
+        }
+    }};
+    (@tags $bits:ident $handle:ident $insert:ident $($column:literal)*) => {
+        $(if ($bits << 6) & (1 << $column) != 0 {
+            $insert!($handle, $column);
+        })*
+    };
+}
+
+/// [`by_kind!`](crate::by_kind) for lone entities, pairs and bundles only, which compiles sooner.
+#[macro_export]
+macro_rules! by_common_kind {
+    ($kind:expr, $spawn:ident, $insert:ident) => {{
+        use $crate::population::Kind;
+        match $kind {
+            Kind::Lone => $spawn!(2; 0),
+            Kind::Pair => $spawn!(2; 0 1),
+            Kind::LatePair => {
+                let handle = $spawn!(2; 0);
+                $insert!(handle, 1);
                 handle
             }
             Kind::Bundle(0) => $spawn!(2; 0 1 6),
@@ -109,11 +166,7 @@ macro_rules! by_kind {
             Kind::Bundle(5) => $spawn!(2; 0 2 11),
             Kind::Bundle(6) => $spawn!(2; 0 2 12),
             Kind::Bundle(_) => $spawn!(2; 0 2 13),
+            _ => panic!("this entry spawns only lone entities, pairs and bundles"),
         }
     }};
-    (@tags $bits:ident $handle:ident $insert:ident $($column:literal)*) => {
-        $(if ($bits << 6) & (1 << $column) != 0 {
-            $insert!($handle, $column);
-        })*
-    };
 }

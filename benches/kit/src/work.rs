@@ -8,10 +8,16 @@ pub const BATCH: usize = 10_000;
 pub const SYSTEMS: usize = 100;
 /// Components written between two reads of the changes.
 pub const CHANGES: usize = 10;
+/// Events sent and read in one frame.
+pub const EVENTS: u32 = 100_000;
 
 #[derive(Clone, Copy)]
 pub enum Work {
     Join(Join),
+    /// A frame of [`churn`](crate::frames::churn), in the default storage.
+    Churn(Population),
+    /// A frame of [`regroup`](crate::frames::regroup), on so many entities in the default storage.
+    Regroup(usize),
     /// Sum column 0 of every entity, by handle, in random order.
     Lookup(Population),
     /// Give [`BATCH`] entities a third component, then take it away.
@@ -23,6 +29,10 @@ pub enum Work {
     /// Spawn [`BATCH`] entities of three components, then delete them, one at a time, in a world
     /// that knows 15 component types.
     SpawnDelete,
+    /// The same through Turnstile's spawner. The peers do as before.
+    SpawnDeleteBySpawner,
+    /// The same in a world that knows 300 types, beside the one that knows 15.
+    SpawnDeleteAmongManyTypes,
     /// The same through a queue, applied after each half. A join finds what to delete.
     SpawnDeleteDeferred,
     /// Spawn [`BATCH`] entities of four components into an empty world, in one call.
@@ -30,12 +40,18 @@ pub enum Work {
     Mandelbrot,
     /// A frame of [`SYSTEMS`] systems that have no data and no body.
     EmptySystems(Executor),
+    /// A frame of the 40 [`small_systems!`](crate::small_systems), in the default storage.
+    SmallSystems(Population),
+    /// A frame in which one system sends [`EVENTS`] events, and another sums as many.
+    Events(Sending, Delivery),
     /// Two independent chains of [`link`](crate::kernels::link)s.
     Chains,
     /// Write [`CHANGES`] tracked components by handle, then find them as changes.
     ReadChanges(Population),
     /// A two-term join that writes a tracked component.
     WriteTracked(Population),
+    /// A two-term join in the default storage and a read of its journal, beside the join alone.
+    WriteJournalled(Population, Style),
     /// A part of the specs API that other libraries lack, on so many entities.
     Specs(SpecsOnly, usize),
     /// Draw, use and return an uncontended ticket for one storage.
@@ -44,6 +60,8 @@ pub enum Work {
     Game(usize, Executor),
     /// The same with one of Turnstile's features on, beside the frame with it off.
     GameWith(Feature, usize),
+    /// The same on the global pool, beside the frame on one thread.
+    GameBesideOneThread(usize),
 }
 
 #[derive(Clone, Copy)]
@@ -81,8 +99,24 @@ pub enum Style {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Storage {
     Vec,
+    /// `DenseVecStorage`, which a plain `#[derive(Component)]` picks.
     Dense,
     Paged,
+    /// Dense, and reached through a `Group` where there is one.
+    Grouped,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sending {
+    OneByOne,
+    Batch,
+}
+
+/// When Turnstile's reader gets an event. bevy's gets it in the same frame.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    NextFrame,
+    SameFrame,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -136,6 +170,17 @@ macro_rules! fifteen_columns {
         $crate::fifteen_columns!($each: 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14)
     };
     ($each:ident: $($column:literal)*) => {{ $($each!($column);)* }};
+}
+
+/// Expands to `$add!(written, read)` for each of 40 two-term joins over the bundles' columns.
+#[macro_export]
+macro_rules! small_systems {
+    ($add:ident) => {
+        for _ in 0..4 {
+            $crate::small_systems!($add: 0 1, 0 2, 1 6, 1 7, 8 1, 9 0, 2 10, 2 11, 12 2, 13 0);
+        }
+    };
+    ($add:ident: $($written:literal $read:literal),*) => {{ $($add!($written, $read);)* }};
 }
 
 /// Expands to a routine that runs `$body` on each item of `$iter`, in the given [`Style`].

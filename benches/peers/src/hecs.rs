@@ -3,9 +3,9 @@
 use std::hint::black_box;
 
 use bench_kit::{
-    Entry, Library, Routine, Work, by_kind, by_shape, fifteen_columns,
+    Entry, Library, Routine, Work, by_kind, by_shape, fifteen_columns, frames,
     kernels::{advance, escape_time, mandelbrot_points},
-    population::Population,
+    population::{Edits, Kind, Population},
     random::shuffled,
     walk,
     work::{BATCH, Join},
@@ -23,9 +23,11 @@ pub fn enter(work: Work) -> Vec<Entry> {
             Library::Hecs.entry("hecs-prepared", move || prepared_join(case)),
         ],
         Work::Lookup(population) => vec![Library::Hecs.entry("hecs", move || lookup(population))],
+        Work::Churn(population) => vec![Library::Hecs.entry("hecs", move || churn(population))],
+        Work::Regroup(count) => vec![Library::Hecs.entry("hecs", move || regroup(count))],
         Work::AddRemove | Work::Toggle => entry(add_remove),
         Work::AddRemoveDeferred => entry(add_remove_deferred),
-        Work::SpawnDelete => entry(spawn_delete),
+        Work::SpawnDelete | Work::SpawnDeleteBySpawner => entry(spawn_delete),
         Work::SpawnDeleteDeferred => entry(spawn_delete_deferred),
         Work::SpawnBatch => entry(spawn_batch),
         Work::Mandelbrot => entry(mandelbrot),
@@ -33,20 +35,24 @@ pub fn enter(work: Work) -> Vec<Entry> {
     }
 }
 
-fn populated(population: Population) -> (World, Vec<Entity>) {
-    let mut world = World::new();
-    let spawn = |world: &mut World, kind| {
-        macro_rules! spawn {
+const EDITS: Edits<World, Entity> =
+    Edits { spawn, delete: |world, e| world.despawn(e).unwrap(), end_round: |_| {} };
+
+fn spawn(world: &mut World, kind: Kind) -> Entity {
+    macro_rules! spawn {
             ($n:literal; $($id:literal)*) => { world.spawn(($(col::<$id, $n>(),)*)) };
         }
-        macro_rules! insert {
-            ($entity:ident, $id:literal) => {
-                world.insert_one($entity, col::<$id, 2>()).unwrap()
-            };
-        }
-        by_kind!(kind, spawn, insert)
-    };
-    let entities = population.fill(&mut world, spawn, |world, e| world.despawn(e).unwrap());
+    macro_rules! insert {
+        ($entity:ident, $id:literal) => {
+            world.insert_one($entity, col::<$id, 2>()).unwrap()
+        };
+    }
+    by_kind!(kind, spawn, insert)
+}
+
+fn populated(population: Population) -> (World, Vec<Entity>) {
+    let mut world = World::new();
+    let entities = population.fill(&mut world, &EDITS);
     (world, entities)
 }
 
@@ -88,6 +94,23 @@ fn prepared_join(case: Join) -> Routine {
         }};
     }
     by_shape!(case.shape, join)
+}
+
+fn pair_join() -> impl FnMut(&mut World) {
+    let mut query = PreparedQuery::<(&mut Col<0>, &Col<1>)>::new();
+    move |world| query.query_mut(world).for_each(|(a, b)| advance(&mut a.0, [&b.0]))
+}
+
+fn churn(population: Population) -> Routine {
+    frames::churn(World::new(), EDITS, population, pair_join())
+}
+
+fn regroup(count: usize) -> Routine {
+    let change = |world: &mut World, gaining: &[Entity], losing: &[Entity]| {
+        gaining.iter().for_each(|&e| world.insert_one(e, col::<1, 2>()).unwrap());
+        losing.iter().for_each(|&e| _ = world.remove_one::<Col<1>>(e).unwrap());
+    };
+    frames::regroup(World::new(), EDITS, count, change, pair_join())
 }
 
 fn lookup(population: Population) -> Routine {

@@ -3,9 +3,9 @@
 use std::hint::black_box;
 
 use bench_kit::{
-    Entry, Library, Routine, Work, by_kind, by_shape, fifteen_columns,
+    Entry, Library, Routine, Work, by_kind, by_shape, fifteen_columns, frames,
     kernels::{LINKS, advance, escape_time, link, mandelbrot_points},
-    population::Population,
+    population::{Edits, Kind, Population},
     random::shuffled,
     walk,
     work::{BATCH, Executor, Join, SYSTEMS, Style},
@@ -24,9 +24,11 @@ pub fn enter(work: Work) -> Vec<Entry> {
         Work::Lookup(population) => {
             vec![Library::Legion.entry("legion", move || lookup(population))]
         }
+        Work::Churn(population) => vec![Library::Legion.entry("legion", move || churn(population))],
+        Work::Regroup(count) => vec![Library::Legion.entry("legion", move || regroup(count))],
         Work::AddRemove | Work::Toggle => entry(add_remove),
         Work::AddRemoveDeferred => entry(add_remove_deferred),
-        Work::SpawnDelete => entry(spawn_delete),
+        Work::SpawnDelete | Work::SpawnDeleteBySpawner => entry(spawn_delete),
         Work::SpawnDeleteDeferred => entry(spawn_delete_deferred),
         Work::SpawnBatch => entry(spawn_batch),
         Work::Mandelbrot => entry(mandelbrot),
@@ -38,20 +40,24 @@ pub fn enter(work: Work) -> Vec<Entry> {
     }
 }
 
-fn populated(population: Population) -> (World, Vec<Entity>) {
-    let mut world = World::default();
-    let spawn = |world: &mut World, kind| {
-        macro_rules! spawn {
+const EDITS: Edits<World, Entity> =
+    Edits { spawn, delete: |world, e| assert!(world.remove(e)), end_round: |_| {} };
+
+fn spawn(world: &mut World, kind: Kind) -> Entity {
+    macro_rules! spawn {
             ($n:literal; $($id:literal)*) => { world.push(($(col::<$id, $n>(),)*)) };
         }
-        macro_rules! insert {
-            ($entity:ident, $id:literal) => {
-                world.entry($entity).unwrap().add_component(col::<$id, 2>())
-            };
-        }
-        by_kind!(kind, spawn, insert)
-    };
-    let entities = population.fill(&mut world, spawn, |world, e| assert!(world.remove(e)));
+    macro_rules! insert {
+        ($entity:ident, $id:literal) => {
+            world.entry($entity).unwrap().add_component(col::<$id, 2>())
+        };
+    }
+    by_kind!(kind, spawn, insert)
+}
+
+fn populated(population: Population) -> (World, Vec<Entity>) {
+    let mut world = World::default();
+    let entities = population.fill(&mut world, &EDITS);
     (world, entities)
 }
 
@@ -86,6 +92,23 @@ fn join(case: Join) -> Routine {
         }};
     }
     by_shape!(case.shape, join)
+}
+
+fn pair_join() -> impl FnMut(&mut World) {
+    let mut query = <(&mut Col<0>, &Col<1>)>::query();
+    move |world| query.for_each_mut(world, |(a, b)| advance(&mut a.0, [&b.0]))
+}
+
+fn churn(population: Population) -> Routine {
+    frames::churn(World::default(), EDITS, population, pair_join())
+}
+
+fn regroup(count: usize) -> Routine {
+    let change = |world: &mut World, gaining: &[Entity], losing: &[Entity]| {
+        gaining.iter().for_each(|&e| world.entry(e).unwrap().add_component(col::<1, 2>()));
+        losing.iter().for_each(|&e| world.entry(e).unwrap().remove_component::<Col<1>>());
+    };
+    frames::regroup(World::default(), EDITS, count, change, pair_join())
 }
 
 fn lookup(population: Population) -> Routine {

@@ -3,9 +3,9 @@
 use std::hint::black_box;
 
 use bench_kit::{
-    Entry, Library, Routine, Work, by_kind, by_shape, fifteen_columns,
+    Entry, Library, Routine, Work, by_kind, by_shape, fifteen_columns, frames,
     kernels::{LINKS, advance, escape_time, link, mandelbrot_points},
-    population::Population,
+    population::{Edits, Kind, Population},
     random::shuffled,
     walk,
     work::{BATCH, CHANGES, Executor, Join, SYSTEMS},
@@ -25,8 +25,12 @@ pub fn enter(work: Work) -> Vec<Entry> {
         Work::Lookup(population) => {
             vec![Library::Shipyard.entry("shipyard", move || lookup(population))]
         }
+        Work::Churn(population) => {
+            vec![Library::Shipyard.entry("shipyard", move || churn(population))]
+        }
+        Work::Regroup(count) => vec![Library::Shipyard.entry("shipyard", move || regroup(count))],
         Work::AddRemove | Work::Toggle => entry(add_remove),
-        Work::SpawnDelete => entry(spawn_delete),
+        Work::SpawnDelete | Work::SpawnDeleteBySpawner => entry(spawn_delete),
         Work::SpawnBatch => entry(spawn_batch),
         Work::Mandelbrot => entry(mandelbrot),
         Work::EmptySystems(Executor::Parallel) => entry(empty_systems),
@@ -38,20 +42,24 @@ pub fn enter(work: Work) -> Vec<Entry> {
     }
 }
 
-fn populated(population: Population) -> (World, Vec<EntityId>) {
-    let mut world = World::new();
-    let spawn = |world: &mut World, kind| {
-        macro_rules! spawn {
+const EDITS: Edits<World, EntityId> =
+    Edits { spawn, delete: |world, e| assert!(world.delete_entity(e)), end_round: |_| {} };
+
+fn spawn(world: &mut World, kind: Kind) -> EntityId {
+    macro_rules! spawn {
             ($n:literal; $($id:literal)*) => { world.add_entity(($(col::<$id, $n>(),)*)) };
         }
-        macro_rules! insert {
-            ($entity:ident, $id:literal) => {
-                world.add_component($entity, col::<$id, 2>())
-            };
-        }
-        by_kind!(kind, spawn, insert)
-    };
-    let entities = population.fill(&mut world, spawn, |world, e| assert!(world.delete_entity(e)));
+    macro_rules! insert {
+        ($entity:ident, $id:literal) => {
+            world.add_component($entity, col::<$id, 2>())
+        };
+    }
+    by_kind!(kind, spawn, insert)
+}
+
+fn populated(population: Population) -> (World, Vec<EntityId>) {
+    let mut world = World::new();
+    let entities = population.fill(&mut world, &EDITS);
     (world, entities)
 }
 
@@ -80,6 +88,24 @@ fn join(case: Join) -> Routine {
         };
     }
     by_shape!(case.shape, join)
+}
+
+fn pair_join(world: &mut World) {
+    let (mut a, b) = world.borrow::<(ViewMut<Col<0>>, View<Col<1>>)>().unwrap();
+    (&mut a, &b).iter().for_each(|(a, b)| advance(&mut a.0, [&b.0]));
+}
+
+fn churn(population: Population) -> Routine {
+    frames::churn(World::new(), EDITS, population, pair_join)
+}
+
+fn regroup(count: usize) -> Routine {
+    let change = |world: &mut World, gaining: &[EntityId], losing: &[EntityId]| {
+        let mut view = world.borrow::<ViewMut<Col<1>>>().unwrap();
+        gaining.iter().for_each(|&e| view.add_component_unchecked(e, col()));
+        losing.iter().for_each(|&e| _ = view.remove(e).unwrap());
+    };
+    frames::regroup(World::new(), EDITS, count, change, pair_join)
 }
 
 fn lookup(population: Population) -> Routine {

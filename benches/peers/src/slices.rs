@@ -7,7 +7,7 @@ use bench_kit::{
 pub fn enter(work: Work) -> Vec<Entry> {
     match work {
         Work::Join(case) if matches!(case.population.mix, Mix::Only(_)) => {
-            vec![Library::Baseline.entry("slices", move || join(case))]
+            vec![Library::Reference.entry("slices", move || join(case))]
         }
         _ => Vec::new(),
     }

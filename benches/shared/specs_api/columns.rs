@@ -2,7 +2,10 @@
 
 use std::marker::PhantomData;
 
-use bench_kit::{by_kind, fifteen_columns, population::Population};
+use bench_kit::{
+    by_common_kind, by_kind, fifteen_columns,
+    population::{Edits, Kind, Population},
+};
 use specs::prelude::*;
 
 /// Each `ID` is a component type of its own, in the storage that `S` picks.
@@ -41,31 +44,49 @@ pub fn populated(population: Population) -> (World, Vec<Entity>) {
     world.register::<Col<1, 3>>();
     world.register::<Col<0, 16>>();
     world.register::<Col<1, 16>>();
-    let spawn = |world: &mut World, kind| {
-        macro_rules! spawn {
-            ($n:literal; $($id:literal)*) => {
-                world.create_entity()$(.with(col::<$id, $n, InVec>()))*.build()
-            };
-        }
-        macro_rules! insert {
-            ($entity:ident, $id:literal) => {
-                world.write_storage().insert($entity, col::<$id, 2, InVec>()).unwrap()
-            };
-        }
-        by_kind!(kind, spawn, insert)
-    };
-    let entities = population.fill(&mut world, spawn, |world, e| world.delete_entity(e).unwrap());
+    let entities = population.fill(&mut world, &edits(spawn));
     (world, entities)
 }
 
-/// A world in `DenseVecStorage`. Every entity is a pair, whatever the population's mix.
-pub fn dense_pairs(population: Population) -> World {
+fn spawn(world: &mut World, kind: Kind) -> Entity {
+    macro_rules! spawn {
+        ($n:literal; $($id:literal)*) => {
+            world.create_entity()$(.with(col::<$id, $n, InVec>()))*.build()
+        };
+    }
+    macro_rules! insert {
+        ($entity:ident, $id:literal) => {
+            world.write_storage().insert($entity, col::<$id, 2, InVec>()).unwrap()
+        };
+    }
+    by_kind!(kind, spawn, insert)
+}
+
+pub fn dense_world() -> World {
     let mut world = World::new();
-    world.register::<Col<0, 2, InDense>>();
-    world.register::<Col<1, 2, InDense>>();
-    let spawn = |world: &mut World, _| {
-        world.create_entity().with(col::<0, 2, InDense>()).with(col::<1, 2, InDense>()).build()
-    };
-    population.fill(&mut world, spawn, |world, e| world.delete_entity(e).unwrap());
+    macro_rules! register {
+        ($id:literal) => {
+            world.register::<Col<$id, 2, InDense>>()
+        };
+    }
+    fifteen_columns!(register);
     world
+}
+
+pub fn spawn_dense(world: &mut World, kind: Kind) -> Entity {
+    macro_rules! spawn {
+        ($n:literal; $($id:literal)*) => {
+            world.create_entity()$(.with(col::<$id, $n, InDense>()))*.build()
+        };
+    }
+    macro_rules! insert {
+        ($entity:ident, $id:literal) => {
+            world.write_storage().insert($entity, col::<$id, 2, InDense>()).unwrap()
+        };
+    }
+    by_common_kind!(kind, spawn, insert)
+}
+
+pub fn edits(spawn: fn(&mut World, Kind) -> Entity) -> Edits<World, Entity> {
+    Edits { spawn, delete: |world, e| world.delete_entity(e).unwrap(), end_round: World::maintain }
 }

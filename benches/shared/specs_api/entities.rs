@@ -1,54 +1,9 @@
-//! Joins, lookups and structural changes. Fetching the storages is part of every iteration.
+//! Structural changes. Fetching the storages is part of every iteration.
 
-use std::hint::black_box;
-
-use bench_kit::{
-    Routine, by_shape,
-    kernels::advance,
-    population::Population,
-    random::shuffled,
-    walk,
-    work::{self, BATCH},
-};
+use bench_kit::{Routine, population::Population, work::BATCH};
 use specs::prelude::*;
 
-use super::columns::{Col, InDense, InVec, col, dense_pairs, populated, with_fifteen_types};
-
-pub fn join(case: work::Join) -> Routine {
-    let (world, _) = populated(case.population);
-    macro_rules! join {
-        ($n:literal; $($name:ident $id:literal),*) => {
-            walk!(
-                case.style,
-                {
-                    let mut a = world.write_storage::<Col<0, $n>>();
-                    $(let $name = world.read_storage::<Col<$id, $n>>();)*
-                },
-                (&mut a, $(&$name,)*).join(),
-                |(a, $($name,)*)| advance(&mut a.0, [$(&$name.0),*])
-            )
-        };
-    }
-    by_shape!(case.shape, join)
-}
-
-pub fn dense_join(case: work::Join) -> Routine {
-    let world = dense_pairs(case.population);
-    Routine::repeat(move || {
-        let mut a = world.write_storage::<Col<0, 2, InDense>>();
-        let b = world.read_storage::<Col<1, 2, InDense>>();
-        (&mut a, &b).join().for_each(|(a, b)| advance(&mut a.0, [&b.0]));
-    })
-}
-
-pub fn lookup(population: Population) -> Routine {
-    let (world, entities) = populated(population);
-    let entities = shuffled(entities);
-    Routine::repeat(move || {
-        let storage = world.read_storage::<Col<0>>();
-        black_box(entities.iter().map(|&e| storage.get(e).unwrap().0[0]).sum::<f32>());
-    })
-}
+use super::columns::{Col, InVec, col, populated, with_fifteen_types};
 
 pub fn add_remove() -> Routine {
     let (world, entities) = populated(Population::pairs(BATCH));
@@ -87,6 +42,7 @@ pub fn spawn_delete() -> Routine {
     Routine::repeat(move || {
         entities.extend((0..BATCH).map(|_| triple(world.create_entity())));
         entities.drain(..).for_each(|e| world.delete_entity(e).unwrap());
+        world.maintain();
     })
 }
 

@@ -5,7 +5,10 @@
 
 mod columns;
 mod entities;
+#[cfg(feature = "game")]
 pub mod game;
+mod joins;
+#[cfg(feature = "saving")]
 mod saving;
 mod storages;
 mod systems;
@@ -15,30 +18,52 @@ use bench_kit::{
     work::{Executor, SpecsOnly, Storage},
 };
 
-pub(crate) fn enter(work: Work, library: Library, name: &'static str) -> Vec<Entry> {
+pub(crate) fn enter(work: Work, library: Library, name: &str) -> Vec<Entry> {
     let build: Box<dyn FnOnce() -> Routine> = match work {
-        Work::Join(case) if case.storage == Storage::Dense => {
-            Box::new(move || entities::dense_join(case))
-        }
-        Work::Join(case) => Box::new(move || entities::join(case)),
-        Work::Lookup(population) => Box::new(move || entities::lookup(population)),
-        Work::AddRemove | Work::Toggle => Box::new(entities::add_remove),
-        Work::AddRemoveDeferred => Box::new(entities::add_remove_deferred),
-        Work::SpawnDelete => Box::new(entities::spawn_delete),
-        Work::SpawnDeleteDeferred => Box::new(entities::spawn_delete_deferred),
-        Work::SpawnBatch => Box::new(entities::spawn_batch),
-        Work::Mandelbrot => Box::new(systems::mandelbrot),
-        Work::EmptySystems(executor) => Box::new(move || systems::empty(executor)),
-        Work::Chains => Box::new(systems::chains),
-        Work::Specs(part, count) => Box::new(move || match part {
-            SpecsOnly::Flagged => storages::flagged(count),
-            SpecsOnly::DerefFlagged => storages::deref_flagged(count),
-            SpecsOnly::Restricted => storages::restricted(count),
-            SpecsOnly::LendGet => storages::lend_get(count),
-            SpecsOnly::Entries => storages::entries(count),
-            SpecsOnly::Save => saving::save(count),
-            SpecsOnly::Load => saving::load(count),
+        #[cfg(feature = "joins")]
+        Work::Join(case) => Box::new(move || match case.storage {
+            Storage::Dense | Storage::Grouped => joins::dense_join(case.population),
+            Storage::Vec | Storage::Paged => joins::join(case),
         }),
+        #[cfg(feature = "joins")]
+        Work::Churn(population) => Box::new(move || joins::churn(population)),
+        #[cfg(feature = "joins")]
+        Work::Regroup(count) => Box::new(move || joins::regroup(count)),
+        #[cfg(feature = "joins")]
+        Work::Lookup(population) => Box::new(move || joins::lookup(population)),
+        #[cfg(feature = "structure")]
+        Work::AddRemove | Work::Toggle => Box::new(entities::add_remove),
+        #[cfg(feature = "structure")]
+        Work::AddRemoveDeferred => Box::new(entities::add_remove_deferred),
+        #[cfg(feature = "structure")]
+        Work::SpawnDelete | Work::SpawnDeleteBySpawner => Box::new(entities::spawn_delete),
+        #[cfg(feature = "structure")]
+        Work::SpawnDeleteDeferred => Box::new(entities::spawn_delete_deferred),
+        #[cfg(feature = "structure")]
+        Work::SpawnBatch => Box::new(entities::spawn_batch),
+        #[cfg(feature = "systems")]
+        Work::Mandelbrot => Box::new(systems::mandelbrot),
+        #[cfg(feature = "systems")]
+        Work::EmptySystems(executor) => Box::new(move || systems::empty(executor)),
+        #[cfg(feature = "systems")]
+        Work::Chains => Box::new(systems::chains),
+        #[cfg(feature = "joins")]
+        Work::Specs(SpecsOnly::Flagged, count) => Box::new(move || storages::flagged(count)),
+        #[cfg(feature = "joins")]
+        Work::Specs(SpecsOnly::DerefFlagged, count) => {
+            Box::new(move || storages::deref_flagged(count))
+        }
+        #[cfg(feature = "joins")]
+        Work::Specs(SpecsOnly::Restricted, count) => Box::new(move || storages::restricted(count)),
+        #[cfg(feature = "joins")]
+        Work::Specs(SpecsOnly::LendGet, count) => Box::new(move || storages::lend_get(count)),
+        #[cfg(feature = "structure")]
+        Work::Specs(SpecsOnly::Entries, count) => Box::new(move || storages::entries(count)),
+        #[cfg(feature = "saving")]
+        Work::Specs(SpecsOnly::Save, count) => Box::new(move || saving::save(count)),
+        #[cfg(feature = "saving")]
+        Work::Specs(SpecsOnly::Load, count) => Box::new(move || saving::load(count)),
+        #[cfg(feature = "game")]
         Work::Game(count, executor) => {
             Box::new(move || game::Battle::new(count, executor != Executor::Sequential).routine())
         }

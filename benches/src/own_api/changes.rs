@@ -5,7 +5,10 @@ use std::hint::black_box;
 use bench_kit::{Routine, kernels::advance, random::shuffled, work::CHANGES};
 use turnstile_ecs::prelude::*;
 
-use super::entities::{Col, col};
+use super::{
+    columns::{Col, col},
+    frame::{repeated, scheduled},
+};
 
 #[derive(Component)]
 #[storage(WatchedStorage)]
@@ -29,18 +32,14 @@ pub fn read(count: usize) -> Routine {
         // The first run sees everything.
         assert!(seen == CHANGES || seen == count);
     };
-    let mut schedule = Schedule::builder()
-        .add(Stage::Update, workload("changes", (write, read)).chain())
-        .build()
-        .unwrap();
-    schedule.run(&mut world).unwrap();
-    Routine::repeat(move || schedule.run(&mut world).unwrap())
+    let mut frame = scheduled(workload("changes", (write, read)).chain());
+    frame(&mut world);
+    repeated(world, frame)
 }
 
 pub fn write_all(count: usize) -> Routine {
-    let (world, _) = tracked_pairs(count);
-    Routine::repeat(move || {
-        let (mut a, b) = (world.write_storage::<Tracked>(), world.read_storage::<Col<1>>());
+    fn write(mut a: WriteStorage<Tracked>, b: ReadStorage<Col<1>>) {
         (&mut a, &b).join().for_each(|(mut a, b)| advance(&mut a.0, [&b.0]));
-    })
+    }
+    repeated(tracked_pairs(count).0, scheduled(write))
 }

@@ -1,49 +1,95 @@
 //! The cases that use what Turnstile adds to the specs API.
 
 mod changes;
+mod columns;
 mod entities;
+mod events;
+mod frame;
+#[cfg(feature = "game")]
 pub mod game;
+mod joins;
 mod systems;
+#[cfg(feature = "unreleased")]
+mod unreleased;
 
 use bench_kit::{
     Entry, Game,
-    Library::{Baseline, Turnstile},
+    Library::{Reference, Turnstile},
     Routine, Work,
-    work::{Feature, Storage},
+    work::{Delivery, Storage},
 };
 
+use columns::with_fifteen_types;
+
 pub(crate) fn enter(work: Work) -> Vec<Entry> {
-    let build: Box<dyn FnOnce() -> Routine> = match work {
-        Work::Join(case) if case.storage == Storage::Paged => {
-            Box::new(move || entities::paged_join(case.population))
-        }
-        Work::Join(case) => Box::new(move || entities::join(case.population)),
-        Work::Toggle => Box::new(entities::toggle),
-        Work::SpawnDelete => Box::new(entities::spawn_delete),
-        Work::SpawnDeleteDeferred => Box::new(entities::spawn_delete_deferred),
-        Work::SpawnBatch => Box::new(entities::spawn_batch),
-        Work::ReadChanges(population) => Box::new(move || changes::read(population.count)),
-        Work::WriteTracked(population) => Box::new(move || changes::write_all(population.count)),
-        Work::EmptySystems(_) => Box::new(systems::empty),
-        Work::Game(count, _) => Box::new(move || game::Battle::new(count).routine()),
-        Work::Ticket => {
-            return vec![
-                Turnstile.entry("turnstile", systems::ticket),
-                Baseline.entry("parking_lot", systems::lock),
-            ];
-        }
-        Work::GameWith(feature, count) => {
-            let build = match feature {
-                Feature::SharedDispatcher => systems::shared_dispatcher,
-                Feature::SharedSchedule => systems::shared_schedule,
-                Feature::Profiling => systems::profiling,
-            };
-            return vec![
-                Turnstile.entry("turnstile", move || build(count, true)),
-                Baseline.entry("turnstile-plain", move || build(count, false)),
-            ];
-        }
-        _ => return Vec::new(),
-    };
+    let entries = released_api(work).into_iter();
+    #[cfg(feature = "unreleased")]
+    let entries = entries.chain(unreleased::enter(work));
+    entries.collect()
+}
+
+fn only(build: impl FnOnce() -> Routine + 'static) -> Vec<Entry> {
     vec![Turnstile.entry("turnstile", build)]
+}
+
+fn released_api(work: Work) -> Vec<Entry> {
+    match work {
+        #[cfg(feature = "joins")]
+        Work::Join(case) if case.storage == Storage::Grouped => {
+            vec![Reference.entry("turnstile-join", move || joins::join(case))]
+        }
+        #[cfg(feature = "joins")]
+        Work::Join(case) => only(move || joins::join(case)),
+        #[cfg(feature = "joins")]
+        Work::Churn(population) => only(move || joins::churn(population)),
+        #[cfg(feature = "joins")]
+        Work::Regroup(count) => vec![Reference.entry("turnstile-join", move || {
+            joins::regroup(count, frame::scheduled(joins::advance_plain::<0, 1>))
+        })],
+        #[cfg(feature = "joins")]
+        Work::ReadChanges(population) => only(move || changes::read(population.count)),
+        #[cfg(feature = "joins")]
+        Work::WriteTracked(population) => only(move || changes::write_all(population.count)),
+        #[cfg(feature = "structure")]
+        Work::Toggle => only(entities::toggle),
+        #[cfg(feature = "structure")]
+        Work::SpawnDelete => only(|| entities::spawn_delete(with_fifteen_types())),
+        #[cfg(feature = "many-types")]
+        Work::SpawnDeleteAmongManyTypes => vec![
+            Turnstile.entry("turnstile", || entities::spawn_delete(entities::with_300_types())),
+            Reference.entry("turnstile-15-types", || entities::spawn_delete(with_fifteen_types())),
+        ],
+        #[cfg(feature = "structure")]
+        Work::SpawnDeleteDeferred => only(entities::spawn_delete_deferred),
+        #[cfg(feature = "structure")]
+        Work::SpawnBatch => only(entities::spawn_batch),
+        #[cfg(feature = "systems")]
+        Work::EmptySystems(_) => only(systems::empty),
+        #[cfg(feature = "systems")]
+        Work::SmallSystems(population) => only(move || systems::small(population)),
+        #[cfg(feature = "systems")]
+        Work::Events(sending, Delivery::NextFrame) => only(move || events::next_frame(sending)),
+        #[cfg(feature = "systems")]
+        Work::Ticket => vec![
+            Turnstile.entry("turnstile", systems::ticket),
+            Reference.entry("parking_lot", systems::lock),
+        ],
+        #[cfg(feature = "game")]
+        Work::Game(count, _) => only(move || game::Battle::new(count).routine()),
+        #[cfg(feature = "game")]
+        Work::GameWith(feature, count) => vec![
+            Turnstile.entry("turnstile", move || game::features::frame(feature, count, true)),
+            Reference
+                .entry("turnstile-plain", move || game::features::frame(feature, count, false)),
+        ],
+        #[cfg(feature = "game")]
+        Work::GameBesideOneThread(count) => {
+            let build = move || game::Battle::new(count).routine();
+            vec![
+                Turnstile.entry("turnstile", build),
+                Reference.entry("turnstile-1-thread", move || Routine::on_one_thread(build)),
+            ]
+        }
+        _ => Vec::new(),
+    }
 }

@@ -1,16 +1,16 @@
-//! Schedules, tickets, and what the optional features add to a frame.
+//! Schedules and tickets.
 
 use std::hint::black_box;
 
-use bench_kit::{Game, Routine, population::Population, work::SYSTEMS};
+use bench_kit::{Routine, population::Population, small_systems, work::SYSTEMS};
 use parking_lot::RwLock;
 use turnstile_ecs::prelude::*;
 
 use super::{
-    entities::{Col, populated},
-    game::Battle,
+    columns::{Col, PLAIN_EDITS, col},
+    frame::{after_history, frame_of},
+    joins::advance_plain,
 };
-use crate::specs_api;
 
 /// One lock takes about as long as the harness's own call, so an iteration takes many.
 const TURNS: usize = 1_000;
@@ -22,8 +22,21 @@ pub fn empty() -> Routine {
     Routine::repeat(move || schedule.run(&mut world).unwrap())
 }
 
+pub fn small(population: Population) -> Routine {
+    let mut builder = Schedule::builder();
+    macro_rules! add {
+        ($written:literal, $read:literal) => {
+            builder = builder.add(Stage::Update, advance_plain::<$written, $read>)
+        };
+    }
+    small_systems!(add);
+    after_history(population, PLAIN_EDITS, frame_of(builder))
+}
+
 pub fn ticket() -> Routine {
-    let shared = SharedWorld::new(populated(Population::pairs(1)).0);
+    let mut world = World::new();
+    world.spawn((col::<0, 2>(),));
+    let shared = SharedWorld::new(world);
     Routine::repeat(move || {
         for _ in 0..TURNS {
             let turn = shared.ticket::<ReadStorage<Col<0>>>().wait().unwrap();
@@ -39,33 +52,4 @@ pub fn lock() -> Routine {
             black_box(&*lock.read());
         }
     })
-}
-
-pub fn shared_dispatcher(count: usize, on: bool) -> Routine {
-    let battle = specs_api::game::Battle::new(count, true);
-    if !on {
-        return battle.routine();
-    }
-    let specs_api::game::Battle { world, mut dispatcher, .. } = battle.settled();
-    let shared = SharedWorld::new(world);
-    Routine::repeat(move || {
-        dispatcher.dispatch_shared(&shared).unwrap();
-        shared.exclusive().wait().unwrap().maintain();
-    })
-}
-
-pub fn shared_schedule(count: usize, on: bool) -> Routine {
-    let battle = Battle::new(count);
-    if !on {
-        return battle.routine();
-    }
-    let Battle { world, mut schedule } = battle.settled();
-    let shared = SharedWorld::new(world);
-    Routine::repeat(move || schedule.run_shared(&shared).unwrap())
-}
-
-pub fn profiling(count: usize, on: bool) -> Routine {
-    let mut battle = Battle::new(count);
-    battle.schedule.set_profiling(on);
-    battle.routine()
 }

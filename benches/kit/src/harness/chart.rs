@@ -1,10 +1,11 @@
 //! The ratios that have targets, as an SVG bar chart on a log scale.
 
 use super::{outcome::Outcome, tables::rounded};
+use crate::case::Target;
 
-const WIDTH: f64 = 860.0;
+const WIDTH: f64 = 920.0;
 const PLOT_LEFT: f64 = 290.0;
-const PLOT_RIGHT: f64 = 780.0;
+const PLOT_RIGHT: f64 = 840.0;
 const TOP: f64 = 56.0;
 const ROW: f64 = 18.0;
 /// The axis runs from 2^-7 to 2^4. A bar beyond that is cut short, and its label tells the truth.
@@ -19,9 +20,10 @@ fn x(ratio: f64) -> f64 {
 pub fn render(outcomes: &[Outcome]) -> String {
     let bars: Vec<_> = outcomes
         .iter()
-        .flat_map(|outcome| {
-            let goals = outcome.case.goals.iter();
-            goals.filter_map(|goal| Some((outcome.title(goal), outcome.ratio(goal)?, goal.target?)))
+        .flat_map(Outcome::rows)
+        .filter_map(|row| match row.target? {
+            Target::AtMost(target) => Some((row.title, row.ratio?, target)),
+            Target::Within(_) => None,
         })
         .collect();
     let bottom = TOP + ROW * bars.len() as f64;
@@ -35,7 +37,7 @@ pub fn render(outcomes: &[Outcome]) -> String {
             WIDTH / 2.0,
             20.0,
             "middle",
-            "Turnstile as a multiple of the best peer. Left is better, a black mark is the target, and orange missed it.",
+            "Turnstile as a multiple of the best peer. Left is better. A thin line joins the quartiles, a black mark is the target, and orange missed it.",
         ),
     ];
     for octave in OCTAVES.0..=OCTAVES.1 {
@@ -45,12 +47,14 @@ pub fn render(outcomes: &[Outcome]) -> String {
         lines.push(rect(at, TOP - 4.0, 1.0, bottom - TOP + 4.0, colour));
         lines.push(text(at, TOP - 9.0, "middle", &label));
     }
-    for (row, (title, ratio, target)) in bars.into_iter().enumerate() {
+    for (row, (title, spread, target)) in bars.into_iter().enumerate() {
+        let ratio = spread.median;
         let y = TOP + ROW * row as f64;
         let colour = if ratio <= target { "steelblue" } else { "darkorange" };
         let (one, end) = (x(1.0), x(ratio));
         lines.push(text(PLOT_LEFT - 10.0, y + 13.0, "end", &title));
         lines.push(rect(one.min(end), y + 3.0, (end - one).abs().max(1.0), 12.0, colour));
+        lines.push(rect(x(spread.low), y + 8.5, x(spread.high) - x(spread.low), 1.0, "black"));
         lines.push(rect(x(target) - 1.0, y + 1.0, 2.0, 16.0, "black"));
         lines.push(text(PLOT_RIGHT + 12.0, y + 13.0, "start", &rounded(ratio)));
     }

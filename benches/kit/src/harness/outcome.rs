@@ -1,69 +1,92 @@
 //! A case's figures, and how they compare.
 
+use super::quartiles::Quartiles;
 use crate::{
     Entry, Library,
-    cases::{Case, Goal, Metric},
+    case::{Case, Goal, Metric, Target},
 };
 
-#[derive(Clone, Copy)]
-pub struct Figures {
-    pub nanos: Option<f64>,
-    pub peak: Option<f64>,
+/// One contestant's samples. Those at one position come from the same round for all contestants.
+pub struct Score<'a> {
+    pub entry: &'a Entry,
+    pub metric: Metric,
+    samples: Vec<f64>,
 }
 
-pub struct Score {
-    pub library: Library,
-    pub name: &'static str,
-    pub figures: Figures,
+pub struct Outcome<'a> {
+    pub case: &'a Case,
+    pub scores: Vec<Score<'a>>,
 }
 
-pub struct Outcome {
-    pub case: Case,
-    pub scores: Vec<Score>,
+/// A goal's line in the table. A figure is missing where one of its contestants did not run.
+pub struct Row<'a> {
+    pub title: String,
+    pub ours: &'a Score<'a>,
+    pub rival: Option<&'a Score<'a>>,
+    pub target: Option<Target>,
+    pub ratio: Option<Quartiles>,
+    pub released_ratio: Option<Quartiles>,
+    pub now_over_released: Option<Quartiles>,
 }
 
-impl Outcome {
-    pub fn new(case: Case) -> Self {
+impl Score<'_> {
+    pub fn median(&self) -> f64 {
+        Quartiles::of(self.samples.iter().copied()).median
+    }
+
+    pub fn mean(&self) -> f64 {
+        self.samples.iter().sum::<f64>() / self.samples.len() as f64
+    }
+
+    fn over(&self, other: &Self) -> Quartiles {
+        Quartiles::of(self.samples.iter().zip(&other.samples).map(|(ours, theirs)| ours / theirs))
+    }
+}
+
+impl<'a> Outcome<'a> {
+    pub fn new(case: &'a Case) -> Self {
         Self { case, scores: Vec::new() }
     }
 
-    /// Keeps the fastest round of each contestant.
-    pub fn record(&mut self, entry: &Entry, figures: Figures) {
-        match self.scores.iter_mut().find(|score| score.name == entry.name) {
-            Some(score) if figures.nanos < score.figures.nanos => score.figures = figures,
-            Some(_) => {}
-            None => self.scores.push(Score { library: entry.library, name: entry.name, figures }),
+    pub fn record(&mut self, entry: &'a Entry, metric: Metric, samples: Vec<f64>) {
+        let is_same = |score: &&mut Score| score.entry.name == entry.name && score.metric == metric;
+        match self.scores.iter_mut().find(is_same) {
+            Some(score) => score.samples.extend(samples),
+            None if samples.is_empty() => {}
+            None => self.scores.push(Score { entry, metric, samples }),
         }
     }
 
-    /// The contestant with the lowest figure among those of `libraries`, and that figure.
-    pub fn best(&self, libraries: &[Library], metric: Metric) -> Option<(&'static str, f64)> {
-        self.scores
-            .iter()
-            .filter(|score| libraries.contains(&score.library))
-            .filter_map(|score| match metric {
-                Metric::Time => Some((score.name, score.figures.nanos?)),
-                Metric::PeakMemory => Some((score.name, score.figures.peak?)),
-            })
-            .min_by(|a, b| a.1.total_cmp(&b.1))
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.case.goals.iter().filter_map(|goal| self.row(goal))
     }
 
-    pub fn ratio(&self, goal: &Goal) -> Option<f64> {
-        Some(self.best(&[goal.ours], goal.metric)?.1 / self.best(goal.rivals, goal.metric)?.1)
-    }
-
-    /// `None` without a target, or without both figures.
-    pub fn held(&self, goal: &Goal) -> Option<bool> {
-        Some(self.ratio(goal)? <= goal.target?)
-    }
-
-    pub fn title(&self, goal: &Goal) -> String {
+    fn row(&self, goal: &Goal) -> Option<Row<'_>> {
+        let ours = self.best(&[goal.ours], goal.metric)?;
+        let rival = self.best(goal.rivals, goal.metric);
+        let released = self.best(goal.ours.released().as_slice(), goal.metric);
         let note = match (goal.metric, goal.ours) {
             (Metric::PeakMemory, _) => "peak memory",
             (Metric::Time, Library::Compat) => "specs API",
             (Metric::Time, _) => "own API",
         };
-        format!("{} ({note})", self.case.name)
+        Some(Row {
+            title: format!("{} ({note})", self.case.name),
+            ours,
+            rival,
+            target: goal.target,
+            ratio: rival.map(|rival| ours.over(rival)),
+            released_ratio: released.zip(rival).map(|(released, rival)| released.over(rival)),
+            now_over_released: released.map(|released| ours.over(released)),
+        })
+    }
+
+    /// One contestant for all rounds. The fastest of each round would profit from the noise.
+    fn best(&self, libraries: &[Library], metric: Metric) -> Option<&Score<'_>> {
+        self.scores
+            .iter()
+            .filter(|score| score.metric == metric && libraries.contains(&score.entry.library))
+            .min_by(|a, b| a.median().total_cmp(&b.median()))
     }
 }
 
@@ -72,22 +95,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_best_round_meets_the_fastest_rival() {
+    fn a_ratio_pairs_each_round_with_the_fastest_rivals() {
         let case = crate::cases::all().into_iter().find(|case| case.name == "join/for_each");
-        let mut outcome = Outcome::new(case.unwrap());
-        assert_eq!(outcome.held(&outcome.case.goals[0]), None);
-        for (library, name, nanos) in [
-            (Library::Compat, "compat", 12.0),
-            (Library::Compat, "compat", 9.0),
-            (Library::Compat, "compat", 11.0),
-            (Library::Specs, "specs", 80.0),
-            (Library::Hecs, "hecs", 10.0),
-            (Library::Baseline, "slices", 5.0),
-        ] {
-            let entry = library.entry(name, || unreachable!());
-            outcome.record(&entry, Figures { nanos: Some(nanos), peak: None });
+        let case = case.unwrap();
+        let field = [
+            (Library::Compat, "compat", [5.0, 40.0, 30.0]),
+            (Library::ReleasedCompat, "compat@released", [10.0, 80.0, 60.0]),
+            (Library::Specs, "specs", [1.0, 90.0, 90.0]),
+            (Library::Hecs, "hecs", [10.0, 80.0, 20.0]),
+            (Library::Reference, "slices", [1.0, 1.0, 1.0]),
+        ]
+        .map(|(library, name, samples)| (library.entry(name, || unreachable!()), samples));
+        let mut outcome = Outcome::new(&case);
+        assert_eq!(outcome.rows().count(), 0);
+        for (entry, samples) in &field {
+            outcome.record(entry, Metric::Time, samples.to_vec());
         }
-        assert_eq!(outcome.ratio(&outcome.case.goals[0]), Some(0.9));
-        assert_eq!(outcome.held(&outcome.case.goals[0]), Some(true));
+        let row = outcome.rows().next().unwrap();
+        assert_eq!(row.rival.unwrap().entry.name, "hecs");
+        assert_eq!(row.ratio, Some(Quartiles { low: 0.5, median: 0.5, high: 1.0 }));
+        assert_eq!(row.released_ratio.unwrap().median, 1.0);
+        assert_eq!(row.now_over_released.unwrap().median, 0.5);
     }
 }

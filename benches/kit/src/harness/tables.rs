@@ -1,83 +1,101 @@
 //! The report, as Markdown.
 
-use super::outcome::Outcome;
-use crate::{
-    Library,
-    cases::{Goal, Metric},
+use super::{
+    outcome::{Outcome, Row, Score},
+    quartiles::Quartiles,
 };
+use crate::case::{Metric, Target};
+
+/// Each column's heading and alignment. Those from [`RELEASE_COLUMNS`] on need the release.
+const COLUMNS: [(&str, &str); 9] = [
+    ("Case", "---"),
+    ("Turnstile", "--:"),
+    ("Best peer", "---"),
+    ("Its figure", "--:"),
+    ("Ratio", "--:"),
+    ("Quartiles", "--:"),
+    ("Target", "--:"),
+    ("Released ratio", "--:"),
+    ("Now / released", "--:"),
+];
+const RELEASE_COLUMNS: usize = 7;
+
+/// A mean this far above the median is shown, since a median hides costs that come seldom.
+const NOTABLE_MEAN: f64 = 1.1;
 
 pub fn render(outcomes: &[Outcome]) -> String {
-    let ratios = outcomes
-        .iter()
-        .flat_map(|outcome| outcome.case.goals.iter().map(|goal| ratio_row(outcome, goal)));
-    let tables = [
-        table(
-            "| Case | Turnstile | Best peer | Its figure | Ratio | Target | Verdict | specs |\n|---|--:|---|--:|--:|--:|---|--:|",
-            ratios,
-        ),
-        table(
-            "| Case | Every contestant, fastest first |\n|---|---|",
-            outcomes.iter().map(field_row),
-        ),
-        table(
-            "| Case | Time and peak memory for each entity |\n|---|---|",
-            outcomes.iter().filter_map(per_entity_row),
-        ),
-    ];
-    tables.into_iter().flatten().collect::<Vec<_>>().join("\n")
+    let rows: Vec<_> = outcomes.iter().flat_map(Outcome::rows).collect();
+    let has_release = rows.iter().any(|row| row.now_over_released.is_some());
+    let columns = if has_release { &COLUMNS[..] } else { &COLUMNS[..RELEASE_COLUMNS] };
+    let fields = outcomes.iter().flat_map(|outcome| {
+        [Metric::Time, Metric::PeakMemory].into_iter().filter_map(|metric| field(outcome, metric))
+    });
+    [
+        table(columns, rows.iter().map(cells)),
+        table(&[("Case", "---"), ("Every contestant's median, best first", "---")], fields),
+    ]
+    .join("\n")
 }
 
-fn table(head: &str, rows: impl Iterator<Item = Vec<String>>) -> Option<String> {
-    let body: String = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
-    (!body.is_empty()).then(|| format!("{head}\n{body}"))
+fn table(columns: &[(&str, &str)], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let (headings, alignments): (Vec<_>, Vec<_>) = columns.iter().copied().unzip();
+    let body: String =
+        rows.map(|cells| format!("| {} |\n", cells[..columns.len()].join(" | "))).collect();
+    format!("| {} |\n|{}|\n{body}", headings.join(" | "), alignments.join("|"))
 }
 
-fn ratio_row(outcome: &Outcome, goal: &Goal) -> Vec<String> {
-    let figure = |libraries: &[Library]| {
-        let (_, value) = outcome.best(libraries, goal.metric)?;
-        Some(match goal.metric {
-            Metric::Time => time(value),
-            Metric::PeakMemory => format!("{} MB", rounded(value / 1e6)),
-        })
+fn cells(row: &Row) -> Vec<String> {
+    let median = |score: &Score| figure(score.median(), score.metric);
+    let spread = |ratio: Quartiles| {
+        let text = format!("{}–{}", rounded(ratio.low), rounded(ratio.high));
+        (row.ours.metric == Metric::Time).then_some(text)
     };
     [
-        Some(outcome.title(goal)),
-        figure(&[goal.ours]),
-        outcome.best(goal.rivals, goal.metric).map(|(name, _)| name.to_owned()),
-        figure(goal.rivals),
-        outcome.ratio(goal).map(rounded),
-        goal.target.map(|target| target.to_string()),
-        outcome.held(goal).map(|held| if held { "held" } else { "**missed**" }.to_owned()),
-        figure(&[Library::Specs]),
+        Some(row.title.clone()),
+        Some(median(row.ours)),
+        row.rival.map(|rival| rival.entry.name.clone()),
+        row.rival.map(median),
+        row.ratio.map(|ratio| match row.target {
+            Some(target) if !target.is_met_by(ratio.median) => {
+                format!("**{}**", rounded(ratio.median))
+            }
+            _ => rounded(ratio.median),
+        }),
+        row.ratio.and_then(spread),
+        row.target.map(|target| match target {
+            Target::AtMost(limit) => limit.to_string(),
+            Target::Within(margin) => format!("1 ± {margin}"),
+        }),
+        row.released_ratio.map(|ratio| rounded(ratio.median)),
+        row.now_over_released.map(|ratio| match spread(ratio) {
+            Some(spread) => format!("{} ({spread})", rounded(ratio.median)),
+            None => rounded(ratio.median),
+        }),
     ]
     .map(|cell| cell.unwrap_or_else(|| "–".to_owned()))
     .into()
 }
 
-fn field_row(outcome: &Outcome) -> Vec<String> {
-    let mut field: Vec<_> = outcome
-        .scores
-        .iter()
-        .filter_map(|score| Some((score.name, score.figures.nanos?)))
-        .collect();
-    field.sort_by(|a, b| a.1.total_cmp(&b.1));
-    let field: Vec<_> =
-        field.iter().map(|(name, nanos)| format!("{name} {}", time(*nanos))).collect();
-    vec![outcome.case.name.clone(), field.join(", ")]
+fn field(outcome: &Outcome, metric: Metric) -> Option<Vec<String>> {
+    let mut scores: Vec<_> = outcome.scores.iter().filter(|score| score.metric == metric).collect();
+    scores.sort_by(|a, b| a.median().total_cmp(&b.median()));
+    let describe = |score: &Score| {
+        let text = format!("{} {}", score.entry.name, figure(score.median(), metric));
+        if score.mean() > NOTABLE_MEAN * score.median() {
+            format!("{text} (mean {})", figure(score.mean(), metric))
+        } else {
+            text
+        }
+    };
+    let texts: Vec<_> = scores.into_iter().map(describe).collect();
+    (!texts.is_empty()).then(|| vec![outcome.case.name.clone(), texts.join(", ")])
 }
 
-fn per_entity_row(outcome: &Outcome) -> Option<Vec<String>> {
-    let entities = outcome.case.entities? as f64;
-    let field = outcome.scores.iter().filter_map(|score| {
-        let bytes = score.figures.peak.map(|peak| format!(" and {:.0} B", peak / entities));
-        Some(format!(
-            "{} {}{}",
-            score.name,
-            time(score.figures.nanos? / entities),
-            bytes.unwrap_or_default()
-        ))
-    });
-    Some(vec![outcome.case.name.clone(), field.collect::<Vec<_>>().join(", ")])
+fn figure(value: f64, metric: Metric) -> String {
+    match metric {
+        Metric::Time => time(value),
+        Metric::PeakMemory => format!("{} MB", rounded(value / 1e6)),
+    }
 }
 
 fn time(nanos: f64) -> String {

@@ -3,9 +3,9 @@
 use std::hint::black_box;
 
 use bench_kit::{
-    Routine, by_kind, by_shape, fifteen_columns,
+    Routine, by_kind, by_shape, fifteen_columns, frames,
     kernels::advance,
-    population::Population,
+    population::{Edits, Kind, Population},
     random::shuffled,
     walk,
     work::{BATCH, Join},
@@ -17,22 +17,26 @@ use crate::column::{Col, col, quadruple, triple};
 /// The storage that bevy recommends for components that come and go.
 #[derive(Clone, Copy, Component)]
 #[component(storage = "SparseSet")]
-pub struct Sparse(#[expect(dead_code, reason = "only its size matters")] pub [f32; 2]);
+pub struct Sparse(pub [f32; 2]);
+
+const EDITS: Edits<World, Entity> =
+    Edits { spawn, delete: |world, e| assert!(world.despawn(e)), end_round: World::clear_trackers };
+
+fn spawn(world: &mut World, kind: Kind) -> Entity {
+    macro_rules! spawn {
+            ($n:literal; $($id:literal)*) => { world.spawn(($(col::<$id, $n>(),)*)).id() };
+        }
+    macro_rules! insert {
+        ($entity:ident, $id:literal) => {
+            world.entity_mut($entity).insert(col::<$id, 2>())
+        };
+    }
+    by_kind!(kind, spawn, insert)
+}
 
 pub fn populated(population: Population) -> (World, Vec<Entity>) {
     let mut world = World::new();
-    let spawn = |world: &mut World, kind| {
-        macro_rules! spawn {
-            ($n:literal; $($id:literal)*) => { world.spawn(($(col::<$id, $n>(),)*)).id() };
-        }
-        macro_rules! insert {
-            ($entity:ident, $id:literal) => {
-                world.entity_mut($entity).insert(col::<$id, 2>())
-            };
-        }
-        by_kind!(kind, spawn, insert)
-    };
-    let entities = population.fill(&mut world, spawn, |world, e| assert!(world.despawn(e)));
+    let entities = population.fill(&mut world, &EDITS);
     (world, entities)
 }
 
@@ -47,20 +51,21 @@ fn with_fifteen_types() -> World {
     world
 }
 
+/// It sets no change ticks, as the other libraries keep none here.
 pub fn join(case: Join) -> Routine {
     let (mut world, _) = populated(case.population);
     macro_rules! join {
         ($n:literal; $($name:ident $id:literal),*) => {{
             let mut query = world.query::<(&mut Col<0, $n>, $(&Col<$id, $n>,)*)>();
             walk!(case.style, {}, query.iter_mut(&mut world), |(mut a, $($name,)*)| {
-                advance(&mut a.0, [$(&$name.0),*])
+                advance(&mut a.bypass_change_detection().0, [$(&$name.0),*])
             })
         }};
     }
     by_shape!(case.shape, join)
 }
 
-/// A slice for each table, whose change ticks are set in bulk.
+/// A slice for each table.
 pub fn contiguous_join(case: Join) -> Routine {
     let (mut world, _) = populated(case.population);
     macro_rules! join {
@@ -68,7 +73,7 @@ pub fn contiguous_join(case: Join) -> Routine {
             let mut query = world.query::<(&mut Col<0, $n>, $(&Col<$id, $n>,)*)>();
             Routine::repeat(move || {
                 for (mut a, $($name,)*) in query.contiguous_iter_mut(&mut world).unwrap() {
-                    let a = &mut *a;
+                    let a = a.bypass_change_detection();
                     $(let $name = &$name[..a.len()];)*
                     for i in 0..a.len() {
                         advance(&mut a[i].0, [$(&$name[i].0),*]);
@@ -78,6 +83,63 @@ pub fn contiguous_join(case: Join) -> Routine {
         }};
     }
     by_shape!(case.shape, join)
+}
+
+pub fn tracked_join(population: Population) -> Routine {
+    let (mut world, _) = populated(population);
+    let mut query = world.query::<(&mut Col<0>, &Col<1>)>();
+    Routine::repeat(move || {
+        query.iter_mut(&mut world).for_each(|(mut a, b)| advance(&mut a.0, [&b.0]));
+    })
+}
+
+/// A slice for each table, whose change ticks are set in bulk.
+pub fn tracked_contiguous_join(population: Population) -> Routine {
+    let (mut world, _) = populated(population);
+    let mut query = world.query::<(&mut Col<0>, &Col<1>)>();
+    Routine::repeat(move || {
+        for (mut a, b) in query.contiguous_iter_mut(&mut world).unwrap() {
+            a.iter_mut().zip(b).for_each(|(a, b)| advance(&mut a.0, [&b.0]));
+        }
+    })
+}
+
+fn pair_join(world: &mut World) -> impl FnMut(&mut World) + use<> {
+    let mut query = world.query::<(&mut Col<0>, &Col<1>)>();
+    move |world| {
+        for (mut a, b) in query.contiguous_iter_mut(world).unwrap() {
+            let pairs = a.bypass_change_detection().iter_mut().zip(b);
+            pairs.for_each(|(a, b)| advance(&mut a.0, [&b.0]));
+        }
+    }
+}
+
+pub fn churn(population: Population) -> Routine {
+    let mut world = World::new();
+    let join = pair_join(&mut world);
+    frames::churn(world, EDITS, population, join)
+}
+
+fn change<C: Component + Copy>(component: C) -> impl Fn(&mut World, &[Entity], &[Entity]) {
+    move |world, gaining, losing| {
+        world.insert_batch(gaining.iter().map(|&e| (e, component)));
+        losing.iter().for_each(|&e| _ = world.entity_mut(e).remove::<C>());
+    }
+}
+
+pub fn regroup(count: usize) -> Routine {
+    let mut world = World::new();
+    let join = pair_join(&mut world);
+    frames::regroup(world, EDITS, count, change(col::<1, 2>()), join)
+}
+
+pub fn regroup_sparse(count: usize) -> Routine {
+    let mut world = World::new();
+    let mut query = world.query::<(&mut Col<0>, &Sparse)>();
+    frames::regroup(world, EDITS, count, change(Sparse([1.0; 2])), move |world| {
+        let pairs = query.iter_mut(world);
+        pairs.for_each(|(mut a, b)| advance(&mut a.bypass_change_detection().0, [&b.0]));
+    })
 }
 
 pub fn lookup(population: Population) -> Routine {

@@ -24,10 +24,15 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
             }
             entries
         }
-        // bevy tracks every component, so this is its ordinary join.
-        Work::WriteTracked(population) => {
-            enter(Work::Join(bench_kit::work::Join::two_terms(population)))
-        }
+        Work::WriteTracked(population) => vec![
+            Bevy.entry("bevy", move || entities::tracked_join(population)),
+            Bevy.entry("bevy-contiguous", move || entities::tracked_contiguous_join(population)),
+        ],
+        Work::Churn(population) => vec![Bevy.entry("bevy", move || entities::churn(population))],
+        Work::Regroup(count) => vec![
+            Bevy.entry("bevy", move || entities::regroup(count)),
+            Bevy.entry("bevy-sparse", move || entities::regroup_sparse(count)),
+        ],
         Work::Lookup(population) => vec![Bevy.entry("bevy", move || entities::lookup(population))],
         Work::AddRemove | Work::Toggle => vec![
             Bevy.entry("bevy", || entities::add_remove(Col::<2>([1.0; 2]))),
@@ -37,7 +42,9 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
             Bevy.entry("bevy", || entities::add_remove_deferred(Col::<2>([1.0; 2]))),
             Bevy.entry("bevy-sparse", || entities::add_remove_deferred(Sparse([1.0; 2]))),
         ],
-        Work::SpawnDelete => vec![Bevy.entry("bevy", entities::spawn_delete)],
+        Work::SpawnDelete | Work::SpawnDeleteBySpawner => {
+            vec![Bevy.entry("bevy", entities::spawn_delete)]
+        }
         Work::SpawnDeleteDeferred => vec![Bevy.entry("bevy", entities::spawn_delete_deferred)],
         Work::SpawnBatch => vec![Bevy.entry("bevy", entities::spawn_batch)],
         Work::Mandelbrot => vec![Bevy.entry("bevy", systems::mandelbrot)],
@@ -46,6 +53,10 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
             vec![Bevy.entry("bevy", move || systems::read_changes(population))]
         }
         Work::EmptySystems(executor) => by_executor(executor, systems::empty),
+        Work::SmallSystems(population) => {
+            by_executor(Executor::Either, move |parallel| systems::small(population, parallel))
+        }
+        Work::Events(sending, _) => vec![Bevy.entry("bevy", move || systems::messages(sending))],
         Work::Game(count, executor) => {
             by_executor(executor, move |parallel| game::Battle::new(count, parallel).routine())
         }

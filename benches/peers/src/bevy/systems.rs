@@ -4,10 +4,11 @@ use std::hint::black_box;
 
 use bench_kit::{
     Routine,
-    kernels::{LINKS, escape_time, link, mandelbrot_points},
+    kernels::{LINKS, Payload, advance, escape_time, link, mandelbrot_points, tally},
     population::Population,
     random::shuffled,
-    work::{CHANGES, SYSTEMS},
+    small_systems,
+    work::{CHANGES, EVENTS, SYSTEMS, Sending},
 };
 use bevy_ecs::{
     batching::BatchingStrategy,
@@ -57,6 +58,43 @@ pub fn empty(parallel: bool) -> Routine {
         schedule.add_systems(|| {});
     }
     Routine::repeat(move || schedule.run(&mut world))
+}
+
+pub fn small(population: Population, parallel: bool) -> Routine {
+    fn join<const WRITTEN: usize, const READ: usize>(
+        mut query: Query<(&mut Col<WRITTEN>, &Col<READ>)>,
+    ) {
+        let pairs = query.iter_mut();
+        pairs.for_each(|(mut a, b)| advance(&mut a.bypass_change_detection().0, [&b.0]));
+    }
+    let (mut schedule, (mut world, _)) = (schedule(parallel), populated(population));
+    macro_rules! add {
+        ($written:literal, $read:literal) => {
+            schedule.add_systems(join::<$written, $read>)
+        };
+    }
+    small_systems!(add);
+    Routine::repeat(move || schedule.run(&mut world))
+}
+
+pub fn messages(sending: Sending) -> Routine {
+    #[derive(Message)]
+    struct Hit(Payload);
+    let send = move |mut writer: MessageWriter<Hit>| {
+        let hits = (0..EVENTS).map(|number| Hit(Payload::new(number)));
+        match sending {
+            Sending::OneByOne => hits.for_each(|hit| _ = writer.write(hit)),
+            Sending::Batch => _ = writer.write_batch(hits),
+        }
+    };
+    let read = |mut reader: MessageReader<Hit>| tally(reader.read().map(|hit| &hit.0));
+    let (mut schedule, mut world) = (schedule(false), World::new());
+    world.init_resource::<Messages<Hit>>();
+    schedule.add_systems((send, read).chain());
+    Routine::repeat(move || {
+        schedule.run(&mut world);
+        world.resource_mut::<Messages<Hit>>().update();
+    })
 }
 
 pub fn chains() -> Routine {

@@ -3,6 +3,7 @@
 #[path = "../../../shared/game/mod.rs"]
 #[allow(clippy::duplicate_mod, reason = "each port needs its own types")]
 mod battle;
+pub(super) mod features;
 mod systems;
 
 use bench_kit::Game;

@@ -1,0 +1,40 @@
+//! Who takes part in a case.
+
+use crate::{
+    Enter, Entry, Library,
+    case::{Case, Metric},
+};
+
+/// The crates that have entries.
+pub struct Entrants {
+    pub turnstile: Enter,
+    /// The same entries, built against the release.
+    pub released: Option<Enter>,
+    pub peers: Enter,
+}
+
+impl Entrants {
+    pub(super) fn of(&self, case: &Case) -> Vec<Entry> {
+        let renamed = |entry: Entry, library, suffix| Entry {
+            library,
+            name: format!("{}@{suffix}", entry.name),
+            build: entry.build,
+        };
+        let released = self.released.into_iter().flat_map(|enter| enter(case.work));
+        let released = released.filter_map(|entry| {
+            let library = entry.library.released()?;
+            Some(renamed(entry, library, "released"))
+        });
+        let twins = (self.turnstile)(case.work)
+            .into_iter()
+            .filter(|entry| case.goals.iter().any(|goal| goal.ours == entry.library))
+            .map(|entry| renamed(entry, Library::Twin, "twin"));
+
+        let mut entries = (self.turnstile)(case.work);
+        entries.extend(twins.chain(released).chain((self.peers)(case.work)));
+        // A reference runs even where no row names it, for scale.
+        entries
+            .retain(|it| it.library == Library::Reference || case.needs(it.library, Metric::Time));
+        entries
+    }
+}
