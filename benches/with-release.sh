@@ -22,7 +22,11 @@ if [ ! -e "$released/unpacked-$RELEASE" ]; then
     touch "$released/unpacked-$RELEASE"
 fi
 
-# The main workspace's versions and folder, so that the two share the builds of their dependencies.
+# The main workspace's versions of every dependency.
 cp "$repository/Cargo.lock" "$runner/Cargo.lock"
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$repository/target}
+# Where a loop lies within a cache line can change its time by a third. With every function at the
+# start of a line, the same code takes the same time in both of its copies.
+export RUSTFLAGS="${RUSTFLAGS:-} -C llvm-args=-align-all-functions=6"
+# Other flags would make cargo rebuild everything in the usual folder.
+export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$repository/target}/with-release
 exec cargo run --release --manifest-path "$runner/Cargo.toml" "$@"

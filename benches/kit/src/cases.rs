@@ -274,7 +274,8 @@ fn sizes() -> Vec<Case> {
         shaped("width-16", Shape::Wide16, Kind::Wide16).specs_api(None),
         counted("count-100", 100).specs_api(1.5),
         counted("count-1m", MILLION).specs_api(None).memory_goal(Compat, PEERS, None),
-        counted("count-10m", 10 * MILLION).specs_api(None).memory_goal(Compat, PEERS, None),
+        // legion would need over 4 GB, and most of the case's time to fill them.
+        counted("count-10m", 10 * MILLION).goal(Compat, &[Specs, Bevy, Hecs, Shipyard], None),
     ];
     terms.chain(others).collect()
 }

@@ -172,15 +172,16 @@ macro_rules! fifteen_columns {
     ($each:ident: $($column:literal)*) => {{ $($each!($column);)* }};
 }
 
-/// Expands to `$add!(written, read)` for each of 40 two-term joins over the bundles' columns.
+/// Expands to a chain of 40 systems, each a `$join::<WRITTEN, READ>` over the bundles' columns.
 #[macro_export]
 macro_rules! small_systems {
-    ($add:ident) => {
-        for _ in 0..4 {
-            $crate::small_systems!($add: 0 1, 0 2, 1 6, 1 7, 8 1, 9 0, 2 10, 2 11, 12 2, 13 0);
-        }
+    ($join:ident) => {
+        $crate::small_systems!($join: 0 1, 0 2, 1 6, 1 7, 8 1, 9 0, 2 10, 2 11, 12 2, 13 0)
     };
-    ($add:ident: $($written:literal $read:literal),*) => {{ $($add!($written, $read);)* }};
+    ($join:ident: $($written:literal $read:literal),*) => {{
+        let ten = || ($($join::<$written, $read>,)*).chain();
+        (ten(), ten(), ten(), ten()).chain()
+    }};
 }
 
 /// Expands to a routine that runs `$body` on each item of `$iter`, in the given [`Style`].

@@ -4,17 +4,13 @@ use bench_kit::{
     Routine,
     population::{Edits, Population},
 };
-use turnstile_ecs::{ScheduleBuilder, prelude::*};
+use turnstile_ecs::prelude::*;
 
 pub type Frame = Box<dyn FnMut(&mut World)>;
 
 /// One frame of a schedule that holds `systems`.
 pub fn scheduled<Marker>(systems: impl IntoSystems<Marker>) -> Frame {
-    frame_of(Schedule::builder().add(Stage::Update, systems))
-}
-
-pub fn frame_of(builder: ScheduleBuilder) -> Frame {
-    let mut schedule = builder.build().unwrap();
+    let mut schedule = Schedule::builder().add(Stage::Update, systems).build().unwrap();
     Box::new(move |world| schedule.run(world).unwrap())
 }
 

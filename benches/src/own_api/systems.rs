@@ -8,7 +8,7 @@ use turnstile_ecs::prelude::*;
 
 use super::{
     columns::{Col, PLAIN_EDITS, col},
-    frame::{after_history, frame_of},
+    frame::{after_history, scheduled},
     joins::advance_plain,
 };
 
@@ -23,14 +23,7 @@ pub fn empty() -> Routine {
 }
 
 pub fn small(population: Population) -> Routine {
-    let mut builder = Schedule::builder();
-    macro_rules! add {
-        ($written:literal, $read:literal) => {
-            builder = builder.add(Stage::Update, advance_plain::<$written, $read>)
-        };
-    }
-    small_systems!(add);
-    after_history(population, PLAIN_EDITS, frame_of(builder))
+    after_history(population, PLAIN_EDITS, scheduled(small_systems!(advance_plain)))
 }
 
 pub fn ticket() -> Routine {

@@ -88,7 +88,8 @@ fn field(outcome: &Outcome, metric: Metric) -> Option<Vec<String>> {
         }
     };
     let texts: Vec<_> = scores.into_iter().map(describe).collect();
-    (!texts.is_empty()).then(|| vec![outcome.case.name.clone(), texts.join(", ")])
+    let note = if metric == Metric::PeakMemory { " (peak memory)" } else { "" };
+    (!texts.is_empty()).then(|| vec![format!("{}{note}", outcome.case.name), texts.join(", ")])
 }
 
 fn figure(value: f64, metric: Metric) -> String {
@@ -106,6 +107,7 @@ fn time(nanos: f64) -> String {
 
 /// Three significant digits.
 pub fn rounded(value: f64) -> String {
-    let decimals = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
+    // The factor counts a value that rounds up to a power of ten as that power.
+    let decimals = (2.0 - (value * 1.0005).log10().floor()).clamp(0.0, 6.0) as usize;
     format!("{value:.decimals$}")
 }

@@ -68,12 +68,7 @@ pub fn small(population: Population, parallel: bool) -> Routine {
         pairs.for_each(|(mut a, b)| advance(&mut a.bypass_change_detection().0, [&b.0]));
     }
     let (mut schedule, (mut world, _)) = (schedule(parallel), populated(population));
-    macro_rules! add {
-        ($written:literal, $read:literal) => {
-            schedule.add_systems(join::<$written, $read>)
-        };
-    }
-    small_systems!(add);
+    schedule.add_systems(small_systems!(join));
     Routine::repeat(move || schedule.run(&mut world))
 }
 
