@@ -4,6 +4,7 @@ use std::{any::TypeId, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
 
 use rustc_hash::FxBuildHasher;
 use shred::{Resource, World};
+use turnstile_dispatcher::internal::Workers;
 
 const PLACES: usize = u64::BITS as usize;
 
@@ -16,6 +17,35 @@ pub struct Editor<'w> {
     found: [MaybeUninit<(TypeId, NonNull<()>)>; PLACES],
     /// Whether the user has registered an `AnyStorage`, once that is known.
     pub(crate) has_listeners: Option<bool>,
+    /// Set while storages may put their share of the changes off, to do it side by side.
+    backlog: Option<&'w mut Backlog>,
+}
+
+/// The storages that have changes put off. Each does its own in the order in which they came, and
+/// runs none of the user's code for them, so nobody can tell that they were not made at once.
+pub(crate) struct Backlog {
+    workers: Workers,
+    storages: Vec<fn(&World)>,
+    changes: usize,
+}
+
+impl Backlog {
+    pub(crate) fn new(workers: Workers) -> Self {
+        Self { workers, storages: Vec::new(), changes: 0 }
+    }
+
+    #[cold]
+    fn work_off(&mut self, world: &World) {
+        /// Fewer are done before a worker has woken.
+        const WORTH_WORKERS: usize = 4096;
+        let storages = &self.storages;
+        if std::mem::take(&mut self.changes) < WORTH_WORKERS {
+            storages.iter().for_each(|catch_up| catch_up(world));
+        } else {
+            self.workers.share_out(storages.len(), |storage| storages[storage](world));
+        }
+        self.storages.clear();
+    }
 }
 
 impl<'w> Editor<'w> {
@@ -26,13 +56,36 @@ impl<'w> Editor<'w> {
             valid: 0,
             found: [const { MaybeUninit::uninit() }; PLACES],
             has_listeners: None,
+            backlog: None,
         }
     }
 
-    /// The world itself. All that was remembered is forgotten.
+    /// An editor whose storages may put changes off until the next call of [`world`](Self::world).
+    pub(crate) fn with_backlog(world: &'w mut World, backlog: &'w mut Backlog) -> Self {
+        Self { backlog: Some(backlog), ..Self::new(world) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_backlog(&self) -> bool {
+        self.backlog.is_some()
+    }
+
+    /// Counts changes that a storage has put off. With its first comes the way to have them made.
+    #[inline(always)]
+    pub(crate) fn add_to_backlog(&mut self, changes: usize, catch_up: Option<fn(&World)>) {
+        if let Some(backlog) = &mut self.backlog {
+            backlog.changes += changes;
+            backlog.storages.extend(catch_up);
+        }
+    }
+
+    /// The world itself, with every change made. All that was remembered is forgotten.
     #[inline]
     pub(crate) fn world(&mut self) -> &mut World {
         (self.valid, self.has_listeners) = (0, None);
+        if let Some(backlog) = self.backlog.as_mut().filter(|it| !it.storages.is_empty()) {
+            backlog.work_off(self.world);
+        }
         self.world
     }
 

@@ -7,7 +7,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | Create entities | [`WorldOps::spawn`], [`Bundle`], [`Commands`] |
-//! | Visit components | [`Join`], [`LendJoin`], `ParJoin` |
+//! | Visit components | [`Join`], [`LendJoin`], `ParJoin`, [`Group`] |
 //! | Write and order systems | [`Param`], [`Schedule`], [`two_stage`] |
 //! | React | [`Changed`], [`EventWriter`], [`JournalReader`] |
 //! | Use the world from another thread | `SharedWorld` |
@@ -45,6 +45,8 @@ mod edit;
 mod system;
 
 mod changes;
+
+mod group;
 
 mod events;
 
@@ -97,6 +99,7 @@ pub use self::{
     entity::{CreateIterAtomic, Entities, EntitiesRes},
     error::{BoxedErr, Error, WrongGeneration},
     events::{Event, EventReader, EventWriter, Events, SameFrameReader},
+    group::{Group, Groupable},
     handle::{Entity, Generation},
     join::{
         BitAnd, Join, JoinIter, JoinLendIter, LendJoin, LendJoinType, MaybeJoin, RepeatableLendGet,

@@ -4,7 +4,7 @@
 //! `turnstile-ecs`, which re-exports it.
 
 // Each module imports only from those before it here:
-// threading, sync, tickets, frame_world, steps, insight, pool, shared, planner, declared.
+// threading, sync, tickets, frame_world, steps, insight, pool, workers, shared, planner, declared.
 
 #![deny(unsafe_code)]
 
@@ -24,6 +24,7 @@ mod steps;
 mod sync;
 mod threading;
 mod tickets;
+mod workers;
 
 #[cfg(feature = "parallel")]
 pub use self::{
@@ -49,6 +50,7 @@ pub mod internal {
         planner::{Plan, Precedence, blame, without_systems},
         steps::{Flow, Step, TwoStage, Work},
         tickets::{Access, Slot, distinct_names, learn_names, short_name},
+        workers::Workers,
     };
     #[cfg(feature = "parallel")]
     pub use crate::{shared::FrameTurn, tickets::WorldQueues};

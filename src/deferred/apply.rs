@@ -7,7 +7,7 @@ use turnstile_dispatcher::{MaybeSend, internal::short_name};
 
 use super::queue::{Applying, Command};
 use crate::{
-    edit::Bundle,
+    edit::{Bundle, Parts},
     editor::Editor,
     events::{Event, Events},
     handle::Entity,
@@ -60,10 +60,12 @@ impl<B: Bundle + MaybeSend + 'static> Command for Spawn<B> {
         /// Below this, setting a batch up costs more than it saves.
         const WORTH_A_BATCH: usize = 8;
         let (mut front, editor) = applying.front::<Self>();
+        // A batch fills its storages on this thread.
+        let may_batch = !editor.has_backlog() || B::Parts::PUTTING_OFF < 2;
         while let Some(Self { reserved, bundle }) = front.next() {
             let Some(entity) = reserved else {
                 editor.spawn(bundle.into_parts());
-                if front.left() >= WORTH_A_BATCH {
+                if may_batch && front.left() >= WORTH_A_BATCH {
                     let unreserved = from_fn(|| front.next_if(|next| next.reserved.is_none()));
                     editor.spawn_each(unreserved.map(|spawn| spawn.bundle.into_parts()), |_| ());
                 }
@@ -123,7 +125,7 @@ impl<B: Bundle + 'static> Command for Remove<B> {
     fn apply(applying: &mut Applying<'_, '_>) {
         let (front, editor) = applying.front::<Self>();
         for Self(entity, _) in front {
-            if editor.remove::<B::Parts>(entity).is_err() {
+            if editor.discard::<B::Parts>(entity).is_err() {
                 report(editor, entity, "remove", type_name::<B>());
             }
         }

@@ -5,8 +5,9 @@ use std::marker::PhantomData;
 use shred::{Fetch, World};
 use turnstile_dispatcher::{
     MaybeSend,
-    internal::{Access, Precedence, Slot},
+    internal::{Access, Precedence, Slot, Workers},
 };
+use turnstile_storages::internal::HeldPanic;
 
 use super::{
     apply::{Closure, Insert, Remove, SendEvent, Spawn},
@@ -14,7 +15,7 @@ use super::{
 };
 use crate::{
     edit::{Bundle, bundle_type},
-    editor::Editor,
+    editor::{Backlog, Editor},
     entity::{BundleType, EntitiesRes, Lane, fetch_entities},
     events::Event,
     handle::Entity,
@@ -128,6 +129,22 @@ pub struct CommandsState {
     lane: Lane,
     /// A system that has nobody to wait for needs no indices set aside.
     follows_a_creator: bool,
+    workers: Workers,
+}
+
+impl CommandsState {
+    fn apply(&mut self, world: &mut World) {
+        /// Fewer commands are over before a worker could help.
+        const WORTH_SHARING: usize = 4096;
+        if self.queue.len() < WORTH_SHARING || !self.workers.are_several() {
+            return self.queue.apply(&mut Editor::new(world), None);
+        }
+        let (mut backlog, mut panic) = (Backlog::new(self.workers.clone()), HeldPanic::default());
+        let mut editor = Editor::with_backlog(world, &mut backlog);
+        panic.catch(|| self.queue.apply(&mut editor, None));
+        editor.world();
+        panic.resume();
+    }
 }
 
 impl Param for Commands<'_> {
@@ -148,7 +165,10 @@ impl Param for Commands<'_> {
     fn notify(state: &mut CommandsState, callback: &mut Callback<'_>) {
         match callback {
             Callback::ListUses(uses) => uses.has_commands = true,
-            Callback::TakePlace(place) => state.follows_a_creator = place.follows_a_creator,
+            Callback::TakePlace(place) => {
+                state.follows_a_creator = place.follows_a_creator;
+                state.workers = place.workers.clone();
+            }
             Callback::SwapWorld(stash) => {
                 stash.swap(&mut state.queue);
                 stash.swap(&mut state.lane);
@@ -161,9 +181,7 @@ impl Param for Commands<'_> {
             }
             Callback::Report(_, report) => report.pending_commands += state.queue.len(),
             Callback::Pending(pending) => **pending |= !state.queue.is_empty(),
-            Callback::Apply(world) if !state.queue.is_empty() => {
-                state.queue.apply(&mut Editor::new(world), None)
-            }
+            Callback::Apply(world) if !state.queue.is_empty() => state.apply(world),
             _ => {}
         }
     }

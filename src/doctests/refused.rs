@@ -238,4 +238,12 @@ struct AcrossThreads;
 /// # #[derive(Component)] struct Hp(u32);
 /// World::new().run(|changed: Changed<Hp>| ());
 /// ```
+///
+/// A group of a storage that cannot be packed:
+/// ```compile_fail,E0277
+/// # use turnstile_ecs::{Group, prelude::*};
+/// # #[derive(Component)] struct Hp(u32);
+/// # #[derive(Component)] #[storage(VecStorage)] struct Position(f32);
+/// fn system(group: Group<(Hp, Position)>) {}
+/// ```
 struct NotASystem;

@@ -6,9 +6,9 @@ use shred::ResourceId;
 
 use crate::{
     editor::Editor,
-    entity::{BundleType, Members},
+    entity::BundleType,
     handle::Entity,
-    registry::Registry,
+    registry::{Members, Registry},
     storage::{Component, MaskedStorage, StorageFiller},
 };
 
@@ -31,6 +31,9 @@ pub unsafe trait Parts: Sized + 'static {
     /// How many components there are.
     const LEN: usize;
 
+    /// How many of their storages may put changes off.
+    const PUTTING_OFF: usize;
+
     /// Lists the storages.
     fn list(members: &mut Members);
 
@@ -39,6 +42,10 @@ pub unsafe trait Parts: Sized + 'static {
 
     /// Removes each component that the living entity has, and returns them if it had all.
     fn remove(entity: Entity, editor: &mut Editor<'_>) -> Option<Self>;
+
+    /// `remove`, for a caller that only drops them. All come out before any is dropped, so a `Drop`
+    /// that panics leaves none behind.
+    fn discard(entity: Entity, editor: &mut Editor<'_>) -> impl Sized + use<Self>;
 
     /// Registers the storages, with room for `count` more components below index `end`.
     fn prepare(editor: &mut Editor<'_>, count: usize, end: usize);
@@ -63,6 +70,7 @@ unsafe impl<T: Component> Parts for One<T> {
     type Fillers<'a> = StorageFiller<'a, T>;
 
     const LEN: usize = 1;
+    const PUTTING_OFF: usize = MaskedStorage::<T>::MAY_PUT_OFF as usize;
 
     fn list(members: &mut Members) {
         members.push((ResourceId::new::<MaskedStorage<T>>(), type_name::<T>()));
@@ -70,12 +78,16 @@ unsafe impl<T: Component> Parts for One<T> {
 
     #[inline(always)]
     fn insert(self, entity: Entity, editor: &mut Editor<'_>) {
-        loop {
-            match editor.existing_storage() {
-                Some((storage, entities)) => return drop(storage.insert(entities, entity, self.0)),
-                None => editor.register::<T>(),
-            }
+        editor.insert_component(entity, self.0);
+    }
+
+    #[inline(always)]
+    fn discard(entity: Entity, editor: &mut Editor<'_>) -> impl Sized + use<T> {
+        if editor.puts_off::<T>() {
+            editor.discard_later::<T>(&[entity]);
+            return None;
         }
+        Self::remove(entity, editor)
     }
 
     #[inline(always)]
@@ -86,6 +98,7 @@ unsafe impl<T: Component> Parts for One<T> {
     fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) {
         editor.register::<T>();
         if let Some(storage) = editor.existing::<MaskedStorage<T>>() {
+            storage.rows.catch_up();
             storage.rows.reserve(count, end);
         }
     }
@@ -114,6 +127,7 @@ unsafe impl Parts for () {
     type Fillers<'a> = ();
 
     const LEN: usize = 0;
+    const PUTTING_OFF: usize = 0;
 
     fn list(_: &mut Members) {}
 
@@ -124,6 +138,9 @@ unsafe impl Parts for () {
     fn remove(_: Entity, _: &mut Editor<'_>) -> Option<()> {
         Some(())
     }
+
+    #[inline(always)]
+    fn discard(_: Entity, _: &mut Editor<'_>) -> impl Sized + use<> {}
 
     fn prepare(_: &mut Editor<'_>, _: usize, _: usize) {}
 
@@ -142,6 +159,7 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
     type Fillers<'a> = (A::Fillers<'a>, B::Fillers<'a>);
 
     const LEN: usize = A::LEN + B::LEN;
+    const PUTTING_OFF: usize = A::PUTTING_OFF + B::PUTTING_OFF;
 
     fn list(members: &mut Members) {
         A::list(members);
@@ -157,6 +175,11 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
     #[inline(always)]
     fn remove(entity: Entity, editor: &mut Editor<'_>) -> Option<Self> {
         A::remove(entity, editor).zip(B::remove(entity, editor))
+    }
+
+    #[inline(always)]
+    fn discard(entity: Entity, editor: &mut Editor<'_>) -> impl Sized + use<A, B> {
+        (A::discard(entity, editor), B::discard(entity, editor))
     }
 
     fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) {

@@ -109,4 +109,11 @@ impl Editor<'_> {
         self.entities().check(entity, "remove component from entity")?;
         Ok(P::remove(entity, self))
     }
+
+    #[inline(always)]
+    pub(crate) fn discard<P: Parts>(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
+        self.entities().check(entity, "remove component from entity")?;
+        P::discard(entity, self);
+        Ok(())
+    }
 }

@@ -5,12 +5,11 @@ use std::any::TypeId;
 use rustc_hash::FxHashMap;
 use shred::ResourceId;
 
+use crate::registry::Members;
+
 /// The number, in one world, of a set of components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Kind(pub(super) u32);
-
-/// The storages of a bundle, each with its component's name.
-pub type Members = Vec<(ResourceId, &'static str)>;
 
 /// A bundle type, and how to list its members the first time that it is met.
 #[derive(Clone, Copy)]

@@ -7,10 +7,7 @@ mod liveness;
 mod placement;
 mod resource;
 
-pub use self::{
-    kinds::Members,
-    resource::{CreateIterAtomic, Entities, EntitiesRes},
-};
+pub use self::resource::{CreateIterAtomic, Entities, EntitiesRes};
 pub(crate) use self::{
     kinds::{BundleType, Kind},
     lane::Lane,

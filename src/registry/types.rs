@@ -106,6 +106,7 @@ impl Types {
 pub struct Registry {
     types: Mutex<Types>,
     pub(crate) reminders: Arc<Reminders>,
+    pub(crate) groups: super::Groups,
     /// Whether the world has been searched for storages that were inserted by hand.
     pub(crate) was_searched: bool,
     /// The frames of all the schedules that have run on the world.

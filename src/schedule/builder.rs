@@ -14,7 +14,10 @@ use super::{
     task::{Errors, Reporter, Task},
     timestep::Timestep,
 };
-use crate::system::{Callback, Place};
+use crate::{
+    registry::Groups,
+    system::{Callback, Place},
+};
 
 /// Builds a [`Schedule`].
 #[derive(Default)]
@@ -74,6 +77,7 @@ impl ScheduleBuilder {
         if !detail.is_empty() {
             return Err(BuildError::SelfConflict { detail });
         }
+        check_groups(&outline.nodes)?;
         let allowances = outline.link()?;
         let sorted = sort(&outline.nodes)?;
         conflicts::check(&outline.nodes, &sorted, &allowances)?;
@@ -81,12 +85,12 @@ impl ScheduleBuilder {
 
         let mut assembly = Assembly { positions: vec![0; order.len()], ..Assembly::default() };
         order.iter().enumerate().for_each(|(position, &node)| assembly.positions[node] = position);
+        #[cfg(feature = "parallel")]
+        assembly.plan.set_pool(self.pool);
         let mut nodes: Vec<_> = outline.nodes.into_iter().map(Some).collect();
         order
             .iter()
             .for_each(|&node| assembly.push(nodes[node].take().expect("it is ordered once")));
-        #[cfg(feature = "parallel")]
-        assembly.plan.set_pool(self.pool);
         let stable_name =
             |(position, node): (usize, &usize)| Some((position, names.get(*node)?.clone()?));
         Ok(Schedule {
@@ -100,6 +104,18 @@ impl ScheduleBuilder {
             set_up_for: None,
         })
     }
+}
+
+fn check_groups(nodes: &[Node]) -> Result<(), BuildError> {
+    let mut groups = Groups::default();
+    for node in nodes {
+        for members in &node.uses.groups {
+            groups.claim(members.clone()).map_err(|refusal| BuildError::OverlappingGroups {
+                detail: format!("system `{}` cannot have its group: {refusal}", node.step.name()),
+            })?;
+        }
+    }
+    Ok(())
 }
 
 /// Makes a plan of nodes that come in their final order.
@@ -119,7 +135,7 @@ impl Assembly {
         if self.stages.last().is_none_or(|latest| latest.stage != stage) {
             self.plan.push_barrier();
             self.stages.push(StagePlan::new(stage, position));
-            self.place = Place { is_fixed_stage, ..Place::default() };
+            self.place = Place { is_fixed_stage, workers: self.plan.workers(), ..Place::default() };
         }
         let stage = self.stages.last_mut().expect("there is one by now");
         stage.steps.end += 1;

@@ -48,6 +48,12 @@ pub enum BuildError {
         /// Names the system and the data, with a line for each such system.
         detail: String,
     },
+    /// Two groups have a component in common, and are not the same.
+    #[non_exhaustive]
+    OverlappingGroups {
+        /// Names the system, the groups and the component.
+        detail: String,
+    },
     /// The fixed step, or the cap on steps in a frame, is zero.
     ZeroTimestep,
 }
@@ -125,7 +131,7 @@ impl fmt::Display for BuildError {
                  it, or use one of {}",
                 list(known, ", ")
             ),
-            Self::SelfConflict { detail } => f.write_str(detail),
+            Self::SelfConflict { detail } | Self::OverlappingGroups { detail } => f.write_str(detail),
             Self::ZeroTimestep => f.write_str(
                 "the fixed step or the cap on steps is zero, so the fixed stage could not keep time. \
                  Pass positive values to `with_fixed_step` and `with_max_fixed_steps`",

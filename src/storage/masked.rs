@@ -23,6 +23,7 @@ use crate::{
 pub struct MaskedStorage<T: Component> {
     pub(crate) rows: Masked<T, T::Storage>,
     pub(super) tenancy: Tenancy,
+    pub(super) is_in_backlog: bool,
 }
 
 impl<T: Component<Storage: Default>> Default for MaskedStorage<T> {
@@ -35,7 +36,7 @@ impl<T: Component> MaskedStorage<T> {
     /// Wraps an empty storage.
     pub fn new(inner: T::Storage) -> Self {
         make_known(Self::TYPE);
-        Self { rows: Masked::new(inner), tenancy: Tenancy::default() }
+        Self { rows: Masked::new(inner), tenancy: Tenancy::default(), is_in_backlog: false }
     }
 
     /// Drops every component.
@@ -68,12 +69,16 @@ impl<T: Component> MaskedStorage<T> {
     /// Gives a component to an entity that is alive among `entities`.
     #[inline]
     pub(crate) fn insert(&mut self, entities: &EntitiesRes, entity: Entity, value: T) -> Option<T> {
-        self.belong_to(entities);
-        self.tenancy.enter_word(&entities.registry, entity.id() as usize / WORD_BITS);
-        let old = self.rows.insert(entity.id(), value);
-        self.rows.set_owner(entity.id(), entity.generation().id());
+        self.enter(entities, entity);
+        let old = self.rows.insert_for(entity.id(), entity.generation().id(), value);
         self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
         old
+    }
+
+    #[inline(always)]
+    pub(super) fn enter(&mut self, entities: &EntitiesRes, entity: Entity) {
+        self.belong_to(entities);
+        self.tenancy.enter_word(&entities.registry, entity.id() as usize / WORD_BITS);
     }
 
     /// The same path as [`insert`](Self::insert), a word at a time. The storage belongs to the

@@ -4,6 +4,7 @@ mod change_set;
 mod component;
 mod data;
 mod drain;
+mod editing;
 mod entry;
 mod flagged;
 mod generic;

@@ -56,10 +56,12 @@ impl<T: Component> MaskedStorage<T> {
     /// Tells the registry of every word in use, and drops the rows of entities that have died.
     #[cold]
     fn adopt(&mut self, entities: &EntitiesRes) {
+        self.rows.catch_up();
         let registry = &entities.registry;
         if self.tenancy.is_in(registry) {
             self.tenancy.forget_words();
         } else {
+            self.rows.leave_group();
             self.tenancy = Tenancy::new(registry, registry.enrol_component(Self::TYPE));
         }
         let mut dead = Vec::new();
@@ -74,11 +76,15 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     fn erase(editor: &mut Editor<'_>, deleted: &[Entity]) {
+        let puts_off = editor.puts_off::<T>();
         let Some((storage, entities)) = editor.existing_storage::<T>() else {
             // It has been taken out of the world, and may come back with these rows.
             return Self::ask_for_adoption(editor.entities());
         };
         storage.belong_to(entities);
+        if puts_off {
+            return editor.discard_later::<T>(deleted);
+        }
         for entity in deleted {
             let word = entity.id() as usize / WORD_BITS;
             // Not as soon as the word is empty, or one entity that comes and goes would pay each time.

@@ -4,8 +4,10 @@ use std::any::{Any, TypeId};
 
 use rustc_hash::FxHashMap;
 use shred::World;
+use turnstile_dispatcher::internal::Workers;
 
 use super::{Stash, SystemState};
+use crate::registry::Members;
 
 /// An occasion on which a parameter may have something to do, in the order in which they come.
 pub enum Callback<'a> {
@@ -52,6 +54,7 @@ pub struct Uses {
     /// Types of event, with their names.
     pub(crate) sends: Vec<(TypeId, &'static str)>,
     pub(crate) reads_at_once: Vec<(TypeId, &'static str)>,
+    pub(crate) groups: Vec<Members>,
 }
 
 impl Uses {
@@ -64,6 +67,7 @@ impl Uses {
 #[derive(Default)]
 pub struct Place {
     pub(crate) is_fixed_stage: bool,
+    pub(crate) workers: Workers,
     /// Whether an earlier system of the stage may create entities.
     pub(crate) follows_a_creator: bool,
     /// For each type of event, the outboxes of the earlier senders.

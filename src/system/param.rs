@@ -22,6 +22,7 @@ use crate::{
 /// | Parameter | Gives |
 /// |---|---|
 /// | [`ReadStorage`], [`WriteStorage`] | The components of one type |
+/// | [`Group`](crate::Group) | The entities that have several components, packed |
 /// | [`Read`], [`Write`] | A resource, which starts as its default |
 /// | `ReadExpect`, `WriteExpect` | A resource that must have been inserted |
 /// | `Option<Read<R>>`, `Option<Write<R>>` | A resource, if it is there |

@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use hibitset::BitSetLike;
+use hibitset::{BitSet, BitSetLike};
 
 use crate::column::Column;
 use crate::homes::Homes;
@@ -24,6 +24,16 @@ pub struct DenseVecStorage<T> {
     row_of: VecStorage<u32>,
     /// Its members are exactly the owners.
     homes: Homes,
+    /// Set while a group dictates the order. The homes are suspended then.
+    packed: Option<Packed>,
+}
+
+#[derive(Default)]
+struct Packed {
+    /// How many rows the group had when it last looked.
+    len: usize,
+    /// Those of them that have lost their owner since.
+    disturbed: BitSet,
 }
 
 impl<T> DenseVecStorage<T> {
@@ -53,23 +63,58 @@ impl<T> DenseVecStorage<T> {
             rows.add(start).copy_from_nonoverlapping(copy, row - start);
         }
         self.homes.reseat_all();
+        self.packed = None;
+    }
+
+    #[inline]
+    pub(crate) fn is_packed(&self) -> bool {
+        self.packed.is_some()
+    }
+
+    /// Leaves the order to a group of `len` rows, and returns the rows that it has to look at again.
+    pub(crate) fn begin_packing(&mut self, len: usize) -> BitSet {
+        let packed = self.packed.get_or_insert_with(|| {
+            self.homes.suspend(self.owners.len());
+            Packed::default()
+        });
+        packed.len = len;
+        std::mem::take(&mut packed.disturbed)
+    }
+
+    /// Takes the emptied set back, for its memory.
+    pub(crate) fn end_packing(&mut self, disturbed: BitSet) {
+        self.packed.iter_mut().zip([disturbed]).for_each(|(packed, set)| packed.disturbed = set);
+    }
+
+    /// Swaps the row of `index` with `row`, and returns the other owner and its new row. The caller
+    /// sees to the homes.
+    ///
+    /// # Safety
+    /// `index` is filled.
+    #[inline(always)]
+    pub(crate) unsafe fn move_to(&mut self, index: Index, row: usize) -> (Index, usize) {
+        let other = self.owners[row];
+        if other == index {
+            return (other, row);
+        }
+        // SAFETY: both are owners, so both are filled in `row_of`.
+        let old = unsafe {
+            let old = std::mem::replace(self.row_of.get_mut(index), row as u32);
+            *self.row_of.get_mut(other) = old;
+            old as usize
+        };
+        self.owners.swap(row, old);
+        self.rows.as_mut_slice().swap(row, old);
+        (other, old)
     }
 
     /// Moves the members of a full word into the seats from `first` on.
     #[inline(never)]
     fn gather(&mut self, word: usize, first: usize) {
         for bit in 0..WORD_BITS {
-            let (index, row) = ((word * WORD_BITS + bit) as Index, first + bit);
-            let other = self.owners[row];
-            // SAFETY: both are owners, so both are filled in `row_of`.
-            let old = unsafe {
-                let old = *self.row_of.get(index);
-                *self.row_of.get_mut(other) = old;
-                *self.row_of.get_mut(index) = row as u32;
-                old as usize
-            };
-            self.owners.swap(row, old);
-            self.rows.as_mut_slice().swap(row, old);
+            // SAFETY: the word is full.
+            let (other, old) =
+                unsafe { self.move_to((word * WORD_BITS + bit) as Index, first + bit) };
             if other as usize / WORD_BITS != word {
                 self.homes.moved(other as usize, old);
             }
@@ -100,16 +145,18 @@ impl<T> DenseVecStorage<T> {
 impl<T> Default for DenseVecStorage<T> {
     fn default() -> Self {
         let (rows, owners, row_of, homes) = Default::default();
-        Self { rows, owners, row_of, homes }
+        Self { rows, owners, row_of, homes, packed: None }
     }
 }
 
 impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
     row_accessors!(unprotected);
 
+    const MAY_PUT_OFF: Option<Hook> = Some(crate::view::HOOK);
+
     unsafe fn clean<B: BitSetLike>(&mut self, _: B) {
         self.owners.clear();
-        self.homes = Homes::default();
+        (self.homes, self.packed) = Default::default();
         self.rows.clear();
     }
 
@@ -148,6 +195,10 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
             let row = *self.row_of.get(id) as usize;
             let moved = self.owners.pop().unwrap_unchecked();
             let last = self.rows.pop().unwrap_unchecked();
+            if let Some(Packed { len, disturbed }) = &mut self.packed {
+                let rows = [row, self.owners.len()].into_iter().filter(|row| row < len);
+                rows.for_each(|row| _ = disturbed.add(row as Index));
+            }
             if moved == id {
                 return last;
             }
@@ -173,11 +224,17 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
 
     #[inline(always)]
     fn is_untidy(&self, _: Hook) -> bool {
-        self.homes.is_untidy(self.rows.len())
+        self.homes.is_untidy(self.rows.len()) && self.packed.is_none()
     }
 
     fn tidy(&mut self, _: Hook) {
         if self.homes.sorting_pays(self.rows.len(), 1 + size_of::<T>() / 32) {
+            self.sort();
+        }
+    }
+
+    fn leave_group(&mut self, _: Hook) {
+        if self.packed.is_some() {
             self.sort();
         }
     }

@@ -120,7 +120,7 @@ macro_rules! flagged_storage {
         impl<C: 'static, T: UnprotectedStorage<C>> UnprotectedStorage<C> for $storage<C, T> {
             $($mutable_access)*
 
-            crate::wrapper::pass_to_inner!(C);
+            crate::wrapper::pass_to_inner!(C, T);
 
             unsafe fn clean<B: BitSetLike>(&mut self, has: B) {
                 let reporter = self.reporter.get_mut();

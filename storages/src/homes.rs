@@ -170,6 +170,14 @@ impl Homes {
         self.words = words;
     }
 
+    /// Takes every seat away and gives out no more, until `reseat_all`. A group has the rows then.
+    pub(crate) fn suspend(&mut self, len: usize) {
+        for home in &mut self.words {
+            (home.seats, home.strays) = (0, home.members);
+        }
+        (self.end, self.strays, self.lasting) = (usize::MAX / 2, len, len);
+    }
+
     /// Whether there is enough disorder among `len` rows that sorting may come to pay.
     #[inline(always)]
     pub(crate) fn is_untidy(&self, len: usize) -> bool {

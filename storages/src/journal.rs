@@ -143,6 +143,11 @@ impl Marks {
         Self { readers, now: AtomicU64::new(1), turn, touched, reshaped }
     }
 
+    #[inline(always)]
+    pub(crate) fn readers(&self) -> usize {
+        Arc::strong_count(&self.readers) - 1
+    }
+
     /// Records that a member of `word` is borrowed mutably.
     #[inline(always)]
     pub(crate) fn touch(&self, word: usize) {

@@ -24,8 +24,10 @@ mod maps;
 mod mask;
 mod masked;
 mod null;
+mod packed;
 mod paged;
 mod panics;
+mod put_off;
 mod rows;
 mod stamps;
 mod unprotected;
@@ -58,6 +60,7 @@ pub mod internal {
     pub use crate::filler::Filler;
     pub use crate::journal::{BlockNews, Journal, JournalCursor, Marks};
     pub use crate::mask::{MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, ones};
+    pub use crate::packed::{FirstRows, Packing, SliceRows};
     pub use crate::panics::HeldPanic;
     pub use crate::rows::{LentRows, Rows, SharedGetMutOnly};
     pub use crate::walk::{Cursor, Span, Walk};

@@ -10,6 +10,7 @@ use hibitset::{BitSet, BitSetLike, BitSetOr};
 use crate::journal::{BlockNews, Journal, JournalCursor, Marks};
 use crate::mask::{MAX_INDICES, WORD_BITS, Words, indices};
 use crate::panics::HeldPanic;
+use crate::put_off::PutOff;
 use crate::view::HOOK;
 use crate::{AccessMut, DenseVecStorage, Index, UnprotectedStorage};
 
@@ -23,6 +24,7 @@ pub struct Masked<T, S: UnprotectedStorage<T>> {
     disabled: BitSet,
     pub(crate) storage: S,
     pub(crate) journal: Journal,
+    pub(crate) put_off: PutOff<T>,
     /// Invariant, since a subtype may have another impl of `UnprotectedStorage`.
     value: PhantomData<fn(T, S) -> T>,
 }
@@ -36,8 +38,8 @@ impl<T, S: UnprotectedStorage<T> + Default> Default for Masked<T, S> {
 impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// Puts an empty storage behind an empty mask.
     pub fn new(storage: S) -> Self {
-        let (mask, disabled, journal) = Default::default();
-        Self { mask, disabled, storage, journal, value: PhantomData }
+        let (mask, disabled, journal, put_off) = Default::default();
+        Self { mask, disabled, storage, journal, put_off, value: PhantomData }
     }
 
     /// The indices that have an enabled value.
@@ -192,9 +194,17 @@ fn word_of(index: Index) -> usize {
 
 #[doc(hidden)]
 impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
+    /// [`insert`](Self::insert), for that generation of the index.
+    #[inline(always)]
+    pub fn insert_for(&mut self, index: Index, generation: i32, value: T) -> Option<T> {
+        let old = self.insert(index, value);
+        self.set_owner(index, generation);
+        old
+    }
+
     /// Tells a watched storage who owns the value just inserted at `index`.
     #[inline]
-    pub fn set_owner(&mut self, index: Index, generation: i32) {
+    pub(crate) fn set_owner(&mut self, index: Index, generation: i32) {
         self.storage.set_owner(index, generation, HOOK);
     }
 
@@ -235,6 +245,11 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
             self.storage.written_in_place(index, HOOK);
         }
         is_filled
+    }
+
+    /// Lets the storage choose its own order again.
+    pub fn leave_group(&mut self) {
+        self.storage.leave_group(HOOK);
     }
 
     /// Tells the storage that `frames` have passed.

@@ -84,6 +84,8 @@ impl<T> Drop for PagedStorage<T> {
 impl<T> UnprotectedStorage<T> for PagedStorage<T> {
     row_accessors!(unprotected);
 
+    const MAY_PUT_OFF: Option<Hook> = Some(crate::view::HOOK);
+
     const MAY_SLICE: bool = false;
 
     unsafe fn clean<B: BitSetLike>(&mut self, has: B) {

@@ -145,6 +145,15 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[doc(hidden)]
     fn tidy(&mut self, _: Hook) {}
 
+    /// The storage has come to another world, where no group has it.
+    #[doc(hidden)]
+    fn leave_group(&mut self, _: Hook) {}
+
+    /// Set if `insert` and `drop` cost more than noting them for later does, run none of the user's
+    /// code but `T`'s `Drop`, and the storage is `Send` and `Sync` only if `T` is.
+    #[doc(hidden)]
+    const MAY_PUT_OFF: Option<Hook> = None;
+
     /// `count` inserts are coming, at indices below `end`.
     #[doc(hidden)]
     fn reserve(&mut self, _count: usize, _end: usize, _: Hook) {}

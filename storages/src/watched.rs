@@ -151,7 +151,7 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
     where
         S: 'a;
 
-    crate::wrapper::pass_to_inner!(T);
+    crate::wrapper::pass_to_inner!(T, S);
 
     unsafe fn clean<B: BitSetLike>(&mut self, has: B) {
         indices(&has).for_each(|id| self.record_removal(id));

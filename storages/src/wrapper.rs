@@ -2,8 +2,9 @@
 
 /// The methods of `UnprotectedStorage<$value>` that go straight to `self.inner`.
 macro_rules! pass_to_inner {
-    ($value:ty) => {
+    ($value:ty, $inner:ty) => {
         const MAY_SLICE: bool = false;
+        const MAY_PUT_OFF: Option<Hook> = <$inner>::MAY_PUT_OFF;
 
         #[inline]
         unsafe fn get(&self, id: Index) -> &$value {

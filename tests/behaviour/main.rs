@@ -7,8 +7,11 @@ mod commands;
 mod dispatcher;
 mod events;
 mod faults;
+mod groups;
 mod insight;
 mod joins;
+#[cfg(feature = "parallel")]
+mod long_queues;
 mod model;
 #[cfg(feature = "parallel")]
 mod overlap;
@@ -20,6 +23,7 @@ mod probe;
 mod repeatable;
 mod samples;
 mod schedules;
+mod spans;
 mod storages;
 mod support;
 mod unwinding;

@@ -66,6 +66,11 @@ impl<W: Work + Send + ?Sized> Plan<W> {
         self.parallel.pool.as_ref()
     }
 
+    /// The threads that its systems run on.
+    pub fn workers(&self) -> crate::workers::Workers {
+        crate::workers::Workers { pool: self.parallel.pool.clone() }
+    }
+
     /// Runs `work` where a system would run: inside the user's pool, or else on this thread.
     pub fn in_pool<R: Send>(&mut self, work: impl FnOnce(&mut Self) -> R + Send) -> R {
         match self.parallel.pool.clone() {

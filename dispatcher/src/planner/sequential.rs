@@ -40,6 +40,11 @@ impl<W: Work + ?Sized> Plan<W> {
         self.run_here(range, world)
     }
 
+    /// This thread alone.
+    pub fn workers(&self) -> crate::workers::Workers {
+        crate::workers::Workers::default()
+    }
+
     /// Runs `work`.
     pub fn in_pool<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         work(self)

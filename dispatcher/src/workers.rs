@@ -1,0 +1,57 @@
+//! Sharing out independent jobs at an exclusive step.
+
+#[cfg(feature = "parallel")]
+use std::sync::{
+    Arc,
+    atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+#[cfg(feature = "parallel")]
+use crate::{
+    pool::{Caller, is_occupied},
+    sync::{might_start_pool, pool_size},
+};
+
+/// The threads of a plan's pool, or else of rayon's current one.
+#[derive(Clone, Default)]
+pub struct Workers {
+    #[cfg(feature = "parallel")]
+    pub(crate) pool: Option<Arc<rayon::ThreadPool>>,
+}
+
+#[cfg(feature = "parallel")]
+impl Workers {
+    /// Whether there are several. It starts no pool to find out.
+    pub fn are_several(&self) -> bool {
+        !might_start_pool(self.pool.as_deref()) && pool_size(self.pool.as_deref()) > 1
+    }
+
+    /// Calls `job` once for each number below `count`. This thread does whatever no worker has come
+    /// for, so a busy pool delays nothing. A job must not panic.
+    pub fn share_out(&self, count: usize, job: impl Fn(usize) + Sync) {
+        let (pool, next) = (self.pool.as_deref(), AtomicUsize::new(0));
+        let take = || Some(next.fetch_add(1, Relaxed)).filter(|&number| number < count);
+        let work = || std::iter::from_fn(take).for_each(&job);
+        let caller = Caller::new(&Arc::default(), 0);
+        caller.during(
+            |_| _ = (!is_occupied()).then(work),
+            || {
+                (1..count.min(pool_size(pool))).for_each(|_| caller.call_worker(pool));
+                work();
+            },
+        );
+    }
+}
+
+#[cfg(not(feature = "parallel"))]
+impl Workers {
+    /// There is only this thread.
+    pub fn are_several(&self) -> bool {
+        false
+    }
+
+    /// Calls `job` once for each number below `count`.
+    pub fn share_out(&self, count: usize, job: impl Fn(usize)) {
+        (0..count).for_each(job);
+    }
+}
