@@ -10,9 +10,10 @@
 use std::{
     any::type_name,
     collections::VecDeque,
+    marker::PhantomData,
     ops::Range,
     sync::{
-        Arc, Weak,
+        Arc, Mutex, PoisonError, Weak,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
@@ -32,6 +33,23 @@ impl<E: MaybeSend + MaybeSync + 'static> Event for E {}
 /// frames of schedules that do not use them, they are taken to be nobody's.
 const UNUSED_FRAMES: u32 = 16;
 
+/// Places in a log, each of which keeps the events from its number on.
+type Holds = Vec<Weak<AtomicU64>>;
+
+/// Sweeps the list before it would grow, since readers may come and go with no frame between.
+fn hold(holds: &mut Holds, number: u64) -> Arc<AtomicU64> {
+    if holds.len() == holds.capacity() {
+        holds.retain(|hold| hold.strong_count() > 0);
+    }
+    let hold = Arc::new(number.into());
+    holds.push(Arc::downgrade(&hold));
+    hold
+}
+
+/// A resource that outlives a log that the user removes. It has a hold for each cursor on the start
+/// of the next log, which that cursor may not meet for many frames.
+struct Bookings<E>(Arc<Mutex<Holds>>, PhantomData<fn() -> E>);
+
 /// The resource that holds the events of one type.
 pub struct Events<E> {
     /// Unique in the process, and never 0.
@@ -40,7 +58,8 @@ pub struct Events<E> {
     first: u64,
     latest: Range<u64>,
     /// For each cursor, the first event that it still needs.
-    cursors: Vec<Weak<AtomicU64>>,
+    cursors: Holds,
+    bookings: Arc<Mutex<Holds>>,
     /// The end of the log at each start of a frame that found it longer.
     frame_ends: VecDeque<u64>,
     /// Whether the frame that is beginning sends or reads this type.
@@ -70,17 +89,22 @@ impl<E: Event> Events<E> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let registry = &mut Editor::new(world);
         registry.entities().registry.enrol_event(ResourceId::new::<Self>(), Self::begin_frame);
+        let no_bookings = || Bookings::<E>(Arc::default(), PhantomData);
+        let bookings = world.entry().or_insert_with(no_bookings).0.clone();
         world.entry().or_insert_with(|| Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
             kept: Vec::new(),
             first: 0,
             latest: 0..0,
-            cursors: Vec::new(),
+            cursors: bookings.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+            bookings: Arc::default(),
             frame_ends: VecDeque::new(),
             is_used: false,
             unused_frames: 0,
         });
-        world.get_mut().expect("it has just been inserted")
+        let events: &mut Self = world.get_mut().expect("it has just been inserted");
+        events.bookings = bookings;
+        events
     }
 
     pub(crate) fn send(&mut self, event: E) {
@@ -155,6 +179,7 @@ pub(super) struct Cursor {
     log: u64,
     /// The reader's ticket orders the relaxed accesses.
     next: Arc<AtomicU64>,
+    booking: Option<Arc<AtomicU64>>,
     has_warned: bool,
 }
 
@@ -164,11 +189,22 @@ impl Cursor {
     }
 
     /// Takes a place in the log, unless the cursor has one.
+    #[inline]
     pub(super) fn enter<E>(&mut self, events: &mut Events<E>) {
         if !self.is_in(events) {
-            (self.log, self.next) = (events.id, Arc::new(events.latest.end.into()));
-            events.cursors.push(Arc::downgrade(&self.next));
+            self.enter_anew(events);
         }
+    }
+
+    #[cold]
+    fn enter_anew<E>(&mut self, events: &mut Events<E>) {
+        let has_booked = self.booking.take().is_some_and(|booking| {
+            events.cursors.iter().any(|hold| hold.as_ptr() == Arc::as_ptr(&booking))
+        });
+        let start = if has_booked { 0 } else { events.latest.end };
+        (self.log, self.next) = (events.id, hold(&mut events.cursors, start));
+        let bookings = &mut events.bookings.lock().unwrap_or_else(PoisonError::into_inner);
+        self.booking = Some(hold(bookings, 0));
     }
 
     pub(super) fn next(&self) -> u64 {

@@ -154,10 +154,10 @@ impl<E: Event> SameFrameState<E> {
     fn pass_all(&mut self, events: Option<&Events<E>>) -> [Range<u64>; 2] {
         self.fresh.extend(self.outboxes.iter().filter_map(|outbox| outbox.share()));
         self.read_ahead = self.fresh.iter().map(|sent| sent.len()).sum();
-        let Some(events) = events else { return [0..0, 0..0] };
-        if !self.progress.cursor.is_in(events) {
-            return [events.latest().end..events.end(), 0..0];
-        }
+        // If the log was replaced in this frame, all that it holds is for the next time.
+        let Some(events) = events.filter(|log| self.progress.cursor.is_in(log)) else {
+            return [0..0, 0..0];
+        };
         let passed = self.progress.cursor.pass_to(events.end());
         self.progress.unread(passed)
     }
