@@ -111,14 +111,14 @@ pub struct SameFrameState<E> {
     /// Those of the earlier senders of the stage, in order.
     outboxes: Vec<Arc<Outbox<E>>>,
     fresh: Vec<Arc<Vec<E>>>,
-    /// How many events it has had from the outboxes. They will be the first that the stage logs.
-    read_ahead: usize,
     progress: Progress,
 }
 
 #[derive(Default)]
 struct Progress {
     cursor: Cursor,
+    /// How many events it has had from the outboxes. They will be the first that the stage logs.
+    read_ahead: usize,
     /// The numbers that the events from the outboxes got. Commands may have logged others first.
     read: Range<u64>,
 }
@@ -140,12 +140,7 @@ impl Progress {
 
 impl<E> Default for SameFrameState<E> {
     fn default() -> Self {
-        Self {
-            outboxes: Vec::new(),
-            fresh: Vec::new(),
-            read_ahead: 0,
-            progress: Progress::default(),
-        }
+        Self { outboxes: Vec::new(), fresh: Vec::new(), progress: Progress::default() }
     }
 }
 
@@ -153,7 +148,7 @@ impl<E: Event> SameFrameState<E> {
     /// Passes everything that has been sent, and returns the logged part.
     fn pass_all(&mut self, events: Option<&Events<E>>) -> [Range<u64>; 2] {
         self.fresh.extend(self.outboxes.iter().filter_map(|outbox| outbox.share()));
-        self.read_ahead = self.fresh.iter().map(|sent| sent.len()).sum();
+        self.progress.read_ahead = self.fresh.iter().map(|sent| sent.len()).sum();
         // If the log was replaced in this frame, all that it holds is for the next time.
         let Some(events) = events.filter(|log| self.progress.cursor.is_in(log)) else {
             return [0..0, 0..0];
@@ -188,10 +183,7 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
                 uses.reads_at_once.push((TypeId::of::<E>(), type_name::<E>()));
             }
             Callback::TakePlace(place) => state.outboxes = Outbox::all(place).clone(),
-            Callback::SwapWorld(stash) => {
-                state.read_ahead = 0;
-                stash.swap(&mut state.progress);
-            }
+            Callback::SwapWorld(stash) => stash.swap(&mut state.progress),
             Callback::Setup(world) => state.progress.enter(Events::<E>::register(world)),
             Callback::BeginFrame(world) => {
                 let events = Events::<E>::of(world);
@@ -203,10 +195,10 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
                 state.fresh.clear();
             }
             Callback::After(_) | Callback::LetGo => state.fresh.clear(),
-            Callback::BeforePublish(world) if state.read_ahead > 0 => {
+            Callback::BeforePublish(world) if state.progress.read_ahead > 0 => {
                 let (events, progress) = (Events::<E>::of(world), &mut state.progress);
                 progress.enter(events);
-                let count = std::mem::take(&mut state.read_ahead) as u64;
+                let count = std::mem::take(&mut progress.read_ahead) as u64;
                 progress.read = events.end()..events.end() + count;
                 if progress.cursor.next() == progress.read.start {
                     progress.cursor.pass_to(progress.read.end);

@@ -73,8 +73,11 @@ impl Schedule {
 
     fn begin_frame(&mut self, world: &mut World) -> Identity {
         let identity = self.arrive(world);
-        let Stay { has_started, errors, .. } = self.stay(&identity);
+        let Stay { has_started, errors, unfinished_stage, .. } = self.stay(&identity);
         let (has_started, errors) = (*has_started, errors.take());
+        if let Some(stage) = unfinished_stage.take() {
+            self.stages[stage].wind_up(&mut self.plan, world);
+        }
         self.errors.append(errors);
         for stage in self.stages.iter().filter(|plan| plan.stage != Stage::Startup || !has_started)
         {
@@ -120,15 +123,19 @@ impl Schedule {
     }
 
     #[cold]
-    fn wind_up(&mut self, host: &mut Host<'_>, stage: usize) {
-        let Some(stage) = self.stages.get(stage) else { return };
+    fn wind_up(&mut self, host: &mut Host<'_>, reached: usize) {
+        let Some(stage) = self.stages.get(reached) else { return };
         for &position in &stage.with_events {
             self.plan.work_mut(position).notify(&mut Callback::LetGo);
         }
-        // On another world it is all kept, in case this one comes back.
-        let _ = host.exclusively(|world, identity| {
+        let outcome = host.exclusively(|world, identity| {
             identity.check(world).map(|()| stage.wind_up(&mut self.plan, world))
         });
+        if outcome.is_err() {
+            // It is all kept for as long as that world lives, in case it comes back.
+            self.stay(&host.identity).unfinished_stage = Some(reached);
+            self.worlds.park(&mut self.plan);
+        }
     }
 
     fn take_errors(&mut self) -> Result<(), RunError> {

@@ -31,6 +31,8 @@ pub(super) struct Stay {
     /// Time that has passed and is less than a fixed step.
     pub(super) leftover: Duration,
     pub(super) errors: Errors,
+    /// The stage that was running when the world was taken away, and is still to be wound up.
+    pub(super) unfinished_stage: Option<usize>,
     systems: Stash,
 }
 
