@@ -4,11 +4,9 @@ use shred::MetaTable;
 use turnstile_storages::internal::{HeldPanic, WORD_BITS};
 
 use crate::{
-    editor::Editor, error::WrongGeneration, handle::Entity, registry::TypeNumber,
+    editor::Editor, error::WrongGeneration, handle::Entity,
     storage::AnyStorage,
 };
-
-type Erase = fn(&mut Editor<'_>, &[Entity]);
 
 /// How far a deletion got.
 #[must_use]
@@ -54,29 +52,25 @@ impl Editor<'_> {
     #[inline]
     fn erase(&mut self, entities: &[Entity], panic: &mut HeldPanic) {
         let word_of = |entity: &Entity| entity.id() as usize / WORD_BITS;
-        let mut rest = entities;
-        while let [first, others @ ..] = rest {
-            // Neighbours mostly have the same storages, and then visit each of them together.
-            let (word, registry) = (word_of(first), &mut self.entities().registry);
-            let more = others.iter().take_while(|other| registry.are_alike(word, word_of(other)));
-            let (alike, mut from);
-            ((alike, rest), from) = (rest.split_at(1 + more.count()), 0);
-            while let Some((number, erase)) = self.next_eraser(word, from) {
-                // A component leaves the mask before it is dropped, so each try gets further.
-                panic.persist(|| erase(self, alike));
-                from = number.0 + 1;
+        for cell in 0..self.entities().registry.presence().width() {
+            let mut rest = entities;
+            while !rest.is_empty() {
+                // Neighbours mostly have the same storages, and then visit each of them together.
+                let presence = self.entities().registry.presence();
+                let (count, numbers) = presence.alike(cell, rest.iter().map(word_of));
+                let alike;
+                (alike, rest) = rest.split_at(count);
+                for number in numbers {
+                    if let Some(component) = self.entities().registry.component(number) {
+                        // A component leaves the mask before it is dropped, so each try gets further.
+                        panic.persist(|| (component.erase)(self, alike));
+                    }
+                }
             }
         }
         if self.has_listeners != Some(false) {
             panic.catch(|| self.tell_listeners(entities));
         }
-    }
-
-    #[inline(always)]
-    fn next_eraser(&mut self, word: usize, from: usize) -> Option<(TypeNumber, Erase)> {
-        let registry = &mut self.entities().registry;
-        let number = registry.noted_from(word, from)?;
-        Some((number, registry.component(number)?.erase))
     }
 
     fn tell_listeners(&mut self, deleted: &[Entity]) {

@@ -1,19 +1,21 @@
 //! Which storages may have a component in each word, so that a deletion visits only those.
 
+use turnstile_storages::internal::ones;
+
 use super::TypeNumber;
 
 const CELL_BITS: usize = u32::BITS as usize;
 
 /// A table of bits, with a row of `width` cells for each word and a column for each type.
 #[derive(Default)]
-pub(super) struct Presence {
+pub(crate) struct Presence {
     cells: Vec<u32>,
     width: usize,
 }
 
 impl Presence {
     #[inline]
-    pub(super) fn row(&self, word: usize) -> &[u32] {
+    fn row(&self, word: usize) -> &[u32] {
         self.cells.get(word * self.width..(word + 1) * self.width).unwrap_or_default()
     }
 
@@ -33,16 +35,34 @@ impl Presence {
         }
     }
 
-    /// The first type in `word` whose number is at least `from`.
+    /// How many cells a row has.
     #[inline]
-    pub(super) fn next(&self, word: usize, from: usize) -> Option<TypeNumber> {
-        let (row, mut cell) = (self.row(word), from / CELL_BITS);
-        let mut bits = row.get(cell)? & (!0 << (from % CELL_BITS));
-        while bits == 0 {
-            cell += 1;
-            bits = *row.get(cell)?;
+    pub(crate) fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Takes the first of `words`, and as many more as have much the same types in `cell`. Returns how
+    /// many that are, and their types. No word has fewer than half of those.
+    #[inline]
+    pub(crate) fn alike<W: Iterator<Item = usize>>(
+        &self,
+        cell: usize,
+        words: W,
+    ) -> (usize, impl Iterator<Item = TypeNumber> + use<W>) {
+        let mut cells = words.map(|word| *self.cells.get(word * self.width + cell).unwrap_or(&0));
+        let first = cells.next().unwrap_or(0);
+        let (mut count, mut all, mut fewest, mut latest) = (1, first, first, first);
+        for types in cells {
+            if types != latest {
+                fewest = std::cmp::min_by_key(fewest, types, |types| types.count_ones());
+                if (all | types).count_ones() > 2 * fewest.count_ones() {
+                    break;
+                }
+                (all, latest) = (all | types, types);
+            }
+            count += 1;
         }
-        Some(TypeNumber(cell * CELL_BITS + bits.trailing_zeros() as usize))
+        (count, ones(all as usize).map(move |bit| TypeNumber(cell * CELL_BITS + bit)))
     }
 
     fn widen(&mut self, width: usize) {

@@ -168,16 +168,9 @@ impl Registry {
         self.types.get_mut().presence.remove(word, number);
     }
 
-    /// The first storage that is noted in `word`, from the number `from` on.
+    /// Which storages are noted in each word.
     #[inline]
-    pub(crate) fn noted_from(&mut self, word: usize, from: usize) -> Option<TypeNumber> {
-        self.types.get_mut().presence.next(word, from)
-    }
-
-    /// Whether the same storages are noted in two words.
-    #[inline]
-    pub(crate) fn are_alike(&mut self, word: usize, other: usize) -> bool {
-        let presence = &self.types.get_mut().presence;
-        word == other || presence.row(word).iter().eq(presence.row(other))
+    pub(crate) fn presence(&mut self) -> &Presence {
+        &self.types.get_mut().presence
     }
 }

@@ -55,15 +55,8 @@ impl<T: Component> MaskedStorage<T> {
     /// Drops the component at an index, if there is one.
     #[inline]
     pub fn drop(&mut self, id: Index) {
-        self.discard(id);
-    }
-
-    /// [`drop`](Self::drop), and whether there was a component.
-    #[inline]
-    pub(super) fn discard(&mut self, index: Index) -> bool {
-        let had_one = self.rows.discard(index);
+        self.rows.discard(id);
         self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
-        had_one
     }
 
     /// Gives a component to an entity that is alive among `entities`.

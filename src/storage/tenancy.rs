@@ -43,10 +43,11 @@ impl Tenancy {
     }
 
     /// Spares the storage the deletions in `word`, where it has nothing.
-    #[cold]
+    #[inline]
     pub(super) fn leave_word(&mut self, registry: &mut Registry, word: usize) {
-        registry.unnote(word, self.number);
-        self.words.remove(word as Index);
+        if self.words.remove(word as Index) {
+            registry.unnote(word, self.number);
+        }
     }
 
     /// Has each word entered again, since another storage may have left it in this one's name.

@@ -71,7 +71,7 @@ impl<T: Component> MaskedStorage<T> {
             dead.extend(indices.filter(|&index| entities.has_died(index)));
         }
         let mut panic = HeldPanic::default();
-        dead.into_iter().for_each(|index| _ = panic.catch(|| self.discard(index)));
+        dead.into_iter().for_each(|index| _ = panic.catch(|| self.drop(index)));
         panic.resume();
     }
 
@@ -87,8 +87,11 @@ impl<T: Component> MaskedStorage<T> {
         }
         for entity in deleted {
             let word = entity.id() as usize / WORD_BITS;
-            // Not as soon as the word is empty, or one entity that comes and goes would pay each time.
-            if !storage.discard(entity.id()) && storage.rows.filled().layer0(word) == 0 {
+            let bits = storage.rows.filled().layer0(word);
+            if bits >> (entity.id() as usize % WORD_BITS) & 1 == 1 {
+                storage.drop(entity.id());
+            } else if bits == 0 {
+                // Not as soon as it is empty, or one entity that comes and goes would pay each time.
                 storage.tenancy.leave_word(&mut entities.registry, word);
             }
         }

@@ -14,6 +14,7 @@
 //! `end` on, is a stray and may be moved.
 
 use crate::mask::{WORD_BITS, hull};
+use crate::walk::SHORTEST_SPAN;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Home {
@@ -61,6 +62,8 @@ pub(crate) struct Homes {
     /// What joins are taken to have lost so far to each of the two kinds of disorder.
     lost_to_lasting: usize,
     lost_to_vacancies: usize,
+    /// Whether the latest sort found too few members in a word for spans, so that it gained little.
+    is_scattered: bool,
 }
 
 /// A stray costs a join about as much as sorting this many small rows does.
@@ -161,12 +164,15 @@ impl Homes {
     pub(crate) fn reseat_all(&mut self) {
         let mut words = std::mem::take(&mut self.words);
         *self = Self::default();
+        let mut words_in_use = 0;
         for (word, home) in words.iter_mut().enumerate() {
             *home = Home { first_row: self.end, seats: home.members, strays: 0, ..*home };
             if home.members != 0 {
                 (self.end, self.last_word) = (self.end + home.members.count_ones() as usize, word);
+                words_in_use += 1;
             }
         }
+        self.is_scattered = self.end < words_in_use * SHORTEST_SPAN as usize;
         self.words = words;
     }
 
@@ -191,8 +197,12 @@ impl Homes {
         let lasting = self.lasting.min(len / 16 + 1);
         self.lost_to_lasting += lasting * STRAY_COST;
         self.lost_to_vacancies += self.strays * STRAY_COST / 4;
-        let cost = len * row_cost + self.words.len();
-        self.lost_to_lasting + self.lost_to_vacancies >= cost || self.strays * 8 >= cost
+        let cost = (len * row_cost + self.words.len()) * if self.is_scattered { 16 } else { 1 };
+        // Sorting takes vacant seats away, which would make strays of those who come to fill them.
+        let is_good_time = self.strays * 2 <= self.lasting * 3;
+        self.lost_to_lasting >= cost * if is_good_time { 1 } else { 8 }
+            || self.lost_to_vacancies >= cost
+            || self.strays * 8 >= cost
     }
 
     /// Panics unless the drawing above is true of these owners of the rows.

@@ -89,9 +89,11 @@ impl Span {
     }
 }
 
-/// A span has at least this many items for each time that it is started or added to. Fewer go
-/// faster bit by bit.
-const SHORTEST_SPAN: u32 = 8;
+/// A word with fewer members goes faster bit by bit.
+pub(crate) const SHORTEST_SPAN: u32 = 8;
+/// A word is cut at its holes only if that leaves pieces of this mean length. The processor cannot
+/// predict where a piece ends.
+const SHORTEST_PIECE: u32 = 16;
 /// A span stops growing here, so that a fold that wants to stop can.
 const LONGEST_SPAN: usize = 4096;
 
@@ -116,7 +118,8 @@ unsafe fn span_of<C: Cursor>(cursor: &mut C, word: usize, bits: usize, behind: u
         return bits;
     }
     let stretches = (bits & !(bits << 1)).count_ones();
-    if stretches * SHORTEST_SPAN <= count { take(lowest_stretch(bits)) } else { 0 }
+    let pays = stretches == 1 || stretches * SHORTEST_PIECE <= count;
+    if pays { take(lowest_stretch(bits)) } else { 0 }
 }
 
 /// A position in a mask. It passes each index at most once.
@@ -258,6 +261,14 @@ impl<M: BitSetLike> Walk<M> {
                     while bits != 0 {
                         folded = step(folded, cursor.get_in_word(base + pop_lowest(&mut bits)));
                     }
+                    continue;
+                }
+                if taken == !0 {
+                    // A constant length unrolls the loop, and the next word is looked at meanwhile.
+                    for nth in 0..WORD_BITS {
+                        folded = step(folded, cursor.get_in_span(base + nth, nth));
+                    }
+                    bits = 0;
                     continue;
                 }
                 let first = base + taken.trailing_zeros() as usize;

@@ -5,7 +5,7 @@ use turnstile_ecs::prelude::*;
 
 use super::{
     columns::{COL_EDITS, Col, PLAIN_EDITS, Plain, plain},
-    frame::{Frame, after_history, repeated, scheduled},
+    frame::{Frame, repeated, scheduled},
 };
 
 #[derive(Component)]
@@ -27,17 +27,29 @@ fn advance_pages(mut a: WriteStorage<InPages<0>>, b: ReadStorage<InPages<1>>) {
     (&mut a, &b).join().for_each(|(a, b)| advance(&mut a.0, [&b.0]));
 }
 
+/// Times a fetch and a join, as the peers time a query. The history has the same system in frames.
+macro_rules! alone {
+    ($system:expr) => {
+        Box::new(|world| $system(world.write_storage(), world.read_storage()))
+    };
+}
+
 pub fn join(case: work::Join) -> Routine {
+    let mut world = World::new();
     match case.storage {
-        work::Storage::Vec => after_history(case.population, COL_EDITS, scheduled(advance_cols)),
+        work::Storage::Vec => {
+            case.population.fill_in_frames(&mut world, &COL_EDITS, scheduled(advance_cols));
+            repeated(world, alone!(advance_cols))
+        }
         work::Storage::Dense | work::Storage::Grouped => {
-            after_history(case.population, PLAIN_EDITS, scheduled(advance_plain::<0, 1>))
+            let frame = scheduled(advance_plain::<0, 1>);
+            case.population.fill_in_frames(&mut world, &PLAIN_EDITS, frame);
+            repeated(world, alone!(advance_plain::<0, 1>))
         }
         work::Storage::Paged => {
-            let mut world = World::new();
             let pair = |_| (InPages::<0>([1.0; 2]), InPages::<1>([1.0; 2]));
             world.spawn_batch((0..case.population.count).map(pair));
-            repeated(world, scheduled(advance_pages))
+            repeated(world, alone!(advance_pages))
         }
     }
 }
