@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use hibitset::{BitSet, BitSetLike};
 
 use crate::column::Column;
-use crate::homes::Homes;
+use crate::homes::{Homes, Order};
 use crate::mask::{WORD_BITS, ones};
 use crate::view::{At, Hook, View, row_accessors};
 use crate::walk::Span;
@@ -15,7 +15,7 @@ use crate::{
 
 /// Packs the components into one vector without gaps, beside a table of four bytes an index.
 ///
-/// It joins as fast as a table while its rows are in index order, and keeps them close to that by
+/// It joins as fast as a table while neighbouring indices have neighbouring rows, and sees to that by
 /// itself. So the rows may move whenever the storage is held mutably.
 pub struct DenseVecStorage<T> {
     rows: Column<T>,
@@ -39,10 +39,16 @@ struct Packed {
 impl<T> DenseVecStorage<T> {
     /// Puts the rows into index order, in linear time.
     pub fn sort(&mut self) {
-        let (mut words, mut start) = (self.homes.words.iter().enumerate().peekable(), 0);
-        while let Some((_, home)) = words.next_if(|(_, home)| {
-            home.members == 0 || home.first_row_of(home.members) == Some(start)
-        }) {
+        self.sort_in(Order::Index);
+    }
+
+    fn sort_in(&mut self, order: Order) {
+        let order = self.homes.in_order(order);
+        let mut words = order.iter().map(|&word| (word, &self.homes.words[word])).peekable();
+        let mut start = 0;
+        while let Some((_, home)) =
+            words.next_if(|(_, home)| home.first_row_of(home.members) == Some(start))
+        {
             start += home.members.count_ones() as usize;
         }
         // Gathering into a copy reads and writes in order, which following cycles would not.
@@ -62,7 +68,7 @@ impl<T> DenseVecStorage<T> {
             }
             rows.add(start).copy_from_nonoverlapping(copy, row - start);
         }
-        self.homes.reseat_all();
+        self.homes.reseat_all(&order);
         self.packed = None;
     }
 
@@ -229,7 +235,7 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
 
     fn tidy(&mut self, _: Hook) {
         if self.homes.sorting_pays(self.rows.len(), 1 + size_of::<T>() / 32) {
-            self.sort();
+            self.sort_in(Order::FullWordsFirst);
         }
     }
 

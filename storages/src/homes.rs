@@ -66,6 +66,14 @@ pub(crate) struct Homes {
     is_scattered: bool,
 }
 
+/// How the words follow each other after a sort.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Order {
+    Index,
+    /// Each full word then starts on a cache line, so no vector load or store straddles two.
+    FullWordsFirst,
+}
+
 /// A stray costs a join about as much as sorting this many small rows does.
 const STRAY_COST: usize = 16;
 
@@ -160,20 +168,25 @@ impl Homes {
         Some(home.first_row)
     }
 
-    /// Seats every member in index order. The caller then moves the members there.
-    pub(crate) fn reseat_all(&mut self) {
-        let mut words = std::mem::take(&mut self.words);
-        *self = Self::default();
-        let mut words_in_use = 0;
-        for (word, home) in words.iter_mut().enumerate() {
-            *home = Home { first_row: self.end, seats: home.members, strays: 0, ..*home };
-            if home.members != 0 {
-                (self.end, self.last_word) = (self.end + home.members.count_ones() as usize, word);
-                words_in_use += 1;
-            }
+    /// The words that have members, in the order in which `reseat_all` seats them.
+    pub(crate) fn in_order(&self, order: Order) -> Vec<usize> {
+        let in_use = (0..self.words.len()).filter(|&word| self.words[word].members != 0);
+        let (mut first, last): (Vec<_>, Vec<_>) =
+            in_use.partition(|&word| order == Order::Index || self.words[word].members == !0);
+        first.extend(last);
+        first
+    }
+
+    /// Seats the members of `words`, which are all, in that order. The caller moves them there.
+    pub(crate) fn reseat_all(&mut self, words: &[usize]) {
+        *self = Self { words: std::mem::take(&mut self.words), ..Self::default() };
+        self.words.iter_mut().for_each(|home| (home.seats, home.strays) = (home.members, 0));
+        for &word in words {
+            let home = &mut self.words[word];
+            home.first_row = self.end;
+            (self.end, self.last_word) = (self.end + home.members.count_ones() as usize, word);
         }
-        self.is_scattered = self.end < words_in_use * SHORTEST_SPAN as usize;
-        self.words = words;
+        self.is_scattered = self.end < words.len() * SHORTEST_SPAN as usize;
     }
 
     /// Takes every seat away and gives out no more, until `reseat_all`. A group has the rows then.

@@ -64,6 +64,21 @@ impl Journal {
         self.marks_mut().map(|marks| &*marks)
     }
 
+    /// Records that a member of `word` is borrowed mutably.
+    #[inline(always)]
+    pub fn touch(&mut self, word: usize) {
+        if self.0.get_mut().is_some() {
+            self.touch_while_on(word);
+        }
+    }
+
+    /// Out of line, or a closure that calls `get_mut` would grow too large to join its loop.
+    #[cold]
+    #[inline(never)]
+    fn touch_while_on(&mut self, word: usize) {
+        self.marks_mut().into_iter().for_each(|marks| marks.touch(word));
+    }
+
     #[inline(always)]
     fn marks_mut(&mut self) -> Option<&mut Marks> {
         if Arc::strong_count(&self.0.get_mut()?.readers) == 1 {

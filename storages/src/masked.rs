@@ -83,9 +83,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         if !self.mask.contains(index) {
             return None;
         }
-        if let Some(marks) = self.journal.marks() {
-            marks.touch(word_of(index));
-        }
+        self.journal.touch(word_of(index));
         // SAFETY: the index is in the mask.
         Some(unsafe { self.storage.get_mut(index) })
     }
