@@ -3,10 +3,7 @@
 use shred::MetaTable;
 use turnstile_storages::internal::{HeldPanic, WORD_BITS};
 
-use crate::{
-    editor::Editor, error::WrongGeneration, handle::Entity,
-    storage::AnyStorage,
-};
+use crate::{editor::Editor, error::WrongGeneration, handle::Entity, storage::AnyStorage};
 
 /// How far a deletion got.
 #[must_use]

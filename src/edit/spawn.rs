@@ -33,8 +33,8 @@ impl Editor<'_> {
     /// Refuses a bundle that holds a component twice.
     #[inline(always)]
     fn kind<P: Parts>(&mut self) -> Kind {
-        let facts = self.entities().facts(bundle_type::<P>());
-        facts.repeated.map_or(facts.kind, |component| refuse_repeat(component))
+        let kind = self.entities().kind(bundle_type::<P>());
+        kind.unwrap_or_else(|component| refuse_repeat(component))
     }
 
     #[inline(always)]

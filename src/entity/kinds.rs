@@ -29,9 +29,28 @@ pub(crate) struct BundleFacts {
 pub(super) struct Kinds {
     of_bundle: FxHashMap<TypeId, BundleFacts>,
     of_set: FxHashMap<Vec<ResourceId>, Kind>,
+    /// Spawns come in series of one bundle.
+    latest: Option<(TypeId, Kind)>,
 }
 
 impl Kinds {
+    /// The bundle's kind, or the component that it repeats.
+    #[inline(always)]
+    pub(super) fn kind(&mut self, bundle: BundleType) -> Result<Kind, &'static str> {
+        match self.latest {
+            Some((id, kind)) if id == bundle.id => Ok(kind),
+            _ => self.look_up(bundle),
+        }
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, bundle: BundleType) -> Result<Kind, &'static str> {
+        let &mut BundleFacts { kind, repeated, .. } = self.facts(bundle);
+        repeated.map_or(Ok(()), Err)?;
+        self.latest = Some((bundle.id, kind));
+        Ok(kind)
+    }
+
     #[inline(always)]
     pub(super) fn facts(&mut self, bundle: BundleType) -> &mut BundleFacts {
         self.of_bundle.entry(bundle.id).or_insert_with(|| study(bundle.list, &mut self.of_set))

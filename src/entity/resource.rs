@@ -137,6 +137,11 @@ impl EntitiesRes {
     }
 
     #[inline(always)]
+    pub(crate) fn kind(&mut self, bundle: BundleType) -> Result<Kind, &'static str> {
+        self.placement.get_mut().kinds.kind(bundle)
+    }
+
+    #[inline(always)]
     pub(crate) fn facts(&mut self, bundle: BundleType) -> &mut BundleFacts {
         self.placement.get_mut().kinds.facts(bundle)
     }

@@ -83,18 +83,22 @@ impl<T: Component> MaskedStorage<T> {
         };
         storage.belong_to(entities);
         if puts_off {
-            return editor.discard_later::<T>(deleted);
+            return Self::erase_later(editor, deleted);
         }
         for entity in deleted {
             let word = entity.id() as usize / WORD_BITS;
-            let bits = storage.rows.filled().layer0(word);
-            if bits >> (entity.id() as usize % WORD_BITS) & 1 == 1 {
+            if storage.rows.filled().contains(entity.id()) {
                 storage.drop(entity.id());
-            } else if bits == 0 {
+            } else if storage.rows.filled().layer0(word) == 0 {
                 // Not as soon as it is empty, or one entity that comes and goes would pay each time.
                 storage.tenancy.leave_word(&mut entities.registry, word);
             }
         }
+    }
+
+    #[inline(never)]
+    fn erase_later(editor: &mut Editor<'_>, deleted: &[Entity]) {
+        editor.discard_later::<T>(deleted);
     }
 
     fn upkeep(editor: &mut Editor<'_>, upkeep: Upkeep) -> bool {

@@ -1,6 +1,11 @@
 //! The two-term join, in each storage.
 
-use bench_kit::{Routine, frames, kernels::advance, population::Population, work};
+use bench_kit::{
+    Routine, frames,
+    kernels::advance,
+    population::{Edits, Population},
+    work,
+};
 use turnstile_ecs::prelude::*;
 
 use super::{
@@ -34,19 +39,27 @@ macro_rules! alone {
     };
 }
 
-pub fn join(case: work::Join) -> Routine {
+/// A storage that is only read puts its rows in order between frames, and not in a bare join.
+fn played(population: Population, edits: Edits<World, Entity>, mut frame: Frame) -> World {
+    const QUIET_FRAMES: usize = 60;
     let mut world = World::new();
+    population.fill_in_frames(&mut world, &edits, &mut frame);
+    (0..QUIET_FRAMES).for_each(|_| frame(&mut world));
+    world
+}
+
+pub fn join(case: work::Join) -> Routine {
     match case.storage {
         work::Storage::Vec => {
-            case.population.fill_in_frames(&mut world, &COL_EDITS, scheduled(advance_cols));
+            let world = played(case.population, COL_EDITS, scheduled(advance_cols));
             repeated(world, alone!(advance_cols))
         }
         work::Storage::Dense | work::Storage::Grouped => {
-            let frame = scheduled(advance_plain::<0, 1>);
-            case.population.fill_in_frames(&mut world, &PLAIN_EDITS, frame);
+            let world = played(case.population, PLAIN_EDITS, scheduled(advance_plain::<0, 1>));
             repeated(world, alone!(advance_plain::<0, 1>))
         }
         work::Storage::Paged => {
+            let mut world = World::new();
             let pair = |_| (InPages::<0>([1.0; 2]), InPages::<1>([1.0; 2]));
             world.spawn_batch((0..case.population.count).map(pair));
             repeated(world, alone!(advance_pages))
