@@ -162,9 +162,13 @@ impl Editor<'_> {
 
     #[cold]
     fn search_for_strangers(&mut self) {
-        if !self.entities().registry.was_searched {
-            known_components().iter().for_each(|known| _ = (known.upkeep)(self, Upkeep::Meet));
-            self.entities().registry.was_searched = true;
+        // A deletion tries again after a panic, so a storage that is refused must not be met twice.
+        if !std::mem::replace(&mut self.entities().registry.was_searched, true) {
+            let mut panic = HeldPanic::default();
+            for known in known_components() {
+                panic.catch(|| (known.upkeep)(self, Upkeep::Meet));
+            }
+            panic.resume();
         }
         self.do_chore(Chore::Adopt);
     }

@@ -5,7 +5,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use turnstile_ecs::prelude::*;
+use turnstile_ecs::{MaskedStorage, prelude::*};
 
 use crate::{
     samples::{DROP_FUSE, LIVE, Sample, for_every_storage},
@@ -197,4 +197,21 @@ fn a_command_that_cannot_apply_does_not_block_its_queue() {
     };
     assert!(panic_of(|| world.run(system)).contains("`A` twice"));
     assert_eq!(world.components_of(entity).unwrap(), ["B"]);
+}
+
+#[test]
+fn a_deletion_ends_although_a_storage_that_it_finds_is_refused() {
+    #[derive(Component)]
+    #[turnstile(name = "game.health")]
+    struct Health;
+    #[derive(Component)]
+    #[turnstile(name = "game.health")]
+    struct Vigour;
+
+    let mut world = World::new();
+    let [first, second] = [world.spawn(Health), world.spawn(Health)];
+    world.insert(MaskedStorage::<Vigour>::default());
+    assert!(panic_of(|| world.delete_entity(first)).contains("game.health"));
+    world.delete_entity(second).unwrap();
+    assert!(world.read_storage::<Health>().is_empty());
 }
