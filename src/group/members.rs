@@ -17,6 +17,7 @@ use super::rows::Slice;
 use crate::join::ParJoin;
 use crate::{
     editor::Editor,
+    entity::EntitiesRes,
     join::Join,
     registry::Members,
     storage::{Component, MaskedStorage},
@@ -71,7 +72,7 @@ pub trait Groupable: 'static {
     #[doc(hidden)]
     fn register(editor: &mut Editor<'_>);
     #[doc(hidden)]
-    fn fetch(world: &World) -> Self::Guards<'_>;
+    fn fetch<'w>(world: &'w World, entities: &EntitiesRes) -> Self::Guards<'w>;
     #[doc(hidden)]
     fn erased(guards: &mut Self::Guards<'_>, work: impl FnOnce(&mut [&mut dyn PackedStorage]));
     #[doc(hidden)]
@@ -130,8 +131,8 @@ macro_rules! groups {
             }
 
             #[inline]
-            fn fetch(world: &World) -> Self::Guards<'_> {
-                ($(MaskedStorage::<$member>::fetch_mut(world),)+)
+            fn fetch<'w>(world: &'w World, entities: &EntitiesRes) -> Self::Guards<'w> {
+                ($(MaskedStorage::<$member>::fetch_adopted(world, entities),)+)
             }
 
             #[inline]

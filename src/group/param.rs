@@ -207,7 +207,8 @@ impl<G: Groupable> Param for Group<'_, G> {
 
     #[inline]
     fn fetch<'w>(state: &'w mut GroupState, world: &'w World) -> Group<'w, G> {
-        let (entities, mut storages) = (fetch_entities(world), G::fetch(world));
+        let entities = fetch_entities(world);
+        let mut storages = G::fetch(world, &entities);
         let table = world.try_fetch_mut_by_id::<Table>(Table::id(state.number));
         let mut table = table.expect("the group has been set up");
         G::erased(&mut storages, |storages| table.repack(storages, &state.ranks));

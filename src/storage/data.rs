@@ -41,6 +41,18 @@ impl<T: Component> MaskedStorage<T> {
         let Some(storage) = world.try_fetch_mut() else { unregistered(type_name::<T>()) };
         storage
     }
+
+    /// Also takes the storage in, since it may have come from another world.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn fetch_adopted<'w>(
+        world: &'w World,
+        entities: &EntitiesRes,
+    ) -> FetchMut<'w, Self> {
+        let mut storage = Self::fetch_mut(world);
+        storage.belong_to(entities);
+        storage
+    }
 }
 
 #[cold]
@@ -88,8 +100,8 @@ impl<'a, T: Component> SystemData<'a> for WriteStorage<'a, T> {
     #[inline]
     #[track_caller]
     fn fetch(world: &'a World) -> Self {
-        let (entities, mut storage) = (fetch_entities(world), MaskedStorage::fetch_mut(world));
-        storage.belong_to(&entities);
+        let entities = fetch_entities(world);
+        let storage = MaskedStorage::fetch_adopted(world, &entities);
         Self::new(entities, storage)
     }
 

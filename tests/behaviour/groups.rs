@@ -144,3 +144,26 @@ fn one_schedule_keeps_a_group_on_each_of_two_worlds() {
         [[1, 2, 3], [2, 4, 6]]
     );
 }
+
+#[test]
+fn a_storage_that_another_world_has_packed_is_packed_afresh() {
+    fn check(group: Group<(Hp, Poison)>) {
+        let rows = Vec::from_iter(group.iter().map(|(hp, poison)| [*hp.0, poison.0]));
+        assert_eq!(rows, Vec::from_iter(group.entities().map(|it| [u64::from(it.id()); 2])));
+    }
+
+    let [mut home, mut away] = [0, 1].map(|parity| {
+        let mut world = World::new();
+        let all = world.spawn_batch((0..8).map(|n| Hp(Box::new(n))));
+        for entity in all.into_iter().filter(|entity| entity.id() % 2 == parity) {
+            world.insert_bundle(entity, Poison(entity.id().into())).unwrap();
+        }
+        let mut schedule = Schedule::builder().add(Stage::Update, check).build().unwrap();
+        schedule.run(&mut world).unwrap();
+        (world, schedule)
+    });
+    std::mem::swap::<MaskedStorage<Hp>>(home.0.get_mut().unwrap(), away.0.get_mut().unwrap());
+    away.1.run(&mut away.0).unwrap();
+    std::mem::swap::<MaskedStorage<Hp>>(home.0.get_mut().unwrap(), away.0.get_mut().unwrap());
+    home.1.run(&mut home.0).unwrap();
+}
