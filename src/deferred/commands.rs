@@ -111,6 +111,9 @@ pub struct Spawned<'a> {
     bundle: BundleType,
 }
 
+// Nothing can be done with it through a shared reference.
+impl std::panic::RefUnwindSafe for Spawned<'_> {}
+
 impl Spawned<'_> {
     /// The entity's handle, which can be stored and used in commands at once.
     ///

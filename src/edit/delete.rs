@@ -5,6 +5,10 @@ use turnstile_storages::internal::{HeldPanic, WORD_BITS};
 
 use crate::{editor::Editor, error::WrongGeneration, handle::Entity, storage::AnyStorage};
 
+/// This many entities visit each of their storages together. It is a constant, so that the order of
+/// drops does not depend on what the registry has noted, which varies with the number of threads.
+const BATCH: usize = 16;
+
 /// How far a deletion got.
 #[must_use]
 pub(crate) struct Deletion {
@@ -49,18 +53,13 @@ impl Editor<'_> {
     #[inline]
     fn erase(&mut self, entities: &[Entity], panic: &mut HeldPanic) {
         let word_of = |entity: &Entity| entity.id() as usize / WORD_BITS;
-        for cell in 0..self.entities().registry.presence().width() {
-            let mut rest = entities;
-            while !rest.is_empty() {
-                // Neighbours mostly have the same storages, and then visit each of them together.
+        for batch in entities.chunks(BATCH) {
+            for cell in 0..self.entities().registry.presence().width() {
                 let presence = self.entities().registry.presence();
-                let (count, numbers) = presence.alike(cell, rest.iter().map(word_of));
-                let alike;
-                (alike, rest) = rest.split_at(count);
-                for number in numbers {
+                for number in presence.in_any(cell, batch.iter().map(word_of)) {
                     if let Some(component) = self.entities().registry.component(number) {
                         // A component leaves the mask before it is dropped, so each try gets further.
-                        panic.persist(|| (component.erase)(self, alike));
+                        panic.persist(|| (component.erase)(self, batch));
                     }
                 }
             }

@@ -41,28 +41,16 @@ impl Presence {
         self.width
     }
 
-    /// Takes the first of `words`, and as many more as have much the same types in `cell`. Returns how
-    /// many that are, and their types. No word has fewer than half of those.
+    /// The types of `cell` that any of `words` has.
     #[inline]
-    pub(crate) fn alike<W: Iterator<Item = usize>>(
+    pub(crate) fn in_any<W: Iterator<Item = usize>>(
         &self,
         cell: usize,
         words: W,
-    ) -> (usize, impl Iterator<Item = TypeNumber> + use<W>) {
-        let mut cells = words.map(|word| *self.cells.get(word * self.width + cell).unwrap_or(&0));
-        let first = cells.next().unwrap_or(0);
-        let (mut count, mut all, mut fewest, mut latest) = (1, first, first, first);
-        for types in cells {
-            if types != latest {
-                fewest = std::cmp::min_by_key(fewest, types, |types| types.count_ones());
-                if (all | types).count_ones() > 2 * fewest.count_ones() {
-                    break;
-                }
-                (all, latest) = (all | types, types);
-            }
-            count += 1;
-        }
-        (count, ones(all as usize).map(move |bit| TypeNumber(cell * CELL_BITS + bit)))
+    ) -> impl Iterator<Item = TypeNumber> + use<W> {
+        let cells = words.filter_map(|word| self.cells.get(word * self.width + cell));
+        let types = cells.fold(0, |all, types| all | types);
+        ones(types as usize).map(move |bit| TypeNumber(cell * CELL_BITS + bit))
     }
 
     fn widen(&mut self, width: usize) {

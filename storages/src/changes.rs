@@ -45,6 +45,7 @@ pub struct Bookmark {
 }
 
 // No user code runs while the backlog is locked.
+impl std::panic::UnwindSafe for ChangeLog {}
 impl std::panic::UnwindSafe for Bookmark {}
 impl std::panic::RefUnwindSafe for Bookmark {}
 

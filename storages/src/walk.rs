@@ -43,7 +43,7 @@ pub trait Cursor {
     ///
     /// # Safety
     /// The indices are in the mask, and the last `begin_word` was for their word. Unless `BY_ROW` is
-    /// set, they are one stretch, and start the span.
+    /// set, they are the whole word, and start the span.
     #[inline(always)]
     unsafe fn span(&mut self, _span: Span) -> bool {
         true
@@ -104,17 +104,18 @@ const LONGEST_SPAN: usize = 4096;
 #[inline(always)]
 unsafe fn span_of<C: Cursor>(cursor: &mut C, word: usize, bits: usize, behind: usize) -> usize {
     let mut take = |bits| {
-        // SAFETY: the contract passes through, and only a `BY_ROW` cursor gets more than a stretch.
+        // SAFETY: the contract passes through, and only a `BY_ROW` cursor gets part of a word.
         if unsafe { cursor.span(Span { word, bits, behind }) } { bits } else { 0 }
     };
     if bits == !0 {
         return take(!0);
     }
     let count = bits.count_ones();
-    if count < SHORTEST_SPAN {
+    // A loop that needs each index seldom vectorises, and then gains nothing from a short span.
+    if !C::BY_ROW || count < SHORTEST_SPAN {
         return 0;
     }
-    if C::BY_ROW && take(bits) != 0 {
+    if take(bits) != 0 {
         return bits;
     }
     let stretches = (bits & !(bits << 1)).count_ones();

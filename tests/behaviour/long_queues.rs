@@ -90,3 +90,29 @@ fn the_commands_before_one_that_panics_have_all_applied() {
     let (b, c) = world.system_data::<(ReadStorage<B>, ReadStorage<C>)>();
     assert!((&b, &c).join().map(|(b, c)| (b.0, c.0)).eq((0..5000).zip(0..5000)));
 }
+
+#[test]
+fn drops_of_several_types_come_in_one_order_on_any_number_of_threads() {
+    #[derive(Component)]
+    struct Loud(#[expect(dead_code, reason = "it is there to be dropped")] Noisy);
+
+    let drops_on = |threads| {
+        let (mut world, drops) = (World::new(), Arc::<Mutex<Vec<_>>>::default());
+        let all: Vec<_> = world.create_iter().take(65).collect();
+        for n in [0, 64] {
+            let pair = (Noisy(n, drops.clone()), Loud(Noisy(n + 1, drops.clone())));
+            world.insert_bundle(all[n as usize], pair).unwrap();
+        }
+        // On one thread, the second deletion finds these storages empty in the word, and they leave it.
+        world.insert_bundle(all[1], (A(0), B(0), C(0))).unwrap();
+        let system = move |mut commands: Commands| {
+            [1, 2].into_iter().for_each(|n| commands.delete(all[n]));
+            (0..5000).for_each(|_| commands.remove::<A>(all[3]));
+            [0, 64].into_iter().for_each(|n| commands.delete(all[n]));
+        };
+        let builder = Schedule::builder().with_pool(pool(threads)).add(Stage::Update, system);
+        builder.build().unwrap().run(&mut world).unwrap();
+        Vec::from_iter(drops.lock().unwrap().iter().map(|&(value, _)| value))
+    };
+    assert_eq!([drops_on(1), drops_on(2)], [[0, 64, 1, 65]; 2]);
+}
