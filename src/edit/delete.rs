@@ -3,7 +3,9 @@
 use shred::MetaTable;
 use turnstile_storages::internal::{HeldPanic, WORD_BITS};
 
-use crate::{editor::Editor, error::WrongGeneration, handle::Entity, storage::AnyStorage};
+use crate::{
+    editor::Editor, error::WrongGeneration, handle::Entity, registry::Presence, storage::AnyStorage,
+};
 
 /// This many entities visit each of their storages together. It is a constant, so that the order of
 /// drops does not depend on what the registry has noted, which varies with the number of threads.
@@ -52,20 +54,37 @@ impl Editor<'_> {
 
     #[inline]
     fn erase(&mut self, entities: &[Entity], panic: &mut HeldPanic) {
-        let word_of = |entity: &Entity| entity.id() as usize / WORD_BITS;
-        for batch in entities.chunks(BATCH) {
-            for cell in 0..self.entities().registry.presence().width() {
-                let presence = self.entities().registry.presence();
-                for number in presence.in_any(cell, batch.iter().map(word_of)) {
-                    if let Some(component) = self.entities().registry.component(number) {
-                        // A component leaves the mask before it is dropped, so each try gets further.
-                        panic.persist(|| (component.erase)(self, batch));
-                    }
-                }
-            }
-        }
+        entities.chunks(BATCH).for_each(|batch| self.erase_batch(batch, panic));
         if self.has_listeners != Some(false) {
             panic.catch(|| self.tell_listeners(entities));
+        }
+    }
+
+    #[inline(always)]
+    fn erase_batch(&mut self, batch: &[Entity], panic: &mut HeldPanic) {
+        for cell in 0..self.entities().registry.presence().width() {
+            let presence = self.entities().registry.presence();
+            let (mut noted, mut of_any, mut of_all) = ([0; BATCH], 0, !0);
+            for (types, entity) in noted.iter_mut().zip(batch) {
+                *types = presence.cell(entity.id() as usize / WORD_BITS, cell);
+                (of_any, of_all) = (of_any | *types, of_all & *types);
+            }
+            for (number, bit) in Presence::types(cell, of_any) {
+                let Some(component) = self.entities().registry.component(number) else { continue };
+                let (mut some, mut count);
+                let concerned = if of_all & bit != 0 {
+                    batch
+                } else {
+                    (some, count) = ([batch[0]; BATCH], 0);
+                    for (types, &entity) in noted.iter().zip(batch) {
+                        some[count] = entity;
+                        count += usize::from(types & bit != 0);
+                    }
+                    &some[..count]
+                };
+                // A component leaves the mask before it is dropped, so each try gets further.
+                panic.persist(|| (component.erase)(self, concerned));
+            }
         }
     }
 

@@ -9,6 +9,7 @@ mod types;
 pub(crate) use self::{
     groups::Groups,
     known::{known_components, make_known},
+    presence::Presence,
     reminders::{Chore, Reminders},
     types::{ComponentType, ErasedStorage, Registry, TypeNumber, Upkeep},
 };

@@ -41,16 +41,16 @@ impl Presence {
         self.width
     }
 
-    /// The types of `cell` that any of `words` has.
+    /// One cell of a word's row.
     #[inline]
-    pub(crate) fn in_any<W: Iterator<Item = usize>>(
-        &self,
-        cell: usize,
-        words: W,
-    ) -> impl Iterator<Item = TypeNumber> + use<W> {
-        let cells = words.filter_map(|word| self.cells.get(word * self.width + cell));
-        let types = cells.fold(0, |all, types| all | types);
-        ones(types as usize).map(move |bit| TypeNumber(cell * CELL_BITS + bit))
+    pub(crate) fn cell(&self, word: usize, cell: usize) -> u32 {
+        *self.cells.get(word * self.width + cell).unwrap_or(&0)
+    }
+
+    /// The types that some bits of a cell stand for, each with its bit.
+    #[inline]
+    pub(crate) fn types(cell: usize, bits: u32) -> impl Iterator<Item = (TypeNumber, u32)> {
+        ones(bits as usize).map(move |bit| (TypeNumber(cell * CELL_BITS + bit), 1 << bit))
     }
 
     fn widen(&mut self, width: usize) {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::short_name;
 
-use super::{Chore, Reminders, presence::Presence};
+use super::{Chore, Presence, Reminders};
 use crate::{editor::Editor, handle::Entity};
 
 /// A type's place in one world's registry.

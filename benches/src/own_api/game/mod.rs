@@ -45,7 +45,6 @@ impl Battle {
             Founder::Soldier(parts) => world.spawn(parts),
         });
         world.insert(roster);
-        world.insert(Split(entities >= 10_000 && turnstile_ecs::rayon::current_num_threads() > 1));
         let simulate = (
             (tick, retarget, steer, thrust, gravity, friction, movement, walls).chain(),
             wear_off.after(thrust),

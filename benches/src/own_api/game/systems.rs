@@ -4,16 +4,6 @@ use turnstile_ecs::prelude::*;
 
 use super::battle::*;
 
-/// Whether the costliest joins are worth sharing out among the threads.
-#[derive(Default)]
-pub struct Split(pub bool);
-
-macro_rules! each {
-    ($split:ident, $terms:expr, $visit:expr) => {
-        if $split.0 { $terms.par_join().for_each($visit) } else { $terms.join().for_each($visit) }
-    };
-}
-
 pub fn tick(mut clock: Write<Clock>) {
     clock.0 += 1;
 }
@@ -24,9 +14,8 @@ pub fn retarget(
     roster: Read<Roster>,
     seeds: ReadStorage<Seed>,
     mut targets: WriteStorage<Target>,
-    split: Read<Split>,
 ) {
-    each!(split, (&seeds, &mut targets), |(seed, target)| {
+    (&seeds, &mut targets).join().for_each(|(seed, target)| {
         if !target.0.is_some_and(|e| entities.is_alive(e)) {
             *target = choose_target(seed, &clock, &roster);
         }
@@ -37,9 +26,8 @@ pub fn steer(
     pos: ReadStorage<Pos>,
     targets: ReadStorage<Target>,
     mut headings: WriteStorage<Heading>,
-    split: Read<Split>,
 ) {
-    each!(split, (&pos, &targets, &mut headings), |(from, target, heading)| {
+    (&pos, &targets, &mut headings).join().for_each(|(from, target, heading)| {
         if let Some(to) = target.0.and_then(|e| pos.get(e)) {
             heading.0 = direction(from, to);
         }
@@ -53,12 +41,12 @@ pub fn thrust(
     slowed: ReadStorage<Slowed>,
     hasted: ReadStorage<Hasted>,
     stunned: ReadStorage<Stunned>,
-    split: Read<Split>,
 ) {
-    let terms = (&mut vel, &headings, &speeds, slowed.maybe(), hasted.maybe(), !&stunned);
-    each!(split, terms, |(vel, heading, speed, slowed, hasted, ())| {
-        accelerate(vel, heading, speed, slowed.is_some(), hasted.is_some());
-    });
+    (&mut vel, &headings, &speeds, slowed.maybe(), hasted.maybe(), !&stunned).join().for_each(
+        |(vel, heading, speed, slowed, hasted, ())| {
+            accelerate(vel, heading, speed, slowed.is_some(), hasted.is_some());
+        },
+    );
 }
 
 pub fn gravity(mut vel: WriteStorage<Vel>, masses: ReadStorage<Mass>) {
