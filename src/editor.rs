@@ -3,7 +3,7 @@
 use std::{any::TypeId, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
 
 use rustc_hash::FxBuildHasher;
-use shred::{Resource, World};
+use shred::{Resource, ResourceId, World};
 use turnstile_dispatcher::internal::Workers;
 
 const PLACES: usize = u64::BITS as usize;
@@ -120,23 +120,34 @@ impl<'w> Editor<'w> {
     #[inline(always)]
     pub(crate) fn locate<R: Resource>(&mut self) -> Option<NonNull<R>> {
         let id = TypeId::of::<R>();
-        // Constants, once this is inlined. With two places, two types seldom evict each other.
+        // A constant, once this is inlined.
         let hash = FxBuildHasher.hash_one(id) as usize;
+        let resource = self.recall(id, hash % PLACES).or_else(|| self.search(id, hash));
+        resource.map(NonNull::cast)
+    }
+
+    #[inline(always)]
+    fn recall(&self, id: TypeId, place: usize) -> Option<NonNull<()>> {
+        // SAFETY: the bit says that the entry was written.
+        let entry =
+            (self.valid >> place & 1 == 1).then(|| unsafe { self.found[place].assume_init() });
+        entry.filter(|(found, _)| *found == id).map(|(_, resource)| resource)
+    }
+
+    /// One copy for all types, which spares the instruction cache.
+    #[inline(never)]
+    fn search(&mut self, id: TypeId, hash: usize) -> Option<NonNull<()>> {
+        // With two places, two types seldom evict each other.
         let places = [hash % PLACES, hash / PLACES % PLACES];
-        for place in places {
-            if self.valid >> place & 1 == 1 {
-                // SAFETY: the bit says that the entry was written.
-                let (found, resource) = unsafe { self.found[place].assume_init() };
-                if found == id {
-                    return Some(resource.cast());
-                }
-            }
-        }
-        let resource = NonNull::from(self.world.get_mut::<R>()?);
-        let place = places[(self.valid >> places[0] & 1) as usize];
-        self.found[place].write((id, resource.cast()));
-        self.valid |= 1 << place;
-        Some(resource)
+        self.recall(id, places[1]).or_else(|| {
+            // shred keeps under an id only a resource of that type.
+            let resource = self.world.get_mut_raw(ResourceId::from_type_id(id))?;
+            let resource = NonNull::from(resource).cast();
+            let place = places[(self.valid >> places[0] & 1) as usize];
+            self.found[place].write((id, resource));
+            self.valid |= 1 << place;
+            Some(resource)
+        })
     }
 
     #[cold]

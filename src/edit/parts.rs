@@ -96,11 +96,11 @@ unsafe impl<T: Component> Parts for One<T> {
     }
 
     fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) {
-        editor.register::<T>();
-        if let Some(storage) = editor.existing::<MaskedStorage<T>>() {
+        editor.with_storage::<T, _>(|storage, entities| {
+            storage.belong_to(entities);
             storage.rows.catch_up();
             storage.rows.reserve(count, end);
-        }
+        });
     }
 
     #[inline(always)]

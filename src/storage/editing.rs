@@ -4,7 +4,7 @@ use shred::World;
 use turnstile_storages::Masked;
 
 use super::{Component, MaskedStorage};
-use crate::{editor::Editor, handle::Entity};
+use crate::{editor::Editor, entity::EntitiesRes, handle::Entity};
 
 impl<T: Component> MaskedStorage<T> {
     pub(crate) const MAY_PUT_OFF: bool = Masked::<T, T::Storage>::MAY_PUT_OFF;
@@ -32,24 +32,38 @@ impl Editor<'_> {
     /// Gives a component to a living entity. The storage is registered if need be.
     #[inline(always)]
     pub(crate) fn insert_component<T: Component>(&mut self, entity: Entity, value: T) {
-        let puts_off = self.puts_off::<T>();
-        let (storage, entities) = loop {
+        if self.puts_off::<T>() {
+            return self.insert_later(entity, value);
+        }
+        self.with_storage(|storage, entities| drop(storage.insert(entities, entity, value)));
+    }
+
+    /// The storage is registered if need be.
+    #[inline(always)]
+    pub(crate) fn with_storage<T: Component, R>(
+        &mut self,
+        edit: impl FnOnce(&mut MaskedStorage<T>, &EntitiesRes) -> R,
+    ) -> R {
+        loop {
             match self.existing_storage::<T>() {
-                Some(found) => break found,
+                Some((storage, entities)) => return edit(storage, entities),
                 None => self.register::<T>(),
             }
-        };
-        if !puts_off {
-            return drop(storage.insert(entities, entity, value));
         }
-        storage.enter(entities, entity);
-        storage.rows.insert_later(entity.id(), entity.generation().id(), value);
-        let catch_up = storage.join_backlog();
+    }
+
+    #[inline(never)]
+    fn insert_later<T: Component>(&mut self, entity: Entity, value: T) {
+        let catch_up = self.with_storage(|storage, entities| {
+            storage.enter(entities, entity);
+            storage.rows.insert_later(entity.id(), entity.generation().id(), value);
+            storage.join_backlog()
+        });
         self.add_to_backlog(1, catch_up);
     }
 
     /// Has the storage drop the entities' components later. [`puts_off`](Self::puts_off) holds.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn discard_later<T: Component>(&mut self, entities: &[Entity]) {
         let Some(storage) = self.existing::<MaskedStorage<T>>() else { return };
         entities.iter().for_each(|entity| storage.rows.discard_later(entity.id()));

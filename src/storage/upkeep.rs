@@ -33,7 +33,7 @@ impl<T: Component> MaskedStorage<T> {
     };
 
     #[inline(always)]
-    pub(super) fn belong_to(&mut self, entities: &EntitiesRes) {
+    pub(crate) fn belong_to(&mut self, entities: &EntitiesRes) {
         if !self.tenancy.is_in(&entities.registry) {
             self.adopt(entities);
         }
@@ -83,7 +83,7 @@ impl<T: Component> MaskedStorage<T> {
         };
         storage.belong_to(entities);
         if puts_off {
-            return Self::erase_later(editor, deleted);
+            return editor.discard_later::<T>(deleted);
         }
         for entity in deleted {
             let word = entity.id() as usize / WORD_BITS;
@@ -94,11 +94,6 @@ impl<T: Component> MaskedStorage<T> {
                 storage.tenancy.leave_word(&mut entities.registry, word);
             }
         }
-    }
-
-    #[inline(never)]
-    fn erase_later(editor: &mut Editor<'_>, deleted: &[Entity]) {
-        editor.discard_later::<T>(deleted);
     }
 
     fn upkeep(editor: &mut Editor<'_>, upkeep: Upkeep) -> bool {
@@ -146,7 +141,7 @@ impl Editor<'_> {
         MaskedStorage::<T>::upkeep(self, Upkeep::Meet);
     }
 
-    #[inline(never)]
+    #[cold]
     pub(crate) fn register<T: Component>(&mut self) {
         self.register_with::<T>(T::Storage::unwrap_default);
     }

@@ -51,12 +51,17 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     }
 
     /// Makes the changes that were put off, in their order.
+    #[inline(always)]
     pub fn catch_up(&mut self) {
+        if Self::MAY_PUT_OFF && !self.put_off.0.is_empty() {
+            self.make_changes();
+        }
+    }
+
+    #[inline(never)]
+    fn make_changes(&mut self) {
         /// Room for more is given back, so that one burst is not paid for for good.
         const KEPT_BYTES: usize = 1 << 20;
-        if !Self::MAY_PUT_OFF {
-            return;
-        }
         let mut changes = std::mem::take(&mut self.put_off.0);
         for change in changes.drain(..) {
             match change {
