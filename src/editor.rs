@@ -3,10 +3,17 @@
 use std::{any::TypeId, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
 
 use rustc_hash::FxBuildHasher;
-use shred::{Resource, ResourceId, World};
+use shred::{Resource, World};
 use turnstile_dispatcher::internal::Workers;
 
 const PLACES: usize = u64::BITS as usize;
+
+/// Constants, once this is inlined. With two places, two types seldom evict each other.
+#[inline(always)]
+fn places<R: Resource>() -> [usize; 2] {
+    let hash = FxBuildHasher.hash_one(TypeId::of::<R>()) as usize;
+    [hash % PLACES, hash / PLACES % PLACES]
+}
 
 /// Makes a series of structural changes look each storage up once.
 pub struct Editor<'w> {
@@ -119,32 +126,27 @@ impl<'w> Editor<'w> {
     /// A pointer that holds until this resource is located again, or `world()` is called.
     #[inline(always)]
     pub(crate) fn locate<R: Resource>(&mut self) -> Option<NonNull<R>> {
-        let id = TypeId::of::<R>();
-        // A constant, once this is inlined.
-        let hash = FxBuildHasher.hash_one(id) as usize;
-        let resource = self.recall(id, hash % PLACES).or_else(|| self.search(id, hash));
-        resource.map(NonNull::cast)
+        self.recall(places::<R>()[0]).or_else(|| self.search())
     }
 
     #[inline(always)]
-    fn recall(&self, id: TypeId, place: usize) -> Option<NonNull<()>> {
+    fn recall<R: Resource>(&self, place: usize) -> Option<NonNull<R>> {
+        if self.valid >> place & 1 == 0 {
+            return None;
+        }
         // SAFETY: the bit says that the entry was written.
-        let entry =
-            (self.valid >> place & 1 == 1).then(|| unsafe { self.found[place].assume_init() });
-        entry.filter(|(found, _)| *found == id).map(|(_, resource)| resource)
+        let (found, resource) = unsafe { self.found[place].assume_init() };
+        (found == TypeId::of::<R>()).then(|| resource.cast())
     }
 
-    /// One copy for all types, which spares the instruction cache.
+    /// Out of line, which spares the instruction cache.
     #[inline(never)]
-    fn search(&mut self, id: TypeId, hash: usize) -> Option<NonNull<()>> {
-        // With two places, two types seldom evict each other.
-        let places = [hash % PLACES, hash / PLACES % PLACES];
-        self.recall(id, places[1]).or_else(|| {
-            // shred keeps under an id only a resource of that type.
-            let resource = self.world.get_mut_raw(ResourceId::from_type_id(id))?;
-            let resource = NonNull::from(resource).cast();
+    fn search<R: Resource>(&mut self) -> Option<NonNull<R>> {
+        let places = places::<R>();
+        self.recall(places[1]).or_else(|| {
+            let resource = NonNull::from(self.world.get_mut::<R>()?);
             let place = places[(self.valid >> places[0] & 1) as usize];
-            self.found[place].write((id, resource));
+            self.found[place].write((TypeId::of::<R>(), resource.cast()));
             self.valid |= 1 << place;
             Some(resource)
         })
