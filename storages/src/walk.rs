@@ -246,24 +246,34 @@ impl<M: BitSetLike> Walk<M> {
         // SAFETY: `bits` always comes from the mask, and holds indices that have not been passed, of
         // the word that began last. A span's items are the indices that were taken out of it.
         unsafe {
-            if bits != 0 {
-                cursor.begin_word(base / WORD_BITS);
-            }
-            loop {
-                if bits == 0 {
+            macro_rules! go_to_next_word {
+                () => {{
                     match walk.next_word() {
                         Some(word) if !stop(&folded) => (base, bits) = word,
                         _ => return folded,
                     }
                     cursor.begin_word(base / WORD_BITS);
+                }};
+            }
+            if bits != 0 {
+                cursor.begin_word(base / WORD_BITS);
+            }
+            loop {
+                if bits == 0 {
+                    go_to_next_word!();
                 }
-                let taken = span_of(&mut cursor, base / WORD_BITS, bits, 0);
-                if taken == 0 {
-                    while bits != 0 {
-                        folded = step(folded, cursor.get_in_word(base + pop_lowest(&mut bits)));
+                // Scattered words stay in a loop of their own, which keeps its state in registers.
+                let taken = loop {
+                    match span_of(&mut cursor, base / WORD_BITS, bits, 0) {
+                        0 => loop {
+                            folded = step(folded, cursor.get_in_word(base + pop_lowest(&mut bits)));
+                            if bits == 0 {
+                                break go_to_next_word!();
+                            }
+                        },
+                        taken => break taken,
                     }
-                    continue;
-                }
+                };
                 if taken == !0 {
                     // A constant length unrolls the loop, and the next word is looked at meanwhile.
                     for nth in 0..WORD_BITS {
