@@ -9,7 +9,7 @@ use turnstile_storages::{
     internal::{Filler, WORD_BITS},
 };
 
-use super::{Component, tenancy::Tenancy};
+use super::{Component, attachments::Attachments, tenancy::Tenancy};
 use crate::{
     entity::EntitiesRes,
     handle::Entity,
@@ -24,6 +24,7 @@ pub struct MaskedStorage<T: Component> {
     pub(crate) rows: Masked<T, T::Storage>,
     pub(super) tenancy: Tenancy,
     pub(super) is_in_backlog: bool,
+    pub(crate) attachments: Attachments,
 }
 
 impl<T: Component<Storage: Default>> Default for MaskedStorage<T> {
@@ -36,7 +37,8 @@ impl<T: Component> MaskedStorage<T> {
     /// Wraps an empty storage.
     pub fn new(inner: T::Storage) -> Self {
         make_known(Self::TYPE);
-        Self { rows: Masked::new(inner), tenancy: Tenancy::default(), is_in_backlog: false }
+        let (tenancy, attachments) = Default::default();
+        Self { rows: Masked::new(inner), tenancy, is_in_backlog: false, attachments }
     }
 
     /// Drops every component.

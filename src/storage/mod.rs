@@ -1,5 +1,6 @@
 //! Storages as a world holds them, and the guards through which systems use them.
 
+mod attachments;
 mod change_set;
 mod component;
 mod data;

@@ -62,6 +62,7 @@ impl<T: Component> MaskedStorage<T> {
             self.tenancy.forget_words();
         } else {
             self.rows.leave_group();
+            self.attachments = Default::default();
             self.tenancy = Tenancy::new(registry, registry.enrol_component(Self::TYPE));
         }
         let mut dead = Vec::new();
