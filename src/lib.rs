@@ -44,6 +44,8 @@ mod edit;
 
 mod system;
 
+mod non_send;
+
 mod changes;
 
 mod group;
@@ -104,6 +106,7 @@ pub use self::{
     join::{
         BitAnd, Join, JoinIter, JoinLendIter, LendJoin, LendJoinType, MaybeJoin, RepeatableLendGet,
     },
+    non_send::{NonSend, NonSendMut},
     schedule::{
         BuildError, Conflict, IntoLabel, IntoSystems, Label, RunError, Schedule, ScheduleBuilder,
         ScheduleState, Stage, Systems, workload,

@@ -5,7 +5,9 @@ use std::time::Duration;
 use turnstile_dispatcher::internal::Plan;
 
 use super::{
-    BuildError, IntoSystems, Schedule, Stage, Systems, conflicts,
+    BuildError, IntoSystems, Schedule, Stage, Systems,
+    calling_thread::OnCallingThread,
+    conflicts,
     names::name_systems,
     order::{add_waits, sort},
     outline::{Node, Outline},
@@ -147,7 +149,11 @@ impl Assembly {
             stage.with_preparations.push(position);
         }
         if role == Role::ExclusiveSystem {
-            stage.checkpoints.push((position, Checkpoint::System));
+            let is_in_pool = !uses.needs_calling_thread;
+            stage.checkpoints.push((position, Checkpoint::System { is_in_pool }));
+        } else if uses.needs_calling_thread {
+            stage.on_calling_thread.push(position);
+            (step, task.work) = (step.on_calling_thread(), Box::new(OnCallingThread(task.work)));
         } else if !applies.is_empty() {
             let mut systems: Vec<_> = applies.iter().map(|&node| self.positions[node]).collect();
             systems.sort_unstable();

@@ -1,6 +1,7 @@
 //! Schedules: stages of labelled systems, checked when they are built, and run by the one planner.
 
 mod builder;
+mod calling_thread;
 mod conflicts;
 mod error;
 mod frame;

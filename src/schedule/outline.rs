@@ -94,6 +94,10 @@ impl Outline {
                 self.chained.push([previous, member]);
             }
         }
+        if systems.is_on_calling_thread {
+            let own = self.nodes[start..].iter_mut().filter(|node| node.role != Role::Structure);
+            own.for_each(|node| node.uses.needs_calling_thread = true);
+        }
         if let (Some(label), true) = (systems.labels.first(), self.nodes.len() == start) {
             // An idle node, so that what is before an empty group stays before what is after it.
             let step = Step::new(&label.name, Access::default());

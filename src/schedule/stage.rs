@@ -1,9 +1,12 @@
 //! One stage: its systems by their tickets, and the exclusive steps between them.
 
-use std::ops::Range;
+use std::{
+    ops::Range,
+    panic::{AssertUnwindSafe, catch_unwind},
+};
 
 use shred::World;
-use turnstile_dispatcher::internal::Plan;
+use turnstile_dispatcher::internal::{FrameWorld, Plan, blame, without_systems};
 
 use super::{
     host::{Host, Identity, Interruption},
@@ -38,6 +41,8 @@ pub(super) struct StagePlan {
     /// The systems that set indices aside, or note where a log ends, each time the stage begins.
     pub(super) with_preparations: Vec<usize>,
     pub(super) checkpoints: Vec<(usize, Checkpoint)>,
+    /// The systems that halt the planner too, but need no exclusive step.
+    pub(super) on_calling_thread: Vec<usize>,
 }
 
 /// A step at which the planner may halt for an exclusive step.
@@ -45,7 +50,7 @@ pub(super) enum Checkpoint {
     /// The end of a workload, with the systems whose commands apply there.
     Workload(Vec<usize>),
     /// An exclusive system, which sees the commands of all the systems before it.
-    System,
+    System { is_in_pool: bool },
 }
 
 /// How many of a stage's systems with commands have had each thing done for them.
@@ -69,6 +74,7 @@ impl StagePlan {
             with_events,
             with_preparations,
             checkpoints,
+            on_calling_thread: Vec::new(),
         }
     }
 
@@ -90,7 +96,7 @@ impl StagePlan {
         plan.ask(self.steps.clone());
         let (mut rest, mut served) = (self.steps.clone(), Served::default());
         loop {
-            let halted = host.by_tickets(|world| plan.run(rest.clone(), world))?;
+            let halted = host.by_tickets(|world| self.run_systems(plan, rest.clone(), world))?;
             rest.start = halted.map_or(rest.end, |checkpoint| checkpoint + 1);
             host.exclusively(|world, identity| {
                 self.return_indices(plan, world, rest.start, &mut served);
@@ -103,6 +109,24 @@ impl StagePlan {
             if rest.is_empty() {
                 return Ok(());
             }
+        }
+    }
+
+    /// Returns the checkpoint that needs an exclusive step, if any.
+    #[inline]
+    fn run_systems(
+        &self,
+        plan: &mut Plan<Task>,
+        mut rest: Range<usize>,
+        world: FrameWorld<'_>,
+    ) -> Option<usize> {
+        loop {
+            let halted = plan.run(rest.clone(), world)?;
+            if self.on_calling_thread.binary_search(&halted).is_err() {
+                return Some(halted);
+            }
+            plan.finish_here(halted, world, Task::run_on_calling_thread);
+            rest.start = halted + 1;
         }
     }
 
@@ -136,6 +160,14 @@ impl StagePlan {
     }
 }
 
+fn run_exclusive_system(plan: &mut Plan<Task>, position: usize, world: &mut World) {
+    let run = AssertUnwindSafe(|| plan.work_mut(position).run_exclusively(world));
+    if let Err(payload) = catch_unwind(run) {
+        let step = &plan.steps()[position];
+        blame(step.name(), step.access(), world, payload);
+    }
+}
+
 /// The one place in a stage where the user's code gets `&mut World`.
 struct ExclusiveStep<'a> {
     stage: &'a StagePlan,
@@ -153,10 +185,15 @@ impl ExclusiveStep<'_> {
                 plan.work_mut(position).run_exclusively(self.world);
                 self.apply(plan, systems)
             }
-            Checkpoint::System => {
+            &Checkpoint::System { is_in_pool } => {
                 self.apply_all_before(plan, position)?;
                 let world = &mut *self.world;
-                plan.in_pool(|plan| plan.work_mut(position).run_exclusively(world));
+                let mut run = |plan: &mut Plan<Task>| run_exclusive_system(plan, position, world);
+                if is_in_pool {
+                    plan.in_pool(run)
+                } else {
+                    without_systems(|| run(plan))
+                }
                 self.identity.check(world)
             }
         }

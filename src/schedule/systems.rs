@@ -51,6 +51,7 @@ pub struct Systems {
     pub(super) leaf: Option<Leaf>,
     pub(super) members: Vec<Systems>,
     pub(super) is_chain: bool,
+    pub(super) is_on_calling_thread: bool,
     pub(super) workload: Option<Key>,
     pub(super) labels: Vec<Key>,
     pub(super) before: Vec<Key>,
@@ -133,6 +134,15 @@ pub trait IntoSystems<Marker>: Sized {
     /// take turns, in an order that is the same in every run.
     fn ambiguous_with<M>(self, other: impl IntoLabel<M>) -> Systems {
         configure(self, |systems| systems.ambiguous_with.push(other.into_key()))
+    }
+
+    /// Keeps these systems and their conditions on the thread that runs the schedule, even with a
+    /// pool. One that takes a [`NonSend`](crate::NonSend) stays there without this.
+    ///
+    /// Each runs alone: after the systems before it in the schedule's order, and before the others.
+    /// That changes neither what it needs an order against, nor when commands apply.
+    fn on_calling_thread(self) -> Systems {
+        configure(self, |systems| systems.is_on_calling_thread = true)
     }
 }
 

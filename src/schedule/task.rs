@@ -83,6 +83,9 @@ pub(super) trait Scheduled: Work + MaybeSend + 'static {
 
     /// The part of a checkpoint that comes after it has halted the planner.
     fn run_exclusively(&mut self, _world: &mut World) {}
+
+    /// The same, for a checkpoint that halts only to be on the calling thread.
+    fn run_on_calling_thread(&mut self, _world: &World) {}
 }
 
 /// A function, and what takes its result.
@@ -242,6 +245,19 @@ impl Task {
         self.work.run_exclusively(world);
     }
 
+    pub(super) fn run_on_calling_thread(&mut self, world: &World) {
+        self.note_turn();
+        self.work.run_on_calling_thread(world);
+        self.tell_workload();
+    }
+
+    #[inline]
+    fn tell_workload(&mut self) {
+        if self.workload.is_some() && self.has_commands_pending() {
+            self.workload.iter().for_each(|workload| workload.set(true));
+        }
+    }
+
     #[inline]
     fn note_turn(&mut self) {
         self.had_its_turn = self.had_its_turn.and(Some(true));
@@ -257,12 +273,10 @@ impl Task {
             Flow::Skipped
         };
         if flow == Flow::Halt {
-            // Its turn proper is the exclusive step, which an earlier system's panic may yet prevent.
+            // Its turn proper comes after the halt, and an earlier system's panic may yet prevent it.
             self.had_its_turn = self.had_its_turn.and(Some(false));
         }
-        if self.workload.is_some() && self.has_commands_pending() {
-            self.workload.iter().for_each(|workload| workload.set(true));
-        }
+        self.tell_workload();
         flow
     }
 }

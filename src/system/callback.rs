@@ -51,6 +51,7 @@ pub struct Uses {
     pub(crate) has_commands: bool,
     pub(crate) takes_entities: bool,
     pub(crate) has_events: bool,
+    pub(crate) needs_calling_thread: bool,
     /// Types of event, with their names.
     pub(crate) sends: Vec<(TypeId, &'static str)>,
     pub(crate) reads_at_once: Vec<(TypeId, &'static str)>,

@@ -26,6 +26,7 @@ use crate::{
 /// | [`Read`], [`Write`] | A resource, which starts as its default |
 /// | `ReadExpect`, `WriteExpect` | A resource that must have been inserted |
 /// | `Option<Read<R>>`, `Option<Write<R>>` | A resource, if it is there |
+/// | [`NonSend`](crate::NonSend), [`NonSendMut`](crate::NonSendMut), or an `Option` of one | A resource that is not `Send` |
 /// | [`Entities`](crate::Entities) | The entities |
 /// | [`Local`] | The system's own state |
 /// | [`Commands`](crate::Commands) | Spawning, deleting, inserting and removing |

@@ -194,6 +194,7 @@ impl WorldExt for World {
     }
 
     fn maintain(&mut self) {
+        crate::non_send::drop_abandoned();
         let mut editor = Editor::new(self);
         let to_delete = editor.entities().take_deferred_work();
         if !to_delete.is_empty() {

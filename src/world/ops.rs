@@ -10,6 +10,7 @@ use crate::{
     error::WrongGeneration,
     events::{Event, Events},
     handle::Entity,
+    non_send::{self, NonSend, NonSendMut},
     system::SystemFn,
 };
 
@@ -63,6 +64,19 @@ pub trait WorldOps: sealed::Sealed {
     /// Sends an event, which each schedule's readers see in its next frame.
     fn send_event<E: Event>(&mut self, event: E);
 
+    /// Adds a resource that need not be `Send`, in place of any of its type. It belongs to this world,
+    /// and only this thread can use it or will drop it.
+    fn insert_non_send<T: 'static>(&mut self, resource: T);
+
+    /// Takes a non-`Send` resource out of the world. It panics on any thread but the resource's.
+    fn remove_non_send<T: 'static>(&mut self) -> Option<T>;
+
+    /// Borrows a non-`Send` resource. It panics if that is missing, mutably borrowed or another thread's.
+    fn non_send<T: 'static>(&self) -> NonSend<'_, T>;
+
+    /// Borrows a non-`Send` resource mutably. It panics if that is missing, borrowed or another thread's.
+    fn non_send_mut<T: 'static>(&self) -> NonSendMut<'_, T>;
+
     /// Each storage's count, bytes and fullness. It borrows every storage for reading.
     fn inspect(&self) -> WorldReport;
 
@@ -110,6 +124,25 @@ impl WorldOps for World {
 
     fn send_event<E: Event>(&mut self, event: E) {
         Events::of(self).send(event);
+    }
+
+    fn insert_non_send<T: 'static>(&mut self, resource: T) {
+        non_send::insert(self, resource);
+    }
+
+    #[track_caller]
+    fn remove_non_send<T: 'static>(&mut self) -> Option<T> {
+        non_send::remove(self)
+    }
+
+    #[track_caller]
+    fn non_send<T: 'static>(&self) -> NonSend<'_, T> {
+        NonSend::of(self)
+    }
+
+    #[track_caller]
+    fn non_send_mut<T: 'static>(&self) -> NonSendMut<'_, T> {
+        NonSendMut::of(self)
     }
 
     fn inspect(&self) -> WorldReport {

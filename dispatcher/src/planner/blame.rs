@@ -9,6 +9,9 @@ use crate::{
     tickets::{Access, short_name},
 };
 
+/// How the messages of `turnstile-ecs` begin that lack only the system's name.
+const OWN_FETCHES: [&str; 2] = ["the world has no storage for", "the non-`Send` resource"];
+
 /// Passes on the panic of `system`. If it is about a fetch, the message gains the names and the remedy.
 ///
 /// Call it once the system's own guards are dropped, so that any borrow found is a stranger's.
@@ -40,7 +43,7 @@ impl Failure {
                  Insert it with `world.insert` before the system runs, or take it as an `Option`\n\n\
                  {text}"
             ))
-        } else if text.starts_with("the world has no storage for") {
+        } else if OWN_FETCHES.iter().any(|start| text.starts_with(start)) {
             Self::Fetch(format!("system `{system}` cannot fetch its data: {text}"))
         } else if is_about_a_borrow && let Some(data) = borrowed_elsewhere(access, world) {
             Self::Fetch(format!(

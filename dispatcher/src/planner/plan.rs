@@ -69,7 +69,9 @@ impl<W: Work + ?Sized> Plan<W> {
             step.name
         );
         if let Some(checkpoint) = self.latest_checkpoint.filter(|_| !step.is_junction()) {
-            step.wait_for(checkpoint, Cause::Commands);
+            let is_exclusive = !self.steps[checkpoint].is_on_calling_thread;
+            let cause = if is_exclusive { Cause::Commands } else { Cause::CallingThread };
+            step.wait_for(checkpoint, cause);
         }
         if step.is_checkpoint {
             self.latest_checkpoint = Some(position);
@@ -157,6 +159,27 @@ impl<W: Work + ?Sized> Plan<W> {
             self.steps[position].timing.running += start.elapsed();
         }
         result
+    }
+
+    /// Does the work of a step that has halted the plan, on this thread and under its own ticket.
+    pub fn finish_here(
+        &mut self,
+        position: usize,
+        world: FrameWorld<'_>,
+        work: impl FnOnce(&mut W, &World),
+    ) {
+        self.work_at_checkpoint(position, |plan| {
+            let (step, body) = (&plan.steps[position], plan.works[position].get_mut());
+            #[cfg(feature = "parallel")]
+            let _turn =
+                world.shared.map(|queues| Place::wait_in_frame(queues, step.current_access()));
+            #[cfg(feature = "tracing")]
+            let _span = step.enter_span();
+            let run = AssertUnwindSafe(|| work(body, world.world));
+            // Every earlier step has ended, so this one has nobody to wait for.
+            let outcome = Precedence::default().during(|| without_systems(|| catch_unwind(run)));
+            outcome.unwrap_or_else(|payload| Failure::of_step(step, world.world, payload).raise());
+        });
     }
 
     /// What waits for what.

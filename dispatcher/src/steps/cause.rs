@@ -20,6 +20,8 @@ pub enum Cause {
     Condition,
     /// One of them is an exclusive step.
     Commands,
+    /// The first runs alone, on the calling thread.
+    CallingThread,
 }
 
 impl fmt::Display for Cause {
@@ -32,6 +34,7 @@ impl fmt::Display for Cause {
             Self::Barrier => "barrier",
             Self::Condition => "run condition",
             Self::Commands => "commands",
+            Self::CallingThread => "calling thread",
         })
     }
 }

@@ -20,6 +20,7 @@ pub struct Step {
     pub(crate) after: Vec<(usize, Cause)>,
     pub(crate) behind_barrier: bool,
     pub(crate) is_checkpoint: bool,
+    pub(crate) is_on_calling_thread: bool,
     is_junction: bool,
     #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
     pub(crate) keeps_precedence: bool,
@@ -50,6 +51,7 @@ impl Step {
             after: Vec::new(),
             behind_barrier: false,
             is_checkpoint: false,
+            is_on_calling_thread: false,
             is_junction: false,
             keeps_precedence: false,
             stage_and_group: None,
@@ -87,6 +89,12 @@ impl Step {
     /// Makes it a step that every later one waits for, and that may halt the run.
     pub fn checkpoint(self) -> Self {
         Self { is_checkpoint: true, ..self }
+    }
+
+    /// Makes it a checkpoint that halts so that the planner's own thread can do its work, through
+    /// `Plan::finish_here`.
+    pub fn on_calling_thread(self) -> Self {
+        Self { is_on_calling_thread: true, ..self.checkpoint() }
     }
 
     /// Takes the system's word for it that it is never cheap.
@@ -135,8 +143,14 @@ impl Step {
     #[inline]
     pub(crate) fn run<W: Work + ?Sized>(&self, work: &mut W, world: &World) -> Flow {
         #[cfg(feature = "tracing")]
-        let _span = tracing::info_span!("system", name = self.title()).entered();
+        let _span = (!self.is_on_calling_thread).then(|| self.enter_span());
         work.run(world)
+    }
+
+    #[cfg(feature = "tracing")]
+    #[inline]
+    pub(crate) fn enter_span(&self) -> tracing::span::EnteredSpan {
+        tracing::info_span!("system", name = self.title()).entered()
     }
 
     pub(crate) fn record(&mut self, flow: Flow, waiting: Duration, running: Duration) {
