@@ -8,7 +8,7 @@
 //! |---|---|
 //! | Create entities | [`WorldOps::spawn`], [`Bundle`], [`Commands`] |
 //! | Visit components | [`Join`], [`LendJoin`], `ParJoin`, [`Group`] |
-//! | Write and order systems | [`Param`], [`Schedule`], [`two_stage`] |
+//! | Write and order systems | [`Param`], [`Schedule`], [`Plugin`], [`two_stage`] |
 //! | React | [`Changed`], [`EventWriter`], [`JournalReader`] |
 //! | Use the world from another thread | `SharedWorld` |
 //! | See where time and memory go | [`Profile`], [`Graph`], [`WorldOps::inspect`] |
@@ -108,8 +108,9 @@ pub use self::{
     },
     non_send::{NonSend, NonSendMut},
     schedule::{
-        BuildError, Conflict, IntoLabel, IntoSystems, Label, RunError, Schedule, ScheduleBuilder,
-        ScheduleState, Stage, Systems, workload,
+        BuildError, Conflict, IfPresent, IntoLabel, IntoStage, IntoSystems, Label, Plugin,
+        RunError, Schedule, ScheduleBuilder, ScheduleState, Stage, Systems, if_present,
+        plugin_named, workload,
     },
     storage::{
         AccessMutReturn, AntiStorage, AnyStorage, ChangeSet, Component, Disabled, Drain, Entries,

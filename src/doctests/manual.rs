@@ -19,6 +19,7 @@ pages! {
     #[cfg(feature = "parallel")]
     Joins: "docs/joins.md",
     Migrating: "docs/migrating.md",
+    Plugins: "docs/plugins.md",
     #[cfg(feature = "serde")]
     Saving: "docs/saving.md",
     Storages: "docs/storages.md",

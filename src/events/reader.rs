@@ -104,7 +104,7 @@ impl<E: Event> Param for EventReader<'_, E> {
                 events.use_in_this_frame();
                 state.begin_unit(events);
             }
-            Callback::BeginStage(world) if state.unit == Some(Unit::FixedStep) => {
+            Callback::BeginFixedStep(world) if state.unit == Some(Unit::FixedStep) => {
                 state.begin_unit(Events::<E>::of(world));
             }
             Callback::Skipped(_) => _ = state.cursor.pass_to(state.end),

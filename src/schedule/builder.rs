@@ -1,42 +1,125 @@
 //! Collects a schedule's systems, and makes a plan of them.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use turnstile_dispatcher::internal::Plan;
+use shred::{Resource, World};
+use turnstile_dispatcher::MaybeSend;
 
 use super::{
-    BuildError, IntoSystems, Schedule, Stage, Systems,
-    calling_thread::OnCallingThread,
+    BuildError, IntoLabel, IntoStage, IntoSystems, Label, Plugin, Schedule, Stage, Systems,
+    assembly::Assembly,
     conflicts,
+    links::Rule,
     names::name_systems,
     order::{add_waits, sort},
     outline::{Node, Outline},
-    stage::{Checkpoint, StagePlan},
-    systems::Role,
-    task::{Errors, Reporter, Task},
+    plugin_list::PluginList,
+    plugin_tree::PluginTree,
+    setup::Setup,
+    stage_order::{Declaration, Side, StageName, StageOrder},
     timestep::Timestep,
 };
-use crate::{
-    registry::Groups,
-    system::{Callback, Place},
-};
+use crate::registry::Groups;
 
 /// Builds a [`Schedule`].
 #[derive(Default)]
 #[must_use = "call `build`"]
 pub struct ScheduleBuilder {
-    stages: std::collections::BTreeMap<Stage, Vec<Systems>>,
+    /// Each with the number of the plugin that added it.
+    systems: Vec<(StageName, Systems, Option<usize>)>,
+    stages: Vec<Declaration>,
+    rules: Vec<Rule>,
+    plugins: PluginList,
+    setups: Vec<Setup>,
     timestep: Timestep,
     name: String,
     #[cfg(feature = "parallel")]
-    pool: Option<std::sync::Arc<rayon::ThreadPool>>,
+    pool: Option<Arc<rayon::ThreadPool>>,
 }
 
 impl ScheduleBuilder {
     /// Adds a system, a workload or a tuple of them to a stage.
-    pub fn add<Marker>(mut self, stage: Stage, systems: impl IntoSystems<Marker>) -> Self {
-        self.stages.entry(stage).or_default().push(systems.into_systems());
+    pub fn add<Marker>(self, stage: Stage, systems: impl IntoSystems<Marker>) -> Self {
+        self.add_to(stage, systems)
+    }
+
+    /// [`add`](Self::add), for a stage that may be your own.
+    pub fn add_to<M>(mut self, stage: impl IntoStage, systems: impl IntoSystems<M>) -> Self {
+        self.systems.push((stage.into_stage(), systems.into_systems(), self.plugins.current));
         self
+    }
+
+    /// Adds a stage that runs just before `anchor`. See [`add_stage_after`](Self::add_stage_after).
+    pub fn add_stage_before(self, stage: impl Label, anchor: impl IntoStage) -> Self {
+        self.add_stage(stage.into_stage(), Side::Before, anchor.into_stage())
+    }
+
+    /// Adds a stage that runs just after `anchor`, and as often: beside [`Stage::Fixed`] in each
+    /// fixed step, and beside [`Stage::Startup`] once on each world.
+    ///
+    /// Stages on the same side of one anchor run as they are written. Adding one again in the same
+    /// place does nothing. The anchor and the systems may be added before this call or after it.
+    pub fn add_stage_after(self, stage: impl Label, anchor: impl IntoStage) -> Self {
+        self.add_stage(stage.into_stage(), Side::After, anchor.into_stage())
+    }
+
+    fn add_stage(mut self, stage: StageName, side: Side, anchor: StageName) -> Self {
+        self.stages.push(Declaration { stage, side, anchor });
+        self
+    }
+
+    /// Adds what a plugin has, unless it has been added already.
+    ///
+    /// # Panics
+    /// If the plugin returns another builder than it was given.
+    #[track_caller]
+    pub fn add_plugin<P: Plugin>(mut self, plugin: P) -> Self {
+        let plugin = Arc::new(plugin);
+        let Some(number) = self.plugins.begin(&plugin) else { return self };
+        self = P::build(&plugin, self);
+        assert!(
+            self.plugins.end(number),
+            "the plugin `{}` returned a new builder, so all that was added before is lost. Return \
+             the one that it was given",
+            P::name(&plugin)
+        );
+        self
+    }
+
+    /// Runs everything with the label `first` before everything with the label `second`, within each
+    /// stage that has both. A system, a workload's name and a [`Plugin`] are labels too.
+    ///
+    /// Unless both are plugins, `build` refuses an order that the stages wholly contradict.
+    pub fn order<M, N>(mut self, first: impl IntoLabel<M>, second: impl IntoLabel<N>) -> Self {
+        self.rules.push(Rule { labels: [first.into_key(), second.into_key()], is_order: true });
+        self
+    }
+
+    /// Allows what has one label to conflict with what has the other, as
+    /// [`ambiguous_with`](IntoSystems::ambiguous_with) does.
+    pub fn allow_conflicts<M, N>(
+        mut self,
+        one: impl IntoLabel<M>,
+        other: impl IntoLabel<N>,
+    ) -> Self {
+        self.rules.push(Rule { labels: [one.into_key(), other.into_key()], is_order: false });
+        self
+    }
+
+    /// Calls `setup` once for each world, on the calling thread, before any system is set up there.
+    /// Setups run as they are written. A plugin's runs once even if several schedules have the plugin.
+    ///
+    /// One that panics is not called again on that world, and the next frame goes on with the others.
+    /// Replacing the world in one is a panic.
+    pub fn on_setup(mut self, setup: impl Fn(&mut World) + MaybeSend + 'static) -> Self {
+        let plugin = self.plugins.current.map(|number| &mut self.plugins.entries[number]);
+        self.setups.push(Setup::new(setup, plugin));
+        self
+    }
+
+    /// A [setup](Self::on_setup) that gives each world a clone of `resource`, unless it has one.
+    pub fn with_resource<R: Resource + Clone + MaybeSend>(self, resource: R) -> Self {
+        self.on_setup(move |world| _ = world.entry().or_insert_with(|| resource.clone()))
     }
 
     /// Gives the schedule a stable name, which its [state](Schedule::state) carries.
@@ -59,8 +142,10 @@ impl ScheduleBuilder {
 
     /// Runs every system inside `pool`. Without one, cheap systems run on the calling thread, and the
     /// others share rayon's current pool with it.
+    ///
+    /// The exception is a system that stays [on the calling thread](IntoSystems::on_calling_thread).
     #[cfg(feature = "parallel")]
-    pub fn with_pool(mut self, pool: std::sync::Arc<rayon::ThreadPool>) -> Self {
+    pub fn with_pool(mut self, pool: Arc<rayon::ThreadPool>) -> Self {
         self.pool = Some(pool);
         self
     }
@@ -70,8 +155,11 @@ impl ScheduleBuilder {
         if self.timestep.step.is_zero() || self.timestep.max_steps == 0 {
             return Err(BuildError::ZeroTimestep);
         }
-        let mut outline = Outline::default();
-        self.stages.into_iter().for_each(|(stage, members)| outline.add_stage(stage, members));
+        if let Some(name) = self.plugins.duplicate {
+            return Err(BuildError::DuplicatePlugin { name });
+        }
+        let (stages, mut plugins) = (StageOrder::of(&self.stages)?, PluginTree::of(&self.plugins));
+        let mut outline = Outline::of(self.systems, &stages, &mut plugins)?;
         let names = name_systems(&mut outline.nodes);
         let clashes =
             outline.nodes.iter().filter_map(|node| node.step.access().clash(node.step.name()));
@@ -80,19 +168,15 @@ impl ScheduleBuilder {
             return Err(BuildError::SelfConflict { detail });
         }
         check_groups(&outline.nodes)?;
-        let allowances = outline.link()?;
+        let allowances = outline.link(&self.rules, &plugins, &stages)?;
         let sorted = sort(&outline.nodes)?;
-        conflicts::check(&outline.nodes, &sorted, &allowances)?;
+        conflicts::check(&outline.nodes, &sorted, &allowances, &plugins)?;
         let order = add_waits(&mut outline.nodes, &sorted);
 
-        let mut assembly = Assembly { positions: vec![0; order.len()], ..Assembly::default() };
-        order.iter().enumerate().for_each(|(position, &node)| assembly.positions[node] = position);
+        let mut assembly = Assembly::default();
         #[cfg(feature = "parallel")]
         assembly.plan.set_pool(self.pool);
-        let mut nodes: Vec<_> = outline.nodes.into_iter().map(Some).collect();
-        order
-            .iter()
-            .for_each(|&node| assembly.push(nodes[node].take().expect("it is ordered once")));
+        assembly.fill(outline.nodes, &order, &stages);
         let stable_name =
             |(position, node): (usize, &usize)| Some((position, names.get(*node)?.clone()?));
         Ok(Schedule {
@@ -102,6 +186,7 @@ impl ScheduleBuilder {
             name: self.name,
             stable_names: order.iter().enumerate().filter_map(stable_name).collect(),
             timestep: self.timestep,
+            setups: self.setups,
             worlds: Default::default(),
             set_up_for: None,
         })
@@ -118,57 +203,4 @@ fn check_groups(nodes: &[Node]) -> Result<(), BuildError> {
         }
     }
     Ok(())
-}
-
-/// Makes a plan of nodes that come in their final order.
-#[derive(Default)]
-struct Assembly {
-    /// Of each node, in the plan.
-    positions: Vec<usize>,
-    plan: Plan<Task>,
-    stages: Vec<StagePlan>,
-    errors: Errors,
-    place: Place,
-}
-
-impl Assembly {
-    fn push(&mut self, Node { stage, mut step, mut task, role, uses, links, applies, .. }: Node) {
-        let (position, is_fixed_stage) = (self.plan.all().end, stage == Stage::Fixed);
-        if self.stages.last().is_none_or(|latest| latest.stage != stage) {
-            self.plan.push_barrier();
-            self.stages.push(StagePlan::new(stage, position));
-            self.place = Place { is_fixed_stage, workers: self.plan.workers(), ..Place::default() };
-        }
-        let stage = self.stages.last_mut().expect("there is one by now");
-        stage.steps.end += 1;
-        stage.with_commands.extend(uses.has_commands.then_some(position));
-        stage.with_events.extend(uses.has_events.then_some(position));
-        if (uses.has_commands && self.place.follows_a_creator)
-            || (uses.has_events && is_fixed_stage)
-        {
-            stage.with_preparations.push(position);
-        }
-        if role == Role::ExclusiveSystem {
-            let is_in_pool = !uses.needs_calling_thread;
-            stage.checkpoints.push((position, Checkpoint::System { is_in_pool }));
-        } else if uses.needs_calling_thread {
-            stage.on_calling_thread.push(position);
-            (step, task.work) = (step.on_calling_thread(), Box::new(OnCallingThread(task.work)));
-        } else if !applies.is_empty() {
-            let mut systems: Vec<_> = applies.iter().map(|&node| self.positions[node]).collect();
-            systems.sort_unstable();
-            stage.checkpoints.push((position, Checkpoint::Workload(systems)));
-        }
-
-        task.notify(&mut Callback::TakePlace(&mut self.place));
-        task.work.report_to(Reporter { errors: self.errors.clone(), position });
-        if uses.may_create() {
-            self.place.follows_a_creator = true;
-            step = step.keeps_precedence();
-        }
-        for (earlier, cause) in links {
-            cause.into_iter().for_each(|cause| step.wait_for(self.positions[earlier], cause));
-        }
-        self.plan.push(step, Box::new(task));
-    }
 }

@@ -11,7 +11,8 @@ use turnstile_dispatcher::internal::{Slot, short_name};
 use turnstile_storages::internal::{WORD_BITS, ones};
 
 use super::{
-    BuildError, Conflict, error::MOST_CONFLICTS, links::Allowance, outline::Node, systems::Role,
+    BuildError, Conflict, error::MOST_CONFLICTS, links::Allowance, outline::Node,
+    plugin_tree::PluginTree, remedy::Remedies, systems::Role,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,6 +77,7 @@ pub(super) fn check(
     nodes: &[Node],
     sorted: &[usize],
     allowances: &[Allowance],
+    plugins: &PluginTree,
 ) -> Result<(), BuildError> {
     let (ties, sets) = ties(nodes, allowances);
     // For each set and each node, the bits of the current systems that are in it, or go before it.
@@ -109,17 +111,20 @@ pub(super) fn check(
                 .for_each(|&set| members[set] = 0);
         }
     }
-    let mut conflicts = found.into_iter().map(|pair| describe(pair.map(|node| &nodes[node])));
-    let Some(Conflict { systems, data }) = conflicts.next() else { return Ok(()) };
-    Err(BuildError::Ambiguous { systems, data, others: conflicts.collect() })
+    let Some((first, others)) = found.split_first() else { return Ok(()) };
+    let mut remedies = Remedies::new(nodes, plugins);
+    let mut conflict = |&pair: &[usize; 2]| describe(pair.map(|it| &nodes[it]), remedies.of(pair));
+    let Conflict { systems, data, remedy } = conflict(first);
+    let others = others.iter().map(conflict).collect();
+    Err(BuildError::Ambiguous { systems, data, remedy, others })
 }
 
-fn describe([one, other]: [&Node; 2]) -> Conflict {
+fn describe([one, other]: [&Node; 2], remedy: Option<String>) -> Conflict {
     let slots = one.step.access().conflicts(other.step.access()).map(|slot| slot.name());
     let events = [(one, other), (other, one)].into_iter().flat_map(|(sender, reader)| {
         sender.uses.sends.iter().filter(|event| reader.uses.reads_at_once.contains(event))
     });
     let mut data: Vec<_> = slots.chain(events.map(|(_, name)| short_name(name))).collect();
     data.dedup();
-    Conflict { systems: [one, other].map(|node| node.step.name().to_owned()), data }
+    Conflict { systems: [one, other].map(|node| node.step.name().to_owned()), data, remedy }
 }

@@ -15,6 +15,8 @@ pub enum BuildError {
         systems: [String; 2],
         /// The data that both use, and that one writes.
         data: Vec<String>,
+        /// What to write, if a plugin has added one of them and not the other.
+        remedy: Option<String>,
         /// The schedule's further conflicts, up to 100.
         others: Vec<Conflict>,
     },
@@ -31,6 +33,9 @@ pub enum BuildError {
         first: (String, Stage),
         /// What was declared to run second, and its earlier stage.
         second: (String, Stage),
+        /// The names of the two stages. For a stage of your own, the fields above have the built-in
+        /// one that it stands beside.
+        stages: [String; 2],
     },
     /// Nothing in the schedule has this label.
     #[non_exhaustive]
@@ -56,6 +61,18 @@ pub enum BuildError {
     },
     /// The fixed step, or the cap on steps in a frame, is zero.
     ZeroTimestep,
+    /// A plugin was added twice, and its [`is_same`](crate::Plugin::is_same) says that the two differ.
+    #[non_exhaustive]
+    DuplicatePlugin {
+        /// Its name.
+        name: String,
+    },
+    /// A stage of your own has no place, or two.
+    #[non_exhaustive]
+    MisplacedStage {
+        /// Names the stage, and what is wrong.
+        detail: String,
+    },
 }
 
 pub(super) const MOST_CONFLICTS: usize = 100;
@@ -68,25 +85,30 @@ pub struct Conflict {
     pub systems: [String; 2],
     /// The data that both use, and that one writes.
     pub data: Vec<String>,
+    /// What to write, if a plugin has added one of them and not the other.
+    pub remedy: Option<String>,
 }
 
 fn explain_conflict(
     f: &mut fmt::Formatter<'_>,
     systems: &[String; 2],
     data: &[String],
+    remedy: Option<&str>,
 ) -> fmt::Result {
     let ([first, second], data) = (systems, list(data, ", "));
-    if first == second {
+    if first == second && remedy.is_none() {
         return write!(
             f,
             "two systems called `{first}` conflict on {data}, and nothing says which goes first. If \
              one was added twice, remove it. Otherwise name them with `.label`, and order them"
         );
     }
+    let remedy = remedy.unwrap_or(
+        "Order them with `.before`, `.after` or `.chain()`, or allow the pair with `.ambiguous_with`",
+    );
     write!(
         f,
-        "`{first}` and `{second}` conflict on {data}, and nothing says which goes first. Order them \
-         with `.before`, `.after` or `.chain()`, or allow the pair with `.ambiguous_with`"
+        "`{first}` and `{second}` conflict on {data}, and nothing says which goes first. {remedy}"
     )
 }
 
@@ -97,11 +119,11 @@ fn list(names: &[String], separator: &str) -> String {
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Ambiguous { systems, data, others } => {
-                explain_conflict(f, systems, data)?;
+            Self::Ambiguous { systems, data, remedy, others } => {
+                explain_conflict(f, systems, data, remedy.as_deref())?;
                 for other in others {
                     writeln!(f)?;
-                    explain_conflict(f, &other.systems, &other.data)?;
+                    explain_conflict(f, &other.systems, &other.data, other.remedy.as_deref())?;
                 }
                 if others.len() == MOST_CONFLICTS {
                     f.write_str("\nThe list ends here, and there may be more")?;
@@ -111,14 +133,14 @@ impl fmt::Display for BuildError {
             Self::Cycle { systems } => write!(
                 f,
                 "the declared order has a cycle: {} -> {}. Remove one of these `before`, `after` or \
-                 `chain` links",
+                 `chain` links, or the `order` that made it",
                 list(systems, " -> "),
                 list(&systems[..systems.len().min(1)], "")
             ),
-            Self::AcrossStages { first: (first, late), second: (second, early) } => write!(
+            Self::AcrossStages { first: (first, _), second: (second, _), stages: [late, early] } => write!(
                 f,
-                "`{first}` is to run before `{second}`, but its stage {late:?} comes after \
-                 {early:?}. Move one of them, or remove that order"
+                "`{first}` is to run before `{second}`, but its stage {late} comes after \
+                 {early}. Move one of them, or remove that order"
             ),
             Self::UnknownLabel { label, used_by, known } if known.contains(label) => write!(
                 f,
@@ -128,10 +150,18 @@ impl fmt::Display for BuildError {
             Self::UnknownLabel { label, used_by, known } => write!(
                 f,
                 "`{used_by}` refers to `{label}`, but nothing in the schedule has that label. Add \
-                 it, or use one of {}",
+                 it, or use one of {}. If it may be absent, wrap it in `if_present`",
                 list(known, ", ")
             ),
-            Self::SelfConflict { detail } | Self::OverlappingGroups { detail } => f.write_str(detail),
+            Self::SelfConflict { detail }
+            | Self::OverlappingGroups { detail }
+            | Self::MisplacedStage { detail } => f.write_str(detail),
+            Self::DuplicatePlugin { name } => write!(
+                f,
+                "the plugin `{name}` is added twice, with settings that may differ, and one would be \
+                 lost. Add it once, or let its `Plugin::is_same` compare them, or give each its own \
+                 `Plugin::name`"
+            ),
             Self::ZeroTimestep => f.write_str(
                 "the fixed step or the cap on steps is zero, so the fixed stage could not keep time. \
                  Pass positive values to `with_fixed_step` and `with_max_fixed_steps`",

@@ -61,14 +61,33 @@ impl Schedule {
         if self.set_up_for != Some(identity.world_id) {
             self.set_up_for = None;
             Editor::new(world).resource(LazyUpdate::default);
+            self.run_setups(world, &identity);
             let stages =
-                self.stages.iter().filter(|plan| plan.stage != Stage::Startup || !has_started);
+                self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started);
             for position in stages.flat_map(|plan| plan.steps.clone()) {
                 self.plan.work_mut(position).setup(world);
             }
             self.set_up_for = Some(identity.world_id);
         }
         identity
+    }
+
+    #[cold]
+    fn run_setups(&mut self, world: &mut World, identity: &Identity) {
+        for position in self.stay(identity).setups_passed..self.setups.len() {
+            // Counted first: one that has panicked halfway must not do its first half again.
+            self.stay(identity).setups_passed += 1;
+            let setup = &mut self.setups[position];
+            if setup.claim(&mut GuestBook::of(world).plugins) {
+                setup.run(world);
+                assert!(
+                    identity.check(world).is_ok(),
+                    "{} replaced the world, so it would be due again on the new one. Replace the \
+                     world before the schedule runs, or in an exclusive system",
+                    setup.name()
+                );
+            }
+        }
     }
 
     fn begin_frame(&mut self, world: &mut World) -> Identity {
@@ -79,8 +98,7 @@ impl Schedule {
             self.stages[stage].wind_up(&mut self.plan, world);
         }
         self.errors.append(errors);
-        for stage in self.stages.iter().filter(|plan| plan.stage != Stage::Startup || !has_started)
-        {
+        for stage in self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started) {
             stage.begin_frame(&mut self.plan, world);
         }
         events::begin_frame(world);
@@ -102,21 +120,27 @@ impl Schedule {
         let stay = self.worlds.enter(host.identity.world_id, &mut self.plan);
         let stay = stay.expect("the guest book was signed");
         stay.leftover = self.timestep.leftover;
-        stay.has_started |= self.stages.first().is_none_or(|first| first.stage != Stage::Startup);
-        for (position, stage) in self.stages.iter().enumerate() {
-            *reached = position;
-            match stage.stage {
-                Stage::Startup if stay.has_started => {}
-                Stage::Startup => {
+        stay.has_started |= self.stages.first().is_none_or(|first| first.root != Stage::Startup);
+        let mut next = 0;
+        for stages in self.stages.chunk_by(|one, other| one.root == other.root) {
+            let (root, positions) = (stages[0].root, next..next + stages.len());
+            next = positions.end;
+            let runs = match root {
+                Stage::Startup if stay.has_started => continue,
+                Stage::Fixed => fixed_steps,
+                _ => 1,
+            };
+            for _ in 0..runs {
+                for (position, stage) in positions.clone().zip(stages) {
+                    *reached = position;
                     stage.run(&mut self.plan, host)?;
-                    stay.has_started = true;
-                    // Its cursors would keep events and removals that it will never read.
-                    swap(&mut self.plan, stage.steps.clone(), &mut Stash::default());
                 }
-                Stage::Fixed => {
-                    (0..fixed_steps).try_for_each(|_| stage.run(&mut self.plan, host))?
-                }
-                _ => stage.run(&mut self.plan, host)?,
+            }
+            if root == Stage::Startup {
+                stay.has_started = true;
+                // Their cursors would keep events and removals that they will never read.
+                let steps = 0..stages[stages.len() - 1].steps.end;
+                swap(&mut self.plan, steps, &mut Stash::default());
             }
         }
         Ok(())

@@ -31,26 +31,34 @@ impl Label for String {
 pub struct Key {
     family: TypeId,
     pub(super) name: Cow<'static, str>,
+    /// Set only where an order names the label, and never where something bears it.
+    pub(super) may_be_absent: bool,
 }
 
 impl Key {
+    pub(super) fn of<Family: 'static>(name: Cow<'static, str>) -> Self {
+        Self { family: TypeId::of::<Family>(), name, may_be_absent: false }
+    }
+
+    /// The label as its bearers have it.
+    pub(super) fn as_borne(&self) -> Self {
+        Self { may_be_absent: false, ..self.clone() }
+    }
+
     pub(super) fn of_label<L: Label>(label: &L) -> Self {
         let is_string = TypeId::of::<L>() == TypeId::of::<String>();
-        Self {
-            family: if is_string { TypeId::of::<&str>() } else { TypeId::of::<L>() },
-            name: label.name(),
-        }
+        if is_string { Self::of::<&str>(label.name()) } else { Self::of::<L>(label.name()) }
     }
 
     pub(super) fn of_system<S: 'static>() -> Self {
-        Self { family: TypeId::of::<S>(), name: system_name::<S>("").into() }
+        Self::of::<S>(system_name::<S>("").into())
     }
 }
 
-/// A [`Label`], or a system, which is its own label.
+/// A [`Label`], or a system or a [`Plugin`](crate::Plugin), which is its own label.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a label",
-    note = "use a string, a system's function, or a type that derives `Label`"
+    note = "use a string, a system's function, a plugin, or a type that derives `Label`"
 )]
 pub trait IntoLabel<Marker> {
     #[doc(hidden)]
@@ -61,6 +69,33 @@ pub struct IsLabel;
 pub struct IsFunction;
 pub struct IsDeclared;
 pub struct IsExclusive;
+pub struct IsOptional;
+
+/// A label that the schedule may lack. An order or an allowance that names it then does nothing,
+/// where it would otherwise be refused as a misspelling.
+///
+/// ```
+/// use turnstile_ecs::{if_present, prelude::*};
+///
+/// fn follow() {}
+///
+/// assert!(Schedule::builder().add(Stage::Update, follow.after("physics")).build().is_err());
+/// assert!(Schedule::builder().add(Stage::Update, follow.after(if_present("physics"))).build().is_ok());
+/// ```
+pub fn if_present<M>(label: impl IntoLabel<M>) -> IfPresent {
+    IfPresent(Key { may_be_absent: true, ..label.into_key() })
+}
+
+/// The result of [`if_present`].
+#[derive(Clone)]
+pub struct IfPresent(Key);
+
+#[diagnostic::do_not_recommend]
+impl IntoLabel<IsOptional> for IfPresent {
+    fn into_key(self) -> Key {
+        self.0
+    }
+}
 
 impl<L: Label> IntoLabel<IsLabel> for L {
     fn into_key(self) -> Key {

@@ -1,5 +1,6 @@
 //! Schedules: stages of labelled systems, checked when they are built, and run by the one planner.
 
+mod assembly;
 mod builder;
 mod calling_thread;
 mod conflicts;
@@ -11,8 +12,14 @@ mod links;
 mod names;
 mod order;
 mod outline;
+mod plugin;
+mod plugin_list;
+mod plugin_tree;
+mod remedy;
 mod run;
+mod setup;
 mod stage;
+mod stage_order;
 mod systems;
 mod task;
 mod timestep;
@@ -21,8 +28,9 @@ mod worlds;
 pub use self::{
     builder::ScheduleBuilder,
     error::{BuildError, Conflict, RunError},
-    label::{IntoLabel, Label},
+    label::{IfPresent, IntoLabel, Label, if_present},
+    plugin::{Plugin, plugin_named},
     run::{Schedule, ScheduleState},
-    stage::Stage,
+    stage_order::{IntoStage, Stage},
     systems::{IntoSystems, Systems, workload},
 };

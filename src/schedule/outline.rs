@@ -8,8 +8,10 @@ use turnstile_dispatcher::{
 };
 
 use super::{
-    Stage, Systems,
+    BuildError, Stage, Systems,
     label::Key,
+    plugin_tree::PluginTree,
+    stage_order::{StageId, StageName, StageOrder},
     systems::{Leaf, Role},
     task::{Flag, Task, WorkloadEnd},
 };
@@ -20,7 +22,7 @@ use crate::system::{Callback, Uses};
 pub(super) type Link = (usize, Option<Cause>);
 
 pub(super) struct Node {
-    pub(super) stage: Stage,
+    pub(super) stage: StageId,
     pub(super) step: Step,
     pub(super) task: Task,
     pub(super) role: Role,
@@ -35,7 +37,7 @@ pub(super) struct Node {
 
 impl Node {
     /// A node that is no system.
-    pub(super) fn plain(stage: Stage, step: Step, end: WorkloadEnd, links: Vec<Link>) -> Self {
+    pub(super) fn plain(stage: StageId, step: Step, end: WorkloadEnd, links: Vec<Link>) -> Self {
         let (uses, type_name, label, applies) = Default::default();
         let task = Task::new(Box::new(end), Vec::new());
         Self { stage, step, task, role: Role::Structure, uses, links, type_name, label, applies }
@@ -45,7 +47,7 @@ impl Node {
 /// A system or a group. Its conditions, members and end are neighbours among the nodes.
 #[derive(Clone)]
 pub(super) struct Item {
-    pub(super) stage: Stage,
+    pub(super) stage: StageId,
     pub(super) nodes: Range<usize>,
     /// Its first node that is no condition.
     pub(super) first_member: usize,
@@ -70,11 +72,32 @@ pub(super) struct Outline {
 }
 
 impl Outline {
-    pub(super) fn add_stage(&mut self, stage: Stage, members: Vec<Systems>) {
-        self.add(stage, Systems { members, ..Systems::default() }, Vec::new());
+    /// Also tells each plugin which items are its own.
+    pub(super) fn of(
+        added: Vec<(StageName, Systems, Option<usize>)>,
+        stages: &StageOrder,
+        plugins: &mut PluginTree,
+    ) -> Result<Self, BuildError> {
+        let place = |(stage, systems, plugin)| Ok((stages.id(&stage)?, systems, plugin));
+        let mut added = added.into_iter().map(place).collect::<Result<Vec<_>, _>>()?;
+        added.sort_by_key(|(stage, ..)| *stage);
+        let mut outline = Self::default();
+        for (stage, systems, plugin) in added {
+            let item = outline.add(stage, systems, Vec::new());
+            if let Some(plugin) = plugin {
+                // A plugin is ordered as a label around it would be.
+                plugins.add_item(plugin, Item { workload: None, ..item });
+            }
+        }
+        Ok(outline)
     }
 
-    fn add(&mut self, stage: Stage, systems: Systems, mut conditions: Vec<(usize, Flag)>) -> Item {
+    fn add(
+        &mut self,
+        stage: StageId,
+        systems: Systems,
+        mut conditions: Vec<(usize, Flag)>,
+    ) -> Item {
         let start = self.nodes.len();
         for (leaf, verdict) in systems.conditions {
             self.add_leaf(stage, leaf, &conditions);
@@ -121,19 +144,20 @@ impl Outline {
         item
     }
 
-    fn add_leaf(&mut self, stage: Stage, leaf: Leaf, conditions: &[(usize, Flag)]) {
+    fn add_leaf(&mut self, stage: StageId, leaf: Leaf, conditions: &[(usize, Flag)]) {
         let Leaf { step, work, role, type_name, label } = leaf;
         let verdicts = conditions.iter().map(|(_, verdict)| verdict.clone()).collect();
         let (mut task, mut uses) = (Task::new(work, verdicts), Uses::default());
         task.notify(&mut Callback::ListUses(&mut uses));
-        task.had_its_turn = (stage == Stage::Startup && role != Role::Condition).then_some(false);
+        task.had_its_turn =
+            (stage.root == Stage::Startup && role != Role::Condition).then_some(false);
         let links = conditions.iter().map(|&(node, _)| (node, Some(Cause::Condition))).collect();
         let applies = Vec::new();
         self.nodes.push(Node { stage, step, task, role, uses, links, type_name, label, applies });
     }
 
     /// Gives the workload that begins at `start` an end, if it has commands of its own.
-    fn end_workload(&mut self, stage: Stage, workload: &str, start: usize) {
+    fn end_workload(&mut self, stage: StageId, workload: &str, start: usize) {
         let (pending, mut links, mut applies) = (Flag::default(), Vec::new(), Vec::new());
         for (position, node) in self.nodes.iter_mut().enumerate().skip(start) {
             let applies_here = node.uses.has_commands && node.task.workload.is_none();

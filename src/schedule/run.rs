@@ -10,6 +10,7 @@ use turnstile_dispatcher::{Graph, Profile, internal::Plan};
 use super::{
     RunError, ScheduleBuilder,
     host::Way,
+    setup::Setup,
     stage::StagePlan,
     task::{Errors, Task},
     timestep::Timestep,
@@ -61,6 +62,7 @@ pub struct Schedule {
     /// Of each system, with its position.
     pub(super) stable_names: Vec<(usize, String)>,
     pub(super) timestep: Timestep,
+    pub(super) setups: Vec<Setup>,
     pub(super) worlds: Worlds,
     /// The world that the systems were last set up for. A specs-style system may keep what its
     /// `setup` made in its own fields, so it is set up at each change of world.
@@ -87,8 +89,9 @@ impl Schedule {
         ScheduleBuilder::default()
     }
 
-    /// Does what the first frame on a world would do first: creates the storages and default
-    /// resources that the systems take, and starts keeping events for their readers.
+    /// Does what the first frame on a world would do first: calls the builder's
+    /// [setups](ScheduleBuilder::on_setup), creates the storages and default resources that the
+    /// systems take, and starts keeping events for their readers.
     pub fn setup(&mut self, world: &mut World) {
         self.arrive(world);
     }
@@ -173,6 +176,6 @@ impl fmt::Debug for Schedule {
             let steps = self.plan.steps()[stage.steps.clone()].iter();
             steps.filter(|step| !step.is_junction()).map(|step| step.title()).collect()
         };
-        f.debug_map().entries(self.stages.iter().map(|stage| (stage.stage, names(stage)))).finish()
+        f.debug_map().entries(self.stages.iter().map(|stage| (&stage.name, names(stage)))).finish()
     }
 }

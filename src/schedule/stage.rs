@@ -9,37 +9,25 @@ use shred::World;
 use turnstile_dispatcher::internal::{FrameWorld, Plan, blame, without_systems};
 
 use super::{
+    Stage,
     host::{Host, Identity, Interruption},
+    stage_order::StageName,
     task::Task,
 };
 use crate::{system::Callback, world::WorldExt};
 
-/// A part of the frame. Stages run in this order, and each ends before the next begins.
-///
-/// At its end, a stage applies the commands that are left, logs its events, and calls `maintain`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Stage {
-    /// Runs only in the schedule's first frame on a world.
-    Startup,
-    /// For input, and whatever else the frame needs first.
-    First,
-    /// Runs once for each fixed timestep that has passed, which may be never or several times.
-    Fixed,
-    /// For most systems.
-    Update,
-    /// For drawing, and whatever else needs the finished frame.
-    Last,
-}
-
 /// A stage's part of the plan. Every list holds positions in the plan, in ascending order.
 pub(super) struct StagePlan {
-    pub(super) stage: Stage,
+    pub(super) name: StageName,
+    /// The built-in stage that it is or stands beside, which says how often it runs.
+    pub(super) root: Stage,
     pub(super) steps: Range<usize>,
     pub(super) with_commands: Vec<usize>,
     pub(super) with_events: Vec<usize>,
-    /// The systems that set indices aside, or note where a log ends, each time the stage begins.
-    pub(super) with_preparations: Vec<usize>,
+    /// The systems that set indices aside each time the stage begins.
+    pub(super) with_stocks: Vec<usize>,
+    /// In the first stage of the fixed step, the systems with events of all that step's stages.
+    pub(super) with_fixed_events: Vec<usize>,
     pub(super) checkpoints: Vec<(usize, Checkpoint)>,
     /// The systems that halt the planner too, but need no exclusive step.
     pub(super) on_calling_thread: Vec<usize>,
@@ -65,15 +53,16 @@ fn notify(plan: &mut Plan<Task>, systems: &[usize], callback: &mut Callback<'_>)
 }
 
 impl StagePlan {
-    pub(super) fn new(stage: Stage, start: usize) -> Self {
-        let (with_commands, with_events, with_preparations, checkpoints) = Default::default();
+    pub(super) fn new(name: StageName, root: Stage, start: usize) -> Self {
         Self {
-            stage,
+            name,
+            root,
             steps: start..start,
-            with_commands,
-            with_events,
-            with_preparations,
-            checkpoints,
+            with_commands: Vec::new(),
+            with_events: Vec::new(),
+            with_stocks: Vec::new(),
+            with_fixed_events: Vec::new(),
+            checkpoints: Vec::new(),
             on_calling_thread: Vec::new(),
         }
     }
@@ -87,9 +76,10 @@ impl StagePlan {
         plan: &mut Plan<Task>,
         host: &mut Host<'_>,
     ) -> Result<(), Interruption> {
-        if !self.with_preparations.is_empty() {
+        if !self.with_stocks.is_empty() || !self.with_fixed_events.is_empty() {
             host.exclusively(|world, _| {
-                notify(plan, &self.with_preparations, &mut Callback::BeginStage(world));
+                notify(plan, &self.with_fixed_events, &mut Callback::BeginFixedStep(world));
+                notify(plan, &self.with_stocks, &mut Callback::BeginStage(world));
                 Ok(())
             })?;
         }

@@ -16,7 +16,10 @@ use rustc_hash::FxHashMap;
 use shred::World;
 use turnstile_dispatcher::internal::Plan;
 
-use super::task::{Errors, Task};
+use super::{
+    setup::PluginRecord,
+    task::{Errors, Task},
+};
 use crate::{
     editor::Editor,
     entity::EntitiesRes,
@@ -27,6 +30,8 @@ use crate::{
 /// What describes one schedule on one world.
 #[derive(Default)]
 pub(super) struct Stay {
+    /// How many of the schedule's setups have begun, or been left out.
+    pub(super) setups_passed: usize,
     pub(super) has_started: bool,
     /// Time that has passed and is less than a fixed step.
     pub(super) leftover: Duration,
@@ -44,6 +49,7 @@ pub(super) struct GuestBook {
     pub(super) world_id: u64,
     entities: Weak<Reminders>,
     cells: Vec<Weak<Cell>>,
+    pub(super) plugins: PluginRecord,
 }
 
 impl GuestBook {
@@ -56,6 +62,7 @@ impl GuestBook {
                 world_id: NEXT_ID.fetch_add(1, Relaxed),
                 entities,
                 cells: Vec::new(),
+                plugins: PluginRecord::default(),
             });
         }
         world.get_mut().expect("it has just been inserted")

@@ -21,7 +21,9 @@ pub enum Callback<'a> {
     Setup(&'a mut World),
     /// For systems that use events.
     BeginFrame(&'a mut World),
-    /// For systems that use events or commands. In the fixed stage, it comes for each fixed step.
+    /// For systems that use events, in all the stages that repeat with a fixed step.
+    BeginFixedStep(&'a mut World),
+    /// For systems that use commands. In the fixed stage, it comes for each fixed step.
     BeginStage(&'a mut World),
     /// In the system's turn, before anything is fetched.
     Before(&'a World),

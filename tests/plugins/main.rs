@@ -2,8 +2,27 @@
 
 #![cfg(feature = "derive")]
 
+/// Checks that the first builder's error shows the call, and makes that very call on the second.
+macro_rules! pasted {
+    ($refused:expr, $builder:expr, .$method:ident($($label:expr),*)) => {{
+        let labels = [$(stringify!($label)),*].join(", ");
+        let line = format!("`.{}({labels})`", stringify!($method));
+        crate::refusal($refused).lines().for_each(|it| crate::support::assert_mentions(it, &[&line]));
+        $builder.$method($($label),*)
+    }};
+}
+
 mod calling_thread;
+mod game;
+mod identity;
+#[allow(dead_code)]
+#[path = "../foundations/meters.rs"]
+mod meters;
 mod non_send;
+mod orders;
+mod remedies;
+mod setup;
+mod stages;
 #[allow(dead_code)]
 #[path = "../behaviour/support.rs"]
 mod support;
