@@ -29,6 +29,8 @@ mod paged;
 mod panics;
 mod put_off;
 mod rows;
+mod shared;
+mod sparse;
 mod stamps;
 mod unprotected;
 mod vec;
@@ -44,6 +46,7 @@ pub use maps::{BTreeStorage, HashMapStorage};
 pub use masked::Masked;
 pub use null::NullStorage;
 pub use paged::PagedStorage;
+pub use shared::{Shared, SharedMut, SharedStorage};
 pub use unprotected::{
     AccessMut, DistinctStorage, SharedGetMutStorage, SliceAccess, TryDefault, UnprotectedStorage,
 };
@@ -63,5 +66,6 @@ pub mod internal {
     pub use crate::packed::{FirstRows, Packing, SliceRows};
     pub use crate::panics::HeldPanic;
     pub use crate::rows::{LentRows, Rows, SharedGetMutOnly};
+    pub use crate::sparse::SparseSet;
     pub use crate::walk::{Cursor, Span, Walk};
 }

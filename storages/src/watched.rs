@@ -29,7 +29,7 @@ const ADDED: u32 = 1;
 ///
 /// Mutable access gives a [`Mut`], and only a write through it counts as a change.
 pub struct WatchedStorage<T, S = VecStorage<T>> {
-    inner: S,
+    pub(crate) inner: S,
     /// `marks` and `generations` reach the word of every filled index.
     marks: Vec<SyncCell<[u8; WORD_BITS]>>,
     /// Who has the component at each index, so that a removal can name its entity.
