@@ -48,6 +48,8 @@ mod non_send;
 
 mod changes;
 
+mod lookup;
+
 mod group;
 
 mod events;
@@ -90,6 +92,7 @@ pub use turnstile_storages::{
     Mut, NullStorage, PagedStorage, SharedGetMutStorage, SliceAccess, Tracked, TryDefault,
     UnprotectedStorage, VecStorage, Watched, WatchedStorage, internal::SharedGetMutOnly,
 };
+pub use turnstile_storages::{Shared, SharedMut, SharedStorage};
 pub use {hibitset, hibitset::BitSet, shred, shrev, shrev::ReaderId};
 
 // A glob, so that our `SystemData` derive can shadow the one that shred may export beside its trait.
@@ -107,6 +110,7 @@ pub use self::{
         BitAnd, Join, JoinIter, JoinLendIter, LendJoin, LendJoinType, MaybeJoin, RepeatableLendGet,
     },
     non_send::{NonSend, NonSendMut},
+    lookup::{HashIndex, Key, Matches, OwnedMatches, Pairs, PointsAt, SortedIndex, UniqueError},
     schedule::{
         BuildError, Conflict, IfPresent, IntoLabel, IntoStage, IntoSystems, Label, Plugin,
         RunError, Schedule, ScheduleBuilder, ScheduleState, Stage, Systems, if_present,

@@ -18,6 +18,7 @@ pages! {
     FirstGame: "docs/first-game.md",
     #[cfg(feature = "parallel")]
     Joins: "docs/joins.md",
+    Lookups: "docs/lookups.md",
     Migrating: "docs/migrating.md",
     Plugins: "docs/plugins.md",
     #[cfg(feature = "serde")]
