@@ -5,6 +5,9 @@ use std::{any::TypeId, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
 use rustc_hash::FxBuildHasher;
 use shred::{Resource, World};
 use turnstile_dispatcher::internal::Workers;
+use turnstile_storages::internal::HeldPanic;
+
+use crate::handle::Entity;
 
 const PLACES: usize = u64::BITS as usize;
 
@@ -26,6 +29,18 @@ pub struct Editor<'w> {
     pub(crate) has_listeners: Option<bool>,
     /// Set while storages may put their share of the changes off, to do it side by side.
     backlog: Option<&'w mut Backlog>,
+    pub(crate) owed: Option<Box<Owed>>,
+}
+
+/// Gives a living entity a component's default, unless it has that component.
+pub(crate) type Requirement = fn(&mut Editor<'_>, Entity);
+
+/// What has to wait until the whole of a bundle is in.
+#[derive(Default)]
+pub(crate) struct Owed {
+    pub(crate) requirements: Vec<(Entity, Requirement)>,
+    /// Of a hook.
+    pub(crate) panic: HeldPanic,
 }
 
 /// The storages that have changes put off. Each does its own in the order in which they came, and
@@ -64,6 +79,7 @@ impl<'w> Editor<'w> {
             found: [const { MaybeUninit::uninit() }; PLACES],
             has_listeners: None,
             backlog: None,
+            owed: None,
         }
     }
 
@@ -83,6 +99,34 @@ impl<'w> Editor<'w> {
         if let Some(backlog) = &mut self.backlog {
             backlog.changes += changes;
             backlog.storages.extend(catch_up);
+        }
+    }
+
+    /// Ends a change that is made of several: meets requirements, and lets a hook's panic go on.
+    #[inline(always)]
+    pub(crate) fn pay_what_is_owed(&mut self) {
+        if self.owed.is_some() {
+            self.pay();
+        }
+    }
+
+    #[cold]
+    fn pay(&mut self) {
+        let mut panic = HeldPanic::default();
+        while let Some(owed) = self.owed.take() {
+            panic.absorb(owed.panic);
+            for (entity, require) in owed.requirements {
+                panic.catch(|| require(self, entity));
+            }
+        }
+        panic.resume();
+    }
+
+    /// Keeps a panic back until the change is whole.
+    #[inline]
+    pub(crate) fn owe_panic(&mut self, panic: HeldPanic) {
+        if !panic.is_empty() {
+            self.owed.get_or_insert_default().panic.absorb(panic);
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::{convert::Infallible, error::Error as StdError, fmt};
 
+use turnstile_dispatcher::internal::short_name;
+
 use crate::handle::{Entity, Generation};
 
 /// The error of an operation on a storage.
@@ -67,6 +69,78 @@ impl fmt::Display for WrongGeneration {
 }
 
 impl StdError for WrongGeneration {}
+
+/// Why a link was not made, or an entity not deleted. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RelationError {
+    /// This entity is not alive.
+    Dead(Entity),
+    /// The link would close a cycle in a relation that is acyclic.
+    #[non_exhaustive]
+    Cycle {
+        /// The type name of the relation.
+        relation: &'static str,
+        /// Each would be linked to the next, and the last to the first. The new link comes first.
+        cycle: Vec<Entity>,
+    },
+    /// The deletion would take the target of a relation that refuses that.
+    #[non_exhaustive]
+    StillLinked {
+        /// The type name of the relation.
+        relation: &'static str,
+        /// What would be left behind.
+        source: Entity,
+        /// What would have been deleted.
+        target: Entity,
+    },
+    /// A relation has as many links as a world can have entities.
+    #[non_exhaustive]
+    Full {
+        /// The type name of the relation.
+        relation: &'static str,
+    },
+}
+
+impl fmt::Display for RelationError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST_SHOWN: usize = 12;
+        match self {
+            Self::Dead(entity) => write!(
+                f,
+                "{entity:?} is not alive. Check `is_alive` before using a handle that was kept"
+            ),
+            Self::Cycle { relation, cycle } => {
+                write!(
+                    f,
+                    "`{}` is acyclic, and this link would close a cycle: ",
+                    short_name(relation)
+                )?;
+                cycle.iter().take(MOST_SHOWN).try_for_each(|entity| write!(f, "{entity:?} -> "))?;
+                if cycle.len() > MOST_SHOWN {
+                    write!(f, "({} more) -> ", cycle.len() - MOST_SHOWN)?;
+                }
+                cycle.iter().take(1).try_for_each(|first| write!(f, "{first:?}"))?;
+                f.write_str(". Unlink one of the others first")
+            }
+            Self::StillLinked { relation, source, target } => write!(
+                f,
+                "{source:?} is linked to {target:?} by `{}`, which refuses the deletion of a target. \
+                 Unlink or delete the source first",
+                short_name(relation)
+            ),
+            Self::Full { relation } => write!(
+                f,
+                "`{}` has {} links, which is the most that a relation holds. Unlink some, or split \
+                 it into several relations",
+                short_name(relation),
+                turnstile_storages::internal::MAX_INDICES
+            ),
+        }
+    }
+}
+
+impl StdError for RelationError {}
 
 /// Any error, boxed.
 pub struct BoxedErr(pub Box<dyn StdError + Send + Sync + 'static>);

@@ -9,7 +9,9 @@
 //! | Create entities | [`WorldOps::spawn`], [`Bundle`], [`Commands`] |
 //! | Visit components | [`Join`], [`LendJoin`], `ParJoin`, [`Group`] |
 //! | Write and order systems | [`Param`], [`Schedule`], [`Plugin`], [`two_stage`] |
-//! | React | [`Changed`], [`EventWriter`], [`JournalReader`] |
+//! | Relate entities | [`Relation`], [`Children`], [`Propagate`], [`WorldOps::instantiate`] |
+//! | Find entities by value | [`Storage::index`], [`SharedStorage`] |
+//! | React | [`Changed`], [`EventWriter`], [`WorldOps::observe`], [`State`], [`JournalReader`] |
 //! | Use the world from another thread | `SharedWorld` |
 //! | See where time and memory go | [`Profile`], [`Graph`], [`WorldOps::inspect`] |
 //! | Keep code written for specs | [`WorldExt`], [`System`], [`DispatcherBuilder`] |
@@ -54,6 +56,12 @@ mod group;
 
 mod events;
 
+mod relation;
+
+mod prefab;
+
+mod observe;
+
 mod deferred;
 
 mod world;
@@ -77,7 +85,7 @@ pub use shred::{
 #[cfg(all(feature = "derive", feature = "serde"))]
 pub use turnstile_derive::ConvertSaveload;
 #[cfg(feature = "derive")]
-pub use turnstile_derive::{Bundle, Component, Label, Param, SystemData};
+pub use turnstile_derive::{Bundle, Component, Label, MapEntities, Param, SystemData};
 #[cfg(feature = "parallel")]
 pub use turnstile_dispatcher::{
     AsyncDispatcher, ExclusiveTicket, ExclusiveTurn, SharedWorld, Ticket, TicketError, Turn,
@@ -99,27 +107,33 @@ pub use {hibitset, hibitset::BitSet, shred, shrev, shrev::ReaderId};
 pub use self::internal::traits::*;
 pub use self::{
     changes::{Added, ChangeReader, Changed, Changes, JournalReader, Journaled, Removed, Touched},
-    deferred::{CommandError, Commands, LazyBuilder, LazyUpdate, Spawned},
+    deferred::{Commands, LazyBuilder, LazyUpdate, Spawned},
     edit::{Builder, Bundle, EntityBuilder, EntityResBuilder, Spawner},
     entity::{CreateIterAtomic, Entities, EntitiesRes},
-    error::{BoxedErr, Error, WrongGeneration},
-    events::{Event, EventReader, EventWriter, Events, SameFrameReader},
+    error::{BoxedErr, Error, RelationError, WrongGeneration},
+    events::{CommandError, Event, EventReader, EventWriter, Events, SameFrameReader},
     group::{Group, Groupable},
-    handle::{Entity, Generation},
+    handle::{Entity, Generation, MapEntities},
     join::{
         BitAnd, Join, JoinIter, JoinLendIter, LendJoin, LendJoinType, MaybeJoin, RepeatableLendGet,
     },
-    non_send::{NonSend, NonSendMut},
     lookup::{HashIndex, Key, Matches, OwnedMatches, Pairs, PointsAt, SortedIndex, UniqueError},
+    non_send::{NonSend, NonSendMut},
+    observe::{DeleteOnExit, Old, On, OnInsert, OnRemove, OnReplace, State, States, in_state},
+    prefab::CloneError,
+    registry::OnDelete,
+    relation::{
+        ChildOf, Children, Link, Linked, Links, Propagate, ReadLinks, Related, Relation, WriteLinks,
+    },
     schedule::{
         BuildError, Conflict, IfPresent, IntoLabel, IntoStage, IntoSystems, Label, Plugin,
         RunError, Schedule, ScheduleBuilder, ScheduleState, Stage, Systems, if_present,
         plugin_named, workload,
     },
     storage::{
-        AccessMutReturn, AntiStorage, AnyStorage, ChangeSet, Component, Disabled, Drain, Entries,
-        Foreign, GenericReadStorage, GenericWriteStorage, GetManyError, InsertResult,
-        MaskedStorage, OccupiedEntry, PairedStorageRead, PairedStorageWriteExclusive,
+        AccessMutReturn, AntiStorage, AnyStorage, ChangeSet, Component, Declaration, Disabled,
+        Drain, Entries, Foreign, GenericReadStorage, GenericWriteStorage, GetManyError,
+        InsertResult, MaskedStorage, OccupiedEntry, PairedStorageRead, PairedStorageWriteExclusive,
         PairedStorageWriteShared, ReadStorage, RestrictedStorage, SharedGetOnly, Storage,
         StorageEntry, VacantEntry, WriteStorage,
     },
@@ -141,8 +155,9 @@ pub mod internal {
 
     pub use crate::{
         edit::{One, Parts},
+        handle::{Field, HasNoHandles},
         join::Lends,
-        registry::Declaration,
+        prefab::{Otherwise, Probe},
         system::Callback,
     };
 

@@ -30,20 +30,31 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     })
 }
 
-/// What the type tells a world's registry, if anything.
+/// What the type tells a world's registry. The derive for specs' users tells it nothing.
 fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>> {
-    let Some(name) = Options::of(input)?.stable_name else { return Ok(None) };
-    if input.generics.type_params().next().is_some()
-        || input.generics.const_params().next().is_some()
-    {
+    if !matches!(names, Names::Turnstile(_)) {
+        return Ok(None);
+    }
+    let Options { stable_name, requirements, is_left_out_of_clones, .. } = Options::of(input)?;
+    let generics = &input.generics;
+    let is_generic = generics.type_params().count() + generics.const_params().count() > 0;
+    if let Some(name) = stable_name.as_ref().filter(|_| is_generic) {
         let message = "a stable name stands for one type, so a generic type cannot have one: \
                        name a type that wraps each instance";
         return Err(Error::new_spanned(name, message));
     }
-    let internal = names.item("internal");
+    let [internal, declaration] = ["internal", "Declaration"].map(|item| names.item(item));
+    let stable_name = stable_name.iter();
+    let left_out = is_left_out_of_clones.then(|| quote!(.left_out_of_clones()));
     Ok(Some(quote! {
-        fn declare_to_registry(__declaration: &mut #internal::Declaration) {
-            __declaration.stable_name(#name);
+        fn declare_to_registry(__declaration: #declaration<Self>) -> #declaration<Self> {
+            #[allow(unused_imports)]
+            use #internal::Otherwise as _;
+            let __probe = #internal::Probe::<Self>(::std::marker::PhantomData);
+            __probe.if_map_entities(__probe.if_clone(__declaration))
+                #(.stable_name(#stable_name))*
+                #(.requires::<#requirements>())*
+                #left_out
         }
     }))
 }

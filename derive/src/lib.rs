@@ -9,6 +9,7 @@ mod bundle;
 mod component;
 mod label;
 mod manifest;
+mod mapping;
 mod names;
 mod param;
 mod saveload;
@@ -26,8 +27,13 @@ use crate::names::Names;
 /// named without arguments is given `<Self>`. Others are spelled out, as in
 /// `#[storage(FlaggedStorage<Self, VecStorage<Self>>)]`.
 ///
-/// `#[turnstile(name = "game.health")]` gives it a stable name, by which reports know it. No other
-/// component of the same world may have that name.
+/// | In `#[turnstile(..)]` | Effect |
+/// |---|---|
+/// | `name = "game.health"` | A stable name, which no other component of the same world may have |
+/// | `requires(A, B)` | An entity that gets this component gets the defaults of those that it lacks |
+/// | `left_out_of_clones` | Clones of an entity do not get this component |
+///
+/// If the type is `Clone` or `MapEntities` and is not generic, the derive tells worlds so.
 ///
 /// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(Component, attributes(storage, turnstile))]
@@ -68,6 +74,17 @@ pub fn system_data(input: TokenStream) -> TokenStream {
 )]
 pub fn convert_saveload(input: TokenStream) -> TokenStream {
     run(input, |input| saveload::expand(input, &Names::turnstile(input)?))
+}
+
+/// Lets the handles inside a struct or enum be rewritten, for clones.
+///
+/// It reaches each `Entity` through tuples, arrays, `Option`, `Box`, `Vec`, `VecDeque`, sets and maps,
+/// and goes into any other type that is `MapEntities`.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
+#[proc_macro_derive(MapEntities, attributes(turnstile))]
+pub fn map_entities(input: TokenStream) -> TokenStream {
+    run(input, |input| mapping::expand(input, &Names::turnstile(input)?))
 }
 
 /// Makes a struct of components and other bundles a bundle.

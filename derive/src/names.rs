@@ -4,7 +4,7 @@ use std::env;
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{DeriveInput, Error, LitStr, Path, Result};
+use syn::{DeriveInput, Error, LitStr, Path, Result, Token, Type, parenthesized, parse::Parse};
 
 use crate::manifest::{Among, dependency_name};
 
@@ -49,15 +49,27 @@ impl Names {
 pub struct Options {
     root: Option<Path>,
     pub stable_name: Option<LitStr>,
+    pub requirements: Vec<Type>,
+    pub is_left_out_of_clones: bool,
 }
 
 impl Options {
     pub fn of(input: &DeriveInput) -> Result<Self> {
-        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, or a stable name, as in `#[turnstile(name = "game.health")]`"#;
+        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)` or `left_out_of_clones`"#;
         let mut options = Self::default();
         for attribute in input.attrs.iter().filter(|attr| attr.path().is_ident("turnstile")) {
             attribute.parse_nested_meta(|option| {
                 let explain = |error: Error| Error::new(error.span(), USAGE);
+                if option.path.is_ident("left_out_of_clones") {
+                    options.is_left_out_of_clones = true;
+                    return Ok(());
+                }
+                if option.path.is_ident("requires") && option.input.peek(syn::token::Paren) {
+                    let list;
+                    parenthesized!(list in option.input);
+                    options.requirements.extend(list.parse_terminated(Type::parse, Token![,])?);
+                    return Ok(());
+                }
                 let text: LitStr =
                     option.value().and_then(|value| value.parse()).map_err(explain)?;
                 let is_repeated = if option.path.is_ident("crate") {

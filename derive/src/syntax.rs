@@ -1,8 +1,10 @@
 //! Pieces of syntax that several derives read or write.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
-use syn::{Data, DeriveInput, Error, Fields, Result};
+use syn::{
+    Data, DeriveInput, Error, Fields, GenericArgument, PathArguments, Result, Type, TypePath,
+};
 
 /// The fields of `input`, which must be a struct in order to derive `derive`.
 pub fn struct_fields<'a>(input: &'a DeriveInput, derive: &str) -> Result<&'a Fields> {
@@ -30,4 +32,27 @@ pub fn braced(fields: &Fields, values: &[impl ToTokens]) -> TokenStream {
 /// `(a, (b, ()))`, as a type, value or pattern. Unlike a flat tuple, it has no longest length.
 pub fn nested_pairs(items: impl DoubleEndedIterator<Item = impl ToTokens>) -> TokenStream {
     items.rfold(quote!(()), |tail, head| quote!((#head, #tail)))
+}
+
+/// A type's last name, and its arguments if all of them are types.
+pub fn split_path(path: &TypePath) -> (String, Vec<&Type>) {
+    let Some(last) = path.path.segments.last() else { return Default::default() };
+    let arguments = match &last.arguments {
+        PathArguments::AngleBracketed(list) => list.args.iter().map(as_type).collect(),
+        _ => None,
+    };
+    (last.ident.to_string(), arguments.unwrap_or_default())
+}
+
+fn as_type(argument: &GenericArgument) -> Option<&Type> {
+    if let GenericArgument::Type(ty) = argument { Some(ty) } else { None }
+}
+
+/// Whether a type is spelled with `Entity` in it.
+pub fn names_entity(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(name) => name == "Entity",
+        TokenTree::Group(group) => names_entity(group.stream()),
+        _ => false,
+    })
 }

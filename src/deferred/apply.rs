@@ -1,53 +1,19 @@
 //! The commands that can be queued, and how each applies.
 
-use std::{any::type_name, error::Error, fmt, iter::from_fn, marker::PhantomData};
+use std::{any::type_name, iter::from_fn, marker::PhantomData};
 
 use shred::World;
-use turnstile_dispatcher::{MaybeSend, internal::short_name};
+use turnstile_dispatcher::MaybeSend;
 
 use super::queue::{Applying, Command};
 use crate::{
     edit::{Bundle, Parts},
     editor::Editor,
-    events::{Event, Events},
+    events::{CommandError, Event, Events},
     handle::Entity,
+    prefab::{CloneError, Extent},
     storage::Component,
 };
-
-/// A command or lazy update that was skipped, because its entity had been deleted.
-///
-/// It is logged as a warning, and sent as an event if an `EventReader<CommandError>` has been set up.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct CommandError {
-    /// The dead entity.
-    pub entity: Entity,
-    /// `"spawn"`, `"delete"`, `"insert"` or `"remove"`.
-    pub action: &'static str,
-    /// The type name of the bundle. It is empty for a deletion.
-    pub bundle: &'static str,
-}
-
-impl fmt::Display for CommandError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "skipped `{}({:?}", self.action, self.entity)?;
-        if !self.bundle.is_empty() {
-            write!(f, ", {}", short_name(self.bundle))?;
-        }
-        f.write_str(")`: the entity was deleted before it applied. Order the system before the one that deletes")
-    }
-}
-
-impl Error for CommandError {}
-
-#[cold]
-fn report(editor: &mut Editor<'_>, entity: Entity, action: &'static str, bundle: &'static str) {
-    let error = CommandError { entity, action, bundle };
-    log::warn!("{error}");
-    if let Some(events) = editor.existing::<Events<CommandError>>() {
-        events.send(error);
-    }
-}
 
 pub(super) struct Spawn<B> {
     /// Set if the system asked for the handle.
@@ -67,12 +33,16 @@ impl<B: Bundle + MaybeSend + 'static> Command for Spawn<B> {
                 editor.spawn(bundle.into_parts());
                 if may_batch && front.left() >= WORTH_A_BATCH {
                     let unreserved = from_fn(|| front.next_if(|next| next.reserved.is_none()));
-                    editor.spawn_each(unreserved.map(|spawn| spawn.bundle.into_parts()), |_| ());
+                    editor.spawn_each(
+                        None,
+                        unreserved.map(|spawn| spawn.bundle.into_parts()),
+                        |_| (),
+                    );
                 }
                 continue;
             };
             if editor.spawn_reserved(entity, bundle.into_parts()).is_err() {
-                report(editor, entity, "spawn", type_name::<B>());
+                editor.report_dead(entity, "spawn", type_name::<B>());
             }
         }
     }
@@ -82,11 +52,60 @@ impl<B: Bundle + MaybeSend + 'static> Command for Spawn<B> {
 impl Command for Entity {
     fn apply(applying: &mut Applying<'_, '_>) {
         let (mut front, editor) = applying.front::<Self>();
-        let deletion = editor.delete(front.peek_some());
+        let streak = front.peek_all();
+        let refusal = editor.first_refusal(streak);
+        let deletion = editor.delete(&streak[..refusal.as_ref().map_or(streak.len(), |it| it.0)]);
         front.discard(deletion.deleted);
-        if let Some(dead) = deletion.conclude().err().and_then(|_| front.next()) {
-            report(editor, dead, "delete", "");
+        let has_met_the_dead = deletion.conclude().is_err();
+        if (has_met_the_dead || refusal.is_some())
+            && let Some(entity) = front.next()
+        {
+            let refusal = refusal.map(|(_, refusal)| refusal);
+            editor.report(CommandError { entity, action: "delete", bundle: "", refusal });
         }
+    }
+}
+
+pub(super) struct Instantiate<B> {
+    pub(super) template: Entity,
+    /// Set if the system asked for the handle.
+    pub(super) reserved: Option<Entity>,
+    pub(super) overrides: B,
+}
+
+impl<B: Bundle + MaybeSend + 'static> Command for Instantiate<B> {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        let (mut front, editor) = applying.front::<Self>();
+        let Some(Self { template, reserved, overrides }) = front.next() else { return };
+        if let Some(dead) = reserved.filter(|&entity| !editor.entities().is_alive(entity)) {
+            return editor.report_dead(dead, "instantiate", type_name::<B>());
+        }
+        let is_alike =
+            |next: &Self| next.template == template && next.reserved.or(reserved).is_none();
+        let alike = from_fn(|| front.next_if(is_alike)).map(|next| next.overrides);
+        let all = [overrides].into_iter().chain(alike).map(B::into_parts);
+        // Copies are made from the rows, so nothing may be put off.
+        let editor = &mut Editor::new(editor.world());
+        if let Err(error) = editor.instantiate((template, Extent::Tree), reserved, all) {
+            _ = editor.delete(reserved.as_slice()).conclude();
+            match error {
+                CloneError::Dead(_) => {
+                    editor.report_dead(template, "instantiate", type_name::<B>())
+                }
+                // As with a bundle that repeats a component, it is the program that is wrong.
+                _ => panic!("{error}"),
+            }
+        }
+    }
+}
+
+/// A change that is too rare to need a type of its own, and that leaves the world in its place.
+pub(super) struct Edit<F>(pub(super) F);
+
+impl<F: FnOnce(&mut Editor<'_>) + MaybeSend + 'static> Command for Edit<F> {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        let (front, editor) = applying.front::<Self>();
+        front.for_each(|Self(edit)| edit(editor));
     }
 }
 
@@ -97,7 +116,7 @@ impl<B: Bundle + MaybeSend + 'static> Command for Insert<B> {
         let (front, editor) = applying.front::<Self>();
         for Self(entity, bundle) in front {
             if editor.insert(entity, bundle.into_parts()).is_err() {
-                report(editor, entity, "insert", type_name::<B>());
+                editor.report_dead(entity, "insert", type_name::<B>());
             }
         }
     }
@@ -113,7 +132,7 @@ impl<C: Component, I: IntoIterator<Item = (Entity, C)> + MaybeSend + 'static> Co
         let (front, editor) = applying.front::<Self>();
         for (entity, component) in front.flat_map(|all| all.0) {
             if editor.insert(entity, component.into_parts()).is_err() {
-                report(editor, entity, "insert", type_name::<C>());
+                editor.report_dead(entity, "insert", type_name::<C>());
             }
         }
     }
@@ -126,7 +145,7 @@ impl<B: Bundle + 'static> Command for Remove<B> {
         let (front, editor) = applying.front::<Self>();
         for Self(entity, _) in front {
             if editor.discard::<B::Parts>(entity).is_err() {
-                report(editor, entity, "remove", type_name::<B>());
+                editor.report_dead(entity, "remove", type_name::<B>());
             }
         }
     }

@@ -1,8 +1,8 @@
 //! A function system's own queue of structural changes.
 
-use std::marker::PhantomData;
+use std::{any::TypeId, marker::PhantomData};
 
-use shred::{Fetch, World};
+use shred::{Fetch, ResourceId, World};
 use turnstile_dispatcher::{
     MaybeSend,
     internal::{Access, Precedence, Slot, Workers},
@@ -10,15 +10,17 @@ use turnstile_dispatcher::{
 use turnstile_storages::internal::HeldPanic;
 
 use super::{
-    apply::{Closure, Insert, Remove, SendEvent, Spawn},
+    apply::{Closure, Edit, Insert, Instantiate, Remove, SendEvent, Spawn},
     queue::Queue,
 };
 use crate::{
-    edit::{Bundle, bundle_type},
+    edit::{Bundle, Parts, bundle_type},
     editor::{Backlog, Editor},
     entity::{BundleType, EntitiesRes, Lane, fetch_entities},
     events::Event,
     handle::Entity,
+    observe::{self, States},
+    relation::{Link, Relation},
     system::{Callback, Param},
 };
 
@@ -53,7 +55,7 @@ pub struct Commands<'a> {
 /// The commands that need no handle in return.
 macro_rules! plain_commands {
     () => {
-        /// Deletes an entity and its components.
+        /// Deletes an entity and its components, unless a relation [refuses](crate::OnDelete::Refuse).
         #[inline]
         pub fn delete(&mut self, entity: Entity) {
             self.queue.push(entity);
@@ -76,6 +78,45 @@ macro_rules! plain_commands {
             self.queue.push(SendEvent(event));
         }
 
+        /// Links `source` to `target`, as [`Links::link`](crate::Links::link) would.
+        #[inline]
+        pub fn link(&mut self, source: Entity, data: impl Relation, target: Entity) {
+            self.insert(source, Link(data, target));
+        }
+
+        /// Removes the link between these two, if there is one.
+        pub fn unlink<R: Relation>(&mut self, source: Entity, target: Entity) {
+            self.edit(move |editor| drop(editor.table::<R>().0.unlink_ends([source, target])));
+        }
+
+        /// As [`WorldOps::trigger`](crate::WorldOps::trigger).
+        pub fn trigger(&mut self, entity: Entity, event: impl Event) {
+            self.edit(move |editor| observe::trigger(editor, entity, Vec::new(), event));
+        }
+
+        /// As [`WorldOps::bubble`](crate::WorldOps::bubble).
+        pub fn bubble<R: Relation>(&mut self, entity: Entity, event: impl Event) {
+            self.edit(move |editor| observe::bubble::<R>(editor, entity, event));
+        }
+
+        /// As [`WorldOps::set_state`](crate::WorldOps::set_state).
+        pub fn set_state(&mut self, state: impl States) {
+            self.edit(move |editor| observe::set_state(editor, state));
+        }
+
+        /// As [`WorldOps::set_dormant`](crate::WorldOps::set_dormant).
+        pub fn set_dormant(&mut self, entity: Entity, is_dormant: bool) {
+            self.edit(move |editor| {
+                if Editor::new(editor.world()).set_dormant(entity, is_dormant).is_err() {
+                    editor.report_dead(entity, "set_dormant", "");
+                }
+            });
+        }
+
+        fn edit(&mut self, edit: impl FnOnce(&mut Editor<'_>) + MaybeSend + 'static) {
+            self.queue.push(Edit(edit));
+        }
+
         /// Runs a closure on the whole world.
         pub fn run(&mut self, closure: impl FnOnce(&mut World) + MaybeSend + 'static) {
             self.queue.push(Closure(closure));
@@ -89,17 +130,46 @@ impl Commands<'_> {
     /// Creates an entity with a bundle's components. Call [`id`](Spawned::id) for its handle.
     #[inline]
     pub fn spawn<B: Bundle + MaybeSend + 'static>(&mut self, bundle: B) -> Spawned<'_> {
+        let (bundle, variant) = with_variant(bundle);
         let reserved = &mut self.queue.push(Spawn { reserved: None, bundle }).reserved;
-        Spawned {
-            reserved,
-            entities: &self.entities,
-            lane: self.lane,
-            precedence: &self.precedence,
-            bundle: bundle_type::<B::Parts>(),
-        }
+        let Self { entities, lane, precedence, .. } = self;
+        Spawned { reserved, entities, lane, precedence, bundle: bundle_type::<B::Parts>(variant) }
+    }
+
+    /// As [`WorldOps::instantiate`](crate::WorldOps::instantiate). Neighbouring calls for one template
+    /// are made as a batch, unless they ask for the [`id`](Spawned::id).
+    ///
+    /// A dead template is reported as a [`CommandError`](crate::CommandError). One that cannot be
+    /// cloned is a panic when the command applies.
+    pub fn instantiate<B: Bundle + MaybeSend + 'static>(
+        &mut self,
+        template: Entity,
+        overrides: B,
+    ) -> Spawned<'_> {
+        let command = self.queue.push(Instantiate { template, reserved: None, overrides });
+        // The template's components are not known yet, so these handles share words of their own.
+        let bundle = BundleType {
+            id: (TypeId::of::<Instantiate<B>>(), 0),
+            list: |members, _| members.push((ResourceId::new::<Instance<B>>(), "")),
+        };
+        let Self { entities, lane, precedence, .. } = self;
+        Spawned { reserved: &mut command.reserved, entities, lane, precedence, bundle }
     }
 
     plain_commands!();
+}
+
+/// Stands for the components of a template that `B` overrides.
+type Instance<B> = fn(B);
+
+#[inline(always)]
+fn with_variant<B: Bundle>(bundle: B) -> (B, u64) {
+    if B::Parts::OPTIONS == 0 {
+        return (bundle, 0);
+    }
+    let parts = bundle.into_parts();
+    let variant = parts.variant();
+    (B::from_parts(parts), variant)
 }
 
 /// A queued spawn.

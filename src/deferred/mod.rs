@@ -10,7 +10,6 @@ mod queue;
 #[cfg(feature = "parallel")]
 pub use self::par_commands::ParCommands;
 pub use self::{
-    apply::CommandError,
     commands::{Commands, Spawned},
     lazy::{LazyBuilder, LazyUpdate},
 };

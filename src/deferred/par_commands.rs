@@ -8,11 +8,18 @@ use turnstile_dispatcher::MaybeSend;
 
 use super::{
     Commands,
-    apply::{Closure, Insert, Remove, SendEvent, Spawn},
+    apply::{Closure, Edit, Insert, Instantiate, Remove, SendEvent, Spawn},
     commands::plain_commands,
     queue::Queue,
 };
-use crate::{edit::Bundle, events::Event, handle::Entity};
+use crate::{
+    edit::Bundle,
+    editor::Editor,
+    events::Event,
+    handle::Entity,
+    observe::{self, States},
+    relation::{Link, Relation},
+};
 
 /// The commands that one item of [`Commands::par_for_each`] can give.
 pub struct ParCommands {
@@ -24,6 +31,26 @@ impl ParCommands {
     #[inline]
     pub fn spawn(&mut self, bundle: impl Bundle + MaybeSend + 'static) {
         self.queue.push(Spawn { reserved: None, bundle });
+    }
+
+    /// [`spawn`](Self::spawn), and then a closure that gets the handle.
+    ///
+    /// A handle cannot be had sooner. To be the same in every run, it has to depend on how many the
+    /// earlier items take, and those may not have run yet.
+    pub fn spawn_then(
+        &mut self,
+        bundle: impl Bundle + MaybeSend + 'static,
+        then: impl FnOnce(&mut World, Entity) + MaybeSend + 'static,
+    ) {
+        self.run(|world| {
+            let entity = Editor::new(world).spawn(bundle.into_parts());
+            then(world, entity);
+        });
+    }
+
+    /// As [`Commands::instantiate`].
+    pub fn instantiate(&mut self, template: Entity, overrides: impl Bundle + MaybeSend + 'static) {
+        self.queue.push(Instantiate { template, reserved: None, overrides });
     }
 
     plain_commands!();

@@ -96,10 +96,7 @@ impl Queue {
             items: Box::new(VecDeque::<C>::new()),
             apply: C::apply,
         });
-        match self.streaks.back_mut() {
-            Some(streak) if streak.shelf == shelf && streak.left < u32::MAX => streak.left += 1,
-            _ => self.streaks.push_back(Streak { shelf, left: 1 }),
-        }
+        self.lengthen(shelf, 1);
         let items = self.shelves[shelf as usize].items().expect("shelves are matched by type");
         items.push_back(command);
         items.back_mut().expect("it has just been pushed")
@@ -138,12 +135,20 @@ impl Queue {
             shelf
         };
         let shelves: Vec<_> = other.shelves.iter_mut().map(adopt).collect();
-        self.streaks.extend(
-            other
-                .streaks
-                .iter()
-                .map(|streak| Streak { shelf: shelves[streak.shelf as usize], left: streak.left }),
-        );
+        for streak in other.streaks {
+            // Streaks are joined, so that they do not depend on how the work was split.
+            self.lengthen(shelves[streak.shelf as usize], streak.left);
+        }
+    }
+
+    #[inline(always)]
+    fn lengthen(&mut self, shelf: u32, count: u32) {
+        match self.streaks.back_mut() {
+            Some(streak) if streak.shelf == shelf && streak.left <= u32::MAX - count => {
+                streak.left += count;
+            }
+            _ => self.streaks.push_back(Streak { shelf, left: count }),
+        }
     }
 
     /// Applies every command in turn. After a panic, those not yet begun stay queued.
@@ -204,10 +209,10 @@ impl<C> Front<'_, C> {
         self.items.front().is_some_and(wanted).then(|| self.next())?
     }
 
-    /// The first commands, and at least one if any is left.
-    pub(super) fn peek_some(&self) -> &[C] {
-        let (first, _) = self.items.as_slices();
-        &first[..first.len().min(self.left())]
+    /// All that are left. Relations act after a whole batch of deletions, so where a batch ends must
+    /// not depend on how the commands lie in memory.
+    pub(super) fn peek_all(&mut self) -> &[C] {
+        &self.items.make_contiguous()[..*self.left as usize]
     }
 
     pub(super) fn discard(&mut self, count: usize) {

@@ -3,7 +3,8 @@
 use super::{One, Parts};
 use crate::storage::Component;
 
-/// A component, a tuple of up to 16 bundles, or a struct that derives `Bundle`.
+/// A component, a tuple of up to 16 bundles, an `Option` of a bundle, or a struct that derives
+/// `Bundle`. A [`Link`](crate::Link) and [`Children`](crate::Children) are bundles too.
 ///
 /// Entities that are spawned with the same components share their mask words, which keeps joins on
 /// their fast path however the world is mixed.
@@ -49,6 +50,21 @@ impl<T: Component> Bundle for T {
     #[inline(always)]
     fn from_parts(parts: One<T>) -> T {
         parts.0
+    }
+}
+
+/// `None` inserts nothing, and leaves what the entity has. Removal gives `None` for what it lacked.
+impl<B: Bundle> Bundle for Option<B> {
+    type Parts = Option<B::Parts>;
+
+    #[inline(always)]
+    fn into_parts(self) -> Self::Parts {
+        self.map(B::into_parts)
+    }
+
+    #[inline(always)]
+    fn from_parts(parts: Self::Parts) -> Self {
+        parts.map(B::from_parts)
     }
 }
 

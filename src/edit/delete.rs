@@ -31,7 +31,7 @@ impl Deletion {
 }
 
 impl Editor<'_> {
-    /// Deletes the entities in order, up to the first that is not alive.
+    /// Deletes the entities in order, up to the first that is not alive. Then their relations act.
     #[inline]
     pub(crate) fn delete(&mut self, entities: &[Entity]) -> Deletion {
         let mut panic = HeldPanic::default();
@@ -40,7 +40,11 @@ impl Editor<'_> {
         let mut refusal = None;
         let kill = |&&entity: &&Entity| living.kill(entity).map_err(|e| refusal = Some(e)).is_ok();
         let deleted = entities.iter().take_while(kill).count();
+        let has_relations = !living.registry.relations.is_empty();
         self.erase(&entities[..deleted], &mut panic);
+        if has_relations {
+            self.cascade(&entities[..deleted], &mut panic);
+        }
         Deletion { deleted, refusal, panic }
     }
 
@@ -53,7 +57,7 @@ impl Editor<'_> {
     }
 
     #[inline]
-    fn erase(&mut self, entities: &[Entity], panic: &mut HeldPanic) {
+    pub(super) fn erase(&mut self, entities: &[Entity], panic: &mut HeldPanic) {
         entities.chunks(BATCH).for_each(|batch| self.erase_batch(batch, panic));
         if self.has_listeners != Some(false) {
             panic.catch(|| self.tell_listeners(entities));

@@ -2,6 +2,7 @@
 
 mod builder;
 mod bundle;
+mod cascade;
 mod delete;
 mod parts;
 mod spawn;

@@ -13,14 +13,15 @@ use crate::{
 };
 
 #[inline(always)]
-pub(crate) fn bundle_type<P: Parts>() -> BundleType {
-    BundleType { id: TypeId::of::<P>(), list: P::list }
+pub(crate) fn bundle_type<P: Parts>(variant: u64) -> BundleType {
+    BundleType { id: (TypeId::of::<P>(), variant), list: P::list }
 }
 
 /// A single component, as a part.
 pub struct One<T>(pub(super) T);
 
-/// A bundle taken apart into [`One`], `()` and pairs.
+/// A bundle taken apart into [`One`], `()`, pairs, and the parts that are not *plain*: options, links
+/// and children. The provided items are for those.
 ///
 /// # Safety
 /// `list` names every storage that `fillers` borrows.
@@ -28,14 +29,23 @@ pub unsafe trait Parts: Sized + 'static {
     /// Writes to all the storages at once.
     type Fillers<'a>;
 
-    /// How many components there are.
-    const LEN: usize;
+    /// How many components there may be.
+    const LEN: usize = 0;
 
     /// How many of their storages may put changes off.
-    const PUTTING_OFF: usize;
+    const PUTTING_OFF: usize = 0;
 
-    /// Lists the storages.
-    fn list(members: &mut Members);
+    /// How many `Option`s there are.
+    const OPTIONS: u32 = 0;
+
+    /// A bit for each of the first 64 `Option`s that is `Some`.
+    #[inline(always)]
+    fn variant(&self) -> u64 {
+        0
+    }
+
+    /// Lists the storages of one variant.
+    fn list(_members: &mut Members, _variant: u64) {}
 
     /// Inserts the components. The entity is alive. Storages are registered if need be.
     fn insert(self, entity: Entity, editor: &mut Editor<'_>);
@@ -45,24 +55,33 @@ pub unsafe trait Parts: Sized + 'static {
 
     /// `remove`, for a caller that only drops them. All come out before any is dropped, so a `Drop`
     /// that panics leaves none behind.
-    fn discard(entity: Entity, editor: &mut Editor<'_>) -> impl Sized + use<Self>;
+    fn discard(entity: Entity, editor: &mut Editor<'_>) -> impl Sized + use<Self> {
+        Self::remove(entity, editor)
+    }
 
-    /// Registers the storages, with room for `count` more components below index `end`.
-    fn prepare(editor: &mut Editor<'_>, count: usize, end: usize);
+    /// Registers the storages, with room for `count` more components below index `end`. Returns
+    /// whether fillers will do: every part is plain, and no storage has reactions.
+    fn prepare(_editor: &mut Editor<'_>, _count: usize, _end: usize) -> bool {
+        false
+    }
 
     /// # Safety
-    /// The storages are prepared and distinct. Nothing else uses them, or changes the world, until
-    /// the fillers are dropped, and the fillers are not leaked.
-    unsafe fn fillers<'a>(editor: &mut Editor<'_>) -> Self::Fillers<'a>;
+    /// `prepare` has agreed, and the storages are distinct. Nothing else uses them, or changes the
+    /// world, until the fillers are dropped, and the fillers are not leaked.
+    unsafe fn fillers<'a>(_editor: &mut Editor<'_>) -> Self::Fillers<'a> {
+        unreachable!("`prepare` has refused")
+    }
 
     /// Prepares to fill `bits` of `word`.
-    fn begin_word(fillers: &mut Self::Fillers<'_>, registry: &Registry, word: usize, bits: usize);
+    #[inline(always)]
+    fn begin_word(_: &mut Self::Fillers<'_>, _: &Registry, _word: usize, _bits: usize) {}
 
     /// As `insert`.
     ///
     /// # Safety
     /// The latest `begin_word` was given the entity's index, and it has not been filled since.
-    unsafe fn fill(self, entity: Entity, fillers: &mut Self::Fillers<'_>);
+    #[inline(always)]
+    unsafe fn fill(self, _entity: Entity, _fillers: &mut Self::Fillers<'_>) {}
 }
 
 // SAFETY: it lists and borrows the storage of `T`.
@@ -72,7 +91,7 @@ unsafe impl<T: Component> Parts for One<T> {
     const LEN: usize = 1;
     const PUTTING_OFF: usize = MaskedStorage::<T>::MAY_PUT_OFF as usize;
 
-    fn list(members: &mut Members) {
+    fn list(members: &mut Members, _: u64) {
         members.push((ResourceId::new::<MaskedStorage<T>>(), type_name::<T>()));
     }
 
@@ -83,8 +102,7 @@ unsafe impl<T: Component> Parts for One<T> {
 
     #[inline(always)]
     fn discard(entity: Entity, editor: &mut Editor<'_>) -> impl Sized + use<T> {
-        if editor.puts_off::<T>() {
-            editor.discard_later::<T>(&[entity]);
+        if editor.puts_off::<T>() && editor.discard_later::<T>(&[entity]) {
             return None;
         }
         Self::remove(entity, editor)
@@ -92,15 +110,16 @@ unsafe impl<T: Component> Parts for One<T> {
 
     #[inline(always)]
     fn remove(entity: Entity, editor: &mut Editor<'_>) -> Option<Self> {
-        editor.existing::<MaskedStorage<T>>()?.remove(entity.id()).map(One)
+        editor.remove_component(entity).map(One)
     }
 
-    fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) {
+    fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) -> bool {
         editor.with_storage::<T, _>(|storage, entities| {
             storage.belong_to(entities);
             storage.rows.catch_up();
             storage.rows.reserve(count, end);
-        });
+            storage.reactions.is_none()
+        })
     }
 
     #[inline(always)]
@@ -126,11 +145,6 @@ unsafe impl<T: Component> Parts for One<T> {
 unsafe impl Parts for () {
     type Fillers<'a> = ();
 
-    const LEN: usize = 0;
-    const PUTTING_OFF: usize = 0;
-
-    fn list(_: &mut Members) {}
-
     #[inline(always)]
     fn insert(self, _: Entity, _: &mut Editor<'_>) {}
 
@@ -139,19 +153,49 @@ unsafe impl Parts for () {
         Some(())
     }
 
-    #[inline(always)]
-    fn discard(_: Entity, _: &mut Editor<'_>) -> impl Sized + use<> {}
-
-    fn prepare(_: &mut Editor<'_>, _: usize, _: usize) {}
+    fn prepare(_: &mut Editor<'_>, _: usize, _: usize) -> bool {
+        true
+    }
 
     #[inline(always)]
     unsafe fn fillers<'a>(_: &mut Editor<'_>) -> Self::Fillers<'a> {}
+}
+
+// SAFETY: it borrows nothing.
+unsafe impl<P: Parts> Parts for Option<P> {
+    type Fillers<'a> = ();
+
+    const LEN: usize = P::LEN;
+    const PUTTING_OFF: usize = P::PUTTING_OFF;
+    const OPTIONS: u32 = 1 + P::OPTIONS;
 
     #[inline(always)]
-    fn begin_word((): &mut (), _: &Registry, _: usize, _: usize) {}
+    fn variant(&self) -> u64 {
+        self.as_ref().map_or(0, |parts| parts.variant() << 1 | 1)
+    }
+
+    fn list(members: &mut Members, variant: u64) {
+        if variant & 1 == 1 {
+            P::list(members, variant >> 1);
+        }
+    }
 
     #[inline(always)]
-    unsafe fn fill(self, _: Entity, (): &mut ()) {}
+    fn insert(self, entity: Entity, editor: &mut Editor<'_>) {
+        if let Some(parts) = self {
+            parts.insert(entity, editor);
+        }
+    }
+
+    #[inline(always)]
+    fn remove(entity: Entity, editor: &mut Editor<'_>) -> Option<Self> {
+        Some(P::remove(entity, editor))
+    }
+
+    #[inline(always)]
+    fn discard(entity: Entity, editor: &mut Editor<'_>) -> impl Sized + use<P> {
+        P::discard(entity, editor)
+    }
 }
 
 // SAFETY: it lists and borrows what its halves do.
@@ -160,10 +204,16 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
 
     const LEN: usize = A::LEN + B::LEN;
     const PUTTING_OFF: usize = A::PUTTING_OFF + B::PUTTING_OFF;
+    const OPTIONS: u32 = A::OPTIONS + B::OPTIONS;
 
-    fn list(members: &mut Members) {
-        A::list(members);
-        B::list(members);
+    #[inline(always)]
+    fn variant(&self) -> u64 {
+        self.0.variant() | self.1.variant().unbounded_shl(A::OPTIONS)
+    }
+
+    fn list(members: &mut Members, variant: u64) {
+        A::list(members, variant);
+        B::list(members, variant.unbounded_shr(A::OPTIONS));
     }
 
     #[inline(always)]
@@ -182,9 +232,8 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
         (A::discard(entity, editor), B::discard(entity, editor))
     }
 
-    fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) {
-        A::prepare(editor, count, end);
-        B::prepare(editor, count, end);
+    fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) -> bool {
+        A::prepare(editor, count, end) & B::prepare(editor, count, end)
     }
 
     #[inline(always)]

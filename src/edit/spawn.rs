@@ -32,30 +32,36 @@ fn warn_of_repeat(component: &str) {
 impl Editor<'_> {
     /// Refuses a bundle that holds a component twice.
     #[inline(always)]
-    fn kind<P: Parts>(&mut self) -> Kind {
-        let kind = self.entities().kind(bundle_type::<P>());
+    pub(crate) fn kind<P: Parts>(&mut self, variant: u64) -> Kind {
+        let kind = self.entities().kind(bundle_type::<P>(variant));
         kind.unwrap_or_else(|component| refuse_repeat(component))
     }
 
     #[inline(always)]
     pub(crate) fn spawn<P: Parts>(&mut self, parts: P) -> Entity {
-        let kind = self.kind::<P>();
+        let kind = self.kind::<P>(parts.variant());
         let entity = self.entities().create_of_kind(kind);
         parts.insert(entity, self);
+        self.pay_what_is_owed();
         entity
     }
 
+    /// With a `kind`, the caller has more to insert, and pays what is owed.
     #[inline]
     pub(crate) fn spawn_each<P: Parts>(
         &mut self,
+        kind: Option<Kind>,
         batch: impl Iterator<Item = P>,
         mut spawned: impl FnMut(Entity),
     ) {
-        let kind = self.kind::<P>();
+        let own_kind = self.kind::<P>(0);
         let count = batch.size_hint().0.min(MAX_INDICES);
         let end =
             if count < WORD_BITS { 0 } else { self.entities().end_after(count).min(MAX_INDICES) };
-        P::prepare(self, count, end);
+        if !P::prepare(self, count, end) {
+            return self.spawn_one_by_one(kind, batch, spawned);
+        }
+        let kind = kind.unwrap_or(own_kind);
         let mut entities = self.locate::<EntitiesRes>().expect("the kind was found in it");
         // SAFETY: `kind` has refused a repeated storage, and the entities are another resource. The
         // iterator and `spawned` cannot reach the world, which `self` borrows, and both borrows
@@ -68,17 +74,36 @@ impl Editor<'_> {
         });
     }
 
+    #[inline(never)]
+    fn spawn_one_by_one<P: Parts>(
+        &mut self,
+        kind: Option<Kind>,
+        batch: impl Iterator<Item = P>,
+        mut spawned: impl FnMut(Entity),
+    ) {
+        for parts in batch {
+            let own_kind = self.kind::<P>(parts.variant());
+            let entity = self.entities().create_of_kind(kind.unwrap_or(own_kind));
+            spawned(entity);
+            parts.insert(entity, self);
+            if kind.is_none() {
+                self.pay_what_is_owed();
+            }
+        }
+    }
+
     /// Spawns under a handle that was given out beforehand.
     pub(crate) fn spawn_reserved<P: Parts>(
         &mut self,
         entity: Entity,
         parts: P,
     ) -> Result<(), WrongGeneration> {
-        self.kind::<P>();
+        self.kind::<P>(parts.variant());
         let entities = self.entities();
         entities.check(entity, "spawn")?;
         entities.commit(entity);
         parts.insert(entity, self);
+        self.pay_what_is_owed();
         Ok(())
     }
 
@@ -91,13 +116,14 @@ impl Editor<'_> {
         let entities = self.entities();
         entities.check(entity, "insert component for entity")?;
         if P::LEN > 1 {
-            let facts = entities.facts(bundle_type::<P>());
+            let facts = entities.facts(bundle_type::<P>(parts.variant()));
             if let Some(component) = facts.repeated.filter(|_| !facts.was_warned_of) {
                 facts.was_warned_of = true;
                 warn_of_repeat(component);
             }
         }
         parts.insert(entity, self);
+        self.pay_what_is_owed();
         Ok(())
     }
 
@@ -107,13 +133,16 @@ impl Editor<'_> {
         entity: Entity,
     ) -> Result<Option<P>, WrongGeneration> {
         self.entities().check(entity, "remove component from entity")?;
-        Ok(P::remove(entity, self))
+        let parts = P::remove(entity, self);
+        self.pay_what_is_owed();
+        Ok(parts)
     }
 
     #[inline(always)]
     pub(crate) fn discard<P: Parts>(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
         self.entities().check(entity, "remove component from entity")?;
         P::discard(entity, self);
+        self.pay_what_is_owed();
         Ok(())
     }
 }

@@ -14,9 +14,12 @@ pub(crate) struct Kind(pub(super) u32);
 /// A bundle type, and how to list its members the first time that it is met.
 #[derive(Clone, Copy)]
 pub(crate) struct BundleType {
-    pub(crate) id: TypeId,
-    pub(crate) list: fn(&mut Members),
+    pub(crate) id: BundleId,
+    pub(crate) list: fn(&mut Members, u64),
 }
+
+/// A type, and a bit for each of its `Option`s that is `Some`.
+type BundleId = (TypeId, u64);
 
 pub(crate) struct BundleFacts {
     pub(crate) kind: Kind,
@@ -27,10 +30,10 @@ pub(crate) struct BundleFacts {
 
 #[derive(Default)]
 pub(super) struct Kinds {
-    of_bundle: FxHashMap<TypeId, BundleFacts>,
+    of_bundle: FxHashMap<BundleId, BundleFacts>,
     of_set: FxHashMap<Vec<ResourceId>, Kind>,
     /// Spawns come in series of one bundle.
-    latest: Option<(TypeId, Kind)>,
+    latest: Option<(BundleId, Kind)>,
 }
 
 impl Kinds {
@@ -53,18 +56,27 @@ impl Kinds {
 
     #[inline(always)]
     pub(super) fn facts(&mut self, bundle: BundleType) -> &mut BundleFacts {
-        self.of_bundle.entry(bundle.id).or_insert_with(|| study(bundle.list, &mut self.of_set))
+        self.of_bundle.entry(bundle.id).or_insert_with(|| study(bundle, &mut self.of_set))
+    }
+
+    pub(super) fn of_set(&mut self, set: Vec<ResourceId>) -> Kind {
+        number(set, &mut self.of_set)
     }
 }
 
+fn number(mut set: Vec<ResourceId>, of_set: &mut FxHashMap<Vec<ResourceId>, Kind>) -> Kind {
+    set.sort();
+    set.dedup();
+    let next = Kind(of_set.len() as u32);
+    *of_set.entry(set).or_insert(next)
+}
+
 #[cold]
-fn study(list: fn(&mut Members), of_set: &mut FxHashMap<Vec<ResourceId>, Kind>) -> BundleFacts {
+fn study(bundle: BundleType, of_set: &mut FxHashMap<Vec<ResourceId>, Kind>) -> BundleFacts {
     let mut members = Members::new();
-    list(&mut members);
+    (bundle.list)(&mut members, bundle.id.1);
     members.sort();
     let repeated = members.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0].1);
-    members.dedup();
-    let next = Kind(of_set.len() as u32);
-    let kind = *of_set.entry(members.into_iter().map(|(id, _)| id).collect()).or_insert(next);
+    let kind = number(members.into_iter().map(|(id, _)| id).collect(), of_set);
     BundleFacts { kind, repeated, was_warned_of: false }
 }

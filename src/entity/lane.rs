@@ -142,8 +142,8 @@ mod tests {
     use super::*;
 
     fn bundle<const N: usize>() -> BundleType {
-        let list = |members: &mut Vec<_>| members.push((ResourceId::new::<[u8; N]>(), ""));
-        BundleType { id: TypeId::of::<[u8; N]>(), list }
+        let list = |members: &mut Vec<_>, _| members.push((ResourceId::new::<[u8; N]>(), ""));
+        BundleType { id: (TypeId::of::<[u8; N]>(), 0), list }
     }
 
     #[test]

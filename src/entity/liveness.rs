@@ -12,10 +12,12 @@ use crate::handle::Entity;
 
 #[derive(Default)]
 pub(super) struct Liveness {
-    /// Positive for an index in `alive`. Otherwise minus its last owner's generation, or 0.
+    /// Positive for an index in `alive` or `dormant`. Otherwise minus its last owner's generation, or 0.
     /// It covers whole words.
     generations: Vec<i32>,
     alive: BitSet,
+    /// Committed, and seen by no join.
+    pub(super) dormant: BitSet,
     /// Created through a shared reference, and not yet in `alive`.
     uncommitted: AtomicBitSet,
     /// Handed out for a spawn command that has not applied. Joins do not see these.
@@ -147,13 +149,28 @@ impl Liveness {
         }
     }
 
+    /// Hides a living entity from joins, or shows it again.
+    pub(super) fn set_dormant(&mut self, entity: Entity, is_dormant: bool) {
+        self.commit(entity);
+        let (from, to) = match is_dormant {
+            true => (&mut self.alive, &mut self.dormant),
+            false => (&mut self.dormant, &mut self.alive),
+        };
+        if from.remove(entity.id()) {
+            to.add(entity.id());
+            self.journal.reshape(entity.id() as usize / WORD_BITS);
+        }
+    }
+
     /// Ends a living entity. Returns whether its index has a generation left.
     #[inline]
     pub(super) fn kill(&mut self, entity: Entity) -> bool {
         self.commit(entity);
         let (index, generation) = (entity.id(), entity.generation().id());
         self.journal.reshape(index as usize / WORD_BITS);
-        self.alive.remove(index);
+        if !self.alive.remove(index) {
+            self.dormant.remove(index);
+        }
         if let Some(to_delete) =
             self.to_delete.get_mut().filter(|to_delete| to_delete.layer3() != 0)
         {

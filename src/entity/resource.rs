@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use hibitset::BitSetLike;
+use hibitset::{BitSet, BitSetLike};
 use parking_lot::Mutex;
-use shred::{Fetch, Read, World};
+use shred::{Fetch, Read, ResourceId, World};
 use turnstile_dispatcher::internal::Precedence;
 use turnstile_storages::{
     Index,
@@ -83,6 +83,16 @@ impl EntitiesRes {
         self.liveness.is_alive(e)
     }
 
+    /// Whether the entity is alive and [dormant](crate::WorldOps::set_dormant).
+    pub fn is_dormant(&self, e: Entity) -> bool {
+        self.dormant().contains(e.id()) && self.is_alive(e)
+    }
+
+    #[inline(always)]
+    pub(crate) fn dormant(&self) -> &BitSet {
+        &self.liveness.dormant
+    }
+
     #[inline]
     pub(crate) fn check(
         &self,
@@ -146,6 +156,11 @@ impl EntitiesRes {
         self.placement.get_mut().kinds.facts(bundle)
     }
 
+    /// The kind of the entities with these storages.
+    pub(crate) fn kind_of_set(&mut self, set: Vec<ResourceId>) -> Kind {
+        self.placement.get_mut().kinds.of_set(set)
+    }
+
     #[inline]
     pub(crate) fn create_of_kind(&mut self, kind: Kind) -> Entity {
         self.liveness.create(self.placement.get_mut().take(kind))
@@ -195,6 +210,11 @@ impl EntitiesRes {
     #[inline]
     pub(crate) fn commit(&mut self, entity: Entity) {
         self.liveness.commit(entity);
+    }
+
+    /// The caller does the same for the living entity's components.
+    pub(crate) fn set_dormant(&mut self, entity: Entity, is_dormant: bool) {
+        self.liveness.set_dormant(entity, is_dormant);
     }
 
     /// Ends an entity. The caller then erases its components.
@@ -262,7 +282,7 @@ mod tests {
             EntitiesRes::create_loose,
             |entities| entities.create(),
             |entities| {
-                let bundle = BundleType { id: std::any::TypeId::of::<()>(), list: |_| () };
+                let bundle = BundleType { id: (std::any::TypeId::of::<()>(), 0), list: |_, _| () };
                 let kind = entities.facts(bundle).kind;
                 entities.create_of_kind(kind)
             },

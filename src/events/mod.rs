@@ -3,6 +3,7 @@
 mod log;
 mod reader;
 mod same_frame;
+mod skipped;
 mod writer;
 
 pub(crate) use self::log::begin_frame;
@@ -10,5 +11,6 @@ pub use self::{
     log::{Event, Events},
     reader::EventReader,
     same_frame::SameFrameReader,
+    skipped::CommandError,
     writer::EventWriter,
 };

@@ -1,16 +1,20 @@
 //! The one registry: which types a world has, and what can be done with each without naming it.
 
+mod facts;
 mod groups;
 mod known;
 mod presence;
+mod relations;
 mod reminders;
 mod types;
 
 pub(crate) use self::{
+    facts::{Cloning, Copies, Facts, Interest, Lifecycle, MapHandles, OldValue},
     groups::Groups,
     known::{known_components, make_known},
     presence::Presence,
+    relations::{LinkList, RelationType},
     reminders::{Chore, Reminders},
     types::{ComponentType, ErasedStorage, Registry, TypeNumber, Upkeep},
 };
-pub use self::{groups::Members, types::Declaration};
+pub use self::{groups::Members, relations::OnDelete};

@@ -14,11 +14,6 @@ pub(crate) struct Presence {
 }
 
 impl Presence {
-    #[inline]
-    fn row(&self, word: usize) -> &[u32] {
-        self.cells.get(word * self.width..(word + 1) * self.width).unwrap_or_default()
-    }
-
     pub(super) fn add(&mut self, word: usize, TypeNumber(number): TypeNumber) {
         if self.width <= number / CELL_BITS {
             self.widen((number / CELL_BITS + 1).max(self.width + self.width / 4));
@@ -30,9 +25,16 @@ impl Presence {
     }
 
     pub(super) fn remove(&mut self, word: usize, TypeNumber(number): TypeNumber) {
-        if number / CELL_BITS < self.row(word).len() {
-            self.cells[word * self.width + number / CELL_BITS] &= !(1 << (number % CELL_BITS));
+        let cell = self.cells.get_mut(word * self.width + number / CELL_BITS);
+        if let Some(cell) = cell.filter(|_| number / CELL_BITS < self.width) {
+            *cell &= !(1 << (number % CELL_BITS));
         }
+    }
+
+    /// The types that are noted in a word.
+    pub(crate) fn in_word(&self, word: usize) -> impl Iterator<Item = TypeNumber> {
+        let cells = (0..self.width).flat_map(move |cell| Self::types(cell, self.cell(word, cell)));
+        cells.map(|(number, _)| number)
     }
 
     /// How many cells a row has.

@@ -13,11 +13,13 @@ pub(crate) enum Chore {
     Adopt,
     /// Its rows are out of order.
     Tidy,
+    /// It has news for observers, or components that lack what they require.
+    React,
 }
 
 /// Each world has one, so its address also tells worlds apart.
 #[derive(Default)]
-pub(crate) struct Reminders([List; 2]);
+pub(crate) struct Reminders([List; 3]);
 
 // No user code runs while a list is locked.
 impl std::panic::RefUnwindSafe for Reminders {}
@@ -43,6 +45,18 @@ impl Reminders {
     #[inline(always)]
     pub(crate) fn has_any(&self, chore: Chore) -> bool {
         self.0[chore as usize].has_any.load(Relaxed)
+    }
+
+    /// Asks for the chore on behalf of no storage.
+    pub(crate) fn ask_for_the_world(&self, chore: Chore) {
+        self.0[chore as usize].has_any.store(true, Relaxed);
+    }
+
+    /// Takes every reminder. Their order depends on timing.
+    pub(crate) fn take_all(&self, chore: Chore) -> Vec<TypeNumber> {
+        let list = &self.0[chore as usize];
+        list.has_any.store(false, Relaxed);
+        std::mem::take(&mut list.types.lock())
     }
 
     pub(crate) fn count(&self, chore: Chore) -> usize {

@@ -7,32 +7,21 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::short_name;
+use turnstile_storages::Index;
 
-use super::{Chore, Presence, Reminders};
+use super::{Chore, Facts, Presence, RelationType, Reminders};
 use crate::{editor::Editor, handle::Entity};
 
 /// A type's place in one world's registry.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct TypeNumber(pub(crate) usize);
 
-/// What a type tells the registry about itself, once for each world. Each feature that needs
-/// something of a type has a method here, which the derive calls.
-#[derive(Default)]
-pub struct Declaration {
-    stable_name: Option<&'static str>,
-}
-
-impl Declaration {
-    /// Gives the type a name that does not change when the Rust type is renamed or moved.
-    pub fn stable_name(&mut self, name: &'static str) {
-        self.stable_name = Some(name);
-    }
-}
-
 /// A storage whose type is not known.
 pub(crate) trait ErasedStorage {
     /// The enabled indices, and the disabled ones.
     fn masks(&self) -> (&BitSet, &BitSet);
+    /// Whether the component at an index is switched on, if there is one, dormant or not.
+    fn is_switched_on(&self, index: Index) -> Option<bool>;
     fn heap_bytes(&self) -> Option<usize>;
 }
 
@@ -44,16 +33,22 @@ pub(crate) enum Upkeep {
     Asked(Chore),
     /// This many frames have passed.
     Age(u32),
+    /// More has been declared of its type.
+    Redeclared,
+    SetDormant(Index, bool),
+    /// Only asks whether it has a component at an index, dormant or not.
+    Has(Index),
 }
 
 /// The erased operations of one component type.
 pub(crate) struct ComponentType {
     pub(crate) id: fn() -> ResourceId,
     pub(crate) rust_name: fn() -> &'static str,
-    pub(crate) declare: fn(&mut Declaration),
+    /// What the type says of itself.
+    pub(crate) declare: fn() -> Facts,
     /// Drops whatever components of this type the entities have.
     pub(crate) erase: fn(&mut Editor<'_>, &[Entity]),
-    /// Returns whether the world has the storage.
+    /// Returns whether the world has the storage, and for [`Upkeep::Has`] the component too.
     pub(crate) upkeep: fn(&mut Editor<'_>, Upkeep) -> bool,
     pub(crate) inspect: fn(&World, Look<'_>),
 }
@@ -61,21 +56,14 @@ pub(crate) struct ComponentType {
 type Look<'a> = &'a mut dyn FnMut(&dyn ErasedStorage);
 
 impl ComponentType {
-    fn declaration(&self) -> Declaration {
-        let mut declaration = Declaration::default();
-        (self.declare)(&mut declaration);
-        declaration
-    }
-
     /// Its stable name, or else its Rust name without the path.
     pub(crate) fn name(&self) -> String {
-        self.declaration().stable_name.map_or_else(|| short_name((self.rust_name)()), Into::into)
+        (self.declare)().stable_name.map_or_else(|| short_name((self.rust_name)()), Into::into)
     }
 }
 
-#[derive(Clone, Copy)]
 enum Entry {
-    Component(&'static ComponentType),
+    Component(&'static ComponentType, Arc<Facts>),
     /// What the type's log does when a frame begins.
     Event(fn(&mut World)),
 }
@@ -93,8 +81,8 @@ impl Types {
     fn enrol(&mut self, id: ResourceId, entry: Entry) -> TypeNumber {
         *self.numbers.entry(id).or_insert_with(|| {
             let number = TypeNumber(self.entries.len());
-            self.entries.push(entry);
             self.events.extend(matches!(entry, Entry::Event(_)).then_some(number));
+            self.entries.push(entry);
             number
         })
     }
@@ -107,6 +95,8 @@ pub struct Registry {
     types: Mutex<Types>,
     pub(crate) reminders: Arc<Reminders>,
     pub(crate) groups: super::Groups,
+    /// Sorted by name, so that a deletion's order does not depend on which was used first.
+    pub(crate) relations: Vec<&'static RelationType>,
     /// Whether the world has been searched for storages that were inserted by hand.
     pub(crate) was_searched: bool,
     /// The frames of all the schedules that have run on the world.
@@ -117,9 +107,9 @@ impl Registry {
     /// # Panics
     /// If another type has the same stable name.
     pub(crate) fn enrol_component(&self, component: &'static ComponentType) -> TypeNumber {
-        let (id, declaration) = ((component.id)(), component.declaration());
+        let (id, facts) = ((component.id)(), (component.declare)());
         let mut types = self.types.lock();
-        if let Some(name) = declaration.stable_name {
+        if let Some(name) = facts.stable_name {
             let holder = *types.stable_names.entry(name).or_insert(component);
             assert!(
                 (holder.id)() == id,
@@ -129,7 +119,28 @@ impl Registry {
                 (component.rust_name)(),
             );
         }
-        types.enrol(id, Entry::Component(component))
+        types.enrol(id, Entry::Component(component, Arc::new(facts)))
+    }
+
+    pub(crate) fn enrol_relation(&mut self, relation: &'static RelationType) {
+        if !self.relations.iter().any(|known| (known.id)() == (relation.id)()) {
+            self.relations.push(relation);
+            self.relations.sort_by_key(|relation| (relation.rust_name)());
+        }
+    }
+
+    /// What has been declared of a component type.
+    pub(crate) fn facts(&self, number: TypeNumber) -> Arc<Facts> {
+        match &self.types.lock().entries[number.0] {
+            Entry::Component(_, facts) => facts.clone(),
+            Entry::Event(_) => Arc::default(),
+        }
+    }
+
+    pub(crate) fn set_facts(&mut self, number: TypeNumber, new: Facts) {
+        if let Entry::Component(_, facts) = &mut self.types.get_mut().entries[number.0] {
+            *facts = Arc::new(new);
+        }
     }
 
     pub(crate) fn enrol_event(&mut self, id: ResourceId, begin_frame: fn(&mut World)) {
@@ -143,7 +154,7 @@ impl Registry {
     #[inline]
     pub(crate) fn component(&mut self, number: TypeNumber) -> Option<&'static ComponentType> {
         match self.types.get_mut().entries.get(number.0)? {
-            Entry::Component(component) => Some(component),
+            Entry::Component(component, _) => Some(component),
             Entry::Event(_) => None,
         }
     }
@@ -154,7 +165,7 @@ impl Registry {
         let types = self.types.get_mut();
         match types.entries[types.events.get(nth)?.0] {
             Entry::Event(begin_frame) => Some(begin_frame),
-            Entry::Component(_) => None,
+            Entry::Component(..) => None,
         }
     }
 

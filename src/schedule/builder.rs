@@ -1,9 +1,9 @@
 //! Collects a schedule's systems, and makes a plan of them.
 
-use std::{sync::Arc, time::Duration};
+use std::{any::type_name, sync::Arc, time::Duration};
 
 use shred::{Resource, World};
-use turnstile_dispatcher::MaybeSend;
+use turnstile_dispatcher::{MaybeSend, internal::short_name};
 
 use super::{
     BuildError, IntoLabel, IntoStage, IntoSystems, Label, Plugin, Schedule, Stage, Systems,
@@ -19,7 +19,12 @@ use super::{
     stage_order::{Declaration, Side, StageName, StageOrder},
     timestep::Timestep,
 };
-use crate::registry::Groups;
+use crate::{
+    deferred::Commands,
+    editor::Editor,
+    observe::{States, enter_first_state},
+    registry::Groups,
+};
 
 /// Builds a [`Schedule`].
 #[derive(Default)]
@@ -122,6 +127,16 @@ impl ScheduleBuilder {
         self.on_setup(move |world| _ = world.entry().or_insert_with(|| resource.clone()))
     }
 
+    /// Has each world enter this [`State`](crate::State) at the end of its Startup stage, unless it
+    /// is in one of that type by then.
+    pub fn with_state<S: States>(self, first: S) -> Self {
+        let enter = move |mut commands: Commands<'_>| {
+            let first = first.clone();
+            commands.run(|world| enter_first_state(&mut Editor::new(world), first));
+        };
+        self.add(Stage::Startup, enter.label(format!("first {}", short_name(type_name::<S>()))))
+    }
+
     /// Gives the schedule a stable name, which its [state](Schedule::state) carries.
     pub fn with_name(mut self, name: impl Into<String>) -> Self {
         self.name = name.into();
@@ -166,6 +181,10 @@ impl ScheduleBuilder {
         let detail = clashes.collect::<Vec<_>>().join("\n");
         if !detail.is_empty() {
             return Err(BuildError::SelfConflict { detail });
+        }
+        let observes = |node: &&Node| node.uses.topics.len() + node.uses.old_values.len() > 0;
+        if let Some(node) = outline.nodes.iter().find(observes) {
+            return Err(BuildError::MisplacedObserver { name: node.step.name().to_owned() });
         }
         check_groups(&outline.nodes)?;
         let allowances = outline.link(&self.rules, &plugins, &stages)?;

@@ -3,6 +3,7 @@
 use std::{error::Error, fmt};
 
 use super::Stage;
+use crate::observe::Fault;
 
 /// Why a schedule cannot be built. Its `Debug` form is its message, for `unwrap` and for `main`.
 #[derive(Clone, PartialEq, Eq)]
@@ -58,6 +59,12 @@ pub enum BuildError {
     OverlappingGroups {
         /// Names the system, the groups and the component.
         detail: String,
+    },
+    /// A system takes a parameter that only an observer can.
+    #[non_exhaustive]
+    MisplacedObserver {
+        /// The system's name.
+        name: String,
     },
     /// The fixed step, or the cap on steps in a frame, is zero.
     ZeroTimestep,
@@ -162,6 +169,11 @@ impl fmt::Display for BuildError {
                  lost. Add it once, or let its `Plugin::is_same` compare them, or give each its own \
                  `Plugin::name`"
             ),
+            Self::MisplacedObserver { name } => write!(
+                f,
+                "`{name}` takes a parameter of observers, and so has no place in a stage. Add it with \
+                 `.on_setup(|world| world.observe({name}))`"
+            ),
             Self::ZeroTimestep => f.write_str(
                 "the fixed step or the cap on steps is zero, so the fixed stage could not keep time. \
                  Pass positive values to `with_fixed_step` and `with_max_fixed_steps`",
@@ -182,7 +194,7 @@ impl Error for BuildError {}
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum RunError {
-    /// A system returned an error. The rest of the frame still ran. If several did, this is the
+    /// A system or an observer returned an error. The rest of the frame still ran. If several did, this is the
     /// first in schedule order, and the others are logged.
     #[non_exhaustive]
     System {
@@ -191,15 +203,31 @@ pub enum RunError {
         /// What it returned.
         source: Box<dyn Error + Send + Sync>,
     },
+    /// A chain of observers did not end, and was stopped. The rest of the frame still ran.
+    #[non_exhaustive]
+    EndlessObservers {
+        /// The names of those that kept it going, sorted.
+        observers: Vec<String>,
+    },
     /// A shared world refused the frame.
     #[cfg(feature = "parallel")]
     Ticket(turnstile_dispatcher::TicketError),
+}
+
+impl RunError {
+    pub(super) fn of_fault(fault: Fault) -> Self {
+        match fault {
+            Fault::Failed { observer, source } => Self::System { name: observer, source },
+            Fault::Endless { observers } => Self::EndlessObservers { observers },
+        }
+    }
 }
 
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::System { name, source } => write!(f, "system `{name}` failed: {source}"),
+            Self::EndlessObservers { observers } => f.write_str(&Fault::explain_endless(observers)),
             #[cfg(feature = "parallel")]
             Self::Ticket(error) => error.fmt(f),
         }
@@ -210,8 +238,7 @@ impl Error for RunError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         match self {
             Self::System { source, .. } => Some(&**source),
-            #[cfg(feature = "parallel")]
-            Self::Ticket(_) => None,
+            _ => None,
         }
     }
 }

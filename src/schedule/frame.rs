@@ -17,6 +17,8 @@ use crate::{
     deferred::LazyUpdate,
     editor::Editor,
     events,
+    observe::{Fault, react},
+    registry::Chore,
     system::{Callback, Stash},
 };
 
@@ -27,17 +29,21 @@ impl Schedule {
         mut way: Way<'_>,
         elapsed: Option<Duration>,
     ) -> Result<(), RunError> {
-        let identity = way.exclusively(|world| self.begin_frame(world))?;
-        let (mut host, mut stage) = (Host { way, identity }, 0);
+        let mut faults = Vec::new();
+        let Some(identity) = way.exclusively(|world| self.begin_frame(world, &mut faults))? else {
+            return self.take_errors(faults);
+        };
+        let (mut host, mut stage) = (Host { way, identity, faults }, 0);
         let outcome =
             catch_unwind(AssertUnwindSafe(|| self.run_stages(&mut host, elapsed, &mut stage)));
         if !matches!(outcome, Ok(Ok(()))) {
             self.wind_up(&mut host, stage);
         }
         match outcome {
-            Ok(Ok(()) | Err(Interruption::WorldReplaced)) => self.take_errors(),
+            Ok(Ok(()) | Err(Interruption::WorldReplaced)) => self.take_errors(host.faults),
             Ok(Err(Interruption::Refused(error))) => Err(error),
             Err(payload) => {
+                host.faults.drain(..).for_each(|it| log::error!("{}", RunError::of_fault(it)));
                 let errors = self.errors.take();
                 self.stay(&host.identity).errors.append(errors);
                 // The commands that are left go when their world does.
@@ -90,7 +96,8 @@ impl Schedule {
         }
     }
 
-    fn begin_frame(&mut self, world: &mut World) -> Identity {
+    /// Returns `None` if an observer has replaced the world.
+    fn begin_frame(&mut self, world: &mut World, faults: &mut Vec<Fault>) -> Option<Identity> {
         let identity = self.arrive(world);
         let Stay { has_started, errors, unfinished_stage, .. } = self.stay(&identity);
         let (has_started, errors) = (*has_started, errors.take());
@@ -98,15 +105,19 @@ impl Schedule {
             self.stages[stage].wind_up(&mut self.plan, world);
         }
         self.errors.append(errors);
+        let mut editor = Editor::new(world);
+        editor.count_frame();
+        editor.do_chores();
+        if editor.entities().registry.reminders.has_any(Chore::React) {
+            *faults = react(&mut editor, |_| ());
+            identity.check(world).ok()?;
+        }
         for stage in self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started) {
             stage.begin_frame(&mut self.plan, world);
         }
         events::begin_frame(world);
-        let mut editor = Editor::new(world);
-        editor.count_frame();
-        editor.do_chores();
         self.plan.begin_frame();
-        identity
+        Some(identity)
     }
 
     /// Leaves the position of the latest stage in `reached`.
@@ -152,7 +163,7 @@ impl Schedule {
         for &position in &stage.with_events {
             self.plan.work_mut(position).notify(&mut Callback::LetGo);
         }
-        let outcome = host.exclusively(|world, identity| {
+        let outcome = host.exclusively(|world, identity, _| {
             identity.check(world).map(|()| stage.wind_up(&mut self.plan, world))
         });
         if outcome.is_err() {
@@ -162,15 +173,19 @@ impl Schedule {
         }
     }
 
-    fn take_errors(&mut self) -> Result<(), RunError> {
+    fn take_errors(&mut self, faults: Vec<Fault>) -> Result<(), RunError> {
         let mut errors = self.errors.take();
+        if errors.is_empty() && faults.is_empty() {
+            return Ok(());
+        }
         // A system that has failed in several fixed steps is reported for the first.
         errors.sort_by_key(|(position, _)| *position);
         errors.dedup_by_key(|(position, _)| *position);
-        let mut errors = errors.into_iter().map(|(position, source)| RunError::System {
+        let errors = errors.into_iter().map(|(position, source)| RunError::System {
             name: self.plan.steps()[position].name().to_owned(),
             source,
         });
+        let mut errors = errors.chain(faults.into_iter().map(RunError::of_fault));
         let first = errors.next();
         errors.for_each(|error| log::error!("{error}"));
         first.map_or(Ok(()), Err)

@@ -6,7 +6,7 @@ use shred::World;
 use turnstile_dispatcher::internal::FrameWorld;
 
 use super::RunError;
-use crate::{entity::EntitiesRes, registry::Reminders};
+use crate::{entity::EntitiesRes, observe::Fault, registry::Reminders};
 
 pub(super) enum Way<'a> {
     Owned(&'a mut World),
@@ -61,20 +61,22 @@ impl Identity {
 pub(super) struct Host<'a> {
     pub(super) way: Way<'a>,
     pub(super) identity: Identity,
+    /// Of the frame's observers.
+    pub(super) faults: Vec<Fault>,
 }
 
 impl Host<'_> {
     #[inline]
     pub(super) fn exclusively(
         &mut self,
-        work: impl FnOnce(&mut World, &Identity) -> Result<(), Interruption>,
+        work: impl FnOnce(&mut World, &Identity, &mut Vec<Fault>) -> Result<(), Interruption>,
     ) -> Result<(), Interruption> {
         let (identity, is_owned) = (&self.identity, matches!(self.way, Way::Owned(_)));
         let checked = |world: &mut World| {
             if !is_owned {
                 identity.check(world)?;
             }
-            work(world, identity)
+            work(world, identity, &mut self.faults)
         };
         self.way.exclusively(checked).map_err(Interruption::Refused)?
     }

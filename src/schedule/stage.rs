@@ -14,7 +14,12 @@ use super::{
     stage_order::StageName,
     task::Task,
 };
-use crate::{system::Callback, world::WorldExt};
+use crate::{
+    editor::Editor,
+    observe::{Fault, react},
+    system::Callback,
+    world::maintain,
+};
 
 /// A stage's part of the plan. Every list holds positions in the plan, in ascending order.
 pub(super) struct StagePlan {
@@ -77,7 +82,7 @@ impl StagePlan {
         host: &mut Host<'_>,
     ) -> Result<(), Interruption> {
         if !self.with_stocks.is_empty() || !self.with_fixed_events.is_empty() {
-            host.exclusively(|world, _| {
+            host.exclusively(|world, _, _| {
                 notify(plan, &self.with_fixed_events, &mut Callback::BeginFixedStep(world));
                 notify(plan, &self.with_stocks, &mut Callback::BeginStage(world));
                 Ok(())
@@ -88,9 +93,10 @@ impl StagePlan {
         loop {
             let halted = host.by_tickets(|world| self.run_systems(plan, rest.clone(), world))?;
             rest.start = halted.map_or(rest.end, |checkpoint| checkpoint + 1);
-            host.exclusively(|world, identity| {
+            host.exclusively(|world, identity, faults| {
                 self.return_indices(plan, world, rest.start, &mut served);
-                let mut step = ExclusiveStep { stage: self, world, identity, served: &mut served };
+                let mut step =
+                    ExclusiveStep { stage: self, world, identity, faults, served: &mut served };
                 if let Some(checkpoint) = halted {
                     plan.work_at_checkpoint(checkpoint, |plan| step.pass(plan, checkpoint))?;
                 }
@@ -164,6 +170,7 @@ struct ExclusiveStep<'a> {
     world: &'a mut World,
     /// Checked after that code, which may put another world in this one's place.
     identity: &'a Identity,
+    faults: &'a mut Vec<Fault>,
     served: &'a mut Served,
 }
 
@@ -173,10 +180,12 @@ impl ExclusiveStep<'_> {
         match &checkpoints[checkpoints.partition_point(|(other, _)| *other < position)].1 {
             Checkpoint::Workload(systems) => {
                 plan.work_mut(position).run_exclusively(self.world);
-                self.apply(plan, systems)
+                self.apply(plan, systems)?;
+                self.react()
             }
             &Checkpoint::System { is_in_pool } => {
                 self.apply_all_before(plan, position)?;
+                self.react()?;
                 let world = &mut *self.world;
                 let mut run = |plan: &mut Plan<Task>| run_exclusive_system(plan, position, world);
                 if is_in_pool {
@@ -184,15 +193,24 @@ impl ExclusiveStep<'_> {
                 } else {
                     without_systems(|| run(plan))
                 }
-                self.identity.check(world)
+                self.identity.check(world)?;
+                self.react()
             }
         }
+    }
+
+    fn react(&mut self) -> Result<(), Interruption> {
+        self.faults.append(&mut react(&mut Editor::new(self.world), |_| ()));
+        self.identity.check(self.world)
     }
 
     fn end_stage(&mut self, plan: &mut Plan<Task>) -> Result<(), Interruption> {
         self.apply_all_before(plan, self.stage.steps.end)?;
         self.stage.publish(plan, self.world);
-        self.world.maintain();
+        let faults = maintain(self.world);
+        if !faults.is_empty() {
+            self.faults.extend(faults);
+        }
         self.identity.check(self.world)
     }
 

@@ -8,7 +8,7 @@ use std::{
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
 use turnstile_storages::{UnprotectedStorage, VecStorage};
 
-use crate::registry::Declaration;
+use super::Declaration;
 
 /// Data that an entity can have. Each component type picks its storage.
 ///
@@ -35,7 +35,9 @@ pub trait Component: Any + Sized {
 
     /// Tells a world's registry what its features need of this type.
     #[doc(hidden)]
-    fn declare_to_registry(_declaration: &mut Declaration) {}
+    fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
+        declaration
+    }
 }
 
 /// Makes a component of another crate's type. It dereferences to the value, and is kept in a

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 use hibitset::BitSetAll;
-use turnstile_storages::{AccessMut, Index};
+use turnstile_storages::Index;
 
 use super::{AccessMutReturn, Component, MaskedStorage, Storage};
 use crate::{
@@ -117,7 +117,8 @@ impl<'a, T: Component, D: DerefMut<Target = MaskedStorage<T>>> OccupiedEntry<'a,
 
     /// Swaps the component for another.
     pub fn insert(&mut self, component: T) -> T {
-        std::mem::replace(self.get_mut().access_mut(), component)
+        let Storage { data, entities, .. } = &mut *self.storage;
+        data.insert(entities, entities.entity(self.id), component).expect(OCCUPIED)
     }
 
     /// Takes the component out.
@@ -136,11 +137,17 @@ impl<'a, T: Component, D: DerefMut<Target = MaskedStorage<T>>> VacantEntry<'a, '
     /// Fills the place.
     ///
     /// # Panics
-    /// If no entity has the index, since its next owner would inherit the component.
+    /// If no entity has the index, since its next owner would inherit the component. If its entity
+    /// is dormant, since that would hide the component.
     #[inline]
     #[track_caller]
     pub fn insert(self, component: T) -> AccessMutReturn<'a, T> {
         let entity = self.storage.entities.entity(self.id);
+        assert!(
+            !self.storage.entities.is_dormant(entity),
+            "cannot fill the entry of {entity:?}: it is dormant, so its components cannot be borrowed \
+             mutably. Wake it first, or use `insert`"
+        );
         assert!(
             self.storage.insert(entity, component).is_ok(),
             "cannot fill the entry at index {}: no entity has that index. Join `entries()` with `&entities`",

@@ -20,7 +20,8 @@ pub type InsertResult<T> = Result<Option<T>, Error>;
 /// The components of one type. Usually named as [`ReadStorage`](crate::ReadStorage) or
 /// [`WriteStorage`](crate::WriteStorage).
 ///
-/// A stale handle gets `None` or `Err`. A [disabled](Self::disable) component counts as absent.
+/// A stale handle gets `None` or `Err`. A [disabled](Self::disable) component counts as absent, and so
+/// do those of a [dormant](crate::WorldOps::set_dormant) entity.
 pub struct Storage<'e, T, D> {
     pub(crate) data: D,
     pub(crate) entities: Fetch<'e, EntitiesRes>,
@@ -46,6 +47,11 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     #[inline]
     pub fn get(&self, e: Entity) -> Option<&T> {
         self.data.rows.get(e.id()).filter(|_| self.entities.is_alive(e))
+    }
+
+    /// The component of a [dormant](crate::WorldOps::set_dormant) entity, enabled or not.
+    pub fn get_dormant(&self, e: Entity) -> Option<&T> {
+        self.data.rows.get_filled(e.id()).filter(|_| self.entities.is_dormant(e))
     }
 
     /// Whether the entity has this component.

@@ -31,7 +31,7 @@ impl<T, S: SharedGetMutStorage<T> + turnstile_storages::DistinctStorage> crate::
 
 /// A mask, and a cursor that gives many of its rows at once.
 #[inline(always)]
-pub(super) fn shared_rows<T, S: UnprotectedStorage<T>>(
+pub(crate) fn shared_rows<T, S: UnprotectedStorage<T>>(
     rows: &mut Masked<T, S>,
 ) -> (&BitSet, SharedGetMutOnly<'_, T, S>) {
     // SAFETY: the storage goes to a cursor, which adds and removes no index.

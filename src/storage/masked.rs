@@ -1,15 +1,17 @@
 //! The resource that holds one component type, and the one write path into it.
 //!
 //! Guards, entries, builders, bundles, commands and loads all end at [`MaskedStorage::insert`] or at
-//! a [`StorageFiller`], and whatever takes a component out ends at `remove`, `drop` or `clear`.
+//! a [`StorageFiller`], and whatever takes a component out ends at `remove`, `drop` or `clear`. A
+//! storage that has reactions is never given to a filler.
 
+use hibitset::BitSetLike;
 use shred::CastFrom;
 use turnstile_storages::{
     Index, Masked,
-    internal::{Filler, WORD_BITS},
+    internal::{Filler, HeldPanic, WORD_BITS, indices},
 };
 
-use super::{Component, attachments::Attachments, tenancy::Tenancy};
+use super::{Component, attachments::Attachments, reactions::MaybeReactions, tenancy::Tenancy};
 use crate::{
     entity::EntitiesRes,
     handle::Entity,
@@ -24,6 +26,7 @@ pub struct MaskedStorage<T: Component> {
     pub(crate) rows: Masked<T, T::Storage>,
     pub(super) tenancy: Tenancy,
     pub(super) is_in_backlog: bool,
+    pub(crate) reactions: MaybeReactions,
     pub(crate) attachments: Attachments,
 }
 
@@ -37,18 +40,33 @@ impl<T: Component> MaskedStorage<T> {
     /// Wraps an empty storage.
     pub fn new(inner: T::Storage) -> Self {
         make_known(Self::TYPE);
-        let (tenancy, attachments) = Default::default();
-        Self { rows: Masked::new(inner), tenancy, is_in_backlog: false, attachments }
+        let (tenancy, reactions, attachments) = Default::default();
+        Self { rows: Masked::new(inner), tenancy, is_in_backlog: false, reactions, attachments }
     }
 
     /// Drops every component.
     pub fn clear(&mut self) {
-        self.rows.clear();
+        let mut panic = HeldPanic::default();
+        if self.reactions.is_some() {
+            for index in Vec::from_iter(indices(self.rows.filled())) {
+                panic.absorb(self.tell_of_removal(index));
+            }
+        }
+        panic.catch(|| self.rows.clear());
+        panic.resume();
     }
 
     /// Takes out the component at an index.
     #[inline]
     pub fn remove(&mut self, id: Index) -> Option<T> {
+        if self.reactions.is_some() {
+            return self.after_telling(id, Self::remove_row);
+        }
+        self.remove_row(id)
+    }
+
+    #[inline(always)]
+    pub(super) fn remove_row(&mut self, id: Index) -> Option<T> {
         let old = self.rows.remove(id);
         self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
         old
@@ -57,17 +75,70 @@ impl<T: Component> MaskedStorage<T> {
     /// Drops the component at an index, if there is one.
     #[inline]
     pub fn drop(&mut self, id: Index) {
+        if self.reactions.is_some() {
+            return self.after_telling(id, Self::drop_row);
+        }
+        self.drop_row(id);
+    }
+
+    #[inline(always)]
+    fn drop_row(&mut self, id: Index) {
         self.rows.discard(id);
         self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+    }
+
+    #[inline(never)]
+    fn after_telling<R>(&mut self, id: Index, take_out: impl FnOnce(&mut Self, Index) -> R) -> R {
+        let panic = self.tell_of_removal(id);
+        let taken = take_out(self, id);
+        panic.resume();
+        taken
     }
 
     /// Gives a component to an entity that is alive among `entities`.
     #[inline]
     pub(crate) fn insert(&mut self, entities: &EntitiesRes, entity: Entity, value: T) -> Option<T> {
         self.enter(entities, entity);
+        if self.is_inert_for(entities, entity) {
+            return self.insert_row(entity, value);
+        }
+        self.insert_under_guard(entities, entity, value)
+    }
+
+    #[inline(always)]
+    pub(super) fn insert_row(&mut self, entity: Entity, value: T) -> Option<T> {
         let old = self.rows.insert_for(entity.id(), entity.generation().id(), value);
         self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
         old
+    }
+
+    /// Gives a component to each of some awake entities that has none, a word at a time. `make`
+    /// gets its position. The storage belongs to the world, and has no reactions.
+    #[inline]
+    pub(crate) fn fill_vacancies(
+        &mut self,
+        registry: &Registry,
+        entities: &[Entity],
+        mut make: impl FnMut(usize) -> T,
+    ) {
+        let (word_of, mut position) = (|entity: &Entity| entity.id() as usize / WORD_BITS, 0);
+        let bit_of = |entity: &Entity| 1_usize << (entity.id() as usize % WORD_BITS);
+        for neighbours in entities.chunk_by(|a, b| word_of(a) == word_of(b)) {
+            let word = word_of(&neighbours[0]);
+            let bits = neighbours.iter().fold(0, |bits, entity| bits | bit_of(entity));
+            let mut vacant = bits & !self.rows.filled().layer0(word);
+            // SAFETY: it is a local that borrows the storage, and nothing forgets it.
+            let mut filler = unsafe { self.filler() };
+            filler.begin_word(registry, word, vacant);
+            for entity in neighbours {
+                if vacant & bit_of(entity) != 0 {
+                    vacant ^= bit_of(entity);
+                    // SAFETY: its bit was given to `begin_word`, and has just left `vacant`.
+                    unsafe { filler.insert(*entity, make(position)) };
+                }
+                position += 1;
+            }
+        }
     }
 
     #[inline(always)]

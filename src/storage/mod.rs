@@ -4,6 +4,7 @@ mod attachments;
 mod change_set;
 mod component;
 mod data;
+mod declaration;
 mod drain;
 mod editing;
 mod entry;
@@ -13,6 +14,7 @@ mod guard;
 mod join;
 mod many;
 mod masked;
+mod reactions;
 mod restrict;
 mod tenancy;
 mod upkeep;
@@ -21,6 +23,7 @@ pub use self::{
     change_set::ChangeSet,
     component::{Component, Foreign},
     data::{ReadStorage, WriteStorage},
+    declaration::Declaration,
     drain::Drain,
     entry::{Entries, OccupiedEntry, StorageEntry, VacantEntry},
     generic::{GenericReadStorage, GenericWriteStorage},
@@ -33,6 +36,7 @@ pub use self::{
         RestrictedStorage, SharedGetOnly,
     },
 };
+pub(crate) use self::{join::shared_rows, reactions::Occurrence};
 
 /// What mutable access to a `T` gives: `&mut T`, or its storage's guard.
 pub type AccessMutReturn<'a, T> =

@@ -28,6 +28,10 @@ impl Tenancy {
         self.world.as_ptr() == Arc::as_ptr(&registry.reminders)
     }
 
+    pub(super) fn number(&self) -> TypeNumber {
+        self.number
+    }
+
     /// Makes sure that a deletion in `word` will visit the storage.
     #[inline(always)]
     pub(super) fn enter_word(&mut self, registry: &Registry, word: usize) {
@@ -68,7 +72,7 @@ impl Tenancy {
     }
 
     #[cold]
-    fn ask(&self, chore: Chore) {
+    pub(super) fn ask(&self, chore: Chore) {
         if let Some(world) = self.world.upgrade() {
             world.ask(chore, self.number);
         }

@@ -3,26 +3,26 @@
 
 use std::any::type_name;
 
-use hibitset::{BitSet, BitSetLike};
+use hibitset::{BitSet, BitSetLike, BitSetXor};
 use shred::ResourceId;
 use turnstile_storages::{
     Index, TryDefault,
-    internal::{HeldPanic, LAG_LIMIT, WORD_BITS, Words, ones},
+    internal::{HeldPanic, LAG_LIMIT, WORD_BITS, Words, indices, ones},
 };
 
-use super::{Component, MaskedStorage, tenancy::Tenancy};
+use super::{Component, Declaration, MaskedStorage, tenancy::Tenancy};
 use crate::{
     editor::Editor,
     entity::EntitiesRes,
     handle::Entity,
-    registry::{Chore, ComponentType, ErasedStorage, TypeNumber, Upkeep, known_components},
+    registry::{Chore, ComponentType, ErasedStorage, Facts, TypeNumber, Upkeep, known_components},
 };
 
 impl<T: Component> MaskedStorage<T> {
-    pub(super) const TYPE: &'static ComponentType = &ComponentType {
+    pub(crate) const TYPE: &'static ComponentType = &ComponentType {
         id: ResourceId::new::<Self>,
         rust_name: type_name::<T>,
-        declare: T::declare_to_registry,
+        declare: || T::declare_to_registry(Declaration::new(Facts::default())).facts,
         erase: Self::erase,
         upkeep: Self::upkeep,
         inspect: |world, look| {
@@ -62,14 +62,19 @@ impl<T: Component> MaskedStorage<T> {
             self.tenancy.forget_words();
         } else {
             self.rows.leave_group();
-            self.attachments = Default::default();
+            (self.reactions, self.attachments) = Default::default();
             self.tenancy = Tenancy::new(registry, registry.enrol_component(Self::TYPE));
         }
+        self.learn_facts(entities);
         let mut dead = Vec::new();
         for (word, bits) in Words::new(self.rows.filled()) {
             self.tenancy.enter_word(registry, word);
             let indices = ones(bits).map(|bit| (word * WORD_BITS + bit) as Index);
             dead.extend(indices.filter(|&index| entities.has_died(index)));
+        }
+        let (asleep, own) = (entities.dormant(), self.rows.dormant());
+        for index in Vec::from_iter(indices(BitSetXor(asleep, own))) {
+            self.rows.set_dormant(index, asleep.contains(index));
         }
         let mut panic = HeldPanic::default();
         dead.into_iter().for_each(|index| _ = panic.catch(|| self.drop(index)));
@@ -83,8 +88,9 @@ impl<T: Component> MaskedStorage<T> {
             return Self::ask_for_adoption(editor.entities());
         };
         storage.belong_to(entities);
-        if puts_off {
-            return editor.discard_later::<T>(deleted);
+        if puts_off && storage.reactions.is_none() {
+            editor.discard_later::<T>(deleted);
+            return;
         }
         for entity in deleted {
             let word = entity.id() as usize / WORD_BITS;
@@ -107,7 +113,19 @@ impl<T: Component> MaskedStorage<T> {
                 storage.tenancy.was_tidied();
                 storage.tenancy.ask_for_tidying_if(storage.rows.is_untidy());
             }
+            Upkeep::Asked(Chore::React) => {
+                let Some(reactions) = storage.reactions.as_mut() else { return true };
+                let (facts, mut unmet) = (reactions.facts.clone(), reactions.take_unmet());
+                unmet.retain(|&entity| entities.is_alive(entity));
+                unmet.into_iter().for_each(|entity| editor.owe_requirements(&facts, entity));
+            }
             Upkeep::Age(frames) => storage.rows.age(frames),
+            Upkeep::Redeclared => {
+                storage.belong_to(entities);
+                storage.learn_facts(entities);
+            }
+            Upkeep::Has(index) => return storage.rows.filled().contains(index),
+            Upkeep::SetDormant(index, is_dormant) => storage.rows.set_dormant(index, is_dormant),
         }
         true
     }
@@ -116,6 +134,10 @@ impl<T: Component> MaskedStorage<T> {
 impl<T: Component> ErasedStorage for MaskedStorage<T> {
     fn masks(&self) -> (&BitSet, &BitSet) {
         (self.rows.mask(), self.rows.disabled())
+    }
+
+    fn is_switched_on(&self, index: Index) -> Option<bool> {
+        self.rows.filled().contains(index).then(|| !self.rows.is_switched_off(index))
     }
 
     fn heap_bytes(&self) -> Option<usize> {
@@ -190,7 +212,8 @@ impl Editor<'_> {
         }
     }
 
-    fn keep_up(&mut self, number: TypeNumber, upkeep: Upkeep) -> bool {
+    /// Returns whether the world has that storage.
+    pub(crate) fn keep_up(&mut self, number: TypeNumber, upkeep: Upkeep) -> bool {
         let component = self.entities().registry.component(number);
         component.is_some_and(|component| (component.upkeep)(self, upkeep))
     }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use shred::World;
 use turnstile_dispatcher::internal::Workers;
 
-use super::{Stash, SystemState};
+use super::{Notice, OldValues, Stash, SystemState, Topic};
 use crate::registry::Members;
 
 /// An occasion on which a parameter may have something to do, in the order in which they come.
@@ -43,6 +43,10 @@ pub enum Callback<'a> {
     BeforePublish(&'a mut World),
     /// Its events are due.
     Publish(&'a mut World),
+    /// An observer is about to be called for this. Its parameters take what they need of it.
+    Lend(&'a mut Notice),
+    /// The call is over, and they give it back.
+    TakeBack(&'a mut Notice),
     /// Somebody wants to know where it stands.
     Report(&'a World, &'a mut SystemState),
 }
@@ -58,6 +62,9 @@ pub struct Uses {
     pub(crate) sends: Vec<(TypeId, &'static str)>,
     pub(crate) reads_at_once: Vec<(TypeId, &'static str)>,
     pub(crate) groups: Vec<Members>,
+    /// What it would observe, and of which components it wants old values.
+    pub(crate) topics: Vec<Topic>,
+    pub(crate) old_values: Vec<OldValues>,
 }
 
 impl Uses {

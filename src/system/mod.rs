@@ -2,15 +2,20 @@
 
 mod callback;
 mod function;
+mod notice;
 mod param;
 mod per_world;
 mod two_stage;
 
-pub(crate) use self::function::{Function, run_once};
 pub use self::{
     callback::{Callback, Place, Uses},
     function::{Outcome, SystemFn},
+    notice::Notice,
     param::{Local, Param},
     per_world::{Stash, SystemState},
     two_stage::{Ask, Desk, Request, TwoStageSystem, two_stage},
+};
+pub(crate) use self::{
+    function::{Function, run_once},
+    notice::{OldValues, Payload, Topic},
 };

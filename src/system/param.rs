@@ -23,6 +23,8 @@ use crate::{
 /// |---|---|
 /// | [`ReadStorage`], [`WriteStorage`] | The components of one type |
 /// | [`Group`](crate::Group) | The entities that have several components, packed |
+/// | [`ReadLinks`](crate::ReadLinks), [`WriteLinks`](crate::WriteLinks) | The links of one relation |
+/// | [`Propagate`](crate::Propagate) | Handing values down a hierarchy |
 /// | [`Read`], [`Write`] | A resource, which starts as its default |
 /// | `ReadExpect`, `WriteExpect` | A resource that must have been inserted |
 /// | `Option<Read<R>>`, `Option<Write<R>>` | A resource, if it is there |

@@ -10,6 +10,7 @@ use crate::{
     error::WrongGeneration,
     handle::Entity,
     join::Join,
+    observe::{Fault, raise, react},
     storage::{AnyStorage, Component, ReadStorage, WriteStorage},
 };
 
@@ -87,14 +88,17 @@ pub trait WorldExt {
     /// Deletes entities in order. It stops at the first that is not alive, and says which that is.
     fn delete_entities(&mut self, delete: &[Entity]) -> Result<(), (WrongGeneration, usize)>;
 
-    /// Deletes every entity.
+    /// Deletes every entity, dormant ones too.
     fn delete_all(&mut self);
 
     /// Whether the entity is alive. One from `entities.create()` counts only after `maintain`.
     fn is_alive(&self, e: Entity) -> bool;
 
     /// Commits deferred creations, then deferred deletions, then runs the [`LazyUpdate`] queue.
-    /// Dense storages then put their rows in order, where that pays.
+    /// Observers run next, and dense storages put their rows in order where that pays.
+    ///
+    /// # Panics
+    /// If a chain of observers never ends.
     fn maintain(&mut self);
 
     #[doc(hidden)]
@@ -184,7 +188,10 @@ impl WorldExt for World {
     }
 
     fn delete_all(&mut self) {
-        let all: Vec<_> = self.entities().join().collect();
+        let entities = self.entities();
+        let dormant = entities.dormant().join().map(|index| entities.entity(index));
+        let all: Vec<_> = entities.join().chain(dormant).collect();
+        drop(entities);
         self.delete_entities(&all).expect("a join gives each living entity once");
     }
 
@@ -193,20 +200,34 @@ impl WorldExt for World {
         fetch_entities(self).is_committed(e)
     }
 
+    #[track_caller]
     fn maintain(&mut self) {
-        crate::non_send::drop_abandoned();
-        let mut editor = Editor::new(self);
-        let to_delete = editor.entities().take_deferred_work();
-        if !to_delete.is_empty() {
-            editor.delete(&to_delete).conclude().expect("deleting an entity takes its mark away");
-        }
-        LazyUpdate::apply(&mut editor);
-        editor.do_chores();
+        raise(maintain(self));
     }
 
     fn delete_components(&mut self, delete: &[Entity]) {
         Editor::new(self).delete_components(delete);
     }
+}
+
+/// `maintain`, for a caller that can return errors.
+#[inline]
+pub(crate) fn maintain(world: &mut World) -> Vec<Fault> {
+    crate::non_send::drop_abandoned();
+    let mut editor = Editor::new(world);
+    commit_deferred_work(&mut editor);
+    let faults = react(&mut editor, |world| commit_deferred_work(&mut Editor::new(world)));
+    editor.do_chores();
+    faults
+}
+
+#[inline]
+fn commit_deferred_work(editor: &mut Editor<'_>) {
+    let to_delete = editor.entities().take_deferred_work();
+    if !to_delete.is_empty() {
+        editor.delete(&to_delete).conclude().expect("deleting an entity takes its mark away");
+    }
+    LazyUpdate::apply(editor);
 }
 
 /// The iterator of [`WorldExt::create_iter`].

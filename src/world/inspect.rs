@@ -16,8 +16,10 @@ use crate::{
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct WorldReport {
-    /// How many entities are alive.
+    /// How many entities are alive and awake.
     pub entities: usize,
+    /// How many are dormant. Their components are not counted below.
+    pub dormant: usize,
     /// One entry for each storage, sorted by name.
     pub storages: Vec<StorageReport>,
 }
@@ -69,16 +71,17 @@ pub(super) fn report(world: &World) -> WorldReport {
         });
     });
     storages.sort_by(|a, b| a.component.cmp(&b.component));
-    WorldReport { entities: count(fetch_entities(world).mask()), storages }
+    let entities = fetch_entities(world);
+    WorldReport { entities: count(entities.mask()), dormant: count(entities.dormant()), storages }
 }
 
 pub(super) fn components_of(world: &World, entity: Entity) -> Result<Vec<String>, WrongGeneration> {
     fetch_entities(world).check(entity, "list components of entity")?;
     let mut names = Vec::new();
-    each_storage(world, |name, storage| match storage.masks() {
-        (enabled, _) if enabled.contains(entity.id()) => names.push(name),
-        (_, disabled) if disabled.contains(entity.id()) => names.push(name + " (disabled)"),
-        _ => {}
+    each_storage(world, |name, storage| match storage.is_switched_on(entity.id()) {
+        Some(true) => names.push(name),
+        Some(false) => names.push(name + " (disabled)"),
+        None => {}
     });
     names.sort();
     Ok(names)
@@ -97,6 +100,10 @@ impl fmt::Display for WorldReport {
             let percent = storage.fullness() * 100.0;
             writeln!(f, "{count:>10} {disabled:>10} {bytes:>12} {percent:>8.0}%  {component}")?;
         }
-        write!(f, "{:>10} entities", self.entities)
+        write!(f, "{:>10} entities", self.entities)?;
+        if self.dormant > 0 {
+            write!(f, ", and {} dormant", self.dormant)?;
+        }
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod ext;
 mod inspect;
 mod ops;
 
+pub(crate) use self::ext::maintain;
 pub use self::{
     ext::{CreateIter, WorldExt},
     inspect::{StorageReport, WorldReport},

@@ -1,17 +1,22 @@
 //! The world methods that specs does not have.
 
-use shred::World;
+use shred::{SystemData, World};
+use turnstile_dispatcher::MaybeSend;
 use turnstile_storages::internal::MAX_INDICES;
 
 use super::{WorldReport, inspect};
 use crate::{
     edit::{Bundle, Spawner},
     editor::Editor,
-    error::WrongGeneration,
+    error::{RelationError, WrongGeneration},
     events::{Event, Events},
     handle::Entity,
     non_send::{self, NonSend, NonSendMut},
-    system::SystemFn,
+    observe::{self, Edge, States},
+    prefab::{CloneError, Extent},
+    relation::{ReadLinks, Relation, WriteLinks},
+    storage::{Component, Declaration},
+    system::{Outcome, SystemFn},
 };
 
 mod sealed {
@@ -19,7 +24,7 @@ mod sealed {
     impl Sealed for shred::World {}
 }
 
-/// Bundles, function systems, events and inspection, for shred's [`World`].
+/// Bundles, relations, prefabs, function systems, observers, events and inspection, for shred's [`World`].
 ///
 /// None of these methods needs `register`.
 pub trait WorldOps: sealed::Sealed {
@@ -43,7 +48,123 @@ pub trait WorldOps: sealed::Sealed {
     /// Removes those of a bundle's components that the entity has. Returns them if it had them all.
     fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B>;
 
-    /// Runs a function system at once, applies its commands, and returns what it returned.
+    /// Deletes an entity as `delete_entity` does, unless a relation [refuses](crate::OnDelete::Refuse).
+    fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError>;
+
+    /// Adds to what this world knows of a component type: its hooks, what it requires, and how it is
+    /// cloned. See [`Declaration`].
+    fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>);
+
+    /// Borrows the links of a relation for reading.
+    fn links<R: Relation>(&self) -> ReadLinks<'_, R>;
+
+    /// Borrows the links of a relation for writing.
+    fn links_mut<R: Relation>(&mut self) -> WriteLinks<'_, R>;
+
+    /// One [`Links::link`](crate::Links::link).
+    fn link<R: Relation>(
+        &mut self,
+        source: Entity,
+        data: R,
+        target: Entity,
+    ) -> Result<Option<R>, RelationError>;
+
+    /// Makes an entity and its descendants *dormant*, or wakes them.
+    ///
+    /// A dormant entity is alive and whole, but no join sees it, not even one of `&entities`. Its
+    /// components count as absent, as disabled ones do, and each wakes as enabled as it was. They can
+    /// still be inserted and removed. Hooks are told of that, and observers are not.
+    fn set_dormant(&mut self, entity: Entity, is_dormant: bool) -> Result<(), WrongGeneration>;
+
+    /// A new entity with clones of this one's components, and of the links that start at it.
+    fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError>;
+
+    /// Clones an entity with its descendants, and returns the new root. That gets `overrides` in place
+    /// of any components of the same types. The copy is awake, even if the template is dormant.
+    ///
+    /// Links and [handles](crate::MapEntities) that stay inside the tree lead to the copies, and the
+    /// others to where they led. Links into the tree from outside are not cloned.
+    ///
+    /// ```
+    /// # use turnstile_ecs::{Children, prelude::*};
+    /// # #[derive(Component, Clone)] struct Position(f32);
+    /// # #[derive(Component, Clone)] struct Barrel;
+    /// let mut world = World::new();
+    /// let tower = world.spawn((Position(0.0), Children([Barrel, Barrel])));
+    /// world.set_dormant(tower, true)?;
+    ///
+    /// world.instantiate(tower, Position(7.0))?;
+    /// assert!(world.read_storage::<Position>().join().map(|it| it.0).eq([7.0]));
+    /// assert_eq!(world.read_storage::<Barrel>().count(), 2);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If a component's `clone` does. No part of the copy stays.
+    fn instantiate(
+        &mut self,
+        template: Entity,
+        overrides: impl Bundle,
+    ) -> Result<Entity, CloneError>;
+
+    /// [`instantiate`](Self::instantiate) for each item, as fast as a batch.
+    fn instantiate_batch(
+        &mut self,
+        template: Entity,
+        overrides: impl IntoIterator<Item: Bundle>,
+    ) -> Result<Vec<Entity>, CloneError>;
+
+    /// Adds an *observer*: a function system that takes one of [`OnInsert`](crate::OnInsert),
+    /// [`OnReplace`](crate::OnReplace), [`OnRemove`](crate::OnRemove) and [`On`](crate::On).
+    ///
+    /// It is called once for each time that happens, at the next exclusive step, `maintain` or
+    /// [`run`](Self::run). Its commands apply after each call.
+    ///
+    /// ```
+    /// # use turnstile_ecs::{Old, OnRemove, prelude::*};
+    /// #[derive(Component, Clone)]
+    /// struct Bounty(u32);
+    ///
+    /// let mut world = World::new();
+    /// world.observe(|_: OnRemove<Bounty>, bounty: Old<Bounty>, mut gold: Write<u32>| *gold += bounty.0);
+    /// let orc = world.spawn(Bounty(25));
+    /// world.delete_entity(orc)?;
+    /// world.maintain();
+    /// assert_eq!(*world.fetch::<u32>(), 25);
+    /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If it takes none of those parameters or several, or asks twice for data that it writes.
+    fn observe<Marker: 'static, F>(&mut self, observer: F)
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static;
+
+    /// Aims an event at an entity, for the observers that take [`On`](crate::On) of its type.
+    fn trigger(&mut self, entity: Entity, event: impl Event);
+
+    /// [`trigger`](Self::trigger), and then for each of the entity's present
+    /// [ancestors](crate::Links::ancestors) by `R`, until an observer [stops](crate::On::stop) it.
+    fn bubble<R: Relation>(&mut self, entity: Entity, event: impl Event);
+
+    /// Has the world enter a [`State`](crate::State) when observers next run, unless it is in that one.
+    ///
+    /// The systems for leaving the old state run first, then its
+    /// [`DeleteOnExit`](crate::DeleteOnExit) entities go, and then the systems for entering run.
+    fn set_state(&mut self, state: impl States);
+
+    /// Adds a function system that runs whenever the world enters this state, after those added before.
+    fn on_enter<Marker: 'static, F>(&mut self, state: impl States, system: F)
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static;
+
+    /// Adds a function system that runs whenever the world leaves this state, after those added before.
+    fn on_exit<Marker: 'static, F>(&mut self, state: impl States, system: F)
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static;
+
+    /// Runs a function system at once, applies its commands, runs the observers that are due, and
+    /// returns what the system returned.
     ///
     /// Each call is the system's first run, so a [`Local`](crate::Local) starts afresh.
     ///
@@ -94,7 +215,7 @@ impl WorldOps for World {
         let bundles = bundles.into_iter();
         let mut spawned = Vec::with_capacity(bundles.size_hint().0.min(MAX_INDICES));
         Editor::new(self)
-            .spawn_each(bundles.map(Bundle::into_parts), |entity| spawned.push(entity));
+            .spawn_each(None, bundles.map(Bundle::into_parts), |entity| spawned.push(entity));
         spawned
     }
 
@@ -119,7 +240,101 @@ impl WorldOps for World {
 
     #[track_caller]
     fn run<Marker, F: SystemFn<Marker>>(&mut self, system: F) -> F::Output {
-        crate::system::run_once(system, self)
+        let output = crate::system::run_once(system, self);
+        observe::raise(observe::react(&mut Editor::new(self), |_| ()));
+        output
+    }
+
+    fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError> {
+        Editor::new(self).try_delete(entity)
+    }
+
+    fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>) {
+        Editor::new(self).declare(add);
+    }
+
+    #[inline]
+    #[track_caller]
+    fn links<R: Relation>(&self) -> ReadLinks<'_, R> {
+        SystemData::fetch(self)
+    }
+
+    fn links_mut<R: Relation>(&mut self) -> WriteLinks<'_, R> {
+        Editor::new(self).table::<R>();
+        SystemData::fetch(self)
+    }
+
+    #[inline]
+    fn link<R: Relation>(
+        &mut self,
+        source: Entity,
+        data: R,
+        target: Entity,
+    ) -> Result<Option<R>, RelationError> {
+        let mut editor = Editor::new(self);
+        let (table, entities) = editor.table();
+        table.link_if_alive(entities, [source, target], data)
+    }
+
+    fn set_dormant(&mut self, entity: Entity, is_dormant: bool) -> Result<(), WrongGeneration> {
+        Editor::new(self).set_dormant(entity, is_dormant)
+    }
+
+    fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError> {
+        Ok(Editor::new(self).instantiate((entity, Extent::Entity), None, [()].into_iter())?[0])
+    }
+
+    fn instantiate(
+        &mut self,
+        template: Entity,
+        overrides: impl Bundle,
+    ) -> Result<Entity, CloneError> {
+        Ok(self.instantiate_batch(template, [overrides])?[0])
+    }
+
+    fn instantiate_batch(
+        &mut self,
+        template: Entity,
+        overrides: impl IntoIterator<Item: Bundle>,
+    ) -> Result<Vec<Entity>, CloneError> {
+        let overrides = overrides.into_iter().map(Bundle::into_parts);
+        Editor::new(self).instantiate((template, Extent::Tree), None, overrides)
+    }
+
+    #[track_caller]
+    fn observe<Marker: 'static, F>(&mut self, observer: F)
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
+    {
+        observe::observe(self, observer);
+    }
+
+    fn trigger(&mut self, entity: Entity, event: impl Event) {
+        observe::trigger(&mut Editor::new(self), entity, Vec::new(), event);
+    }
+
+    fn bubble<R: Relation>(&mut self, entity: Entity, event: impl Event) {
+        observe::bubble::<R>(&mut Editor::new(self), entity, event);
+    }
+
+    fn set_state(&mut self, state: impl States) {
+        observe::set_state(&mut Editor::new(self), state);
+    }
+
+    #[track_caller]
+    fn on_enter<Marker: 'static, F>(&mut self, state: impl States, system: F)
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
+    {
+        observe::on_transition(self, Edge::Enter, state, system);
+    }
+
+    #[track_caller]
+    fn on_exit<Marker: 'static, F>(&mut self, state: impl States, system: F)
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
+    {
+        observe::on_transition(self, Edge::Exit, state, system);
     }
 
     fn send_event<E: Event>(&mut self, event: E) {

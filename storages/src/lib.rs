@@ -16,6 +16,7 @@ mod changes;
 mod column;
 mod default_vec;
 mod dense;
+mod dormant;
 mod filler;
 mod flagged;
 mod homes;
@@ -62,7 +63,9 @@ pub mod internal {
     pub use crate::changes::{Bookmark, Change, ChangeLog, LAG_LIMIT, Removals};
     pub use crate::filler::Filler;
     pub use crate::journal::{BlockNews, Journal, JournalCursor, Marks};
-    pub use crate::mask::{MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, ones};
+    pub use crate::mask::{
+        MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, indices, ones,
+    };
     pub use crate::packed::{FirstRows, Packing, SliceRows};
     pub use crate::panics::HeldPanic;
     pub use crate::rows::{LentRows, Rows, SharedGetMutOnly};

@@ -104,7 +104,7 @@ impl<M: BitSetLike> Iterator for Words<M> {
 }
 
 /// The indices of a mask, ascending.
-pub(crate) fn indices(mask: impl BitSetLike) -> impl Iterator<Item = Index> {
+pub fn indices(mask: impl BitSetLike) -> impl Iterator<Item = Index> {
     Words::new(mask)
         .flat_map(|(word, bits)| ones(bits).map(move |bit| (word * WORD_BITS + bit) as Index))
 }

@@ -18,10 +18,13 @@ use crate::{AccessMut, DenseVecStorage, Index, UnprotectedStorage};
 ///
 /// A value can be *disabled*: it stays in the storage, but leaves the mask.
 pub struct Masked<T, S: UnprotectedStorage<T>> {
-    /// `mask` and `disabled` never overlap, and together are exactly what `storage` holds. A bit
-    /// is set after its value goes in and cleared before it comes out, so a panic can at worst leak.
+    /// `mask`, `disabled` and `dormant` never overlap, and together are exactly what `storage` holds.
+    /// A bit is set after its value goes in and cleared before it comes out, so a panic can at worst leak.
     pub(crate) mask: BitSet,
-    disabled: BitSet,
+    pub(crate) disabled: BitSet,
+    pub(crate) dormant: BitSet,
+    /// Those of `dormant` that will be disabled when they wake.
+    pub(crate) wakes_disabled: BitSet,
     pub(crate) storage: S,
     pub(crate) journal: Journal,
     pub(crate) put_off: PutOff<T>,
@@ -38,8 +41,17 @@ impl<T, S: UnprotectedStorage<T> + Default> Default for Masked<T, S> {
 impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// Puts an empty storage behind an empty mask.
     pub fn new(storage: S) -> Self {
-        let (mask, disabled, journal, put_off) = Default::default();
-        Self { mask, disabled, storage, journal, put_off, value: PhantomData }
+        let (mask, disabled, dormant, wakes_disabled, journal, put_off) = Default::default();
+        Self {
+            mask,
+            disabled,
+            dormant,
+            wakes_disabled,
+            storage,
+            journal,
+            put_off,
+            value: PhantomData,
+        }
     }
 
     /// The indices that have an enabled value.
@@ -94,7 +106,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// If `index` is more than a mask can hold.
     #[inline]
     pub fn insert(&mut self, index: Index, value: T) -> Option<T> {
-        if self.mask.contains(index) || self.disabled.contains(index) {
+        if self.filled().contains(index) {
             return Some(self.replace(index, value));
         }
         check_limit(index as usize);
@@ -108,7 +120,10 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     #[inline]
     fn replace(&mut self, index: Index, value: T) -> T {
         self.set_enabled(index, true);
-        let mut old = self.get_mut(index).expect("the index was in one of the masks");
+        self.wakes_disabled.remove(index);
+        self.journal.touch(word_of(index));
+        // SAFETY: the caller has found the index in one of the masks.
+        let mut old = unsafe { self.storage.get_mut(index) };
         std::mem::replace(old.access_mut(), value)
     }
 
@@ -118,8 +133,8 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         match self.vacate(index)? {
             // SAFETY: the index was in the mask, and has left it.
             Was::Enabled => Some(unsafe { self.storage.remove(index) }),
-            // SAFETY: the index was disabled, and no longer is.
-            Was::Disabled => Some(unsafe { self.storage.remove_disabled(index, HOOK) }),
+            // SAFETY: the index was disabled or dormant, and no longer is.
+            Was::Hidden => Some(unsafe { self.storage.remove_disabled(index, HOOK) }),
         }
     }
 
@@ -129,8 +144,8 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         match self.vacate(index) {
             // SAFETY: the index was in the mask, and has left it.
             Some(Was::Enabled) => unsafe { self.storage.drop(index) },
-            // SAFETY: the index was disabled, and no longer is.
-            Some(Was::Disabled) => drop(unsafe { self.storage.remove_disabled(index, HOOK) }),
+            // SAFETY: the index was disabled or dormant, and no longer is.
+            Some(Was::Hidden) => drop(unsafe { self.storage.remove_disabled(index, HOOK) }),
             None => return false,
         }
         true
@@ -141,7 +156,12 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     fn vacate(&mut self, index: Index) -> Option<Was> {
         let was = match self.mask.remove(index) {
             true => Was::Enabled,
-            false => self.disabled.remove(index).then_some(Was::Disabled)?,
+            false if self.disabled.remove(index) => Was::Hidden,
+            false if self.dormant.remove(index) => {
+                self.wakes_disabled.remove(index);
+                Was::Hidden
+            }
+            false => return None,
         };
         self.journal.reshape(word_of(index));
         Some(was)
@@ -166,8 +186,8 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// Drops every value, even if dropping one of them panics.
     pub fn clear(&mut self) {
         let mut panic = HeldPanic::default();
-        let mut disabled = indices(self.disabled.clone());
-        panic.persist(|| disabled.by_ref().for_each(|index| _ = self.discard(index)));
+        let mut hidden = indices(BitSetOr(self.disabled.clone(), self.dormant.clone()));
+        panic.persist(|| hidden.by_ref().for_each(|index| _ = self.discard(index)));
         let mut had = std::mem::take(&mut self.mask);
         if self.journal.marks().is_some() {
             Words::new(&had).for_each(|(word, _)| self.journal.reshape(word));
@@ -182,11 +202,11 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
 
 enum Was {
     Enabled,
-    Disabled,
+    Hidden,
 }
 
 #[inline(always)]
-fn word_of(index: Index) -> usize {
+pub(crate) fn word_of(index: Index) -> usize {
     index as usize / WORD_BITS
 }
 
@@ -206,10 +226,17 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         self.storage.set_owner(index, generation, HOOK);
     }
 
-    /// The indices that have a value, enabled or not.
+    /// The indices that have a value, be it enabled, disabled or dormant.
     #[inline]
     pub fn filled(&self) -> impl BitSetLike {
-        BitSetOr(&self.mask, &self.disabled)
+        BitSetOr(&self.mask, BitSetOr(&self.disabled, &self.dormant))
+    }
+
+    /// The value at a [`filled`](Self::filled) index.
+    #[inline]
+    pub fn get_filled(&self, index: Index) -> Option<&T> {
+        // SAFETY: the index is in one of the masks.
+        self.filled().contains(index).then(|| unsafe { self.storage.get(index) })
     }
 
     /// The mask, and what a mutable cursor is made of.
@@ -224,8 +251,9 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
 
     /// As `Journal::read`.
     pub fn read_journal(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
-        let words = self.mask.layer0_as_slice().len().max(self.disabled.layer0_as_slice().len());
-        self.journal.read(cursor, words, found)
+        let lengths =
+            [&self.mask, &self.disabled, &self.dormant].map(|it| it.layer0_as_slice().len());
+        self.journal.read(cursor, lengths.into_iter().fold(0, usize::max), found)
     }
 
     pub(crate) fn touch_all(&mut self) {
@@ -275,7 +303,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
             size_of_val(mask.layer0_as_slice()) + size_of_val(mask.layer1_as_slice())
         };
         (
-            of(&self.mask) + of(&self.disabled) + self.journal.heap_bytes(),
+            of(&self.mask) + of(&self.disabled) + of(&self.dormant) + self.journal.heap_bytes(),
             self.storage.heap_bytes(HOOK),
         )
     }

@@ -30,6 +30,18 @@ impl HeldPanic {
         self.0.get_or_insert(payload);
     }
 
+    /// Whether there has been no panic.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Takes over the panic of a part of the job.
+    #[inline]
+    pub fn absorb(&mut self, part: Self) {
+        part.0.into_iter().for_each(|payload| self.hold(payload));
+    }
+
     /// Lets the panic go on, if there was one.
     #[inline]
     pub fn resume(self) {

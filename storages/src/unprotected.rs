@@ -7,6 +7,7 @@ use hibitset::BitSetLike;
 use crate::Index;
 use crate::view::{At, Hook, View};
 use crate::walk::Span;
+use crate::watched::History;
 
 /// A container of values by index, which does not know which indices it holds.
 ///
@@ -129,6 +130,12 @@ pub trait UnprotectedStorage<T>: TryDefault {
     /// The value at the filled index `id` was written through a shared reference.
     #[doc(hidden)]
     fn written_in_place(&self, _id: Index, _: Hook) {}
+
+    /// The exact history of its rows, if it keeps one.
+    #[doc(hidden)]
+    fn history_if_any(&self, _: Hook) -> Option<History<'_>> {
+        None
+    }
 
     /// `frames` of the storage's world have passed.
     #[doc(hidden)]

@@ -10,12 +10,12 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hibitset::BitSetLike;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::cell::SyncCell;
 use crate::changes::ChangeLog;
 use crate::mask::{WORD_BITS, indices, ones};
-use crate::view::{At, Hook, View};
+use crate::view::{At, HOOK, Hook, View};
 use crate::{
     AccessMut, DistinctStorage, Index, Masked, SharedGetMutStorage, TryDefault, UnprotectedStorage,
     VecStorage,
@@ -66,10 +66,22 @@ impl<T, S> Watched for WatchedStorage<T, S> {
 }
 
 #[doc(hidden)]
-impl<T, S: UnprotectedStorage<T> + Watched> Masked<T, S> {
+impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// The history, with every write so far in it.
-    pub fn log(&self) -> impl DerefMut<Target = ChangeLog> {
-        let History { log, marks, has_stray_marks } = self.storage().history();
+    pub fn log(&self) -> impl DerefMut<Target = ChangeLog>
+    where
+        S: Watched,
+    {
+        self.bring_up_to_date(self.storage().history())
+    }
+
+    /// [`log`](Self::log), if the storage is a watched one.
+    pub fn log_if_any(&self) -> Option<impl DerefMut<Target = ChangeLog>> {
+        Some(self.bring_up_to_date(self.storage().history_if_any(HOOK)?))
+    }
+
+    fn bring_up_to_date<'a>(&'a self, history: History<'a>) -> MutexGuard<'a, ChangeLog> {
+        let History { log, marks, has_stray_marks } = history;
         let mut log = log.lock();
         let mut cursor = std::mem::take(&mut log.journal);
         let mut take_marks = |word: usize| {
@@ -203,6 +215,10 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
     #[inline]
     fn set_owner(&mut self, id: Index, generation: i32, _: Hook) {
         self.generations[id as usize / WORD_BITS][id as usize % WORD_BITS] = generation;
+    }
+
+    fn history_if_any(&self, _: Hook) -> Option<History<'_>> {
+        Some(self.history())
     }
 
     fn age(&mut self, frames: u32, _: Hook) {

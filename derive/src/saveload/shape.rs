@@ -3,11 +3,11 @@
 //! `Vec<Entity>` cannot implement `ConvertSaveload`, as that would overlap with the impl for all
 //! serializable types. So the derive reads the field's type, and converts item by item.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Error, Expr, GenericArgument, PathArguments, Result, Type, TypePath};
+use syn::{Error, Expr, Result, Type};
 
-use crate::syntax::bindings;
+use crate::syntax::{bindings, names_entity, split_path};
 
 /// A field's type, as far as conversion cares.
 pub enum Shape {
@@ -36,7 +36,7 @@ impl Shape {
                 Self::Tuple(tuple.elems.iter().map(Self::of).collect::<Result<_>>()?)
             }
             Type::Path(path) => {
-                let (container, arguments) = split(path);
+                let (container, arguments) = split_path(path);
                 // Without entities these stay whole, which keeps the bytes that specs writes.
                 let entities = names_entity(path.to_token_stream());
                 match (container.as_str(), arguments.as_slice()) {
@@ -148,26 +148,4 @@ impl Shape {
 pub enum Way {
     Save,
     Load,
-}
-
-/// A type's last name, and its arguments if all of them are types.
-fn split(path: &TypePath) -> (String, Vec<&Type>) {
-    let Some(last) = path.path.segments.last() else { return Default::default() };
-    let arguments = match &last.arguments {
-        PathArguments::AngleBracketed(list) => list.args.iter().map(as_type).collect(),
-        _ => None,
-    };
-    (last.ident.to_string(), arguments.unwrap_or_default())
-}
-
-fn as_type(argument: &GenericArgument) -> Option<&Type> {
-    if let GenericArgument::Type(ty) = argument { Some(ty) } else { None }
-}
-
-fn names_entity(tokens: TokenStream) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(name) => name == "Entity",
-        TokenTree::Group(group) => names_entity(group.stream()),
-        _ => false,
-    })
 }

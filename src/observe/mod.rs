@@ -1,0 +1,16 @@
+//! Systems that run at the next exclusive step, because something has happened.
+
+mod params;
+mod reaction;
+mod roster;
+mod states;
+
+pub use self::{
+    params::{Old, On, OnInsert, OnRemove, OnReplace},
+    states::{DeleteOnExit, State, States, in_state},
+};
+pub(crate) use self::{
+    reaction::{Fault, raise, react},
+    roster::{bubble, observe, trigger},
+    states::{Edge, enter_first_state, on_transition, set_state},
+};

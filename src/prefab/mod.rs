@@ -1,0 +1,11 @@
+//! Cloning entities and trees, and hiding them as templates.
+
+mod components;
+mod dormancy;
+mod trees;
+
+pub(crate) use self::trees::Extent;
+pub use self::{
+    components::{Otherwise, Probe},
+    trees::CloneError,
+};

@@ -1,0 +1,108 @@
+//! Links and children as parts of a bundle.
+
+use std::any::type_name;
+
+use turnstile_storages::internal::HeldPanic;
+
+use super::{ChildOf, Relation, Side};
+use crate::{
+    edit::{Bundle, Parts},
+    editor::Editor,
+    events::CommandError,
+    handle::Entity,
+};
+
+/// A bundle that links its entity to a target, with this data.
+///
+/// If the link is refused, the rest of the bundle still goes in, and a [`CommandError`] tells of it.
+/// Removing the bundle takes all the entity's links of that relation, and gives the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link<R>(pub R, pub Entity);
+
+/// A bundle that spawns a child of its entity for each item, in order.
+///
+/// Each item is a bundle, and so can have children itself. For children of several types, use several.
+/// Removing the bundle does nothing, and gives nothing.
+///
+/// ```
+/// # use turnstile_ecs::{ChildOf, Children, prelude::*};
+/// # #[derive(Component)] struct Hull;
+/// # #[derive(Component)] struct Wheel(u8);
+/// # #[derive(Component)] struct Turret;
+/// # #[derive(Component)] struct Barrel;
+/// let mut world = World::new();
+/// let tank = world.spawn((
+///     Hull,
+///     Children((0..6).map(Wheel)),
+///     Children([(Turret, Children([Barrel]))]),
+/// ));
+/// assert_eq!(world.links::<ChildOf>().sources(tank).len(), 7);
+/// assert_eq!(world.links::<ChildOf>().descendants(tank).count(), 8);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Children<I>(pub I);
+
+macro_rules! own_parts {
+    ($([$($generics:tt)*] $bundle:ty;)*) => {$(
+        impl<$($generics)*> Bundle for $bundle {
+            type Parts = Self;
+
+            #[inline(always)]
+            fn into_parts(self) -> Self {
+                self
+            }
+
+            #[inline(always)]
+            fn from_parts(parts: Self) -> Self {
+                parts
+            }
+        }
+    )*};
+}
+
+own_parts! {
+    [R: Relation] Link<R>;
+    [I: IntoIterator<Item: Bundle> + 'static] Children<I>;
+}
+
+// SAFETY: it borrows nothing.
+unsafe impl<R: Relation> Parts for Link<R> {
+    type Fillers<'a> = ();
+
+    #[inline]
+    fn insert(self, entity: Entity, editor: &mut Editor<'_>) {
+        let (table, entities) = editor.table::<R>();
+        if let Err(refusal) = table.link_if_alive(entities, [entity, self.1], self.0) {
+            let (bundle, refusal) = (type_name::<R>(), Some(refusal));
+            editor.report(CommandError { entity, action: "link", bundle, refusal });
+        }
+    }
+
+    fn remove(entity: Entity, editor: &mut Editor<'_>) -> Option<Self> {
+        let (table, _) = editor.table::<R>();
+        let take_first = || {
+            let target = table.related(Side::Source, entity.id()).next()?;
+            Some(Self(table.unlink_ends([entity, target])?, target))
+        };
+        std::iter::from_fn(take_first).reduce(|first, _| first)
+    }
+}
+
+// SAFETY: it borrows nothing.
+unsafe impl<I: IntoIterator<Item: Bundle> + 'static> Parts for Children<I> {
+    type Fillers<'a> = ();
+
+    fn insert(self, parent: Entity, editor: &mut Editor<'_>) {
+        // What is owed for the parent has to wait for the rest of its bundle.
+        let (owed, mut panic) = (editor.owed.take(), HeldPanic::default());
+        for child in self.0 {
+            panic.catch(|| editor.spawn((Link(ChildOf, parent), child.into_parts())));
+        }
+        editor.owed = owed;
+        editor.owe_panic(panic);
+    }
+
+    fn remove(_: Entity, _: &mut Editor<'_>) -> Option<Self> {
+        None
+    }
+}

@@ -1,0 +1,52 @@
+//! What makes a type a relation.
+
+use turnstile_dispatcher::{MaybeSend, MaybeSync};
+
+use crate::registry::OnDelete;
+
+/// A type of link from one entity, the *source*, to another, the *target*. Each link holds a value
+/// of the type, so a relation without data is a unit struct.
+///
+/// ```
+/// # use turnstile_ecs::{Relation, prelude::*};
+/// #[derive(Clone)]
+/// struct Owes(u32);
+///
+/// impl Relation for Owes {
+///     const MANY_TARGETS: bool = true;
+/// }
+///
+/// let mut world = World::new();
+/// let [debtor, bank, baker] = [(); 3].map(|()| world.spawn(()));
+/// world.link(debtor, Owes(900), bank)?;
+/// world.link(debtor, Owes(2), baker)?;
+/// world.delete_entity(bank)?;
+/// assert!(world.links::<Owes>().targets(debtor).eq([baker]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    note = "derive `Clone` for it, and add `impl Relation for {Self} {{}}`"
+)]
+pub trait Relation: Clone + MaybeSend + MaybeSync + 'static {
+    /// Whether a source can have several targets. If not, a new link takes the place of its old one.
+    /// A target can always have several sources.
+    const MANY_TARGETS: bool = false;
+
+    /// What deleting a target does. Deleting a source only removes its links.
+    const ON_DELETE: OnDelete = OnDelete::Unlink;
+
+    /// Whether a link that would close a cycle is refused.
+    const ACYCLIC: bool = false;
+}
+
+/// The hierarchy: a child is the source, and its parent the target. Children have an order, and are
+/// deleted with their parent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct ChildOf;
+
+impl Relation for ChildOf {
+    const ON_DELETE: OnDelete = OnDelete::DeleteSources;
+    const ACYCLIC: bool = true;
+}

@@ -1,0 +1,119 @@
+//! What a world does for its relations without knowing their types.
+
+use std::{any::type_name, sync::Arc};
+
+use shred::ResourceId;
+
+use super::{
+    Relation,
+    table::{NONE, Side, Table},
+};
+use crate::{
+    editor::Editor,
+    entity::EntitiesRes,
+    handle::Entity,
+    registry::{Copies, LinkList, RelationType},
+};
+
+impl<R: Relation> Table<R> {
+    const TYPE: &'static RelationType = &RelationType {
+        id: ResourceId::new::<Self>,
+        rust_name: type_name::<R>,
+        on_delete: R::ON_DELETE,
+        list_links_to: Self::list_links_to,
+        forget: Self::forget,
+        copy: Self::copy,
+    };
+
+    /// False once the world's entities have been replaced.
+    #[inline]
+    pub(crate) fn is_between(&self, entities: &EntitiesRes) -> bool {
+        self.world.as_ptr() == Arc::as_ptr(&entities.registry.reminders)
+    }
+
+    fn list_links_to(editor: &mut Editor<'_>, targets: &[Entity], links: &mut LinkList) {
+        let Some(table) = editor.existing::<Self>() else { return };
+        for &target in targets {
+            links.extend(table.related(Side::Target, target.id()).map(|source| [source, target]));
+        }
+    }
+
+    fn forget(editor: &mut Editor<'_>, entities: &[Entity]) {
+        let Some(table) = editor.existing::<Self>() else { return };
+        for entity in entities {
+            for side in [Side::Source, Side::Target] {
+                while table.unlink(table.list(side, entity.id()).first).is_some() {}
+            }
+        }
+    }
+
+    fn copy(editor: &mut Editor<'_>, copies: &Copies<'_>) {
+        let Some(table) = editor.existing::<Self>() else { return };
+        let mut links = Vec::new();
+        for (position, original) in copies.originals.iter().enumerate() {
+            let own = table.related(Side::Source, original.id()).with_data();
+            links.extend(own.map(|(target, data)| (target, data.clone())));
+            for (target, data) in links.drain(..) {
+                let inside = (copies.position)(target).map(|position| copies.of(position));
+                for (nth, &copy) in copies.of(position).iter().enumerate() {
+                    let ends = [copy, inside.map_or(target, |targets| targets[nth])];
+                    let is_overridden = match R::MANY_TARGETS {
+                        true => table.find(ends).is_some(),
+                        false => table.mask(Side::Source).contains(copy.id()),
+                    };
+                    if !is_overridden && let Err(error) = table.link(ends, data.clone()) {
+                        log::warn!("{copy:?} lacks a link that {original:?} has: {error}");
+                    }
+                }
+            }
+        }
+        table.order_copies(copies);
+    }
+
+    /// Gives each copy's sources the order that the original's have.
+    fn order_copies(&mut self, copies: &Copies<'_>) {
+        let mut sources = Vec::new();
+        for (position, original) in copies.originals.iter().enumerate() {
+            sources.clear();
+            sources.extend(self.related(Side::Target, original.id()).filter_map(copies.position));
+            // They were linked in the order of their positions.
+            if sources.is_sorted() {
+                continue;
+            }
+            for (nth, &target) in copies.of(position).iter().enumerate() {
+                for &source in &sources {
+                    if let Some(link) = self.find([copies.of(source)[nth], target]) {
+                        self.move_before(Side::Target, link, NONE);
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl Editor<'_> {
+    /// The links of `R`, which are registered if need be, and the entities.
+    #[inline]
+    pub(crate) fn table<R: Relation>(&mut self) -> (&mut Table<R>, &mut EntitiesRes) {
+        let found = self.both::<Table<R>, _>(EntitiesRes::default);
+        if !found.is_some_and(|(table, entities)| table.is_between(entities)) {
+            self.register_relation::<R>();
+        }
+        self.both(EntitiesRes::default).expect("it has been registered")
+    }
+
+    /// None if the entity is not alive.
+    pub(crate) fn ancestors<R: Relation>(&mut self, entity: Entity) -> Vec<Entity> {
+        let (table, entities) = self.table::<R>();
+        let index = if entities.is_alive(entity) { entity.id() } else { NONE };
+        table.reach(Side::Source, index).collect()
+    }
+
+    #[cold]
+    fn register_relation<R: Relation>(&mut self) {
+        let (registry, mut table) = (&mut self.entities().registry, Table::<R>::default());
+        registry.enrol_relation(Table::<R>::TYPE);
+        table.world = Arc::downgrade(&registry.reminders);
+        self.world().insert(table);
+    }
+}

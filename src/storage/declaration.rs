@@ -1,0 +1,143 @@
+//! What a program says of a component type, beyond its storage.
+
+use std::{any::Any, fmt, marker::PhantomData, sync::Arc};
+
+use hibitset::BitSetLike;
+use shred::ResourceId;
+
+use super::{Component, MaskedStorage};
+use crate::{
+    editor::Editor,
+    handle::{Entity, MapEntities},
+    registry::{Facts, Lifecycle, TypeNumber, Upkeep},
+};
+
+/// What one world knows of the component type `T`. Add to it with
+/// [`WorldOps::declare`](crate::WorldOps::declare).
+///
+/// A *hook* runs at once, on the thread that makes the change, whichever way that is made. It runs
+/// under the storage's guard, and so gets no world: for that, [observe](crate::WorldOps::observe).
+/// Hooks run in the order in which they were added. If one panics, the others still run and the
+/// change is still made. Toggles, writes in place, and the drop of a whole world run no hook.
+///
+/// ```
+/// # use std::sync::{Arc, atomic::{AtomicU32, Ordering::Relaxed}};
+/// # use turnstile_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Coin(u32);
+///
+/// let melted = Arc::new(AtomicU32::new(0));
+/// let total = melted.clone();
+/// let mut world = World::new();
+/// world.declare::<Coin>(|coin| coin.on_remove(move |_, coin| _ = total.fetch_add(coin.0, Relaxed)));
+///
+/// let purse = world.spawn(Coin(5));
+/// world.delete_entity(purse)?;
+/// assert_eq!(melted.load(Relaxed), 5);
+/// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+/// ```
+#[must_use = "return it"]
+pub struct Declaration<T> {
+    pub(crate) facts: Facts,
+    component: PhantomData<fn() -> T>,
+}
+
+fn typed<T: Any>(value: Option<&dyn Any>) -> &T {
+    value
+        .and_then(<dyn Any>::downcast_ref)
+        .expect("a hook gets the values of its own step and type")
+}
+
+impl<T: Component> Declaration<T> {
+    pub(super) fn new(facts: Facts) -> Self {
+        Self { facts, component: PhantomData }
+    }
+
+    /// Adds a hook for when an entity gets a `T`, and had none.
+    pub fn on_insert(self, hook: impl Fn(Entity, &T) + Send + Sync + 'static) -> Self {
+        self.hook(Lifecycle::Insert, move |entity, _, new| hook(entity, typed(new)))
+    }
+
+    /// Adds a hook for when an insertion takes the place of a `T`. It gets the old value, then the new.
+    pub fn on_replace(self, hook: impl Fn(Entity, &T, &T) + Send + Sync + 'static) -> Self {
+        self.hook(Lifecycle::Replace, move |entity, old, new| hook(entity, typed(old), typed(new)))
+    }
+
+    /// Adds a hook for when an entity loses its `T`, or is deleted with one.
+    pub fn on_remove(self, hook: impl Fn(Entity, &T) + Send + Sync + 'static) -> Self {
+        self.hook(Lifecycle::Remove, move |entity, old, _| hook(entity, typed(old)))
+    }
+
+    fn hook(
+        mut self,
+        step: Lifecycle,
+        hook: impl Fn(Entity, Option<&dyn Any>, Option<&dyn Any>) + Send + Sync + 'static,
+    ) -> Self {
+        self.facts.hooks.push((step, Arc::new(hook)));
+        self
+    }
+
+    /// From now on, an entity that is given a `T` and has no `R` gets the default `R`. The derive
+    /// says so as `#[turnstile(requires(R))]`.
+    ///
+    /// Bundles, commands and lazy updates insert it at once. After a storage's guard or a builder, it
+    /// comes at the next exclusive step or `maintain`. It can be removed like any other component.
+    pub fn requires<R: Component + Default>(mut self) -> Self {
+        let id = ResourceId::new::<MaskedStorage<R>>();
+        if !self.facts.requirements.iter().any(|(known, _)| *known == id) {
+            self.facts.requirements.push((id, require::<R>));
+        }
+        self
+    }
+
+    /// Has the handles inside a `T` follow when the entities that they name are cloned with it. The
+    /// derive says so by itself, unless the type is generic.
+    pub fn maps_entities(mut self) -> Self
+    where
+        T: MapEntities,
+    {
+        self.facts.map_handles = Some(|value, map| {
+            value.downcast_mut::<T>().expect("facts are kept by type").map_entities(map);
+        });
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn stable_name(mut self, name: &'static str) -> Self {
+        self.facts.stable_name = Some(name);
+        self
+    }
+}
+
+impl<T> fmt::Debug for Declaration<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Declaration").finish_non_exhaustive()
+    }
+}
+
+fn require<R: Component + Default>(editor: &mut Editor<'_>, entity: Entity) {
+    let has_one = editor.with_storage::<R, _>(|storage, entities| {
+        storage.belong_to(entities);
+        storage.rows.catch_up();
+        storage.rows.filled().contains(entity.id())
+    });
+    if !has_one {
+        editor.insert_component(entity, R::default());
+    }
+}
+
+impl Editor<'_> {
+    /// Adds to what the world knows of `T`, and tells its storage if there is one yet.
+    pub(crate) fn declare<T: Component>(
+        &mut self,
+        add: impl FnOnce(Declaration<T>) -> Declaration<T>,
+    ) -> TypeNumber {
+        let component = MaskedStorage::<T>::TYPE;
+        let registry = &mut self.entities().registry;
+        let number = registry.enrol_component(component);
+        let declaration = add(Declaration::new(Facts::clone(&registry.facts(number))));
+        registry.set_facts(number, declaration.facts);
+        (component.upkeep)(self, Upkeep::Redeclared);
+        number
+    }
+}

@@ -1,0 +1,47 @@
+//! What an observer's parameters ask for, and what they are handed for one call.
+
+use std::any::{Any, TypeId};
+
+use shred::World;
+
+use crate::{
+    editor::Editor,
+    handle::Entity,
+    registry::{Interest, Lifecycle, OldValue, TypeNumber},
+    storage::Occurrence,
+};
+
+#[cfg(feature = "parallel")]
+pub(crate) type Payload = Box<dyn Any + Send + Sync>;
+#[cfg(not(feature = "parallel"))]
+pub(crate) type Payload = Box<dyn Any>;
+
+/// What an observer is called for.
+#[derive(Clone, Copy)]
+pub(crate) enum Topic {
+    Component {
+        component: TypeId,
+        step: Lifecycle,
+        /// Has the storage keep notes.
+        declare: fn(&mut Editor<'_>, Lifecycle, Interest) -> TypeNumber,
+        take_notes: fn(&mut World) -> Vec<Occurrence>,
+    },
+    Event(TypeId),
+}
+
+/// A wish for the old values of a component.
+#[derive(Clone, Copy)]
+pub(crate) struct OldValues {
+    pub(crate) component: TypeId,
+    pub(crate) keep: fn(&dyn Any) -> OldValue,
+}
+
+/// One thing that has happened.
+pub struct Notice {
+    pub(crate) entity: Entity,
+    /// Where a bubbling event began.
+    pub(crate) origin: Entity,
+    /// The event, or the old component.
+    pub(crate) payload: Option<Payload>,
+    pub(crate) is_stopped: bool,
+}
