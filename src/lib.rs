@@ -32,6 +32,8 @@ mod handle;
 
 mod error;
 
+mod image;
+
 mod editor;
 
 mod join;
@@ -62,11 +64,15 @@ mod prefab;
 
 mod observe;
 
+mod coverage;
+
 mod deferred;
 
 mod world;
 
 mod schedule;
+
+mod snapshot;
 
 #[cfg(feature = "serde")]
 pub mod saveload;
@@ -130,6 +136,7 @@ pub use self::{
         RunError, Schedule, ScheduleBuilder, ScheduleState, Stage, Systems, if_present,
         plugin_named, workload,
     },
+    snapshot::{History, Selection, Snapshot, SnapshotError},
     storage::{
         AccessMutReturn, AntiStorage, AnyStorage, ChangeSet, Component, Declaration, Disabled,
         Drain, Entries, Foreign, GenericReadStorage, GenericWriteStorage, GetManyError,

@@ -35,7 +35,7 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
     if !matches!(names, Names::Turnstile(_)) {
         return Ok(None);
     }
-    let Options { stable_name, requirements, is_left_out_of_clones, .. } = Options::of(input)?;
+    let Options { stable_name, requirements, flags, .. } = Options::of(input)?;
     let generics = &input.generics;
     let is_generic = generics.type_params().count() + generics.const_params().count() > 0;
     if let Some(name) = stable_name.as_ref().filter(|_| is_generic) {
@@ -45,7 +45,6 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
     }
     let [internal, declaration] = ["internal", "Declaration"].map(|item| names.item(item));
     let stable_name = stable_name.iter();
-    let left_out = is_left_out_of_clones.then(|| quote!(.left_out_of_clones()));
     Ok(Some(quote! {
         fn declare_to_registry(__declaration: #declaration<Self>) -> #declaration<Self> {
             #[allow(unused_imports)]
@@ -54,7 +53,7 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
             __probe.if_map_entities(__probe.if_clone(__declaration))
                 #(.stable_name(#stable_name))*
                 #(.requires::<#requirements>())*
-                #left_out
+                #(.#flags())*
         }
     }))
 }

@@ -4,7 +4,9 @@ use std::env;
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{DeriveInput, Error, LitStr, Path, Result, Token, Type, parenthesized, parse::Parse};
+use syn::{
+    DeriveInput, Error, Ident, LitStr, Path, Result, Token, Type, parenthesized, parse::Parse,
+};
 
 use crate::manifest::{Among, dependency_name};
 
@@ -44,24 +46,29 @@ impl Names {
     }
 }
 
+const FLAGS: [&str; 3] = ["left_out_of_clones", "rewound", "outside_simulation"];
+
 /// What `#[turnstile(..)]` says.
 #[derive(Default)]
 pub struct Options {
     root: Option<Path>,
     pub stable_name: Option<LitStr>,
     pub requirements: Vec<Type>,
-    pub is_left_out_of_clones: bool,
+    /// Words that each stand for the declaration's method of that name.
+    pub flags: Vec<Ident>,
 }
 
 impl Options {
     pub fn of(input: &DeriveInput) -> Result<Self> {
-        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)` or `left_out_of_clones`"#;
+        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)`, `left_out_of_clones`, `rewound` or `outside_simulation`"#;
         let mut options = Self::default();
         for attribute in input.attrs.iter().filter(|attr| attr.path().is_ident("turnstile")) {
             attribute.parse_nested_meta(|option| {
                 let explain = |error: Error| Error::new(error.span(), USAGE);
-                if option.path.is_ident("left_out_of_clones") {
-                    options.is_left_out_of_clones = true;
+                if let Some(flag) =
+                    option.path.get_ident().filter(|it| FLAGS.iter().any(|flag| it == flag))
+                {
+                    options.flags.push(flag.clone());
                     return Ok(());
                 }
                 if option.path.is_ident("requires") && option.input.peek(syn::token::Paren) {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use hibitset::BitSet;
-use shred::World;
+use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::{Access, Slot};
 use turnstile_storages::{
     Watched,
@@ -20,7 +20,7 @@ use crate::{
     handle::Entity,
     join::{Nothing, join_term},
     storage::{AntiStorage, Component, MaskedStorage, Storage},
-    system::{Callback, Param},
+    system::{Callback, Memo, Param, Recording, Replay, is_rewound},
 };
 
 /// One reader's place in a log, and the rows that it found there.
@@ -204,8 +204,52 @@ fn follow<T: Component<Storage: Watched>>(
             let rows = &MaskedStorage::<T>::fetch(world).rows;
             found.catch_up(change, &mut rows.log(), Removals::Foldable);
         }
+        Callback::Record(recording) => record::<T>(found, change, recording),
+        Callback::Replay(replay) => self::replay::<T>(found, change, replay),
         _ => {}
     }
+}
+
+#[inline(never)]
+fn record<T: Component<Storage: Watched>>(
+    found: &ChangedRows,
+    change: Option<Change>,
+    recording: &mut Recording<'_>,
+) {
+    let storage = ResourceId::new::<MaskedStorage<T>>();
+    if is_rewound(recording.world, &storage)
+        && let Some(found_in) = recording.world.try_fetch::<MaskedStorage<T>>()
+        && let Some(unseen) =
+            found_in.rows.log().unseen(change, &found.bookmark, found_in.rows.mask())
+    {
+        recording.memos.push(Memo::Changes { storage, change, unseen });
+    }
+}
+
+/// The log is never rewound, since its other readers have to see a restore as one more change. The
+/// system passes over that, and carries what it had not seen.
+#[inline(never)]
+fn replay<T: Component<Storage: Watched>>(
+    found: &mut ChangedRows,
+    change: Option<Change>,
+    replay: &mut Replay<'_>,
+) {
+    let id = ResourceId::new::<MaskedStorage<T>>();
+    if !is_rewound(replay.world, &id) {
+        return;
+    }
+    let unseen = replay.take(|memo| match memo {
+        Memo::Changes { storage, change: of, unseen } if *storage == id && *of == change => {
+            Some(unseen)
+        }
+        _ => None,
+    });
+    let Some((unseen, storage)) = unseen.zip(replay.world.get_mut::<MaskedStorage<T>>()) else {
+        return found.bookmark = Bookmark::default();
+    };
+    let mut log = storage.rows.log();
+    found.catch_up(change, &mut log, Removals::Foldable);
+    log.carry(&mut found.bookmark, unseen);
 }
 
 /// Reads a watched component's changes from outside a system.

@@ -21,7 +21,7 @@ use crate::{
     handle::Entity,
     observe::{self, States},
     relation::{Link, Relation},
-    system::{Callback, Param},
+    system::{Callback, Memo, Param, Replay},
 };
 
 /// A system parameter that spawns, deletes and changes entities.
@@ -206,6 +206,17 @@ pub struct CommandsState {
 }
 
 impl CommandsState {
+    fn replay(&mut self, replay: &mut Replay<'_>) {
+        let lane = replay.take(|memo| match memo {
+            Memo::Lane(usage) => Some(Lane::with_usage(usage)),
+            _ => None,
+        });
+        self.lane = lane.unwrap_or_default();
+        if !self.queue.is_empty() {
+            drop(std::mem::take(&mut self.queue));
+        }
+    }
+
     fn apply(&mut self, world: &mut World) {
         /// Fewer commands are over before a worker could help.
         const WORTH_SHARING: usize = 4096;
@@ -253,6 +264,8 @@ impl Param for Commands<'_> {
                 state.lane.give_back(Editor::new(world).entities());
             }
             Callback::Report(_, report) => report.pending_commands += state.queue.len(),
+            Callback::Record(recording) => recording.memos.push(Memo::Lane(state.lane.usage())),
+            Callback::Replay(replay) => state.replay(replay),
             Callback::Pending(pending) => **pending |= !state.queue.is_empty(),
             Callback::Apply(world) if !state.queue.is_empty() => state.apply(world),
             _ => {}

@@ -91,6 +91,14 @@ impl LazyUpdate {
         }
     }
 
+    /// Drops what is queued.
+    pub(crate) fn discard(editor: &mut Editor<'_>) {
+        let home = editor.resource(Self::default).queue.get_mut();
+        if !home.is_empty() {
+            drop(mem::take(home));
+        }
+    }
+
     fn apply_taken(mut queue: Queue, editor: &mut Editor<'_>) {
         let outcome = catch_unwind(AssertUnwindSafe(|| queue.apply(editor, Some(Self::swap_home))));
         Self::swap_home(editor.world(), &mut queue);

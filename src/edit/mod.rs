@@ -7,6 +7,7 @@ mod delete;
 mod parts;
 mod spawn;
 mod spawner;
+mod upheaval;
 
 pub(crate) use self::parts::bundle_type;
 pub use self::{

@@ -9,7 +9,7 @@ use crate::registry::Members;
 
 /// The number, in one world, of a set of components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Kind(pub(super) u32);
+pub(crate) struct Kind(pub(crate) u32);
 
 /// A bundle type, and how to list its members the first time that it is met.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub(crate) struct BundleType {
 }
 
 /// A type, and a bit for each of its `Option`s that is `Some`.
-type BundleId = (TypeId, u64);
+pub(super) type BundleId = (TypeId, u64);
 
 pub(crate) struct BundleFacts {
     pub(crate) kind: Kind,

@@ -3,7 +3,7 @@
 //! A lane looks for an index in three places, and none depends on timing:
 //!
 //! ```text
-//! 1. its stock for the bundle   set aside when the stage began, and sized by recent use
+//! 1. its stock for the kind     set aside when the stage began, and sized by recent use
 //! 2. its spare word             set aside then too, until the lane has once had need of it
 //! 3. the placement itself       after every earlier system that may create entities has ended
 //! ```
@@ -17,7 +17,7 @@ use turnstile_storages::{
     internal::{WORD_BITS, ones},
 };
 
-use super::{BundleType, EntitiesRes, placement::Placement};
+use super::{BundleType, EntitiesRes, Kind, kinds::BundleId, placement::Placement};
 use crate::handle::Entity;
 
 #[derive(Default)]
@@ -25,11 +25,23 @@ pub(crate) struct Lane {
     stocks: Vec<Stock>,
     spare: Option<Spare>,
     has_used_a_spare: bool,
+    /// Where each bundle's stock is.
+    positions: Vec<(BundleId, usize)>,
+    /// The entities' count of layouts when the indices were set aside.
+    layouts: u64,
 }
 
-/// Vacancies in the words of one bundle's kind, so that steady spawning opens no new words.
+/// All that a lane knows between frames.
+#[derive(Clone, Default)]
+pub(crate) struct LaneUse {
+    /// How many handles of each kind its latest run took, and the one before.
+    pub(crate) used: Vec<(Kind, [usize; 2])>,
+    pub(crate) has_used_a_spare: bool,
+}
+
+/// Vacancies in the words of one kind, so that steady spawning opens no new words.
 struct Stock {
-    bundle: BundleType,
+    kind: Kind,
     /// Words and their bits, none 0. The last is given out first.
     vacancies: Vec<(usize, usize)>,
     /// How many handles the latest run took, and the one before.
@@ -57,21 +69,49 @@ impl Lane {
         entities: &EntitiesRes,
         precedence: &Precedence,
     ) -> Entity {
-        let index = self.take_own(bundle).unwrap_or_else(|| {
+        self.forget_what_is_void(entities);
+        let known = self.positions.iter().find(|(id, _)| *id == bundle.id).map(|it| it.1);
+        let position = known.unwrap_or_else(|| self.meet(bundle, entities));
+        let index = self.take_own(position).unwrap_or_else(|| {
             precedence.wait();
-            let placement = &mut *entities.placement.lock();
-            let kind = placement.kinds.facts(bundle).kind;
-            placement.take(kind)
+            entities.placement.lock().take(self.stocks[position].kind)
         });
         entities.liveness.reserve(index)
     }
 
-    fn take_own(&mut self, bundle: BundleType) -> Option<Index> {
-        let position = self.stocks.iter().position(|stock| stock.bundle.id == bundle.id);
-        let position = position.unwrap_or_else(|| {
-            self.stocks.push(Stock { bundle, vacancies: Vec::new(), used: [0; 2] });
-            self.stocks.len() - 1
-        });
+    #[cold]
+    fn meet(&mut self, bundle: BundleType, entities: &EntitiesRes) -> usize {
+        let kind = entities.placement.lock().kinds.facts(bundle).kind;
+        let position =
+            self.stocks.iter().position(|stock| stock.kind == kind).unwrap_or_else(|| {
+                self.stocks.push(Stock { kind, vacancies: Vec::new(), used: [0; 2] });
+                self.stocks.len() - 1
+            });
+        self.positions.push((bundle.id, position));
+        position
+    }
+
+    /// An exclusive system may have restored the world since the stage began.
+    #[inline]
+    fn forget_what_is_void(&mut self, entities: &EntitiesRes) {
+        if std::mem::replace(&mut self.layouts, entities.layouts) != entities.layouts {
+            self.stocks.iter_mut().for_each(|stock| stock.vacancies.clear());
+            self.spare = None;
+        }
+    }
+
+    pub(crate) fn usage(&self) -> LaneUse {
+        let used = self.stocks.iter().map(|stock| (stock.kind, stock.used)).collect();
+        LaneUse { used, has_used_a_spare: self.has_used_a_spare }
+    }
+
+    pub(crate) fn with_usage(usage: &LaneUse) -> Self {
+        let stock = |&(kind, used)| Stock { kind, vacancies: Vec::new(), used };
+        let stocks = usage.used.iter().map(stock).collect();
+        Self { stocks, has_used_a_spare: usage.has_used_a_spare, ..Self::default() }
+    }
+
+    fn take_own(&mut self, position: usize) -> Option<Index> {
         let stock = &mut self.stocks[position];
         stock.used[0] += 1;
         if let Some((word, bits)) = stock.vacancies.last_mut() {
@@ -97,12 +137,13 @@ impl Lane {
 
     /// Returns the indices that were set aside and not given out.
     pub(crate) fn give_back(&mut self, entities: &mut EntitiesRes) {
+        self.forget_what_is_void(entities);
         let placement = entities.placement.get_mut();
         for (word, bits) in self.stocks.iter_mut().flat_map(|stock| stock.vacancies.drain(..)) {
             placement.release_bits(word, bits);
         }
         if let Some(Spare { word, unused, stock }) = self.spare.take() {
-            let kind = stock.map(|stock| placement.kinds.facts(self.stocks[stock].bundle).kind);
+            let kind = stock.map(|stock| self.stocks[stock].kind);
             self.has_used_a_spare = kind.is_some();
             placement.return_spare(word, unused, kind);
         }
@@ -115,9 +156,8 @@ impl Stock {
         let demand = self.used[0].min(self.used[1]);
         let mut wanted = demand + demand / 4 + 4;
         self.used = [0, self.used[0]];
-        let kind = placement.kinds.facts(self.bundle).kind;
         while wanted > 0
-            && let Some((word, vacant)) = placement.vacancies(kind)
+            && let Some((word, vacant)) = placement.vacancies(self.kind)
         {
             let bits = match wanted < vacant.count_ones() as usize {
                 true => ones(vacant).take(wanted).map(|bit| 1 << bit).sum(),
@@ -155,7 +195,7 @@ mod tests {
             for _ in 0..300 {
                 let bundle = [bundle::<0>, bundle::<1>, bundle::<2>][rng.usize(..3)]();
                 let (lane, count) = (&mut lanes[rng.usize(..4)], [1, 5, 150][rng.usize(..3)]);
-                match rng.u8(..9) {
+                match rng.u8(..10) {
                     0 => lane.stock_up(&mut entities),
                     1 => lane.give_back(&mut entities),
                     2 | 3 => alive.extend(
@@ -165,6 +205,16 @@ mod tests {
                     5 => {
                         let kind = entities.facts(bundle).kind;
                         alive.extend((0..count).map(|_| entities.create_of_kind(kind)));
+                    }
+                    6 => {
+                        entities.commit_all();
+                        let layout = entities.layout(&Default::default());
+                        entities.lay_out(&if rng.u8(..4) > 0 {
+                            layout
+                        } else {
+                            Default::default()
+                        });
+                        lanes.iter_mut().for_each(|lane| lane.forget_what_is_void(&entities));
                     }
                     _ => {
                         let start = rng.usize(..=alive.len());

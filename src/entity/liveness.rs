@@ -5,10 +5,15 @@ use std::sync::OnceLock;
 use hibitset::{AtomicBitSet, BitSet, BitSetLike, BitSetOr};
 use turnstile_storages::{
     Index,
-    internal::{BlockNews, Journal, JournalCursor, MAX_INDICES, WORD_BITS, Words, add_word, ones},
+    internal::{
+        BlockNews, Journal, JournalCursor, MAX_INDICES, WORD_BITS, Words, add_word, indices, ones,
+    },
 };
 
-use crate::handle::Entity;
+use crate::{
+    handle::Entity,
+    image::{Source, WordImage},
+};
 
 #[derive(Default)]
 pub(super) struct Liveness {
@@ -18,6 +23,8 @@ pub(super) struct Liveness {
     alive: BitSet,
     /// Committed, and seen by no join.
     pub(super) dormant: BitSet,
+    /// Indices whose generations have run out.
+    retired: BitSet,
     /// Created through a shared reference, and not yet in `alive`.
     uncommitted: AtomicBitSet,
     /// Handed out for a spawn command that has not applied. Joins do not see these.
@@ -177,6 +184,9 @@ impl Liveness {
             to_delete.remove(index);
         }
         self.generations[index as usize] = -generation;
+        if generation == i32::MAX {
+            self.retired.add(index);
+        }
         generation < i32::MAX
     }
 
@@ -215,8 +225,65 @@ impl Liveness {
         goes_on
     }
 
+    /// The bits of `word` that no new entity can get. All its entities are committed.
+    pub(super) fn occupied(&self, word: usize) -> usize {
+        self.alive.layer0(word) | self.dormant.layer0(word) | self.retired.layer0(word)
+    }
+
+    /// Commits every entity that has a handle, and forgets which were to be deleted.
+    pub(super) fn commit_all(&mut self) {
+        if self.to_delete.get().is_some_and(|to_delete| to_delete.layer3() != 0) {
+            self.to_delete.take();
+        }
+        self.take_deferred_work(&mut Vec::new());
+        let reserved: Vec<_> = self.reserved.get().into_iter().flat_map(indices).collect();
+        reserved.into_iter().for_each(|index| self.commit(self.owner(index)));
+    }
+
+    /// Gives an index its entry in `generations`, and returns the one that it had.
+    pub(super) fn put(&mut self, index: Index, stored: i32, is_dormant: bool) -> i32 {
+        if self.generations.len() <= index as usize {
+            self.grow_to(index as usize);
+        }
+        self.journal.reshape(index as usize / WORD_BITS);
+        let is_member = [stored > 0 && !is_dormant, stored > 0 && is_dormant, stored == -i32::MAX];
+        for (set, is_member) in
+            [&mut self.alive, &mut self.dormant, &mut self.retired].into_iter().zip(is_member)
+        {
+            _ = if is_member { set.add(index) } else { set.remove(index) };
+        }
+        std::mem::replace(&mut self.generations[index as usize], stored)
+    }
+
+    /// The bits at which a word is not as in `image`.
+    pub(super) fn differences(&self, image: &WordImage<'_, i32>) -> usize {
+        let then = image.values.first_chunk().unwrap_or(&[0; WORD_BITS]);
+        let pairs = self.owners(image.word).0.into_iter().zip(then).rev();
+        let differing = pairs.fold(0, |bits, (now, &then)| bits << 1 | usize::from(now != then));
+        differing | self.dormant.layer0(image.word) ^ image.switched_off
+    }
+
     #[cfg(test)]
     pub(super) fn age(&mut self, index: Index, generation: i32) {
         self.generations[index as usize] = generation;
+    }
+}
+
+/// The values are the entries of `generations`, and a dormant entity counts as switched off.
+impl Source<i32> for Liveness {
+    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
+        self.journal.read(cursor, self.words(), found)
+    }
+
+    fn words(&self) -> usize {
+        self.generations.len() / WORD_BITS
+    }
+
+    fn masks(&self, word: usize) -> [usize; 2] {
+        [if word < self.words() { !0 } else { 0 }, self.dormant.layer0(word)]
+    }
+
+    fn copy(&self, word: usize, values: &mut Vec<i32>) {
+        values.extend(self.owners(word).0);
     }
 }

@@ -6,13 +6,16 @@ mod lane;
 mod liveness;
 mod placement;
 mod resource;
+mod rewind;
 
 pub use self::resource::{CreateIterAtomic, Entities, EntitiesRes};
 pub(crate) use self::{
     kinds::{BundleType, Kind},
-    lane::Lane,
+    lane::{Lane, LaneUse},
     liveness::Owners,
+    placement::Layout,
     resource::fetch_entities,
+    rewind::{EntitiesImage, EntitiesImager, Upheaval},
 };
 
 #[cold]

@@ -24,7 +24,10 @@ use turnstile_storages::{
     internal::{MAX_WORDS, WORD_BITS, Words, ones},
 };
 
+pub(crate) use self::layout::Layout;
 use super::{Kind, kinds::Kinds, out_of_indices};
+
+mod layout;
 
 /// A kind claims at most this many neighbouring words at once, so its rows fill whole memory pages.
 const LONGEST_EXTENT: usize = 64;

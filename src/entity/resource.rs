@@ -23,6 +23,8 @@ pub struct EntitiesRes {
     pub(super) liveness: Liveness,
     /// Locked only to create through a shared reference.
     pub(super) placement: Mutex<Placement>,
+    /// How often the placement has been laid out anew, which voids what lanes have set aside.
+    pub(super) layouts: u64,
     /// It lives here since every use of a storage has the entities at hand.
     pub(crate) registry: Registry,
 }

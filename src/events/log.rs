@@ -22,7 +22,12 @@ use shred::{ResourceId, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::short_name};
 use turnstile_storages::internal::LAG_LIMIT;
 
-use crate::editor::Editor;
+use crate::{
+    editor::Editor,
+    registry::{Role, Subject},
+};
+
+mod rewind;
 
 /// Any type that can be kept in a world.
 pub trait Event: MaybeSend + MaybeSync + 'static {}
@@ -84,11 +89,16 @@ impl<E: Event> Events<E> {
         world.get_mut().expect("it has just been inserted")
     }
 
+    pub(crate) fn subject() -> Subject {
+        let (id, rust_name) = (ResourceId::new::<Self>(), type_name::<E>());
+        Subject { id, role: Role::Event, rust_name, facts: Arc::default() }
+    }
+
     /// Also tells the registry of a log that came from another world.
     pub(super) fn register(world: &mut World) -> &mut Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let registry = &mut Editor::new(world);
-        registry.entities().registry.enrol_event(ResourceId::new::<Self>(), Self::begin_frame);
+        registry.entities().registry.enrol_event(Self::subject(), Self::begin_frame);
         let no_bookings = || Bookings::<E>(Arc::default(), PhantomData);
         let bookings = world.entry().or_insert_with(no_bookings).0.clone();
         world.entry().or_insert_with(|| Self {

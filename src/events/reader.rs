@@ -108,6 +108,8 @@ impl<E: Event> Param for EventReader<'_, E> {
                 state.begin_unit(Events::<E>::of(world));
             }
             Callback::Skipped(_) => _ = state.cursor.pass_to(state.end),
+            Callback::Record(recording) => state.cursor.record::<E>(0..0, recording),
+            Callback::Replay(replay) => _ = state.cursor.replay::<E>(replay),
             Callback::Report(world, report) => {
                 let events = world.try_fetch::<Events<E>>().filter(|log| state.cursor.is_in(log));
                 let unread = |log: Fetch<'_, Events<E>>| log.between(state.cursor.next()..!0).len();

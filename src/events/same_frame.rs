@@ -204,6 +204,14 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
                     progress.cursor.pass_to(progress.read.end);
                 }
             }
+            Callback::Record(recording) => {
+                state.progress.cursor.record::<E>(state.progress.read.clone(), recording);
+            }
+            Callback::Replay(replay) => {
+                if let Some(read) = state.progress.cursor.replay::<E>(replay) {
+                    (state.progress.read, state.progress.read_ahead) = (read, 0);
+                }
+            }
             Callback::Report(world, report) => {
                 let progress = &state.progress;
                 if let Some(log) =

@@ -3,5 +3,7 @@
 mod members;
 mod param;
 mod rows;
+mod table;
 
+pub(crate) use self::table::{set_order, with_order};
 pub use self::{members::Groupable, param::Group};

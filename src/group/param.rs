@@ -2,16 +2,12 @@
 
 use std::fmt;
 
-use hibitset::{BitSet, BitSetLike};
 #[cfg(feature = "parallel")]
 use rayon::iter::ParallelIterator;
-use shred::{Fetch, FetchMut, ResourceId, World};
+use shred::{Fetch, FetchMut, World};
 use turnstile_dispatcher::internal::{Access, Slot};
-use turnstile_storages::internal::{
-    BlockNews, JournalCursor, Packing, WORD_BITS, Words, add_word, ones,
-};
 
-use super::members::{Groupable, PackedStorage};
+use super::{members::Groupable, table::Table};
 use crate::{
     editor::Editor,
     entity::{EntitiesRes, fetch_entities},
@@ -136,50 +132,6 @@ impl<G: Groupable> Group<'_, G> {
 impl<G: Groupable> fmt::Debug for Group<'_, G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Group").field("len", &self.len()).finish_non_exhaustive()
-    }
-}
-
-/// One group's state in a world. Whoever fetches it writes the group's storages, so it needs no ticket.
-#[derive(Default)]
-struct Table {
-    packing: Packing,
-    /// One for each storage, in the order of their ids.
-    cursors: Vec<JournalCursor>,
-    reshaped_words: BitSet,
-}
-
-impl Table {
-    fn id(number: usize) -> ResourceId {
-        ResourceId::new_with_dynamic_id::<Self>(number as u64)
-    }
-
-    /// `ranks` has each storage's place among the cursors.
-    fn repack(&mut self, storages: &mut [&mut dyn PackedStorage], ranks: &[usize]) {
-        let Self { packing, cursors, reshaped_words } = self;
-        cursors.resize_with(ranks.len(), JournalCursor::default);
-        let mut goes_on = true;
-        for (storage, &rank) in storages.iter().zip(ranks) {
-            let mut note = |news: BlockNews| add_word(reshaped_words, news.block, news.reshaped);
-            goes_on &= storage.news(&mut cursors[rank], &mut note);
-        }
-        if goes_on && reshaped_words.is_empty() {
-            return;
-        }
-        let shared =
-            |word| storages.iter().fold(!0, |bits, storage| bits & storage.mask().layer0(word));
-        if goes_on {
-            for (block, bits) in Words::new(&*reshaped_words) {
-                let words = ones(bits).map(|bit| block * WORD_BITS + bit);
-                words.for_each(|word| packing.set_word(word, shared(word)));
-            }
-        } else {
-            *packing = Packing::default();
-            Words::new(storages[0].mask())
-                .for_each(|(word, _)| packing.set_word(word, shared(word)));
-        }
-        packing.close_gaps();
-        *reshaped_words &= &BitSet::new();
-        storages.iter_mut().for_each(|storage| storage.pack(packing, !goes_on));
     }
 }
 

@@ -25,6 +25,11 @@ use rustc_hash::FxHashMap;
 use shred::World;
 use turnstile_dispatcher::internal::short_name;
 
+use crate::{
+    editor::Editor,
+    registry::{Coverage, Facts, Subject},
+};
+
 thread_local! {
     /// Spares every other thread the look at `STORE`, which has a destructor.
     static HAS_STORE: Cell<bool> = const { Cell::new(false) };
@@ -164,6 +169,11 @@ pub(crate) fn insert<T: 'static>(world: &mut World, value: T) {
         store.values.borrow_mut().insert(number, Rc::new(value));
         (number, Arc::downgrade(&store.abandoned))
     });
+    // No snapshot could hold it.
+    let facts = Facts { coverage: Coverage::Outside, ..Facts::default() }.into();
+    let subject =
+        Subject { facts, rust_name: type_name::<T>(), ..Subject::of_resource::<Receipt<T>>() };
+    Editor::new(world).entities().registry.enrol_subject(subject);
     world.insert(Receipt::<T> { number, abandoned, thread: thread::current(), value: PhantomData });
 }
 

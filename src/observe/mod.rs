@@ -2,6 +2,7 @@
 
 mod params;
 mod reaction;
+mod record;
 mod roster;
 mod states;
 
@@ -11,6 +12,7 @@ pub use self::{
 };
 pub(crate) use self::{
     reaction::{Fault, raise, react},
-    roster::{bubble, observe, trigger},
+    record::{record_observers, replay_observers},
+    roster::{Observers, bubble, observe, trigger},
     states::{Edge, enter_first_state, on_transition, set_state},
 };

@@ -4,7 +4,10 @@ use std::{
     any::{TypeId, type_name},
     error::Error,
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Arc, Weak, atomic::AtomicBool},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
 use parking_lot::Mutex;
@@ -21,7 +24,7 @@ use crate::{
     editor::Editor,
     events::Event,
     handle::Entity,
-    registry::{Chore, Interest, Lifecycle, Reminders, TypeNumber},
+    registry::{Chore, Interest, Lifecycle, Reminders, TypeNumber, Upkeep},
     relation::Relation,
     storage::Occurrence,
     system::{Callback, Function, Notice, Outcome, Payload, SystemFn, Topic, Uses},
@@ -43,9 +46,9 @@ impl<F: SystemFn<M, Output: Outcome> + MaybeSend, M> Body for Function<F, M> {
     }
 }
 
-pub(super) struct Observer {
-    pub(super) name: String,
-    access: Access,
+pub(crate) struct Observer {
+    pub(crate) name: String,
+    pub(crate) access: Access,
     pub(super) needs_old_value: bool,
     has_commands: bool,
     has_events: bool,
@@ -76,7 +79,15 @@ impl Observer {
             (&uses, Mutex::new(body as Box<dyn Body>));
         let (needs_old_value, has_commands, has_events) =
             (!uses.old_values.is_empty(), *has_commands, *has_events);
-        (Arc::new(Self { name, access, needs_old_value, has_commands, has_events, body }), uses)
+        let observer =
+            Arc::new(Self { name, access, needs_old_value, has_commands, has_events, body });
+        Arc::make_mut(&mut Roster::of(&mut Editor::new(world)).all).push(observer.clone());
+        (observer, uses)
+    }
+
+    /// No observer of its world is running.
+    pub(super) fn notify(&self, callback: &mut Callback<'_>) {
+        self.body.lock().notify(callback);
     }
 
     /// Calls the function, and applies what it has queued, even if it panics. Also says whether it had
@@ -131,7 +142,7 @@ fn refusal(name: &str, uses: &Uses, has_topic: bool) -> Option<String> {
 }
 
 /// Cloned for each delivery, since an observer may add another.
-pub(super) type Observers = Arc<Vec<Arc<Observer>>>;
+pub(crate) type Observers = Arc<Vec<Arc<Observer>>>;
 
 /// The observers of one component type.
 #[derive(Clone)]
@@ -154,6 +165,8 @@ pub(super) struct Roster {
     /// In the order in which each type got its first observer.
     pub(super) audiences: Vec<Audience>,
     of_event: FxHashMap<TypeId, Observers>,
+    /// Those of states too, oldest first.
+    all: Observers,
     /// Aimed events and changes of state, oldest first. The lock is never taken.
     pub(super) errands: Mutex<Vec<Box<dyn Errand>>>,
     /// Its address also tells one roster from another.
@@ -172,6 +185,22 @@ impl Roster {
     pub(super) fn send(editor: &mut Editor<'_>, errand: impl Errand + 'static) {
         Self::of(editor).errands.get_mut().push(Box::new(errand));
         editor.entities().registry.reminders.ask_for_the_world(Chore::React);
+    }
+}
+
+impl Editor<'_> {
+    /// Every observer and every system of a state, oldest first. `None` while one of them runs.
+    pub(crate) fn idle_observers(&mut self) -> Option<Observers> {
+        let roster = Roster::of(self);
+        (!roster.is_reacting.load(Relaxed)).then(|| roster.all.clone())
+    }
+
+    /// Forgets whatever is waiting for observers, requirements and states.
+    pub(crate) fn hush(&mut self) {
+        for number in self.entities().registry.reminders.take_all(Chore::React) {
+            self.keep_up(number, Upkeep::Hush);
+        }
+        Roster::of(self).errands.get_mut().clear();
     }
 }
 

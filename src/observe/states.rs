@@ -13,7 +13,8 @@ use super::{
 use crate::{
     editor::Editor,
     join::Join,
-    storage::{Component, Declaration},
+    registry::{Coverage, Facts, Rewinding, Role, Subject},
+    storage::{Component, Declaration, MaskedStorage},
     system::{Outcome, SystemFn},
 };
 
@@ -97,7 +98,9 @@ impl<S: States> Component for DeleteOnExit<S> {
     type Storage = DenseVecStorage<Self>;
 
     fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
-        declaration.cloneable()
+        let mut declaration = declaration.cloneable();
+        declaration.facts.coverage = Coverage::Rewound(MaskedStorage::<Self>::REWINDING);
+        declaration
     }
 }
 
@@ -148,6 +151,10 @@ fn change<S: States>(reaction: &mut Reaction<'_>, current: S) {
         }
         reaction.panic.catch(|| delete_entities_of(&mut Editor::new(reaction.world), previous));
     }
+    let coverage = Coverage::Rewound(Rewinding::of_resource::<State<S>>());
+    let (role, facts) = (Role::State, Facts { coverage, ..Facts::default() }.into());
+    let subject = Subject { role, facts, ..Subject::of_resource::<State<S>>() };
+    Editor::new(reaction.world).entities().registry.enrol_subject(subject);
     reaction.world.insert(State { current: current.clone(), previous });
     run_systems(reaction, Edge::Enter, &current);
 }

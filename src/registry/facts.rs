@@ -1,9 +1,10 @@
-//! What has been declared of a component type in one world, with the type erased.
+//! What has been declared of a type in one world, with the type erased.
 
 use std::{any::Any, sync::Arc};
 
 use shred::ResourceId;
 
+use super::Coverage;
 use crate::{
     editor::{Editor, Requirement},
     handle::Entity,
@@ -73,6 +74,7 @@ pub(crate) struct Facts {
     pub(crate) interests: [Interest; 3],
     pub(crate) cloning: Cloning,
     pub(crate) map_handles: Option<MapHandles>,
+    pub(crate) coverage: Coverage,
 }
 
 impl Facts {

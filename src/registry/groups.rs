@@ -11,6 +11,11 @@ pub type Members = Vec<(ResourceId, &'static str)>;
 pub(crate) struct Groups(Vec<Members>);
 
 impl Groups {
+    /// By their numbers.
+    pub(crate) fn all(&self) -> &[Members] {
+        &self.0
+    }
+
     /// The number of the group of these members, or why there can be none.
     pub(crate) fn claim(&mut self, members: Members) -> Result<usize, String> {
         let shared = |group: &Members| group.iter().find(|it| members.contains(it)).map(|it| it.1);

@@ -1,14 +1,17 @@
 //! The one registry: which types a world has, and what can be done with each without naming it.
 
+mod coverage;
 mod facts;
 mod groups;
 mod known;
 mod presence;
 mod relations;
 mod reminders;
+mod resources;
 mod types;
 
 pub(crate) use self::{
+    coverage::{Coverage, Kept, Restore, Rewinding, Role, Subject, Tracking},
     facts::{Cloning, Copies, Facts, Interest, Lifecycle, MapHandles, OldValue},
     groups::Groups,
     known::{known_components, make_known},

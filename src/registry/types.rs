@@ -7,9 +7,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::short_name;
-use turnstile_storages::Index;
+use turnstile_storages::{Index, internal::JournalCursor};
 
-use super::{Chore, Facts, Presence, RelationType, Reminders};
+use super::{Chore, Facts, Presence, RelationType, Reminders, Role, Subject};
 use crate::{editor::Editor, handle::Entity};
 
 /// A type's place in one world's registry.
@@ -23,6 +23,8 @@ pub(crate) trait ErasedStorage {
     /// Whether the component at an index is switched on, if there is one, dormant or not.
     fn is_switched_on(&self, index: Index) -> Option<bool>;
     fn heap_bytes(&self) -> Option<usize>;
+    /// Whether anything has happened since `cursor`. To a new cursor, any component is news.
+    fn has_news(&self, cursor: &mut JournalCursor) -> bool;
 }
 
 /// What a world does for a storage now and then.
@@ -35,6 +37,8 @@ pub(crate) enum Upkeep {
     Age(u32),
     /// More has been declared of its type.
     Redeclared,
+    /// What it has noted for observers and requirements is void.
+    Hush,
     SetDormant(Index, bool),
     /// Only asks whether it has a component at an index, dormant or not.
     Has(Index),
@@ -62,29 +66,44 @@ impl ComponentType {
     }
 }
 
-enum Entry {
-    Component(&'static ComponentType, Arc<Facts>),
-    /// What the type's log does when a frame begins.
-    Event(fn(&mut World)),
-}
-
 #[derive(Default)]
 struct Types {
-    entries: Vec<Entry>,
+    components: Vec<(&'static ComponentType, Arc<Facts>)>,
     numbers: FxHashMap<ResourceId, TypeNumber>,
-    stable_names: FxHashMap<&'static str, &'static ComponentType>,
-    events: Vec<TypeNumber>,
+    /// The types in other roles.
+    others: FxHashMap<ResourceId, Subject>,
+    /// Who has each stable name in each role.
+    stable_names: FxHashMap<[&'static str; 2], (ResourceId, &'static str)>,
+    /// What the log of each type of event does when a frame begins.
+    events: Vec<(ResourceId, fn(&mut World))>,
     presence: Presence,
+    /// Worked out from the rest when it is asked for.
+    subjects: Option<Arc<[Subject]>>,
 }
 
 impl Types {
-    fn enrol(&mut self, id: ResourceId, entry: Entry) -> TypeNumber {
-        *self.numbers.entry(id).or_insert_with(|| {
-            let number = TypeNumber(self.entries.len());
-            self.events.extend(matches!(entry, Entry::Event(_)).then_some(number));
-            self.entries.push(entry);
-            number
-        })
+    /// Comes before a type is added or redeclared.
+    fn admit(&mut self, Subject { id, role, rust_name, facts }: &Subject) {
+        self.subjects = None;
+        let Some(name) = facts.stable_name else { return };
+        let holder = self.stable_names.entry([role.noun(), name]);
+        let (holder, holder_name) = holder.or_insert_with(|| (id.clone(), rust_name));
+        assert!(
+            holder == id,
+            "`{holder_name}` and `{rust_name}` are both named \"{name}\", but a name stands for one \
+             type in a world. Change one `#[turnstile(name = ..)]`",
+        );
+    }
+}
+
+impl ComponentType {
+    pub(crate) fn subject(&'static self, facts: Arc<Facts>) -> Subject {
+        Subject {
+            id: (self.id)(),
+            role: Role::Component(self),
+            rust_name: (self.rust_name)(),
+            facts,
+        }
     }
 }
 
@@ -99,6 +118,8 @@ pub struct Registry {
     pub(crate) relations: Vec<&'static RelationType>,
     /// Whether the world has been searched for storages that were inserted by hand.
     pub(crate) was_searched: bool,
+    /// Whether the types that need no declaration have been given theirs.
+    pub(crate) has_built_ins: bool,
     /// The frames of all the schedules that have run on the world.
     pub(crate) frames: u64,
 }
@@ -107,19 +128,52 @@ impl Registry {
     /// # Panics
     /// If another type has the same stable name.
     pub(crate) fn enrol_component(&self, component: &'static ComponentType) -> TypeNumber {
-        let (id, facts) = ((component.id)(), (component.declare)());
+        let Subject { id, facts, .. } = &component.subject(Arc::new((component.declare)()));
         let mut types = self.types.lock();
-        if let Some(name) = facts.stable_name {
-            let holder = *types.stable_names.entry(name).or_insert(component);
-            assert!(
-                (holder.id)() == id,
-                "`{}` and `{}` are both named \"{name}\", but a name stands for one type in a \
-                 world. Change one `#[turnstile(name = ..)]`",
-                (holder.rust_name)(),
-                (component.rust_name)(),
-            );
+        if let Some(&number) = types.numbers.get(id) {
+            return number;
         }
-        types.enrol(id, Entry::Component(component, Arc::new(facts)))
+        types.admit(&component.subject(facts.clone()));
+        let number = TypeNumber(types.components.len());
+        types.numbers.insert(id.clone(), number);
+        types.components.push((component, facts.clone()));
+        number
+    }
+
+    /// Adds a type that is no component, or takes up what is now declared of it.
+    ///
+    /// # Panics
+    /// If another type has the same stable name in that role.
+    pub(crate) fn set_subject(&mut self, subject: Subject) {
+        let types = self.types.get_mut();
+        types.admit(&subject);
+        types.others.insert(subject.id.clone(), subject);
+    }
+
+    /// [`set_subject`](Self::set_subject), unless the type is known in that role.
+    pub(crate) fn enrol_subject(&mut self, subject: Subject) {
+        if !self.types.get_mut().others.contains_key(&subject.id) {
+            self.set_subject(subject);
+        }
+    }
+
+    /// What has been declared of the type whose values lie in this resource.
+    pub(crate) fn facts_of(&self, id: &ResourceId) -> Option<Arc<Facts>> {
+        let types = self.types.lock();
+        let component = types.numbers.get(id).map(|number| &types.components[number.0].1);
+        component.or_else(|| Some(&types.others.get(id)?.facts)).cloned()
+    }
+
+    /// Every type, the components first, in an order that does not depend on which was met first.
+    pub(crate) fn subjects(&self) -> Arc<[Subject]> {
+        let Types { components, others, subjects, .. } = &mut *self.types.lock();
+        let list = || {
+            let components = components.iter().map(|(it, facts)| it.subject(facts.clone()));
+            let mut all: Vec<_> = components.chain(others.values().cloned()).collect();
+            all.sort_by_key(|it| (it.role.noun(), it.facts.stable_name, it.rust_name));
+            all.into()
+        };
+        subjects.get_or_insert_with(list).clone()
     }
 
     pub(crate) fn enrol_relation(&mut self, relation: &'static RelationType) {
@@ -131,42 +185,36 @@ impl Registry {
 
     /// What has been declared of a component type.
     pub(crate) fn facts(&self, number: TypeNumber) -> Arc<Facts> {
-        match &self.types.lock().entries[number.0] {
-            Entry::Component(_, facts) => facts.clone(),
-            Entry::Event(_) => Arc::default(),
-        }
+        self.types.lock().components[number.0].1.clone()
     }
 
-    pub(crate) fn set_facts(&mut self, number: TypeNumber, new: Facts) {
-        if let Entry::Component(_, facts) = &mut self.types.get_mut().entries[number.0] {
-            *facts = Arc::new(new);
-        }
+    pub(crate) fn set_facts(&mut self, number: TypeNumber, facts: Facts) {
+        let (types, facts) = (self.types.get_mut(), Arc::new(facts));
+        types.admit(&types.components[number.0].0.subject(facts.clone()));
+        types.components[number.0].1 = facts;
     }
 
-    pub(crate) fn enrol_event(&mut self, id: ResourceId, begin_frame: fn(&mut World)) {
-        self.types.get_mut().enrol(id, Entry::Event(begin_frame));
+    pub(crate) fn enrol_event(&mut self, subject: Subject, begin_frame: fn(&mut World)) {
+        let events = &mut self.types.get_mut().events;
+        if events.iter().all(|(known, _)| *known != subject.id) {
+            events.push((subject.id.clone(), begin_frame));
+            self.enrol_subject(subject);
+        }
     }
 
     pub(crate) fn len(&mut self) -> usize {
-        self.types.get_mut().entries.len()
+        self.types.get_mut().components.len()
     }
 
     #[inline]
     pub(crate) fn component(&mut self, number: TypeNumber) -> Option<&'static ComponentType> {
-        match self.types.get_mut().entries.get(number.0)? {
-            Entry::Component(component, _) => Some(component),
-            Entry::Event(_) => None,
-        }
+        Some(self.types.get_mut().components.get(number.0)?.0)
     }
 
     /// What the `nth` type of event does when a frame begins.
     #[inline]
     pub(crate) fn event(&mut self, nth: usize) -> Option<fn(&mut World)> {
-        let types = self.types.get_mut();
-        match types.entries[types.events.get(nth)?.0] {
-            Entry::Event(begin_frame) => Some(begin_frame),
-            Entry::Component(..) => None,
-        }
+        Some(self.types.get_mut().events.get(nth)?.1)
     }
 
     /// Records that a storage may have a component in `word`.

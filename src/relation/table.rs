@@ -19,6 +19,8 @@ use turnstile_storages::{Index, Masked, VecStorage, internal::MAX_INDICES};
 use super::Relation;
 use crate::{error::RelationError, handle::Entity, registry::Reminders};
 
+mod rewind;
+
 /// One end of a link.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Side {

@@ -113,6 +113,7 @@ impl Editor<'_> {
     fn register_relation<R: Relation>(&mut self) {
         let (registry, mut table) = (&mut self.entities().registry, Table::<R>::default());
         registry.enrol_relation(Table::<R>::TYPE);
+        registry.enrol_subject(Table::<R>::subject());
         table.world = Arc::downgrade(&registry.reminders);
         self.world().insert(table);
     }

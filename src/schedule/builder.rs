@@ -208,6 +208,7 @@ impl ScheduleBuilder {
             setups: self.setups,
             worlds: Default::default(),
             set_up_for: None,
+            summary: Default::default(),
         })
     }
 }

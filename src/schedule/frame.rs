@@ -53,7 +53,7 @@ impl Schedule {
         }
     }
 
-    fn stay(&mut self, identity: &Identity) -> &mut Stay {
+    pub(super) fn stay(&mut self, identity: &Identity) -> &mut Stay {
         self.worlds.enter(identity.world_id, &mut self.plan).expect("the guest book was signed")
     }
 

@@ -15,6 +15,7 @@ mod outline;
 mod plugin;
 mod plugin_list;
 mod plugin_tree;
+mod record;
 mod remedy;
 mod run;
 mod setup;
@@ -25,6 +26,7 @@ mod task;
 mod timestep;
 mod worlds;
 
+pub(crate) use self::record::ScheduleRecord;
 pub use self::{
     builder::ScheduleBuilder,
     error::{BuildError, Conflict, RunError},

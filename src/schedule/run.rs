@@ -10,6 +10,7 @@ use turnstile_dispatcher::{Graph, Profile, internal::Plan};
 use super::{
     RunError, ScheduleBuilder,
     host::Way,
+    record::Summary,
     setup::Setup,
     stage::StagePlan,
     task::{Errors, Task},
@@ -67,6 +68,7 @@ pub struct Schedule {
     /// The world that the systems were last set up for. A specs-style system may keep what its
     /// `setup` made in its own fields, so it is set up at each change of world.
     pub(super) set_up_for: Option<u64>,
+    pub(super) summary: Summary,
 }
 
 /// Where a schedule stands on one world. Made by [`Schedule::state`].

@@ -15,7 +15,7 @@ use turnstile_dispatcher::{
     internal::{Access, Flow, Work},
 };
 
-use crate::system::{Callback, Desk, Function, Outcome, Request, SystemFn, TwoStageSystem};
+use crate::system::{Callback, Desk, Function, Memo, Outcome, Request, SystemFn, TwoStageSystem};
 
 /// One step's message to a later one. The planner's lock orders the two, so relaxed access will do.
 #[derive(Clone, Default)]
@@ -228,8 +228,14 @@ impl Task {
     }
 
     pub(super) fn notify(&mut self, callback: &mut Callback<'_>) {
-        if let (Callback::SwapWorld(stash), Some(had)) = (&mut *callback, &mut self.had_its_turn) {
-            stash.swap(had);
+        match (&mut *callback, &mut self.had_its_turn) {
+            (_, None) => {}
+            (Callback::SwapWorld(stash), Some(had)) => stash.swap(had),
+            (Callback::Record(recording), Some(true)) => recording.memos.push(Memo::HadItsTurn),
+            (Callback::Replay(replay), Some(had)) => {
+                *had = replay.take(|memo| matches!(memo, Memo::HadItsTurn).then_some(())).is_some();
+            }
+            _ => {}
         }
         self.work.notify(callback);
     }

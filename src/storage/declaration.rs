@@ -12,8 +12,8 @@ use crate::{
     registry::{Facts, Lifecycle, TypeNumber, Upkeep},
 };
 
-/// What one world knows of the component type `T`. Add to it with
-/// [`WorldOps::declare`](crate::WorldOps::declare).
+/// What one world knows of the type `T`. Add to it with [`WorldOps::declare`](crate::WorldOps::declare)
+/// for a component, and with the methods beside that for a resource, an event, a `Local` or a relation.
 ///
 /// A *hook* runs at once, on the thread that makes the change, whichever way that is made. It runs
 /// under the storage's guard, and so gets no world: for that, [observe](crate::WorldOps::observe).
@@ -37,9 +37,18 @@ use crate::{
 /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
 /// ```
 #[must_use = "return it"]
-pub struct Declaration<T> {
+pub struct Declaration<T, Role = AsComponent> {
     pub(crate) facts: Facts,
-    component: PhantomData<fn() -> T>,
+    subject: PhantomData<fn() -> (T, Role)>,
+}
+
+/// The role of a component.
+pub struct AsComponent;
+
+impl<T, Role> Declaration<T, Role> {
+    pub(crate) fn new(facts: Facts) -> Self {
+        Self { facts, subject: PhantomData }
+    }
 }
 
 fn typed<T: Any>(value: Option<&dyn Any>) -> &T {
@@ -49,10 +58,6 @@ fn typed<T: Any>(value: Option<&dyn Any>) -> &T {
 }
 
 impl<T: Component> Declaration<T> {
-    pub(super) fn new(facts: Facts) -> Self {
-        Self { facts, component: PhantomData }
-    }
-
     /// Adds a hook for when an entity gets a `T`, and had none.
     pub fn on_insert(self, hook: impl Fn(Entity, &T) + Send + Sync + 'static) -> Self {
         self.hook(Lifecycle::Insert, move |entity, _, new| hook(entity, typed(new)))
@@ -109,7 +114,7 @@ impl<T: Component> Declaration<T> {
     }
 }
 
-impl<T> fmt::Debug for Declaration<T> {
+impl<T, Role> fmt::Debug for Declaration<T, Role> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Declaration").finish_non_exhaustive()
     }

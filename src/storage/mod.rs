@@ -16,6 +16,7 @@ mod many;
 mod masked;
 mod reactions;
 mod restrict;
+mod rewind;
 mod tenancy;
 mod upkeep;
 
@@ -23,7 +24,7 @@ pub use self::{
     change_set::ChangeSet,
     component::{Component, Foreign},
     data::{ReadStorage, WriteStorage},
-    declaration::Declaration,
+    declaration::{AsComponent, Declaration},
     drain::Drain,
     entry::{Entries, OccupiedEntry, StorageEntry, VacantEntry},
     generic::{GenericReadStorage, GenericWriteStorage},

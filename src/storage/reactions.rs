@@ -75,6 +75,11 @@ impl Reactions {
         std::mem::take(&mut self.occurrences)
     }
 
+    pub(super) fn hush(&mut self) {
+        self.unmet.clear();
+        self.occurrences.clear();
+    }
+
     /// The entities that still have a component whose requirements have not been looked at.
     pub(crate) fn take_unmet(&mut self) -> Vec<Entity> {
         let unmet: Vec<_> = indices(&self.unmet).map(|index| self.owner(index)).collect();

@@ -7,7 +7,7 @@ use hibitset::{BitSet, BitSetLike, BitSetXor};
 use shred::ResourceId;
 use turnstile_storages::{
     Index, TryDefault,
-    internal::{HeldPanic, LAG_LIMIT, WORD_BITS, Words, indices, ones},
+    internal::{HeldPanic, JournalCursor, LAG_LIMIT, WORD_BITS, Words, indices, ones},
 };
 
 use super::{Component, Declaration, MaskedStorage, tenancy::Tenancy};
@@ -124,6 +124,7 @@ impl<T: Component> MaskedStorage<T> {
                 storage.belong_to(entities);
                 storage.learn_facts(entities);
             }
+            Upkeep::Hush => storage.reactions.iter_mut().for_each(|reactions| reactions.hush()),
             Upkeep::Has(index) => return storage.rows.filled().contains(index),
             Upkeep::SetDormant(index, is_dormant) => storage.rows.set_dormant(index, is_dormant),
         }
@@ -143,6 +144,12 @@ impl<T: Component> ErasedStorage for MaskedStorage<T> {
     fn heap_bytes(&self) -> Option<usize> {
         let (masks, storage) = self.rows.heap_bytes();
         Some(masks + storage?)
+    }
+
+    fn has_news(&self, cursor: &mut JournalCursor) -> bool {
+        let mut has_news = false;
+        let goes_on = self.rows.read_journal(cursor, |_| has_news = true);
+        if goes_on { has_news } else { !self.rows.filled().is_empty() }
     }
 }
 

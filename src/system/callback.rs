@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use shred::World;
 use turnstile_dispatcher::internal::Workers;
 
-use super::{Notice, OldValues, Stash, SystemState, Topic};
+use super::{Notice, OldValues, Recording, Replay, Stash, SystemState, Topic};
 use crate::registry::Members;
 
 /// An occasion on which a parameter may have something to do, in the order in which they come.
@@ -49,6 +49,10 @@ pub enum Callback<'a> {
     TakeBack(&'a mut Notice),
     /// Somebody wants to know where it stands.
     Report(&'a World, &'a mut SystemState),
+    /// Its state is wanted for a snapshot or a save.
+    Record(Recording<'a>),
+    /// It is to go back to such a state.
+    Replay(Replay<'a>),
 }
 
 /// What one system's parameters need of the schedule, beyond their tickets.

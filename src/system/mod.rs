@@ -2,6 +2,7 @@
 
 mod callback;
 mod function;
+mod memo;
 mod notice;
 mod param;
 mod per_world;
@@ -10,6 +11,7 @@ mod two_stage;
 pub use self::{
     callback::{Callback, Place, Uses},
     function::{Outcome, SystemFn},
+    memo::{Recording, Replay},
     notice::Notice,
     param::{Local, Param},
     per_world::{Stash, SystemState},
@@ -17,5 +19,6 @@ pub use self::{
 };
 pub(crate) use self::{
     function::{Function, run_once},
+    memo::{Memo, is_rewound, local_id},
     notice::{OldValues, Payload, Topic},
 };

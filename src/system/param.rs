@@ -10,7 +10,7 @@ use shred::{Read, Resource, SetupHandler, SystemData, World, Write};
 use turnstile_dispatcher::MaybeSend;
 use turnstile_dispatcher::internal::{Access, Slot};
 
-use super::Callback;
+use super::{Callback, memo};
 use crate::{
     entity::EntitiesRes,
     storage::{Component, MaskedStorage, ReadStorage, WriteStorage},
@@ -102,7 +102,14 @@ impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
         Local(state)
     }
 
-    fn notify(_: &mut T, _: &mut Callback<'_>) {}
+    #[inline]
+    fn notify(value: &mut T, callback: &mut Callback<'_>) {
+        match callback {
+            Callback::Record(recording) => memo::record_local(value, recording),
+            Callback::Replay(replay) => memo::replay_local(value, replay),
+            _ => {}
+        }
+    }
 }
 
 macro_rules! system_data_params {

@@ -1,11 +1,12 @@
 //! The world methods that specs does not have.
 
-use shred::{SystemData, World};
+use shred::{Resource, SystemData, World};
 use turnstile_dispatcher::MaybeSend;
 use turnstile_storages::internal::MAX_INDICES;
 
 use super::{WorldReport, inspect};
 use crate::{
+    coverage::{self, AsEvent, AsLocal, AsRelation, AsResource},
     edit::{Bundle, Spawner},
     editor::Editor,
     error::{RelationError, WrongGeneration},
@@ -52,8 +53,32 @@ pub trait WorldOps: sealed::Sealed {
     fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError>;
 
     /// Adds to what this world knows of a component type: its hooks, what it requires, and how it is
-    /// cloned. See [`Declaration`].
+    /// cloned, rewound and saved. See [`Declaration`].
     fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>);
+
+    /// [`declare`](Self::declare) for a resource.
+    fn declare_resource<T: Resource>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsResource>) -> Declaration<T, AsResource>,
+    );
+
+    /// [`declare`](Self::declare) for a type of event.
+    fn declare_event<T: Event>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsEvent>) -> Declaration<T, AsEvent>,
+    );
+
+    /// [`declare`](Self::declare) for what the [`Local`](crate::Local)s of this type hold.
+    fn declare_local<T: 'static>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsLocal>) -> Declaration<T, AsLocal>,
+    );
+
+    /// [`declare`](Self::declare) for a relation, which is rewound in any case.
+    fn declare_relation<T: Relation>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsRelation>) -> Declaration<T, AsRelation>,
+    );
 
     /// Borrows the links of a relation for reading.
     fn links<R: Relation>(&self) -> ReadLinks<'_, R>;
@@ -251,6 +276,34 @@ impl WorldOps for World {
 
     fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>) {
         Editor::new(self).declare(add);
+    }
+
+    fn declare_resource<T: Resource>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsResource>) -> Declaration<T, AsResource>,
+    ) {
+        coverage::declare_resource(self, add);
+    }
+
+    fn declare_event<T: Event>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsEvent>) -> Declaration<T, AsEvent>,
+    ) {
+        coverage::declare_event(self, add);
+    }
+
+    fn declare_local<T: 'static>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsLocal>) -> Declaration<T, AsLocal>,
+    ) {
+        coverage::declare_local(self, add);
+    }
+
+    fn declare_relation<T: Relation>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsRelation>) -> Declaration<T, AsRelation>,
+    ) {
+        coverage::declare_relation(self, add);
     }
 
     #[inline]

@@ -13,7 +13,7 @@ use crate::mask::add_word;
 use crate::stamps::Stamps;
 
 /// The changes that leave a component in place. `Changed` includes `Added`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Change {
     /// Inserted or enabled.
     Added,
@@ -42,6 +42,19 @@ pub struct Bookmark {
     seen: u64,
     /// Shared with the log, so that it keeps the removals.
     backlog: Option<Arc<Mutex<Backlog>>>,
+    /// Words and their bits that count as changed too, since the reader has been rewound.
+    carried: Vec<(usize, usize)>,
+}
+
+/// What one reader has still to see, apart from any log.
+#[derive(Clone, Default)]
+pub struct Unseen {
+    /// Words and their bits.
+    pub rows: Vec<(usize, usize)>,
+    /// Indices and generations, oldest first.
+    pub removals: Vec<(Index, i32)>,
+    /// How long it has lagged.
+    pub idle_frames: u32,
 }
 
 // No user code runs while the backlog is locked.
@@ -137,11 +150,62 @@ impl ChangeLog {
         };
         // Unlike `clear`, this visits only the words in use, and leaves no layer to grow again.
         *found &= &BitSet::new();
+        self.after(change, seen, bookmark, |word, bits| {
+            add_word(found, word, bits & mask.layer0(word));
+        });
+    }
+
+    #[inline]
+    fn after(
+        &self,
+        change: Change,
+        seen: u64,
+        bookmark: &Bookmark,
+        mut found: impl FnMut(usize, usize),
+    ) {
         let stamps = match change {
             Change::Added => &self.added,
             Change::Changed => &self.changed,
         };
-        stamps.after(seen, |word, bits| add_word(found, word, bits & mask.layer0(word)));
+        bookmark.carried.iter().for_each(|&(word, bits)| found(word, bits));
+        stamps.after(seen, found);
+    }
+
+    /// What a reader of `change`, or else of removals, would find now. `None` if it has never read.
+    pub fn unseen(
+        &self,
+        change: Option<Change>,
+        bookmark: &Bookmark,
+        mask: &BitSet,
+    ) -> Option<Unseen> {
+        let (seen, mut unseen) = (self.seen(bookmark)?, Unseen::default());
+        if let Some(change) = change {
+            let rows = &mut unseen.rows;
+            self.after(change, seen, bookmark, |word, bits| {
+                rows.push((word, bits & mask.layer0(word)))
+            });
+            rows.retain(|&(_, bits)| bits != 0);
+            rows.sort_unstable();
+            rows.dedup_by(|later, earlier| {
+                earlier.1 |= if later.0 == earlier.0 { later.1 } else { 0 };
+                later.0 == earlier.0
+            });
+        }
+        self.removals(bookmark, |index, generation| unseen.removals.push((index, generation)));
+        unseen.idle_frames =
+            bookmark.backlog.as_ref().map_or(0, |backlog| backlog.lock().idle_frames);
+        Some(unseen)
+    }
+
+    /// Has a reader that has just caught up find `unseen`, and then whatever happens from now on.
+    pub fn carry(&self, bookmark: &mut Bookmark, unseen: &Unseen) {
+        bookmark.carried.clone_from(&unseen.rows);
+        if let Some(backlog) = &bookmark.backlog {
+            let (backlog, tick) = (&mut *backlog.lock(), bookmark.seen);
+            let removal = |&(index, generation)| Removal { tick, index, generation };
+            backlog.folded = unseen.removals.iter().map(removal).collect();
+            backlog.idle_frames = unseen.idle_frames;
+        }
     }
 
     /// Calls `found` with the index and generation of each removal since `bookmark`, oldest first.
@@ -162,8 +226,9 @@ impl ChangeLog {
             self.has_readers = true;
             self.removal_readers.retain(|reader| reader.strong_count() > 0);
             self.removal_readers.extend(backlog.as_ref().map(Arc::downgrade));
-            *bookmark = Bookmark { log: self.id, seen: tick, backlog };
+            *bookmark = Bookmark { log: self.id, seen: tick, backlog, carried: Vec::new() };
         }
+        bookmark.carried.clear();
         bookmark.seen = tick;
         if let Some(backlog) = &bookmark.backlog {
             let may_fold = removals == Removals::Foldable;

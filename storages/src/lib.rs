@@ -11,6 +11,7 @@
 //! assert_eq!(names.get(8), None);
 //! ```
 
+mod by_word;
 mod cell;
 mod changes;
 mod column;
@@ -60,7 +61,7 @@ pub type Index = u32;
 /// What `turnstile-ecs` builds on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::changes::{Bookmark, Change, ChangeLog, LAG_LIMIT, Removals};
+    pub use crate::changes::{Bookmark, Change, ChangeLog, LAG_LIMIT, Removals, Unseen};
     pub use crate::filler::Filler;
     pub use crate::journal::{BlockNews, Journal, JournalCursor, Marks};
     pub use crate::mask::{

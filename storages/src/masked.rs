@@ -251,14 +251,12 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
 
     /// As `Journal::read`.
     pub fn read_journal(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
-        let lengths =
-            [&self.mask, &self.disabled, &self.dormant].map(|it| it.layer0_as_slice().len());
-        self.journal.read(cursor, lengths.into_iter().fold(0, usize::max), found)
+        self.journal.read(cursor, self.words(), found)
     }
 
     pub(crate) fn touch_all(&mut self) {
         if let Some(marks) = self.journal.marks() {
-            let filled = BitSetOr(&self.mask, &self.disabled);
+            let filled = BitSetOr(&self.mask, BitSetOr(&self.disabled, &self.dormant));
             Words::new(filled).for_each(|(word, _)| marks.touch(word));
         }
     }

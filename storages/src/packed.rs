@@ -25,6 +25,18 @@ pub struct Packing {
 }
 
 impl Packing {
+    /// These members in this order, each once.
+    pub fn in_order(order: impl Iterator<Item = Index>) -> Self {
+        let mut packing = Self::default();
+        for index in order.filter(|&index| !packing.members.add(index)) {
+            let words = index as usize / WORD_BITS + 1;
+            packing.row_of.resize(packing.row_of.len().max(words * WORD_BITS), 0);
+            packing.row_of[index as usize] = packing.order.len() as u32;
+            packing.order.push(index);
+        }
+        packing
+    }
+
     /// The index in each row.
     #[inline]
     pub fn order(&self) -> &[Index] {

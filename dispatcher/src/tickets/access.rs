@@ -114,6 +114,12 @@ impl Access {
         self.claims.iter().map(|claim| (claim.slot, claim.writes()))
     }
 
+    /// The resources that are written, each with its slot.
+    pub fn written(&self) -> impl Iterator<Item = (ResourceId, Slot)> {
+        let claims = self.claims.iter().filter(|claim| claim.writes());
+        claims.filter_map(|claim| Some((claim.slot.id()?, claim.slot)))
+    }
+
     /// Explains why `system` could never fetch this data, if that is so.
     pub fn clash(&self, system: &str) -> Option<String> {
         let data = self.clash?.name();

@@ -1,0 +1,125 @@
+//! What the placement knows beyond which indices are in use.
+
+use std::ops::Range;
+
+use hibitset::{BitSet, BitSetLike};
+use turnstile_storages::{
+    Index,
+    internal::{MAX_WORDS, WORD_BITS, ones},
+};
+
+use super::{Kind, Owner, Placement, Word};
+use crate::image::Chunks;
+
+/// With the living entities, it decides every later handle. The default leaves all words loose.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Layout {
+    /// For each word: [`NOBODY`](Self::NOBODY), [`LOOSE`](Self::LOOSE), or a kind's number plus
+    /// [`FIRST_KIND`](Self::FIRST_KIND).
+    pub(crate) owners: Chunks,
+    /// The words that their kinds are filling.
+    pub(crate) current: Vec<usize>,
+    pub(crate) idle: Vec<Kind>,
+    pub(crate) loose_freed: Chunks,
+    pub(crate) loose_tail: Range<Index>,
+}
+
+impl Layout {
+    pub(crate) const NOBODY: u32 = 0;
+    pub(crate) const LOOSE: u32 = 1;
+    pub(crate) const FIRST_KIND: u32 = 2;
+}
+
+impl Placement {
+    /// It shares with `earlier` what is the same.
+    pub(in crate::entity) fn layout(&self, earlier: &Layout) -> Layout {
+        let number = |word: &Word| match word.owner {
+            Owner::Nobody | Owner::Spare => Layout::NOBODY,
+            Owner::Loose => Layout::LOOSE,
+            Owner::Kind(kind) => Layout::FIRST_KIND + kind.0,
+        };
+        let mut current: Vec<_> = self.homes.iter().filter_map(|home| home.current).collect();
+        current.sort_unstable();
+        Layout {
+            owners: earlier.owners.next(&Vec::from_iter(self.words.iter().map(number))),
+            current,
+            idle: self.idle.clone(),
+            loose_freed: earlier.loose_freed.next(&self.loose_freed),
+            loose_tail: self.loose_tail.clone(),
+        }
+    }
+
+    /// Follows `layout` as far as that agrees with the indices in use, none of which lies beyond
+    /// `words`. So any layout of known kinds leaves the placement whole.
+    pub(in crate::entity) fn lay_out(
+        &mut self,
+        layout: &Layout,
+        words: usize,
+        occupied: impl Fn(usize) -> usize,
+    ) {
+        *self = Self { kinds: std::mem::take(&mut self.kinds), ..Self::default() };
+        let end = (0..words).rfind(|&word| occupied(word) != 0).map_or(0, |last| last + 1);
+        layout.owners.iter().take(MAX_WORDS).for_each(|owner| self.push_word(owner, &occupied));
+        (self.words.len()..end).for_each(|_| self.push_word(Layout::NOBODY, &occupied));
+        for &word in &layout.current {
+            if let Some(&Word { owner: Owner::Kind(kind), .. }) = self.words.get(word)
+                && self.home(kind).current.is_none()
+            {
+                self.home(kind).current = Some(word);
+                self.home(kind).open.remove(word as Index);
+            }
+        }
+        for &kind in &layout.idle {
+            if !std::mem::replace(&mut self.home(kind).is_listed_as_idle, true) {
+                self.idle.push(kind);
+            }
+        }
+        self.list_loose_vacancies(layout, &occupied);
+    }
+
+    fn push_word(&mut self, owner: u32, occupied: impl Fn(usize) -> usize) {
+        let (word, taken) = (self.words.len() as Index, occupied(self.words.len()));
+        let (owner, taken) = match owner.checked_sub(Layout::FIRST_KIND).map(Kind) {
+            Some(kind) => {
+                let home = self.home(kind);
+                home.words += 1;
+                if taken != !0 {
+                    home.open.add(word);
+                }
+                (Owner::Kind(kind), taken)
+            }
+            None if owner == Layout::NOBODY && taken == 0 => {
+                self.unclaimed.add(word);
+                (Owner::Nobody, 0)
+            }
+            None => (Owner::Loose, !0),
+        };
+        self.words_in_use += usize::from(owner != Owner::Nobody);
+        self.words.push(Word { owner, taken });
+    }
+
+    fn list_loose_vacancies(&mut self, layout: &Layout, occupied: impl Fn(usize) -> usize) {
+        let vacant = |word: usize| match self.words.get(word) {
+            Some(Word { owner: Owner::Loose, .. }) => !occupied(word),
+            _ => 0,
+        };
+        let is_vacant = |&index: &Index| {
+            vacant(index as usize / WORD_BITS) >> (index as usize % WORD_BITS) & 1 == 1
+        };
+        let tail = Some(layout.loose_tail.clone());
+        let tail =
+            tail.filter(|tail| tail.len() < WORD_BITS && tail.clone().all(|it| is_vacant(&it)));
+        let mut listed: BitSet = tail.clone().into_iter().flatten().collect();
+        let freed = layout.loose_freed.iter().filter(|it| is_vacant(it) && !listed.add(*it));
+        let freed: Vec<_> = freed.collect();
+        let unlisted = (0..self.words.len()).flat_map(|word| {
+            let bits = vacant(word) & !listed.layer0(word);
+            ones(bits).map(move |bit| (word * WORD_BITS + bit) as Index)
+        });
+        let mut all: Vec<_> = unlisted.collect();
+        // The last is used first.
+        all.reverse();
+        all.extend(freed);
+        (self.loose_freed, self.loose_tail) = (all, tail.unwrap_or_default());
+    }
+}

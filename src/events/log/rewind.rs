@@ -1,0 +1,114 @@
+//! A copy of a log, and of a cursor's place in it.
+
+use std::{
+    collections::VecDeque,
+    ops::Range,
+    sync::{Weak, atomic::Ordering::Relaxed},
+};
+
+use shred::{ResourceId, World};
+
+use super::{Cursor, Event, Events};
+use crate::{
+    registry::{Restore, Rewinding},
+    system::{Memo, Recording, Replay, is_rewound},
+};
+
+/// The fields are those of [`Events`].
+#[derive(Clone)]
+pub(crate) struct LogImage<E> {
+    pub(crate) kept: Vec<E>,
+    pub(crate) first: u64,
+    pub(crate) latest: Range<u64>,
+    pub(crate) frame_ends: VecDeque<u64>,
+    pub(crate) unused_frames: u32,
+}
+
+impl<E> Default for LogImage<E> {
+    fn default() -> Self {
+        Self {
+            kept: Vec::new(),
+            first: 0,
+            latest: 0..0,
+            frame_ends: VecDeque::new(),
+            unused_frames: 0,
+        }
+    }
+}
+
+impl<E: Event> Events<E> {
+    /// With what `copy` makes of each event.
+    pub(crate) fn image<'a, U>(&'a self, copy: impl FnMut(&'a E) -> U) -> LogImage<U> {
+        LogImage {
+            kept: self.kept.iter().map(copy).collect(),
+            first: self.first,
+            latest: self.latest.clone(),
+            frame_ends: self.frame_ends.clone(),
+            unused_frames: self.unused_frames,
+        }
+    }
+
+    /// A cursor that is not rewound too goes on from the nearest place that the log has.
+    pub(crate) fn go_back_to(&mut self, image: LogImage<E>) {
+        let LogImage { kept, first, latest, frame_ends, unused_frames } = image;
+        let abandoned = std::mem::replace(&mut self.kept, kept);
+        (self.first, self.latest, self.frame_ends) = (first, latest, frame_ends);
+        self.unused_frames = unused_frames;
+        for cursor in self.cursors.iter().filter_map(Weak::upgrade) {
+            cursor.store(cursor.load(Relaxed).clamp(first, self.end()), Relaxed);
+        }
+        drop(abandoned);
+    }
+}
+
+impl<E: Event + Clone> Events<E> {
+    pub(crate) const REWINDING: Rewinding = Rewinding {
+        capture: |world, _, _| Some(Box::new(world.get_mut::<Self>()?.image(E::clone))),
+        restore: Self::restore,
+    };
+
+    fn restore(world: &mut World, restore: Restore<'_>) {
+        if restore.image.is_some() || world.has_value::<Self>() {
+            Self::of(world).go_back_to(restore.image().cloned().unwrap_or_default());
+        }
+    }
+}
+
+impl Cursor {
+    #[inline(never)]
+    pub(in crate::events) fn record<E: Event>(
+        &self,
+        read: Range<u64>,
+        recording: &mut Recording<'_>,
+    ) {
+        let (log, world) = (ResourceId::new::<Events<E>>(), recording.world);
+        if is_rewound(world, &log)
+            && world.try_fetch::<Events<E>>().is_some_and(|it| self.is_in(&it))
+        {
+            recording.memos.push(Memo::Events { log, next: self.next(), read });
+        }
+    }
+
+    /// Returns what the reader had read ahead, unless the type is not rewound.
+    #[inline(never)]
+    pub(in crate::events) fn replay<E: Event>(
+        &mut self,
+        replay: &mut Replay<'_>,
+    ) -> Option<Range<u64>> {
+        let id = ResourceId::new::<Events<E>>();
+        if !is_rewound(replay.world, &id) {
+            return None;
+        }
+        let place = replay.take(|memo| match memo {
+            Memo::Events { log, next, read } if *log == id => Some((*next, read.clone())),
+            _ => None,
+        });
+        let Some((next, read)) = place else {
+            *self = Self::default();
+            return Some(0..0);
+        };
+        self.enter(Events::<E>::of(replay.world));
+        self.next.store(next, Relaxed);
+        Some(read)
+    }
+}

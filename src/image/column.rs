@@ -1,0 +1,218 @@
+//! A copy of one column, by word.
+//!
+//! ```text
+//! Image ── Block ── slab  [word 0][word 1][word 2][word 3]    of an earlier image, and shared
+//!       │        └─ slab  [word 1][word 2]                    the words that have changed since
+//!       └─ Block                                              shared whole: nothing has changed
+//! ```
+//!
+//! A block's slabs hold at most twice its values, so a ring of images leaves little behind.
+
+use std::sync::Arc;
+
+use hibitset::BitSetLike;
+use turnstile_storages::{
+    Index, Masked, UnprotectedStorage,
+    internal::{BlockNews, JournalCursor, WORD_BITS, ones},
+};
+
+/// A column that has a journal.
+pub(crate) trait Source<T> {
+    /// As `Journal::read`.
+    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool;
+    /// No value lies beyond this many words.
+    fn words(&self) -> usize;
+    /// Which bits of a word have a value, and which of those are switched off.
+    fn masks(&self, word: usize) -> [usize; 2];
+    /// Appends the values of a word.
+    fn copy(&self, word: usize, values: &mut Vec<T>);
+}
+
+impl<T: Clone, S: UnprotectedStorage<T>> Source<T> for Masked<T, S> {
+    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
+        self.read_journal(cursor, found)
+    }
+
+    fn words(&self) -> usize {
+        Self::words(self)
+    }
+
+    #[inline]
+    fn masks(&self, word: usize) -> [usize; 2] {
+        [self.filled().layer0(word), self.switched_off_in(word)]
+    }
+
+    #[inline]
+    fn copy(&self, word: usize, values: &mut Vec<T>) {
+        self.copy_word(word, values, T::clone);
+    }
+}
+
+pub(crate) struct Image<T>(Arc<Vec<Option<Arc<Block<T>>>>>);
+
+struct Block<T> {
+    slabs: Vec<Arc<Vec<T>>>,
+    words: [Entry; WORD_BITS],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    filled: usize,
+    switched_off: usize,
+    slab: u8,
+    start: u16,
+}
+
+/// What one word had.
+pub(crate) struct WordImage<'a, T> {
+    pub(crate) word: usize,
+    pub(crate) filled: usize,
+    pub(crate) switched_off: usize,
+    /// One for each bit of `filled`.
+    pub(crate) values: &'a [T],
+}
+
+impl<'a, T> WordImage<'a, T> {
+    pub(crate) fn index(&self, bit: usize) -> Index {
+        (self.word * WORD_BITS + bit) as Index
+    }
+
+    /// Each bit that has a value, with that value.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (usize, &'a T)> + use<'a, T> {
+        ones(self.filled).zip(self.values)
+    }
+}
+
+impl<T> Default for Image<T> {
+    fn default() -> Self {
+        Self(Arc::default())
+    }
+}
+
+impl<T> Clone for Image<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Image<T> {
+    /// No value lies beyond this many blocks.
+    pub(super) fn blocks(&self) -> usize {
+        self.0.len()
+    }
+
+    fn block(&self, block: usize) -> Option<&Block<T>> {
+        self.0.get(block)?.as_deref()
+    }
+
+    #[inline]
+    pub(crate) fn word(&self, word: usize) -> WordImage<'_, T> {
+        let block = self.block(word / WORD_BITS);
+        let Entry { filled, switched_off, .. } =
+            block.map(|block| block.words[word % WORD_BITS]).unwrap_or_default();
+        let values = block.map_or(&[][..], |block| block.values(word % WORD_BITS));
+        WordImage { word, filled, switched_off, values }
+    }
+
+    pub(crate) fn get(&self, index: Index) -> Option<&T> {
+        let (word, bit) =
+            (self.word(index as usize / WORD_BITS), 1 << (index as usize % WORD_BITS));
+        (word.filled & bit != 0)
+            .then(|| &word.values[(word.filled & (bit - 1)).count_ones() as usize])
+    }
+
+    /// The words of a block that the two do not share.
+    pub(super) fn differences(&self, other: &Self, block: usize) -> usize {
+        match (self.block(block), other.block(block)) {
+            (Some(one), Some(other)) if std::ptr::eq(one, other) => 0,
+            (Some(one), Some(other)) => words_where(|word| {
+                one.words[word].filled | other.words[word].filled != 0
+                    && !std::ptr::eq(one.values(word), other.values(word))
+                    // The slices of a type without size all have one address.
+                    || one.masks(word) != other.masks(word)
+            }),
+            (Some(only), None) | (None, Some(only)) => only.in_use(),
+            (None, None) => 0,
+        }
+    }
+
+    /// Copies some words of one block anew.
+    pub(super) fn renew(&mut self, block: usize, words: usize, source: &impl Source<T>) {
+        let renewed = Block::new(self.block(block), block * WORD_BITS, words, source);
+        let blocks = Arc::make_mut(&mut self.0);
+        if blocks.len() <= block {
+            blocks.resize(block + 1, None);
+        }
+        blocks[block] = (!renewed.slabs.is_empty()).then(|| Arc::new(renewed));
+    }
+}
+
+fn words_where(mut holds: impl FnMut(usize) -> bool) -> usize {
+    (0..WORD_BITS).fold(0, |words, word| words | usize::from(holds(word)) << word)
+}
+
+impl<T> Block<T> {
+    fn in_use(&self) -> usize {
+        words_where(|word| self.words[word].filled != 0)
+    }
+
+    fn masks(&self, word: usize) -> [usize; 2] {
+        [self.words[word].filled, self.words[word].switched_off]
+    }
+
+    #[inline]
+    fn values(&self, word: usize) -> &[T] {
+        let Entry { filled, slab, start, .. } = self.words[word];
+        match filled.count_ones() as usize {
+            0 => &[],
+            len => &self.slabs[usize::from(slab)][usize::from(start)..][..len],
+        }
+    }
+
+    /// Whether these words are at least half of what their slabs hold.
+    fn are_worth_sharing(&self, words: usize) -> bool {
+        let slabs = ones(words).fold(0, |slabs, word| slabs | 1 << self.words[word].slab);
+        let held: usize = ones(slabs).map(|slab| self.slabs[slab].len()).sum();
+        held <= 2 * ones(words).map(|word| self.values(word).len()).sum::<usize>()
+    }
+
+    fn new(
+        old: Option<&Self>,
+        first_word: usize,
+        mut fresh: usize,
+        source: &impl Source<T>,
+    ) -> Self {
+        let mut block = Self { slabs: Vec::new(), words: [Entry::default(); WORD_BITS] };
+        if let Some(old) = old.filter(|_| fresh != !0) {
+            match old.in_use() & !fresh {
+                shared if old.are_worth_sharing(shared) => block.share(old, shared),
+                copied => fresh |= copied,
+            }
+        }
+        let (slab, mut len) = (block.slabs.len() as u8, 0);
+        for word in ones(fresh) {
+            let [filled, switched_off] = source.masks(first_word + word);
+            block.words[word] = Entry { filled, switched_off, slab, start: len };
+            len += filled.count_ones() as u16;
+        }
+        if len > 0 {
+            let mut values = Vec::with_capacity(len.into());
+            let in_use = ones(fresh).filter(|&word| block.words[word].filled != 0);
+            in_use.for_each(|word| source.copy(first_word + word, &mut values));
+            block.slabs.push(Arc::new(values));
+        }
+        block
+    }
+
+    fn share(&mut self, old: &Self, words: usize) {
+        let mut numbers = [None; WORD_BITS];
+        for word in ones(words) {
+            let entry = old.words[word];
+            let slab = *numbers[usize::from(entry.slab)].get_or_insert_with(|| {
+                self.slabs.push(old.slabs[usize::from(entry.slab)].clone());
+                self.slabs.len() as u8 - 1
+            });
+            self.words[word] = Entry { slab, ..entry };
+        }
+    }
+}

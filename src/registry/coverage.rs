@@ -1,0 +1,99 @@
+//! What snapshots do with a type, with the type erased.
+
+use std::{any::Any, sync::Arc};
+
+use hibitset::BitSet;
+use shred::{ResourceId, World};
+use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::short_name};
+
+use super::{ComponentType, Facts};
+
+/// Anything that a snapshot may hold.
+pub(crate) trait Kept: Any + MaybeSend + MaybeSync {}
+
+impl<T: Any + MaybeSend + MaybeSync> Kept for T {}
+
+/// What one type remembers from one snapshot or restore to the next.
+#[derive(Default)]
+pub(crate) struct Tracking(Option<Box<dyn Kept>>);
+
+impl Tracking {
+    pub(crate) fn get<T: Kept + Default>(&mut self) -> &mut T {
+        let kept: &mut dyn Any = &mut **self.0.get_or_insert_with(|| Box::<T>::default());
+        kept.downcast_mut().expect("a type is always tracked in one way")
+    }
+}
+
+/// One type's share of a restore.
+pub(crate) struct Restore<'a> {
+    pub(crate) id: &'a ResourceId,
+    pub(crate) tracking: &'a mut Tracking,
+    /// `None` if the world had nothing of the type.
+    pub(crate) image: Option<&'a dyn Any>,
+    /// The indices that it is limited to, if it is.
+    pub(crate) only: Option<&'a BitSet>,
+}
+
+impl<'a> Restore<'a> {
+    pub(crate) fn image<I: Any>(&self) -> Option<&'a I> {
+        self.image.map(|image| image.downcast_ref().expect("images are kept by type"))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Rewinding {
+    pub(crate) capture: fn(&mut World, &ResourceId, &mut Tracking) -> Option<Box<dyn Kept>>,
+    /// The entities have been restored by then.
+    pub(crate) restore: fn(&mut World, Restore<'_>),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Coverage {
+    #[default]
+    Undeclared,
+    Outside,
+    Rewound(Rewinding),
+    /// Its values lie in systems, which clone them with this.
+    Local(fn(&dyn Any) -> Box<dyn Kept>),
+}
+
+/// What a type is to a world. One type can be several of these.
+#[derive(Clone, Copy)]
+pub(crate) enum Role {
+    Component(&'static ComponentType),
+    Relation,
+    Resource,
+    /// A resource that is enrolled when it is first inserted.
+    State,
+    Event,
+    Local,
+}
+
+impl Role {
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Component(_) => "component",
+            Self::Relation => "relation",
+            Self::Resource | Self::State => "resource",
+            Self::Event => "event",
+            Self::Local => "local",
+        }
+    }
+}
+
+/// A type in one role.
+#[derive(Clone)]
+pub(crate) struct Subject {
+    /// Of the resource that holds its values. That of a `Local` is of no resource.
+    pub(crate) id: ResourceId,
+    pub(crate) role: Role,
+    pub(crate) rust_name: &'static str,
+    pub(crate) facts: Arc<Facts>,
+}
+
+impl Subject {
+    /// What messages call it.
+    pub(crate) fn describe(&self) -> String {
+        format!("{} `{}`", self.role.noun(), short_name(self.rust_name))
+    }
+}

@@ -1,0 +1,147 @@
+//! Images of a relation's table, and the way back to them.
+
+use std::any::type_name;
+
+use hibitset::{BitSet, BitSetLike};
+use rustc_hash::FxHashSet;
+use shred::{ResourceId, World};
+use turnstile_storages::internal::{HeldPanic, indices, ones};
+
+use super::{Column, List, NONE, Relation, Row, Side, Table};
+use crate::{
+    editor::Editor,
+    entity::EntitiesRes,
+    handle::Entity,
+    image::{Chunks, Image, Imager, WordImage},
+    registry::{Coverage, Facts, Kept, Restore, Rewinding, Role, Subject, Tracking},
+};
+
+/// The fields are those of [`Table`]. `C` and `L` are images or imagers.
+#[derive(Default)]
+struct Columns<C, L> {
+    rows: C,
+    lists: [L; 2],
+    unused: Chunks,
+    end: u32,
+}
+
+type TableImage<R> = Columns<Image<Row<R>>, Image<List>>;
+type TableImager<R> = Columns<Imager<Row<R>>, Imager<List>>;
+
+fn put_word<T: Clone>(column: &mut Column<T>, word: &WordImage<'_, T>) {
+    let had = column.mask().layer0(word.word);
+    ones(had & !word.filled).for_each(|bit| _ = column.discard(word.index(bit)));
+    word.iter().for_each(|(bit, value)| _ = column.insert(word.index(bit), value.clone()));
+    if had & word.filled != 0 {
+        // A row that stays may be of another link.
+        column.mark_reshaped(word.word);
+    }
+}
+
+impl<R: Relation> Table<R> {
+    /// A relation is always rewound, or its links would dangle.
+    pub(crate) fn subject() -> Subject {
+        let coverage =
+            Coverage::Rewound(Rewinding { capture: Self::capture, restore: Self::restore });
+        let (id, facts) =
+            (ResourceId::new::<Self>(), Facts { coverage, ..Facts::default() }.into());
+        Subject { id, role: Role::Relation, rust_name: type_name::<R>(), facts }
+    }
+
+    fn capture(
+        world: &mut World,
+        _: &ResourceId,
+        tracking: &mut Tracking,
+    ) -> Option<Box<dyn Kept>> {
+        let (table, imager) = (world.get_mut::<Self>()?, tracking.get::<TableImager<R>>());
+        imager.unused = imager.unused.next(&table.unused);
+        Some(Box::new(TableImage {
+            rows: imager.rows.capture(&table.rows),
+            lists: [0, 1].map(|side| imager.lists[side].capture(&table.lists[side])),
+            unused: imager.unused.clone(),
+            end: table.end,
+        }))
+    }
+
+    fn restore(world: &mut World, restore: Restore<'_>) {
+        let (mut editor, empty) = (Editor::new(world), TableImage::default());
+        let ((table, entities), image) = (editor.table::<R>(), restore.image().unwrap_or(&empty));
+        if let Some(sources) = restore.only {
+            return table.relink(entities, image, sources);
+        }
+        let mut panic = HeldPanic::default();
+        if panic.catch(|| table.go_back_to(image, restore.tracking.get())).is_none() {
+            // Half of one state and half of another would be no lists at all.
+            let torn =
+                std::mem::replace(table, Self { world: table.world.clone(), ..Self::default() });
+            panic.catch(|| drop(torn));
+        }
+        panic.resume();
+    }
+
+    fn go_back_to(&mut self, image: &TableImage<R>, imager: &mut TableImager<R>) {
+        let restoring = imager.rows.begin_restore(&self.rows, &image.rows);
+        if R::MANY_TARGETS {
+            for word in restoring.words() {
+                let rows = ones(self.rows.mask().layer0(word.word)).map(|bit| word.index(bit));
+                for row in rows.filter_map(|link| self.rows.get(link)) {
+                    self.numbers.remove(&row.ends.map(Entity::id));
+                }
+            }
+            for word in restoring.words() {
+                let links =
+                    word.iter().map(|(bit, row)| (row.ends.map(Entity::id), word.index(bit)));
+                self.numbers.extend(links);
+            }
+        }
+        restoring.words().for_each(|word| put_word(&mut self.rows, &word));
+        imager.rows.end_restore(&self.rows, restoring);
+        for ((column, imager), image) in
+            self.lists.iter_mut().zip(&mut imager.lists).zip(&image.lists)
+        {
+            let restoring = imager.begin_restore(column, image);
+            restoring.words().for_each(|word| put_word(column, &word));
+            imager.end_restore(column, restoring);
+        }
+        if !image.unused.is(&self.unused) {
+            self.unused = image.unused.iter().collect();
+        }
+        (self.end, imager.unused) = (image.end, image.unused.clone());
+    }
+
+    /// Gives some sources the links that they had, as far as their targets are still alive.
+    fn relink(&mut self, entities: &EntitiesRes, image: &TableImage<R>, sources: &BitSet) {
+        let links_of = |source| {
+            let list =
+                image.lists[Side::Source as usize].get(source).map_or(NONE, |list| list.first);
+            let first = image.rows.get(if R::MANY_TARGETS { list } else { source });
+            std::iter::successors(first, |row| {
+                image.rows.get(row.neighbours[Side::Source as usize][1])
+            })
+        };
+        for source in indices(sources) {
+            let kept: FxHashSet<_> =
+                links_of(source).filter_map(|row| self.find(row.ends)).collect();
+            let mut link = self.list(Side::Source, source).first;
+            while let Some(row) = self.rows.get(link) {
+                let next = row.neighbours[Side::Source as usize][1];
+                if !kept.contains(&link) {
+                    self.unlink(link);
+                }
+                link = next;
+            }
+        }
+        let rows = indices(sources).flat_map(links_of);
+        for Row { ends, data, .. } in rows.filter(|row| entities.is_alive(row.ends[1])) {
+            match self.link(*ends, data.clone()) {
+                Err(error) => {
+                    log::warn!("{:?} did not get one of its links back: {error}", ends[0])
+                }
+                Ok(_) => self
+                    .find(*ends)
+                    .into_iter()
+                    .for_each(|it| self.move_before(Side::Source, it, NONE)),
+            }
+        }
+    }
+}

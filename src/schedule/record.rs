@@ -1,0 +1,111 @@
+//! A schedule's state on one world as plain values, for snapshots and saves.
+
+use std::{
+    hash::{BuildHasher, Hash, Hasher},
+    sync::OnceLock,
+    time::Duration,
+};
+
+use rustc_hash::FxBuildHasher;
+use shred::{ResourceId, World};
+use turnstile_dispatcher::internal::Slot;
+
+use super::{Schedule, worlds::Stay};
+use crate::system::{Callback, Memo, Recording, Replay, SystemState};
+
+pub(crate) struct ScheduleRecord {
+    pub(crate) has_started: bool,
+    pub(crate) leftover: Duration,
+    /// In the order of [`Schedule::system_names`].
+    pub(crate) systems: Vec<Vec<Memo>>,
+}
+
+/// What is worked out once, when a snapshot first asks.
+#[derive(Default)]
+pub(super) struct Summary(OnceLock<(u64, Vec<(ResourceId, Slot)>)>);
+
+impl Schedule {
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The stable names.
+    pub(crate) fn system_names(&self) -> impl Iterator<Item = &str> {
+        self.stable_names.iter().map(|(_, name)| name.as_str())
+    }
+
+    fn summary(&self) -> &(u64, Vec<(ResourceId, Slot)>) {
+        self.summary.0.get_or_init(|| {
+            let mut hasher = FxBuildHasher.build_hasher();
+            (self.name(), Vec::from_iter(self.system_names())).hash(&mut hasher);
+            let mut written: Vec<_> =
+                self.plan.steps().iter().flat_map(|step| step.access().written()).collect();
+            written.sort_by_key(|(_, slot)| *slot);
+            written.dedup();
+            (hasher.finish(), written)
+        })
+    }
+
+    /// The same for schedules that were built alike.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.summary().0
+    }
+
+    /// The storages and resources that its systems say they write.
+    pub(crate) fn written(&self) -> &[(ResourceId, Slot)] {
+        &self.summary().1
+    }
+
+    /// Whether its latest frame on the world has left something for the next.
+    pub(crate) fn is_unfinished(&mut self, world: &mut World) -> bool {
+        let identity = self.arrive(world);
+        let mut state = SystemState::default();
+        for &position in self.stages.iter().flat_map(|stage| &stage.with_commands) {
+            self.plan.work_mut(position).notify(&mut Callback::Report(world, &mut state));
+        }
+        state.pending_commands > 0 || self.stay(&identity).unfinished_stage.is_some()
+    }
+
+    /// Lists the types of the `Local`s that nothing has been declared of in `uncovered`.
+    pub(crate) fn record(
+        &mut self,
+        world: &mut World,
+        uncovered: &mut Vec<&'static str>,
+    ) -> ScheduleRecord {
+        let identity = self.arrive(world);
+        let Stay { has_started, leftover, .. } = *self.stay(&identity);
+        let record = |(position, _): &(usize, String)| {
+            let mut memos = Vec::new();
+            let recording = Recording { world, memos: &mut memos, uncovered };
+            self.plan.work_mut(*position).notify(&mut Callback::Record(recording));
+            memos
+        };
+        ScheduleRecord {
+            has_started,
+            leftover,
+            systems: self.stable_names.iter().map(record).collect(),
+        }
+    }
+
+    /// Ends what a frame that was cut short has left, before the world goes back.
+    pub(crate) fn prepare_to_replay(&mut self, world: &mut World) {
+        let identity = self.arrive(world);
+        let stay = self.stay(&identity);
+        drop(stay.errors.take());
+        if let Some(stage) = stay.unfinished_stage.take() {
+            self.stages[stage].wind_up(&mut self.plan, world);
+        }
+    }
+
+    /// The world's storages and logs are as they were at the record.
+    pub(crate) fn replay(&mut self, world: &mut World, record: &ScheduleRecord) {
+        let identity = self.arrive(world);
+        let stay = self.stay(&identity);
+        (stay.has_started, stay.leftover) = (record.has_started, record.leftover);
+        self.timestep.leftover = record.leftover;
+        for ((position, _), memos) in self.stable_names.iter().zip(&record.systems) {
+            let replay = Replay { world, memos: memos.iter().collect() };
+            self.plan.work_mut(*position).notify(&mut Callback::Replay(replay));
+        }
+    }
+}

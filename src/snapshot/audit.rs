@@ -1,0 +1,74 @@
+//! Finds the types that take part in frames, and that nothing has been declared of.
+
+use rustc_hash::FxHashMap;
+use shred::{ResourceId, World};
+use turnstile_dispatcher::internal::{Slot, short_name};
+use turnstile_storages::internal::JournalCursor;
+
+use super::SnapshotError;
+use crate::{
+    deferred::LazyUpdate,
+    entity::fetch_entities,
+    observe::Observers,
+    registry::{Coverage, Role, Subject},
+    schedule::Schedule,
+};
+
+#[derive(Default)]
+pub(super) struct Audit {
+    has_begun: bool,
+    /// For each storage that is not covered, whether it has changed since the first snapshot.
+    storages: FxHashMap<ResourceId, (JournalCursor, bool)>,
+}
+
+impl Audit {
+    /// `locals` has the type names of the `Local`s that are not covered.
+    pub(super) fn check(
+        &mut self,
+        world: &World,
+        subjects: &[Subject],
+        (schedules, observers): (&[&mut Schedule], &Observers),
+        locals: &[&str],
+    ) -> Result<(), SnapshotError> {
+        let undeclared =
+            subjects.iter().filter(|it| matches!(it.facts.coverage, Coverage::Undeclared));
+        let in_use = undeclared.filter(|subject| self.is_in_use(world, subject));
+        let mut uncovered: Vec<_> = in_use.map(Subject::describe).collect();
+        self.has_begun = true;
+        uncovered.extend(undeclared_resources(world, schedules, observers));
+        uncovered.extend(locals.iter().map(|name| format!("local `{}`", short_name(name))));
+        uncovered.sort();
+        uncovered.dedup();
+        if uncovered.is_empty() { Ok(()) } else { Err(SnapshotError::Uncovered(uncovered)) }
+    }
+
+    fn is_in_use(&mut self, world: &World, subject: &Subject) -> bool {
+        match subject.role {
+            Role::Component(component) => {
+                let (cursor, has_changed) = self.storages.entry(subject.id.clone()).or_default();
+                (component.inspect)(world, &mut |storage| {
+                    *has_changed |= storage.has_news(cursor) && self.has_begun;
+                });
+                *has_changed
+            }
+            Role::Event => world.has_value_raw(subject.id.clone()),
+            _ => false,
+        }
+    }
+}
+
+/// Describes the resources that systems and observers write, and that nothing has been declared of.
+pub(crate) fn undeclared_resources(
+    world: &World,
+    schedules: &[&mut Schedule],
+    observers: &Observers,
+) -> Vec<String> {
+    let registry = &fetch_entities(world).registry;
+    let is_undeclared = |(id, _): &(ResourceId, Slot)| {
+        let is_known = registry.facts_of(id).is_some() || *id == ResourceId::new::<LazyUpdate>();
+        !is_known && world.has_value_raw(id.clone())
+    };
+    let scheduled = schedules.iter().flat_map(|schedule| schedule.written()).cloned();
+    let written = scheduled.chain(observers.iter().flat_map(|observer| observer.access.written()));
+    written.filter(is_undeclared).map(|(_, slot)| format!("resource `{}`", slot.name())).collect()
+}

@@ -1,0 +1,181 @@
+//! A restore of some entities and types, which leaves the rest of the world to go on.
+
+use hibitset::BitSet;
+use rustc_hash::FxHashSet;
+use shred::{Resource, World};
+use turnstile_storages::internal::HeldPanic;
+
+use super::{
+    Snapshot, SnapshotError,
+    whole::{restore_types, settle},
+};
+use crate::{
+    editor::Editor,
+    entity::{EntitiesImage, EntitiesRes, Layout, Upheaval},
+    handle::Entity,
+    registry::{Coverage, Role, Subject},
+    relation::{Relation, Table},
+    storage::{Component, MaskedStorage},
+};
+
+/// What [`Snapshot::restore_part`] restores. The default is every entity, and no resource.
+///
+/// | With | Each selected entity |
+/// |---|---|
+/// | No component or relation | Is as it was: alive or not, with its rewound components and the links that start at it |
+/// | Some | Gets those back, if it was alive and still is |
+///
+/// ```
+/// # use turnstile_ecs::{Selection, Snapshot, prelude::*};
+/// #[derive(Component, Clone)]
+/// #[turnstile(rewound)]
+/// struct Position(i32);
+///
+/// let mut world = World::new();
+/// let [own, other] = [world.spawn(Position(0)), world.spawn(Position(0))];
+/// let confirmed = Snapshot::take(&mut world, [])?;
+/// (&mut world.write_storage::<Position>()).join().for_each(|position| position.0 += 5);
+///
+/// confirmed.restore_part(&mut world, &Selection::default().entities([own]).component::<Position>())?;
+/// let positions = world.read_storage::<Position>();
+/// assert_eq!([own, other].map(|it| positions.get(it).unwrap().0), [0, 5]);
+/// # Ok::<(), turnstile_ecs::SnapshotError>(())
+/// ```
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Selection {
+    entities: Option<Vec<Entity>>,
+    types: Vec<Subject>,
+}
+
+impl Selection {
+    /// Limits it to these entities, and to those of earlier calls.
+    pub fn entities(mut self, entities: impl IntoIterator<Item = Entity>) -> Self {
+        self.entities.get_or_insert_default().extend(entities);
+        self
+    }
+
+    /// Selects a component type.
+    pub fn component<T: Component>(self) -> Self {
+        self.with(MaskedStorage::<T>::TYPE.subject((MaskedStorage::<T>::TYPE.declare)().into()))
+    }
+
+    /// Selects a relation: the links that start at the selected entities.
+    pub fn relation<R: Relation>(self) -> Self {
+        self.with(Table::<R>::subject())
+    }
+
+    /// Selects a resource.
+    pub fn resource<R: Resource>(self) -> Self {
+        self.with(Subject::of_resource::<R>())
+    }
+
+    fn with(mut self, subject: Subject) -> Self {
+        self.types.push(subject);
+        self
+    }
+
+    fn takes_whole_entities(&self) -> bool {
+        !self.types.iter().any(is_of_entities)
+    }
+
+    fn has(&self, subject: &Subject) -> bool {
+        let is_rewound = matches!(subject.facts.coverage, Coverage::Rewound(_));
+        self.types.iter().any(|it| it.id == subject.id)
+            || is_of_entities(subject) && is_rewound && self.takes_whole_entities()
+    }
+}
+
+impl std::fmt::Debug for Selection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let types: Vec<_> = self.types.iter().map(Subject::describe).collect();
+        f.debug_struct("Selection")
+            .field("entities", &self.entities)
+            .field("types", &types)
+            .finish()
+    }
+}
+
+fn is_of_entities(subject: &Subject) -> bool {
+    matches!(subject.role, Role::Component(_) | Role::Relation)
+}
+
+impl Snapshot {
+    /// Whether the entity was alive.
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.0.entities.dormancy_of(entity).is_some()
+    }
+
+    /// Restores only what is selected, in time that follows how much that is. Schedules and events go
+    /// on, so to systems it is one more change. Observers see none, and no deletion cascades.
+    ///
+    /// It first calls `maintain`.
+    pub fn restore_part(
+        &self,
+        world: &mut World,
+        selection: &Selection,
+    ) -> Result<(), SnapshotError> {
+        self.0.check_world(world)?;
+        settle(world)?;
+        let (mut editor, image) = (Editor::new(world), &self.0.entities);
+        let entities = editor.entities();
+        let subjects = entities.registry.subjects();
+        let unknown =
+            selection.types.iter().filter(|it| subjects.iter().all(|known| known.id != it.id));
+        let unknown = unknown.filter(|it| !matches!(it.facts.coverage, Coverage::Rewound(_)));
+        let due = subjects.iter().chain(unknown).enumerate().filter(|(_, it)| selection.has(it));
+        let due = self.0.images_of(due)?;
+        let all = || entities.living().chain(image.living()).collect();
+        let selected: Vec<_> = selection.entities.clone().unwrap_or_else(all);
+
+        let mut panic = HeldPanic::default();
+        if selection.takes_whole_entities() {
+            let upheaval = put_back(entities, image, &selected)?;
+            editor.follow(&upheaval, &mut panic);
+            for relation in editor.entities().registry.relations.clone() {
+                panic.persist(|| (relation.forget)(&mut editor, &upheaval.gone));
+            }
+        }
+        let entities = editor.entities();
+        let stay = selected.iter().filter(|&&it| self.contains(it) && entities.is_alive(it));
+        let only: BitSet = stay.map(|entity| entity.id()).collect();
+        restore_types(world, &mut self.0.tracker.lock(), &due, Some(&only), &mut panic);
+        panic.resume();
+        Ok(())
+    }
+}
+
+/// Ends the selected entities that are not in the image, and brings back those that are.
+fn put_back(
+    entities: &mut EntitiesRes,
+    image: &EntitiesImage,
+    selected: &[Entity],
+) -> Result<Upheaval, SnapshotError> {
+    let is_new =
+        |&entity: &Entity| entities.is_alive(entity) && image.dormancy_of(entity).is_none();
+    let new: Vec<_> = selected.iter().copied().filter(is_new).collect();
+    let going: FxHashSet<_> = new.iter().copied().collect();
+    let old = selected.iter().filter_map(|&entity| Some((entity, image.dormancy_of(entity)?)));
+    for (entity, _) in old.clone() {
+        let by = entities.entity(entity.id());
+        if by != entity && entities.is_alive(by) && !going.contains(&by) {
+            return Err(SnapshotError::IndexTaken { entity, by });
+        }
+    }
+    let mut upheaval = Upheaval::default();
+    upheaval.gone.extend(new.into_iter().filter(|&entity| entities.kill(entity).is_ok()));
+    let revives = old.clone().any(|(entity, _)| !entities.is_alive(entity));
+    if revives {
+        entities.commit_all();
+    }
+    for (entity, is_dormant) in old {
+        if !entities.is_alive(entity) || entities.is_dormant(entity) != is_dormant {
+            entities.put(entity.id(), entity.generation().id(), is_dormant, &mut upheaval);
+        }
+    }
+    if revives {
+        let layout = entities.layout(&Layout::default());
+        entities.lay_out(&layout);
+    }
+    Ok(upheaval)
+}

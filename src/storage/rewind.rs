@@ -1,0 +1,99 @@
+//! Images of a storage, and the way back to them through the write path.
+
+use hibitset::BitSetLike;
+use shred::{ResourceId, World};
+use turnstile_dispatcher::{MaybeSend, MaybeSync};
+use turnstile_storages::{
+    AccessMut,
+    internal::{HeldPanic, Words, ones},
+};
+
+use super::{Component, MaskedStorage};
+use crate::{
+    editor::Editor,
+    entity::{EntitiesRes, fetch_entities},
+    image::{Image, Imager, WordImage},
+    registry::{Kept, Restore, Rewinding, Tracking},
+};
+
+impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
+    pub(crate) const REWINDING: Rewinding =
+        Rewinding { capture: Self::capture, restore: Self::restore };
+
+    fn capture(
+        world: &mut World,
+        id: &ResourceId,
+        tracking: &mut Tracking,
+    ) -> Option<Box<dyn Kept>> {
+        let storage = world.try_fetch_by_id::<Self>(id.clone())?;
+        Some(Box::new(tracking.get::<Imager<T>>().capture(&storage.rows)))
+    }
+
+    fn restore(world: &mut World, restore: Restore<'_>) {
+        if restore.image.is_some() && !world.has_value_raw(restore.id.clone()) {
+            Editor::new(world).register::<T>();
+        }
+        let Some(mut storage) = world.try_fetch_mut_by_id::<Self>(restore.id.clone()) else {
+            return;
+        };
+        let (storage, entities, empty) = (&mut *storage, &*fetch_entities(world), Image::default());
+        let (image, mut panic) = (restore.image().unwrap_or(&empty), HeldPanic::default());
+        storage.belong_to(entities);
+        if let Some(only) = restore.only {
+            for (word, bits) in Words::new(only) {
+                storage.put_some(entities, &image.word(word), bits, &mut panic);
+            }
+            return panic.resume();
+        }
+        let imager = restore.tracking.get::<Imager<T>>();
+        let restoring = imager.begin_restore(&storage.rows, image);
+        restoring.words().for_each(|word| storage.put_word(entities, &word, &mut panic));
+        panic.resume();
+        imager.end_restore(&storage.rows, restoring);
+    }
+
+    #[inline]
+    fn put_word(&mut self, entities: &EntitiesRes, word: &WordImage<'_, T>, panic: &mut HeldPanic) {
+        if self.rows.filled().layer0(word.word) != word.filled || self.reactions.is_some() {
+            return self.put_some(entities, word, !0, panic);
+        }
+        if word.filled != 0 {
+            panic.catch(|| self.rows.write_word(word.word, word.values.iter(), T::clone_from));
+            self.put_switches(word, word.filled);
+        }
+    }
+
+    /// Whoever has one of `bits` now had it in the image too.
+    #[inline(never)]
+    fn put_some(
+        &mut self,
+        entities: &EntitiesRes,
+        word: &WordImage<'_, T>,
+        bits: usize,
+        panic: &mut HeldPanic,
+    ) {
+        let had = self.rows.filled().layer0(word.word);
+        for bit in ones(had & bits & !word.filled) {
+            panic.catch(|| self.drop(word.index(bit)));
+        }
+        for (bit, value) in word.iter().filter(|(bit, _)| bits >> bit & 1 == 1) {
+            let index = word.index(bit);
+            panic.catch(|| {
+                if self.reactions.is_none()
+                    && let Some(mut row) = self.rows.get_filled_mut(index)
+                {
+                    return row.access_mut().clone_from(value);
+                }
+                self.insert(entities, entities.entity(index), value.clone());
+            });
+        }
+        self.put_switches(word, word.filled & bits);
+    }
+
+    #[inline]
+    fn put_switches(&mut self, word: &WordImage<'_, T>, bits: usize) {
+        for bit in ones((self.rows.switched_off_in(word.word) ^ word.switched_off) & bits) {
+            self.rows.set_switched_off(word.index(bit), word.switched_off >> bit & 1 == 1);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Restores that are limited to some entities and types.
+
+use turnstile_ecs::{ChildOf, Link, Selection, Snapshot, SnapshotError, prelude::*};
+
+use crate::game::{Fate, Game, Gold, Hp, Likes, Sprite};
+
+fn values(world: &World, entity: Entity) -> (Option<u32>, Option<u64>) {
+    let (hp, gold) = (world.read_storage::<Hp>(), world.read_storage::<Gold>());
+    (hp.get(entity).map(|hp| hp.0), gold.get(entity).map(|gold| gold.0))
+}
+
+#[test]
+fn only_the_selected_types_of_the_selected_entities_go_back() {
+    let mut world = World::new();
+    world.insert(Fate(1));
+    world.declare_resource::<Fate>(|it| it.rewound());
+    let [own, other] = [(); 2].map(|()| world.spawn((Hp(1), Gold(1))));
+    let before = Snapshot::take(&mut world, []).unwrap();
+    [own, other].into_iter().for_each(|it| world.insert_bundle(it, (Hp(2), Gold(2))).unwrap());
+    world.write_storage::<Hp>().disable(own);
+    world.insert(Fate(2));
+
+    before
+        .restore_part(&mut world, &Selection::default().entities([own]).component::<Hp>())
+        .unwrap();
+    assert_eq!(
+        [values(&world, own), values(&world, other)],
+        [(Some(1), Some(2)), (Some(2), Some(2))]
+    );
+    before.restore_part(&mut world, &Selection::default().component::<Gold>()).unwrap();
+    assert_eq!(
+        [values(&world, own), values(&world, other)],
+        [(Some(1), Some(1)), (Some(2), Some(1))]
+    );
+    assert_eq!(world.fetch::<Fate>().0, 2);
+    before.restore_part(&mut world, &Selection::default().entities([]).resource::<Fate>()).unwrap();
+    assert_eq!((world.fetch::<Fate>().0, values(&world, other).0), (1, Some(2)));
+
+    let refusal = before.restore_part(&mut world, &Selection::default().component::<Sprite>());
+    assert_eq!(refusal, Err(SnapshotError::NotHeld(vec!["component `Sprite`".into()])));
+}
+
+#[test]
+fn whole_entities_come_back_and_go_with_their_links() {
+    let mut world = World::new();
+    let [parent, friend] = [(); 2].map(|()| world.spawn(()));
+    let own = world.spawn((Hp(1), Gold(1), Link(ChildOf, parent), Link(Likes(4), friend)));
+    let before = Snapshot::take(&mut world, []).unwrap();
+    world.delete_entity(own).unwrap();
+    let squatter = world.spawn((Hp(2), Gold(2), Link(ChildOf, friend), Link(Likes(0), parent)));
+    let bystander = world.spawn(Link(ChildOf, squatter));
+    assert_eq!(squatter.id(), own.id());
+
+    let refusal =
+        before.restore_part(&mut world, &Selection::default().entities([own])).unwrap_err();
+    assert!(matches!(refusal, SnapshotError::IndexTaken { by, .. } if by == squatter));
+    before.restore_part(&mut world, &Selection::default().entities([own, squatter])).unwrap();
+    assert_eq!([own, squatter, bystander].map(|it| world.is_alive(it)), [true, false, true]);
+    assert_eq!(values(&world, own), (Some(1), Some(1)));
+    assert_eq!(
+        [own, bystander].map(|it| world.links::<ChildOf>().target(it)),
+        [Some(parent), None]
+    );
+    assert!(world.links::<Likes>().targets(own).eq([friend]));
+    assert_ne!(
+        world.spawn((Hp(3), Gold(3), Link(ChildOf, own), Link(Likes(0), own))).id(),
+        own.id()
+    );
+}
+
+#[test]
+fn a_game_survives_random_partial_restores_and_a_whole_one_is_still_exact() {
+    let (mut game, mut rng) = (Game::new(9), fastrand::Rng::with_seed(9));
+    (0..5).for_each(|frame| game.run_frame(frame));
+    let before = Snapshot::take(&mut game.world, [&mut game.schedule]).unwrap();
+    let (expected, old) = (game.describe(), Vec::from_iter(game.world.entities().join()));
+    for frame in 0..30 {
+        game.run_frame(frame);
+        let some = old.iter().copied().filter(|_| rng.u8(..8) == 0);
+        let selection = Selection::default()
+            .entities(some.flat_map(|it| [it, game.world.entities().entity(it.id())]));
+        before.restore_part(&mut game.world, &selection).unwrap();
+        let (entities, links) = (game.world.entities(), game.world.links::<ChildOf>());
+        assert!(entities.join().filter_map(|it| links.target(it)).all(|it| entities.is_alive(it)));
+    }
+    before.restore_part(&mut game.world, &Selection::default()).unwrap();
+    assert!(game.world.entities().join().eq(old));
+    before.restore(&mut game.world, [&mut game.schedule]).unwrap();
+    assert_eq!(game.describe(), expected);
+}
