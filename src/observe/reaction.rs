@@ -35,6 +35,15 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    fn log(&self) {
+        match self {
+            Self::Failed { observer, source } => {
+                log::error!("observer `{observer}` failed: {source}")
+            }
+            Self::Endless { observers } => log::error!("{}", Self::explain_endless(observers)),
+        }
+    }
+
     pub(crate) fn explain_endless(observers: &[String]) -> String {
         let names: Vec<_> = observers.iter().map(|name| format!("`{name}`")).collect();
         format!(
@@ -52,9 +61,7 @@ impl Fault {
 pub(crate) fn raise(faults: Vec<Fault>) {
     for fault in faults {
         match fault {
-            Fault::Failed { observer, source } => {
-                log::error!("observer `{observer}` failed: {source}")
-            }
+            Fault::Failed { .. } => fault.log(),
             Fault::Endless { observers } => panic!("{}", Fault::explain_endless(&observers)),
         }
     }
@@ -70,6 +77,8 @@ pub(super) struct Reaction<'w> {
     /// Set when the allowance is used up, or the world has been replaced.
     is_cut_short: bool,
     faults: Vec<Fault>,
+    /// Not by name, which closures share.
+    failed: Vec<Arc<Observer>>,
     pub(super) panic: HeldPanic,
 }
 
@@ -90,10 +99,10 @@ fn run_rounds(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<Fault
     if is_reacting.swap(true, Relaxed) {
         return Vec::new();
     }
-    let (allowance, suspects, is_cut_short, faults, panic) = Default::default();
+    let (allowance, suspects, is_cut_short, faults, failed, panic) = Default::default();
     let world = editor.world();
     let mut reaction =
-        Reaction { world, is_reacting, allowance, suspects, is_cut_short, faults, panic };
+        Reaction { world, is_reacting, allowance, suspects, is_cut_short, faults, failed, panic };
     for round in 0.. {
         let reminders = Editor::new(reaction.world).entities().registry.reminders.clone();
         if reaction.is_cut_short || !reminders.has_any(Chore::React) {
@@ -102,8 +111,12 @@ fn run_rounds(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<Fault
         if round == FREE_ROUNDS {
             reaction.limit_calls();
         }
-        reaction.round(reminders.take_all(Chore::React));
-        if !reaction.is_cut_short {
+        let mut asking = reminders.take_all(Chore::React);
+        reaction.round(&mut asking);
+        if reaction.is_cut_short {
+            // The world may have been put aside, and a storage that has notes does not ask again.
+            asking.into_iter().for_each(|number| reminders.ask(Chore::React, number));
+        } else {
             reaction.panic.catch(|| after_round(reaction.world));
             reaction.check_world();
         }
@@ -112,6 +125,9 @@ fn run_rounds(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<Fault
         reaction.end_the_chain();
     }
     reaction.is_reacting.store(false, Relaxed);
+    if !reaction.panic.is_empty() {
+        reaction.faults.iter().for_each(Fault::log);
+    }
     reaction.panic.resume();
     reaction.faults
 }
@@ -123,10 +139,10 @@ impl Reaction<'_> {
         self.allowance = Some((calls, calls / 2));
     }
 
-    fn round(&mut self, mut asking: Vec<TypeNumber>) {
+    fn round(&mut self, asking: &mut [TypeNumber]) {
         // A round with no call counts too, since lazy updates alone could go on for ever.
         self.count_call(None);
-        self.meet_requirements(&mut asking);
+        self.meet_requirements(asking);
         let errands = std::mem::take(Roster::of(&mut Editor::new(self.world)).errands.get_mut());
         let audiences: Vec<_> = {
             let mut editor = Editor::new(self.world);
@@ -159,6 +175,8 @@ impl Reaction<'_> {
         if self.is_cut_short {
             return;
         }
+        // An earlier observer of this round may have inserted through a guard.
+        self.meet_requirements(&mut [audience.storage]);
         for Occurrence { step, entity, old } in (audience.take_notes)(self.world) {
             let payload = old.map(|old| old as _);
             let mut notice = Notice { entity, origin: entity, payload, is_stopped: false };
@@ -182,8 +200,9 @@ impl Reaction<'_> {
         }
         let (error, had_commands) = observer.call(self.world, notice, &mut self.panic);
         // One that keeps failing is reported for its first failure.
-        let has_failed = |it: &Fault| matches!(it, Fault::Failed { observer: name, .. } if *name == observer.name);
-        if let Some(source) = error.filter(|_| !self.faults.iter().any(has_failed)) {
+        let has_failed = || self.failed.iter().any(|known| Arc::ptr_eq(known, observer));
+        if let Some(source) = error.filter(|_| !has_failed()) {
+            self.failed.push(observer.clone());
             self.faults.push(Fault::Failed { observer: observer.name.clone(), source });
         }
         if had_commands {
@@ -227,6 +246,7 @@ impl Reaction<'_> {
         }
         let mut observers: Vec<_> = self.suspects.iter().map(|it| it.name.clone()).collect();
         observers.sort();
+        observers.dedup();
         self.faults.push(Fault::Endless { observers });
     }
 }
