@@ -86,7 +86,12 @@ impl<B: Bundle + MaybeSend + 'static> Command for Instantiate<B> {
         let all = [overrides].into_iter().chain(alike).map(B::into_parts);
         // Copies are made from the rows, so nothing may be put off.
         let editor = &mut Editor::new(editor.world());
-        if let Err(error) = editor.instantiate((template, Extent::Tree), reserved, all) {
+        // Copies are made awake, but an earlier command may have put the handle to sleep.
+        let sleeper = reserved.filter(|&entity| editor.entities().is_dormant(entity));
+        sleeper.iter().for_each(|&entity| _ = editor.set_dormant(entity, false));
+        let outcome = editor.instantiate((template, Extent::Tree), reserved, all);
+        sleeper.iter().for_each(|&entity| _ = editor.set_dormant(entity, true));
+        if let Err(error) = outcome {
             _ = editor.delete(reserved.as_slice()).conclude();
             match error {
                 CloneError::Dead(_) => {

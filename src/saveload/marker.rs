@@ -58,12 +58,15 @@ pub trait MarkerAllocator<M: Marker>: Resource {
     }
 
     /// Gives `entity` a marker unless it has one. Returns the marker and whether it is new, or
-    /// `None` if the entity is dead.
+    /// `None` if the entity is dead or dormant.
     fn mark<'m>(
         &mut self,
         entity: Entity,
         storage: &'m mut WriteStorage<M>,
     ) -> Option<(&'m M, bool)> {
+        if storage.fetched_entities().is_dormant(entity) {
+            return None;
+        }
         let mut is_new = false;
         storage.entry(entity).ok()?.or_insert_with(|| {
             is_new = true;

@@ -148,6 +148,9 @@ fn write_record<C: SerializeComponents<E, M> + ?Sized, E: Display, M: Marker, S:
             });
         }
         (None, Err(cause)) => cause.to_string(),
+        (Some(mentioned), _) if entities.is_dormant(mentioned) => format!(
+            "it refers to {mentioned:?}, which is dormant and so has no marker: wake that entity for the save"
+        ),
         (Some(mentioned), _) if entities.is_alive(mentioned) => format!(
             "it refers to {mentioned:?}, which has no `{}`: mark that entity, or use `serialize_recursive`",
             type_name::<M>()

@@ -14,7 +14,7 @@ use crate::{
     entity::EntitiesRes,
     handle::Entity,
     join::Join,
-    storage::{Component, ReadStorage},
+    storage::{Component, Declaration, ReadStorage},
 };
 
 /// A marker that is a number. `T` is any type, and keeps sets of markers apart.
@@ -36,6 +36,10 @@ fn id_with_successor<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, 
 
 impl<T: ?Sized + Send + Sync + 'static> Component for SimpleMarker<T> {
     type Storage = DenseVecStorage<Self>;
+
+    fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
+        declaration.left_out_of_clones()
+    }
 }
 
 impl<T: ?Sized + Send + Sync + 'static> Marker for SimpleMarker<T> {

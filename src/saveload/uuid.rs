@@ -10,7 +10,7 @@ use crate::{
     entity::EntitiesRes,
     handle::Entity,
     join::Join,
-    storage::{Component, ReadStorage},
+    storage::{Component, Declaration, ReadStorage},
 };
 
 /// A marker that is a UUID, so that saves from different worlds can be loaded into one.
@@ -38,6 +38,10 @@ impl UuidMarker {
 
 impl Component for UuidMarker {
     type Storage = VecStorage<Self>;
+
+    fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
+        declaration.left_out_of_clones()
+    }
 }
 
 impl Marker for UuidMarker {

@@ -32,7 +32,8 @@ pub trait GenericWriteStorage {
     /// The entity's component, mutably.
     fn get_mut(&mut self, entity: Entity) -> Option<AccessMutReturn<'_, Self::Component>>;
 
-    /// The entity's component, which is the default if it had none. `None` if the entity is dead.
+    /// The entity's component, which is the default if it had none. `None` if the entity is dead
+    /// or dormant.
     fn get_mut_or_default(
         &mut self,
         entity: Entity,
@@ -80,6 +81,9 @@ macro_rules! writers {
             where
                 T: Default,
             {
+                if self.fetched_entities().is_dormant(entity) {
+                    return None;
+                }
                 Some(self.entry(entity).ok()?.or_insert_with(T::default))
             }
 
