@@ -162,7 +162,7 @@ pub mod internal {
 
     pub use crate::{
         edit::{One, Parts},
-        handle::{Field, HasNoHandles},
+        handle::{Field, HasNoHandles, Keys},
         join::Lends,
         prefab::{Otherwise, Probe},
         system::Callback,

@@ -79,7 +79,8 @@ pub fn convert_saveload(input: TokenStream) -> TokenStream {
 /// Lets the handles inside a struct or enum be rewritten, for clones.
 ///
 /// It reaches each `Entity` through tuples, arrays, `Option`, `Box`, `Vec`, `VecDeque`, sets and maps,
-/// and goes into any other type that is `MapEntities`.
+/// and goes into any other type that is `MapEntities`. It cannot see a tuple through a type alias, nor
+/// a set or a map inside another container that goes by one: spell those out.
 ///
 /// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(MapEntities, attributes(turnstile))]

@@ -56,6 +56,8 @@ fn visit(ty: &Type, value: &dyn ToTokens, names: &Names) -> TokenStream {
             |mut __entry| { { let #pattern = &mut __entry; #visits } __entry },
         ));)
     };
+    let [mapping, internal] = ["MapEntities", "internal"].map(|item| names.item(item));
+    let keys = quote!(#internal::Keys(&mut *#value).map_handles(__map););
     let holds_handles = names_entity(ty.to_token_stream());
     match ty {
         Type::Group(group) => return visit(&group.elem, value, names),
@@ -86,17 +88,16 @@ fn visit(ty: &Type, value: &dyn ToTokens, names: &Names) -> TokenStream {
                 }
                 ("HashMap" | "BTreeMap", [_, item, ..]) => {
                     let visit = of_item(item);
-                    return quote!(for __item in #value.values_mut() { #visit });
+                    return quote!(#keys for __item in #value.values_mut() { #visit });
                 }
                 _ => {}
             }
         }
         _ => {}
     }
-    let [mapping, internal] = ["MapEntities", "internal"].map(|item| names.item(item));
     match holds_handles {
         // Passing over a container that is not known would lose its handles silently.
         true => quote!(#mapping::map_entities(#value, __map);),
-        false => quote!(#internal::Field(#value).map_handles(__map);),
+        false => quote!(#keys #internal::Field(#value).map_handles(__map);),
     }
 }

@@ -1,6 +1,9 @@
 //! Rewriting the handles inside a value.
 
-use std::collections::VecDeque;
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
+    hash::{BuildHasher, Hash},
+};
 
 use super::Entity;
 
@@ -72,3 +75,44 @@ pub trait HasNoHandles: Sized {
 }
 
 impl<T: ?Sized> HasNoHandles for Field<'_, T> {}
+
+/// As [`Field`], for the keys of a set or a map whose type does not spell `Entity` out.
+pub struct Keys<'a, T: ?Sized>(pub &'a mut T);
+
+impl<T: ?Sized> HasNoHandles for Keys<'_, T> {}
+
+macro_rules! keyed {
+    ($([$($generics:tt)*] $container:ty, $key:ident in $entry:tt;)*) => {$(
+        impl<$($generics)*> Keys<'_, $container> {
+            /// Rewrites the keys' handles. A key that changes has to move, so it builds anew.
+            pub fn map_handles(self, map: &mut dyn FnMut(Entity) -> Entity) {
+                let entries = std::mem::take(self.0).into_iter().map(|mut entry| {
+                    let $entry = &mut entry;
+                    $key.map_entities(map);
+                    entry
+                });
+                self.0.extend(entries);
+            }
+        }
+    )*};
+}
+
+keyed! {
+    [K: MapEntities + Ord] BTreeSet<K>, key in key;
+    [K: MapEntities + Ord, V] BTreeMap<K, V>, key in (key, _);
+    [K: MapEntities + Eq + Hash, S: BuildHasher + Default] HashSet<K, S>, key in key;
+    [K: MapEntities + Eq + Hash, V, S: BuildHasher + Default] HashMap<K, V, S>, key in (key, _);
+}
+
+macro_rules! valued {
+    ($([$($generics:tt)*] $container:ty),*) => {$(
+        impl<K, V: MapEntities, $($generics)*> Field<'_, $container> {
+            /// Rewrites the values' handles, in a map that goes by an alias.
+            pub fn map_handles(self, map: &mut dyn FnMut(Entity) -> Entity) {
+                self.0.values_mut().for_each(|value| value.map_entities(map));
+            }
+        }
+    )*};
+}
+
+valued!([] BTreeMap<K, V>, [S] HashMap<K, V, S>);

@@ -5,5 +5,5 @@ mod mapping;
 
 pub use self::{
     entity::{Entity, Generation},
-    mapping::{Field, HasNoHandles, MapEntities},
+    mapping::{Field, HasNoHandles, Keys, MapEntities},
 };
