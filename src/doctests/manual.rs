@@ -21,6 +21,9 @@ pages! {
     Lookups: "docs/lookups.md",
     Migrating: "docs/migrating.md",
     Plugins: "docs/plugins.md",
+    Prefabs: "docs/prefabs.md",
+    Reactions: "docs/reactions.md",
+    Relations: "docs/relations.md",
     #[cfg(feature = "serde")]
     Saving: "docs/saving.md",
     Storages: "docs/storages.md",
