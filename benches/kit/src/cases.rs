@@ -7,7 +7,10 @@ use crate::{
     },
     case::{Case, Goal, Metric, Slice, Target},
     population::{Kind, Mix, Population},
-    work::{Delivery, Executor, Feature, Join, Sending, Shape, SpecsOnly, Storage, Style, Work},
+    work::{
+        Delivery, Executor, Feature, Hasher, Join, Moving, Prefab, Reactor, Sending, Shape,
+        SpecsOnly, Storage, Style, Tree, Work,
+    },
 };
 
 const PEERS: &[Library] = &[Specs, Bevy, Hecs, Legion, Shipyard];
@@ -36,6 +39,7 @@ pub fn all() -> Vec<Case> {
         changes,
         tracking,
         systems,
+        gameplay,
         specs_only,
         tickets,
         game,
@@ -191,6 +195,29 @@ fn systems() -> Vec<Case> {
         events("events/same-frame", Sending::OneByOne, Delivery::SameFrame),
         events("events/batch", Sending::Batch, Delivery::NextFrame),
     ]
+}
+
+fn gameplay() -> Vec<Case> {
+    let beside_bevy = [
+        ("tree/wide-all", Work::Propagate(Tree::Wide, Moving::All), 0.7),
+        ("tree/deep-all", Work::Propagate(Tree::Deep, Moving::All), 0.7),
+        ("tree/wide-1%", Work::Propagate(Tree::Wide, Moving::FewLeaves), 0.5),
+        ("tree/deep-1%", Work::Propagate(Tree::Deep, Moving::FewLeaves), 0.5),
+        ("tree/spawn-delete", Work::SpawnDeleteTree, 0.8),
+        ("tree/move-child", Work::MoveChildren, 0.1),
+        ("react/hook", Work::React(Reactor::Hook), 0.5),
+        ("react/observer", Work::React(Reactor::Observer), 1.0),
+    ]
+    .map(|(name, work, target)| Case::new(name, work).goal(Turnstile, &[Bevy], target));
+    let beside_a_reference = [
+        ("index/lookup-std", Work::FindByValue(Hasher::Std), 1.5),
+        ("index/lookup-fx", Work::FindByValue(Hasher::Fx), 1.5),
+        ("index/upkeep", Work::KeepIndexUp, 0.01),
+        ("prefab/single", Work::Instantiate(Prefab::Single), 1.0),
+        ("prefab/tree", Work::Instantiate(Prefab::Tree), 1.0),
+    ]
+    .map(|(name, work, target)| Case::new(name, work).goal(Turnstile, &[Reference], target));
+    beside_bevy.into_iter().chain(beside_a_reference).collect()
 }
 
 fn specs_only() -> Vec<Case> {

@@ -7,6 +7,7 @@ mod case;
 mod cases;
 mod entry;
 pub mod frames;
+pub mod gameplay;
 mod harness;
 pub mod kernels;
 pub mod population;

@@ -62,6 +62,20 @@ pub enum Work {
     GameWith(Feature, usize),
     /// The same on the global pool, beside the frame on one thread.
     GameBesideOneThread(usize),
+    /// A frame of [`propagate`](crate::gameplay::transforms::propagate).
+    Propagate(Tree, Moving),
+    /// Spawn a tree of [`BATCH`] nodes, then delete its root.
+    SpawnDeleteTree,
+    /// Give another parent to some of [`BATCH`] siblings.
+    MoveChildren,
+    /// [`AddRemove`](Self::AddRemove), with a reaction to each insertion and each removal.
+    React(Reactor),
+    /// Find entities by value, beside a `HashMap` with this hasher.
+    FindByValue(Hasher),
+    /// Change a few indexed values, beside building a map anew.
+    KeepIndexUp,
+    /// Make [`BATCH`] entities of four components from a template, beside doing so from bundles.
+    Instantiate(Prefab),
 }
 
 #[derive(Clone, Copy)]
@@ -143,6 +157,40 @@ pub enum Feature {
     SharedDispatcher,
     SharedSchedule,
     Profiling,
+}
+
+#[derive(Clone, Copy)]
+pub enum Tree {
+    /// Three levels below the root, with about 46 children for each parent.
+    Wide,
+    /// 813 chains of 123 nodes below the root.
+    Deep,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moving {
+    All,
+    /// A random 1% of the leaves, and others in each frame.
+    FewLeaves,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reactor {
+    Hook,
+    Observer,
+}
+
+#[derive(Clone, Copy)]
+pub enum Hasher {
+    Std,
+    Fx,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Prefab {
+    Single,
+    /// A root and three children.
+    Tree,
 }
 
 /// Expands to `$join!(width; name column, ...)` for the columns that a [`Shape`] reads.

@@ -6,6 +6,7 @@ extern crate real_specs as specs;
 
 pub mod bevy;
 mod column;
+mod hash_map;
 mod hecs;
 mod legion;
 mod shipyard;
@@ -24,6 +25,7 @@ pub fn enter(work: Work) -> Vec<Entry> {
         legion::enter(work),
         shipyard::enter(work),
         slices::enter(work),
+        hash_map::enter(work),
     ]
     .into_iter()
     .flatten()

@@ -3,6 +3,7 @@
 use crate::{
     Enter, Entry, Library,
     case::{Case, Metric},
+    cases,
 };
 
 /// The crates that have entries.
@@ -14,6 +15,28 @@ pub struct Entrants {
 }
 
 impl Entrants {
+    /// Builds and briefly runs each contestant of the cases whose names start so, for their checks.
+    pub fn rehearse(&self, prefix: &str) {
+        let mut cases = cases::all();
+        cases.retain(|case| case.name.starts_with(prefix));
+        assert!(!cases.is_empty(), "no case starts with `{prefix}`");
+        for case in cases {
+            let entries = self.of(&case);
+            for goal in &case.goals {
+                assert!(entries.iter().any(|it| it.library == goal.ours), "{}", case.name);
+                assert!(
+                    entries.iter().any(|it| goal.rivals.contains(&it.library)),
+                    "{}",
+                    case.name
+                );
+            }
+            for entry in entries {
+                println!("{}: {}", case.name, entry.name);
+                (entry.build)().run(2);
+            }
+        }
+    }
+
     pub(super) fn of(&self, case: &Case) -> Vec<Entry> {
         let renamed = |entry: Entry, library, suffix| Entry {
             library,

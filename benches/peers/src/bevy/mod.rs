@@ -2,17 +2,27 @@
 
 mod entities;
 pub mod game;
+mod hierarchy;
+mod reactions;
 mod systems;
+mod transforms;
 
 use bench_kit::{
     Entry, Game,
     Library::Bevy,
     Work,
+    gameplay::{
+        hierarchy::{move_children, spawn_and_delete},
+        transforms::propagate,
+    },
     work::{Executor, Style},
 };
+use bevy_transform::systems::StaticTransformOptimizations::{Disabled, Enabled};
 
 use crate::column::Col;
 use entities::Sparse;
+use hierarchy::Nodes;
+use transforms::Transforms;
 
 pub(crate) fn enter(work: Work) -> Vec<Entry> {
     match work {
@@ -60,6 +70,23 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
         Work::Game(count, executor) => {
             by_executor(executor, move |parallel| game::Battle::new(count, parallel).routine())
         }
+        Work::Propagate(tree, moving) => vec![
+            Bevy.entry("bevy-static", move || propagate(Transforms::new(Enabled), tree, moving)),
+            Bevy.entry("bevy-dynamic", move || propagate(Transforms::new(Disabled), tree, moving)),
+        ],
+        Work::SpawnDeleteTree => vec![
+            Bevy.entry("bevy", || spawn_and_delete(Nodes::default(), Nodes::spawn_nested)),
+            Bevy.entry("bevy-node-by-node", || {
+                spawn_and_delete(Nodes::default(), Nodes::spawn_node_by_node)
+            }),
+        ],
+        Work::MoveChildren => vec![Bevy.entry("bevy", || move_children(Nodes::default()))],
+        Work::React(reactor) => vec![
+            Bevy.entry("bevy", move || reactions::insert_and_remove(Col::<2>([1.0; 2]), reactor)),
+            Bevy.entry("bevy-sparse", move || {
+                reactions::insert_and_remove(Sparse([1.0; 2]), reactor)
+            }),
+        ],
         _ => Vec::new(),
     }
 }

@@ -21,7 +21,7 @@ use super::entities::populated;
 use crate::column::{Col, col};
 
 /// Gives bevy as many workers as the harness gave rayon.
-fn start_pool() {
+pub fn start_pool() {
     ComputeTaskPool::get_or_init(|| {
         TaskPoolBuilder::new().num_threads(rayon::current_num_threads()).build()
     });

@@ -1,6 +1,8 @@
 //! The entries whose API the release lacks, so that they cannot be built against it.
 
 mod events;
+#[cfg(feature = "gameplay")]
+mod gameplay;
 mod groups;
 mod journal;
 mod spawner;
@@ -44,6 +46,9 @@ pub fn enter(work: Work) -> Vec<Entry> {
         Work::Mandelbrot => vec![Turnstile.entry("turnstile-group", groups::mandelbrot)],
         #[cfg(feature = "systems")]
         Work::Events(sending, Delivery::SameFrame) => only(move || events::same_frame(sending)),
+        #[cfg(feature = "gameplay")]
+        _ => gameplay::enter(work),
+        #[cfg(not(feature = "gameplay"))]
         _ => Vec::new(),
     }
 }
