@@ -1,0 +1,25 @@
+//! Hooks, observers, relations, hierarchies, prefabs and states.
+
+#![cfg(feature = "derive")]
+
+mod dormancy;
+mod hierarchies;
+mod hooks;
+mod log;
+mod mapping;
+mod model;
+mod observers;
+mod options;
+mod prefabs;
+mod propagation;
+mod relations;
+mod requirements;
+#[cfg(feature = "serde")]
+mod saves;
+mod states;
+#[allow(dead_code)]
+#[path = "../behaviour/support.rs"]
+mod support;
+#[cfg(feature = "parallel")]
+mod threads;
+mod tools;
