@@ -24,6 +24,7 @@ use crate::{
     editor::Editor,
     observe::{States, enter_first_state},
     registry::Groups,
+    system::Unordered,
 };
 
 /// Builds a [`Schedule`].
@@ -32,6 +33,8 @@ use crate::{
 pub struct ScheduleBuilder {
     /// Each with the number of the plugin that added it.
     systems: Vec<(StageName, Systems, Option<usize>)>,
+    /// What `with_state` adds behind all the others.
+    first_states: Vec<Systems>,
     stages: Vec<Declaration>,
     rules: Vec<Rule>,
     plugins: PluginList,
@@ -129,12 +132,13 @@ impl ScheduleBuilder {
 
     /// Has each world enter this [`State`](crate::State) at the end of its Startup stage, unless it
     /// is in one of that type by then.
-    pub fn with_state<S: States>(self, first: S) -> Self {
-        let enter = move |mut commands: Commands<'_>| {
+    pub fn with_state<S: States>(mut self, first: S) -> Self {
+        let enter = move |mut commands: Commands<'_>, _: Unordered| {
             let first = first.clone();
             commands.run(|world| enter_first_state(&mut Editor::new(world), first));
         };
-        self.add(Stage::Startup, enter.label(format!("first {}", short_name(type_name::<S>()))))
+        self.first_states.push(enter.label(format!("first {}", short_name(type_name::<S>()))));
+        self
     }
 
     /// Gives the schedule a stable name, which its [state](Schedule::state) carries.
@@ -166,7 +170,9 @@ impl ScheduleBuilder {
     }
 
     /// Checks the declared orders, and builds the schedule.
-    pub fn build(self) -> Result<Schedule, BuildError> {
+    pub fn build(mut self) -> Result<Schedule, BuildError> {
+        let last = |system| (Stage::Startup.into_stage(), system, None);
+        self.systems.extend(self.first_states.drain(..).map(last));
         if self.timestep.step.is_zero() || self.timestep.max_steps == 0 {
             return Err(BuildError::ZeroTimestep);
         }

@@ -41,8 +41,8 @@ fn ties(nodes: &[Node], allowances: &[Allowance]) -> (Vec<Ties>, usize) {
         *numbers.entry(set).or_insert(next)
     };
     let mut all: Vec<_> = nodes.iter().map(|_| Ties::default()).collect();
-    for (node, ties) in nodes.iter().zip(&mut all).filter(|(node, _)| node.role != Role::Structure)
-    {
+    let needs_order = |node: &Node| node.role != Role::Structure && !node.uses.needs_no_order;
+    for (node, ties) in nodes.iter().zip(&mut all).filter(|(node, _)| needs_order(node)) {
         let slots = node.step.access().slots().flat_map(|(slot, writes)| {
             let (users, writers) = (Set::Users(slot), Set::Writers(slot));
             [(users, writers)].into_iter().chain(writes.then_some((writers, users)))

@@ -62,6 +62,7 @@ pub struct Uses {
     pub(crate) takes_entities: bool,
     pub(crate) has_events: bool,
     pub(crate) needs_calling_thread: bool,
+    pub(crate) needs_no_order: bool,
     /// Types of event, with their names.
     pub(crate) sends: Vec<(TypeId, &'static str)>,
     pub(crate) reads_at_once: Vec<(TypeId, &'static str)>,

@@ -21,4 +21,5 @@ pub(crate) use self::{
     function::{Function, run_once},
     memo::{Memo, is_rewound, local_id},
     notice::{OldValues, Payload, Topic},
+    param::Unordered,
 };

@@ -112,6 +112,26 @@ impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
     }
 }
 
+/// Lets one of our own systems conflict with the user's, who cannot name it in an order.
+pub(crate) struct Unordered;
+
+impl Param for Unordered {
+    type State = ();
+    type Item<'w> = Self;
+
+    fn declare(_: &mut Access) {}
+
+    fn fetch((): &mut (), _: &World) -> Self {
+        Self
+    }
+
+    fn notify((): &mut (), callback: &mut Callback<'_>) {
+        if let Callback::ListUses(uses) = callback {
+            uses.needs_no_order = true;
+        }
+    }
+}
+
 macro_rules! system_data_params {
     ($([$($generics:tt)*] $param:ty => $item:ty, |$access:ident| $declare:block, |$callback:ident| $notify:block)*) => {$(
         impl<$($generics)*> Param for $param {

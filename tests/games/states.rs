@@ -125,3 +125,13 @@ fn in_the_fixed_stage_it_does_not_matter_how_steps_fall_into_frames() {
     assert_eq!(play([30]), notes);
     assert_eq!(play([0, 3, 0, 0, 7, 2, 1, 17]), notes);
 }
+
+#[test]
+fn the_first_state_is_entered_after_an_exclusive_startup_system() {
+    let mut world = World::new();
+    world.on_enter(7_u8, |mut order: Write<Vec<&'static str>>| order.push("enter"));
+    let design = |world: &mut World| world.fetch_mut::<Vec<&str>>().push("design");
+    let schedule = Schedule::builder().with_state(7_u8).add(Stage::Startup, design).build();
+    schedule.unwrap().run(&mut world).unwrap();
+    assert_eq!(*world.fetch::<Vec<&str>>(), ["design", "enter"]);
+}
