@@ -20,6 +20,7 @@
 //! |---|---|
 //! | `parallel` (default) | Parallel frames, `par_join` and `SharedWorld`. Without it, nothing need be `Send`. |
 //! | `derive` (default) | The derive macros |
+//! | `save` | `Portable`, which is serde for values that hold handles, and the dynamic `Value` |
 //! | `serde`, `uuid_entity` | Saving and loading, and UUID markers |
 //! | `tracing` | A span for each run of a system |
 //! | `storage-event-control` | A switch for a flagged storage's events |
@@ -31,6 +32,9 @@ extern crate self as turnstile_ecs;
 mod handle;
 
 mod error;
+
+#[cfg(feature = "save")]
+mod portable;
 
 mod image;
 
@@ -90,6 +94,8 @@ pub use shred::{
 };
 #[cfg(all(feature = "derive", feature = "serde"))]
 pub use turnstile_derive::ConvertSaveload;
+#[cfg(all(feature = "derive", feature = "save"))]
+pub use turnstile_derive::Portable;
 #[cfg(feature = "derive")]
 pub use turnstile_derive::{Bundle, Component, Label, MapEntities, Param, SystemData};
 #[cfg(feature = "parallel")]
@@ -111,6 +117,8 @@ pub use {hibitset, hibitset::BitSet, shred, shrev, shrev::ReaderId};
 
 // A glob, so that our `SystemData` derive can shadow the one that shred may export beside its trait.
 pub use self::internal::traits::*;
+#[cfg(feature = "save")]
+pub use self::portable::{Portable, Value, ValueError};
 pub use self::{
     changes::{Added, ChangeReader, Changed, Changes, JournalReader, Journaled, Removed, Touched},
     deferred::{Commands, LazyBuilder, LazyUpdate, Spawned},
@@ -158,8 +166,12 @@ pub use self::{
 /// What the derives and the `specs` facade build on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "save")]
+    pub use serde;
     pub use turnstile_dispatcher::internal::{Access, short_name};
 
+    #[cfg(feature = "save")]
+    pub use crate::portable::adapters;
     pub use crate::{
         edit::{One, Parts},
         handle::{Field, HasNoHandles, Keys},

@@ -8,10 +8,12 @@
 mod bundle;
 mod component;
 mod label;
+mod lengths;
 mod manifest;
 mod mapping;
 mod names;
 mod param;
+mod portable;
 mod saveload;
 mod syntax;
 mod system_data;
@@ -86,6 +88,18 @@ pub fn convert_saveload(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(MapEntities, attributes(turnstile))]
 pub fn map_entities(input: TokenStream) -> TokenStream {
     run(input, |input| mapping::expand(input, &Names::turnstile(input)?))
+}
+
+/// Takes the place of `Serialize` and `Deserialize` on a struct or enum that holds handles.
+///
+/// It implements `Portable` and `MapEntities`, and honours `#[serde(..)]` attributes. It reaches each
+/// `Entity` and each `Portable` type through tuples, arrays, `Option`, `Box`, `Vec`, `VecDeque`, sets
+/// and maps. Those must be spelled out: it cannot see through a type alias.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
+#[proc_macro_derive(Portable, attributes(serde, turnstile))]
+pub fn portable(input: TokenStream) -> TokenStream {
+    run(input, |input| portable::expand(input, &Names::turnstile(input)?))
 }
 
 /// Makes a struct of components and other bundles a bundle.

@@ -2,34 +2,64 @@
 
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{Data, DeriveInput, Error, Fields, Result, Type};
+use syn::{Data, DeriveInput, Error, Field, Fields, Generics, Result, Type, Variant};
 
 use crate::{
     names::Names,
     syntax::{bindings, braced, names_entity, split_path},
 };
 
+/// What a derive knows about a field's types, beyond how they are spelled.
+pub trait Knowledge {
+    /// A statement that rewrites the handles in `value`, whose type is no known container.
+    fn visit_leaf(&self, _ty: &Type, _value: &dyn ToTokens) -> Option<TokenStream> {
+        None
+    }
+
+    /// A condition that holds if keys of this type may hold handles.
+    fn may_hold_handles(&self, _key: &Type) -> Option<TokenStream> {
+        None
+    }
+}
+
+/// Knows nothing more.
+pub struct SpellingOnly;
+
+impl Knowledge for SpellingOnly {}
+
 pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
+    expand_knowing(input, &input.generics, names, &|_, _| &SpellingOnly)
+}
+
+pub fn expand_knowing<'a>(
+    input: &DeriveInput,
+    generics: &Generics,
+    names: &Names,
+    knowledge_of: &dyn Fn(Option<&Variant>, &Field) -> &'a dyn Knowledge,
+) -> Result<TokenStream> {
     let [mapping, entity, internal] =
         ["MapEntities", "Entity", "internal"].map(|it| names.item(it));
-    let arm = |suffix: TokenStream, fields: &Fields| {
+    let arm = |variant: Option<&Variant>, fields: &Fields| {
+        let suffix = variant.map(|Variant { ident, .. }| quote!(::#ident));
         let locals = bindings(fields.len());
-        let visits = fields.iter().zip(&locals).map(|(it, local)| visit(&it.ty, local, names));
+        let visits = fields
+            .iter()
+            .zip(&locals)
+            .map(|(it, local)| visit(&it.ty, local, names, knowledge_of(variant, it)));
         let pattern = braced(fields, &locals);
         quote!(Self #suffix #pattern => { #(#visits)* })
     };
     let arms: Vec<_> = match &input.data {
-        Data::Struct(data) => vec![arm(quote!(), &data.fields)],
-        Data::Enum(data) => (data.variants.iter())
-            .map(|variant| (&variant.ident, &variant.fields))
-            .map(|(name, fields)| arm(quote!(::#name), fields))
-            .collect(),
+        Data::Struct(data) => vec![arm(None, &data.fields)],
+        Data::Enum(data) => {
+            (data.variants.iter()).map(|variant| arm(Some(variant), &variant.fields)).collect()
+        }
         Data::Union(_) => {
             let message = "nothing says which field of a union is in use: use an enum";
             return Err(Error::new_spanned(&input.ident, message));
         }
     };
-    let (name, (parameters, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
+    let (name, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
     Ok(quote! {
         #[automatically_derived]
         impl #parameters #mapping for #name #arguments #bounds {
@@ -43,8 +73,9 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
 }
 
 /// Statements that rewrite the handles in `value`, which is a `&mut` of that type.
-fn visit(ty: &Type, value: &dyn ToTokens, names: &Names) -> TokenStream {
-    let of_item = |ty| visit(ty, &quote!(__item), names);
+fn visit(ty: &Type, value: &dyn ToTokens, names: &Names, known: &dyn Knowledge) -> TokenStream {
+    let visit = |ty, value: &dyn ToTokens| visit(ty, value, names, known);
+    let of_item = |ty| visit(ty, &quote!(__item));
     let each = |item| {
         let visit = of_item(item);
         quote!(for __item in #value.iter_mut() { #visit })
@@ -59,14 +90,18 @@ fn visit(ty: &Type, value: &dyn ToTokens, names: &Names) -> TokenStream {
     let [mapping, internal] = ["MapEntities", "internal"].map(|item| names.item(item));
     let keys = quote!(#internal::Keys(&mut *#value).map_handles(__map););
     let holds_handles = names_entity(ty.to_token_stream());
+    let keys_may_change = |key: &Type| match names_entity(key.to_token_stream()) {
+        true => Some(quote!(true)),
+        false => known.may_hold_handles(key),
+    };
     match ty {
-        Type::Group(group) => return visit(&group.elem, value, names),
-        Type::Paren(paren) => return visit(&paren.elem, value, names),
+        Type::Group(group) => return visit(&group.elem, value),
+        Type::Paren(paren) => return visit(&paren.elem, value),
         Type::Array(array) => return each(&array.elem),
         Type::Slice(slice) => return each(&slice.elem),
         Type::Tuple(tuple) => {
             let locals = bindings(tuple.elems.len());
-            let visits = tuple.elems.iter().zip(&locals).map(|(ty, local)| visit(ty, local, names));
+            let visits = tuple.elems.iter().zip(&locals).map(|(ty, local)| visit(ty, local));
             return quote!({ let (#(#locals,)*) = #value; #(#visits)* });
         }
         Type::Path(path) => {
@@ -77,23 +112,29 @@ fn visit(ty: &Type, value: &dyn ToTokens, names: &Names) -> TokenStream {
                     let visit = of_item(item);
                     return quote!({ let __item = &mut **#value; #visit });
                 }
-                ("HashSet" | "BTreeSet", [item, ..]) if holds_handles => {
-                    return rebuilt(quote!(__item), of_item(item));
+                ("HashSet" | "BTreeSet", [item, ..]) => {
+                    if let Some(condition) = keys_may_change(item) {
+                        let rebuilt = rebuilt(quote!(__item), of_item(item));
+                        return quote!(if #condition { #rebuilt });
+                    }
                 }
-                ("HashMap" | "BTreeMap", [key, item, ..])
-                    if names_entity(key.to_token_stream()) =>
-                {
-                    let (key, item) = (visit(key, &quote!(__key), names), of_item(item));
-                    return rebuilt(quote!((__key, __item)), quote!(#key #item));
-                }
-                ("HashMap" | "BTreeMap", [_, item, ..]) => {
-                    let visit = of_item(item);
-                    return quote!(#keys for __item in #value.values_mut() { #visit });
+                ("HashMap" | "BTreeMap", [key, item, ..]) => {
+                    let item = of_item(item);
+                    let in_place = quote!(for __item in #value.values_mut() { #item });
+                    let Some(condition) = keys_may_change(key) else {
+                        return quote!(#keys #in_place);
+                    };
+                    let key = visit(key, &quote!(__key));
+                    let rebuilt = rebuilt(quote!((__key, __item)), quote!(#key #item));
+                    return quote!(if #condition { #rebuilt } else { #in_place });
                 }
                 _ => {}
             }
         }
         _ => {}
+    }
+    if let Some(statement) = known.visit_leaf(ty, value) {
+        return statement;
     }
     match holds_handles {
         // Passing over a container that is not known would lose its handles silently.

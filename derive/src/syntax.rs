@@ -3,7 +3,8 @@
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use syn::{
-    Data, DeriveInput, Error, Fields, GenericArgument, PathArguments, Result, Type, TypePath,
+    Data, DeriveInput, Error, Fields, GenericArgument, Generics, PathArguments, Result, Type,
+    TypePath,
 };
 
 /// The fields of `input`, which must be a struct in order to derive `derive`.
@@ -50,9 +51,22 @@ fn as_type(argument: &GenericArgument) -> Option<&Type> {
 
 /// Whether a type is spelled with `Entity` in it.
 pub fn names_entity(tokens: TokenStream) -> bool {
+    has_name(tokens, &|name| name == "Entity")
+}
+
+/// Whether any name in `tokens` is sought.
+pub fn has_name(tokens: TokenStream, is_sought: &dyn Fn(&Ident) -> bool) -> bool {
     tokens.into_iter().any(|token| match token {
-        TokenTree::Ident(name) => name == "Entity",
-        TokenTree::Group(group) => names_entity(group.stream()),
+        TokenTree::Ident(name) => is_sought(&name),
+        TokenTree::Group(group) => has_name(group.stream(), is_sought),
         _ => false,
+    })
+}
+
+/// Whether a type is spelled with one of these type or const parameters in it.
+pub fn is_generic(ty: &Type, generics: &Generics) -> bool {
+    has_name(ty.to_token_stream(), &|name| {
+        generics.type_params().any(|it| it.ident == *name)
+            || generics.const_params().any(|it| it.ident == *name)
     })
 }

@@ -22,7 +22,7 @@ fn jump_about(seed: u64) {
             game.run_frame(frame);
             frame += 1;
         }
-        assert_eq!(game.describe(), expected[frame], "seed {seed}, frame {frame}");
+        game.assert_is(&expected[frame], (seed, frame));
     }
 }
 
@@ -55,7 +55,7 @@ fn a_mispredicted_future_leaves_no_trace() {
         assert_eq!(history.undo(guesses, &mut game.world, [&mut game.schedule]), Ok(guesses));
         game.run_frame(frame);
         history.record(&mut game.world, [&mut game.schedule]).unwrap();
-        assert_eq!(game.describe(), expected[frame + 1], "frame {frame}");
+        game.assert_is(&expected[frame + 1], frame);
     }
 }
 

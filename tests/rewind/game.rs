@@ -283,6 +283,16 @@ impl Game {
         self.schedule.run_for(&mut self.world, elapsed).unwrap();
     }
 
+    #[track_caller]
+    pub fn assert_is(&mut self, expected: &[String], context: impl Debug) {
+        for (line, (found, expected)) in self.describe().iter().zip(expected).enumerate() {
+            let same = found.bytes().zip(expected.bytes()).take_while(|(a, b)| a == b).count();
+            let [found, expected] =
+                [found, expected].map(|it| &it[same.saturating_sub(80)..it.len().min(same + 80)]);
+            assert_eq!(found, expected, "{context:?}, line {line}");
+        }
+    }
+
     /// All that the simulation holds, a line for each type.
     pub fn describe(&mut self) -> Vec<String> {
         fn column<T: Component + Debug>(world: &mut World) -> String {

@@ -1,17 +1,14 @@
 //! `#[derive(ConvertSaveload)]`: a twin type for the saved form, and conversions both ways.
 
-mod lengths;
 mod shape;
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Attribute, Data, DeriveInput, Error, Field, Fields, Result, parse_quote};
 
-use self::{
-    lengths::Lengths,
-    shape::{Shape, Way},
-};
+use self::shape::{Shape, Way};
 use crate::{
+    lengths::Lengths,
     names::Names,
     syntax::{bindings, braced},
 };

@@ -1,0 +1,8 @@
+//! serde for values that hold handles, and dynamic values.
+
+#![cfg(all(feature = "save", feature = "derive"))]
+
+mod derived;
+mod formats;
+mod paths;
+mod values;
