@@ -11,7 +11,7 @@ use crate::{
     editor::Editor,
     entity::Kind,
     handle::Entity,
-    registry::{Cloning, ComponentType, Copies, Facts, Members, Upkeep},
+    registry::{Cloning, ComponentType, Copies, Coverage, Facts, Members, Upkeep},
 };
 
 /// Why an entity was not cloned. Nothing has changed.
@@ -129,6 +129,8 @@ impl Editor<'_> {
                 }
                 let facts = self.entities().registry.facts(number);
                 match facts.cloning {
+                    // A restore does not bring those back, so they must not decide any handle.
+                    Cloning::By(_) if matches!(facts.coverage, Coverage::Outside) => {}
                     Cloning::By(_) => set.push(id),
                     Cloning::LeftOut => continue,
                     Cloning::Refused => {

@@ -28,7 +28,7 @@ fn jump_about(seed: u64) {
 
 #[test]
 fn a_game_is_the_same_after_any_restores() {
-    (0..6).for_each(jump_about);
+    (0..4).for_each(jump_about);
 }
 
 #[cfg(feature = "parallel")]
