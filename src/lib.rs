@@ -78,6 +78,9 @@ mod schedule;
 
 mod snapshot;
 
+#[cfg(feature = "save")]
+mod replay;
+
 #[cfg(feature = "serde")]
 pub mod saveload;
 
@@ -86,6 +89,8 @@ pub mod prelude;
 #[cfg(all(doctest, feature = "derive"))]
 mod doctests;
 
+#[cfg(feature = "save")]
+pub use self::replay::{Divergence, ReplayError, check_replay};
 #[cfg(feature = "parallel")]
 pub use rayon;
 pub use shred::{

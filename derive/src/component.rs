@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, DeriveInput, Error, Path, Result};
+use syn::{Attribute, DeriveInput, Error, LitStr, Path, Result, ext::IdentExt};
 
 use crate::names::{Names, Options};
 
@@ -35,7 +35,12 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
     if !matches!(names, Names::Turnstile(_)) {
         return Ok(None);
     }
-    let Options { stable_name, requirements, flags, .. } = Options::of(input)?;
+    let Options { mut stable_name, requirements, mut flags, .. } = Options::of(input)?;
+    let saved = flags.extract_if(.., |flag| flag == "saved").last().map(|flag| {
+        let own_name = || LitStr::new(&input.ident.unraw().to_string(), flag.span());
+        let name = stable_name.get_or_insert_with(own_name);
+        quote!(.#flag(#name))
+    });
     let generics = &input.generics;
     let is_generic = generics.type_params().count() + generics.const_params().count() > 0;
     if let Some(name) = stable_name.as_ref().filter(|_| is_generic) {
@@ -54,6 +59,7 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
                 #(.stable_name(#stable_name))*
                 #(.requires::<#requirements>())*
                 #(.#flags())*
+                #saved
         }
     }))
 }

@@ -46,7 +46,7 @@ impl Names {
     }
 }
 
-const FLAGS: [&str; 3] = ["left_out_of_clones", "rewound", "outside_simulation"];
+const FLAGS: [&str; 4] = ["left_out_of_clones", "rewound", "saved", "outside_simulation"];
 
 /// What `#[turnstile(..)]` says.
 #[derive(Default)]
@@ -60,7 +60,7 @@ pub struct Options {
 
 impl Options {
     pub fn of(input: &DeriveInput) -> Result<Self> {
-        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)`, `left_out_of_clones`, `rewound` or `outside_simulation`"#;
+        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)`, `left_out_of_clones`, `rewound`, `saved` or `outside_simulation`"#;
         let mut options = Self::default();
         for attribute in input.attrs.iter().filter(|attr| attr.path().is_ident("turnstile")) {
             attribute.parse_nested_meta(|option| {

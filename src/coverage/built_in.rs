@@ -6,7 +6,7 @@ use shred::World;
 
 use super::{declare_event, declare_local, declare_resource};
 use crate::{
-    editor::Editor, entity::EntitiesRes, events::CommandError, handle::Entity, registry::Coverage,
+    editor::Editor, entity::EntitiesRes, events::CommandError, registry::Coverage,
     storage::Declaration,
 };
 
@@ -23,10 +23,15 @@ pub(crate) fn declare_built_ins(world: &mut World) {
         return;
     }
     macro_rules! locals {
-        ($($type:ty),*) => {$(declare_local::<$type>(world, unless_declared(|it| it.rewound()));)*};
+        ($($type:ty),*) => {$(
+            #[cfg(feature = "save")]
+            declare_local::<$type>(world, unless_declared(|it| it.saved(stringify!($type))));
+            declare_local::<$type>(world, unless_declared(|it| it.rewound()));
+        )*};
     }
-    locals!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
-    locals!(String, Duration, Option<Entity>);
+    locals!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, String, Duration);
+    #[cfg(feature = "save")]
+    super::declare_relation::<crate::relation::ChildOf>(world, |it| it.saved("ChildOf"));
     declare_event::<CommandError>(world, unless_declared(|it| it.rewound()));
     // Snapshots see to the entities themselves.
     declare_resource::<EntitiesRes>(world, |it| it.outside_simulation());

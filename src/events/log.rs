@@ -138,7 +138,7 @@ impl<E: Event> Events<E> {
     }
 
     /// Those of the numbered events that are kept.
-    pub(super) fn between(&self, numbers: Range<u64>) -> &[E] {
+    pub(crate) fn between(&self, numbers: Range<u64>) -> &[E] {
         let position = |number: u64| (number.clamp(self.first, self.end()) - self.first) as usize;
         self.kept.get(position(numbers.start)..position(numbers.end)).unwrap_or_default()
     }

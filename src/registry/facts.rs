@@ -75,6 +75,21 @@ pub(crate) struct Facts {
     pub(crate) cloning: Cloning,
     pub(crate) map_handles: Option<MapHandles>,
     pub(crate) coverage: Coverage,
+    /// What the features above the registry know of the type: at most one value of each type.
+    #[cfg(feature = "save")]
+    pub(crate) extras: Vec<Arc<dyn Any + Send + Sync>>,
+}
+
+#[cfg(feature = "save")]
+impl Facts {
+    pub(crate) fn extra<X: Any>(&self) -> Option<&X> {
+        self.extras.iter().find_map(|extra| extra.downcast_ref())
+    }
+
+    pub(crate) fn set_extra<X: Any + Send + Sync>(&mut self, extra: X) {
+        self.extras.retain(|known| !known.is::<X>());
+        self.extras.push(Arc::new(extra));
+    }
 }
 
 impl Facts {

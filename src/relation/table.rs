@@ -61,7 +61,7 @@ type Column<T> = Masked<T, VecStorage<T>>;
 
 /// The resource that holds the links of one relation.
 pub struct Table<R> {
-    pub(super) rows: Column<Row<R>>,
+    pub(crate) rows: Column<Row<R>>,
     lists: [Column<List>; 2],
     /// Only with many targets: each link's number by its ends, and the unused numbers below `end`.
     numbers: FxHashMap<[Index; 2], Index>,
@@ -101,8 +101,15 @@ impl<R: Relation> Table<R> {
     }
 
     #[inline]
-    pub(super) fn row(&self, link: Index) -> &Row<R> {
+    pub(crate) fn row(&self, link: Index) -> &Row<R> {
         self.rows.get(link).expect("a list holds only links that exist")
+    }
+
+    /// By [`Side`], the other end of the link that comes before this one in that end's list.
+    #[cfg(feature = "save")]
+    pub(crate) fn predecessors(&self, link: Index) -> [Option<Entity>; 2] {
+        let before = |side: Side| self.rows.get(self.row(link).neighbours[side as usize][0]);
+        [Side::Source, Side::Target].map(|side| Some(before(side)?.ends[side.other() as usize]))
     }
 
     #[inline]

@@ -215,6 +215,8 @@ impl ScheduleBuilder {
             worlds: Default::default(),
             set_up_for: None,
             summary: Default::default(),
+            #[cfg(feature = "save")]
+            probe: None,
         })
     }
 }

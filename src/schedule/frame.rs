@@ -33,7 +33,14 @@ impl Schedule {
         let Some(identity) = way.exclusively(|world| self.begin_frame(world, &mut faults))? else {
             return self.take_errors(faults);
         };
-        let (mut host, mut stage) = (Host { way, identity, faults }, 0);
+        let mut stage = 0;
+        let mut host = Host {
+            way,
+            identity,
+            faults,
+            #[cfg(feature = "save")]
+            probe: self.probe.clone(),
+        };
         let outcome =
             catch_unwind(AssertUnwindSafe(|| self.run_stages(&mut host, elapsed, &mut stage)));
         if !matches!(outcome, Ok(Ok(()))) {
@@ -117,6 +124,8 @@ impl Schedule {
         }
         events::begin_frame(world);
         self.plan.begin_frame();
+        #[cfg(feature = "save")]
+        self.probe.iter().for_each(|probe| probe.after_exclusive_use(world, None));
         Some(identity)
     }
 

@@ -63,6 +63,8 @@ pub(super) struct Host<'a> {
     pub(super) identity: Identity,
     /// Of the frame's observers.
     pub(super) faults: Vec<Fault>,
+    #[cfg(feature = "save")]
+    pub(super) probe: Option<Arc<dyn super::Probe>>,
 }
 
 impl Host<'_> {
@@ -76,7 +78,10 @@ impl Host<'_> {
             if !is_owned {
                 identity.check(world)?;
             }
-            work(world, identity, &mut self.faults)
+            work(world, identity, &mut self.faults)?;
+            #[cfg(feature = "save")]
+            self.probe.iter().for_each(|probe| probe.after_exclusive_use(world, None));
+            Ok(())
         };
         self.way.exclusively(checked).map_err(Interruption::Refused)?
     }

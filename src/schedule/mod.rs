@@ -15,6 +15,8 @@ mod outline;
 mod plugin;
 mod plugin_list;
 mod plugin_tree;
+#[cfg(feature = "save")]
+mod probe;
 mod record;
 mod remedy;
 mod run;
@@ -26,6 +28,8 @@ mod task;
 mod timestep;
 mod worlds;
 
+#[cfg(feature = "save")]
+pub(crate) use self::probe::{Actor, Probe};
 pub(crate) use self::record::ScheduleRecord;
 pub use self::{
     builder::ScheduleBuilder,

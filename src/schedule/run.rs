@@ -69,6 +69,8 @@ pub struct Schedule {
     /// `setup` made in its own fields, so it is set up at each change of world.
     pub(super) set_up_for: Option<u64>,
     pub(super) summary: Summary,
+    #[cfg(feature = "save")]
+    pub(super) probe: Option<std::sync::Arc<dyn super::Probe>>,
 }
 
 /// Where a schedule stands on one world. Made by [`Schedule::state`].

@@ -86,6 +86,12 @@ pub(super) trait Scheduled: Work + MaybeSend + 'static {
 
     /// The same, for a checkpoint that halts only to be on the calling thread.
     fn run_on_calling_thread(&mut self, _world: &World) {}
+
+    /// What a probe's wrapper holds.
+    #[cfg(feature = "save")]
+    fn take_probed_work(&mut self) -> Option<Box<dyn Scheduled>> {
+        None
+    }
 }
 
 /// A function, and what takes its result.

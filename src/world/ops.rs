@@ -223,6 +223,18 @@ pub trait WorldOps: sealed::Sealed {
     /// Borrows a non-`Send` resource mutably. It panics if that is missing, borrowed or another thread's.
     fn non_send_mut<T: 'static>(&self) -> NonSendMut<'_, T>;
 
+    /// A number that stands for the living handles, and for the components, links and resources of the
+    /// simulation that are [`saved`](Declaration::saved). Equal worlds have the same one on every
+    /// platform and Rust version, however they came about. It does not resist forgery.
+    ///
+    /// After the first call, which switches their journals on, it hashes only the words that have
+    /// changed, and the resources.
+    ///
+    /// # Panics
+    /// If a value refuses to be serialized.
+    #[cfg(feature = "save")]
+    fn checksum(&mut self) -> u64;
+
     /// Each storage's count, bytes and fullness. It borrows every storage for reading.
     fn inspect(&self) -> WorldReport;
 
@@ -411,6 +423,11 @@ impl WorldOps for World {
     #[track_caller]
     fn non_send_mut<T: 'static>(&self) -> NonSendMut<'_, T> {
         NonSendMut::of(self)
+    }
+
+    #[cfg(feature = "save")]
+    fn checksum(&mut self) -> u64 {
+        coverage::checksum(self)
     }
 
     fn inspect(&self) -> WorldReport {

@@ -2,46 +2,48 @@
 
 use std::{fmt::Debug, time::Duration};
 
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::{
-    ChildOf, DeleteOnExit, Group, Link, Old, On, OnDelete, OnInsert, OnRemove, PointsAt, Propagate,
-    ReadLinks, Relation, SameFrameReader, SharedStorage, State, WriteLinks, in_state, prelude::*,
+    ChildOf, DeleteOnExit, Group, Link, Old, On, OnDelete, OnInsert, OnRemove, PointsAt, Portable,
+    Propagate, ReadLinks, Relation, SameFrameReader, SharedStorage, State, WriteLinks, in_state,
+    prelude::*,
 };
 
-#[derive(Component, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Component, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[storage(WatchedStorage)]
-#[turnstile(rewound)]
+#[turnstile(saved)]
 pub struct Hp(pub u32);
 
-#[derive(Component, Clone, Debug)]
-#[turnstile(rewound, requires(Height))]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+#[turnstile(saved, requires(Height))]
 pub struct Lift(pub u32);
 
-#[derive(Component, Clone, Debug, Default, PartialEq)]
+#[derive(Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[storage(VecStorage)]
-#[turnstile(rewound)]
+#[turnstile(saved)]
 pub struct Height(pub u32);
 
-#[derive(Component, Clone, Debug)]
-#[turnstile(rewound)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Poison(pub u32);
 
-#[derive(Component, Clone, Debug)]
-#[turnstile(rewound)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Name(pub String);
 
-#[derive(Component, Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Component, Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[storage(SharedStorage)]
-#[turnstile(rewound)]
+#[turnstile(saved)]
 pub struct Team(pub u8);
 
-#[derive(Component, Clone, Debug, Default)]
+#[derive(Component, Clone, Debug, Default, Serialize, Deserialize)]
 #[storage(NullStorage)]
-#[turnstile(rewound)]
+#[turnstile(saved)]
 pub struct Frozen;
 
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Clone, Debug, Portable)]
 #[storage(HashMapStorage)]
-#[turnstile(rewound)]
+#[turnstile(saved)]
 pub struct Portal(pub Entity);
 
 impl PointsAt for Portal {
@@ -50,16 +52,16 @@ impl PointsAt for Portal {
     }
 }
 
-#[derive(Component, Clone, Debug)]
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[storage(PagedStorage)]
-#[turnstile(rewound)]
+#[turnstile(saved)]
 pub struct Gold(pub u64);
 
 #[derive(Component, Clone)]
 #[turnstile(outside_simulation)]
 pub struct Sprite;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Likes(pub u32);
 
 impl Relation for Likes {
@@ -67,22 +69,22 @@ impl Relation for Likes {
     const ON_DELETE: OnDelete = OnDelete::Unlink;
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Weather {
     Calm,
     Storm,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Portable)]
 pub struct Hurt(pub Entity, pub u32);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tick(pub u64);
 
 pub struct Poke(u32);
 
 /// Both the source of chance and the record of what was seen, so any difference spreads.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Fate(pub u64);
 
 impl Fate {
@@ -102,10 +104,10 @@ impl Fate {
 }
 
 /// Dormant entities, which no join finds.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Portable)]
 pub struct Sleepers(pub Vec<Entity>);
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Portable)]
 pub struct Memory(pub Vec<Entity>);
 
 fn populate(mut commands: Commands) {
@@ -248,11 +250,14 @@ impl Game {
     pub fn new(seed: u64) -> Self {
         let mut world = World::new();
         world.insert(Fate(seed));
-        world.declare_resource::<Fate>(|it| it.rewound());
-        world.declare_resource::<Sleepers>(|it| it.rewound());
-        world.declare_event::<Hurt>(|it| it.rewound());
-        world.declare_event::<Tick>(|it| it.rewound());
-        world.declare_local::<Memory>(|it| it.rewound());
+        world.declare_resource::<Fate>(|it| it.saved("fate"));
+        world.declare_resource::<Sleepers>(|it| it.saved("sleepers"));
+        world.declare_event::<Hurt>(|it| it.saved("hurt"));
+        world.declare_event::<Tick>(|it| it.saved("tick"));
+        world.declare_local::<Memory>(|it| it.saved("memory"));
+        world.declare_relation::<Likes>(|it| it.saved("likes"));
+        world.declare_resource::<State<Weather>>(|it| it.saved("weather"));
+        world.declare::<DeleteOnExit<Weather>>(|it| it.saved("scope"));
         world.observe(|on: OnInsert<Poison>, mut calls: Local<u64>, mut fate: Write<Fate>| {
             *calls += 1;
             fate.note((on, *calls));
@@ -278,9 +283,12 @@ impl Game {
     }
 
     /// Some frames have no fixed step, and some have two.
+    pub fn elapsed(frame: usize) -> Duration {
+        Duration::from_millis([3, 16, 4, 9][frame % 4])
+    }
+
     pub fn run_frame(&mut self, frame: usize) {
-        let elapsed = Duration::from_millis([3, 16, 4, 9][frame % 4]);
-        self.schedule.run_for(&mut self.world, elapsed).unwrap();
+        self.schedule.run_for(&mut self.world, Self::elapsed(frame)).unwrap();
     }
 
     #[track_caller]

@@ -1,13 +1,16 @@
-//! Snapshots, histories and partial restores.
+//! Snapshots, histories, partial restores, checksums and the replay check.
 
 #![cfg(feature = "derive")]
 
+mod checksums;
 mod costs;
 mod exact;
 mod faults;
 mod game;
 mod mirrors;
 mod parts;
+mod replays;
 #[allow(dead_code, unused_imports)]
 #[path = "../behaviour/support.rs"]
 mod support;
+mod sync_test;
