@@ -123,7 +123,7 @@ pub use {hibitset, hibitset::BitSet, shred, shrev, shrev::ReaderId};
 // A glob, so that our `SystemData` derive can shadow the one that shred may export beside its trait.
 pub use self::internal::traits::*;
 #[cfg(feature = "save")]
-pub use self::portable::{Portable, Value, ValueError};
+pub use self::portable::{AsSerde, Portable, Value, ValueError};
 pub use self::{
     changes::{Added, ChangeReader, Changed, Changes, JournalReader, Journaled, Removed, Touched},
     deferred::{Commands, LazyBuilder, LazyUpdate, Spawned},

@@ -35,7 +35,7 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
     if !matches!(names, Names::Turnstile(_)) {
         return Ok(None);
     }
-    let Options { mut stable_name, requirements, mut flags, .. } = Options::of(input)?;
+    let Options { mut stable_name, requirements, extensions, mut flags, .. } = Options::of(input)?;
     let saved = flags.extract_if(.., |flag| flag == "saved").last().map(|flag| {
         let own_name = || LitStr::new(&input.ident.unraw().to_string(), flag.span());
         let name = stable_name.get_or_insert_with(own_name);
@@ -55,11 +55,13 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
             #[allow(unused_imports)]
             use #internal::Otherwise as _;
             let __probe = #internal::Probe::<Self>(::std::marker::PhantomData);
-            __probe.if_map_entities(__probe.if_clone(__declaration))
+            let __declaration = __probe.if_map_entities(__probe.if_clone(__declaration))
                 #(.stable_name(#stable_name))*
                 #(.requires::<#requirements>())*
                 #(.#flags())*
-                #saved
+                #saved;
+            #(let __declaration = #extensions(__declaration);)*
+            __declaration
         }
     }))
 }

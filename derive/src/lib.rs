@@ -34,6 +34,10 @@ use crate::names::Names;
 /// | `name = "game.health"` | A stable name, which no other component of the same world may have |
 /// | `requires(A, B)` | An entity that gets this component gets the defaults of those that it lacks |
 /// | `left_out_of_clones` | Clones of an entity do not get this component |
+/// | `rewound` | Snapshots hold it |
+/// | `saved` | Saves, checksums and reflection have it too, under its `name` or else the type's own |
+/// | `outside_simulation` | Snapshots leave it out |
+/// | `with(f, g)` | Passes its `Declaration` through these functions, such as a layer's |
 ///
 /// If the type is `Clone` or `MapEntities` and is not generic, the derive tells worlds so.
 ///

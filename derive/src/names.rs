@@ -54,13 +54,15 @@ pub struct Options {
     root: Option<Path>,
     pub stable_name: Option<LitStr>,
     pub requirements: Vec<Type>,
+    /// Functions that the declaration passes through.
+    pub extensions: Vec<Path>,
     /// Words that each stand for the declaration's method of that name.
     pub flags: Vec<Ident>,
 }
 
 impl Options {
     pub fn of(input: &DeriveInput) -> Result<Self> {
-        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)`, `left_out_of_clones`, `rewound`, `saved` or `outside_simulation`"#;
+        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)`, `with(function)`, `left_out_of_clones`, `rewound`, `saved` or `outside_simulation`"#;
         let mut options = Self::default();
         for attribute in input.attrs.iter().filter(|attr| attr.path().is_ident("turnstile")) {
             attribute.parse_nested_meta(|option| {
@@ -75,6 +77,12 @@ impl Options {
                     let list;
                     parenthesized!(list in option.input);
                     options.requirements.extend(list.parse_terminated(Type::parse, Token![,])?);
+                    return Ok(());
+                }
+                if option.path.is_ident("with") && option.input.peek(syn::token::Paren) {
+                    let list;
+                    parenthesized!(list in option.input);
+                    options.extensions.extend(list.parse_terminated(Path::parse, Token![,])?);
                     return Ok(());
                 }
                 let text: LitStr =

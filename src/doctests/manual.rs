@@ -26,6 +26,8 @@ pages! {
     Relations: "docs/relations.md",
     #[cfg(feature = "serde")]
     Saving: "docs/saving.md",
+    #[cfg(feature = "save")]
+    Snapshots: "docs/snapshots.md",
     Storages: "docs/storages.md",
     #[cfg(feature = "parallel")]
     Systems: "docs/systems.md",

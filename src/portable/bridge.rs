@@ -31,8 +31,7 @@ use crate::handle::Entity;
     note = "`#[serde(skip)]` leaves a field out"
 )]
 pub trait Portable: Sized {
-    /// If not, `map_portable` does nothing.
-    #[doc(hidden)]
+    /// If not, [`map_portable`](Self::map_portable) does nothing.
     const MAY_HOLD_HANDLES: bool = false;
 
     #[doc(hidden)]
@@ -41,8 +40,8 @@ pub trait Portable: Sized {
     #[doc(hidden)]
     fn deserialize_portable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
 
-    /// Replaces each handle with what `map` gives for it.
-    #[doc(hidden)]
+    /// Replaces each handle with what `map` gives for it. For a type that has serde's own traits, it
+    /// does nothing.
     fn map_portable(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) {}
 }
 
@@ -61,7 +60,8 @@ impl<T: Serialize + DeserializeOwned> Portable for T {
 
 /// Hands a portable value to serde: `AsSerde<&T>` is `Serialize`, and `AsSerde<T>` is `Deserialize`.
 #[repr(transparent)]
-pub(crate) struct AsSerde<T>(pub T);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AsSerde<T>(pub T);
 
 impl<T: Portable> Serialize for AsSerde<&T> {
     #[inline]

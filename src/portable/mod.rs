@@ -10,11 +10,14 @@ mod handover;
 mod hasher;
 mod value;
 
+pub use self::{
+    bridge::{AsSerde, Portable},
+    error::ValueError,
+    value::Value,
+};
 #[allow(unused_imports)]
 pub(crate) use self::{
-    bridge::AsSerde,
     handle::HandleText,
     hasher::StableHasher,
     value::{FromValue, IntoValue},
 };
-pub use self::{bridge::Portable, error::ValueError, value::Value};

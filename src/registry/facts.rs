@@ -76,12 +76,11 @@ pub(crate) struct Facts {
     pub(crate) map_handles: Option<MapHandles>,
     pub(crate) coverage: Coverage,
     /// What the features above the registry know of the type: at most one value of each type.
-    #[cfg(feature = "save")]
     pub(crate) extras: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
-#[cfg(feature = "save")]
 impl Facts {
+    #[cfg(feature = "save")]
     pub(crate) fn extra<X: Any>(&self) -> Option<&X> {
         self.extras.iter().find_map(|extra| extra.downcast_ref())
     }
@@ -90,9 +89,7 @@ impl Facts {
         self.extras.retain(|known| !known.is::<X>());
         self.extras.push(Arc::new(extra));
     }
-}
 
-impl Facts {
     /// Whether a value can come or go without anything else happening.
     pub(crate) fn are_inert(&self) -> bool {
         let is_observed = self.interests.iter().any(|interest| interest.is_observed);

@@ -49,6 +49,32 @@ impl<T, Role> Declaration<T, Role> {
     pub(crate) fn new(facts: Facts) -> Self {
         Self { facts, subject: PhantomData }
     }
+
+    /// Leaves a value with the type, in place of any other `X`, for a crate that finds it with
+    /// [`WorldOps::attached`](crate::WorldOps::attached). `#[turnstile(with(f))]` passes a component's
+    /// declaration through the function `f`, so one attribute list can serve every crate.
+    ///
+    /// ```
+    /// # use turnstile_ecs::{Declaration, prelude::*};
+    /// struct Meter(fn(&World) -> usize);
+    ///
+    /// fn metered<T: Component>(declaration: Declaration<T>) -> Declaration<T> {
+    ///     declaration.attach(Meter(|world| world.read_storage::<T>().count()))
+    /// }
+    ///
+    /// #[derive(Component)]
+    /// #[turnstile(name = "bullet", with(metered))]
+    /// struct Bullet;
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch([Bullet, Bullet]);
+    /// let counts = world.attached::<Meter>().map(|(name, meter)| (name, (meter.0)(&world)));
+    /// assert!(counts.eq([(Some("bullet"), 2)]));
+    /// ```
+    pub fn attach<X: Any + Send + Sync>(mut self, value: X) -> Self {
+        self.facts.set_extra(value);
+        self
+    }
 }
 
 fn typed<T: Any>(value: Option<&dyn Any>) -> &T {

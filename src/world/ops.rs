@@ -1,5 +1,7 @@
 //! The world methods that specs does not have.
 
+use std::{any::Any, sync::Arc};
+
 use shred::{Resource, SystemData, World};
 use turnstile_dispatcher::MaybeSend;
 use turnstile_storages::internal::MAX_INDICES;
@@ -9,6 +11,7 @@ use crate::{
     coverage::{self, AsEvent, AsLocal, AsRelation, AsResource},
     edit::{Bundle, Spawner},
     editor::Editor,
+    entity::fetch_entities,
     error::{RelationError, WrongGeneration},
     events::{Event, Events},
     handle::Entity,
@@ -79,6 +82,12 @@ pub trait WorldOps: sealed::Sealed {
         &mut self,
         add: impl FnOnce(Declaration<T, AsRelation>) -> Declaration<T, AsRelation>,
     );
+
+    /// Each `X` that is [attached](Declaration::attach) to one of the world's types, with that type's
+    /// stable name. The order does not depend on when the world met them.
+    fn attached<X: Any + Send + Sync>(
+        &self,
+    ) -> impl Iterator<Item = (Option<&'static str>, Arc<X>)> + use<Self, X>;
 
     /// Borrows the links of a relation for reading.
     fn links<R: Relation>(&self) -> ReadLinks<'_, R>;
@@ -316,6 +325,17 @@ impl WorldOps for World {
         add: impl FnOnce(Declaration<T, AsRelation>) -> Declaration<T, AsRelation>,
     ) {
         coverage::declare_relation(self, add);
+    }
+
+    fn attached<X: Any + Send + Sync>(
+        &self,
+    ) -> impl Iterator<Item = (Option<&'static str>, Arc<X>)> + use<X> {
+        let subjects = fetch_entities(self).registry.subjects();
+        (0..subjects.len()).filter_map(move |position| {
+            let facts = &subjects[position].facts;
+            let value = facts.extras.iter().find(|extra| extra.is::<X>())?;
+            Some((facts.stable_name, value.clone().downcast().ok()?))
+        })
     }
 
     #[inline]

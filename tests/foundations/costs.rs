@@ -112,3 +112,28 @@ fn passing_worlds_and_schedules_leave_nothing_behind() {
         assert!(late - early < 4000, "it grew by {} bytes", late - early);
     });
 }
+
+#[test]
+fn a_ring_of_60_frames_that_each_write_1_percent_is_under_twice_the_world() {
+    #[derive(Component, Clone)]
+    #[storage(VecStorage)]
+    #[turnstile(rewound)]
+    struct Column<const N: usize>([f32; 2]);
+
+    let (mut world, mut ring) = (World::new(), turnstile_ecs::History::new(60));
+    let columns = |_| {
+        (Column::<0>([0.0; 2]), Column::<1>([0.0; 2]), Column::<2>([0.0; 2]), Column::<3>([0.0; 2]))
+    };
+    let start = KEPT.get();
+    world.spawn_batch((0..99_000).map(columns));
+    let rare = world.spawn_batch((0..1000).map(columns));
+    let of_world = KEPT.get() - start;
+    for _ in 0..100 {
+        rare.iter().for_each(|&entity| world.insert_bundle(entity, columns(0)).unwrap());
+        world.write_storage::<Column<0>>().get_mut(rare[0]).unwrap().0[0] += 1.0;
+        ring.record(&mut world, []).unwrap();
+    }
+    let ratio = (KEPT.get() - start - of_world) as f64 / of_world as f64;
+    println!("the ring is {ratio:.2} times the world");
+    assert!(ratio < 2.0);
+}

@@ -9,7 +9,7 @@ use crate::{
     population::{Kind, Mix, Population},
     work::{
         Delivery, Executor, Feature, Hasher, Join, Moving, Prefab, Reactor, Sending, Shape,
-        SpecsOnly, Storage, Style, Tree, Work,
+        SpecsOnly, Storage, Style, Tree, Work, Written,
     },
 };
 
@@ -40,6 +40,7 @@ pub fn all() -> Vec<Case> {
         tracking,
         systems,
         gameplay,
+        rollback,
         specs_only,
         tickets,
         game,
@@ -218,6 +219,21 @@ fn gameplay() -> Vec<Case> {
     ]
     .map(|(name, work, target)| Case::new(name, work).goal(Turnstile, &[Reference], target));
     beside_bevy.into_iter().chain(beside_a_reference).collect()
+}
+
+fn rollback() -> Vec<Case> {
+    let rewind = |name, written, [of_vecs, of_bevy]: [f64; 2]| {
+        let case = Case::new(name, Work::Rewind(written)).goal(Turnstile, &[Reference], of_vecs);
+        case.goal(Turnstile, &[Bevy], of_bevy)
+    };
+    let save =
+        |name, count| Case::new(name, Work::SaveAndLoad(count)).goal(Turnstile, &[Reference], 1.5);
+    vec![
+        rewind("rollback/1%", Written::RareKind, [0.1, 0.01]),
+        rewind("rollback/all", Written::All, [1.5, 0.1]),
+        save("save/100k", MILLION / 10),
+        save("save/1m", MILLION),
+    ]
 }
 
 fn specs_only() -> Vec<Case> {

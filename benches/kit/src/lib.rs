@@ -12,6 +12,7 @@ mod harness;
 pub mod kernels;
 pub mod population;
 pub mod random;
+pub mod rollback;
 mod routine;
 pub mod work;
 

@@ -76,6 +76,17 @@ pub enum Work {
     KeepIndexUp,
     /// Make [`BATCH`] entities of four components from a template, beside doing so from bundles.
     Instantiate(Prefab),
+    /// Take a snapshot and restore an earlier one, after some components were written.
+    Rewind(Written),
+    /// Save so many entities in postcard, and load them into an empty world.
+    SaveAndLoad(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Written {
+    /// All four components of one kind of entity, which is 1% of the world.
+    RareKind,
+    All,
 }
 
 #[derive(Clone, Copy)]

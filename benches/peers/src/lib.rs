@@ -6,6 +6,8 @@ extern crate real_specs as specs;
 
 pub mod bevy;
 mod column;
+#[cfg(feature = "ggrs")]
+mod ggrs;
 mod hash_map;
 mod hecs;
 mod legion;
@@ -13,6 +15,7 @@ mod shipyard;
 mod slices;
 #[path = "../../shared/specs_api/mod.rs"]
 pub mod specs_api;
+mod vecs;
 
 use bench_kit::{Entry, Library, Work};
 
@@ -26,6 +29,9 @@ pub fn enter(work: Work) -> Vec<Entry> {
         shipyard::enter(work),
         slices::enter(work),
         hash_map::enter(work),
+        vecs::enter(work),
+        #[cfg(feature = "ggrs")]
+        ggrs::enter(work),
     ]
     .into_iter()
     .flatten()

@@ -5,6 +5,8 @@ mod events;
 mod gameplay;
 mod groups;
 mod journal;
+#[cfg(feature = "rollback")]
+mod rollback;
 mod spawner;
 
 use bench_kit::{
@@ -46,6 +48,8 @@ pub fn enter(work: Work) -> Vec<Entry> {
         Work::Mandelbrot => vec![Turnstile.entry("turnstile-group", groups::mandelbrot)],
         #[cfg(feature = "systems")]
         Work::Events(sending, Delivery::SameFrame) => only(move || events::same_frame(sending)),
+        #[cfg(feature = "rollback")]
+        Work::Rewind(_) | Work::SaveAndLoad(_) => rollback::enter(work),
         #[cfg(feature = "gameplay")]
         _ => gameplay::enter(work),
         #[cfg(not(feature = "gameplay"))]
