@@ -4,6 +4,7 @@ use std::{any::type_name, iter::from_fn, marker::PhantomData};
 
 use shred::World;
 use turnstile_dispatcher::MaybeSend;
+use turnstile_storages::AccessMut;
 
 use super::queue::{Applying, Command};
 use crate::{
@@ -12,7 +13,7 @@ use crate::{
     events::{CommandError, Event, Events},
     handle::Entity,
     prefab::{CloneError, Extent},
-    storage::Component,
+    storage::{Component, MaskedStorage},
 };
 
 pub(super) struct Spawn<B> {
@@ -151,6 +152,29 @@ impl<B: Bundle + 'static> Command for Remove<B> {
         for Self(entity, _) in front {
             if editor.discard::<B::Parts>(entity).is_err() {
                 editor.report_dead(entity, "remove", type_name::<B>());
+            }
+        }
+    }
+}
+
+pub(super) struct Modify<T, F>(pub(super) Entity, pub(super) F, pub(super) PhantomData<fn() -> T>);
+
+impl<T: Component, F: FnOnce(&mut T) + MaybeSend + 'static> Command for Modify<T, F> {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        let (front, editor) = applying.front::<Self>();
+        for Self(entity, change, _) in front {
+            let is_alive = editor.with_storage(|storage: &mut MaskedStorage<T>, entities| {
+                storage.belong_to(entities);
+                // An earlier command's row may have been put off.
+                storage.rows.catch_up();
+                let is_alive = entities.is_alive(entity);
+                if is_alive && let Some(mut row) = storage.rows.get_mut(entity.id()) {
+                    change(row.access_mut());
+                }
+                is_alive
+            });
+            if !is_alive {
+                editor.report_dead(entity, "modify", type_name::<T>());
             }
         }
     }

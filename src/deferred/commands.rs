@@ -10,7 +10,7 @@ use turnstile_dispatcher::{
 use turnstile_storages::internal::HeldPanic;
 
 use super::{
-    apply::{Closure, Edit, Insert, Instantiate, Remove, SendEvent, Spawn},
+    apply::{Closure, Edit, Insert, Instantiate, Modify, Remove, SendEvent, Spawn},
     queue::Queue,
 };
 use crate::{
@@ -21,6 +21,7 @@ use crate::{
     handle::Entity,
     observe::{self, States},
     relation::{Link, Relation},
+    storage::Component,
     system::{Callback, Memo, Param, Replay},
 };
 
@@ -71,6 +72,20 @@ macro_rules! plain_commands {
         #[inline]
         pub fn remove<B: Bundle + 'static>(&mut self, entity: Entity) {
             self.queue.push(Remove::<B>(entity, PhantomData));
+        }
+
+        /// Changes an entity's component in place, as through `get_mut`: no hook runs, and nothing
+        /// happens if `get_mut` would find none.
+        ///
+        /// The system needs no access to the storage, so several can write it side by side without
+        /// an order. Changes to one entity all apply, in schedule order.
+        #[inline]
+        pub fn modify<T: Component>(
+            &mut self,
+            entity: Entity,
+            change: impl FnOnce(&mut T) + MaybeSend + 'static,
+        ) {
+            self.queue.push(Modify(entity, change, PhantomData));
         }
 
         /// Sends an event when the commands apply, as `world.send_event` would.

@@ -8,7 +8,7 @@ use turnstile_dispatcher::MaybeSend;
 
 use super::{
     Commands,
-    apply::{Closure, Edit, Insert, Instantiate, Remove, SendEvent, Spawn},
+    apply::{Closure, Edit, Insert, Instantiate, Modify, Remove, SendEvent, Spawn},
     commands::plain_commands,
     queue::Queue,
 };
@@ -19,6 +19,7 @@ use crate::{
     handle::Entity,
     observe::{self, States},
     relation::{Link, Relation},
+    storage::Component,
 };
 
 /// The commands that one item of [`Commands::par_for_each`] can give.
