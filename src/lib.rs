@@ -167,6 +167,12 @@ pub use self::{
     deferred::ParCommands,
     join::{JoinParIter, ParJoin},
 };
+pub use self::{
+    schedule::{
+        IntoReadOnlySystems, ReadOnlySchedule, ReadOnlyScheduleBuilder, ReadOnlySystems, read_only,
+    },
+    system::{OutputResource, ReadOnlyFn, ReadOnlyParam},
+};
 
 /// What the derives and the `specs` facade build on. It may change in any release.
 #[doc(hidden)]
@@ -182,7 +188,7 @@ pub mod internal {
         handle::{Field, HasNoHandles, Keys},
         join::Lends,
         prefab::{Otherwise, Probe},
-        system::Callback,
+        system::{Callback, OnlyReads},
     };
 
     /// Traits without the derives that share their names.

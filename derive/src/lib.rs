@@ -118,7 +118,8 @@ pub fn bundle(input: TokenStream) -> TokenStream {
 
 /// Makes a struct of parameters usable as one parameter of a function system.
 ///
-/// The struct takes at most one lifetime, and states the bounds that its fields need.
+/// The struct takes at most one lifetime, and states the bounds that its fields need. It is a
+/// `ReadOnlyParam` if all its fields are.
 ///
 /// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(Param, attributes(turnstile))]

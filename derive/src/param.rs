@@ -37,6 +37,11 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     let inner = lasting(&nested_pairs(fields.iter().map(|field| &field.ty)));
     let inner = quote!(<#inner as #param>);
 
+    // Under a binder, a bound that fails leaves the impl out, where it would otherwise be an error.
+    let (mut reading, all) = (generics.clone(), nested_pairs(fields.iter().map(|field| &field.ty)));
+    let reading = reading.make_where_clause();
+    reading.predicates.push(parse_quote!(for<'__any> #all: #internal::OnlyReads));
+
     let locals = bindings(fields.len());
     let (pattern, built) = (nested_pairs(locals.iter()), braced(fields, &locals));
 
@@ -58,6 +63,9 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                     Self(::std::default::Default::default(), ::std::marker::PhantomData)
                 }
             }
+
+            #[automatically_derived]
+            impl #parameters #internal::OnlyReads for #name #arguments #reading {}
 
             #[automatically_derived]
             impl #parameters #param for #name #arguments #bounds {

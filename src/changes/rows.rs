@@ -20,7 +20,7 @@ use crate::{
     handle::Entity,
     join::{Nothing, join_term},
     storage::{AntiStorage, Component, MaskedStorage, Storage},
-    system::{Callback, Memo, Param, Recording, Replay, is_rewound},
+    system::{Callback, Memo, OnlyReads, Param, Recording, Replay, is_rewound},
 };
 
 /// One reader's place in a log, and the rows that it found there.
@@ -126,6 +126,8 @@ macro_rules! change_terms {
                 fn open(self) { (self.mask(), Nothing) }
             }
         }
+
+        impl<T> OnlyReads for $name<'_, T> {}
 
         impl<T: Component<Storage: Watched>> Param for $name<'_, T> {
             type State = ChangedRows;

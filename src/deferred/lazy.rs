@@ -12,7 +12,7 @@ use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::Slot};
 
 use super::{
     apply::{Closure, Insert, InsertAll, Remove},
-    queue::Queue,
+    queue::{Command, Queue},
 };
 use crate::{
     edit::Builder, editor::Editor, entity::EntitiesRes, handle::Entity, storage::Component,
@@ -33,6 +33,8 @@ use crate::{
 /// ```
 pub struct LazyUpdate {
     queue: Mutex<Queue>,
+    /// Set while read-only systems run.
+    pub(crate) is_read_only: bool,
 }
 
 // As in specs. A panic in lazy work leaves the queue usable.
@@ -42,7 +44,7 @@ impl std::panic::RefUnwindSafe for LazyUpdate {}
 impl Default for LazyUpdate {
     fn default() -> Self {
         Slot::of::<Self>().keep_order();
-        Self { queue: Mutex::default() }
+        Self { queue: Mutex::default(), is_read_only: false }
     }
 }
 
@@ -50,7 +52,7 @@ impl LazyUpdate {
     /// Queues the insertion of a component.
     #[inline]
     pub fn insert<C: Component + MaybeSend + MaybeSync>(&self, e: Entity, c: C) {
-        self.queue.lock().push(Insert(e, c));
+        self.push(Insert(e, c));
     }
 
     /// Queues the insertion of many components. The iterator runs during `maintain`.
@@ -59,18 +61,18 @@ impl LazyUpdate {
         C: Component + MaybeSend + MaybeSync,
         I: IntoIterator<Item = (Entity, C)> + MaybeSend + MaybeSync + 'static,
     {
-        self.queue.lock().push(InsertAll(iter));
+        self.push(InsertAll(iter));
     }
 
     /// Queues the removal of a component.
     #[inline]
     pub fn remove<C: Component>(&self, e: Entity) {
-        self.queue.lock().push(Remove::<C>(e, PhantomData));
+        self.push(Remove::<C>(e, PhantomData));
     }
 
     /// Queues a closure.
     pub fn exec<F: FnOnce(&mut World) + MaybeSend + MaybeSync + 'static>(&self, f: F) {
-        self.queue.lock().push(Closure(f));
+        self.push(Closure(f));
     }
 
     /// The same as [`exec`](Self::exec).
@@ -81,6 +83,15 @@ impl LazyUpdate {
     /// Creates an entity now, and returns a builder that queues its components.
     pub fn create_entity(&self, ent: &EntitiesRes) -> LazyBuilder<'_> {
         LazyBuilder { entity: ent.create(), lazy: self }
+    }
+
+    #[inline]
+    fn push(&self, command: impl Command) {
+        assert!(
+            !self.is_read_only,
+            "a read-only system cannot queue a lazy update. Do that in a system that simulates"
+        );
+        self.queue.lock().push(command);
     }
 
     #[inline]

@@ -27,6 +27,8 @@ pub struct EntitiesRes {
     pub(super) layouts: u64,
     /// It lives here since every use of a storage has the entities at hand.
     pub(crate) registry: Registry,
+    /// Set while read-only systems run.
+    pub(crate) is_read_only: bool,
 }
 
 // As in specs. No user code runs while a lock is held.
@@ -56,8 +58,14 @@ impl EntitiesRes {
     /// iterator, get theirs in the order in which they happen to ask.
     ///
     /// # Panics
-    /// If every index is in use. There are 2²⁴, or 2²⁰ on 32-bit targets.
+    /// If every index is in use. There are 2²⁴, or 2²⁰ on 32-bit targets. Also in a
+    /// [read-only](crate::ReadOnlyParam) run.
+    #[track_caller]
     pub fn create(&self) -> Entity {
+        assert!(
+            !self.is_read_only,
+            "a read-only system cannot create an entity. Do that in a system that simulates"
+        );
         Precedence::current().wait();
         let index = self.placement.lock().take_loose();
         self.liveness.create_shared(index)
@@ -69,7 +77,15 @@ impl EntitiesRes {
     }
 
     /// Marks an entity for deletion by the next `maintain`. Until then it stays alive.
+    ///
+    /// # Panics
+    /// In a [read-only](crate::ReadOnlyParam) run.
+    #[track_caller]
     pub fn delete(&self, e: Entity) -> Result<(), WrongGeneration> {
+        assert!(
+            !self.is_read_only,
+            "a read-only system cannot delete an entity. Do that in a system that simulates"
+        );
         self.check(e, "delete").map(|()| self.liveness.delete_later(e.id()))
     }
 

@@ -6,7 +6,7 @@ use shred::{Fetch, World};
 use turnstile_dispatcher::internal::{Access, Slot};
 
 use super::{Event, Events, log::Cursor};
-use crate::system::{Callback, Param};
+use crate::system::{Callback, OnlyReads, Param};
 
 /// A system parameter that reads the events that were sent before its schedule's frame began, each
 /// once. It conflicts with no sender.
@@ -62,6 +62,8 @@ impl ReaderState {
         self.end = events.end();
     }
 }
+
+impl<E: Event> OnlyReads for EventReader<'_, E> {}
 
 impl<E: Event> Param for EventReader<'_, E> {
     type State = ReaderState;

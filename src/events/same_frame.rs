@@ -11,7 +11,7 @@ use shred::{Fetch, World};
 use turnstile_dispatcher::internal::{Access, Slot};
 
 use super::{Event, Events, log::Cursor, writer::Outbox};
-use crate::system::{Callback, Param};
+use crate::system::{Callback, OnlyReads, Param};
 
 /// A system parameter that reads every event that has been sent so far, each once, without waiting
 /// for the next frame.
@@ -157,6 +157,8 @@ impl<E: Event> SameFrameState<E> {
         self.progress.unread(passed)
     }
 }
+
+impl<E: Event> OnlyReads for SameFrameReader<'_, E> {}
 
 impl<E: Event> Param for SameFrameReader<'_, E> {
     type State = SameFrameState<E>;

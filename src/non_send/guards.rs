@@ -10,7 +10,7 @@ use shred::{Fetch, FetchMut, ResourceId, World};
 use turnstile_dispatcher::internal::{Access, Slot};
 
 use super::store::{Receipt, refuse};
-use crate::system::{Callback, Param};
+use crate::system::{Callback, OnlyReads, Param};
 
 /// Shared access to a resource from [`insert_non_send`](crate::WorldOps::insert_non_send). A system
 /// that takes it runs [on the calling thread](crate::IntoSystems::on_calling_thread).
@@ -136,5 +136,7 @@ macro_rules! params {
         }
     };
 }
+
+impl<T> OnlyReads for NonSend<'_, T> {}
 
 params!(NonSend read, NonSendMut write);

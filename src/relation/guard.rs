@@ -19,7 +19,7 @@ use crate::{
     entity::{EntitiesRes, fetch_entities},
     error::RelationError,
     handle::Entity,
-    system::{Callback, Param},
+    system::{Callback, OnlyReads, Param},
 };
 
 /// The links of one [`Relation`]. Usually named as [`ReadLinks`] or [`WriteLinks`], which are system
@@ -263,6 +263,8 @@ macro_rules! as_data {
         }
     )*};
 }
+
+impl<R: Relation> OnlyReads for ReadLinks<'_, R> {}
 
 as_data! {
     ReadLinks: read, false;

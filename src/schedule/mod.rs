@@ -17,6 +17,8 @@ mod plugin_list;
 mod plugin_tree;
 #[cfg(feature = "save")]
 mod probe;
+mod read_only;
+mod read_only_systems;
 mod record;
 mod remedy;
 mod run;
@@ -36,6 +38,8 @@ pub use self::{
     error::{BuildError, Conflict, RunError},
     label::{IfPresent, IntoLabel, Label, if_present},
     plugin::{Plugin, plugin_named},
+    read_only::{ReadOnlySchedule, ReadOnlyScheduleBuilder},
+    read_only_systems::{IntoReadOnlySystems, ReadOnlySystems, read_only},
     run::{Schedule, ScheduleState},
     stage_order::{IntoStage, Stage},
     systems::{IntoSystems, Systems, workload},

@@ -6,6 +6,7 @@ mod memo;
 mod notice;
 mod param;
 mod per_world;
+mod read_only;
 mod two_stage;
 
 pub use self::{
@@ -15,6 +16,7 @@ pub use self::{
     notice::Notice,
     param::{Local, Param},
     per_world::{Stash, SystemState},
+    read_only::{OnlyReads, OutputResource, ReadOnlyFn, ReadOnlyParam},
     two_stage::{Ask, Desk, Request, TwoStageSystem, two_stage},
 };
 pub(crate) use self::{

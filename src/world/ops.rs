@@ -20,7 +20,7 @@ use crate::{
     prefab::{CloneError, Extent},
     relation::{ReadLinks, Relation, WriteLinks},
     storage::{Component, Declaration},
-    system::{Outcome, SystemFn},
+    system::{Outcome, ReadOnlyFn, SystemFn},
 };
 
 mod sealed {
@@ -216,6 +216,12 @@ pub trait WorldOps: sealed::Sealed {
     /// commands still apply.
     fn run<Marker, F: SystemFn<Marker>>(&mut self, system: F) -> F::Output;
 
+    /// [`run`](Self::run), for a system that cannot change the simulation.
+    ///
+    /// # Panics
+    /// If it creates or deletes an entity, or queues a lazy update.
+    fn run_read_only<Marker, F: ReadOnlyFn<Marker>>(&mut self, system: F) -> F::Output;
+
     /// Sends an event, which each schedule's readers see in its next frame.
     fn send_event<E: Event>(&mut self, event: E);
 
@@ -289,6 +295,11 @@ impl WorldOps for World {
         let output = crate::system::run_once(system, self);
         observe::raise(observe::react(&mut Editor::new(self), |_| ()));
         output
+    }
+
+    #[track_caller]
+    fn run_read_only<Marker, F: ReadOnlyFn<Marker>>(&mut self, system: F) -> F::Output {
+        super::ReadOnlyGuard::new(self).0.run(system)
     }
 
     fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError> {

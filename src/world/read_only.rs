@@ -1,0 +1,27 @@
+//! Refuses, for a while, the changes that need only a shared reference.
+
+use shred::World;
+
+use crate::{deferred::LazyUpdate, editor::Editor};
+
+/// While it lives, creating, deleting and queueing through a shared reference are panics.
+pub(crate) struct ReadOnlyGuard<'w>(pub(crate) &'w mut World);
+
+impl<'w> ReadOnlyGuard<'w> {
+    pub(crate) fn new(world: &'w mut World) -> Self {
+        set_read_only(world, true);
+        Self(world)
+    }
+}
+
+impl Drop for ReadOnlyGuard<'_> {
+    fn drop(&mut self) {
+        set_read_only(self.0, false);
+    }
+}
+
+fn set_read_only(world: &mut World, is_read_only: bool) {
+    let mut editor = Editor::new(world);
+    editor.entities().is_read_only = is_read_only;
+    editor.resource(LazyUpdate::default).is_read_only = is_read_only;
+}
