@@ -11,6 +11,8 @@ mod label;
 mod lengths;
 mod manifest;
 mod mapping;
+#[cfg(feature = "scene")]
+mod methods;
 mod names;
 mod param;
 mod portable;
@@ -133,6 +135,23 @@ pub fn param(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Label, attributes(turnstile))]
 pub fn label(input: TokenStream) -> TokenStream {
     run(input, |input| label::expand(input, &Names::turnstile(input)?))
+}
+
+/// Makes the methods of an `impl` block that are marked `#[method]` callable by name. A type has one
+/// such block.
+///
+/// | In a method | Rule |
+/// |---|---|
+/// | The receiver | `&self` or `&mut self` |
+/// | `&World`, `&mut World` | It gets the world, and is not among the caller's arguments |
+/// | Other parameters, and the result | Any `Portable` type, a container of those, or a shared reference to either |
+/// | A result that is spelled `Result<T, E>` | An `Err` is the call's error |
+///
+/// Through the re-export of an engine, add its path: `#[methods(crate = "engine::scene")]`.
+#[cfg(feature = "scene")]
+#[proc_macro_attribute]
+pub fn methods(options: TokenStream, block: TokenStream) -> TokenStream {
+    methods::expand(options.into(), syn::parse_macro_input!(block)).into()
 }
 
 /// `Component`, for crates that know Turnstile as `specs`.

@@ -106,7 +106,7 @@ impl Options {
     }
 }
 
-fn listed_path(package: &str, among: Among) -> Option<TokenStream> {
+pub fn listed_path(package: &str, among: Among) -> Option<TokenStream> {
     let folder = env::var_os("CARGO_MANIFEST_DIR")?;
     let name = dependency_name(folder.as_ref(), package, among)?;
     // Raw, since a dependency may be named like a keyword.
