@@ -66,6 +66,8 @@ impl ComponentType {
     }
 }
 
+type BeginFrame = fn(&mut World);
+
 #[derive(Default)]
 struct Types {
     components: Vec<(&'static ComponentType, Arc<Facts>)>,
@@ -75,7 +77,7 @@ struct Types {
     /// Who has each stable name in each role.
     stable_names: FxHashMap<[&'static str; 2], (ResourceId, &'static str)>,
     /// What the log of each type of event does when a frame begins.
-    events: Vec<(ResourceId, fn(&mut World))>,
+    events: Vec<(ResourceId, BeginFrame)>,
     presence: Presence,
     /// Worked out from the rest when it is asked for.
     subjects: Option<Arc<[Subject]>>,

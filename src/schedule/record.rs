@@ -1,10 +1,6 @@
 //! A schedule's state on one world as plain values, for snapshots and saves.
 
-use std::{
-    hash::{BuildHasher, Hash, Hasher},
-    sync::OnceLock,
-    time::Duration,
-};
+use std::{hash::BuildHasher, sync::OnceLock, time::Duration};
 
 use rustc_hash::FxBuildHasher;
 use shred::{ResourceId, World};
@@ -36,13 +32,12 @@ impl Schedule {
 
     fn summary(&self) -> &(u64, Vec<(ResourceId, Slot)>) {
         self.summary.0.get_or_init(|| {
-            let mut hasher = FxBuildHasher.build_hasher();
-            (self.name(), Vec::from_iter(self.system_names())).hash(&mut hasher);
+            let names = (self.name(), Vec::from_iter(self.system_names()));
             let mut written: Vec<_> =
                 self.plan.steps().iter().flat_map(|step| step.access().written()).collect();
             written.sort_by_key(|(_, slot)| *slot);
             written.dedup();
-            (hasher.finish(), written)
+            (FxBuildHasher.hash_one(names), written)
         })
     }
 

@@ -74,6 +74,9 @@ pub(super) struct Contents {
     frames: u64,
 }
 
+/// A type that is to be restored, and its image.
+type Due<'a> = (&'a Subject, Option<&'a dyn Any>);
+
 /// What a snapshot has of one type.
 pub(super) enum Holding<'a> {
     /// `None` if the world had nothing of it.
@@ -229,7 +232,7 @@ impl Contents {
     pub(super) fn images_of<'a>(
         &'a self,
         subjects: impl Iterator<Item = (usize, &'a Subject)>,
-    ) -> Result<Vec<(&'a Subject, Option<&'a dyn Any>)>, SnapshotError> {
+    ) -> Result<Vec<Due<'a>>, SnapshotError> {
         let (mut images, mut missing) = (Vec::with_capacity(self.images.len()), Vec::new());
         for (position, subject) in subjects {
             match (subject.facts.coverage, self.holding(subject, position)) {
@@ -255,7 +258,7 @@ impl Contents {
 pub(super) fn restore_types(
     world: &mut World,
     tracker: &mut Tracker,
-    due: &[(&Subject, Option<&dyn Any>)],
+    due: &[Due<'_>],
     only: Option<&BitSet>,
     panic: &mut HeldPanic,
 ) {

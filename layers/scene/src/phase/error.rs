@@ -1,0 +1,77 @@
+//! What goes wrong in building a driver, and in a frame.
+
+use std::{error::Error, fmt};
+
+use turnstile_ecs::{BuildError, ReplayError, RunError};
+
+use super::Phase;
+
+/// A phase's schedule was refused.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct DriverError {
+    /// The phase.
+    pub phase: Phase,
+    /// The reason.
+    pub source: BuildError,
+}
+
+impl fmt::Display for DriverError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "in the {} phase: {}", self.phase, self.source)
+    }
+}
+
+impl Error for DriverError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&self.source)
+    }
+}
+
+/// The first failure of a frame. The rest of the frame still ran, and later failures are logged.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum FrameError {
+    /// A system or an observer failed.
+    #[non_exhaustive]
+    Schedule {
+        /// When.
+        phase: Phase,
+        /// Which, and why.
+        source: RunError,
+    },
+    /// A subsystem's hook failed.
+    #[non_exhaustive]
+    Subsystem {
+        /// When.
+        phase: Phase,
+        /// The subsystem's name.
+        name: &'static str,
+        /// What it returned.
+        source: Box<dyn Error + Send + Sync>,
+    },
+    /// [`Scene::check_replay`](crate::Scene::check_replay) found a difference, or could not rewind.
+    Replay(ReplayError),
+}
+
+impl fmt::Display for FrameError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Schedule { phase, source } => write!(f, "in the {phase} phase: {source}"),
+            Self::Subsystem { phase, name, source } => {
+                write!(f, "in the {phase} phase: subsystem `{name}` failed: {source}")
+            }
+            Self::Replay(error) => error.fmt(f),
+        }
+    }
+}
+
+impl Error for FrameError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match self {
+            Self::Schedule { source, .. } => Some(source),
+            Self::Subsystem { source, .. } => Some(&**source),
+            Self::Replay(_) => None,
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What each phase does. It only borrows the schedules, so that a panic does not take them from a scene.
+
+use std::time::Duration;
+
+use turnstile_ecs::{ReadOnlySchedule, RunError, Schedule, World, WorldExt};
+
+use super::{FrameError, Phase, Witness, WorldView};
+use crate::subsystem::{HookResult, Subsystem, Subsystems};
+
+/// A frame under way.
+pub(crate) struct Progress<'f> {
+    pub(super) world: &'f mut World,
+    pub(super) subsystems: &'f mut Subsystems,
+    /// Without it, the frame has exactly one fixed step.
+    elapsed: Option<Duration>,
+    first_error: FirstError,
+}
+
+impl<'f> Progress<'f> {
+    pub(crate) fn new(
+        world: &'f mut World,
+        subsystems: &'f mut Subsystems,
+        elapsed: Option<Duration>,
+    ) -> Self {
+        Self { world, subsystems, elapsed, first_error: FirstError(None) }
+    }
+
+    pub(crate) fn run_all(
+        mut self,
+        [a, b, boundary]: [&mut Schedule; 3],
+        harvest: &mut ReadOnlySchedule,
+    ) -> Result<(), FrameError> {
+        self.set_up([a, b, boundary], harvest);
+        self.simulate_a(a);
+        self.simulate_b(b);
+        self.harvest(harvest);
+        self.boundary(boundary);
+        self.end()
+    }
+
+    /// The readers of later phases must be known before the first event is sent.
+    pub(super) fn set_up(
+        &mut self,
+        simulation: [&mut Schedule; 3],
+        harvest: &mut ReadOnlySchedule,
+    ) {
+        simulation.into_iter().for_each(|schedule| schedule.setup(self.world));
+        harvest.setup(self.world);
+    }
+
+    pub(super) fn simulate_a(&mut self, schedule: &mut Schedule) {
+        let outcome = self.run(schedule);
+        self.call_hooks(Phase::SimulateA, outcome, |it, world| {
+            it.simulate_a(world, Witness::new())
+        });
+    }
+
+    pub(super) fn simulate_b(&mut self, schedule: &mut Schedule) {
+        let outcome = self.run(schedule);
+        self.call_hooks(Phase::SimulateB, outcome, |it, world| {
+            it.simulate_b(world, Witness::new())
+        });
+    }
+
+    pub(super) fn harvest(&mut self, schedule: &mut ReadOnlySchedule) {
+        let outcome = schedule.run(self.world);
+        self.call_hooks(Phase::Harvest, outcome, |it, world| {
+            it.harvest(&mut WorldView(world), Witness::new())
+        });
+    }
+
+    pub(super) fn boundary(&mut self, schedule: &mut Schedule) {
+        let outcome = self.run(schedule);
+        self.call_hooks(Phase::Boundary, outcome, |it, world| it.boundary(world, Witness::new()));
+    }
+
+    /// Leaves nothing pending, or a snapshot between two frames would move that work to another time.
+    pub(super) fn end(mut self) -> Result<(), FrameError> {
+        self.world.maintain();
+        self.first_error.0.take().map_or(Ok(()), Err)
+    }
+
+    fn run(&mut self, schedule: &mut Schedule) -> Result<(), RunError> {
+        match self.elapsed {
+            Some(elapsed) => schedule.run_for(self.world, elapsed),
+            None => schedule.run(self.world),
+        }
+    }
+
+    /// `outcome` is that of the phase's schedule.
+    fn call_hooks(
+        &mut self,
+        phase: Phase,
+        outcome: Result<(), RunError>,
+        hook: impl Fn(&mut dyn Subsystem, &mut World) -> HookResult,
+    ) {
+        if let Err(source) = outcome {
+            self.first_error.note(FrameError::Schedule { phase, source });
+        }
+        for (name, subsystem) in self.subsystems.in_order() {
+            if let Err(source) = hook(subsystem, self.world) {
+                self.first_error.note(FrameError::Subsystem { phase, name, source });
+            }
+        }
+    }
+}
+
+/// It is logged if the frame never ends.
+struct FirstError(Option<FrameError>);
+
+impl FirstError {
+    fn note(&mut self, error: FrameError) {
+        match self.0 {
+            Some(_) => log::error!("{error}"),
+            None => self.0 = Some(error),
+        }
+    }
+}
+
+impl Drop for FirstError {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|error| log::error!("{error}"));
+    }
+}

@@ -1,0 +1,88 @@
+//! A world, its driver and its subsystems in one value.
+
+use std::{fmt, time::Duration};
+
+use turnstile_ecs::{Schedule, Value, World, check_replay};
+
+use crate::{
+    phase::{Driver, FrameError, Progress},
+    subsystem::{CallError, Subsystems},
+};
+
+/// All that a frame needs, for those who want [`step`](Self::step) and no more. Its fields can be
+/// borrowed at the same time.
+#[non_exhaustive]
+pub struct Scene {
+    /// The entities and resources.
+    pub world: World,
+    /// The schedules of the phases.
+    pub driver: Driver,
+    /// What hooks the phases, and can be called by name.
+    pub subsystems: Subsystems,
+}
+
+impl Scene {
+    /// A scene without subsystems.
+    pub fn new(world: World, driver: Driver) -> Self {
+        Self { world, driver, subsystems: Subsystems::default() }
+    }
+
+    /// Runs the four phases, with exactly one fixed step. After an error the rest of the frame still runs.
+    ///
+    /// # Panics
+    /// If a system or a hook does. The rest of the frame is left out, and the next step works.
+    pub fn step(&mut self) -> Result<(), FrameError> {
+        self.frame(None)
+    }
+
+    /// [`step`](Self::step), for a frame that stands for `elapsed` time. Each phase runs the fixed steps
+    /// that are then due.
+    pub fn step_for(&mut self, elapsed: Duration) -> Result<(), FrameError> {
+        self.frame(Some(elapsed))
+    }
+
+    fn frame(&mut self, elapsed: Option<Duration>) -> Result<(), FrameError> {
+        let (simulation, harvest) = self.driver.all_schedules();
+        Progress::new(&mut self.world, &mut self.subsystems, elapsed).run_all(simulation, harvest)
+    }
+
+    /// The world and the schedules that simulate it, as snapshots and saves take them.
+    pub fn simulation(&mut self) -> (&mut World, [&mut Schedule; 3]) {
+        (&mut self.world, self.driver.schedules())
+    }
+
+    /// [`check_replay`] of one whole [`step`](Self::step). The hooks run too, so it finds a subsystem
+    /// whose own state decides what the world does.
+    pub fn check_replay(&mut self) -> Result<(), FrameError> {
+        let ((simulation, harvest), mut outcome) = (self.driver.all_schedules(), Ok(()));
+        let verdict = check_replay(&mut self.world, simulation, |world, simulation| {
+            let this_run =
+                Progress::new(world, &mut self.subsystems, None).run_all(simulation, harvest);
+            if outcome.is_ok() {
+                outcome = this_run;
+            }
+            Ok(())
+        });
+        outcome.and(verdict.map_err(FrameError::Replay))
+    }
+
+    /// [`Subsystems::call`], on this scene's world.
+    pub fn call(
+        &mut self,
+        subsystem: &str,
+        method: &str,
+        arguments: &[Value],
+    ) -> Result<Value, CallError> {
+        self.subsystems.call(&mut self.world, subsystem, method, arguments)
+    }
+}
+
+impl fmt::Debug for Scene {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { driver, subsystems, .. } = self;
+        f.debug_struct("Scene")
+            .field("driver", driver)
+            .field("subsystems", subsystems)
+            .finish_non_exhaustive()
+    }
+}

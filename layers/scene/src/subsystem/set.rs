@@ -1,0 +1,140 @@
+//! The subsystems of one scene.
+
+use std::{any::Any, fmt};
+
+use turnstile_ecs::{Value, World};
+
+use super::{
+    CallError, Signature, Subsystem, SubsystemError,
+    generated::{Fault, Method},
+    order::{self, Rule},
+};
+
+/// At most one [`Subsystem`] of each type and of each name, in the order in which their hooks run.
+///
+/// That is the order of registration, except that each waits for those [ordered](Self::order) before it.
+#[derive(Default)]
+pub struct Subsystems {
+    /// In the order in which they run.
+    entries: Vec<Entry>,
+    rules: Vec<Rule>,
+}
+
+struct Entry {
+    /// How many were registered before it.
+    number: usize,
+    name: &'static str,
+    subsystem: Box<dyn Subsystem>,
+    methods: Vec<Method>,
+}
+
+impl Entry {
+    fn signature(&self, method: &Method) -> Signature {
+        Signature { subsystem: self.name, name: method.name, parameters: method.parameters }
+    }
+
+    fn signatures(&self) -> impl Iterator<Item = Signature> {
+        self.methods.iter().map(|method| self.signature(method))
+    }
+}
+
+impl Subsystems {
+    /// Adds a subsystem behind the others. It is refused if its type or its name is there already.
+    pub fn register<S: Subsystem>(&mut self, subsystem: S) -> Result<(), SubsystemError> {
+        let name = Subsystem::name(&subsystem);
+        let is_same = |it: &&Entry| it.name == name || (&*it.subsystem as &dyn Any).is::<S>();
+        if let Some(same) = self.entries.iter().find(is_same) {
+            return Err(SubsystemError::Duplicate { name: same.name });
+        }
+        let (number, mut methods) = (self.entries.len(), Vec::new());
+        S::list_methods(&mut methods);
+        self.entries.push(Entry { number, name, subsystem: Box::new(subsystem), methods });
+        Ok(())
+    }
+
+    /// Runs `first` before `second` in every phase. An unknown name or a cycle is refused, and changes
+    /// nothing.
+    pub fn order(&mut self, first: &str, second: &str) -> Result<(), SubsystemError> {
+        let number = |name| self.position(name).map(|position| self.entries[position].number);
+        let (first, second) = (number(first)?, number(second)?);
+        if let Some(chain) = order::chain(second, first, &self.rules) {
+            let name =
+                |number| self.entries.iter().find(|it| it.number == number).map(|it| it.name);
+            return Err(SubsystemError::Cycle {
+                names: chain.into_iter().filter_map(name).collect(),
+            });
+        }
+        self.rules.push([first, second]);
+        let order = order::sort(self.entries.len(), &self.rules);
+        self.entries.sort_by_cached_key(|entry| order.iter().position(|&it| it == entry.number));
+        Ok(())
+    }
+
+    /// The subsystem of this type.
+    pub fn get<S: Subsystem>(&self) -> Option<&S> {
+        self.entries.iter().find_map(|it| (&*it.subsystem as &dyn Any).downcast_ref())
+    }
+
+    /// The subsystem of this type, mutably.
+    pub fn get_mut<S: Subsystem>(&mut self) -> Option<&mut S> {
+        self.entries.iter_mut().find_map(|it| (&mut *it.subsystem as &mut dyn Any).downcast_mut())
+    }
+
+    /// Their names, in the order in which they run.
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.entries.iter().map(|entry| entry.name)
+    }
+
+    /// Every method that can be called by name, for binding to a script engine.
+    pub fn methods(&self) -> impl Iterator<Item = Signature> {
+        self.entries.iter().flat_map(Entry::signatures)
+    }
+
+    /// Calls a [marked](crate::methods) method. It does not run unless all its arguments fit, as
+    /// [`Value::to`] has it.
+    pub fn call(
+        &mut self,
+        world: &mut World,
+        subsystem: &str,
+        method: &str,
+        arguments: &[Value],
+    ) -> Result<Value, CallError> {
+        let position = self.position(subsystem).map_err(CallError::Subsystem)?;
+        let entry = &mut self.entries[position];
+        let Some(found) = entry.methods.iter().find(|it| it.name == method) else {
+            let known = entry.signatures().collect();
+            return Err(CallError::UnknownMethod {
+                subsystem: entry.name,
+                name: method.into(),
+                known,
+            });
+        };
+        let method = entry.signature(found);
+        if arguments.len() != method.parameters.len() {
+            return Err(CallError::ArgumentCount { method, given: arguments.len() });
+        }
+        (found.call)(&mut *entry.subsystem, world, arguments).map_err(|fault| match fault {
+            Fault::Argument(position, source) => {
+                CallError::Argument { method, parameter: method.parameters[position], source }
+            }
+            Fault::Method(source) => CallError::Failed { method, source },
+            Fault::Result(source) => CallError::Result { method, source },
+        })
+    }
+
+    pub(crate) fn in_order(&mut self) -> impl Iterator<Item = (&'static str, &mut dyn Subsystem)> {
+        self.entries.iter_mut().map(|entry| (entry.name, &mut *entry.subsystem))
+    }
+
+    fn position(&self, name: &str) -> Result<usize, SubsystemError> {
+        let unknown =
+            || SubsystemError::Unknown { name: name.into(), known: self.names().collect() };
+        self.names().position(|known| known == name).ok_or_else(unknown)
+    }
+}
+
+impl fmt::Debug for Subsystems {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.names()).finish()
+    }
+}
