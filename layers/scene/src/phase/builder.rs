@@ -53,7 +53,7 @@ impl DriverBuilder {
 
     /// Builds the schedules. Those that simulate are named `simulate A`, `simulate B` and `boundary`.
     pub fn build(self) -> Result<Driver, DriverError> {
-        let within = |phase| move |source| DriverError { phase, source };
+        let within = |phase| move |source| DriverError { phase, source: Box::new(source) };
         let named = |builder: ScheduleBuilder, phase: Phase| {
             builder.with_name(phase.to_string()).build().map_err(within(phase))
         };

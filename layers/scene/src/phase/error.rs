@@ -13,7 +13,7 @@ pub struct DriverError {
     /// The phase.
     pub phase: Phase,
     /// The reason.
-    pub source: BuildError,
+    pub source: Box<BuildError>,
 }
 
 impl fmt::Display for DriverError {
@@ -24,7 +24,7 @@ impl fmt::Display for DriverError {
 
 impl Error for DriverError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
-        Some(&self.source)
+        Some(&*self.source)
     }
 }
 
