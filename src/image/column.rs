@@ -44,7 +44,11 @@ impl<T: Clone, S: UnprotectedStorage<T>> Source<T> for Masked<T, S> {
 
     #[inline]
     fn copy(&self, word: usize, values: &mut Vec<T>) {
-        self.copy_word(word, values, T::clone);
+        match self.word_slice(word) {
+            // For a `Copy` type, this is one `memcpy`.
+            Some(slice) => values.extend_from_slice(slice),
+            None => self.copy_word(word, values, T::clone),
+        }
     }
 }
 
@@ -61,6 +65,8 @@ struct Entry {
     switched_off: usize,
     slab: u8,
     start: u16,
+    /// The count of `filled`, which would be slow to work out on each use.
+    len: u8,
 }
 
 /// What one word had.
@@ -125,6 +131,9 @@ impl<T> Image<T> {
     pub(super) fn differences(&self, other: &Self, block: usize) -> usize {
         match (self.block(block), other.block(block)) {
             (Some(one), Some(other)) if std::ptr::eq(one, other) => 0,
+            (Some(one), Some(other)) if !one.shares_a_slab_with(other) => {
+                one.in_use() | other.in_use()
+            }
             (Some(one), Some(other)) => words_where(|word| {
                 one.words[word].filled | other.words[word].filled != 0
                     && !std::ptr::eq(one.values(word), other.values(word))
@@ -156,14 +165,18 @@ impl<T> Block<T> {
         words_where(|word| self.words[word].filled != 0)
     }
 
+    fn shares_a_slab_with(&self, other: &Self) -> bool {
+        self.slabs.iter().any(|own| other.slabs.iter().any(|slab| Arc::ptr_eq(own, slab)))
+    }
+
     fn masks(&self, word: usize) -> [usize; 2] {
         [self.words[word].filled, self.words[word].switched_off]
     }
 
     #[inline]
     fn values(&self, word: usize) -> &[T] {
-        let Entry { filled, slab, start, .. } = self.words[word];
-        match filled.count_ones() as usize {
+        let Entry { slab, start, len, .. } = self.words[word];
+        match usize::from(len) {
             0 => &[],
             len => &self.slabs[usize::from(slab)][usize::from(start)..][..len],
         }
@@ -192,8 +205,9 @@ impl<T> Block<T> {
         let (slab, mut len) = (block.slabs.len() as u8, 0);
         for word in ones(fresh) {
             let [filled, switched_off] = source.masks(first_word + word);
-            block.words[word] = Entry { filled, switched_off, slab, start: len };
-            len += filled.count_ones() as u16;
+            block.words[word] =
+                Entry { filled, switched_off, slab, start: len, len: filled.count_ones() as u8 };
+            len += u16::from(block.words[word].len);
         }
         if len > 0 {
             let mut values = Vec::with_capacity(len.into());

@@ -14,7 +14,7 @@ use std::{
 use shred::World;
 use turnstile_storages::internal::{HeldPanic, count};
 
-use super::roster::{Audience, Observer, Roster};
+use super::roster::{Audience, Body, Observer, Roster};
 use crate::{
     editor::Editor,
     registry::{Chore, TypeNumber, Upkeep},
@@ -177,13 +177,18 @@ impl Reaction<'_> {
         }
         // An earlier observer of this round may have inserted through a guard.
         self.meet_requirements(&mut [audience.storage]);
+        // Locking for each call would take longer than a small observer does.
+        let mut bodies =
+            audience.observers.each_ref().map(|all| Vec::from_iter(all.iter().map(|it| it.lock())));
         for Occurrence { step, entity, old } in (audience.take_notes)(self.world) {
             let payload = old.map(|old| old as _);
             let mut notice = Notice { entity, origin: entity, payload, is_stopped: false };
-            for observer in audience.observers[step as usize].iter() {
+            for (observer, body) in
+                audience.observers[step as usize].iter().zip(&mut bodies[step as usize])
+            {
                 // There is none if it went before the observer came, or if its `clone` panicked.
                 if notice.payload.is_some() || !observer.needs_old_value {
-                    self.call(observer, Some(&mut notice));
+                    self.call_locked(observer, &mut ***body, Some(&mut notice));
                 }
             }
             if notice.payload.is_some() {
@@ -192,13 +197,22 @@ impl Reaction<'_> {
         }
     }
 
-    #[inline]
     pub(super) fn call(&mut self, observer: &Arc<Observer>, notice: Option<&mut Notice>) {
+        self.call_locked(observer, &mut **observer.lock(), notice);
+    }
+
+    #[inline(always)]
+    fn call_locked(
+        &mut self,
+        observer: &Arc<Observer>,
+        body: &mut dyn Body,
+        notice: Option<&mut Notice>,
+    ) {
         self.count_call(Some(observer));
         if self.is_cut_short {
             return;
         }
-        let (error, had_commands) = observer.call(self.world, notice, &mut self.panic);
+        let (error, had_commands) = observer.call(body, self.world, notice, &mut self.panic);
         // One that keeps failing is reported for its first failure.
         let has_failed = || self.failed.iter().any(|known| Arc::ptr_eq(known, observer));
         if let Some(source) = error.filter(|_| !has_failed()) {

@@ -10,7 +10,7 @@ use std::{
     },
 };
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rustc_hash::FxHashMap;
 use shred::World;
 use turnstile_dispatcher::{
@@ -31,7 +31,7 @@ use crate::{
 };
 
 /// A function and its state, with the type erased.
-trait Body: MaybeSend {
+pub(super) trait Body: MaybeSend {
     fn call(&mut self, world: &World) -> Result<(), Box<dyn Error + Send + Sync>>;
     fn notify(&mut self, callback: &mut Callback<'_>);
 }
@@ -90,16 +90,20 @@ impl Observer {
         self.body.lock().notify(callback);
     }
 
-    /// Calls the function, and applies what it has queued, even if it panics. Also says whether it had
-    /// commands, which may have replaced the world.
+    pub(super) fn lock(&self) -> MutexGuard<'_, Box<dyn Body>> {
+        self.body.lock()
+    }
+
+    /// Calls the function, whose `body` the caller has locked, and applies what it has queued, even if
+    /// it panics. Also says whether it had commands, which may have replaced the world.
     #[inline]
     pub(super) fn call(
         &self,
+        body: &mut dyn Body,
         world: &mut World,
         mut notice: Option<&mut Notice>,
         panic: &mut HeldPanic,
     ) -> (Option<Box<dyn Error + Send + Sync>>, bool) {
-        let body = &mut **self.body.lock();
         notice.iter_mut().for_each(|notice| body.notify(&mut Callback::Lend(notice)));
         let outcome =
             catch_unwind(AssertUnwindSafe(|| body.call(world))).unwrap_or_else(|payload| {

@@ -67,7 +67,8 @@ impl Copies<'_> {
 #[derive(Clone, Default)]
 pub(crate) struct Facts {
     pub(crate) stable_name: Option<&'static str>,
-    pub(crate) hooks: Vec<(Lifecycle, Hook)>,
+    /// By [`Lifecycle`].
+    pub(crate) hooks: [Vec<Hook>; 3],
     /// Each with the storage that it fills.
     pub(crate) requirements: Vec<(ResourceId, Requirement)>,
     /// By [`Lifecycle`].
@@ -93,6 +94,6 @@ impl Facts {
     /// Whether a value can come or go without anything else happening.
     pub(crate) fn are_inert(&self) -> bool {
         let is_observed = self.interests.iter().any(|interest| interest.is_observed);
-        self.hooks.is_empty() && self.requirements.is_empty() && !is_observed
+        self.hooks.iter().all(Vec::is_empty) && self.requirements.is_empty() && !is_observed
     }
 }

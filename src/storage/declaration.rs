@@ -77,6 +77,7 @@ impl<T, Role> Declaration<T, Role> {
     }
 }
 
+#[inline]
 fn typed<T: Any>(value: Option<&dyn Any>) -> &T {
     value
         .and_then(<dyn Any>::downcast_ref)
@@ -104,7 +105,7 @@ impl<T: Component> Declaration<T> {
         step: Lifecycle,
         hook: impl Fn(Entity, Option<&dyn Any>, Option<&dyn Any>) + Send + Sync + 'static,
     ) -> Self {
-        self.facts.hooks.push((step, Arc::new(hook)));
+        self.facts.hooks[step as usize].push(Arc::new(hook));
         self
     }
 

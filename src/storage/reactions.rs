@@ -38,6 +38,7 @@ pub(crate) struct Reactions {
 pub(super) type MaybeReactions = AssertUnwindSafe<Option<Box<Reactions>>>;
 
 impl Reactions {
+    #[inline]
     fn set_owner(&mut self, entity: Entity) {
         let position = entity.id() as usize;
         if self.owners.len() <= position {
@@ -46,10 +47,12 @@ impl Reactions {
         self.owners[position] = entity.generation().id();
     }
 
+    #[inline]
     fn owner(&self, index: Index) -> Entity {
         Entity::new(index, self.owners.get(index as usize).copied().unwrap_or(0))
     }
 
+    #[inline(always)]
     fn tell(
         &mut self,
         (step, entity): (Lifecycle, Entity),
@@ -65,7 +68,7 @@ impl Reactions {
             let kept = interest.keep_old.zip(old).and_then(|(keep, old)| panic.catch(|| keep(old)));
             self.occurrences.push(Occurrence { step, entity, old: kept });
         }
-        for (_, hook) in self.facts.hooks.iter().filter(|(hooked, _)| *hooked == step) {
+        for hook in &self.facts.hooks[step as usize] {
             panic.catch(|| hook(entity, old, new));
         }
         panic
@@ -117,6 +120,7 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     /// The insertion of a storage that is not inert. It leaves requirements to the caller.
+    #[inline(always)]
     pub(super) fn insert_and_tell(
         &mut self,
         entities: &EntitiesRes,
@@ -161,7 +165,7 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     /// Tells of a removal that the caller is about to make, whether or not a hook panics.
-    #[inline(never)]
+    #[inline]
     pub(super) fn tell_of_removal(&mut self, index: Index) -> HeldPanic {
         let (Some(reactions), Some(old)) = (&mut *self.reactions, self.rows.get_filled(index))
         else {

@@ -58,7 +58,10 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
             return self.put_some(entities, word, !0, panic);
         }
         if word.filled != 0 {
-            panic.catch(|| self.rows.write_word(word.word, word.values.iter(), T::clone_from));
+            panic.catch(|| match self.rows.word_slice_mut(word.word) {
+                Some(slice) => slice.clone_from_slice(word.values),
+                None => self.rows.write_word(word.word, word.values.iter(), T::clone_from),
+            });
             self.put_switches(word, word.filled);
         }
     }

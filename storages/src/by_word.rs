@@ -1,10 +1,11 @@
 //! Copies the values of a whole word out of a storage, and back in.
 
+use std::ptr::NonNull;
+
 use hibitset::BitSetLike;
 
 use crate::mask::{WORD_BITS, ones};
 use crate::masked::word_of;
-use crate::view::{At, View};
 use crate::walk::Span;
 use crate::{AccessMut, Index, Masked, UnprotectedStorage};
 
@@ -37,33 +38,45 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         self.journal.reshape(word);
     }
 
-    /// A view whose span has all the values of `word`, if they lie side by side.
+    /// The rows of all the values of `word`, if they are plain rows that lie side by side.
     #[inline(always)]
-    fn span_over(&self, word: usize) -> Option<View> {
+    fn rows_of(&self, word: usize) -> Option<NonNull<[T]>> {
         let (bits, mut view) = (self.filled().layer0(word), self.storage.view());
+        if S::BY_ROW.is_none() || size_of::<T>() == 0 || bits == 0 {
+            return None;
+        }
         // SAFETY: the view is fresh, the bits are filled, and the storage is read by row.
-        let is_span = S::BY_ROW.is_some()
-            && bits != 0
-            && unsafe {
-                self.storage.begin_word(&mut view, word);
-                self.storage.span(&mut view, Span { word, bits, behind: 0 })
-            };
-        is_span.then_some(view)
+        let is_span = unsafe {
+            self.storage.begin_word(&mut view, word);
+            self.storage.span(&mut view, Span { word, bits, behind: 0 })
+        };
+        is_span.then(|| NonNull::slice_from_raw_parts(view.span.cast(), bits.count_ones() as usize))
+    }
+
+    /// The values of `word` in index order, if they lie so.
+    #[inline(always)]
+    pub fn word_slice(&self, word: usize) -> Option<&[T]> {
+        // SAFETY: the rows are filled, and the result borrows the storage.
+        self.rows_of(word).map(|rows| unsafe { rows.as_ref() })
+    }
+
+    /// The same, mutably.
+    #[inline(always)]
+    pub fn word_slice_mut(&mut self, word: usize) -> Option<&mut [T]> {
+        let mut rows = self.rows_of(word)?;
+        self.journal.marks().into_iter().for_each(|marks| marks.touch(word));
+        // SAFETY: the rows are filled and behind a raw pointer, and the result borrows the storage alone.
+        Some(unsafe { rows.as_mut() })
     }
 
     /// Appends what `copy` makes of each value of `word`, in index order.
     #[inline]
-    pub fn copy_word<U>(&self, word: usize, copies: &mut Vec<U>, mut copy: impl FnMut(&T) -> U) {
-        let (bits, index) = (self.filled().layer0(word), word * WORD_BITS);
-        if let Some(view) = self.span_over(word) {
-            // SAFETY: the span has a row for each bit, and the storage is borrowed.
-            let row = |nth| unsafe { self.storage.get_at(&view, At::InSpan { index, nth }) };
-            return copies.extend((0..bits.count_ones() as usize).map(|nth| copy(row(nth))));
+    pub fn copy_word<U>(&self, word: usize, copies: &mut Vec<U>, copy: impl FnMut(&T) -> U) {
+        let value = |bit| self.get_filled((word * WORD_BITS + bit) as Index);
+        match self.word_slice(word) {
+            Some(values) => copies.extend(values.iter().map(copy)),
+            None => copies.extend(ones(self.filled().layer0(word)).filter_map(value).map(copy)),
         }
-        // SAFETY: the indices are filled.
-        copies.extend(
-            ones(bits).map(|bit| copy(unsafe { self.storage.get((index + bit) as Index) })),
-        );
     }
 
     /// Has `write` change each value of `word`, in index order, for as long as there are `items`.
@@ -74,19 +87,14 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         items: impl Iterator<Item = I>,
         mut write: impl FnMut(&mut T, I),
     ) {
-        let (bits, index) = (self.filled().layer0(word), word * WORD_BITS);
-        self.journal.touch(word);
-        if let Some(view) = self.span_over(word) {
-            for (nth, item) in (0..bits.count_ones() as usize).zip(items) {
-                // SAFETY: the span has a row for each bit, and only this call can reach the storage.
-                let mut row = unsafe { self.storage.get_mut_at(&view, At::InSpan { index, nth }) };
-                write(row.access_mut(), item);
-            }
-            return;
+        if let Some(values) = self.word_slice_mut(word) {
+            return values.iter_mut().zip(items).for_each(|(value, item)| write(value, item));
         }
+        let bits = self.filled().layer0(word);
         for (bit, item) in ones(bits).zip(items) {
-            // SAFETY: the index is filled.
-            write(unsafe { self.storage.get_mut((index + bit) as Index) }.access_mut(), item);
+            if let Some(mut value) = self.get_filled_mut((word * WORD_BITS + bit) as Index) {
+                write(value.access_mut(), item);
+            }
         }
     }
 
