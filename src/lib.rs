@@ -12,6 +12,7 @@
 //! | Relate entities | [`Relation`], [`Children`], [`Propagate`], [`WorldOps::instantiate`] |
 //! | Find entities by value | [`Storage::index`], [`SharedStorage`] |
 //! | React | [`Changed`], [`EventWriter`], [`WorldOps::observe`], [`State`], [`JournalReader`] |
+//! | Reach data by name, and define types at run time | `Reflection`, `NamedAccess` |
 //! | Use the world from another thread | `SharedWorld` |
 //! | See where time and memory go | [`Profile`], [`Graph`], [`WorldOps::inspect`] |
 //! | Keep code written for specs | [`WorldExt`], [`System`], [`DispatcherBuilder`] |
@@ -72,6 +73,9 @@ mod coverage;
 
 mod deferred;
 
+#[cfg(feature = "save")]
+mod reflect;
+
 mod world;
 
 mod schedule;
@@ -89,6 +93,10 @@ pub mod prelude;
 #[cfg(all(doctest, feature = "derive"))]
 mod doctests;
 
+#[cfg(feature = "save")]
+pub use self::reflect::{
+    ComponentInfo, NamedAccess, ReflectError, Reflection, RuntimeComponent, TypeInfo, TypeRole,
+};
 #[cfg(feature = "save")]
 pub use self::replay::{Divergence, ReplayError, check_replay};
 #[cfg(feature = "parallel")]

@@ -22,4 +22,5 @@ pub(crate) use self::{
 pub(crate) use self::{
     checksum::checksum,
     hashing::{Sum, WordHashes},
+    reflecting::{Moving, Reflecting},
 };

@@ -50,7 +50,7 @@ pub struct Commands<'a> {
     pub(super) queue: &'a mut Queue,
     lane: &'a mut Lane,
     precedence: Precedence,
-    entities: Fetch<'a, EntitiesRes>,
+    pub(crate) entities: Fetch<'a, EntitiesRes>,
 }
 
 /// The commands that need no handle in return.
@@ -128,7 +128,7 @@ macro_rules! plain_commands {
             });
         }
 
-        fn edit(&mut self, edit: impl FnOnce(&mut Editor<'_>) + MaybeSend + 'static) {
+        pub(crate) fn edit(&mut self, edit: impl FnOnce(&mut Editor<'_>) + MaybeSend + 'static) {
             self.queue.push(Edit(edit));
         }
 

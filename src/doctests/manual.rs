@@ -23,6 +23,8 @@ pages! {
     Plugins: "docs/plugins.md",
     Prefabs: "docs/prefabs.md",
     Reactions: "docs/reactions.md",
+    #[cfg(feature = "save")]
+    Reflection: "docs/reflection.md",
     Relations: "docs/relations.md",
     #[cfg(feature = "serde")]
     Saving: "docs/saving.md",

@@ -87,7 +87,7 @@ impl Editor<'_> {
                     &some[..count]
                 };
                 // A component leaves the mask before it is dropped, so each try gets further.
-                panic.persist(|| (component.erase)(self, concerned));
+                panic.persist(|| component.erase(self, concerned));
             }
         }
     }

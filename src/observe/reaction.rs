@@ -161,7 +161,7 @@ impl Reaction<'_> {
     fn meet_requirements(&mut self, asking: &mut [TypeNumber]) {
         let mut editor = Editor::new(self.world);
         let registry = &mut editor.entities().registry;
-        asking.sort_by_key(|&number| registry.component(number).map(|it| (it.rust_name)()));
+        asking.sort_by_key(|&number| registry.component(number).map(|it| it.rust_name()));
         for &number in &*asking {
             if !editor.keep_up(number, Upkeep::Asked(Chore::React)) {
                 // It has been taken out of the world. It will ask again if it comes back.

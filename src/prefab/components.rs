@@ -8,7 +8,7 @@ use turnstile_storages::internal::WORD_BITS;
 use crate::{
     editor::Editor,
     handle::MapEntities,
-    registry::{Cloning, Copies, MapHandles},
+    registry::{Cloning, ComponentType, Copies, MapHandles},
     storage::{Component, Declaration},
 };
 
@@ -36,6 +36,7 @@ fn copy<T: Component + Clone>(
     copies: &Copies<'_>,
     position: usize,
     map_handles: Option<MapHandles>,
+    _: &ComponentType,
 ) {
     let (original, entities) = (copies.originals[position].id(), copies.of(position));
     let Some((storage, living)) = editor.existing_storage::<T>() else { return };

@@ -123,8 +123,8 @@ impl Editor<'_> {
             self.list_storages_of(entity, &mut storages);
             for &number in &storages {
                 let Some(component) = self.entities().registry.component(number) else { continue };
-                let id = (component.id)();
-                if set.contains(&id) || !(component.upkeep)(self, Upkeep::Has(entity.id())) {
+                let id = component.id();
+                if set.contains(&id) || !component.upkeep(self, Upkeep::Has(entity.id())) {
                     continue;
                 }
                 let facts = self.entities().registry.facts(number);
@@ -134,14 +134,14 @@ impl Editor<'_> {
                     Cloning::By(_) => set.push(id),
                     Cloning::LeftOut => continue,
                     Cloning::Refused => {
-                        let component = (component.rust_name)();
+                        let component = component.rust_name();
                         return Err(CloneError::NotCloneable { entity, component });
                     }
                 }
                 blueprint.components.push((component, facts));
             }
             // Hooks run in this order, which must not depend on which type was met first.
-            blueprint.components[start..].sort_by_key(|(component, _)| (component.rust_name)());
+            blueprint.components[start..].sort_by_key(|(component, _)| component.rust_name());
             blueprint
                 .shapes
                 .push((self.entities().kind_of_set(set), start..blueprint.components.len()));
@@ -159,9 +159,9 @@ impl Editor<'_> {
         let positions: FxHashMap<_, _> = originals.iter().copied().zip(0..).collect();
         let copies = Copies { originals, position: &|it| positions.get(&it).copied(), copies };
         for (position, (_, own)) in shapes.iter().enumerate().filter(|_| count > 0) {
-            for (_, facts) in &components[own.clone()] {
+            for (component, facts) in &components[own.clone()] {
                 if let Cloning::By(copy) = facts.cloning {
-                    copy(self, &copies, position, facts.map_handles);
+                    copy(self, &copies, position, facts.map_handles, component);
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::{any::Any, sync::Arc};
 
 use shred::ResourceId;
 
-use super::Coverage;
+use super::{ComponentType, Coverage};
 use crate::{
     editor::{Editor, Requirement},
     handle::Entity,
@@ -40,7 +40,7 @@ pub(crate) enum Cloning {
     Refused,
     LeftOut,
     /// Gives the component of one of the originals to each of its copies that lacks one.
-    By(fn(&mut Editor<'_>, &Copies<'_>, usize, Option<MapHandles>)),
+    By(fn(&mut Editor<'_>, &Copies<'_>, usize, Option<MapHandles>, &ComponentType)),
 }
 
 /// Some entities, and as many copies of each.

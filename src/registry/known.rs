@@ -13,7 +13,7 @@ use super::ComponentType;
 static KNOWN: Mutex<BTreeMap<ResourceId, &'static ComponentType>> = Mutex::new(BTreeMap::new());
 
 pub(crate) fn make_known(component: &'static ComponentType) {
-    KNOWN.lock().insert((component.id)(), component);
+    KNOWN.lock().insert(component.id(), component);
 }
 
 /// A copy, since the user's code may run while it is gone through.

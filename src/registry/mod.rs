@@ -18,6 +18,6 @@ pub(crate) use self::{
     presence::Presence,
     relations::{LinkList, RelationType},
     reminders::{Chore, Reminders},
-    types::{ComponentType, ErasedStorage, Registry, TypeNumber, Upkeep},
+    types::{ComponentType, ErasedStorage, Identity, Registry, TypeNumber, Upkeep},
 };
 pub use self::{groups::Members, relations::OnDelete};

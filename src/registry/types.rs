@@ -44,25 +44,68 @@ pub(crate) enum Upkeep {
     Has(Index),
 }
 
+/// Where a component type's storage lies, and what messages call the type.
+pub(crate) enum Identity {
+    Rust(fn() -> ResourceId, fn() -> &'static str),
+    /// One of many that share a Rust type.
+    #[cfg(feature = "save")]
+    Runtime(ResourceId, &'static str),
+}
+
 /// The erased operations of one component type.
 pub(crate) struct ComponentType {
-    pub(crate) id: fn() -> ResourceId,
-    pub(crate) rust_name: fn() -> &'static str,
+    pub(crate) identity: Identity,
     /// What the type says of itself.
     pub(crate) declare: fn() -> Facts,
-    /// Drops whatever components of this type the entities have.
-    pub(crate) erase: fn(&mut Editor<'_>, &[Entity]),
-    /// Returns whether the world has the storage, and for [`Upkeep::Has`] the component too.
-    pub(crate) upkeep: fn(&mut Editor<'_>, Upkeep) -> bool,
-    pub(crate) inspect: fn(&World, Look<'_>),
+    pub(crate) erase: fn(&mut Editor<'_>, &[Entity], &Self),
+    pub(crate) upkeep: fn(&mut Editor<'_>, Upkeep, &Self) -> bool,
+    pub(crate) inspect: fn(&World, Look<'_>, &Self),
 }
 
 type Look<'a> = &'a mut dyn FnMut(&dyn ErasedStorage);
 
 impl ComponentType {
+    pub(crate) fn id(&self) -> ResourceId {
+        match &self.identity {
+            Identity::Rust(id, _) => id(),
+            #[cfg(feature = "save")]
+            Identity::Runtime(id, _) => id.clone(),
+        }
+    }
+
+    /// A run-time type has its stable name for one.
+    pub(crate) fn rust_name(&self) -> &'static str {
+        match self.identity {
+            Identity::Rust(_, name) => name(),
+            #[cfg(feature = "save")]
+            Identity::Runtime(_, name) => name,
+        }
+    }
+
+    pub(crate) fn is_runtime(&self) -> bool {
+        !matches!(self.identity, Identity::Rust(..))
+    }
+
+    /// Drops whatever components of this type the entities have.
+    #[inline(always)]
+    pub(crate) fn erase(&self, editor: &mut Editor<'_>, entities: &[Entity]) {
+        (self.erase)(editor, entities, self);
+    }
+
+    /// Returns whether the world has the storage, and for [`Upkeep::Has`] the component too.
+    #[inline]
+    pub(crate) fn upkeep(&self, editor: &mut Editor<'_>, upkeep: Upkeep) -> bool {
+        (self.upkeep)(editor, upkeep, self)
+    }
+
+    /// Shows the storage to `look`, if the world has it.
+    pub(crate) fn inspect(&self, world: &World, look: Look<'_>) {
+        (self.inspect)(world, look, self);
+    }
+
     /// Its stable name, or else its Rust name without the path.
     pub(crate) fn name(&self) -> String {
-        (self.declare)().stable_name.map_or_else(|| short_name((self.rust_name)()), Into::into)
+        (self.declare)().stable_name.map_or_else(|| short_name(self.rust_name()), Into::into)
     }
 }
 
@@ -100,12 +143,7 @@ impl Types {
 
 impl ComponentType {
     pub(crate) fn subject(&'static self, facts: Arc<Facts>) -> Subject {
-        Subject {
-            id: (self.id)(),
-            role: Role::Component(self),
-            rust_name: (self.rust_name)(),
-            facts,
-        }
+        Subject { id: self.id(), role: Role::Component(self), rust_name: self.rust_name(), facts }
     }
 }
 
@@ -164,6 +202,22 @@ impl Registry {
         let types = self.types.lock();
         let component = types.numbers.get(id).map(|number| &types.components[number.0].1);
         component.or_else(|| Some(&types.others.get(id)?.facts)).cloned()
+    }
+
+    /// The type that has, or once had, a stable name in the role that has this noun.
+    #[cfg(feature = "save")]
+    pub(crate) fn named(&self, noun: &str, name: &str) -> Option<Subject> {
+        let types = &*self.types.lock();
+        let names: &FxHashMap<[&str; 2], _> = &types.stable_names;
+        let (id, _) = names.get(&[noun, name])?;
+        let Some(number) = types.numbers.get(id) else { return types.others.get(id).cloned() };
+        let (component, facts) = &types.components[number.0];
+        Some(component.subject(facts.clone()))
+    }
+
+    /// The component types that were defined at run time.
+    pub(crate) fn runtime_components(&self) -> Vec<&'static ComponentType> {
+        self.types.lock().components.iter().map(|it| it.0).filter(|it| it.is_runtime()).collect()
     }
 
     /// Every type, the components first, in an order that does not depend on which was met first.

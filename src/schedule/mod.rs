@@ -9,6 +9,8 @@ mod frame;
 mod host;
 mod label;
 mod links;
+#[cfg(feature = "save")]
+mod named_access;
 mod names;
 mod order;
 mod outline;

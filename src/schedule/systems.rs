@@ -34,7 +34,12 @@ pub(super) struct Leaf {
 }
 
 impl Leaf {
-    fn new(type_name: &str, role: Role, access: Access, work: Box<dyn Scheduled>) -> Self {
+    pub(super) fn new(
+        type_name: &str,
+        role: Role,
+        access: Access,
+        work: Box<dyn Scheduled>,
+    ) -> Self {
         Self { step: Step::new("", access), work, role, type_name: type_name.into(), label: None }
     }
 
@@ -61,7 +66,7 @@ pub struct Systems {
 }
 
 impl Systems {
-    fn one<S: 'static>(leaf: Leaf) -> Self {
+    pub(super) fn one<S: 'static>(leaf: Leaf) -> Self {
         Self { leaf: Some(leaf), labels: vec![Key::of_system::<S>()], ..Self::default() }
     }
 }

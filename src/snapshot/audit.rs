@@ -46,7 +46,7 @@ impl Audit {
         match subject.role {
             Role::Component(component) => {
                 let (cursor, has_changed) = self.storages.entry(subject.id.clone()).or_default();
-                (component.inspect)(world, &mut |storage| {
+                component.inspect(world, &mut |storage| {
                     *has_changed |= storage.has_news(cursor) && self.has_begun;
                 });
                 *has_changed

@@ -46,6 +46,8 @@ use crate::{
 pub struct Selection {
     entities: Option<Vec<Entity>>,
     types: Vec<Subject>,
+    /// Of component types. Only a world knows which those are.
+    names: Vec<String>,
 }
 
 impl Selection {
@@ -58,6 +60,12 @@ impl Selection {
     /// Selects a component type.
     pub fn component<T: Component>(self) -> Self {
         self.with(MaskedStorage::<T>::TYPE.subject((MaskedStorage::<T>::TYPE.declare)().into()))
+    }
+
+    /// Selects a component type by its stable name, be it a Rust type or a run-time one.
+    pub fn component_by_name(mut self, name: &str) -> Self {
+        self.names.push(name.into());
+        self
     }
 
     /// Selects a relation: the links that start at the selected entities.
@@ -76,12 +84,13 @@ impl Selection {
     }
 
     fn takes_whole_entities(&self) -> bool {
-        !self.types.iter().any(is_of_entities)
+        self.names.is_empty() && !self.types.iter().any(is_of_entities)
     }
 
     fn has(&self, subject: &Subject) -> bool {
         let is_rewound = matches!(subject.facts.coverage, Coverage::Rewound(_));
         self.types.iter().any(|it| it.id == subject.id)
+            || self.names.iter().any(|name| is_component_named(subject, name))
             || is_of_entities(subject) && is_rewound && self.takes_whole_entities()
     }
 }
@@ -92,8 +101,13 @@ impl std::fmt::Debug for Selection {
         f.debug_struct("Selection")
             .field("entities", &self.entities)
             .field("types", &types)
+            .field("names", &self.names)
             .finish()
     }
+}
+
+fn is_component_named(subject: &Subject, name: &str) -> bool {
+    matches!(subject.role, Role::Component(_)) && subject.facts.stable_name == Some(name)
 }
 
 fn is_of_entities(subject: &Subject) -> bool {
@@ -120,6 +134,10 @@ impl Snapshot {
         let (mut editor, image) = (Editor::new(world), &self.0.entities);
         let entities = editor.entities();
         let subjects = entities.registry.subjects();
+        let is_unknown = |name: &&String| !subjects.iter().any(|it| is_component_named(it, name));
+        if let Some(name) = selection.names.iter().find(is_unknown) {
+            return Err(SnapshotError::NotHeld(vec![format!("component `{name}`")]));
+        }
         let unknown =
             selection.types.iter().filter(|it| subjects.iter().all(|known| known.id != it.id));
         let unknown = unknown.filter(|it| !matches!(it.facts.coverage, Coverage::Rewound(_)));

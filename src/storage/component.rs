@@ -33,6 +33,10 @@ pub trait Component: Any + Sized {
     /// Where the components of this type are kept.
     type Storage: UnprotectedStorage<Self> + Any + MaybeSend + MaybeSync;
 
+    /// Whether it holds the values of run-time types, and so has no storage of its own.
+    #[doc(hidden)]
+    const STANDS_FOR_RUNTIME_TYPES: bool = false;
+
     /// Tells a world's registry what its features need of this type.
     #[doc(hidden)]
     fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {

@@ -170,7 +170,7 @@ impl Editor<'_> {
         let number = registry.enrol_component(component);
         let declaration = add(Declaration::new(Facts::clone(&registry.facts(number))));
         registry.set_facts(number, declaration.facts);
-        (component.upkeep)(self, Upkeep::Redeclared);
+        component.upkeep(self, Upkeep::Redeclared);
         number
     }
 }

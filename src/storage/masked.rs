@@ -15,7 +15,7 @@ use super::{Component, attachments::Attachments, reactions::MaybeReactions, tena
 use crate::{
     entity::EntitiesRes,
     handle::Entity,
-    registry::{Registry, make_known},
+    registry::{ComponentType, Registry, make_known},
 };
 
 /// A component's storage together with its mask. Systems reach it through a [`Storage`](crate::Storage).
@@ -28,6 +28,7 @@ pub struct MaskedStorage<T: Component> {
     pub(super) is_in_backlog: bool,
     pub(crate) reactions: MaybeReactions,
     pub(crate) attachments: Attachments,
+    pub(super) component: &'static ComponentType,
 }
 
 impl<T: Component<Storage: Default>> Default for MaskedStorage<T> {
@@ -39,9 +40,18 @@ impl<T: Component<Storage: Default>> Default for MaskedStorage<T> {
 impl<T: Component> MaskedStorage<T> {
     /// Wraps an empty storage.
     pub fn new(inner: T::Storage) -> Self {
+        assert!(
+            !T::STANDS_FOR_RUNTIME_TYPES,
+            "a `RuntimeComponent` does not say which run-time type it is of, so it cannot be spawned \
+             or fetched as a Rust type. Use `insert_by_name`, or the guards of a `Reflection`"
+        );
         make_known(Self::TYPE);
-        let (tenancy, reactions, attachments) = Default::default();
-        Self { rows: Masked::new(inner), tenancy, is_in_backlog: false, reactions, attachments }
+        Self::of_type(Self::TYPE, inner)
+    }
+
+    pub(super) fn of_type(component: &'static ComponentType, inner: T::Storage) -> Self {
+        let (rows, (tenancy, reactions, attachments)) = (Masked::new(inner), Default::default());
+        Self { rows, tenancy, is_in_backlog: false, reactions, attachments, component }
     }
 
     /// Drops every component.

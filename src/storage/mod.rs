@@ -17,6 +17,8 @@ mod masked;
 mod reactions;
 mod restrict;
 mod rewind;
+#[cfg(feature = "save")]
+mod runtime;
 mod tenancy;
 mod upkeep;
 

@@ -15,17 +15,18 @@ use crate::{
     editor::Editor,
     entity::EntitiesRes,
     handle::Entity,
-    registry::{Chore, ComponentType, ErasedStorage, Facts, TypeNumber, Upkeep, known_components},
+    registry::{
+        Chore, ComponentType, ErasedStorage, Facts, Identity, TypeNumber, Upkeep, known_components,
+    },
 };
 
 impl<T: Component> MaskedStorage<T> {
     pub(crate) const TYPE: &'static ComponentType = &ComponentType {
-        id: ResourceId::new::<Self>,
-        rust_name: type_name::<T>,
+        identity: Identity::Rust(ResourceId::new::<Self>, type_name::<T>),
         declare: || T::declare_to_registry(Declaration::new(Facts::default())).facts,
         erase: Self::erase,
         upkeep: Self::upkeep,
-        inspect: |world, look| {
+        inspect: |world, look, _| {
             if let Some(storage) = world.try_fetch::<Self>() {
                 look(&*storage);
             }
@@ -43,14 +44,14 @@ impl<T: Component> MaskedStorage<T> {
     #[inline(always)]
     pub(super) fn ask_to_belong_to(&self, entities: &EntitiesRes) {
         if !self.tenancy.is_in(&entities.registry) {
-            Self::ask_for_adoption(entities);
+            Self::ask_for_adoption(entities, self.component);
         }
     }
 
     #[cold]
-    fn ask_for_adoption(entities: &EntitiesRes) {
+    fn ask_for_adoption(entities: &EntitiesRes, component: &'static ComponentType) {
         let registry = &entities.registry;
-        registry.reminders.ask(Chore::Adopt, registry.enrol_component(Self::TYPE));
+        registry.reminders.ask(Chore::Adopt, registry.enrol_component(component));
     }
 
     /// Tells the registry of every word in use, and drops the rows of entities that have died.
@@ -63,7 +64,7 @@ impl<T: Component> MaskedStorage<T> {
         } else {
             self.rows.leave_group();
             (self.reactions, self.attachments) = Default::default();
-            self.tenancy = Tenancy::new(registry, registry.enrol_component(Self::TYPE));
+            self.tenancy = Tenancy::new(registry, registry.enrol_component(self.component));
         }
         self.learn_facts(entities);
         let mut dead = Vec::new();
@@ -81,52 +82,65 @@ impl<T: Component> MaskedStorage<T> {
         panic.resume();
     }
 
-    fn erase(editor: &mut Editor<'_>, deleted: &[Entity]) {
+    fn erase(editor: &mut Editor<'_>, deleted: &[Entity], _: &ComponentType) {
         let puts_off = editor.puts_off::<T>();
         let Some((storage, entities)) = editor.existing_storage::<T>() else {
             // It has been taken out of the world, and may come back with these rows.
-            return Self::ask_for_adoption(editor.entities());
+            return Self::ask_for_adoption(editor.entities(), Self::TYPE);
         };
         storage.belong_to(entities);
         if puts_off && storage.reactions.is_none() {
             editor.discard_later::<T>(deleted);
             return;
         }
+        storage.erase_rows(entities, deleted);
+    }
+
+    #[inline(always)]
+    pub(super) fn erase_rows(&mut self, entities: &mut EntitiesRes, deleted: &[Entity]) {
         for entity in deleted {
             let word = entity.id() as usize / WORD_BITS;
-            if storage.rows.filled().contains(entity.id()) {
-                storage.drop(entity.id());
-            } else if storage.rows.filled().layer0(word) == 0 {
+            if self.rows.filled().contains(entity.id()) {
+                self.drop(entity.id());
+            } else if self.rows.filled().layer0(word) == 0 {
                 // Not as soon as it is empty, or one entity that comes and goes would pay each time.
-                storage.tenancy.leave_word(&mut entities.registry, word);
+                self.tenancy.leave_word(&mut entities.registry, word);
             }
         }
     }
 
-    fn upkeep(editor: &mut Editor<'_>, upkeep: Upkeep) -> bool {
+    fn upkeep(editor: &mut Editor<'_>, upkeep: Upkeep, _: &ComponentType) -> bool {
         let Some((storage, entities)) = editor.existing_storage::<T>() else { return false };
+        let (Upkeep::Asked(Chore::React), Some(reactions)) = (upkeep, storage.reactions.as_mut())
+        else {
+            return storage.keep_up_alone(entities, upkeep);
+        };
+        let (facts, mut unmet) = (reactions.facts.clone(), reactions.take_unmet());
+        unmet.retain(|&entity| entities.is_alive(entity));
+        unmet.into_iter().for_each(|entity| editor.owe_requirements(&facts, entity));
+        true
+    }
+
+    /// The upkeep that needs no other storage.
+    #[inline]
+    pub(super) fn keep_up_alone(&mut self, entities: &EntitiesRes, upkeep: Upkeep) -> bool {
         match upkeep {
-            Upkeep::Meet => storage.belong_to(entities),
-            Upkeep::Asked(Chore::Adopt) => storage.adopt(entities),
+            Upkeep::Meet => self.belong_to(entities),
+            Upkeep::Asked(Chore::Adopt) => self.adopt(entities),
             Upkeep::Asked(Chore::Tidy) => {
-                storage.rows.tidy();
-                storage.tenancy.was_tidied();
-                storage.tenancy.ask_for_tidying_if(storage.rows.is_untidy());
+                self.rows.tidy();
+                self.tenancy.was_tidied();
+                self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
             }
-            Upkeep::Asked(Chore::React) => {
-                let Some(reactions) = storage.reactions.as_mut() else { return true };
-                let (facts, mut unmet) = (reactions.facts.clone(), reactions.take_unmet());
-                unmet.retain(|&entity| entities.is_alive(entity));
-                unmet.into_iter().for_each(|entity| editor.owe_requirements(&facts, entity));
-            }
-            Upkeep::Age(frames) => storage.rows.age(frames),
+            Upkeep::Asked(Chore::React) => {}
+            Upkeep::Age(frames) => self.rows.age(frames),
             Upkeep::Redeclared => {
-                storage.belong_to(entities);
-                storage.learn_facts(entities);
+                self.belong_to(entities);
+                self.learn_facts(entities);
             }
-            Upkeep::Hush => storage.reactions.iter_mut().for_each(|reactions| reactions.hush()),
-            Upkeep::Has(index) => return storage.rows.filled().contains(index),
-            Upkeep::SetDormant(index, is_dormant) => storage.rows.set_dormant(index, is_dormant),
+            Upkeep::Hush => self.reactions.iter_mut().for_each(|reactions| reactions.hush()),
+            Upkeep::Has(index) => return self.rows.filled().contains(index),
+            Upkeep::SetDormant(index, is_dormant) => self.rows.set_dormant(index, is_dormant),
         }
         true
     }
@@ -168,7 +182,7 @@ impl Editor<'_> {
             let storage = MaskedStorage::<T>::new(create());
             self.world().insert(storage);
         }
-        MaskedStorage::<T>::upkeep(self, Upkeep::Meet);
+        MaskedStorage::<T>::upkeep(self, Upkeep::Meet, MaskedStorage::<T>::TYPE);
     }
 
     #[cold]
@@ -191,7 +205,7 @@ impl Editor<'_> {
         if !std::mem::replace(&mut self.entities().registry.was_searched, true) {
             let mut panic = HeldPanic::default();
             for known in known_components() {
-                panic.catch(|| (known.upkeep)(self, Upkeep::Meet));
+                panic.catch(|| known.upkeep(self, Upkeep::Meet));
             }
             panic.resume();
         }
@@ -222,7 +236,7 @@ impl Editor<'_> {
     /// Returns whether the world has that storage.
     pub(crate) fn keep_up(&mut self, number: TypeNumber, upkeep: Upkeep) -> bool {
         let component = self.entities().registry.component(number);
-        component.is_some_and(|component| (component.upkeep)(self, upkeep))
+        component.is_some_and(|component| component.upkeep(self, upkeep))
     }
 
     /// Counts a frame. Now and then the storages are told, so that they can limit their backlogs.

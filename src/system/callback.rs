@@ -11,6 +11,9 @@ use crate::registry::Members;
 
 /// An occasion on which a parameter may have something to do, in the order in which they come.
 pub enum Callback<'a> {
+    /// When it is made from names: what those allow.
+    #[cfg(feature = "save")]
+    Grant(&'a dyn Any),
     /// When the system is added.
     ListUses(&'a mut Uses),
     /// Once the order is known, for the systems of a stage in that order.

@@ -52,8 +52,9 @@ impl StorageReport {
 
 /// Visits every storage of the world, those that were inserted by hand included.
 fn each_storage(world: &World, mut visit: impl FnMut(String, &dyn ErasedStorage)) {
-    for component in known_components() {
-        (component.inspect)(world, &mut |storage| visit(component.name(), storage));
+    let defined = fetch_entities(world).registry.runtime_components();
+    for component in known_components().into_iter().chain(defined) {
+        component.inspect(world, &mut |storage| visit(component.name(), storage));
     }
 }
 

@@ -22,6 +22,11 @@ use crate::{
     storage::{Component, Declaration},
     system::{Outcome, ReadOnlyFn, SystemFn},
 };
+#[cfg(feature = "save")]
+use crate::{
+    portable::Value,
+    reflect::{self, ReflectError, Reflection},
+};
 
 mod sealed {
     pub trait Sealed {}
@@ -250,6 +255,43 @@ pub trait WorldOps: sealed::Sealed {
     #[cfg(feature = "save")]
     fn checksum(&mut self) -> u64;
 
+    /// Reaches the [`saved`](Declaration::saved) and the run-time types by name.
+    #[cfg(feature = "save")]
+    fn reflect(&self) -> Reflection<'_>;
+
+    /// Defines a [run-time component type](crate::RuntimeComponent), whose name reads `prefix:name`.
+    /// Doing so again with an equal template changes nothing.
+    ///
+    /// A value that is inserted or set by name must fit `template`, part by part:
+    ///
+    /// | In the template | Takes |
+    /// |---|---|
+    /// | A map with entries | A map with no other keys. Those that it lacks come from the template |
+    /// | A float | A float, or an integer, which becomes one |
+    /// | `()`, a variant or a `Some` | Anything |
+    /// | Anything else | A value of its kind. Lists and empty maps may hold anything |
+    ///
+    /// So `()` is no template. Inserting `()` gives the template itself.
+    #[cfg(feature = "save")]
+    fn define_component(
+        &mut self,
+        name: &str,
+        template: impl Into<Value>,
+    ) -> Result<(), ReflectError>;
+
+    /// [`insert_bundle`](Self::insert_bundle) for one component of a saved or a run-time type.
+    #[cfg(feature = "save")]
+    fn insert_by_name(
+        &mut self,
+        entity: Entity,
+        name: &str,
+        value: impl Into<Value>,
+    ) -> Result<(), ReflectError>;
+
+    /// Drops a component of a saved or a run-time type, and says whether the entity had one.
+    #[cfg(feature = "save")]
+    fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<bool, ReflectError>;
+
     /// Each storage's count, bytes and fullness. It borrows every storage for reading.
     fn inspect(&self) -> WorldReport;
 
@@ -459,6 +501,35 @@ impl WorldOps for World {
     #[cfg(feature = "save")]
     fn checksum(&mut self) -> u64 {
         coverage::checksum(self)
+    }
+
+    #[cfg(feature = "save")]
+    fn reflect(&self) -> Reflection<'_> {
+        Reflection::of_whole(self)
+    }
+
+    #[cfg(feature = "save")]
+    fn define_component(
+        &mut self,
+        name: &str,
+        template: impl Into<Value>,
+    ) -> Result<(), ReflectError> {
+        reflect::define(self, name, template.into())
+    }
+
+    #[cfg(feature = "save")]
+    fn insert_by_name(
+        &mut self,
+        entity: Entity,
+        name: &str,
+        value: impl Into<Value>,
+    ) -> Result<(), ReflectError> {
+        reflect::insert(self, entity, name, value.into())
+    }
+
+    #[cfg(feature = "save")]
+    fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<bool, ReflectError> {
+        reflect::remove(self, entity, name)
     }
 
     fn inspect(&self) -> WorldReport {

@@ -100,7 +100,7 @@ impl Value {
     }
 
     /// How a key is spelled in a path.
-    pub(super) fn as_step(&self) -> Cow<'_, str> {
+    pub(crate) fn as_step(&self) -> Cow<'_, str> {
         match self {
             Self::String(text) => text.into(),
             Self::Bool(value) => value.to_string().into(),
@@ -110,7 +110,7 @@ impl Value {
         }
     }
 
-    fn contents(&self) -> String {
+    pub(crate) fn contents(&self) -> String {
         match self {
             Self::List(items) if !items.is_empty() => {
                 format!("positions go from 0 to {}", items.len() - 1)

@@ -1,0 +1,23 @@
+//! Components and resources by name, and component types that are defined at run time.
+
+mod access;
+mod error;
+mod listing;
+mod moving;
+mod named;
+mod names;
+mod runtime;
+mod template;
+mod view;
+
+pub use self::{
+    access::NamedAccess,
+    error::ReflectError,
+    listing::{ComponentInfo, TypeInfo, TypeRole},
+    runtime::RuntimeComponent,
+    view::Reflection,
+};
+pub(crate) use self::{
+    moving::{insert, remove},
+    runtime::define,
+};

@@ -1,0 +1,91 @@
+//! Inserts and removes components by name, at once or as commands.
+
+use shred::{ResourceId, World};
+use turnstile_dispatcher::MaybeSend;
+
+use super::{ReflectError, TypeRole, named::Named};
+use crate::{
+    coverage::Moving, deferred::Commands, editor::Editor, handle::Entity, portable::Value,
+    registry::Kept,
+};
+
+impl Named {
+    fn moving(&self) -> (Moving, ResourceId) {
+        (*self.subject.facts.extra().expect("it is a saved component"), self.subject.id.clone())
+    }
+
+    fn make(&self, entity: Entity, value: Value) -> Result<Box<dyn Kept>, ReflectError> {
+        let made = self.fit(value).and_then(|value| (self.moving().0.make)(&value));
+        made.map_err(self.blame(Some(entity), ""))
+    }
+}
+
+fn find_for(editor: &mut Editor<'_>, entity: Entity, name: &str) -> Result<Named, ReflectError> {
+    editor.adopt_strangers();
+    let entities = editor.entities();
+    let named = Named::find(&entities.registry, TypeRole::Component, name)?;
+    named.check_alive(entities, entity).map(|()| named)
+}
+
+pub(crate) fn insert(
+    world: &mut World,
+    entity: Entity,
+    name: &str,
+    value: Value,
+) -> Result<(), ReflectError> {
+    let editor = &mut Editor::new(world);
+    let named = find_for(editor, entity, name)?;
+    let (moving, id) = named.moving();
+    (moving.insert)(editor, id, entity, named.make(entity, value)?);
+    Ok(())
+}
+
+pub(crate) fn remove(world: &mut World, entity: Entity, name: &str) -> Result<bool, ReflectError> {
+    let editor = &mut Editor::new(world);
+    let (moving, id) = find_for(editor, entity, name)?.moving();
+    Ok((moving.remove)(editor, id, entity))
+}
+
+impl Commands<'_> {
+    /// As [`WorldOps::insert_by_name`](crate::WorldOps::insert_by_name). The name and the value are
+    /// checked at once, and the system need not have declared the type.
+    ///
+    /// To spawn an entity with it, pass `commands.spawn(()).id()`.
+    pub fn insert_by_name(
+        &mut self,
+        entity: Entity,
+        name: &str,
+        value: impl Into<Value>,
+    ) -> Result<(), ReflectError> {
+        let named = Named::find(&self.entities.registry, TypeRole::Component, name)?;
+        let ((moving, id), made) = (named.moving(), named.make(entity, value.into())?);
+        self.edit_living(entity, "insert", named.name, move |editor| {
+            (moving.insert)(editor, id, entity, made);
+        });
+        Ok(())
+    }
+
+    /// As [`WorldOps::remove_by_name`](crate::WorldOps::remove_by_name). The name is checked at once.
+    pub fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<(), ReflectError> {
+        let named = Named::find(&self.entities.registry, TypeRole::Component, name)?;
+        let (moving, id) = named.moving();
+        self.edit_living(entity, "remove", named.name, move |editor| {
+            (moving.remove)(editor, id, entity);
+        });
+        Ok(())
+    }
+
+    fn edit_living(
+        &mut self,
+        entity: Entity,
+        action: &'static str,
+        name: &'static str,
+        edit: impl FnOnce(&mut Editor<'_>) + MaybeSend + 'static,
+    ) {
+        self.edit(move |editor| match editor.entities().is_alive(entity) {
+            // A removal goes straight to the rows, so nothing may be put off.
+            true => edit(&mut Editor::new(editor.world())),
+            false => editor.report_dead(entity, action, name),
+        });
+    }
+}

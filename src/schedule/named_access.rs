@@ -1,0 +1,32 @@
+//! Systems whose access is given as names.
+
+use std::any::type_name;
+
+use turnstile_dispatcher::MaybeSend;
+
+use super::{
+    Systems,
+    systems::{Leaf, Role},
+    task::{Call, Reporter},
+};
+use crate::{
+    reflect::NamedAccess,
+    system::{Callback, Function, Outcome, SystemFn},
+};
+
+impl NamedAccess {
+    /// Makes a function system that has this access besides that of its parameters. It reaches the
+    /// types through a [`Reflection`](crate::Reflection) among those.
+    ///
+    /// Closures from one place in the code look alike, so give each a [`label`](crate::IntoSystems::label).
+    pub fn system<F, Marker: 'static>(&self, function: F) -> Systems
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
+    {
+        let (mut access, mut function) = (Function::<F, Marker>::access(), Function::new(function));
+        self.declare(&mut access);
+        function.notify(&mut Callback::Grant(self));
+        let work = Box::new(Call(function, Reporter::default()));
+        Systems::one::<F>(Leaf::new(type_name::<F>(), Role::System, access, work))
+    }
+}

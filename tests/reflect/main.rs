@@ -1,0 +1,13 @@
+//! Reflection by name, and component types that are defined at run time.
+
+#![cfg(feature = "derive")]
+
+mod by_name;
+mod churn;
+mod definitions;
+mod game;
+mod runtime;
+#[allow(dead_code, unused_imports)]
+#[path = "../behaviour/support.rs"]
+mod support;
+mod systems;
