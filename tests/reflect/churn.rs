@@ -19,7 +19,8 @@ type Model = BTreeMap<Entity, Thing>;
 
 fn change(world: &mut World, model: &mut Model, rng: &mut fastrand::Rng) {
     let Some(&entity) = rng.choice(model.keys()).filter(|_| rng.u8(..6) > 0) else {
-        return drop(model.insert(world.spawn(()), Thing::default()));
+        model.insert(world.spawn(()), Thing::default());
+        return;
     };
     let (n, value) = (rng.usize(..NAMES.len()), rng.i64(..));
     let (name, thing) = (NAMES[n], model.get_mut(&entity).unwrap());
