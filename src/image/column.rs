@@ -26,6 +26,11 @@ pub(crate) trait Source<T> {
     fn masks(&self, word: usize) -> [usize; 2];
     /// Appends the values of a word.
     fn copy(&self, word: usize, values: &mut Vec<T>);
+    /// The same for as many as `most` words that are full and switched on, where that is quicker.
+    /// Returns how many it was.
+    fn copy_full_words(&self, _first: usize, _most: usize, _values: &mut Vec<T>) -> usize {
+        0
+    }
 }
 
 impl<T: Clone, S: UnprotectedStorage<T>> Source<T> for Masked<T, S> {
@@ -49,6 +54,13 @@ impl<T: Clone, S: UnprotectedStorage<T>> Source<T> for Masked<T, S> {
             Some(slice) => values.extend_from_slice(slice),
             None => self.copy_word(word, values, T::clone),
         }
+    }
+
+    #[inline]
+    fn copy_full_words(&self, first: usize, most: usize, values: &mut Vec<T>) -> usize {
+        let slice = self.full_words(first, most);
+        values.extend_from_slice(slice);
+        slice.len() / WORD_BITS
     }
 }
 
@@ -120,6 +132,23 @@ impl<T> Image<T> {
         WordImage { word, filled, switched_off, values }
     }
 
+    /// The values of as many as `most` words of one block, for as long as they are full, switched on
+    /// and in one slice.
+    #[inline]
+    pub(crate) fn full_words(&self, first: usize, most: usize) -> &[T] {
+        let Some(block) = self.block(first / WORD_BITS) else { return &[] };
+        let entries = &block.words[first % WORD_BITS..];
+        let (slab, start) = (entries[0].slab, usize::from(entries[0].start));
+        let follows = |(nth, it): &(usize, &Entry)| {
+            (it.filled, it.switched_off, it.slab, it.start.into())
+                == (!0, 0, slab, start + nth * WORD_BITS)
+        };
+        match entries.iter().take(most).enumerate().take_while(follows).count() {
+            0 => &[],
+            words => &block.slabs[usize::from(slab)][start..][..words * WORD_BITS],
+        }
+    }
+
     pub(crate) fn get(&self, index: Index) -> Option<&T> {
         let (word, bit) =
             (self.word(index as usize / WORD_BITS), 1 << (index as usize % WORD_BITS));
@@ -131,9 +160,6 @@ impl<T> Image<T> {
     pub(super) fn differences(&self, other: &Self, block: usize) -> usize {
         match (self.block(block), other.block(block)) {
             (Some(one), Some(other)) if std::ptr::eq(one, other) => 0,
-            (Some(one), Some(other)) if !one.shares_a_slab_with(other) => {
-                one.in_use() | other.in_use()
-            }
             (Some(one), Some(other)) => words_where(|word| {
                 one.words[word].filled | other.words[word].filled != 0
                     && !std::ptr::eq(one.values(word), other.values(word))
@@ -163,10 +189,6 @@ fn words_where(mut holds: impl FnMut(usize) -> bool) -> usize {
 impl<T> Block<T> {
     fn in_use(&self) -> usize {
         words_where(|word| self.words[word].filled != 0)
-    }
-
-    fn shares_a_slab_with(&self, other: &Self) -> bool {
-        self.slabs.iter().any(|own| other.slabs.iter().any(|slab| Arc::ptr_eq(own, slab)))
     }
 
     fn masks(&self, word: usize) -> [usize; 2] {
@@ -202,17 +224,29 @@ impl<T> Block<T> {
                 copied => fresh |= copied,
             }
         }
-        let (slab, mut len) = (block.slabs.len() as u8, 0);
-        for word in ones(fresh) {
+        let (slab, room) = (block.slabs.len() as u8, fresh.count_ones() as usize * WORD_BITS);
+        let mut values = Vec::new();
+        while fresh != 0 {
+            let (word, start) = (fresh.trailing_zeros() as usize, values.len());
             let [filled, switched_off] = source.masks(first_word + word);
-            block.words[word] =
-                Entry { filled, switched_off, slab, start: len, len: filled.count_ones() as u8 };
-            len += u16::from(block.words[word].len);
+            if filled == !0 {
+                values.reserve_exact(room - start);
+            }
+            let neighbours = (fresh >> word).trailing_ones() as usize;
+            let full = source.copy_full_words(first_word + word, neighbours, &mut values);
+            if full == 0 && filled != 0 {
+                source.copy(first_word + word, &mut values);
+            }
+            let (words, len) = (word..word + full.max(1), (values.len() - start) / full.max(1));
+            for (entry, start) in
+                block.words[words.clone()].iter_mut().zip((start..).step_by(WORD_BITS))
+            {
+                *entry = Entry { filled, switched_off, slab, start: start as u16, len: len as u8 };
+            }
+            fresh &= usize::MAX.unbounded_shl(words.end as u32);
         }
-        if len > 0 {
-            let mut values = Vec::with_capacity(len.into());
-            let in_use = ones(fresh).filter(|&word| block.words[word].filled != 0);
-            in_use.for_each(|word| source.copy(first_word + word, &mut values));
+        if !values.is_empty() {
+            values.shrink_to_fit();
             block.slabs.push(Arc::new(values));
         }
         block

@@ -43,9 +43,11 @@ impl<T> Imager<T> {
     ) -> Restoring<'t, T> {
         let (cursor, changes) = self.changes(source);
         let ends = [self.latest.blocks(), target.blocks(), changes.last().map_or(0, |it| it.0 + 1)];
-        let blocks = 0..ends.into_iter().fold(0, usize::max);
-        let mut due: Vec<_> = blocks.map(|block| self.latest.differences(target, block)).collect();
-        changes.into_iter().for_each(|(block, words)| due[block] |= words);
+        let mut due = vec![0; ends.into_iter().fold(0, usize::max)];
+        changes.into_iter().for_each(|(block, words)| due[block] = words);
+        for (block, words) in due.iter_mut().enumerate().filter(|(_, words)| **words != !0) {
+            *words |= self.latest.differences(target, block);
+        }
         Restoring { cursor, due, target }
     }
 
@@ -64,6 +66,25 @@ pub(crate) struct Restoring<'t, T> {
 }
 
 impl<'t, T> Restoring<'t, T> {
+    /// Offers `put` the values of each stretch of full words, with the first word. It returns how many
+    /// words it has dealt with, which [`words`](Self::words) then leaves out.
+    #[inline]
+    pub(crate) fn offer_full_words(&mut self, mut put: impl FnMut(usize, &'t [T]) -> usize) {
+        for (block, due) in self.due.iter_mut().enumerate() {
+            let mut left = *due;
+            while left != 0 {
+                let bit = left.trailing_zeros();
+                let (word, most) =
+                    (block * WORD_BITS + bit as usize, (left >> bit).trailing_ones());
+                let values = self.target.full_words(word, most as usize);
+                let done = if values.is_empty() { 0 } else { put(word, values) as u32 };
+                let from = |bit| usize::MAX.unbounded_shl(bit);
+                *due &= from(bit + done) | !from(bit);
+                left &= from(bit + done.max(1));
+            }
+        }
+    }
+
     #[inline]
     pub(crate) fn words(&self) -> impl Iterator<Item = WordImage<'t, T>> {
         let words = |(block, &bits)| ones(bits).map(move |bit| block * WORD_BITS + bit);

@@ -4,8 +4,8 @@ use hibitset::BitSetLike;
 use shred::{ResourceId, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
 use turnstile_storages::{
-    AccessMut,
-    internal::{HeldPanic, Words, ones},
+    AccessMut, UnprotectedStorage,
+    internal::{HeldPanic, WORD_BITS, Words, ones},
 };
 
 use super::{Component, MaskedStorage};
@@ -46,7 +46,14 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
             return panic.resume();
         }
         let imager = restore.tracking.get::<Imager<T>>();
-        let restoring = imager.begin_restore(&storage.rows, image);
+        let mut restoring = imager.begin_restore(&storage.rows, image);
+        if storage.reactions.is_none() && T::Storage::BY_ROW.is_some() {
+            restoring.offer_full_words(|first, values| {
+                let rows = storage.rows.full_words_mut(first, values.len() / WORD_BITS);
+                panic.catch(|| rows.clone_from_slice(&values[..rows.len()]));
+                rows.len() / WORD_BITS
+            });
+        }
         restoring.words().for_each(|word| storage.put_word(entities, &word, &mut panic));
         panic.resume();
         imager.end_restore(&storage.rows, restoring);

@@ -69,6 +69,48 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         Some(unsafe { rows.as_mut() })
     }
 
+    /// The rows of as many as `most` words from `first` on, for as long as each word is full of
+    /// enabled values that follow those of the one before.
+    #[inline]
+    fn rows_of_full_words(&self, first: usize, most: usize) -> NonNull<[T]> {
+        let mut view = self.storage.view();
+        let masks = self.mask.layer0_as_slice().iter().skip(first).take(most);
+        let is_plain = S::BY_ROW.is_some() && size_of::<T>() > 0;
+        let joins_span = |&(nth, &bits): &(usize, &usize)| {
+            let (word, behind) = (first + nth, nth * WORD_BITS);
+            // SAFETY: the view holds, the word is full, the storage is read by row, and the span has
+            // had every word before this one.
+            is_plain
+                && bits == !0
+                && unsafe {
+                    self.storage.begin_word(&mut view, word);
+                    self.storage.span(&mut view, Span { word, bits, behind })
+                }
+        };
+        match masks.enumerate().take_while(joins_span).count() {
+            0 => NonNull::slice_from_raw_parts(NonNull::dangling(), 0),
+            words => NonNull::slice_from_raw_parts(view.span.cast(), words * WORD_BITS),
+        }
+    }
+
+    /// The values of as many as `most` whole words from `first` on, as far as they are one slice.
+    #[inline]
+    pub fn full_words(&self, first: usize, most: usize) -> &[T] {
+        // SAFETY: the rows are filled, and the result borrows the storage.
+        unsafe { self.rows_of_full_words(first, most).as_ref() }
+    }
+
+    /// The same, mutably.
+    #[inline]
+    pub fn full_words_mut(&mut self, first: usize, most: usize) -> &mut [T] {
+        let mut rows = self.rows_of_full_words(first, most);
+        if let Some(marks) = self.journal.marks() {
+            (first..first + rows.len() / WORD_BITS).for_each(|word| marks.touch(word));
+        }
+        // SAFETY: the rows are filled and behind a raw pointer, and the result borrows the storage alone.
+        unsafe { rows.as_mut() }
+    }
+
     /// Appends what `copy` makes of each value of `word`, in index order.
     #[inline]
     pub fn copy_word<U>(&self, word: usize, copies: &mut Vec<U>, copy: impl FnMut(&T) -> U) {

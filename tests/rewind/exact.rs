@@ -75,3 +75,28 @@ fn a_history_keeps_so_many_steps_and_forgets_what_was_undone() {
     history.record(&mut game.world, [&mut game.schedule]).unwrap();
     assert_eq!((history.undoable(), history.redoable()), (4, 0));
 }
+
+#[test]
+fn full_words_of_every_plain_storage_come_back() {
+    use turnstile_ecs::prelude::*;
+
+    use crate::game::{Gold, Height, Poison};
+
+    let mut world = World::new();
+    let (mut rng, mut kept) = (fastrand::Rng::with_seed(1), Vec::new());
+    let all = world.spawn_batch((0..9000).map(|n| (Gold(n.into()), Height(n), Poison(n))));
+    for round in 0..40 {
+        let start = rng.usize(..all.len());
+        for &entity in all[start..].iter().take(rng.usize(..3000)) {
+            world
+                .insert_bundle(entity, (Gold(round.into()), Height(round), Poison(round)))
+                .unwrap();
+        }
+        world.remove_bundle::<(Gold, Poison)>(all[rng.usize(..all.len())]);
+        world.write_storage::<Height>().disable(all[rng.usize(..all.len())]);
+        kept.push((Snapshot::take(&mut world, []).unwrap(), world.checksum()));
+        let (snapshot, checksum) = &kept[rng.usize(..kept.len())];
+        snapshot.restore(&mut world, []).unwrap();
+        assert_eq!(world.checksum(), *checksum);
+    }
+}
