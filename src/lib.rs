@@ -22,6 +22,7 @@
 //! | `parallel` (default) | Parallel frames, `par_join` and `SharedWorld`. Without it, nothing need be `Send`. |
 //! | `derive` (default) | The derive macros |
 //! | `save` | `Portable`, which is serde for values that hold handles, and the dynamic `Value` |
+//! | `save-files` | Saves to and from a path, as JSON, RON or postcard |
 //! | `serde`, `uuid_entity` | Saving and loading, and UUID markers |
 //! | `tracing` | A span for each run of a system |
 //! | `storage-event-control` | A switch for a flagged storage's events |
@@ -69,6 +70,9 @@ mod prefab;
 
 mod observe;
 
+#[cfg(feature = "save")]
+mod section;
+
 mod coverage;
 
 mod deferred;
@@ -85,6 +89,9 @@ mod snapshot;
 #[cfg(feature = "save")]
 mod replay;
 
+#[cfg(feature = "save")]
+mod save;
+
 #[cfg(feature = "serde")]
 pub mod saveload;
 
@@ -99,6 +106,8 @@ pub use self::reflect::{
 };
 #[cfg(feature = "save")]
 pub use self::replay::{Divergence, ReplayError, check_replay};
+#[cfg(feature = "save")]
+pub use self::save::{Decoder, Load, LoadError, LoadReport, Save, SaveError};
 #[cfg(feature = "parallel")]
 pub use rayon;
 pub use shred::{

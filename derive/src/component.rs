@@ -35,7 +35,8 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
     if !matches!(names, Names::Turnstile(_)) {
         return Ok(None);
     }
-    let Options { mut stable_name, requirements, extensions, mut flags, .. } = Options::of(input)?;
+    let Options { mut stable_name, version, requirements, extensions, mut flags, .. } =
+        Options::of(input)?;
     let saved = flags.extract_if(.., |flag| flag == "saved").last().map(|flag| {
         let own_name = || LitStr::new(&input.ident.unraw().to_string(), flag.span());
         let name = stable_name.get_or_insert_with(own_name);
@@ -49,7 +50,7 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
         return Err(Error::new_spanned(name, message));
     }
     let [internal, declaration] = ["internal", "Declaration"].map(|item| names.item(item));
-    let stable_name = stable_name.iter();
+    let (stable_name, version) = (stable_name.iter(), version.iter());
     Ok(Some(quote! {
         fn declare_to_registry(__declaration: #declaration<Self>) -> #declaration<Self> {
             #[allow(unused_imports)]
@@ -59,7 +60,8 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
                 #(.stable_name(#stable_name))*
                 #(.requires::<#requirements>())*
                 #(.#flags())*
-                #saved;
+                #saved
+                #(.version(#version))*;
             #(let __declaration = #extensions(__declaration);)*
             __declaration
         }

@@ -40,6 +40,8 @@ use crate::names::Names;
 /// | `saved` | Saves, checksums and reflection have it too, under its `name` or else the type's own |
 /// | `outside_simulation` | Snapshots leave it out |
 /// | `with(f, g)` | Passes its `Declaration` through these functions, such as a layer's |
+/// | `version = 2` | The version under which a `saved` component is saved. The first is 1 |
+/// | `unsaved` | Saves leave the component out, since it is worked out anew |
 ///
 /// If the type is `Clone` or `MapEntities` and is not generic, the derive tells worlds so.
 ///

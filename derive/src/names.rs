@@ -5,7 +5,8 @@ use std::env;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{
-    DeriveInput, Error, Ident, LitStr, Path, Result, Token, Type, parenthesized, parse::Parse,
+    DeriveInput, Error, Ident, LitInt, LitStr, Path, Result, Token, Type, parenthesized,
+    parse::Parse,
 };
 
 use crate::manifest::{Among, dependency_name};
@@ -46,13 +47,15 @@ impl Names {
     }
 }
 
-const FLAGS: [&str; 4] = ["left_out_of_clones", "rewound", "saved", "outside_simulation"];
+const FLAGS: [&str; 5] =
+    ["left_out_of_clones", "rewound", "saved", "unsaved", "outside_simulation"];
 
 /// What `#[turnstile(..)]` says.
 #[derive(Default)]
 pub struct Options {
     root: Option<Path>,
     pub stable_name: Option<LitStr>,
+    pub version: Option<LitInt>,
     pub requirements: Vec<Type>,
     /// Functions that the declaration passes through.
     pub extensions: Vec<Path>,
@@ -62,7 +65,7 @@ pub struct Options {
 
 impl Options {
     pub fn of(input: &DeriveInput) -> Result<Self> {
-        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)`, `with(function)`, `left_out_of_clones`, `rewound`, `saved` or `outside_simulation`"#;
+        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)`, `with(function)`, `left_out_of_clones`, `rewound`, `saved`, `version = 2`, `unsaved` or `outside_simulation`"#;
         let mut options = Self::default();
         for attribute in input.attrs.iter().filter(|attr| attr.path().is_ident("turnstile")) {
             attribute.parse_nested_meta(|option| {
@@ -84,6 +87,13 @@ impl Options {
                     parenthesized!(list in option.input);
                     options.extensions.extend(list.parse_terminated(Path::parse, Token![,])?);
                     return Ok(());
+                }
+                if option.path.is_ident("version") {
+                    let number = option.value().and_then(|value| value.parse()).map_err(explain)?;
+                    return match options.version.replace(number) {
+                        Some(_) => Err(option.error("this is given twice: keep one")),
+                        None => Ok(()),
+                    };
                 }
                 let text: LitStr =
                     option.value().and_then(|value| value.parse()).map_err(explain)?;

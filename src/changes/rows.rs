@@ -20,7 +20,7 @@ use crate::{
     handle::Entity,
     join::{Nothing, join_term},
     storage::{AntiStorage, Component, MaskedStorage, Storage},
-    system::{Callback, Memo, OnlyReads, Param, Recording, Replay, is_rewound},
+    system::{Callback, Memo, OnlyReads, Param, Recording, Replay},
 };
 
 /// One reader's place in a log, and the rows that it found there.
@@ -219,7 +219,7 @@ fn record<T: Component<Storage: Watched>>(
     recording: &mut Recording<'_>,
 ) {
     let storage = ResourceId::new::<MaskedStorage<T>>();
-    if is_rewound(recording.world, &storage)
+    if recording.keeper.rewinds(recording.world, &storage)
         && let Some(found_in) = recording.world.try_fetch::<MaskedStorage<T>>()
         && let Some(unseen) =
             found_in.rows.log().unseen(change, &found.bookmark, found_in.rows.mask())
@@ -237,7 +237,7 @@ fn replay<T: Component<Storage: Watched>>(
     replay: &mut Replay<'_>,
 ) {
     let id = ResourceId::new::<MaskedStorage<T>>();
-    if !is_rewound(replay.world, &id) {
+    if !replay.keeper.rewinds(replay.world, &id) {
         return;
     }
     let unseen = replay.take(|memo| match memo {

@@ -33,6 +33,9 @@ pub(crate) fn declare_built_ins(world: &mut World) {
     #[cfg(feature = "save")]
     super::declare_relation::<crate::relation::ChildOf>(world, |it| it.saved("ChildOf"));
     declare_event::<CommandError>(world, unless_declared(|it| it.rewound()));
+    // Its texts are borrowed from the program.
+    #[cfg(feature = "save")]
+    declare_event::<CommandError>(world, |it| it.unsaved());
     // Snapshots see to the entities themselves.
     declare_resource::<EntitiesRes>(world, |it| it.outside_simulation());
 }

@@ -165,7 +165,10 @@ impl Commands<'_> {
         // The template's components are not known yet, so these handles share words of their own.
         let bundle = BundleType {
             id: (TypeId::of::<Instantiate<B>>(), 0),
-            list: |members, _| members.push((ResourceId::new::<Instance<B>>(), "")),
+            list: |members, _| {
+                members
+                    .push((ResourceId::new::<Instance<B>>(), std::any::type_name::<Instance<B>>()))
+            },
         };
         let Self { entities, lane, precedence, .. } = self;
         Spawned { reserved: &mut command.reserved, entities, lane, precedence, bundle }

@@ -7,6 +7,9 @@ use shred::ResourceId;
 
 use crate::registry::Members;
 
+#[cfg(feature = "save")]
+mod names;
+
 /// The number, in one world, of a set of components.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Kind(pub(crate) u32);
@@ -31,7 +34,7 @@ pub(crate) struct BundleFacts {
 #[derive(Default)]
 pub(super) struct Kinds {
     of_bundle: FxHashMap<BundleId, BundleFacts>,
-    of_set: FxHashMap<Vec<ResourceId>, Kind>,
+    pub(super) sets: Sets,
     /// Spawns come in series of one bundle.
     latest: Option<(BundleId, Kind)>,
 }
@@ -56,27 +59,39 @@ impl Kinds {
 
     #[inline(always)]
     pub(super) fn facts(&mut self, bundle: BundleType) -> &mut BundleFacts {
-        self.of_bundle.entry(bundle.id).or_insert_with(|| study(bundle, &mut self.of_set))
-    }
-
-    pub(super) fn of_set(&mut self, set: Vec<ResourceId>) -> Kind {
-        number(set, &mut self.of_set)
+        self.of_bundle.entry(bundle.id).or_insert_with(|| study(bundle, &mut self.sets))
     }
 }
 
-fn number(mut set: Vec<ResourceId>, of_set: &mut FxHashMap<Vec<ResourceId>, Kind>) -> Kind {
-    set.sort();
-    set.dedup();
-    let next = Kind(of_set.len() as u32);
-    *of_set.entry(set).or_insert(next)
+#[derive(Default)]
+pub(super) struct Sets {
+    numbers: FxHashMap<Vec<ResourceId>, Kind>,
+    #[cfg(feature = "save")]
+    pub(super) names: names::Names,
+}
+
+impl Sets {
+    pub(super) fn number(&mut self, mut members: Members) -> Kind {
+        members.sort();
+        members.dedup_by(|a, b| a.0 == b.0);
+        let set = members.iter().map(|(id, _)| id.clone()).collect();
+        #[cfg(feature = "save")]
+        let next = || self.names.meet(&members);
+        #[cfg(not(feature = "save"))]
+        let next = {
+            let next = Kind(self.numbers.len() as u32);
+            move || next
+        };
+        *self.numbers.entry(set).or_insert_with(next)
+    }
 }
 
 #[cold]
-fn study(bundle: BundleType, of_set: &mut FxHashMap<Vec<ResourceId>, Kind>) -> BundleFacts {
+fn study(bundle: BundleType, sets: &mut Sets) -> BundleFacts {
     let mut members = Members::new();
     (bundle.list)(&mut members, bundle.id.1);
     members.sort();
     let repeated = members.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0].1);
-    let kind = number(members.into_iter().map(|(id, _)| id).collect(), of_set);
+    let kind = sets.number(members);
     BundleFacts { kind, repeated, was_warned_of: false }
 }

@@ -255,6 +255,23 @@ impl Liveness {
         std::mem::replace(&mut self.generations[index as usize], stored)
     }
 
+    /// [`put`](Self::put) for every index, a word at a time. `dormant` has only living ones.
+    #[cfg(feature = "save")]
+    pub(super) fn put_all(&mut self, mut generations: Vec<i32>, dormant: BitSet) {
+        // It never shrinks, or the journal's readers would miss the words at the end.
+        let len = generations.len().max(self.generations.len());
+        generations.resize(len.next_multiple_of(WORD_BITS), 0);
+        (self.alive, self.retired) = Default::default();
+        for (word, stored) in generations.as_chunks::<WORD_BITS>().0.iter().enumerate() {
+            let bits = |test: fn(i32) -> bool| {
+                stored.iter().rev().fold(0, |bits, &it| bits << 1 | usize::from(test(it)))
+            };
+            self.show_word(word, bits(|it| it > 0) & !dormant.layer0(word));
+            add_word(&mut self.retired, word, bits(|it| it == -i32::MAX));
+        }
+        (self.generations, self.dormant) = (generations, dormant);
+    }
+
     /// The bits at which a word is not as in `image`.
     pub(super) fn differences(&self, image: &WordImage<'_, i32>) -> usize {
         let then = image.values.first_chunk().unwrap_or(&[0; WORD_BITS]);

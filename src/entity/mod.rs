@@ -4,6 +4,8 @@ mod join;
 mod kinds;
 mod lane;
 mod liveness;
+#[cfg(feature = "save")]
+mod loading;
 mod placement;
 mod resource;
 mod rewind;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use hibitset::{BitSet, BitSetLike};
 use parking_lot::Mutex;
-use shred::{Fetch, Read, ResourceId, World};
+use shred::{Fetch, Read, World};
 use turnstile_dispatcher::internal::Precedence;
 use turnstile_storages::{
     Index,
@@ -12,7 +12,12 @@ use turnstile_storages::{
 };
 
 use super::{BundleType, Kind, kinds::BundleFacts, liveness::Liveness, placement::Placement};
-use crate::{editor::Editor, error::WrongGeneration, handle::Entity, registry::Registry};
+use crate::{
+    editor::Editor,
+    error::WrongGeneration,
+    handle::Entity,
+    registry::{Members, Registry},
+};
 
 /// System data for the entities. It only reads, so any number of systems can create and delete at once.
 pub type Entities<'a> = Read<'a, EntitiesRes>;
@@ -175,8 +180,8 @@ impl EntitiesRes {
     }
 
     /// The kind of the entities with these storages.
-    pub(crate) fn kind_of_set(&mut self, set: Vec<ResourceId>) -> Kind {
-        self.placement.get_mut().kinds.of_set(set)
+    pub(crate) fn kind_of_set(&mut self, set: Members) -> Kind {
+        self.placement.get_mut().kinds.sets.number(set)
     }
 
     #[inline]

@@ -29,6 +29,9 @@ use crate::{
 
 mod rewind;
 
+#[cfg(feature = "save")]
+pub(crate) use self::rewind::LogImage;
+
 /// Any type that can be kept in a world.
 pub trait Event: MaybeSend + MaybeSync + 'static {}
 

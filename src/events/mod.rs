@@ -6,6 +6,8 @@ mod same_frame;
 mod skipped;
 mod writer;
 
+#[cfg(feature = "save")]
+pub(crate) use self::log::LogImage;
 pub(crate) use self::log::begin_frame;
 pub use self::{
     log::{Event, Events},

@@ -3,25 +3,31 @@
 use shred::World;
 
 use super::roster::Observers;
-use crate::system::{Callback, Memo, Recording, Replay};
+use crate::system::{Callback, Keeper, Memo, Recording, Replay};
 
 /// Lists the types of the `Local`s that nothing has been declared of in `uncovered`.
 pub(crate) fn record_observers(
     world: &World,
     observers: &Observers,
+    keeper: Keeper,
     uncovered: &mut Vec<&'static str>,
 ) -> Vec<Vec<Memo>> {
     let mut all = Vec::from_iter(observers.iter().map(|_| Vec::new()));
     for (observer, memos) in observers.iter().zip(&mut all) {
-        observer.notify(&mut Callback::Record(Recording { world, memos, uncovered }));
+        observer.notify(&mut Callback::Record(Recording { world, keeper, memos, uncovered }));
     }
     all
 }
 
 /// An observer beyond `memos` starts afresh.
-pub(crate) fn replay_observers(world: &mut World, observers: &Observers, memos: &[Vec<Memo>]) {
+pub(crate) fn replay_observers(
+    world: &mut World,
+    observers: &Observers,
+    keeper: Keeper,
+    memos: &[Vec<Memo>],
+) {
     for (position, observer) in observers.iter().enumerate() {
         let memos = memos.get(position).into_iter().flatten().collect();
-        observer.notify(&mut Callback::Replay(Replay { world, memos }));
+        observer.notify(&mut Callback::Replay(Replay { world, keeper, memos }));
     }
 }

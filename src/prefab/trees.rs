@@ -119,19 +119,21 @@ impl Editor<'_> {
         for &entity in &originals {
             let (start, given) =
                 (blueprint.components.len(), (entity == root).then_some(overridden));
-            let mut set: Vec<_> = given.into_iter().flatten().map(|(id, _)| id.clone()).collect();
+            let mut set: Vec<_> = given.into_iter().flatten().cloned().collect();
             self.list_storages_of(entity, &mut storages);
             for &number in &storages {
                 let Some(component) = self.entities().registry.component(number) else { continue };
                 let id = component.id();
-                if set.contains(&id) || !component.upkeep(self, Upkeep::Has(entity.id())) {
+                if set.iter().any(|(known, _)| *known == id)
+                    || !component.upkeep(self, Upkeep::Has(entity.id()))
+                {
                     continue;
                 }
                 let facts = self.entities().registry.facts(number);
                 match facts.cloning {
                     // A restore does not bring those back, so they must not decide any handle.
                     Cloning::By(_) if matches!(facts.coverage, Coverage::Outside) => {}
-                    Cloning::By(_) => set.push(id),
+                    Cloning::By(_) => set.push((id, component.rust_name())),
                     Cloning::LeftOut => continue,
                     Cloning::Refused => {
                         let component = component.rust_name();

@@ -27,6 +27,9 @@ pub(crate) struct RelationType {
     pub(crate) on_delete: OnDelete,
     /// Lists the links to these targets.
     pub(crate) list_links_to: fn(&mut Editor<'_>, &[Entity], &mut LinkList),
+    /// Whether any of these entities is the source of a link.
+    #[cfg(feature = "save")]
+    pub(crate) has_links_from: fn(&mut Editor<'_>, &[Entity]) -> bool,
     /// Removes every link from or to these entities. If a link's `Drop` panics, that link is gone.
     pub(crate) forget: fn(&mut Editor<'_>, &[Entity]),
     /// Gives the copies the links that start at their originals.

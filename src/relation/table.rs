@@ -19,6 +19,8 @@ use turnstile_storages::{Index, Masked, VecStorage, internal::MAX_INDICES};
 use super::Relation;
 use crate::{error::RelationError, handle::Entity, registry::Reminders};
 
+#[cfg(feature = "save")]
+mod loading;
 mod rewind;
 
 /// One end of a link.

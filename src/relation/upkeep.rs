@@ -21,6 +21,8 @@ impl<R: Relation> Table<R> {
         rust_name: type_name::<R>,
         on_delete: R::ON_DELETE,
         list_links_to: Self::list_links_to,
+        #[cfg(feature = "save")]
+        has_links_from: Self::has_links_from,
         forget: Self::forget,
         copy: Self::copy,
     };

@@ -14,7 +14,7 @@ use super::{
     Schedule,
     task::{Scheduled, WorkloadEnd},
 };
-use crate::system::{Callback, Memo, Recording};
+use crate::system::{Callback, Keeper, Memo, Recording};
 
 /// A system, by its position in its plan and its name.
 pub(crate) type Actor = (usize, Arc<str>);
@@ -45,7 +45,12 @@ fn placeholder() -> Box<dyn Scheduled> {
 impl Probed {
     fn end_turn(&mut self, world: &World) {
         let (mut memos, uncovered) = (Vec::new(), &mut Vec::new());
-        self.work.notify(&mut Callback::Record(Recording { world, memos: &mut memos, uncovered }));
+        self.work.notify(&mut Callback::Record(Recording {
+            world,
+            keeper: Keeper::Snapshot,
+            memos: &mut memos,
+            uncovered,
+        }));
         self.probe.after_turn(world, &self.system, &self.written, &memos);
     }
 

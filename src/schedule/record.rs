@@ -7,7 +7,7 @@ use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::Slot;
 
 use super::{Schedule, worlds::Stay};
-use crate::system::{Callback, Memo, Recording, Replay, SystemState};
+use crate::system::{Callback, Keeper, Memo, Recording, Replay, SystemState};
 
 pub(crate) struct ScheduleRecord {
     pub(crate) has_started: bool,
@@ -65,13 +65,14 @@ impl Schedule {
     pub(crate) fn record(
         &mut self,
         world: &mut World,
+        keeper: Keeper,
         uncovered: &mut Vec<&'static str>,
     ) -> ScheduleRecord {
         let identity = self.arrive(world);
         let Stay { has_started, leftover, .. } = *self.stay(&identity);
         let record = |(position, _): &(usize, String)| {
             let mut memos = Vec::new();
-            let recording = Recording { world, memos: &mut memos, uncovered };
+            let recording = Recording { world, keeper, memos: &mut memos, uncovered };
             self.plan.work_mut(*position).notify(&mut Callback::Record(recording));
             memos
         };
@@ -93,13 +94,13 @@ impl Schedule {
     }
 
     /// The world's storages and logs are as they were at the record.
-    pub(crate) fn replay(&mut self, world: &mut World, record: &ScheduleRecord) {
+    pub(crate) fn replay(&mut self, world: &mut World, keeper: Keeper, record: &ScheduleRecord) {
         let identity = self.arrive(world);
         let stay = self.stay(&identity);
         (stay.has_started, stay.leftover) = (record.has_started, record.leftover);
         self.timestep.leftover = record.leftover;
         for ((position, _), memos) in self.stable_names.iter().zip(&record.systems) {
-            let replay = Replay { world, memos: memos.iter().collect() };
+            let replay = Replay { world, keeper, memos: memos.iter().collect() };
             self.plan.work_mut(*position).notify(&mut Callback::Replay(replay));
         }
     }

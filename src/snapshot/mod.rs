@@ -7,4 +7,6 @@ mod part;
 mod tracker;
 mod whole;
 
+#[cfg(feature = "save")]
+pub(crate) use self::{audit::undeclared_resources, whole::settle};
 pub use self::{error::SnapshotError, history::History, part::Selection, whole::Snapshot};

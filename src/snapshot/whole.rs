@@ -20,7 +20,7 @@ use crate::{
     observe::{Observers, record_observers, replay_observers},
     registry::{Coverage, Kept, Restore, Role, Subject},
     schedule::{Schedule, ScheduleRecord},
-    system::Memo,
+    system::{Keeper, Memo},
     world::WorldExt,
 };
 
@@ -87,7 +87,7 @@ pub(super) enum Holding<'a> {
 }
 
 /// Brings the world to rest, and returns its observers.
-pub(super) fn settle(world: &mut World) -> Result<Observers, SnapshotError> {
+pub(crate) fn settle(world: &mut World) -> Result<Observers, SnapshotError> {
     Editor::new(world).idle_observers().ok_or(SnapshotError::InsideObserver)?;
     world.maintain();
     declare_built_ins(world);
@@ -130,9 +130,11 @@ impl Contents {
             return Err(SnapshotError::UnfinishedFrame);
         }
         let (observers, mut locals) = (settle(world)?, Vec::new());
-        let record = |it: &mut &mut Schedule| (it.fingerprint(), it.record(world, &mut locals));
+        let record = |it: &mut &mut Schedule| {
+            (it.fingerprint(), it.record(world, Keeper::Snapshot, &mut locals))
+        };
         let records = schedules.iter_mut().map(record).collect();
-        let memos = record_observers(world, &observers, &mut locals);
+        let memos = record_observers(world, &observers, Keeper::Snapshot, &mut locals);
 
         let shared = tracker_of(world);
         let mut guard = shared.lock();
@@ -221,9 +223,9 @@ impl Contents {
         restore_types(world, tracker, &due, None, &mut panic);
         self.restore_groups(world);
         for (schedule, record) in schedules.iter_mut().zip(records) {
-            panic.catch(|| schedule.replay(world, record));
+            panic.catch(|| schedule.replay(world, Keeper::Snapshot, record));
         }
-        panic.catch(|| replay_observers(world, &observers, &self.observers));
+        panic.catch(|| replay_observers(world, &observers, Keeper::Snapshot, &self.observers));
         panic.resume();
         Ok(())
     }

@@ -31,9 +31,37 @@ pub(crate) enum Memo {
     },
 }
 
+/// Who keeps the memos.
+#[derive(Clone, Copy)]
+pub(crate) enum Keeper {
+    Snapshot,
+    #[cfg(feature = "save")]
+    Save,
+}
+
+/// An extra fact of a saved type: how saves cover it, even if it is outside the simulation.
+#[cfg(feature = "save")]
+pub(crate) struct CoverageInSaves(pub(crate) Coverage);
+
+impl Keeper {
+    fn coverage_of(self, world: &World, id: &ResourceId) -> Coverage {
+        let facts = fetch_entities(world).registry.facts_of(id);
+        facts.map_or(Coverage::Undeclared, |facts| match self {
+            Self::Snapshot => facts.coverage,
+            #[cfg(feature = "save")]
+            Self::Save => facts.extra::<CoverageInSaves>().map_or(facts.coverage, |it| it.0),
+        })
+    }
+
+    pub(crate) fn rewinds(self, world: &World, id: &ResourceId) -> bool {
+        matches!(self.coverage_of(world, id), Coverage::Rewound(_))
+    }
+}
+
 /// What one system's parameters are asked for their state with.
 pub struct Recording<'a> {
     pub(crate) world: &'a World,
+    pub(crate) keeper: Keeper,
     /// In the order of the parameters.
     pub(crate) memos: &'a mut Vec<Memo>,
     /// The type names of the `Local`s that nothing has been declared of.
@@ -43,6 +71,7 @@ pub struct Recording<'a> {
 /// What they are given it back with. Those of types that are not rewound stay as they are.
 pub struct Replay<'a> {
     pub(crate) world: &'a mut World,
+    pub(crate) keeper: Keeper,
     /// Those that no parameter has taken yet.
     pub(crate) memos: Vec<&'a Memo>,
 }
@@ -55,21 +84,13 @@ impl<'a> Replay<'a> {
     }
 }
 
-pub(crate) fn coverage_of(world: &World, id: &ResourceId) -> Coverage {
-    fetch_entities(world).registry.facts_of(id).map(|facts| facts.coverage).unwrap_or_default()
-}
-
-pub(crate) fn is_rewound(world: &World, id: &ResourceId) -> bool {
-    matches!(coverage_of(world, id), Coverage::Rewound(_))
-}
-
 /// Stands for the `Local`s of `T` in the registry.
 pub(crate) fn local_id<T: 'static>() -> ResourceId {
     ResourceId::new::<PhantomData<fn(Memo) -> T>>()
 }
 
 pub(super) fn record_local<T: 'static>(value: &T, recording: &mut Recording<'_>) {
-    match coverage_of(recording.world, &local_id::<T>()) {
+    match recording.keeper.coverage_of(recording.world, &local_id::<T>()) {
         Coverage::Local(clone) => recording.memos.push(Memo::Local(local_id::<T>(), clone(value))),
         Coverage::Outside => {}
         _ => recording.uncovered.push(std::any::type_name::<T>()),
@@ -77,7 +98,9 @@ pub(super) fn record_local<T: 'static>(value: &T, recording: &mut Recording<'_>)
 }
 
 pub(super) fn replay_local<T: Default + 'static>(value: &mut T, replay: &mut Replay<'_>) {
-    let Coverage::Local(clone) = coverage_of(replay.world, &local_id::<T>()) else { return };
+    let Coverage::Local(clone) = replay.keeper.coverage_of(replay.world, &local_id::<T>()) else {
+        return;
+    };
     let kept = replay.take(|memo| match memo {
         Memo::Local(id, kept) if *id == local_id::<T>() => Some(&**kept as &dyn Any),
         _ => None,

@@ -9,6 +9,8 @@ mod per_world;
 mod read_only;
 mod two_stage;
 
+#[cfg(feature = "save")]
+pub(crate) use self::memo::CoverageInSaves;
 pub use self::{
     callback::{Callback, Place, Uses},
     function::{Outcome, SystemFn},
@@ -21,7 +23,7 @@ pub use self::{
 };
 pub(crate) use self::{
     function::{Function, run_once},
-    memo::{Memo, is_rewound, local_id},
+    memo::{Keeper, Memo, local_id},
     notice::{OldValues, Payload, Topic},
     param::Unordered,
 };

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use hibitset::BitSetLike;
 
 use crate::column::Column;
+use crate::footprint::Footprint;
 use crate::view::{At, Hook, View, row_accessors};
 use crate::walk::Span;
 use crate::{DistinctStorage, Index, SharedGetMutStorage, SliceAccess, UnprotectedStorage};
@@ -30,6 +31,8 @@ impl<T> Default for DefaultVecStorage<T> {
 }
 
 impl<T: Default> UnprotectedStorage<T> for DefaultVecStorage<T> {
+    const FOOTPRINT: Footprint = Footprint::BY_INDEX;
+
     row_accessors!(unprotected);
 
     unsafe fn clean<B: BitSetLike>(&mut self, _: B) {

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use hibitset::{BitSet, BitSetLike};
 
 use crate::column::Column;
+use crate::footprint::Footprint;
 use crate::homes::{Homes, Order};
 use crate::mask::{WORD_BITS, ones};
 use crate::view::{At, Hook, View, row_accessors};
@@ -156,6 +157,8 @@ impl<T> Default for DenseVecStorage<T> {
 }
 
 impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
+    const FOOTPRINT: Footprint = Footprint::SPARSE.and_per_index(size_of::<u32>());
+
     row_accessors!(unprotected);
 
     const MAY_PUT_OFF: Option<Hook> = Some(crate::view::HOOK);

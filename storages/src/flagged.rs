@@ -8,6 +8,7 @@ use hibitset::BitSetLike;
 use shrev::EventChannel;
 
 use crate::cell::SyncCell;
+use crate::footprint::Footprint;
 use crate::mask::indices;
 use crate::view::{At, Hook, View};
 use crate::{
@@ -119,6 +120,8 @@ macro_rules! flagged_storage {
 
         impl<C: 'static, T: UnprotectedStorage<C>> UnprotectedStorage<C> for $storage<C, T> {
             $($mutable_access)*
+
+            const FOOTPRINT: Footprint = T::FOOTPRINT;
 
             crate::wrapper::pass_to_inner!(C, T);
 

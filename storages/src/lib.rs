@@ -20,6 +20,7 @@ mod dense;
 mod dormant;
 mod filler;
 mod flagged;
+mod footprint;
 mod homes;
 mod journal;
 mod maps;
@@ -63,6 +64,7 @@ pub type Index = u32;
 pub mod internal {
     pub use crate::changes::{Bookmark, Change, ChangeLog, LAG_LIMIT, Removals, Unseen};
     pub use crate::filler::Filler;
+    pub use crate::footprint::Footprint;
     pub use crate::journal::{BlockNews, Journal, JournalCursor, Marks};
     pub use crate::mask::{
         MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, indices, ones,

@@ -7,6 +7,7 @@ use std::ptr::{NonNull, null_mut};
 
 use hibitset::BitSetLike;
 
+use crate::footprint::Footprint;
 use crate::mask::{WORD_BITS, indices};
 use crate::panics::discard_all;
 use crate::view::{At, Hook, View, row_accessors};
@@ -82,6 +83,8 @@ impl<T> Drop for PagedStorage<T> {
 }
 
 impl<T> UnprotectedStorage<T> for PagedStorage<T> {
+    const FOOTPRINT: Footprint = Footprint { rows_together: PAGE_ROWS, ..Footprint::SPARSE };
+
     row_accessors!(unprotected);
 
     const MAY_PUT_OFF: Option<Hook> = Some(crate::view::HOOK);

@@ -12,6 +12,7 @@ use std::ops::{Deref, DerefMut};
 use hibitset::BitSetLike;
 
 use self::values::Values;
+use crate::footprint::Footprint;
 use crate::panics::{HeldPanic, discard_all};
 use crate::sparse::SparseSet;
 use crate::view::Hook;
@@ -124,6 +125,8 @@ impl<T> SharedStorage<T> {
 }
 
 impl<T: Clone + Eq + Hash> UnprotectedStorage<T> for SharedStorage<T> {
+    const FOOTPRINT: Footprint = Footprint::SPARSE.and_per_index(size_of::<u32>());
+
     type AccessMut<'a>
         = SharedMut<'a, T>
     where

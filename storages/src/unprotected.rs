@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use hibitset::BitSetLike;
 
 use crate::Index;
+use crate::footprint::Footprint;
 use crate::view::{At, Hook, View};
 use crate::walk::Span;
 use crate::watched::History;
@@ -72,6 +73,9 @@ pub trait UnprotectedStorage<T>: TryDefault {
     fn view(&self) -> View {
         View::NONE
     }
+
+    #[doc(hidden)]
+    const FOOTPRINT: Footprint = Footprint::SPARSE;
 
     /// Set if the accessors below need no index inside a span. See `Cursor::BY_ROW`.
     #[doc(hidden)]

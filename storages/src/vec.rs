@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use hibitset::BitSetLike;
 
 use crate::column::Column;
+use crate::footprint::Footprint;
 use crate::mask::indices;
 use crate::panics::discard_all;
 use crate::view::{At, Hook, View, row_accessors};
@@ -35,6 +36,8 @@ impl<T> Default for VecStorage<T> {
 }
 
 impl<T> UnprotectedStorage<T> for VecStorage<T> {
+    const FOOTPRINT: Footprint = Footprint::BY_INDEX;
+
     row_accessors!(unprotected);
 
     unsafe fn clean<B: BitSetLike>(&mut self, has: B) {

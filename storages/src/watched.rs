@@ -14,6 +14,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::cell::SyncCell;
 use crate::changes::ChangeLog;
+use crate::footprint::Footprint;
 use crate::mask::{WORD_BITS, indices, ones};
 use crate::view::{At, HOOK, Hook, View};
 use crate::{
@@ -158,6 +159,8 @@ impl<T, S: TryDefault> Default for WatchedStorage<T, S> {
 }
 
 impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStorage<T, S> {
+    const FOOTPRINT: Footprint = S::FOOTPRINT.and_per_index(1 + size_of::<i32>());
+
     type AccessMut<'a>
         = Mut<'a, S::AccessMut<'a>>
     where

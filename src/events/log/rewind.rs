@@ -11,7 +11,7 @@ use shred::{ResourceId, World};
 use super::{Cursor, Event, Events};
 use crate::{
     registry::{Restore, Rewinding},
-    system::{Memo, Recording, Replay, is_rewound},
+    system::{Memo, Recording, Replay},
 };
 
 /// The fields are those of [`Events`].
@@ -82,7 +82,7 @@ impl Cursor {
         recording: &mut Recording<'_>,
     ) {
         let (log, world) = (ResourceId::new::<Events<E>>(), recording.world);
-        if is_rewound(world, &log)
+        if recording.keeper.rewinds(world, &log)
             && world.try_fetch::<Events<E>>().is_some_and(|it| self.is_in(&it))
         {
             recording.memos.push(Memo::Events { log, next: self.next(), read });
@@ -96,7 +96,7 @@ impl Cursor {
         replay: &mut Replay<'_>,
     ) -> Option<Range<u64>> {
         let id = ResourceId::new::<Events<E>>();
-        if !is_rewound(replay.world, &id) {
+        if !replay.keeper.rewinds(replay.world, &id) {
             return None;
         }
         let place = replay.take(|memo| match memo {

@@ -1,0 +1,82 @@
+//! Finds what a save would lose without anyone having said that it may.
+
+use shred::World;
+use turnstile_dispatcher::internal::short_name;
+use turnstile_storages::internal::JournalCursor;
+
+use super::SaveError;
+use crate::{
+    editor::Editor,
+    handle::Entity,
+    observe::Observers,
+    registry::{Coverage, Role, Subject},
+    schedule::Schedule,
+    snapshot::undeclared_resources,
+};
+
+fn at_risk(subjects: &[Subject]) -> impl Iterator<Item = &Subject> {
+    subjects.iter().filter(|it| {
+        let is_excused =
+            it.is_unsaved_on_purpose() || matches!(it.facts.coverage, Coverage::Outside);
+        it.saved().is_none() && !is_excused
+    })
+}
+
+fn verdict(mut lost: Vec<String>) -> Result<(), SaveError> {
+    lost.sort();
+    lost.dedup();
+    if lost.is_empty() { Ok(()) } else { Err(SaveError::Unsaved(lost)) }
+}
+
+/// `locals` has the type names of the `Local`s that nothing covers.
+pub(super) fn check_world(
+    world: &World,
+    subjects: &[Subject],
+    (schedules, observers): (&[&mut Schedule], &Observers),
+    locals: &[&str],
+) -> Result<(), SaveError> {
+    let has_data = |subject: &Subject| {
+        let Role::Component(component) = subject.role else {
+            return world.has_value_raw(subject.id.clone());
+        };
+        let mut has_any = false;
+        component.inspect(world, &mut |it| has_any = it.has_news(&mut JournalCursor::default()));
+        has_any
+    };
+    let is_lost =
+        |it: &&Subject| !matches!(it.facts.coverage, Coverage::Undeclared) || has_data(it);
+    let mut lost: Vec<_> = at_risk(subjects).filter(is_lost).map(Subject::describe).collect();
+    lost.extend(undeclared_resources(world, schedules, observers));
+    let is_excused = |name: &str| {
+        let mut excused = subjects.iter().filter(|it| it.is_unsaved_on_purpose());
+        excused.any(|it| matches!(it.role, Role::Local) && it.rust_name == name)
+    };
+    let locals = locals.iter().filter(|name| !is_excused(name));
+    lost.extend(locals.map(|name| format!("local `{}`", short_name(name))));
+    verdict(lost)
+}
+
+/// Only what these entities have counts.
+pub(super) fn check_entities(
+    world: &mut World,
+    subjects: &[Subject],
+    entities: &[Entity],
+) -> Result<(), SaveError> {
+    let is_lost = |subject: &&Subject| match subject.role {
+        Role::Component(component) => {
+            let mut has_any = false;
+            component.inspect(world, &mut |storage| {
+                has_any = entities.iter().any(|it| storage.is_switched_on(it.id()).is_some());
+            });
+            has_any
+        }
+        Role::Relation => {
+            let mut editor = Editor::new(world);
+            let relations = &editor.entities().registry.relations;
+            let relation = relations.iter().copied().find(|it| (it.id)() == subject.id);
+            relation.is_some_and(|it| (it.has_links_from)(&mut editor, entities))
+        }
+        _ => false,
+    };
+    verdict(at_risk(subjects).filter(is_lost).map(Subject::describe).collect())
+}

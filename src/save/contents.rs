@@ -1,0 +1,146 @@
+//! What a save holds, between a world and a format.
+
+use std::fmt;
+
+use super::{allocator::Allocator, progress::Progress};
+use crate::{
+    handle::Entity,
+    registry::Subject,
+    section::{Budget, Shape, Storing, Stretches, Values, Versions},
+};
+
+/// A copy of a world or of some of its entities, which serializes to any serde format.
+///
+/// It holds the types that are [`saved`](crate::Declaration::saved), by their stable names and versions.
+/// It borrows nothing, so another thread can write it out. A [`Load`](crate::Load) brings it back.
+///
+/// ```
+/// # use turnstile_ecs::{Load, Save, prelude::*};
+/// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+/// #[turnstile(saved, name = "fuel")]
+/// struct Fuel(u32);
+///
+/// let mut world = World::new();
+/// let rocket = world.spawn(Fuel(9));
+/// let bytes = Save::of(&mut world, [])?.to_bytes()?;
+///
+/// let mut later = World::new();
+/// later.register::<Fuel>();
+/// Load::in_place(&mut later, []).from_bytes(&bytes)?;
+/// assert_eq!(later.read_storage::<Fuel>().get(rocket).unwrap().0, 9);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Save {
+    /// In ascending order. Sections name them by their positions here.
+    pub(super) entities: Vec<Entity>,
+    pub(super) dormant: Stretches,
+    /// The last owner of each vacant index that has had one, in ascending order.
+    pub(super) dead: Vec<Entity>,
+    /// At most one of each type, in the order of the world's subjects.
+    pub(super) sections: Vec<Section>,
+    /// Only a whole world has it.
+    pub(super) progress: Option<Progress>,
+    pub(super) allocator: Option<Allocator>,
+    pub(super) skipped: Vec<String>,
+    /// What a load may still allocate.
+    pub(super) budget: Budget,
+    pub(super) is_self_describing: bool,
+}
+
+impl Save {
+    pub(super) fn empty(memory_limit: u64) -> Self {
+        Self {
+            entities: Vec::new(),
+            dormant: Stretches::default(),
+            dead: Vec::new(),
+            sections: Vec::new(),
+            progress: None,
+            allocator: None,
+            skipped: Vec::new(),
+            budget: Budget::new(memory_limit),
+            is_self_describing: false,
+        }
+    }
+
+    /// The handles that its entities had when they were saved, in ascending order.
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// Has a binary format such as MessagePack or CBOR get the layout of the text formats, and not
+    /// the packed one. That is slower and larger, and takes the types that postcard cannot:
+    /// `untagged`, `tag`, `flatten` and `skip_serializing_if`. A load tells the layouts apart.
+    #[must_use]
+    pub fn self_describing(self) -> Self {
+        Self { is_self_describing: true, ..self }
+    }
+
+    pub(super) fn position_of(&self, entity: Entity) -> Option<usize> {
+        self.entities.binary_search(&entity).ok()
+    }
+}
+
+impl fmt::Debug for Save {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Save")
+            .field("entities", &self.entities.len())
+            .field("types", &Vec::from_iter(self.sections.iter().map(Section::describe)))
+            .finish_non_exhaustive()
+    }
+}
+
+/// The values of one saved type, in its current version.
+pub(super) struct Section {
+    pub(super) subject: Subject,
+    pub(super) shape: Shape,
+    pub(super) values: Box<dyn Values>,
+}
+
+impl Section {
+    fn saved(&self) -> (&'static str, &Storing) {
+        self.subject.saved().expect("only a saved type has a section")
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        self.saved().0
+    }
+
+    pub(super) fn storing(&self) -> Storing {
+        *self.saved().1
+    }
+
+    pub(super) fn version(&self) -> u32 {
+        Versions::of(&self.subject.facts).current
+    }
+
+    pub(super) fn describe(&self) -> String {
+        describe(self.shape.noun(), self.name())
+    }
+
+    pub(super) fn map_handles(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.values.map_handles(self.subject.facts.map_handles, map);
+    }
+
+    /// Gives each link the ends that `map` says, and drops those for which it says none.
+    pub(super) fn map_links(&mut self, mut map: impl FnMut([Entity; 2]) -> Option<[Entity; 2]>) {
+        let Shape::Links(links) = &mut self.shape else { return };
+        let (mut kept, mut numbers) = (Vec::with_capacity(links.len()), 0..);
+        links.retain_mut(|link| {
+            let (nth, ends) = (numbers.next(), map([link.source.0, link.target.0]));
+            kept.extend(ends.and(nth));
+            ends.map(|ends| [link.source.0, link.target.0] = ends).is_some()
+        });
+        self.values.arrange(&kept);
+    }
+}
+
+/// What messages call a type.
+pub(super) fn describe(noun: &str, name: &str) -> String {
+    format!("{noun} `{name}`")
+}
+
+/// A handle that no entity ever has, and that differs as the given one does from others.
+pub(super) fn dead_for_good(entity: Entity) -> Entity {
+    let generation = entity.generation().id();
+    Entity::new(entity.id(), if generation > 0 { -generation } else { generation })
+}

@@ -1,0 +1,105 @@
+//! A save while it is being read, in either layout: its types, their migrations, and where it failed.
+
+use serde::de::Error;
+
+use super::{
+    Decoder, LoadError, Save,
+    contents::{Section, describe},
+    names::{find, saved_as},
+};
+use crate::{
+    handle::Entity,
+    registry::Subject,
+    section::{Budget, Migration, Shape, Values, Versions},
+};
+
+pub(super) struct Decoding<'d> {
+    pub(super) decoder: &'d Decoder,
+    pub(super) save: Save,
+    /// What is being read, for an error to name.
+    pub(super) entity: Option<Entity>,
+    pub(super) type_name: Option<String>,
+    /// What has been passed through the format as a mere text.
+    fault: Option<LoadError>,
+}
+
+/// The values that a file has under one name and version.
+pub(super) struct Reading<'d> {
+    subject: &'d Subject,
+    migrations: Vec<&'d Migration>,
+    pub(super) values: Box<dyn Values>,
+}
+
+impl<'d> Decoding<'d> {
+    pub(super) fn new(decoder: &'d Decoder) -> Self {
+        let save = Save::empty(decoder.memory_limit);
+        Self { decoder, save, entity: None, type_name: None, fault: None }
+    }
+
+    /// Keeps an error, and gives the one that makes the format stop.
+    pub(super) fn fail<E: Error>(&mut self, fault: LoadError) -> E {
+        E::custom(self.fault.insert(fault))
+    }
+
+    /// Why the reading has stopped.
+    pub(super) fn explain(&mut self, cause: String) -> LoadError {
+        self.fault.take().unwrap_or_else(|| {
+            match (self.save.budget.is_exceeded(), self.type_name.take()) {
+                (true, Some(name)) => LoadError::TooLarge(format!("the {name}")),
+                (true, None) => LoadError::TooLarge("its entities".into()),
+                (false, name) => LoadError::invalid(self.entity, name, cause),
+            }
+        })
+    }
+
+    /// `None` if the type is to be skipped.
+    pub(super) fn open(
+        &mut self,
+        noun: &str,
+        name: &str,
+        version: u32,
+    ) -> Result<Option<Reading<'d>>, LoadError> {
+        let subjects = &*self.decoder.subjects;
+        let as_it_is =
+            |subject: &'d Subject| {
+                let (own_name, storing) = subject.saved()?;
+                ((own_name, Versions::of(&subject.facts).current) == (name, version)).then(|| {
+                    Reading { subject, migrations: Vec::new(), values: (storing.no_values)() }
+                })
+            };
+        if let Some(reading) = saved_as(subjects, noun).find_map(as_it_is) {
+            return Ok(Some(reading));
+        }
+        let type_name = describe(noun, name);
+        for subject in saved_as(subjects, noun) {
+            let versions = Versions::of(&subject.facts);
+            let is_it = |it: &Migration| (it.name, it.version) == (name, version);
+            let Some(first) = versions.migrations.iter().position(is_it) else { continue };
+            let broken = |cause| LoadError::invalid(None, Some(type_name), cause);
+            let migrations = versions.chain(first).map_err(broken)?;
+            return Ok(Some(Reading { subject, values: (migrations[0].no_values)(), migrations }));
+        }
+        match find(subjects, noun, name).map(|subject| Versions::of(&subject.facts).current) {
+            Some(current) => Err(LoadError::Version { type_name, found: version, current }),
+            None if self.decoder.skips_unknown => {
+                self.save.skipped.push(type_name);
+                Ok(None)
+            }
+            None => Err(LoadError::UnknownType(type_name)),
+        }
+    }
+}
+
+impl Reading<'_> {
+    /// Brings the values to the current version.
+    pub(super) fn into_section(self, shape: Shape, budget: &Budget) -> Result<Section, LoadError> {
+        let mut values = self.values;
+        for Migration { name, no_values, convert, .. } in self.migrations {
+            if !budget.spend(values.count(), convert(no_values()).item_size()) {
+                return Err(LoadError::TooLarge(format!("the {}", describe(shape.noun(), name))));
+            }
+            values = convert(values);
+        }
+        Ok(Section { subject: self.subject.clone(), shape, values })
+    }
+}

@@ -1,0 +1,179 @@
+//! Why a save was not made, or not loaded.
+
+use std::{error::Error, fmt, io, path::PathBuf};
+
+use super::envelope::FORMAT;
+use crate::{handle::Entity, portable::HandleText};
+
+/// Why a save was not made or not written. A file that was at its path is as it was.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum SaveError {
+    /// These would be lost, and nothing says that they may be. Each reads like ``component `Hp` ``.
+    Unsaved(Vec<String>),
+    /// A chosen entity is not alive.
+    Dead(Entity),
+    /// A panic has cut a frame short, and some of its commands have yet to apply.
+    UnfinishedFrame,
+    /// The call came from an observer's command.
+    InsideObserver,
+    /// The format cannot hold a value, or would not give it back.
+    #[non_exhaustive]
+    Unwritable {
+        /// Whose it is, where that is known.
+        entity: Option<Entity>,
+        /// Its role and stable name, where they are known.
+        type_name: Option<String>,
+        /// What is wrong.
+        cause: String,
+    },
+    /// The file could not be written.
+    File(PathBuf, io::Error),
+}
+
+/// Why a save was not loaded. The world is as it was.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum LoadError {
+    /// The world saves no type of this role and name, which reads like ``component `hp` ``.
+    UnknownType(String),
+    /// The save has this format version, which is of a later release of Turnstile.
+    NewerFormat(u32),
+    /// A type has a version that is newer than the world's, or one without a migration.
+    #[non_exhaustive]
+    Version {
+        /// Its role and stable name.
+        type_name: String,
+        /// The version in the save.
+        found: u32,
+        /// The version in the world.
+        current: u32,
+    },
+    /// The save is damaged, or contradicts itself or the world's declarations.
+    #[non_exhaustive]
+    Invalid {
+        /// Where, as far as it concerns an entity. The handle is the saved one.
+        entity: Option<Entity>,
+        /// The role and stable name of the type, as far as it concerns one.
+        type_name: Option<String>,
+        /// What is wrong.
+        cause: String,
+    },
+    /// This part asks for more memory than [the limit](crate::Load::with_memory_limit) allows.
+    TooLarge(String),
+    /// The call came from an observer's command.
+    InsideObserver,
+    /// The file could not be read.
+    File(PathBuf, io::Error),
+}
+
+impl LoadError {
+    pub(super) fn invalid(
+        entity: Option<Entity>,
+        type_name: Option<String>,
+        cause: impl fmt::Display,
+    ) -> Self {
+        Self::Invalid { entity, type_name, cause: cause.to_string() }
+    }
+}
+
+/// Displays where something is wrong, up to the cause.
+pub(super) struct Place<'a>(pub(super) Option<Entity>, pub(super) Option<&'a str>);
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.0.map(HandleText), self.1) {
+            (Some(entity), Some(name)) => write!(f, "{name} of entity {entity}: "),
+            (Some(entity), None) => write!(f, "entity {entity}: "),
+            (None, Some(name)) => write!(f, "{name}: "),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+const INSIDE_OBSERVER: &str = "an observer is running, so the world is between two states. Have it \
+    leave a note in a resource, and act on that after the frame";
+
+impl fmt::Display for SaveError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsaved(types) => write!(
+                f,
+                "the save would lose: {}. Declare each as `saved`, or as `unsaved` if the game works \
+                 it out anew, or as `outside_simulation` if no later frame depends on it: in \
+                 `#[turnstile(..)]`, or with `world.declare`, `declare_resource`, `declare_event`, \
+                 `declare_local` or `declare_relation`",
+                types.join(", ")
+            ),
+            Self::Dead(entity) => write!(
+                f,
+                "cannot save {entity:?}: it is not alive. Check `is_alive` before using a handle \
+                 that was kept"
+            ),
+            Self::UnfinishedFrame => f.write_str(
+                "a panic has cut the latest frame short, and its commands cannot be saved. Run \
+                 another frame first",
+            ),
+            Self::InsideObserver => f.write_str(INSIDE_OBSERVER),
+            Self::Unwritable { entity, type_name, cause } => {
+                write!(f, "cannot write the save: {}{cause}", Place(*entity, type_name.as_deref()))
+            }
+            Self::File(path, error) => write!(f, "cannot write {}: {error}", path.display()),
+        }
+    }
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnknownType(name) => {
+                let register = match name.split(' ').next() {
+                    Some("component") => {
+                        "call `world.register::<T>()` for a `T` that is `#[turnstile(saved)]`"
+                            .into()
+                    }
+                    noun => {
+                        format!(
+                            "call `world.declare_{}::<T>(|it| it.saved(..))`",
+                            noun.unwrap_or("")
+                        )
+                    }
+                };
+                write!(
+                    f,
+                    "the save has the {name}, which this world does not know. Before loading, \
+                     {register}. If it was renamed, declare that with `migrate`. To leave it out, \
+                     use `skip_unknown`"
+                )
+            }
+            Self::NewerFormat(found) => write!(
+                f,
+                "the save has format {found}, and this program reads up to {FORMAT}. Load it with a \
+                 newer one"
+            ),
+            Self::Version { type_name, found, current } if found > current => write!(
+                f,
+                "the save has version {found} of the {type_name}, and this program has only version \
+                 {current}. Load it with a newer one"
+            ),
+            Self::Version { type_name, found, current } => write!(
+                f,
+                "the save has version {found} of the {type_name}, and nothing leads from there to \
+                 the world's version {current}. Declare a way with `migrate`"
+            ),
+            Self::Invalid { entity, type_name, cause } => {
+                write!(f, "the save is not valid: {}{cause}", Place(*entity, type_name.as_deref()))
+            }
+            Self::TooLarge(part) => write!(
+                f,
+                "the save asks for far more memory than its length accounts for, for {part}. If it \
+                 is sound, allow that with `with_memory_limit`"
+            ),
+            Self::InsideObserver => f.write_str(INSIDE_OBSERVER),
+            Self::File(path, error) => write!(f, "cannot read {}: {error}", path.display()),
+        }
+    }
+}
+
+impl Error for SaveError {}
+impl Error for LoadError {}

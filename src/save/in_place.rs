@@ -1,0 +1,135 @@
+//! Making a world and its schedules what a save says.
+
+use hibitset::BitSet;
+use rustc_hash::FxHashMap;
+use shred::World;
+use turnstile_storages::{
+    Index,
+    internal::{HeldPanic, MAX_INDICES},
+};
+
+use super::{LoadError, Save, contents::dead_for_good, names::find, progress::Progress};
+use crate::{
+    deferred::LazyUpdate,
+    editor::Editor,
+    entity::{Layout, Upheaval},
+    handle::Entity,
+    registry::{Coverage, Restore, Role, Subject, Tracking},
+    schedule::Schedule,
+    section::Shape,
+};
+
+impl Save {
+    /// The save is bound to the world, and the schedules are set up.
+    pub(super) fn replace(
+        mut self,
+        world: &mut World,
+        schedules: &mut [&mut Schedule],
+        subjects: &[Subject],
+    ) -> Result<(), LoadError> {
+        let observers = Editor::new(world).idle_observers().ok_or(LoadError::InsideObserver)?;
+        if self.progress.is_none() {
+            let is_saved = |entity| self.entities.binary_search(&entity).is_ok();
+            self.sections
+                .iter_mut()
+                .for_each(|it| it.map_links(|ends| is_saved(ends[1]).then_some(ends)));
+        }
+        let generations = self.generations()?;
+        let (mut progress, end) = (self.progress.take().unwrap_or_default(), generations.len());
+        self.pay_for_rows(|position| self.entities[position].id() as usize)?;
+        if !self.budget.spend(progress.words_unseen(), size_of::<[usize; 2]>()) {
+            return Err(LoadError::TooLarge("the changes that its systems have not seen".into()));
+        }
+        let mut records =
+            progress.records_for((schedules, &observers), subjects, (&self.sections, end));
+
+        // Nothing is refused from here on.
+        let mut panic = HeldPanic::default();
+        schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
+        Self::make_room(world, subjects, &progress, &mut panic);
+        let mut editor = Editor::new(world);
+        let entities = editor.entities();
+        let dormant = self.dormant.numbers().map(|position| self.entities[position].id());
+        entities.put_all(generations, BitSet::from_iter(dormant));
+        let allocator = self.allocator.filter(|it| it.is_plausible(end, &self.budget));
+        let layout = allocator.map_or_else(Layout::default, |it| it.follow(entities, &mut records));
+        entities.lay_out(&layout);
+        entities.registry.frames = progress.frames;
+        for section in self.sections {
+            if matches!(section.shape, Shape::Locals(_)) {
+                records.add_locals(section);
+                continue;
+            }
+            let (put, id) = (section.storing().put, section.subject.id);
+            panic.catch(|| put(world, &id, section.shape, section.values, &self.entities));
+        }
+        panic.catch(|| Editor::new(world).hush());
+        progress.order_groups(world, subjects, end);
+        records.replay(world, (schedules, &observers), &mut panic);
+        panic.resume();
+        Ok(())
+    }
+
+    /// For each index, its living generation or the negative of its last. No handle in a value that is
+    /// dead now can come alive, even if the save does not list it as dead.
+    fn generations(&mut self) -> Result<Vec<i32>, LoadError> {
+        let (living, mut unlisted) = (&self.entities, FxHashMap::<Index, i32>::default());
+        let mut keep_dead = |handle: Entity| {
+            let (index, generation) = (handle.id(), handle.generation().id());
+            match living.binary_search_by_key(&index, |it| it.id()) {
+                Ok(position) if handle > living[position] => return dead_for_good(handle),
+                Err(_) if generation > 0 && (index as usize) < MAX_INDICES => {
+                    let last = unlisted.entry(index).or_default();
+                    *last = generation.max(*last);
+                }
+                _ => {}
+            }
+            handle
+        };
+        self.sections.iter_mut().for_each(|section| section.map_handles(&mut keep_dead));
+
+        let listed = [living.last(), self.dead.last()].into_iter().flatten().map(|it| it.id());
+        let end = listed.chain(unlisted.keys().copied()).max().map_or(0, |last| last as usize + 1);
+        self.pay_for_indices(end)?;
+        let mut all = vec![0; end];
+        for (index, last) in
+            self.dead.iter().map(|it| (it.id(), it.generation().id())).chain(unlisted)
+        {
+            all[index as usize] = all[index as usize].min(-last);
+        }
+        living.iter().for_each(|it| all[it.id() as usize] = it.generation().id());
+        Ok(all)
+    }
+
+    /// Takes out what belongs to the game that is being left. The entities themselves are left for
+    /// `put_all` to end.
+    fn make_room(
+        world: &mut World,
+        subjects: &[Subject],
+        progress: &Progress,
+        panic: &mut HeldPanic,
+    ) {
+        panic.catch(|| LazyUpdate::discard(&mut Editor::new(world)));
+        let absent = progress.absent.iter().filter_map(|name| find(subjects, "resource", name));
+        let absent: Vec<_> = absent.map(|subject| &subject.id).collect();
+        for subject @ Subject { id, role, facts, .. } in subjects {
+            match (subject.saved(), role, facts.coverage) {
+                (Some(_), Role::Resource | Role::State, _) if !absent.contains(&id) => {}
+                (Some((_, storing)), ..) => _ = panic.catch(|| (storing.clear)(world, id)),
+                (None, Role::Event, Coverage::Rewound(rewinding)) => {
+                    let tracking = &mut Tracking::default();
+                    let empty = Restore { id, tracking, image: None, only: None };
+                    panic.catch(|| (rewinding.restore)(world, empty));
+                }
+                _ => {}
+            }
+        }
+        let mut editor = Editor::new(world);
+        editor.entities().commit_all();
+        let upheaval = Upheaval { gone: editor.entities().living().collect(), toggled: Vec::new() };
+        editor.follow(&upheaval, panic);
+        for relation in editor.entities().registry.relations.clone() {
+            panic.persist(|| (relation.forget)(&mut editor, &upheaval.gone));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The names in a save, and what they stand for in a world.
+
+use std::{collections::BTreeMap, fmt, marker::PhantomData};
+
+use rustc_hash::FxHashMap;
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{Error, MapAccess, Visitor},
+};
+
+use crate::{registry::Subject, section::Versions};
+
+/// The saved types in one role.
+pub(super) fn saved_as<'a>(
+    subjects: &'a [Subject],
+    noun: &str,
+) -> impl Iterator<Item = &'a Subject> + Clone {
+    subjects.iter().filter(move |it| it.role.noun() == noun && it.saved().is_some())
+}
+
+/// The saved type that has this name, or else one that had it.
+pub(super) fn find<'a>(subjects: &'a [Subject], noun: &str, name: &str) -> Option<&'a Subject> {
+    let mut saved = saved_as(subjects, noun);
+    let had_it =
+        |it: &&Subject| Versions::of(&it.facts).migrations.iter().any(|it| it.name == name);
+    saved.clone().find(|it| it.facts.stable_name == Some(name)).or_else(|| saved.find(had_it))
+}
+
+/// Numbers the names that repeat, from the second on.
+pub(super) fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut counts = FxHashMap::<&str, usize>::default();
+    let number = |name| match *counts.entry(name).and_modify(|count| *count += 1).or_insert(1) {
+        1 => name.to_owned(),
+        count => format!("{name}#{count}"),
+    };
+    names.map(number).collect()
+}
+
+/// A map that refuses a repeated key.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub(super) struct ByName<T>(pub(super) BTreeMap<String, T>);
+
+impl<T> Default for ByName<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for ByName<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(ByNameVisitor(PhantomData))
+    }
+}
+
+struct ByNameVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for ByNameVisitor<T> {
+    type Value = ByName<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a map by name")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<ByName<T>, A::Error> {
+        let mut all = BTreeMap::new();
+        while let Some((name, value)) = entries.next_entry::<String, T>()? {
+            if all.contains_key(&name) {
+                return Err(Error::custom(format_args!("`{name}` comes twice")));
+            }
+            all.insert(name, value);
+        }
+        Ok(ByName(all))
+    }
+}

@@ -1,0 +1,25 @@
+//! One type's share of a save: its values, where they belong, and their ways in and out of a world.
+
+mod bounded;
+mod budget;
+mod chosen;
+mod column;
+mod links;
+mod log;
+mod migration;
+mod rehearsal;
+mod shape;
+mod storing;
+mod stretches;
+mod values;
+
+pub(crate) use self::{
+    bounded::Guard,
+    budget::Budget,
+    chosen::Chosen,
+    migration::{Migration, Versions},
+    shape::{Handle, LinkEnds, LocalOwner, LogMarks, Shape},
+    storing::{Storing, Unsaved},
+    stretches::Stretches,
+    values::{Values, append_packed},
+};
