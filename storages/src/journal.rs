@@ -21,6 +21,8 @@ pub struct Marks {
     readers: Arc<()>,
     /// It cannot wrap: at a read in every nanosecond, that would take centuries.
     now: AtomicU64,
+    /// The last tick in which a writer had the marks. It spares a quiet read the pass over the blocks.
+    last_opened: AtomicU64,
     /// Held to read, and to mark where a reader may be at work.
     turn: Mutex<()>,
     touched: Ticks,
@@ -84,7 +86,9 @@ impl Journal {
         if Arc::strong_count(&self.0.get_mut()?.readers) == 1 {
             self.switch_off();
         }
-        self.0.get_mut().map(|marks| &mut **marks)
+        let marks = self.0.get_mut()?;
+        *marks.last_opened.get_mut() = *marks.now.get_mut();
+        Some(marks)
     }
 
     #[cold]
@@ -113,6 +117,7 @@ impl Journal {
     pub fn touch_shared(&self, word: usize) {
         if let Some(marks) = self.0.get() {
             let _turn = marks.turn.lock();
+            marks.last_opened.store(marks.now.load(Relaxed), Relaxed);
             marks.touch(word);
         }
     }
@@ -136,6 +141,9 @@ impl Journal {
             cursor.journal = Some(marks.readers.clone());
             return false;
         }
+        if marks.last_opened.load(Relaxed) <= seen {
+            return true;
+        }
         for (block, ticks) in marks.touched.0.iter().enumerate() {
             let touched = ticks.after(seen);
             if touched != 0 {
@@ -155,7 +163,8 @@ impl Marks {
         let (readers, turn, mut touched, mut reshaped): (_, _, Ticks, Ticks) = Default::default();
         touched.reach(words);
         reshaped.reach(words);
-        Self { readers, now: AtomicU64::new(1), turn, touched, reshaped }
+        let (now, last_opened) = (AtomicU64::new(1), AtomicU64::new(0));
+        Self { readers, now, last_opened, turn, touched, reshaped }
     }
 
     #[inline(always)]
