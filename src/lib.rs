@@ -13,6 +13,8 @@
 //! | Find entities by value | [`Storage::index`], [`SharedStorage`] |
 //! | React | [`Changed`], [`EventWriter`], [`WorldOps::observe`], [`State`], [`JournalReader`] |
 //! | Reach data by name, and define types at run time | `Reflection`, `NamedAccess` |
+//! | Go back in time | [`Snapshot`], [`History`] |
+//! | Save and load | `Save`, `Load` |
 //! | Use the world from another thread | `SharedWorld` |
 //! | See where time and memory go | [`Profile`], [`Graph`], [`WorldOps::inspect`] |
 //! | Keep code written for specs | [`WorldExt`], [`System`], [`DispatcherBuilder`] |

@@ -4,7 +4,11 @@ use std::any::Any;
 
 use shred::World;
 
-use super::{LoadError, Save, contents::Section, names::saved_as};
+use super::{
+    LoadError, Save,
+    contents::{Section, describe},
+    names::{find, saved_as},
+};
 use crate::{
     registry::Subject,
     section::{Shape, Values},
@@ -42,6 +46,15 @@ impl Save {
             }
             self.sections.push(section);
         }
+        for (noun, name) in self.progress.iter().flat_map(|progress| progress.types()) {
+            match find(subjects, noun, name) {
+                Some(_) => {}
+                None if skips_unknown => self.skipped.push(describe(noun, name)),
+                None => return Err(LoadError::UnknownType(describe(noun, name))),
+            }
+        }
+        self.skipped.sort();
+        self.skipped.dedup();
         Ok(())
     }
 

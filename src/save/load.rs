@@ -63,7 +63,6 @@ impl<'a> Load<'a, true> {
     }
 }
 
-#[expect(clippy::wrong_self_convention, reason = "it loads from a source, and converts nothing")]
 impl<'a, const IS_MERGE: bool> Load<'a, IS_MERGE> {
     fn new(world: &'a mut World, schedules: Vec<&'a mut Schedule>) -> Self {
         let decoder = Decoder::of(world);
@@ -98,6 +97,7 @@ impl<'a, const IS_MERGE: bool> Load<'a, IS_MERGE> {
     pub fn from_save(mut self, mut save: Save) -> Result<LoadReport, LoadError> {
         let subjects = &self.decoder.subjects;
         if IS_MERGE {
+            save.progress = None;
             save.sections.retain(|it| matches!(it.shape, Shape::Column { .. } | Shape::Links(_)));
         }
         save.bind(self.world, subjects, self.decoder.skips_unknown)?;

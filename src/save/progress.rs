@@ -231,10 +231,22 @@ impl Progress {
         }
     }
 
+    fn systems(&self) -> impl Iterator<Item = &SystemProgress> {
+        let scheduled = self.schedules.0.values().map(|schedule| &schedule.systems);
+        scheduled.chain([&self.observers]).flat_map(|systems| systems.0.values())
+    }
+
+    /// The types that its systems and groups go by, each as a noun and a name.
+    pub(super) fn types(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let events = self.systems().flat_map(|it| &it.cursors).map(|it| ("event", &*it.event));
+        let watched = self.systems().flat_map(|it| &it.unseen).map(|it| &it.component);
+        let grouped = self.groups.iter().flat_map(|it| &it.components);
+        events.chain(watched.chain(grouped).map(|name| ("component", &**name)))
+    }
+
     /// How many words its unseen changes would take.
     pub(super) fn words_unseen(&self) -> usize {
-        let systems = self.schedules.0.values().map(|it| &it.systems).chain([&self.observers]);
-        let unseen = systems.flat_map(|all| all.0.values()).flat_map(|system| &system.unseen);
+        let unseen = self.systems().flat_map(|system| &system.unseen);
         unseen.fold(0, |sum: usize, it| sum.saturating_add(it.indices.count() / WORD_BITS))
     }
 

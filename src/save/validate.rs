@@ -39,8 +39,6 @@ impl Save {
     /// The layout has seen to it that the living, and the dead, pass [`check_handles`].
     pub(super) fn validated(mut self) -> Result<Self, LoadError> {
         let refuse = |entity, cause| Err(LoadError::invalid(entity, None, cause));
-        self.skipped.sort();
-        self.skipped.dedup();
         self.sort_sections();
         let mut living = self.entities.iter().peekable();
         for &dead in &self.dead {

@@ -89,7 +89,9 @@ fn put<T: Component>(
     storage.rows.reserve(values.len(), last_indices.max().map_or(0, |last| last + 1));
     let mut next = || values.next().expect("there is a value for each holder").0;
     let (dormant, is_inert) = (entities.dormant(), storage.reactions.is_none());
-    for owners in holders.iter().map(|stretch| &handles[stretch]) {
+    // So that one dormant entity does not slow all the others.
+    let at_once = if dormant.is_empty() { usize::MAX } else { WORD_BITS };
+    for owners in holders.iter().flat_map(|stretch| handles[stretch].chunks(at_once)) {
         if is_inert && (dormant.is_empty() || !owners.iter().any(|it| dormant.contains(it.id()))) {
             storage.fill_vacancies(&entities.registry, owners, |_| next());
         } else {

@@ -1,0 +1,20 @@
+//! Saves: whole worlds and chosen entities, in each format, from sound files and from bad ones.
+
+#![cfg(feature = "derive")]
+
+mod costs;
+mod coverage;
+mod edits;
+mod exact;
+mod files;
+mod fixtures;
+mod formats;
+mod fuzz;
+#[allow(dead_code)]
+#[path = "../rewind/game.rs"]
+mod game;
+mod limits;
+mod merges;
+mod meter;
+mod migrations;
+mod values;
