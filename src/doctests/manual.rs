@@ -26,6 +26,8 @@ pages! {
     #[cfg(feature = "save")]
     Reflection: "docs/reflection.md",
     Relations: "docs/relations.md",
+    #[cfg(feature = "save-files")]
+    Saves: "docs/saves.md",
     #[cfg(feature = "serde")]
     Saving: "docs/saving.md",
     #[cfg(feature = "save")]
