@@ -1,17 +1,20 @@
 //! What the entities are made of. Distances are in pixels, and times in steps of 1/60 s.
 
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 
 use crate::vector::Vector;
 
 // What nearly every entity has goes in a `VecStorage`.
 
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(VecStorage)]
+#[turnstile(saved)]
 pub struct Position(pub Vector);
 
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(VecStorage)]
+#[turnstile(saved)]
 pub struct Velocity(pub Vector);
 
 #[derive(Bundle)]
@@ -23,8 +26,9 @@ impl Body {
     }
 }
 
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(VecStorage)]
+#[turnstile(saved)]
 pub struct Rock {
     pub splits_left: u8,
 }
@@ -39,20 +43,23 @@ impl Rock {
 
 // What comes and goes in crowds goes in pages.
 
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(PagedStorage)]
+#[turnstile(saved)]
 pub struct Bullet {
     pub is_players: bool,
 }
 
 /// The steps until the entity is deleted.
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(PagedStorage)]
+#[turnstile(saved)]
 pub struct Lifetime(pub u8);
 
 // What only the ships have is packed in the default `DenseVecStorage`.
 
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Ship {
     pub heading: Vector,
 }
@@ -62,7 +69,8 @@ impl Ship {
 }
 
 /// What a ship's pilot wants.
-#[derive(Clone, Copy, Component, Default)]
+#[derive(Clone, Copy, Component, Default, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Helm {
     /// From -1 for left to 1 for right.
     pub turn: f32,
@@ -71,14 +79,16 @@ pub struct Helm {
 }
 
 /// It is disabled while the ship has a [`Shield`].
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Gun {
     pub reload: u8,
 }
 
 /// The collisions that a ship can still take. It is watched, so only damaged ships are looked at.
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(WatchedStorage<Self, DenseVecStorage<Self>>)]
+#[turnstile(saved)]
 pub struct Hull(pub u8);
 
 impl Hull {
@@ -88,23 +98,27 @@ impl Hull {
 // What few entities have, and not for long, goes in a map.
 
 /// The steps for which rocks pass through a ship.
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(HashMapStorage)]
+#[turnstile(saved)]
 pub struct Shield(pub u8);
 
 /// Marks a rock that is about to break.
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(HashMapStorage)]
+#[turnstile(saved)]
 pub struct Struck {
     pub by_player: bool,
 }
 
 // Tags need only their mask.
 
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(NullStorage)]
+#[turnstile(saved)]
 pub struct Player;
 
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
 #[storage(NullStorage)]
+#[turnstile(saved)]
 pub struct Spark;

@@ -9,6 +9,8 @@
 
 mod collisions;
 mod components;
+#[path = "../common/continuity.rs"]
+mod continuity;
 mod dice;
 mod grid;
 mod motion;
@@ -42,7 +44,7 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
         Err(misuse) => {
-            eprintln!("error: {misuse}\n\n{USAGE}");
+            eprintln!("error: {misuse}\n\n{USAGE}\n\n{}", continuity::USAGE);
             ExitCode::from(2)
         }
     }
@@ -50,7 +52,7 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     if options.help {
-        println!("{USAGE}");
+        println!("{USAGE}\n\n{}", continuity::USAGE);
         return Ok(());
     }
     let mut schedule = schedule::build()?;
@@ -62,18 +64,27 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
 
     let mut world = World::new();
     world.insert(Dice::new(options.seed));
+    options.continuity.load(&mut world, &mut schedule)?;
     let mut times = Vec::new();
     if options.headless {
-        for _ in 0..options.frames.unwrap_or(HEADLESS_FRAMES) {
-            let start = Instant::now();
-            schedule.run(&mut world)?;
-            times.push(start.elapsed());
-        }
+        let frames = options.frames.unwrap_or(HEADLESS_FRAMES);
+        options.continuity.play(
+            frames,
+            &mut world,
+            &mut schedule,
+            |world, schedule, is_replay| {
+                let start = Instant::now();
+                schedule.run(world)?;
+                times.extend((!is_replay).then(|| start.elapsed()));
+                Ok(())
+            },
+        )?;
     } else {
         #[cfg(feature = "window")]
         {
             (world, times) = window::play(world, &mut schedule, options.frames)?;
         }
     }
+    options.continuity.save(&mut world, &mut schedule)?;
     Ok(report::print(&mut world, &schedule, times)?)
 }

@@ -1,5 +1,7 @@
 //! The command line.
 
+use crate::continuity::Continuity;
+
 pub const USAGE: &str = "\
 Usage: asteroids [OPTIONS]
 
@@ -18,6 +20,7 @@ pub struct Options {
     pub profile: bool,
     pub dot: bool,
     pub headless: bool,
+    pub continuity: Continuity,
     pub help: bool,
 }
 
@@ -36,10 +39,14 @@ impl Options {
             profile: arguments.contains("--profile"),
             dot: arguments.contains("--dot"),
             headless: arguments.contains("--headless") || !cfg!(feature = "window"),
+            continuity: Continuity::from_arguments(&mut arguments)?,
             help: arguments.contains(["-h", "--help"]),
         };
         match arguments.finish().first() {
             Some(extra) => Err(format!("the argument {extra:?} is unknown or repeated")),
+            None if !options.headless && options.continuity.rollback > 0 => {
+                Err("`--rollback` needs `--headless`, since keys are not played again".into())
+            }
             None => Ok(options),
         }
     }

@@ -1,17 +1,20 @@
 //! The score, kept from the events of the previous frame.
 
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct RockBroken {
     pub splits_left: u8,
     pub by_player: bool,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ShipLost {
     pub was_players: bool,
 }
 
-#[derive(Default, Hash)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Score {
     pub points: u64,
     pub rocks_broken: u64,

@@ -1,6 +1,6 @@
 //! A ship's life: launch, shields, repairs and wreck.
 
-use turnstile_ecs::{Systems, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{components::*, dice::Dice, score::ShipLost, vector::Vector};
 
@@ -57,20 +57,12 @@ pub fn replace_wrecks(
     }
 }
 
-/// A two-stage system: it draws a ticket for the hulls only in the steps that repair them.
-pub fn repair_hulls() -> Systems {
-    let mut step = 0;
-    two_stage(
-        move |desk| {
-            step = (step + 1) % STEPS_BETWEEN_REPAIRS;
-            (step == 0).then(|| desk.write::<Hull>())
-        },
-        |hulls| {
-            let Some(mut hulls) = hulls else { return };
-            for mut hull in (&mut hulls).join().filter(|hull| hull.0 < Hull::FULL) {
-                hull.0 += 1;
-            }
-        },
-    )
-    .label("repair_hulls")
+/// The count is a `Local`, since snapshots and saves cannot reach what a closure has captured.
+pub fn repair_hulls(mut step: Local<u32>, mut hulls: WriteStorage<Hull>) {
+    *step = (*step + 1) % STEPS_BETWEEN_REPAIRS;
+    if *step == 0 {
+        for mut hull in (&mut hulls).join().filter(|hull| hull.0 < Hull::FULL) {
+            hull.0 += 1;
+        }
+    }
 }

@@ -2,10 +2,12 @@
 
 use std::ops::{Add, Mul};
 
+use serde::{Deserialize, Serialize};
+
 /// The width and height of the field.
 pub const FIELD: f32 = 24_576.0;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Vector {
     pub x: f32,
     pub y: f32,

@@ -1,5 +1,6 @@
 //! The attackers: how they come, walk and go.
 
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::{Children, Old, OnRemove, ScheduleBuilder, in_state, prelude::*};
 
 use crate::{
@@ -13,14 +14,15 @@ use crate::{
 const STEPS_BETWEEN_WAVES: u32 = 100;
 const CREEPS_IN_A_WAVE: usize = 1500;
 
-#[derive(Component, Clone, Hash)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Creep {
     speed: i32,
     bounty: u64,
     has_escaped: bool,
 }
 
-#[derive(Clone, Default, Hash)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Score {
     pub waves: u32,
     pub slain: u64,
@@ -29,6 +31,7 @@ pub struct Score {
 
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
     builder
+        .on_setup(|world| world.declare_resource::<Score>(|it| it.saved("Score")))
         .on_setup(|world| world.observe(keep_score))
         .add(Stage::Fixed, (send_wave, march).run_if(in_state(Mode::Playing)))
 }

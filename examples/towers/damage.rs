@@ -1,8 +1,10 @@
 //! What a hit does.
 
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::{On, ScheduleBuilder, prelude::*};
 
-#[derive(Component, Clone, Copy, Hash)]
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Health(pub u32);
 
 /// It bubbles, so a creep takes what its shield could not.

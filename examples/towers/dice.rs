@@ -1,7 +1,9 @@
 //! The game's only source of chance.
 
+use serde::{Deserialize, Serialize};
+
 /// A linear congruential generator. It is a resource, so the schedule fixes who rolls when.
-#[derive(Clone, Hash)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Dice(u64);
 
 impl Dice {

@@ -1,5 +1,6 @@
 //! Choosing a target, and firing at it.
 
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::{
     ChildOf, Key, ReadLinks, Relation, ScheduleBuilder, WriteLinks, in_state, prelude::*,
 };
@@ -10,7 +11,8 @@ use crate::{
     pause::Mode,
 };
 
-#[derive(Component, Clone, Hash)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Gun {
     damage: u32,
     steps_to_reload: u32,
@@ -24,13 +26,15 @@ impl Gun {
 }
 
 /// From a gun to a creep or a shield. The link goes by itself when that is deleted.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Targets;
 
 impl Relation for Targets {}
 
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
-    builder.add(Stage::Fixed, (lose_sight, aim, fire).chain().run_if(in_state(Mode::Playing)))
+    builder
+        .on_setup(|world| world.declare_relation::<Targets>(|it| it.saved("Targets")))
+        .add(Stage::Fixed, (lose_sight, aim, fire).chain().run_if(in_state(Mode::Playing)))
 }
 
 fn lose_sight(

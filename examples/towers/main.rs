@@ -7,7 +7,8 @@
 //! The last line is a checksum that depends only on the total of fixed steps: not on the number of
 //! threads, nor on how the steps fall into frames.
 
-mod checksum;
+#[path = "../common/continuity.rs"]
+mod continuity;
 mod creeps;
 mod damage;
 mod dice;
@@ -33,7 +34,7 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
         Err(misuse) => {
-            eprintln!("error: {misuse}\n\n{USAGE}");
+            eprintln!("error: {misuse}\n\n{USAGE}\n\n{}", continuity::USAGE);
             ExitCode::from(2)
         }
     }
@@ -41,13 +42,15 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     if options.help {
-        println!("{USAGE}");
+        println!("{USAGE}\n\n{}", continuity::USAGE);
         return Ok(());
     }
     let mut schedule = schedule::build(options.steps_per_frame)?;
     let mut world = World::new();
-    for _ in 0..options.frames {
-        schedule.run_for(&mut world, schedule::STEP * options.steps_per_frame)?;
-    }
-    Ok(report::print(&world)?)
+    options.continuity.load(&mut world, &mut schedule)?;
+    options.continuity.play(options.frames, &mut world, &mut schedule, |world, schedule, _| {
+        schedule.run_for(world, schedule::STEP * options.steps_per_frame)
+    })?;
+    options.continuity.save(&mut world, &mut schedule)?;
+    Ok(report::print(&mut world)?)
 }

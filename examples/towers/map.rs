@@ -1,5 +1,6 @@
 //! Where things are. Roads run east along the even rows of tiles, and towers stand on the odd ones.
 
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::{Key, Propagate, ScheduleBuilder, prelude::*};
 
 pub const TILE: i32 = 100;
@@ -7,15 +8,16 @@ pub const COLUMNS: i32 = 48;
 pub const ROADS: i32 = 32;
 
 /// From the parent, or from the map's corner.
-#[derive(Component, Clone, Copy, Hash)]
-#[turnstile(requires(Position))]
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[turnstile(saved, requires(Position))]
 pub struct Offset {
     pub x: i32,
     pub y: i32,
 }
 
 /// From the map's corner. Only `place` writes it.
-#[derive(Component, Clone, Copy, Default, PartialEq, Hash)]
+#[derive(Component, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Position {
     x: i32,
     y: i32,

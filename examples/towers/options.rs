@@ -4,6 +4,8 @@ use std::num::NonZeroU32;
 
 use pico_args::Arguments;
 
+use crate::continuity::Continuity;
+
 pub const USAGE: &str = "\
 Usage: towers [OPTIONS]
 
@@ -14,6 +16,7 @@ Usage: towers [OPTIONS]
 pub struct Options {
     pub frames: u32,
     pub steps_per_frame: u32,
+    pub continuity: Continuity,
     pub help: bool,
 }
 
@@ -23,6 +26,7 @@ impl Options {
         let options = Self {
             frames: count(&mut arguments, "--frames")?.unwrap_or(1000),
             steps_per_frame: count(&mut arguments, "--steps-per-frame")?.unwrap_or(1),
+            continuity: Continuity::from_arguments(&mut arguments)?,
             help: arguments.contains(["-h", "--help"]),
         };
         match arguments.finish().first() {

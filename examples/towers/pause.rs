@@ -1,21 +1,23 @@
 //! The player, who stops the battle now and then to go shopping.
 
-use turnstile_ecs::{Children, DeleteOnExit, ScheduleBuilder, prelude::*};
+use serde::{Deserialize, Serialize};
+use turnstile_ecs::{Children, DeleteOnExit, ScheduleBuilder, State, prelude::*};
 
 const STEPS_BETWEEN_PAUSES: u64 = 120;
 const STEPS_IN_A_PAUSE: u64 = 10;
 
-#[derive(Clone, Copy, PartialEq, Hash)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Mode {
     Playing,
     Paused,
 }
 
 /// Fixed steps so far, paused or not.
-#[derive(Clone, Default, Hash)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Clock(pub u64);
 
-#[derive(Component, Clone, Hash)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub enum Widget {
     Menu,
     BuyButton,
@@ -24,9 +26,17 @@ pub enum Widget {
 
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
     builder
+        .on_setup(declare_types)
         .on_setup(|world| world.on_enter(Mode::Paused, open_menu))
         .with_state(Mode::Paused)
         .add(Stage::Fixed, press_keys)
+}
+
+fn declare_types(world: &mut World) {
+    world.declare_resource::<State<Mode>>(|it| it.saved("Mode"));
+    world.declare_resource::<Clock>(|it| it.saved("Clock"));
+    world.declare::<DeleteOnExit<Mode>>(|it| it.saved("DeleteOnExit"));
+    world.register::<Widget>();
 }
 
 /// Nothing has to close it: the buttons go with the menu, and that with the pause.

@@ -5,13 +5,12 @@ use std::io::{self, Write as _};
 use turnstile_ecs::prelude::*;
 
 use crate::{
-    checksum,
     creeps::Score,
     pause::Clock,
     shop::{Gold, Tower},
 };
 
-pub fn print(world: &World) -> io::Result<()> {
+pub fn print(world: &mut World) -> io::Result<()> {
     let mut out = io::stdout().lock();
     let (steps, entities) = (world.fetch::<Clock>().0, world.inspect().entities);
     writeln!(out, "steps: {steps}, ending with {entities} entities")?;
@@ -19,5 +18,5 @@ pub fn print(world: &World) -> io::Result<()> {
     writeln!(out, "towers: {towers}, with {gold} gold left")?;
     let Score { waves, slain, escaped } = *world.fetch::<Score>();
     writeln!(out, "waves: {waves}, with {slain} creeps slain and {escaped} escaped")?;
-    writeln!(out, "checksum: {:016x}", checksum::of(world))
+    writeln!(out, "checksum: {:016x}", world.checksum())
 }

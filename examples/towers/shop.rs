@@ -1,6 +1,7 @@
 //! Buying towers, which are copies of one template.
 
-use turnstile_ecs::{Children, MapEntities, ScheduleBuilder, in_state, prelude::*};
+use serde::{Deserialize, Serialize};
+use turnstile_ecs::{Children, Portable, ScheduleBuilder, in_state, prelude::*};
 
 use crate::{
     dice::Dice,
@@ -12,22 +13,30 @@ use crate::{
 const PRICE: u64 = 100;
 const TRIES_IN_A_STEP: usize = 20;
 
-#[derive(Component, Clone, Hash)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Tower;
 
-#[derive(Clone, Hash)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Gold(pub u64);
 
-#[derive(Clone, MapEntities)]
+#[derive(Clone, Portable)]
 struct Catalogue {
     tower: Entity,
 }
 
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
     builder
+        .on_setup(declare_types)
         .with_resource(Gold(150 * PRICE))
         .add(Stage::Startup, design_tower)
         .add(Stage::Fixed, buy_towers.run_if(in_state(Mode::Paused)))
+}
+
+fn declare_types(world: &mut World) {
+    world.declare_resource::<Gold>(|it| it.saved("Gold"));
+    world.declare_resource::<Catalogue>(|it| it.saved("Catalogue"));
+    world.register::<Tower>();
 }
 
 fn design_tower(mut commands: Commands) {

@@ -35,7 +35,10 @@ pub fn play(
         .map_err(|error| format!("no window: {error:?}. Pass `--headless` to run without one"))?;
     window.set_target_fps(FRAMES_PER_SECOND as usize);
 
-    world.spawn((new_ship(Vector::ZERO), Player));
+    // A loaded game may have one.
+    if world.run(|players: ReadStorage<Player>| players.is_empty()) {
+        world.spawn((new_ship(Vector::ZERO), Player));
+    }
     // The first picture may be drawn before the first frame has created these storages.
     world.setup::<Scene>();
     let (shared, closed) = (SharedWorld::new(world), AtomicBool::new(false));
