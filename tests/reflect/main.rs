@@ -7,6 +7,7 @@ mod churn;
 mod definitions;
 mod game;
 mod runtime;
+mod saves;
 #[allow(dead_code, unused_imports)]
 #[path = "../behaviour/support.rs"]
 mod support;

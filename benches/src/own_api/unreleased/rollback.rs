@@ -2,11 +2,11 @@
 
 use bench_kit::{
     Entry, Work,
-    rollback::{Bodies, Body, RARE, Rewinds, rewind},
+    rollback::{Bodies, Body, RARE, Rewinds, Saves, rewind, save_and_load},
     work::Written,
 };
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Snapshot, prelude::*};
+use turnstile_ecs::{Load, Save, Snapshot, prelude::*};
 
 use crate::own_api::only;
 
@@ -84,9 +84,20 @@ impl Rewinds for Game {
     }
 }
 
+impl Saves for Game {
+    fn save(&mut self) -> Vec<u8> {
+        Save::of(&mut self.world, []).unwrap().to_bytes().unwrap()
+    }
+
+    fn load(&mut self, bytes: &[u8]) {
+        Load::in_place(&mut self.world, []).from_bytes(bytes).unwrap();
+    }
+}
+
 pub fn enter(work: Work) -> Vec<Entry> {
     match work {
         Work::Rewind(written) => only(move || rewind::<Game>(written)),
+        Work::SaveAndLoad(count) => only(move || save_and_load::<Game>(count)),
         _ => Vec::new(),
     }
 }
