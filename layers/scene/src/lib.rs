@@ -5,22 +5,30 @@
 // So that `#[methods]` works in this package too.
 extern crate self as turnstile_scene;
 
+mod harvest;
 mod phase;
 mod scene;
+mod spatial;
 mod subsystem;
 
 #[cfg(doctest)]
 mod doctests;
 
+pub use mint;
 pub use turnstile_derive::methods;
 
 #[doc(hidden)]
 pub use self::subsystem::generated;
 pub use self::{
+    harvest::{
+        Bucket, Camera, Detail, DrawIndexedIndirect, DrawList, HarvestError, Mesh, MeshClass,
+        MeshTable,
+    },
     phase::{
         Boundary, Driver, DriverBuilder, DriverError, Frame, FrameError, Harvest, Phase, SimulateA,
         SimulateB, Witness, WorldView,
     },
     scene::Scene,
+    spatial::{Bounds, DepthRange, Frustum, Hit, Hits, Overlaps, Ray, SpatialIndex},
     subsystem::{CallError, HookResult, Methods, Signature, Subsystem, SubsystemError, Subsystems},
 };

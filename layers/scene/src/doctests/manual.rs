@@ -2,3 +2,9 @@
 
 #[doc = include_str!("../../docs/phases.md")]
 struct Phases;
+
+#[doc = include_str!("../../docs/spatial.md")]
+struct Spatial;
+
+#[doc = include_str!("../../docs/harvest.md")]
+struct Harvest;

@@ -1,0 +1,117 @@
+//! The index follows whatever happens to the world.
+
+use turnstile_ecs::{MaskedStorage, Snapshot, prelude::*};
+use turnstile_scene::{Bounds, Hits, SpatialIndex};
+
+use crate::model::{Dice, INF, check, world_of};
+
+fn indexed(world: &World) -> Vec<Entity> {
+    let mut hits = Hits::default();
+    SpatialIndex::of(&world.read_storage()).in_box(&Bounds::new([-INF; 3], [INF; 3]), &mut hits);
+    hits.entities(&world.entities()).collect()
+}
+
+fn edit(world: &mut World, living: &mut Vec<Entity>, dice: &mut Dice) {
+    if living.is_empty() || dice.rng.u8(..6) == 0 {
+        return living.push(world.spawn(dice.bounds()));
+    }
+    let nth = dice.rng.usize(..living.len());
+    let entity = living[nth];
+    match dice.rng.u8(..20) {
+        0..4 => world.delete_entity(living.swap_remove(nth)).unwrap(),
+        4 => _ = world.set_dormant(entity, dice.rng.u8(..4) == 0),
+        5 => _ = world.write_storage::<Bounds>().disable(entity),
+        6..9 => _ = world.write_storage::<Bounds>().enable(entity),
+        9 => _ = world.write_storage::<Bounds>().remove(entity),
+        10..13 => _ = world.write_storage().insert(entity, dice.bounds()),
+        _ => {
+            if let Some(bounds) = world.write_storage::<Bounds>().get_mut(entity) {
+                *bounds = bounds.translated(dice.step());
+            }
+        }
+    }
+}
+
+#[test]
+fn random_edits_and_restored_snapshots_are_followed() {
+    for (seed, count, odd_one_in) in [(1, 0, 50), (2, 20, 8), (3, 70, u32::MAX), (4, 600, 200)] {
+        let mut dice = Dice::new(seed, 14.0, odd_one_in);
+        let (mut world, mut living) = world_of(count, &mut dice);
+        let mut past = Vec::new();
+        for frame in 0..120 {
+            for _ in 0..dice.rng.usize(..10 + count / 8) {
+                edit(&mut world, &mut living, &mut dice);
+            }
+            if frame % 10 == 0 {
+                past.push((Snapshot::take(&mut world, []).unwrap(), living.clone()));
+            } else if dice.rng.u8(..15) == 0 {
+                let (snapshot, then) = dice.rng.choice(&past).unwrap();
+                snapshot.restore(&mut world, []).unwrap();
+                living.clone_from(then);
+            }
+            SpatialIndex::of(&world.read_storage());
+            if count < 100 || frame % 6 == 0 {
+                check(&world, &mut dice, 1);
+            }
+        }
+    }
+}
+
+/// It is large enough to have sections, and a top above them.
+#[test]
+fn a_large_world_is_followed_through_long_churn() {
+    let mut dice = Dice::new(5, 36.0, 5_000);
+    let (mut world, mut living) = world_of(6_000, &mut dice);
+    for frame in 1..=60 {
+        (0..700).for_each(|_| edit(&mut world, &mut living, &mut dice));
+        SpatialIndex::of(&world.read_storage());
+        if frame % 20 == 0 {
+            check(&world, &mut dice, 2);
+        }
+    }
+    while !living.is_empty() {
+        world.delete_entities(&living.split_off(living.len() * 2 / 5)).unwrap();
+        check(&world, &mut dice, 1);
+    }
+}
+
+#[test]
+fn a_crowd_that_drifts_or_leaps_is_followed() {
+    let mut dice = Dice::new(6, 12.0, u32::MAX);
+    let (world, _) = world_of(300, &mut dice);
+    for frame in 0..40 {
+        for bounds in (&mut world.write_storage::<Bounds>()).join() {
+            let step = dice.step().map(|it| it / 4.0);
+            *bounds = if frame % 16 == 15 { dice.bounds() } else { bounds.translated(step) };
+        }
+        check(&world, &mut dice, 1);
+    }
+}
+
+#[test]
+fn an_index_that_changes_owner_names_the_new_one() {
+    let (mut world, bounds) = (World::new(), Bounds::new([0.0; 3], [1.0; 3]));
+    let first = world.spawn(bounds);
+    assert_eq!(indexed(&world), [first]);
+    let before = Snapshot::take(&mut world, []).unwrap();
+
+    world.delete_entity(first).unwrap();
+    let second = world.spawn(bounds);
+    assert_eq!((second.id(), indexed(&world)), (first.id(), vec![second]));
+    before.restore(&mut world, []).unwrap();
+    assert_eq!(indexed(&world), [first]);
+}
+
+#[test]
+fn clones_slices_and_a_replaced_storage_are_followed() {
+    let mut world = World::new();
+    let original = world.spawn(Bounds::new([0.0; 3], [1.0; 3]));
+    assert_eq!(indexed(&world), [original]);
+    let clone = world.clone_entity(original).unwrap();
+    assert_eq!(indexed(&world), [original, clone]);
+
+    world.write_storage::<Bounds>().as_mut_slice()[0] = Bounds::new([1.0; 3], [0.0; 3]);
+    assert_eq!(indexed(&world).len(), 1);
+    world.insert(MaskedStorage::<Bounds>::default());
+    assert_eq!(indexed(&world), []);
+}

@@ -1,0 +1,8 @@
+//! The spatial index and the harvest, against brute force.
+
+mod following;
+mod harvest;
+mod model;
+mod queries;
+mod shapes;
+mod systems;

@@ -1,0 +1,103 @@
+//! What the index allocates, as counted on each test's own thread.
+
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    cell::Cell,
+    collections::VecDeque,
+};
+
+use fastrand::Rng;
+use turnstile_ecs::{World, WorldExt, WorldOps};
+use turnstile_scene::{
+    Bounds, Camera, DepthRange, Detail, Hits, Mesh, MeshClass, MeshTable, Overlaps, Ray,
+    SpatialIndex,
+};
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    static BYTES: Cell<isize> = const { Cell::new(0) };
+}
+
+struct Counting;
+
+// SAFETY: each call is passed on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size() as isize);
+        // SAFETY: the contracts are the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        BYTES.set(BYTES.get() - layout.size() as isize);
+        // SAFETY: the contracts are the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn scattered(rng: &mut Rng, x: f32, count: usize) -> impl Iterator<Item = (Bounds, MeshClass)> {
+    let at = move |_| [x + rng.f32() * 20.0, rng.f32() * 20.0, rng.f32() * 20.0];
+    (0..count).map(at).map(|centre| (Bounds::around(centre, [0.5; 3]), MeshClass(0)))
+}
+
+#[test]
+fn warm_queries_and_harvests_allocate_nothing() {
+    let (mut world, mut table) = (World::new(), MeshTable::default());
+    world.spawn_batch(scattered(&mut Rng::with_seed(1), 0.0, 3_000));
+    world.spawn(Bounds::new([-1e6, 0.0, -1e6], [1e6, 0.0, 1e6]));
+    table.add(Detail::ByDistance, [(Mesh::new(0..3, 0), 99.0)]).unwrap();
+    let matrix =
+        [[0.1, 0.0, 0.0, 0.0], [0.0, 0.1, 0.0, 0.0], [0.0, 0.0, 0.1, 0.0], [0.0, 0.0, 0.0, 1.0]];
+    let camera = Camera::new(matrix, DepthRange::ZeroToOne, [0.0; 3]);
+
+    let (mut hits, mut overlaps) = (Hits::default(), Overlaps::default());
+    let (mut ranked, mut lists) = (Vec::new(), Vec::new());
+    let mut frame = || {
+        let (before, bounds) = (ALLOCATIONS.get(), world.read_storage::<Bounds>());
+        let (whole, ray) = (SpatialIndex::of(&bounds), Ray::new([0.0; 3], [1.0; 3]));
+        for index in [whole.on_layers(1), whole.among(bounds.mask())] {
+            for size in [1.0, 3.0, 30.0] {
+                index.in_box(&Bounds::around([9.0; 3], [size; 3]), &mut hits);
+                index.in_sphere([9.0; 3], size, &mut hits);
+                index.nearest([9.0; 3], 3 * size as usize, &mut ranked);
+            }
+            index.all_hits(&ray, &mut ranked);
+            assert_eq!(index.first_hit(&ray), Some(ranked[0]));
+            index.pairs(&mut overlaps);
+            table.harvest(&index, &world.read_storage(), &[camera], &mut lists).unwrap();
+        }
+        ALLOCATIONS.get() - before
+    };
+    assert!(frame() > 0);
+    assert_eq!([frame(), frame()], [0, 0]);
+}
+
+#[test]
+fn memory_follows_the_number_of_boxes() {
+    const CELL: usize = 400;
+    let (mut world, mut rng) = (World::new(), Rng::with_seed(2));
+    let (mut cells, mut held) = (VecDeque::new(), 0);
+    let mut bytes_for_a_box = |world: &World, cells: usize| {
+        let before = BYTES.get();
+        SpatialIndex::of(&world.read_storage());
+        held += BYTES.get() - before;
+        held as usize / (cells * CELL)
+    };
+    for step in 0..200 {
+        cells.push_back(world.spawn_batch(scattered(&mut rng, 20.0 * step as f32, CELL)));
+        if cells.len() > 25 {
+            world.delete_entities(&cells.pop_front().unwrap()).unwrap();
+        }
+        let bytes = bytes_for_a_box(&world, cells.len());
+        assert!(bytes < 250, "{bytes} bytes in step {step}");
+    }
+    while cells.len() > 1 {
+        world.delete_entities(&cells.pop_front().unwrap()).unwrap();
+        let bytes = bytes_for_a_box(&world, cells.len());
+        assert!(bytes < 500, "{bytes} bytes with {} cells", cells.len());
+    }
+}
