@@ -145,6 +145,7 @@ pub use self::internal::traits::*;
 pub use self::portable::{AsSerde, Portable, Value, ValueError};
 pub use self::{
     changes::{Added, ChangeReader, Changed, Changes, JournalReader, Journaled, Removed, Touched},
+    coverage::{AsEvent, AsLocal, AsRelation, AsResource},
     deferred::{Commands, LazyBuilder, LazyUpdate, Spawned},
     edit::{Builder, Bundle, EntityBuilder, EntityResBuilder, Spawner},
     entity::{CreateIterAtomic, Entities, EntitiesRes},

@@ -75,6 +75,16 @@ impl<T, Role> Declaration<T, Role> {
         self.facts.set_extra(value);
         self
     }
+
+    /// Gives the type the name by which other processes know it, without having it saved. The derive
+    /// says so as `#[turnstile(name = "..")]`.
+    ///
+    /// # Panics
+    /// When it is declared in a world where another type has that name in the same role.
+    pub fn stable_name(mut self, name: &'static str) -> Self {
+        self.facts.stable_name = Some(name);
+        self
+    }
 }
 
 #[inline]
@@ -131,12 +141,6 @@ impl<T: Component> Declaration<T> {
         self.facts.map_handles = Some(|value, map| {
             value.downcast_mut::<T>().expect("facts are kept by type").map_entities(map);
         });
-        self
-    }
-
-    #[doc(hidden)]
-    pub fn stable_name(mut self, name: &'static str) -> Self {
-        self.facts.stable_name = Some(name);
         self
     }
 }
