@@ -17,10 +17,10 @@ use crate::{
     storage::{Component, MaskedStorage, Storage},
 };
 
-/// Something that has a journal: any storage, or the entities.
+/// Something that has a journal: any storage, the entities, or the links of a relation by their sources.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no journal",
-    note = "pass a reference to a `ReadStorage`, a `WriteStorage` or the `Entities`"
+    note = "pass a reference to a `ReadStorage`, a `WriteStorage`, a `ReadLinks` or the `Entities`"
 )]
 pub trait Journaled {
     #[doc(hidden)]
@@ -28,7 +28,7 @@ pub trait Journaled {
 }
 
 impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Journaled for Storage<'_, T, D> {
-    fn tell(&self, Reading { cursor, touched }: &mut Reading) {
+    fn tell(&self, Reading { cursor, touched, .. }: &mut Reading) {
         let rows = &self.data.rows;
         if !rows.read_journal(cursor, |news| touched.add(news)) {
             touched.restart(rows.filled());
@@ -37,7 +37,7 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Journaled for Storage<'_
 }
 
 impl Journaled for EntitiesRes {
-    fn tell(&self, Reading { cursor, touched }: &mut Reading) {
+    fn tell(&self, Reading { cursor, touched, .. }: &mut Reading) {
         if !self.read_journal(cursor, |news| touched.add(news)) {
             touched.restart(self.mask());
         }
@@ -89,8 +89,10 @@ pub struct JournalReader(Reading);
 
 #[derive(Default)]
 pub struct Reading {
-    cursor: JournalCursor,
-    touched: Touched,
+    pub(crate) cursor: JournalCursor,
+    /// For a source that is made of two columns.
+    pub(crate) second_cursor: JournalCursor,
+    pub(crate) touched: Touched,
 }
 
 impl JournalReader {
@@ -139,12 +141,12 @@ impl Touched {
         ranges(&self.reshaped)
     }
 
-    fn add(&mut self, news: BlockNews) {
+    pub(crate) fn add(&mut self, news: BlockNews) {
         add_word(&mut self.words.0, news.block, news.touched);
         add_word(&mut self.reshaped, news.block, news.reshaped);
     }
 
-    fn restart(&mut self, in_use: impl BitSetLike) {
+    pub(crate) fn restart(&mut self, in_use: impl BitSetLike) {
         self.is_restart = true;
         self.words.0.extend(Words::new(in_use).map(|(word, _)| word as Index));
         self.reshaped.clone_from(&self.words.0);

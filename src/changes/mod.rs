@@ -3,6 +3,7 @@
 mod journal;
 mod rows;
 
+pub(crate) use self::journal::Reading;
 pub use self::{
     journal::{JournalReader, Journaled, Touched},
     rows::{Added, ChangeReader, Changed, Changes, Removed},

@@ -5,6 +5,7 @@ mod definition;
 mod depths;
 mod guard;
 mod join;
+mod journal;
 mod propagate;
 mod table;
 mod upkeep;

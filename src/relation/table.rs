@@ -64,7 +64,7 @@ type Column<T> = Masked<T, VecStorage<T>>;
 /// The resource that holds the links of one relation.
 pub struct Table<R> {
     pub(crate) rows: Column<Row<R>>,
-    lists: [Column<List>; 2],
+    pub(super) lists: [Column<List>; 2],
     /// Only with many targets: each link's number by its ends, and the unused numbers below `end`.
     numbers: FxHashMap<[Index; 2], Index>,
     unused: Vec<Index>,
