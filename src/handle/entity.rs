@@ -45,8 +45,11 @@ impl Entity {
 
     /// Undoes [`to_bits`](Self::to_bits). Returns `None` if the upper half is 0.
     #[inline]
-    pub fn from_bits(bits: u64) -> Option<Self> {
-        Some(Self(bits as Index, Generation(NonZeroI32::new((bits >> 32) as i32)?)))
+    pub const fn from_bits(bits: u64) -> Option<Self> {
+        match NonZeroI32::new((bits >> 32) as i32) {
+            Some(generation) => Some(Self(bits as Index, Generation(generation))),
+            None => None,
+        }
     }
 }
 
