@@ -1,0 +1,43 @@
+//! The players' inputs for one tick.
+
+use std::collections::BTreeMap;
+
+use crate::components::ClientId;
+
+/// The resource that holds the [`input`](crate::input)s for the tick that is being simulated.
+///
+/// On the server it has every client's, and on a client its own. So one system serves both.
+#[derive(Clone, Debug)]
+pub struct Inputs<I> {
+    pub(crate) tick: u32,
+    pub(crate) is_replay: bool,
+    pub(crate) by_client: BTreeMap<ClientId, I>,
+}
+
+impl<I> Default for Inputs<I> {
+    fn default() -> Self {
+        Self { tick: 0, is_replay: false, by_client: BTreeMap::new() }
+    }
+}
+
+impl<I> Inputs<I> {
+    /// A client's input, if it came in time.
+    pub fn get(&self, client: ClientId) -> Option<&I> {
+        self.by_client.get(&client)
+    }
+
+    /// All that came in time, in the order of the clients' ids.
+    pub fn iter(&self) -> impl Iterator<Item = (ClientId, &I)> {
+        self.by_client.iter().map(|(&client, input)| (client, input))
+    }
+
+    /// The server's tick that is being simulated. It wraps.
+    pub fn tick(&self) -> u32 {
+        self.tick
+    }
+
+    /// Whether a client has simulated this tick before, so that a sound should not play again.
+    pub fn is_replay(&self) -> bool {
+        self.is_replay
+    }
+}

@@ -1,0 +1,40 @@
+//! Every fixed limit. docs/limits.md states them.
+
+/// The most bytes in a packet. With the UDP transport's encryption it stays under 1,200.
+pub const MAX_PACKET_BYTES: usize = 1168;
+/// A record or an unreliable message beyond this goes in pieces, by the reliable stream.
+pub(crate) const MAX_PIECE_BYTES: usize = 1100;
+pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 10;
+/// Of messages that wait for one peer.
+pub(crate) const MAX_BACKLOG_BYTES: usize = 1 << 20;
+/// How far the stream runs ahead of its first byte that is not acknowledged.
+pub(crate) const STREAM_WINDOW: usize = 64 << 10;
+
+pub(crate) const MIN_BUDGET: usize = 256;
+pub(crate) const MAX_BUDGET: usize = 1 << 20;
+pub(crate) const CLIENT_BUDGET: usize = 4 * 1024;
+pub(crate) const MAX_PACKETS_IN_FLIGHT: usize = 4096;
+pub(crate) const MAX_ROUND_TRIP: u64 = 256;
+
+/// What a server takes from one client. A client sends less by itself.
+pub(crate) const PACKETS_PER_TICK: u32 = 16;
+pub(crate) const PACKET_BURST: u32 = 512;
+pub(crate) const MESSAGES_PER_TICK: usize = 256;
+
+pub(crate) const MAX_TYPES: usize = 1024;
+pub(crate) const MAX_NAME_BYTES: usize = 200;
+pub(crate) const MAX_REASON_BYTES: usize = 900;
+
+pub(crate) const MAX_INPUT_BYTES: usize = 256;
+pub(crate) const INPUTS_PER_PACKET: usize = 32;
+/// How many ticks a client runs ahead of the newest one that it has heard of.
+pub(crate) const MAX_LEAD: u64 = 96;
+
+/// How deeply a value may nest.
+pub(crate) const MAX_DEPTH: u32 = 128;
+/// A value may have this many parts, and [`PARTS_PER_BYTE`] more for each byte that is left to read.
+pub(crate) const FREE_PARTS: usize = 1024;
+pub(crate) const PARTS_PER_BYTE: usize = 16;
+
+/// For how many ticks a peer repeats why it has ended a connection.
+pub(crate) const FAREWELL_TICKS: u32 = 16;

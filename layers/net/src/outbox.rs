@@ -1,0 +1,192 @@
+//! Events and calls, as a game sends and gets them.
+
+use std::{
+    any::{Any, TypeId, type_name},
+    fmt,
+};
+
+use turnstile_ecs::{Event, Portable, World, WorldOps, shrev::EventChannel};
+
+use crate::{components::ClientId, wire::message};
+
+/// The other side of a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Peer {
+    /// The server, as a client sees it.
+    Server,
+    /// A client, as the server sees it.
+    Client(ClientId),
+}
+
+/// Who gets an event. A client reaches only the server, and a server only the clients that have joined.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum To {
+    /// The server.
+    Server,
+    /// One client.
+    Client(ClientId),
+    /// These clients.
+    Clients(Vec<ClientId>),
+    /// Every peer.
+    All,
+    /// Every peer but one client.
+    AllBut(ClientId),
+}
+
+impl To {
+    pub(crate) fn includes(&self, peer: Peer) -> bool {
+        match (self, peer) {
+            (Self::All, _) | (Self::Server, Peer::Server) => true,
+            (Self::Client(one), Peer::Client(id)) => *one == id,
+            (Self::Clients(some), Peer::Client(id)) => some.contains(&id),
+            (Self::AllBut(one), _) => peer != Peer::Client(*one),
+            _ => false,
+        }
+    }
+}
+
+impl From<Peer> for To {
+    fn from(peer: Peer) -> Self {
+        match peer {
+            Peer::Server => Self::Server,
+            Peer::Client(id) => Self::Client(id),
+        }
+    }
+}
+
+/// The event by which a peer's `E` arrives.
+///
+/// It is sent with `world.send_event`. But if the world has a shrev `EventChannel` of this type, as
+/// a game with a specs `Dispatcher` should, it is written there. So are [`Asked`] and [`Answered`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Received<E> {
+    /// Who sent it.
+    pub sender: Peer,
+    /// What was sent, with its handles mapped.
+    pub event: E,
+}
+
+/// A request that is answered. Declare it with [`callable`](crate::callable).
+pub trait Call: Portable + Event {
+    /// What the answer is.
+    type Reply: Portable + Event;
+}
+
+/// Tells one side's calls apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CallId(pub(crate) u64);
+
+/// The event by which a call arrives. Answer it with [`Outbox::reply`], now or later.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Asked<C> {
+    /// Who made the call.
+    pub sender: Peer,
+    /// What was asked, with its handles mapped.
+    pub request: C,
+    pub(crate) id: CallId,
+}
+
+/// The event by which a call ends. Each call has exactly one.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Answered<C: Call> {
+    /// Who was called.
+    pub sender: Peer,
+    /// What [`Outbox::call`] returned.
+    pub id: CallId,
+    /// The answer, or why there is none.
+    pub reply: Result<C::Reply, CallError>,
+}
+
+/// Why a call has no reply. The other side may have acted on it all the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CallError {
+    /// None came in time.
+    TimedOut,
+    /// The peer is not connected.
+    Disconnected,
+}
+
+impl fmt::Display for CallError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::TimedOut => "the call got no reply in time",
+            Self::Disconnected => "the peer that was called is not connected",
+        })
+    }
+}
+
+impl std::error::Error for CallError {}
+
+pub(crate) struct Letter {
+    pub to: To,
+    /// An event, a request or a reply.
+    pub kind: u8,
+    /// The type that was declared, which for a reply is the request's.
+    pub subject: (TypeId, &'static str),
+    pub call: CallId,
+    pub timeout: u32,
+    pub value: Box<dyn Any + Send + Sync>,
+}
+
+/// The resource through which systems send events and make calls. They leave at the next `send`.
+///
+/// A client never gets one before the entities that it names, and does not get one at all that
+/// names an entity outside its interest. That `send` panics if the type has not been declared.
+#[derive(Default)]
+pub struct Outbox {
+    pub(crate) letters: Vec<Letter>,
+    calls: u64,
+}
+
+impl Outbox {
+    /// Sends an event that is declared [`reliable`](crate::reliable) or [`unreliable`](crate::unreliable).
+    pub fn send<E: Portable + Event>(&mut self, to: To, event: E) {
+        self.post::<E>(to, message::EVENT, (CallId(0), 0), Box::new(event));
+    }
+
+    /// Makes a call, which ends with an [`Answered`] within `timeout_ticks`.
+    pub fn call<C: Call>(&mut self, peer: Peer, request: C, timeout_ticks: u32) -> CallId {
+        self.calls += 1;
+        let id = CallId(self.calls);
+        self.post::<C>(peer.into(), message::REQUEST, (id, timeout_ticks), Box::new(request));
+        id
+    }
+
+    /// Answers a call. Only the first answer counts.
+    pub fn reply<C: Call>(&mut self, asked: &Asked<C>, reply: C::Reply) {
+        self.post::<C>(asked.sender.into(), message::REPLY, (asked.id, 0), Box::new(reply));
+    }
+
+    fn post<T: Any>(
+        &mut self,
+        to: To,
+        kind: u8,
+        (call, timeout): (CallId, u32),
+        value: Box<dyn Any + Send + Sync>,
+    ) {
+        let subject = (TypeId::of::<T>(), type_name::<T>());
+        self.letters.push(Letter { to, kind, subject, call, timeout, value });
+    }
+
+    pub(crate) fn register(world: &mut World) {
+        world.entry().or_insert_with(Self::default);
+        world.declare_resource::<Self>(|it| it.outside_simulation());
+    }
+}
+
+impl fmt::Debug for Outbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Outbox").field("waiting", &self.letters.len()).finish()
+    }
+}
+
+pub(crate) fn deliver<E: Event>(world: &mut World, event: E) {
+    match world.get_mut::<EventChannel<E>>() {
+        Some(channel) => channel.single_write(event),
+        None => world.send_event(event),
+    }
+}

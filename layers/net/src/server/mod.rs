@@ -1,0 +1,328 @@
+//! The server, which has the authority over the world.
+
+mod capture;
+mod connection;
+mod draft;
+mod grants;
+mod incoming;
+mod interest;
+mod mail;
+mod notice;
+mod records;
+mod shadow;
+mod view;
+
+use std::{
+    any::{TypeId, type_name},
+    collections::BTreeMap,
+    fmt,
+    mem::take,
+};
+
+use rustc_hash::FxHashMap;
+use turnstile_ecs::{prelude::*, rayon::iter::IntoParallelRefMutIterator};
+
+use self::{
+    capture::Capture,
+    connection::Connection,
+    incoming::{Incoming, Validator},
+    interest::Audiences,
+    records::Sources,
+    shadow::Shadow,
+};
+pub use self::{
+    interest::Interest,
+    notice::{Notice, Refusal},
+};
+use crate::{
+    components::{self, ClientId},
+    limits::{FAREWELL_TICKS, MAX_BUDGET, MIN_BUDGET},
+    link::Traffic,
+    outbox::{Outbox, Peer},
+    reason::Reason,
+    types::{Calls, Schema},
+    wire::EPOCH,
+};
+
+/// Threads pay from about this many bytes in a tick, with each client counted as [`CLIENT_COST`] more.
+const PARALLEL_BYTES: usize = 200_000;
+const CLIENT_COST: usize = 500;
+
+/// How a [`Server`] starts. Change the fields of the default.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ServerConfig {
+    /// The bytes that each client may be sent in a tick: 8,192. See [`Server::set_budget`].
+    pub budget: usize,
+    /// What a new client sees: everything.
+    pub interest: Interest,
+    /// For how many ticks a client may be silent, or take over its handshake: 600.
+    pub timeout_ticks: u32,
+    /// The number of the first tick: 0.
+    pub first_tick: u32,
+}
+
+impl Default for ServerConfig {
+    fn default() -> Self {
+        Self { budget: 8192, interest: Interest::All, timeout_ticks: 600, first_tick: 0 }
+    }
+}
+
+/// Replicates one world to many clients. It takes and gives bytes, and knows no socket and no clock.
+///
+/// In each tick: [`receive`](Self::receive) every packet that has come, [`update`](Self::update), run
+/// the game, and [`send`](Self::send). A method that names a client that is not connected does nothing.
+///
+/// # Panics
+/// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name.
+pub struct Server {
+    config: ServerConfig,
+    now: u64,
+    schema: Schema,
+    capture: Capture,
+    shadow: Shadow,
+    audiences: Audiences,
+    clients: BTreeMap<ClientId, Box<Connection>>,
+    calls: Calls,
+    validators: FxHashMap<usize, Validator>,
+    notices: Vec<Notice>,
+}
+
+impl Server {
+    /// A server for this world, which all its other methods must be given.
+    pub fn new(world: &mut World, config: ServerConfig) -> Self {
+        components::register(world);
+        Capture::register(world);
+        Outbox::register(world);
+        let (schema, capture, shadow, audiences, clients, calls, validators, notices) =
+            Default::default();
+        let now = EPOCH + u64::from(config.first_tick);
+        let mut server = Self {
+            config,
+            now,
+            schema,
+            capture,
+            shadow,
+            audiences,
+            clients,
+            calls,
+            validators,
+            notices,
+        };
+        server.schema.refresh(world);
+        server
+    }
+
+    /// The tick that the next `send` ends. It wraps.
+    pub fn tick(&self) -> u32 {
+        self.now as u32
+    }
+
+    /// Begins a connection, in place of any with this id. The transport must not pass on the packets
+    /// of an earlier one.
+    pub fn connect(&mut self, client: ClientId) {
+        let budget = self.config.budget.clamp(MIN_BUDGET, MAX_BUDGET);
+        let connection =
+            Box::new(Connection::new(client, self.config.interest.clone(), budget, self.now));
+        if let Some(mut old) = self.clients.insert(client, connection) {
+            old.end(Reason::Closed("the client has connected again".into()));
+            report_end(&mut old, &mut self.notices);
+        }
+    }
+
+    /// Ends a connection. The next few `send`s tell the client why.
+    pub fn disconnect(&mut self, client: ClientId, why: &str) {
+        if let Some(connection) = self.connection(client) {
+            connection.end(Reason::Closed(why.into()));
+        }
+    }
+
+    /// Whether `send` still has packets for a client, as it does for a while after the connection's end.
+    /// Once it has none, the transport can let go.
+    pub fn is_in_touch(&self, client: ClientId) -> bool {
+        self.clients.contains_key(&client)
+    }
+
+    /// The clients that have joined and not left, in order.
+    pub fn clients(&self) -> impl Iterator<Item = ClientId> {
+        self.clients.values().filter(|it| it.is_playing()).map(|it| it.id)
+    }
+
+    fn connection(&mut self, client: ClientId) -> Option<&mut Connection> {
+        self.clients.get_mut(&client).map(|it| &mut **it).filter(|it| it.ending.is_none())
+    }
+
+    /// Chooses what a client sees, from the next `send` on.
+    pub fn set_interest(&mut self, client: ClientId, interest: Interest) {
+        if let Some(connection) = self.connection(client) {
+            connection.filter.set(interest);
+        }
+    }
+
+    /// Limits the bytes of a client's packets in each tick, to between 256 and 1 MiB.
+    /// [`Priority`](crate::Priority) decides what has to wait.
+    pub fn set_budget(&mut self, client: ClientId, bytes: usize) {
+        if let Some(connection) = self.connection(client) {
+            connection.budget = bytes.clamp(MIN_BUDGET, MAX_BUDGET);
+        }
+    }
+
+    /// Hands an entity's `T` to a client, and takes it from any other. What that client's game writes to
+    /// it then comes here, and goes on to the others. A write by the server overrules the client's.
+    ///
+    /// The grant ends with the connection, and when the entity is no longer replicated.
+    ///
+    /// # Panics
+    /// If `T` is not replicated.
+    #[track_caller]
+    pub fn grant<T: Component>(&mut self, entity: Entity, client: ClientId) {
+        let (number, now) = (self.number::<T>(), self.now);
+        for connection in self.clients.values_mut() {
+            match connection.id == client {
+                true => connection.grants.give(entity, number, now),
+                false => connection.grants.take_back(entity, number, now),
+            }
+        }
+    }
+
+    /// Takes an entity's `T` back from whichever client has it.
+    ///
+    /// # Panics
+    /// If `T` is not replicated.
+    #[track_caller]
+    pub fn revoke<T: Component>(&mut self, entity: Entity) {
+        let (number, now) = (self.number::<T>(), self.now);
+        self.clients.values_mut().for_each(|it| it.grants.take_back(entity, number, now));
+    }
+
+    /// Has each granted write of a `T` checked before it is made, in place of any earlier check.
+    ///
+    /// # Panics
+    /// If `T` is not replicated.
+    #[track_caller]
+    pub fn validate<T: Component>(
+        &mut self,
+        mut is_valid: impl FnMut(&World, ClientId, Entity, &T) -> bool + Send + Sync + 'static,
+    ) {
+        let validator: Validator = Box::new(move |world, client, entity, value| {
+            value.downcast_ref().is_some_and(|value| is_valid(world, client, entity, value))
+        });
+        self.validators.insert(self.number::<T>(), validator);
+    }
+
+    #[track_caller]
+    fn number<T: Component>(&self) -> usize {
+        let Some(number) = self.schema.component(TypeId::of::<T>()) else {
+            panic!(
+                "the server does not replicate `{}`. Give it `#[turnstile(saved, with(replicated))]`, \
+                 and register it before the server's last `new`, `update` or `send`",
+                type_name::<T>()
+            )
+        };
+        number
+    }
+
+    /// A client's round trip, loss and bytes.
+    pub fn traffic(&self, client: ClientId) -> Option<Traffic> {
+        self.clients.get(&client).map(|it| self.schema.traffic(&it.link))
+    }
+
+    /// Whether a client has acknowledged all that it should see, as of the last `send`. It looks at
+    /// every entity in view.
+    pub fn is_caught_up(&self, client: ClientId) -> bool {
+        self.clients
+            .get(&client)
+            .is_some_and(|it| it.is_playing() && it.is_caught_up((&self.schema, &self.shadow)))
+    }
+
+    /// Takes a packet. One that breaks the protocol or a limit ends that client's connection.
+    pub fn receive(&mut self, client: ClientId, packet: &[u8]) {
+        let now = self.now;
+        if let Some(connection) = self.connection(client)
+            && let Err(reason) = connection.receive(packet, now)
+        {
+            connection.end(reason);
+        }
+    }
+
+    /// Puts the clients' inputs, writes, events and calls into the world, and reports what has happened.
+    pub fn update(&mut self, world: &mut World) -> Vec<Notice> {
+        let Self { schema, shadow, calls, validators, notices, clients, .. } = self;
+        let (now, timeout) = (self.now, self.config.timeout_ticks);
+        schema.refresh(world);
+        schema.input().into_iter().for_each(|ops| (ops.begin)(world, now as u32, false));
+        let mut incoming = Incoming { world, schema, shadow, calls, validators, notices, now };
+        for client in clients.values_mut() {
+            let is_late = !client.has_joined && now - client.connected > timeout.into();
+            if is_late || client.link.silent_ticks > timeout {
+                client.end(Reason::TimedOut);
+            }
+            if client.ending.is_none()
+                && let Err(reason) = incoming.take_from(client)
+            {
+                client.end(reason);
+            }
+            report_end(client, incoming.notices);
+        }
+        calls.expire(world, schema, now, |peer| {
+            matches!(peer, Peer::Client(id) if clients.get(&id).is_some_and(|it| it.is_playing()))
+        });
+        take(notices)
+    }
+
+    /// Ends the tick. `emit` gets each client's packets, of which there is at least one.
+    ///
+    /// # Panics
+    /// If a value refuses to be serialized, or the [`Outbox`] holds a type that has not been declared.
+    pub fn send(&mut self, world: &mut World, mut emit: impl FnMut(ClientId, &[u8])) {
+        let now = self.now;
+        self.schema.refresh(world);
+        self.capture.run(world, &mut self.schema, &mut self.shadow, now);
+        self.audiences.refresh(world);
+        let letters = mail::seal_letters(world, (&self.schema, &self.shadow), &mut self.calls, now);
+
+        let (priorities, keys) = (&world.read_storage(), &world.read_storage());
+        let sources = Sources { schema: &self.schema, shadow: &self.shadow, priorities, keys, now };
+        let serve = |client: &mut &mut Connection| {
+            if client.is_playing() {
+                client.follow(&sources, &self.audiences, &letters);
+            }
+            client.write_packets(&sources);
+        };
+        let mut clients = Vec::from_iter(self.clients.values_mut().map(|it| &mut **it));
+        match clients.iter().map(|it| it.link.out.len() + CLIENT_COST).sum() {
+            ..PARALLEL_BYTES => clients.iter_mut().for_each(serve),
+            _ => clients.par_iter_mut().for_each(serve),
+        }
+
+        let mut oversized = Vec::new();
+        for client in clients {
+            client.link.finish(|packet| emit(client.id, packet));
+            oversized.append(&mut client.records.oversized);
+        }
+        oversized.sort_unstable();
+        oversized.dedup();
+        let entities = oversized.into_iter().map(|row| self.shadow.occupants[row as usize].handle);
+        self.notices.extend(entities.map(Notice::TooLarge));
+        self.clients.retain(|_, client| {
+            let is_over = client.ending.as_ref().is_some_and(|it| it.1 >= FAREWELL_TICKS);
+            !(is_over && client.is_reported)
+        });
+        self.now += 1;
+    }
+}
+
+fn report_end(client: &mut Connection, notices: &mut Vec<Notice>) {
+    if let Some((reason, _)) = &client.ending
+        && !std::mem::replace(&mut client.is_reported, true)
+    {
+        notices.push(Notice::Left(client.id, reason.clone()));
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let clients = Vec::from_iter(self.clients());
+        f.debug_struct("Server").field("tick", &self.tick()).field("clients", &clients).finish()
+    }
+}

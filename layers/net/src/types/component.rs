@@ -1,0 +1,174 @@
+//! The column of a component.
+
+use std::{any::Any, marker::PhantomData, sync::Mutex};
+
+use turnstile_ecs::{AccessMut, ChangeReader, JournalReader, Portable, prelude::*};
+
+use super::column::{Collector, Column, Finding, put_mapped, translate};
+use crate::{
+    reason::Reason,
+    rows::{Mask, row_of, row_of_index, split, word_of},
+    wire::{MapHandle, Reader, record::Presence},
+};
+
+/// How a `T` travels.
+pub(super) trait Encoding<T>: 'static {
+    type Wire: Portable;
+    fn put(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>);
+    fn restore(wire: Self::Wire) -> T;
+}
+
+pub(super) struct Itself;
+
+impl<T: Portable> Encoding<T> for Itself {
+    type Wire = T;
+
+    #[inline]
+    fn put(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>) {
+        put_mapped(out, value, map);
+    }
+
+    #[inline]
+    fn restore(wire: T) -> T {
+        wire
+    }
+}
+
+pub(super) struct Converted<W>(PhantomData<W>);
+
+impl<T, W: Portable + for<'a> From<&'a T> + Into<T> + 'static> Encoding<T> for Converted<W> {
+    type Wire = W;
+
+    #[inline]
+    fn put(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>) {
+        put_mapped(out, &W::from(value), map);
+    }
+
+    #[inline]
+    fn restore(wire: W) -> T {
+        wire.into()
+    }
+}
+
+type Staged<T> = Vec<(Entity, Presence, Option<T>)>;
+
+pub(super) struct Components<T, E> {
+    words: JournalReader,
+    rows: ChangeReader<T>,
+    disabled: Mask,
+    /// The lock is never taken. It spares `T` from being `Sync`.
+    staged: Mutex<Staged<T>>,
+    encoding: PhantomData<fn() -> E>,
+}
+
+impl<T, E> Default for Components<T, E> {
+    fn default() -> Self {
+        let (words, rows, disabled, staged, encoding) = Default::default();
+        Self { words, rows, disabled, staged, encoding }
+    }
+}
+
+impl<T, E> Components<T, E> {
+    #[inline]
+    fn staged(&mut self) -> &mut Staged<T> {
+        self.staged.get_mut().expect("it is never locked")
+    }
+}
+
+impl<T: Component + Send, E: Encoding<T>> Column for Components<T, E> {
+    fn set_up(&self, world: &mut World) {
+        <ReadStorage<T> as SystemData>::setup(world);
+    }
+
+    fn survey(&mut self, world: &World, found: &mut Vec<Finding>) -> bool {
+        let (entities, storage) = (world.entities(), world.read_storage::<T>());
+        let touched = self.words.read(&storage);
+        if touched.words().next().is_none() {
+            return !touched.is_restart();
+        }
+        self.disabled.clear();
+        for ((), entity, _) in (touched, &entities, storage.disabled()).join() {
+            self.disabled.add(row_of(entity));
+        }
+        let written = self.rows.read_if_watched(&storage);
+        let mut reshaped = touched.reshaped_words().peekable();
+        for indices in touched.words() {
+            let (word, _) = split(row_of_index(indices.start));
+            let (enabled, disabled) = (word_of(storage.mask(), word), self.disabled.word(word));
+            let written = written.as_ref().map_or(enabled, |it| word_of(it.changed.mask(), word));
+            let filled = reshaped.next_if_eq(&indices).map(|_| enabled | disabled);
+            // Change detection takes a disabled component as absent, so those are all compared.
+            found.push(Finding { word, filled, suspects: written | disabled });
+        }
+        !touched.is_restart()
+    }
+
+    fn encode(&self, world: &World, collector: &mut dyn Collector) {
+        let (entities, storage) = (world.entities(), world.read_storage::<T>());
+        let (mut disabled, mut bytes) = (storage.disabled().lend_join(), Vec::new());
+        while let Some(entity) = collector.next_entity() {
+            let (presence, value) = match storage.get(entity) {
+                None => (Presence::Disabled, disabled.get(entity, &entities)),
+                enabled => (Presence::Enabled, enabled),
+            };
+            bytes.clear();
+            if let Some(value) = value {
+                E::put(&mut bytes, value, &mut |handle| collector.map(handle));
+            }
+            collector.put(value.map_or(Presence::Absent, |_| presence), &bytes);
+        }
+    }
+
+    fn translate(&self, bytes: &[u8], map: MapHandle<'_>, out: &mut Vec<u8>) -> bool {
+        translate::<E::Wire>(bytes, map, out)
+    }
+
+    fn stage(
+        &mut self,
+        target: Option<Entity>,
+        presence: Presence,
+        reader: &mut Reader<'_>,
+        map: MapHandle<'_>,
+    ) -> Result<(), Reason> {
+        let wire = if presence == Presence::Absent { None } else { Some(reader.mapped(map)?) };
+        if let Some(entity) = target {
+            self.staged().push((entity, presence, wire.map(E::restore)));
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, world: &mut World) {
+        if self.staged().is_empty() {
+            return;
+        }
+        let mut storage = world.write_storage::<T>();
+        for (entity, presence, value) in self.staged().drain(..) {
+            let Some(value) = value else {
+                storage.remove(entity);
+                continue;
+            };
+            let unplaced = match storage.get_mut(entity) {
+                Some(mut old) => {
+                    *old.access_mut() = value;
+                    None
+                }
+                None => Some(value),
+            };
+            if let Some(value) = unplaced {
+                // It fails only if the game has deleted the replica.
+                _ = storage.insert(entity, value);
+                storage.enable(entity);
+            }
+            if presence == Presence::Disabled {
+                storage.disable(entity);
+            }
+        }
+    }
+
+    fn vet(&mut self, is_valid: &mut dyn FnMut(&dyn Any) -> bool) -> bool {
+        let is_refused = |(_, _, value): &mut (_, _, Option<T>)| {
+            !value.as_ref().is_some_and(|value| is_valid(value))
+        };
+        self.staged().pop_if(is_refused).is_none()
+    }
+}

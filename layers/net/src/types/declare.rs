@@ -1,0 +1,164 @@
+//! The functions that a type's declaration is passed through.
+
+use std::any::{TypeId, type_name};
+
+use turnstile_ecs::{
+    AsEvent, AsRelation, AsResource, Component, Declaration, Event, Portable, Relation, Resource,
+};
+
+use super::{
+    Carrier, Role,
+    component::{Components, Converted, Itself},
+    letters::{InputOps, LetterOps},
+    relation::Relations,
+    resource::Resources,
+};
+use crate::{
+    outbox::Call,
+    smoothing::{Interpolate, Smoother},
+    wire::fingerprint,
+};
+
+/// What is attached to a type that travels.
+pub(super) struct Declared {
+    pub id: TypeId,
+    pub rust_name: &'static str,
+    pub role: Role,
+    pub fingerprint: fn() -> u32,
+    pub carrier: fn() -> Carrier,
+}
+
+impl Declared {
+    fn new<T: 'static>(role: Role, fingerprint: fn() -> u32, carrier: fn() -> Carrier) -> Self {
+        Self { id: TypeId::of::<T>(), rust_name: type_name::<T>(), role, fingerprint, carrier }
+    }
+}
+
+pub(super) struct OwnerOnly(pub TypeId);
+
+pub(super) struct Interpolated(pub TypeId, pub Smoother);
+
+/// Has a component replicated, whatever its storage. An entity is replicated while it is awake, and
+/// has such a component or a replicated link.
+///
+/// The type needs a stable name, which `saved` and `name = ".."` each give it.
+///
+/// ```
+/// # use serde::{Deserialize, Serialize};
+/// # use turnstile_ecs::prelude::*;
+/// use turnstile_net::replicated;
+///
+/// #[derive(Component, Clone, Serialize, Deserialize)]
+/// #[turnstile(saved, with(replicated))]
+/// struct Health(u32);
+///
+/// // Another crate's type:
+/// # let mut world = World::new();
+/// world.declare::<Foreign<String>>(|it| replicated(it.saved("Label")));
+/// ```
+pub fn replicated<T: Component + Portable + Send>(declaration: Declaration<T>) -> Declaration<T> {
+    let carrier = || Carrier::Column(Box::new(Components::<T, Itself>::default()));
+    declaration.attach(Declared::new::<T>(Role::Component, fingerprint::<T>, carrier))
+}
+
+/// [`replicated`], where a `W` travels in place of the component. A write that leaves the `W` as it
+/// was is not sent.
+///
+/// ```
+/// # use serde::{Deserialize, Serialize};
+/// # use turnstile_ecs::prelude::*;
+/// use turnstile_net::replicated_as;
+///
+/// #[derive(Component, Clone, Serialize, Deserialize)]
+/// #[turnstile(saved, with(replicated_as::<_, Centimetres>))]
+/// struct Height(f32);
+///
+/// #[derive(Serialize, Deserialize)]
+/// struct Centimetres(i16);
+///
+/// impl From<&Height> for Centimetres {
+///     fn from(height: &Height) -> Self {
+///         Self((height.0 * 100.0).round() as i16)
+///     }
+/// }
+///
+/// impl From<Centimetres> for Height {
+///     fn from(height: Centimetres) -> Self {
+///         Self(f32::from(height.0) / 100.0)
+///     }
+/// }
+/// ```
+pub fn replicated_as<T, W>(declaration: Declaration<T>) -> Declaration<T>
+where
+    T: Component + Send,
+    W: Portable + for<'a> From<&'a T> + Into<T> + 'static,
+{
+    let carrier = || Carrier::Column(Box::new(Components::<T, Converted<W>>::default()));
+    declaration.attach(Declared::new::<T>(Role::Component, fingerprint::<W>, carrier))
+}
+
+/// Has a replicated component sent only to its entity's [`Owner`](crate::Owner), as in
+/// `#[turnstile(saved, with(replicated, owner_only))]`.
+pub fn owner_only<T: Component>(declaration: Declaration<T>) -> Declaration<T> {
+    declaration.attach(OwnerOnly(TypeId::of::<T>()))
+}
+
+/// Has a client keep a [`Smoothed`](crate::Smoothed) beside a replicated component, as in
+/// `#[turnstile(saved, with(replicated, interpolated))]`.
+pub fn interpolated<T: Component + Interpolate>(declaration: Declaration<T>) -> Declaration<T> {
+    declaration.attach(Interpolated(TypeId::of::<T>(), Smoother::of::<T>()))
+}
+
+/// Has a resource replicated to every client: `world.declare_resource::<Score>(|it|
+/// replicated_resource(it.saved("Score")))`. It is encoded at each tick, and sent if that differs.
+pub fn replicated_resource<T: Resource + Portable>(
+    declaration: Declaration<T, AsResource>,
+) -> Declaration<T, AsResource> {
+    let carrier = || Carrier::Column(Box::new(Resources::<T>::default()));
+    declaration.attach(Declared::new::<T>(Role::Resource, fingerprint::<T>, carrier))
+}
+
+/// Has a relation replicated: `world.declare_relation::<ChildOf>(|it|
+/// replicated_relation(it.saved("ChildOf")))`.
+///
+/// A client gets the links whose ends it both sees. The order of a target's sources is not sent.
+pub fn replicated_relation<R: Relation + Portable>(
+    declaration: Declaration<R, AsRelation>,
+) -> Declaration<R, AsRelation> {
+    let carrier = || Carrier::Column(Box::new(Relations::<R>::default()));
+    let layout = || fingerprint::<R>() ^ u32::from(R::MANY_TARGETS);
+    declaration.attach(Declared::new::<R>(Role::Relation, layout, carrier))
+}
+
+/// Lets an event be [sent](crate::Outbox::send) in either direction, to arrive once and in order:
+/// `world.declare_event::<Chat>(|it| reliable(it.stable_name("Chat")))`.
+pub fn reliable<E: Event + Portable>(
+    declaration: Declaration<E, AsEvent>,
+) -> Declaration<E, AsEvent> {
+    let carrier = || Carrier::Letter(LetterOps::of_event::<E>());
+    declaration.attach(Declared::new::<E>(Role::Reliable, fingerprint::<E>, carrier))
+}
+
+/// As [`reliable`], but the event arrives at most once, in any order, and delays no reliable one.
+pub fn unreliable<E: Event + Portable>(
+    declaration: Declaration<E, AsEvent>,
+) -> Declaration<E, AsEvent> {
+    let carrier = || Carrier::Letter(LetterOps::of_event::<E>());
+    declaration.attach(Declared::new::<E>(Role::Unreliable, fingerprint::<E>, carrier))
+}
+
+/// Lets a [`Call`] be [made](crate::Outbox::call) in either direction:
+/// `world.declare_event::<Buy>(|it| callable(it.stable_name("Buy")))`.
+pub fn callable<C: Call>(declaration: Declaration<C, AsEvent>) -> Declaration<C, AsEvent> {
+    let carrier = || Carrier::Letter(LetterOps::of_call::<C>());
+    let layout = || fingerprint::<C>() ^ fingerprint::<C::Reply>().rotate_left(1);
+    declaration.attach(Declared::new::<C>(Role::Call, layout, carrier))
+}
+
+/// Makes a type the game's one input, which clients [predict](crate::Client::predict) with and
+/// systems find in [`Inputs`](crate::Inputs):
+/// `world.declare_event::<Steer>(|it| input(it.stable_name("Steer")))`.
+pub fn input<I: Event + Portable>(declaration: Declaration<I, AsEvent>) -> Declaration<I, AsEvent> {
+    let carrier = || Carrier::Input(InputOps::of::<I>());
+    declaration.attach(Declared::new::<I>(Role::Input, fingerprint::<I>, carrier))
+}

@@ -1,0 +1,100 @@
+//! The list of its types that each side sends, and what the other makes of it.
+
+use super::{Role, Schema, Type};
+use crate::{
+    limits::{MAX_NAME_BYTES, MAX_TYPES},
+    reason::Reason,
+    wire::{Reader, message, put_bytes, put_number},
+};
+
+const PROTOCOL: u64 = 1;
+/// By [`Role`].
+const NOUNS: [&str; 7] =
+    ["component", "resource", "relation", "reliable event", "unreliable event", "call", "input"];
+const NAMED_DIFFERENCES: usize = 8;
+
+struct Entry {
+    name: String,
+    role: usize,
+    is_owner_only: bool,
+    fingerprint: u64,
+}
+
+impl Entry {
+    fn is(&self, own: &Type) -> bool {
+        self.role == own.role as usize && self.name == own.name
+    }
+}
+
+/// The other side's types, by its numbers.
+#[derive(Default)]
+pub(crate) struct Manifest {
+    entries: Vec<Entry>,
+    own_numbers: Vec<Option<usize>>,
+}
+
+impl Manifest {
+    /// The message that lists a schema's types.
+    pub fn write(schema: &Schema) -> Vec<u8> {
+        let mut out = vec![message::TYPES];
+        put_number(&mut out, PROTOCOL);
+        put_number(&mut out, schema.types.len() as u64);
+        for it in &schema.types {
+            put_bytes(&mut out, it.name.as_bytes());
+            out.extend([it.role as u8, it.is_owner_only.into()]);
+            put_number(&mut out, it.fingerprint.into());
+        }
+        out
+    }
+
+    pub fn read(reader: &mut Reader<'_>, schema: &Schema) -> Result<Self, Reason> {
+        if reader.number()? != PROTOCOL {
+            return Err(Reason::TypesDiffer("turnstile-net has another protocol there".into()));
+        }
+        let entries = (0..reader.at_most(MAX_TYPES)?).map(|_| {
+            let name = String::from_utf8_lossy(reader.bytes(MAX_NAME_BYTES)?);
+            Ok(Entry {
+                name: name.replace(char::is_control, " "),
+                role: reader.at_most(Role::Input as usize)?,
+                is_owner_only: reader.byte()? != 0,
+                fingerprint: reader.number()?,
+            })
+        });
+        let mut manifest = Self { entries: entries.collect::<Result<_, _>>()?, ..Self::default() };
+        manifest.resolve(schema);
+        Ok(manifest)
+    }
+
+    /// Call it when the schema has grown.
+    pub fn resolve(&mut self, schema: &Schema) {
+        let find = |entry: &Entry| schema.types.iter().position(|own| entry.is(own));
+        self.own_numbers = self.entries.iter().map(find).collect();
+    }
+
+    /// This side's number for one of the other's.
+    pub fn own_number(&self, theirs: u64) -> Option<usize> {
+        *self.own_numbers.get(usize::try_from(theirs).ok()?)?
+    }
+
+    /// How a client's types differ from the server's, if they do.
+    pub fn difference(&self, server: &Schema) -> Option<String> {
+        let mut found = Vec::new();
+        for own in &server.types {
+            let how = match self.entries.iter().find(|entry| entry.is(own)) {
+                None => "is only on the server",
+                Some(it) if it.fingerprint != own.fingerprint.into() => "has other fields",
+                Some(it) if it.is_owner_only != own.is_owner_only => "is owner-only on one side",
+                Some(_) => continue,
+            };
+            found.push(format!("{} `{}` {how}", NOUNS[own.role as usize], own.name));
+        }
+        for (it, _) in self.entries.iter().zip(&self.own_numbers).filter(|(_, own)| own.is_none()) {
+            found.push(format!("{} `{}` is only on the client", NOUNS[it.role], it.name));
+        }
+        if let Some(more @ 1..) = found.len().checked_sub(NAMED_DIFFERENCES) {
+            found.truncate(NAMED_DIFFERENCES);
+            found.push(format!("and {more} more"));
+        }
+        (!found.is_empty()).then(|| found.join(", "))
+    }
+}

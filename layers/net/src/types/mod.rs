@@ -1,0 +1,167 @@
+//! The types that travel, as one side numbers them.
+
+mod column;
+mod component;
+mod declare;
+mod letters;
+mod manifest;
+mod post;
+mod relation;
+mod resource;
+
+use std::any::TypeId;
+
+use turnstile_ecs::{World, WorldOps};
+
+pub use self::declare::{
+    callable, input, interpolated, owner_only, reliable, replicated, replicated_as,
+    replicated_relation, replicated_resource, unreliable,
+};
+pub(crate) use self::{
+    column::{Collector, Column},
+    letters::InputOps,
+    manifest::Manifest,
+    post::{Calls, Sealed},
+};
+use self::{
+    declare::{Declared, Interpolated, OwnerOnly},
+    letters::LetterOps,
+};
+use crate::{
+    limits::{MAX_NAME_BYTES, MAX_TYPES},
+    link::{Link, Traffic},
+    smoothing::Smoother,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Component,
+    Resource,
+    Relation,
+    Reliable,
+    Unreliable,
+    Call,
+    Input,
+}
+
+pub(crate) enum Carrier {
+    Column(Box<dyn Column>),
+    Letter(LetterOps),
+    Input(InputOps),
+}
+
+pub(crate) struct Type {
+    pub id: TypeId,
+    pub name: &'static str,
+    pub role: Role,
+    pub is_owner_only: bool,
+    pub smoother: Option<Smoother>,
+    fingerprint: u32,
+    carrier: Carrier,
+}
+
+impl Type {
+    pub fn is_of_entities(&self) -> bool {
+        matches!(self.role, Role::Component | Role::Relation)
+    }
+
+    pub fn column(&self) -> Option<&dyn Column> {
+        if let Carrier::Column(column) = &self.carrier { Some(&**column) } else { None }
+    }
+
+    #[inline]
+    pub fn column_mut(&mut self) -> Option<&mut dyn Column> {
+        if let Carrier::Column(column) = &mut self.carrier { Some(&mut **column) } else { None }
+    }
+}
+
+/// A type's number is its place in `types`. The list only grows, so a number never changes.
+#[derive(Default)]
+pub(crate) struct Schema {
+    pub types: Vec<Type>,
+    /// How many attachments the world had when it was last looked at.
+    pub version: usize,
+}
+
+impl Schema {
+    /// Takes in what has been declared since the last call.
+    pub fn refresh(&mut self, world: &mut World) {
+        let version = world.attached::<Declared>().count()
+            + world.attached::<OwnerOnly>().count()
+            + world.attached::<Interpolated>().count();
+        if std::mem::replace(&mut self.version, version) == version {
+            return;
+        }
+        for (name, declared) in Vec::from_iter(world.attached::<Declared>()) {
+            if self.number(declared.id, |role| role == declared.role).is_none() {
+                self.add(world, name, &declared);
+            }
+        }
+        for (_, only) in world.attached::<OwnerOnly>() {
+            self.component(only.0).into_iter().for_each(|it| self.types[it].is_owner_only = true);
+        }
+        for (_, blended) in Vec::from_iter(world.attached::<Interpolated>()) {
+            (blended.1.set_up)(world);
+            let number = self.component(blended.0);
+            number.into_iter().for_each(|it| self.types[it].smoother = Some(blended.1));
+        }
+    }
+
+    fn add(&mut self, world: &mut World, name: Option<&'static str>, declared: &Declared) {
+        let Declared { id, rust_name, role, fingerprint, carrier } = *declared;
+        let Some(name) = name.filter(|name| name.len() <= MAX_NAME_BYTES) else {
+            panic!(
+                "`{rust_name}` cannot be sent, since it has no stable name of at most {MAX_NAME_BYTES} \
+                 bytes. Declare it `saved`, or give it `#[turnstile(name = \"..\")]` or `stable_name`"
+            )
+        };
+        assert!(
+            self.types.len() < MAX_TYPES,
+            "`{name}` is one over the limit of {MAX_TYPES} types"
+        );
+        assert!(
+            role != Role::Input || self.input().is_none(),
+            "`{name}` is a second type of input, but a game has one. Put both in one struct"
+        );
+        let (fingerprint, carrier) = (fingerprint(), carrier());
+        match &carrier {
+            Carrier::Column(column) => column.set_up(world),
+            Carrier::Letter(LetterOps { set_up, .. }) | Carrier::Input(InputOps { set_up, .. }) => {
+                set_up(world);
+            }
+        }
+        let (is_owner_only, smoother) = (false, None);
+        self.types.push(Type { id, name, role, is_owner_only, smoother, fingerprint, carrier });
+    }
+
+    pub fn number(&self, id: TypeId, has_role: impl Fn(Role) -> bool) -> Option<usize> {
+        self.types.iter().position(|it| it.id == id && has_role(it.role))
+    }
+
+    pub fn component(&self, id: TypeId) -> Option<usize> {
+        self.number(id, |role| role == Role::Component)
+    }
+
+    /// The caller knows that the number is a column's.
+    #[inline]
+    pub fn column(&mut self, number: usize) -> &mut dyn Column {
+        self.types[number].column_mut().expect("the role has been checked")
+    }
+
+    pub fn input(&self) -> Option<InputOps> {
+        self.types.iter().find_map(|it| match it.carrier {
+            Carrier::Input(ops) => Some(ops),
+            _ => None,
+        })
+    }
+
+    pub fn flush(&mut self, world: &mut World) {
+        self.types.iter_mut().filter_map(Type::column_mut).for_each(|it| it.flush(world));
+    }
+
+    pub fn traffic(&self, link: &Link) -> Traffic {
+        let bytes = link.bytes_by_type.iter().copied().chain(std::iter::repeat(0));
+        let bytes_by_type = self.types.iter().map(|it| it.name).zip(bytes).collect();
+        Traffic { bytes_by_type, ..link.traffic.clone() }
+    }
+}

@@ -1,0 +1,72 @@
+//! The column of a resource.
+
+use turnstile_ecs::{Entity, Portable, Resource, World};
+
+use super::column::{Collector, Column, Finding, put_mapped, translate};
+use crate::{
+    reason::Reason,
+    rows::{RESOURCES, split},
+    wire::{MapHandle, Reader, record::Presence},
+};
+
+pub(super) struct Resources<T> {
+    was_present: bool,
+    /// The inner `None` is a removal.
+    staged: Option<Option<T>>,
+}
+
+impl<T> Default for Resources<T> {
+    fn default() -> Self {
+        Self { was_present: false, staged: None }
+    }
+}
+
+impl<T: Resource + Portable> Column for Resources<T> {
+    fn set_up(&self, _: &mut World) {}
+
+    fn survey(&mut self, world: &World, found: &mut Vec<Finding>) -> bool {
+        let ((word, bit), is_present) = (split(RESOURCES), world.has_value::<T>());
+        let has_flipped = std::mem::replace(&mut self.was_present, is_present) != is_present;
+        let filled = has_flipped.then_some(if is_present { bit } else { 0 });
+        found.push(Finding { word, filled, suspects: bit });
+        true
+    }
+
+    fn encode(&self, world: &World, collector: &mut dyn Collector) {
+        while collector.next_entity().is_some() {
+            let Some(value) = world.try_fetch::<T>() else {
+                collector.put(Presence::Absent, &[]);
+                continue;
+            };
+            let mut bytes = Vec::new();
+            put_mapped(&mut bytes, &*value, &mut |handle| collector.map(handle));
+            collector.put(Presence::Enabled, &bytes);
+        }
+    }
+
+    fn translate(&self, bytes: &[u8], map: MapHandle<'_>, out: &mut Vec<u8>) -> bool {
+        translate::<T>(bytes, map, out)
+    }
+
+    fn stage(
+        &mut self,
+        target: Option<Entity>,
+        presence: Presence,
+        reader: &mut Reader<'_>,
+        map: MapHandle<'_>,
+    ) -> Result<(), Reason> {
+        let value = if presence == Presence::Absent { None } else { Some(reader.mapped(map)?) };
+        if target.is_some() {
+            self.staged = Some(value);
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self, world: &mut World) {
+        match self.staged.take() {
+            Some(Some(value)) => world.insert(value),
+            Some(None) => _ = world.remove::<T>(),
+            None => {}
+        }
+    }
+}
