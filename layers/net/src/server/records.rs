@@ -122,7 +122,8 @@ impl Records {
         let count = due.len();
         if count > 0 {
             // Ascending rows are shorter, so they are ranked only if some may have to wait.
-            self.packer.is_ranked = self.recent_cost.is_none_or(|cost| count * (2 * cost + 4) > left);
+            self.packer.is_ranked =
+                self.recent_cost.is_none_or(|cost| count * (2 * cost + 4) > left);
             match self.packer.is_ranked {
                 true => self.write_ranked(sources, to, &mut due),
                 false => self.write_ascending(sources, to, &mut due),
@@ -132,12 +133,7 @@ impl Records {
         to.view.due = due;
     }
 
-    fn write_ascending(
-        &mut self,
-        sources: &Sources<'_>,
-        to: &mut Recipient<'_>,
-        due: &mut Mask,
-    ) {
+    fn write_ascending(&mut self, sources: &Sources<'_>, to: &mut Recipient<'_>, due: &mut Mask) {
         for (word, mut rows) in Vec::from_iter(due.words()) {
             let state = &mut to.view.words[word];
             let mut ordinary = sources.shadow.changed.word(word) & !state.reset;
@@ -175,12 +171,7 @@ impl Records {
 
     /// A row's claim is its priority times the ticks since its last record. That grows until it is
     /// sent, and the first in rank always fits, so none starves.
-    fn write_ranked(
-        &mut self,
-        sources: &Sources<'_>,
-        to: &mut Recipient<'_>,
-        due: &mut Mask,
-    ) {
+    fn write_ranked(&mut self, sources: &Sources<'_>, to: &mut Recipient<'_>, due: &mut Mask) {
         let claim = |row: Row| {
             let entity = sources.shadow.occupants[row as usize].handle;
             let priority = match row == RESOURCES || to.view.owned.contains(row) {

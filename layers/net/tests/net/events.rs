@@ -1,0 +1,138 @@
+//! Events and calls.
+
+use turnstile_ecs::prelude::*;
+use turnstile_net::*;
+
+use crate::support::*;
+
+#[test]
+fn they_arrive_as_ordinary_events_with_their_sender() {
+    fn echo(chats: EventReader<Received<Chat>>, mut outbox: Write<Outbox>) {
+        for Received { sender, event, .. } in &chats {
+            let Peer::Client(id) = *sender else { panic!() };
+            outbox.send(To::AllBut(id), event.clone());
+        }
+    }
+
+    let mut net = Net::new(3);
+    let mut schedule = Schedule::builder().add(Stage::Update, echo).build().unwrap();
+    let mut ears =
+        Vec::from_iter(net.players.iter_mut().map(|it| listen::<Received<Chat>>(&mut it.world)));
+    net.world.spawn(name(1));
+    net.players[1].world.spawn_batch([Health(0); 70]);
+    net.run(2);
+    let orc = net.players[0].find(1);
+    outbox(&mut net.players[0].world).send(To::Server, Chat("look".into(), orc));
+    (0..3).for_each(|_| net.tick_with(|world| schedule.run(world).unwrap(), |_| ()));
+    for (player, hear) in net.players.iter().zip(&mut ears) {
+        let heard = Vec::from_iter(hear(&player.world).into_iter().map(|it| (it.sender, it.event)));
+        let expected = (Peer::Server, Chat("look".into(), player.find(1)));
+        assert_eq!(heard, Vec::from_iter((player.id != FIRST).then_some(expected)));
+    }
+}
+
+#[test]
+fn over_a_bad_link_they_keep_their_promises() {
+    let mut net = Net::new(1);
+    net.players[0].set_link(conditions(0.5, 0.3, 2, 6));
+    let mut chats = listen::<Received<Chat>>(&mut net.players[0].world);
+    let mut sparks = listen::<Received<Spark>>(&mut net.players[0].world);
+    let mut replies = listen::<Received<Chat>>(&mut net.world);
+    let (mut chatted, mut sparked, mut replied) = (Vec::new(), Vec::new(), Vec::new());
+    for tick in 0..500 {
+        if tick < 100 {
+            let born = Some(net.world.spawn(name(tick)));
+            outbox(&mut net.world).send(To::Client(FIRST), Chat(tick.to_string(), born));
+            outbox(&mut net.world).send(To::Clients(vec![FIRST]), Spark(tick, born));
+            outbox(&mut net.players[0].world)
+                .send(To::Server, Chat("y".repeat(20 * tick as usize), None));
+        }
+        net.run(1);
+        let world = &net.players[0].world;
+        let checked = |number: u32, entity: Option<Entity>| {
+            assert_eq!(
+                get(world, entity.unwrap()),
+                Some(name(number)),
+                "it came before its entity"
+            );
+            number
+        };
+        chatted
+            .extend(chats(world).iter().map(|it| checked(it.event.0.parse().unwrap(), it.event.1)));
+        sparked.extend(sparks(world).iter().map(|it| checked(it.event.0, it.event.1)));
+        replied.extend(replies(&net.world).iter().map(|it| it.event.0.len() as u32 / 20));
+    }
+    assert!(chatted.into_iter().eq(0..100) && replied.into_iter().eq(0..100));
+    sparked.sort_unstable();
+    assert!((20..90).contains(&sparked.len()) && sparked.is_sorted_by(|a, b| a < b), "{sparked:?}");
+}
+
+#[test]
+fn an_event_can_name_an_entity_that_its_tick_deleted() {
+    let mut net = Net::new(2);
+    net.server.set_interest(SECOND, Interest::Rooms(vec![]));
+    let mut ears =
+        Vec::from_iter(net.players.iter_mut().map(|it| listen::<Received<Chat>>(&mut it.world)));
+    let orc = net.world.spawn(name(1));
+    net.settle();
+    let replica = net.players[0].find(1);
+    net.world.delete_entity(orc).unwrap();
+    outbox(&mut net.world).send(To::All, Chat("died".into(), Some(orc)));
+    net.run(2);
+    assert_eq!(ears[0](&net.players[0].world)[0].event.1, replica);
+    assert_eq!(ears[1](&net.players[1].world), []);
+}
+
+#[test]
+fn a_client_cannot_name_what_it_does_not_see() {
+    let mut net = Net::new(1);
+    let mut heard = listen::<Received<Chat>>(&mut net.world);
+    net.world.spawn(name(1));
+    net.run(2);
+    let (stale, own) = (net.players[0].find(1), Some(net.players[0].world.spawn(())));
+    net.server.set_interest(FIRST, Interest::Rooms(vec![]));
+    net.players[0].down.conditions.loss = 1.0;
+    for entity in [stale, own] {
+        outbox(&mut net.players[0].world).send(To::Server, Chat(String::new(), entity));
+    }
+    net.run(2);
+    assert!(heard(&net.world).iter().map(|it| it.event.1).eq([Some(NOBODY); 2]));
+}
+
+#[test]
+fn each_call_ends_once() {
+    let mut net = Net::new(1);
+    let mut asked = listen::<Asked<Double>>(&mut net.world);
+    let mut answers = listen::<Answered<Double>>(&mut net.players[0].world);
+    let [quick, slow] =
+        [1, 2].map(|it| outbox(&mut net.players[0].world).call(Peer::Server, Double(it), 10));
+    net.run(2);
+    let calls = asked(&net.world);
+    assert_eq!(calls[0].sender, Peer::Client(FIRST));
+    (0..2).for_each(|_| outbox(&mut net.world).reply(&calls[0], calls[0].request.0 * 2));
+    net.run(12);
+    outbox(&mut net.world).reply(&calls[1], 4);
+    net.run(3);
+    let answers = answers(&net.players[0].world).into_iter().map(|it| (it.id, it.reply));
+    assert!(answers.eq([(quick, Ok(2)), (slow, Err(CallError::TimedOut))]));
+}
+
+#[test]
+fn a_server_can_call_a_client() {
+    let mut net = Net::new(2);
+    let mut asked = listen::<Asked<Double>>(&mut net.players[0].world);
+    let mut answers = listen::<Answered<Double>>(&mut net.world);
+    for id in [FIRST, SECOND] {
+        outbox(&mut net.world).call(Peer::Client(id), Double(21), 100);
+    }
+    net.run(1);
+    let call = asked(&net.players[0].world).remove(0);
+    outbox(&mut net.players[0].world).reply(&call, 42);
+    net.run(2);
+    net.server.disconnect(SECOND, "bye");
+    net.run(1);
+    assert!(
+        answers(&net.world).iter().map(|it| it.reply).eq([Ok(42), Err(CallError::Disconnected)])
+    );
+    assert_eq!(net.players[1].client.status(), &Status::Ended(Reason::Closed("bye".into())));
+}

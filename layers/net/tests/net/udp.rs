@@ -1,0 +1,71 @@
+//! Real sockets, on loopback.
+
+use std::{net::UdpSocket, thread::sleep, time::Duration};
+
+use turnstile_ecs::prelude::*;
+use turnstile_net::*;
+
+use crate::support::*;
+
+#[test]
+fn only_a_client_with_a_token_gets_the_world() {
+    let (key, mut world) = (ServerKey::generate(), new_world());
+    let mut server = Server::new(&mut world, ServerConfig::default());
+    let mut socket = UdpServer::bind(UdpConfig::default(), &key).unwrap();
+    assert!(socket.address().ip().is_loopback());
+    world.spawn_batch((0..500).map(name));
+
+    // A relay shows what is on the wire. The token names it, and the server accepts that name.
+    let relay = UdpSocket::bind("127.0.0.1:0").unwrap();
+    relay.set_nonblocking(true).unwrap();
+    let (mut config, inner) = (UdpConfig::default(), socket.address());
+    (config.address, config.public_address) = (inner, Some(relay.local_addr().unwrap()));
+    drop(socket);
+    socket = UdpServer::bind(config, &key).unwrap();
+
+    let token = Token::from_bytes(&key.token(ClientId(7), socket.address()).to_bytes()).unwrap();
+    let (mut link, mut seen) = (UdpClient::connect(token).unwrap(), new_world());
+    let mut client = Client::new(&mut seen, ClientConfig::default());
+    let mut stranger = UdpClient::connect_unsecured(inner).unwrap();
+    let (mut client_address, mut buffer, mut notices) = (None, [0; 2000], Vec::new());
+    for _ in 0..20_000 {
+        while let Ok((len, from)) = relay.recv_from(&mut buffer) {
+            assert!(len <= 1200 && buffer[..len].windows(6).all(|it| it != b"NAME\x01\0"));
+            let to = if from == inner { client_address.unwrap() } else { inner };
+            client_address = client_address.or(Some(from));
+            relay.send_to(&buffer[..len], to).unwrap();
+            // Damaged copies, with every length of sequence number, must be ignored.
+            for prefix in (0..16).map(|length| length << 4 | 5).filter(|_| notices.len() == 1) {
+                let mut damaged = [0xff; 26];
+                damaged[0] = prefix;
+                relay.send_to(&damaged[..if len % 2 == 0 { 18 } else { 26 }], to).unwrap();
+            }
+        }
+        socket.receive(&mut server).unwrap();
+        notices.extend(server.update(&mut world));
+        server.send(&mut world, |id, packet| socket.send(id, packet));
+        _ = stranger.receive(|_| panic!("a stranger got a packet"));
+        link.receive(|packet| client.receive(packet)).unwrap();
+        if link.is_connected() {
+            client.update(&mut seen);
+            client.send(&mut seen, |packet| link.send(packet));
+        }
+        if server.is_caught_up(ClientId(7)) {
+            break;
+        }
+        sleep(Duration::from_millis(2));
+    }
+    assert_eq!(
+        (seen.read_storage::<Name>().count(), notices),
+        (500, vec![Notice::Joined(ClientId(7))])
+    );
+    assert!(!stranger.is_connected());
+}
+
+#[test]
+fn bad_settings_and_tokens_are_errors() {
+    let mut config = UdpConfig::default();
+    config.max_clients = 2000;
+    assert!(UdpServer::bind_unsecured(config).unwrap_err().to_string().contains("1024 at most"));
+    assert!(Token::from_bytes(&[0; 50]).is_err());
+}
