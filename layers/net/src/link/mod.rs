@@ -189,12 +189,12 @@ impl Link {
         while let Some(sent) = self.log.get_mut((self.judged - self.oldest) as usize)
             && (sent.is_acknowledged || now - sent.tick > patience || self.judged < kept)
         {
-            take(&mut sent.stream).iter().for_each(|it| self.outgoing.lose(it));
-            lost(sent.tick, &take(&mut sent.rows));
+            sent.stream.iter().for_each(|it| self.outgoing.lose(it));
+            lost(sent.tick, &sent.rows);
             self.traffic.loss += (f32::from(!sent.is_acknowledged) - self.traffic.loss) / 64.0;
             self.judged += 1;
         }
-        // A lost packet stays for a while, since a late acknowledgement corrects the round trip.
+        // A lost packet stays for a while, since its acknowledgement may only be late.
         while self.oldest < self.judged
             && let sent = &self.log[0]
             && (sent.is_acknowledged || now - sent.tick > MAX_ROUND_TRIP || self.oldest < kept)

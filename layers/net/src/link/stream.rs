@@ -72,7 +72,8 @@ impl Outgoing {
     }
 
     pub(super) fn lose(&mut self, offsets: &Range<u64>) {
-        self.part(offsets).for_each(|(_, progress)| *progress = Progress::Due);
+        let in_flight = self.part(offsets).filter(|it| it.1 == Progress::InFlight);
+        in_flight.for_each(|(_, progress)| *progress = Progress::Due);
         self.cursor = self.cursor.min(offsets.start);
     }
 }
