@@ -20,6 +20,9 @@ use crate::{
     },
 };
 
+/// It bounds the memory that a burst of packets can take.
+const MOST_STAGED: usize = 4096;
+
 /// What the server last said of an entity that the client owns.
 #[derive(Default)]
 pub(super) struct Confirmed {
@@ -63,11 +66,16 @@ pub(super) struct Mirror {
     pub predicts: bool,
     /// For each interpolated type, who has had news of it, and at which tick.
     pub samples: Vec<Vec<(Entity, u64)>>,
+    /// The time that interpolation shows.
+    pub shown: f64,
+    /// How many values have been staged since the last flush.
+    staged: usize,
 }
 
 impl Mirror {
     pub fn new(max_index: u32) -> Self {
-        let (schema, manifest, id, owned, grants, predicts, samples) = Default::default();
+        let (schema, manifest, id, owned, grants, predicts, samples, shown, staged) =
+            Default::default();
         Self {
             schema,
             manifest,
@@ -77,6 +85,8 @@ impl Mirror {
             grants,
             predicts,
             samples,
+            shown,
+            staged,
         }
     }
 
@@ -89,6 +99,9 @@ impl Mirror {
     ) -> Result<(), Reason> {
         let (mut shape, mut next_row) = (None, 0);
         while !reader.is_empty() {
+            if self.staged > MOST_STAGED {
+                self.flush(world);
+            }
             let head = reader.at_most(2 * END as usize)?;
             let row = next_row + (head >> 1) as Row;
             next_row = if is_ascending { row + 1 } else { 0 };
@@ -172,6 +185,7 @@ impl Mirror {
         target: Option<Entity>,
         tick: u64,
     ) -> Result<(), Reason> {
+        self.staged += 1;
         if let Some(entity) = target.filter(|_| self.schema.types[number].smoother.is_some()) {
             self.samples[number].push((entity, tick));
         }
@@ -330,6 +344,13 @@ impl Mirror {
     /// Writes what has been staged, and deletes the replicas that have ended.
     pub fn flush(&mut self, world: &mut World) {
         self.schema.flush(world);
+        self.staged = 0;
+        for (it, news) in self.schema.types.iter().zip(&mut self.samples) {
+            if let Some(smoother) = it.smoother.filter(|_| !news.is_empty()) {
+                (smoother.sample)(world, news, self.shown);
+                news.clear();
+            }
+        }
         let mut doomed = Vec::new();
         for (row, local) in take(&mut self.replicas.doomed) {
             let entry = self.replicas.get(row);

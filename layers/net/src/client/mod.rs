@@ -175,6 +175,7 @@ impl Client {
     /// Puts what has come into the world: spawns, writes, deletions, events and calls.
     pub fn update(&mut self, world: &mut World) {
         self.refresh(world);
+        self.mirror.shown = self.shown_time() + 1.0;
         for packet in take(&mut self.arrived) {
             if !self.has_ended()
                 && let Err(reason) = self.read_packet(world, &packet)
@@ -186,13 +187,6 @@ impl Client {
             self.end(Reason::TimedOut);
         }
         self.mirror.flush(world);
-        let shown = self.shown_time();
-        for (it, news) in self.mirror.schema.types.iter().zip(&mut self.mirror.samples) {
-            if let Some(smoother) = it.smoother.filter(|_| !news.is_empty()) {
-                (smoother.sample)(world, news, shown + 1.0);
-                news.clear();
-            }
-        }
         self.clock.tick();
         let is_open = !self.has_ended();
         self.calls

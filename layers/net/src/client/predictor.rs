@@ -6,6 +6,7 @@ use turnstile_ecs::{Selection, Snapshot, SnapshotError, prelude::*};
 
 use super::{
     mirror::{Confirmed, Mirror, unmatched},
+    replicas::Entry,
     values::{Values, values_of},
 };
 use crate::{
@@ -169,12 +170,14 @@ impl Predictor {
         let unborn = Vec::from_iter(self.births.iter().filter(is_later).map(|(&entity, _)| entity));
         let replicas = world.read_storage::<Replica>();
         let unborn = Vec::from_iter(unborn.into_iter().filter(|&it| !replicas.contains(it)));
+        drop(replicas);
+        mirror.delete(world, &unborn);
+        self.births.retain(|_, birth| *birth <= start);
+        revive(world, mirror, self.frames.iter().chain(&later).rev());
         let owners = world.read_storage::<Owner>();
         let restored =
             Vec::from_iter(later[0].values.keys().copied().filter(|&it| owners.contains(it)));
-        drop((replicas, owners));
-        mirror.delete(world, &unborn);
-        self.births.retain(|_, birth| *birth <= start);
+        drop(owners);
         later[0]
             .snapshot
             .restore_part(world, &Selection::default().entities(restored.iter().copied()))?;
@@ -255,7 +258,20 @@ fn granted_values(world: &World, mirror: &Mirror) -> Vec<(Row, Values)> {
     rows.map(values).collect()
 }
 
-/// Makes an owned entity what the server has said. If the prediction has deleted it, it gets a new replica.
+/// Brings back, under their old handles, the replicas that the prediction has deleted and the server has not.
+fn revive<'a>(world: &mut World, mirror: &Mirror, frames: impl Iterator<Item = &'a Frame> + Clone) {
+    for &row in mirror.owned.keys() {
+        let Entry { local, incarnation, .. } = *mirror.replicas.get(row);
+        if !world.is_alive(local)
+            && let Some(frame) = frames.clone().find(|frame| frame.snapshot.contains(local))
+            && frame.snapshot.restore_part(world, &Selection::default().entities([local])).is_ok()
+        {
+            _ = world.insert_bundle(local, Replica { row, incarnation });
+        }
+    }
+}
+
+/// Makes an owned entity what the server has said. One that could not be revived gets a new replica.
 fn confirm(world: &mut World, mirror: &mut Mirror, row: Row) {
     let (Ok(entry), Some(id)) = (mirror.replicas.entry(row), mirror.id) else { return };
     let is_new = !world.is_alive(entry.local);

@@ -122,6 +122,18 @@ fn what_the_server_never_did_is_undone() {
 }
 
 #[test]
+fn a_deletion_that_was_wrongly_predicted_is_undone() {
+    let (mut net, _) = hero_over(conditions(0.0, 0.0, 4, 0));
+    let shot = net.world.spawn((name(2), Owner(FIRST), Place(0.0), Health(25)));
+    net.world.spawn((name(3), Target(shot)));
+    play(&mut net, 22, Steer::default);
+    assert_eq!(shots(&net), []);
+    set(&net.world, shot, Health(100));
+    play(&mut net, 8, Steer::default);
+    assert_eq!(net.players[0].get(3), Some(Target(net.players[0].find(2).unwrap())));
+}
+
+#[test]
 fn redundancy_hides_a_lost_input() {
     let ((mut net, _), mut input) = (hero_over(conditions(0.0, 0.0, 2, 0)), random(1));
     for tick in 0..90 {
