@@ -23,6 +23,8 @@ pub struct Goal {
 pub enum Metric {
     Time,
     PeakMemory,
+    /// What one iteration sends.
+    Bytes,
 }
 
 #[derive(Clone, Copy)]

@@ -6,6 +6,7 @@ use crate::{
         Twin,
     },
     case::{Case, Goal, Metric, Slice, Target},
+    net::{Match, Side},
     population::{Kind, Mix, Population},
     work::{
         Delivery, Executor, Feature, Hasher, Join, Moving, Prefab, Reactor, Sending, Shape,
@@ -42,6 +43,7 @@ pub fn all() -> Vec<Case> {
         gameplay,
         rollback,
         specs_only,
+        replication,
         tickets,
         game,
         sizes,
@@ -234,6 +236,37 @@ fn rollback() -> Vec<Case> {
         save("save/100k", MILLION / 10),
         save("save/1m", MILLION),
     ]
+}
+
+fn replication() -> Vec<Case> {
+    let all = Match {
+        entities: 10_000,
+        clients: 32,
+        rooms: 1,
+        percent_changing: 100,
+        is_watched: true,
+        timed: Side::Server,
+    };
+    let rooms = Match { entities: 100_000, clients: 100, rooms: 100, percent_changing: 10, ..all };
+    let mut cases = Vec::new();
+    for (name, game, target) in [
+        ("all", all, 0.5),
+        ("1%", Match { percent_changing: 1, ..all }, 0.1),
+        ("rooms", rooms, 0.1),
+        ("client", Match { clients: 1, timed: Side::Client, ..all }, 0.7),
+    ] {
+        let (ours, target_bytes) = (Turnstile, Some(Target::AtMost(0.9)));
+        let bytes = Goal { ours, rivals: &[Bevy], metric: Metric::Bytes, target: target_bytes };
+        let case = Case::new(format!("net/{name}"), Work::Replicate(game));
+        cases.push(case.goal(ours, &[Bevy], target).with(bytes));
+        let plain = Work::Replicate(Match { is_watched: false, ..game });
+        cases.push(Case::new(format!("net/plain-{name}"), plain).goal(ours, &[Bevy], None));
+    }
+    let crowd = Case::new("net/1000-clients", Work::Replicate(Match { clients: 1000, ..rooms }));
+    let bytes = Goal { ours: Turnstile, rivals: &[], metric: Metric::Bytes, target: None };
+    cases.push(crowd.goal(Turnstile, &[], None).with(bytes));
+    // Most of an iteration is the other side's, and not timed.
+    cases.into_iter().map(|case| case.sliced(Slice::Counted { warm_up: 1, timed: 2 })).collect()
 }
 
 fn specs_only() -> Vec<Case> {

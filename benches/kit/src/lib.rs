@@ -10,6 +10,7 @@ pub mod frames;
 pub mod gameplay;
 mod harness;
 pub mod kernels;
+pub mod net;
 pub mod population;
 pub mod random;
 pub mod rollback;

@@ -7,12 +7,20 @@ use std::{
 };
 
 /// Runs so many iterations, and says how long their timed parts took.
-pub struct Routine(Box<dyn FnMut(usize) -> Duration>);
+pub struct Routine {
+    run: Box<dyn FnMut(usize) -> Duration>,
+    /// In one iteration.
+    pub(crate) bytes_sent: Option<f64>,
+}
 
 impl Routine {
+    fn new(run: Box<dyn FnMut(usize) -> Duration>) -> Self {
+        Self { run, bytes_sent: None }
+    }
+
     /// Work that leaves its world fit for the next iteration.
     pub fn repeat(mut run: impl FnMut() + 'static) -> Self {
-        Self(Box::new(move |iterations| {
+        Self::new(Box::new(move |iterations| {
             // An opaque call keeps the compiler from merging iterations.
             let run: &mut dyn FnMut() = black_box(&mut run);
             let start = Instant::now();
@@ -33,7 +41,7 @@ impl Routine {
             run(black_box(&mut state));
             start.elapsed()
         };
-        Self(Box::new(move |iterations| (0..iterations).map(|_| once()).sum()))
+        Self::new(Box::new(move |iterations| (0..iterations).map(|_| once()).sum()))
     }
 
     /// Work that needs new state each time. Making and dropping the state are not timed.
@@ -52,12 +60,12 @@ impl Routine {
         // Leaked, as its thread's end would drop the routine while the process exits.
         let pool = Box::leak(Box::new(pool));
         pool.install(|| RESIDENT.set(Some(build())));
-        Self(Box::new(move |iterations| {
+        Self::new(Box::new(move |iterations| {
             pool.install(|| RESIDENT.with_borrow_mut(|it| it.as_mut().unwrap().run(iterations)))
         }))
     }
 
     pub(crate) fn run(&mut self, iterations: usize) -> Duration {
-        (self.0)(iterations)
+        (self.run)(iterations)
     }
 }

@@ -76,6 +76,8 @@ pub enum Work {
     KeepIndexUp,
     /// Make [`BATCH`] entities of four components from a template, beside doing so from bundles.
     Instantiate(Prefab),
+    /// One tick of replication, on the server or on its client.
+    Replicate(crate::net::Match),
     /// Take a snapshot and restore an earlier one, after some components were written.
     Rewind(Written),
     /// Save so many entities in postcard, and load them into an empty world.

@@ -11,6 +11,8 @@ mod ggrs;
 mod hash_map;
 mod hecs;
 mod legion;
+#[cfg(feature = "replicon")]
+mod replicon;
 mod shipyard;
 mod slices;
 #[path = "../../shared/specs_api/mod.rs"]
@@ -32,6 +34,8 @@ pub fn enter(work: Work) -> Vec<Entry> {
         vecs::enter(work),
         #[cfg(feature = "ggrs")]
         ggrs::enter(work),
+        #[cfg(feature = "replicon")]
+        replicon::enter(work),
     ]
     .into_iter()
     .flatten()

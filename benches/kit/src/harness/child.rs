@@ -32,6 +32,7 @@ pub fn time(case: &Case, entries: &[Entry], process: usize, seconds: f64) -> Res
 }
 
 /// For each contestant, the peak bytes of a process of its own, or nothing where that is unknown.
+/// For one that sends bytes, it is those.
 pub fn weigh(case: &Case, entries: &[&Entry]) -> Result<Vec<Vec<f64>>> {
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let mut peaks = Vec::new();
@@ -87,18 +88,21 @@ pub fn perform(task: Task, case: &Case, mut entries: Vec<Entry>, seconds: f64) -
             run_each(entries, iterations);
         }
         Task::Weigh => {
-            run_each(entries, WEIGHED_ITERATIONS);
-            peak_memory().inspect(|bytes| println!("{bytes}"));
+            let sent = run_each(entries, WEIGHED_ITERATIONS);
+            sent.or_else(peak_memory).inspect(|bytes| println!("{bytes}"));
         }
         Task::Report | Task::List => unreachable!("the parent does these"),
     }
     Ok(())
 }
 
-fn run_each(entries: Vec<Entry>, iterations: usize) {
-    for entry in entries {
-        (entry.build)().run(iterations);
-    }
+/// Returns the bytes that the last one sends, if it sends any.
+fn run_each(entries: Vec<Entry>, iterations: usize) -> Option<f64> {
+    entries.into_iter().fold(None, |_, entry| {
+        let mut routine = (entry.build)();
+        routine.run(iterations);
+        routine.bytes_sent
+    })
 }
 
 fn start_pool(threads: Option<usize>) -> Result<()> {

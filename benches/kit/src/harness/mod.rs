@@ -135,10 +135,11 @@ fn measure<'a>(case: &'a Case, entries: &'a [Entry], options: &Options) -> Resul
             outcome.record(entry, Metric::Time, samples);
         }
     }
-    let weighed: Vec<_> =
-        entries.iter().filter(|entry| case.needs(entry.library, Metric::PeakMemory)).collect();
-    for (entry, peak) in weighed.iter().zip(child::weigh(case, &weighed)?) {
-        outcome.record(entry, Metric::PeakMemory, peak);
+    for metric in [Metric::PeakMemory, Metric::Bytes] {
+        let weighed: Vec<_> = entries.iter().filter(|it| case.needs(it.library, metric)).collect();
+        for (entry, bytes) in weighed.iter().zip(child::weigh(case, &weighed)?) {
+            outcome.record(entry, metric, bytes);
+        }
     }
     Ok(outcome)
 }

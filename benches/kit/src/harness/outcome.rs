@@ -67,6 +67,7 @@ impl<'a> Outcome<'a> {
         let released = self.best(goal.ours.released().as_slice(), goal.metric);
         let note = match (goal.metric, goal.ours) {
             (Metric::PeakMemory, _) => "peak memory",
+            (Metric::Bytes, _) => "bytes",
             (Metric::Time, Library::Compat) => "specs API",
             (Metric::Time, _) => "own API",
         };

@@ -28,7 +28,9 @@ pub fn render(outcomes: &[Outcome]) -> String {
     let has_release = rows.iter().any(|row| row.now_over_released.is_some());
     let columns = if has_release { &COLUMNS[..] } else { &COLUMNS[..RELEASE_COLUMNS] };
     let fields = outcomes.iter().flat_map(|outcome| {
-        [Metric::Time, Metric::PeakMemory].into_iter().filter_map(|metric| field(outcome, metric))
+        [Metric::Time, Metric::PeakMemory, Metric::Bytes]
+            .into_iter()
+            .filter_map(|metric| field(outcome, metric))
     });
     [
         table(columns, rows.iter().map(cells)),
@@ -88,7 +90,11 @@ fn field(outcome: &Outcome, metric: Metric) -> Option<Vec<String>> {
         }
     };
     let texts: Vec<_> = scores.into_iter().map(describe).collect();
-    let note = if metric == Metric::PeakMemory { " (peak memory)" } else { "" };
+    let note = match metric {
+        Metric::Time => "",
+        Metric::PeakMemory => " (peak memory)",
+        Metric::Bytes => " (bytes)",
+    };
     (!texts.is_empty()).then(|| vec![format!("{}{note}", outcome.case.name), texts.join(", ")])
 }
 
@@ -96,6 +102,7 @@ fn figure(value: f64, metric: Metric) -> String {
     match metric {
         Metric::Time => time(value),
         Metric::PeakMemory => format!("{} MB", rounded(value / 1e6)),
+        Metric::Bytes => format!("{} kB", rounded(value / 1e3)),
     }
 }
 

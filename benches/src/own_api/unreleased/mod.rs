@@ -5,6 +5,8 @@ mod events;
 mod gameplay;
 mod groups;
 mod journal;
+#[cfg(feature = "net")]
+mod net;
 #[cfg(feature = "rollback")]
 mod rollback;
 mod spawner;
@@ -42,6 +44,8 @@ pub fn enter(work: Work) -> Vec<Entry> {
             Turnstile.entry("turnstile", move || journal::drained(population, style)),
             Reference.entry("turnstile-plain", move || journal::off(population, style)),
         ],
+        #[cfg(feature = "net")]
+        Work::Replicate(game) => only(move || net::routine(game)),
         #[cfg(feature = "structure")]
         Work::SpawnDeleteBySpawner => only(spawner::spawn_delete),
         #[cfg(feature = "systems")]
