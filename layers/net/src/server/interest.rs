@@ -2,6 +2,11 @@
 
 use turnstile_ecs::{JournalReader, hibitset::BitSetLike, prelude::*};
 
+#[cfg(feature = "scene")]
+use super::{
+    near::{Near, Surroundings},
+    shadow::Shadow,
+};
 use crate::{
     components::{ClientId, Owner, Room, SeenByAll},
     rows::{Mask, RESOURCES, Row, row_of_index, split},
@@ -20,6 +25,17 @@ pub enum Interest {
     Rooms(Vec<u32>),
     /// Those with these indices, whoever has them. Set it again when it changes.
     Mask(BitSet),
+    /// Those whose `Bounds` are near an entity's, by the scene layer's index. While that entity has no
+    /// `Bounds`, none is near.
+    #[cfg(feature = "scene")]
+    Near {
+        /// Distances are from the centre of its `Bounds`. It need not be replicated.
+        centre: Entity,
+        /// An entity comes into view within this distance.
+        enter: f32,
+        /// It stays until it is beyond this one, so that it does not flicker at the edge.
+        leave: f32,
+    },
 }
 
 /// The rows that have each value of a component, by word.
@@ -100,6 +116,9 @@ enum Rule {
 /// One client's interest.
 pub(super) struct Filter {
     rule: Rule,
+    /// If so, the rule is the rows that were last found near.
+    #[cfg(feature = "scene")]
+    pub near: Option<Near>,
     /// The *words* for which the answer may have changed, since the interest has.
     pub doubtful: Mask,
     /// Whether that is all of them.
@@ -108,20 +127,44 @@ pub(super) struct Filter {
 
 impl Filter {
     pub fn new(interest: Interest) -> Self {
-        let mut filter = Self { rule: Rule::All, doubtful: Mask::default(), is_new: true };
+        let mut filter = Self {
+            rule: Rule::All,
+            #[cfg(feature = "scene")]
+            near: None,
+            doubtful: Mask::default(),
+            is_new: true,
+        };
         filter.set(interest);
         filter
     }
 
     pub fn set(&mut self, interest: Interest) {
-        self.set_rule(match interest {
+        #[cfg(feature = "scene")]
+        let was_near = self.near.take().is_some();
+        let rule = match interest {
+            #[cfg(feature = "scene")]
+            Interest::Near { centre, enter, leave } => {
+                self.near = Some(Near { centre, enter, leave });
+                if was_near {
+                    return;
+                }
+                Rule::Rows(Mask::default())
+            }
             Interest::All => Rule::All,
             Interest::Rooms(mut rooms) => {
                 rooms.sort_unstable();
                 Rule::Rooms(rooms)
             }
             Interest::Mask(indices) => Rule::Rows(rows_of(&indices)),
-        });
+        };
+        self.set_rule(rule);
+    }
+
+    #[cfg(feature = "scene")]
+    pub fn look_around(&mut self, surroundings: &Surroundings<'_>, shadow: &Shadow) {
+        if let (Some(near), Rule::Rows(before)) = (self.near, &self.rule) {
+            self.set_rule(Rule::Rows(surroundings.rows(near, before, shadow)));
+        }
     }
 
     fn set_rule(&mut self, rule: Rule) {

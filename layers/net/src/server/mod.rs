@@ -7,6 +7,8 @@ mod grants;
 mod incoming;
 mod interest;
 mod mail;
+#[cfg(feature = "scene")]
+mod near;
 mod notice;
 mod records;
 mod shadow;
@@ -93,6 +95,8 @@ impl Server {
     pub fn new(world: &mut World, config: ServerConfig) -> Self {
         components::register(world);
         Capture::register(world);
+        #[cfg(feature = "scene")]
+        world.register::<turnstile_scene::Bounds>();
         Outbox::register(world);
         let (schema, capture, shadow, audiences, clients, calls, validators, notices) =
             Default::default();
@@ -283,8 +287,15 @@ impl Server {
 
         let (priorities, keys) = (&world.read_storage(), &world.read_storage());
         let sources = Sources { schema: &self.schema, shadow: &self.shadow, priorities, keys, now };
+        #[cfg(feature = "scene")]
+        let bounds =
+            self.clients.values().any(|it| it.filter.near.is_some()).then(|| world.read_storage());
+        #[cfg(feature = "scene")]
+        let surroundings = bounds.as_ref().map(near::Surroundings::new);
         let serve = |client: &mut &mut Connection| {
             if client.is_playing() {
+                #[cfg(feature = "scene")]
+                surroundings.iter().for_each(|it| client.filter.look_around(it, sources.shadow));
                 client.follow(&sources, &self.audiences, &letters);
             }
             client.write_packets(&sources);

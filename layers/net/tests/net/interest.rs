@@ -2,6 +2,7 @@
 
 use turnstile_ecs::{ChildOf, Link, prelude::*};
 use turnstile_net::*;
+use turnstile_scene::Bounds;
 
 use crate::support::*;
 
@@ -60,4 +61,31 @@ fn owner_only_components_follow_the_owner() {
     net.run(1);
     assert_eq!(purses(&net), [None, Some(Purse(9))]);
     assert_eq!([0, 1].map(|it| net.players[it].get(1)), [None, Some(Owner(SECOND))]);
+}
+
+#[test]
+fn by_distance_an_entity_enters_close_and_leaves_far() {
+    let at = |x| Bounds::around([x, 0.0, 0.0], [0.0; 3]);
+    let mut net = Net::new(1);
+    let (camera, bird) = (net.world.spawn(at(0.0)), net.world.spawn((name(1), at(99.0))));
+    for (x, is_seen) in
+        [(15.0, false), (9.0, true), (15.0, true), (21.0, false), (15.0, false), (9.0, true)]
+    {
+        // Setting it again forgets nothing.
+        net.server.set_interest(FIRST, Interest::Near { centre: camera, enter: 10.0, leave: 20.0 });
+        set(&net.world, bird, at(x));
+        net.run(1);
+        assert_eq!(net.players[0].find(1).is_some(), is_seen, "at {x}");
+    }
+    // The next owner of its index starts outside.
+    net.world.delete_entity(bird).unwrap();
+    net.world.spawn((name(2), at(15.0)));
+    net.run(1);
+    assert_eq!(net.players[0].replicas(), 0);
+    set(&net.world, camera, at(14.0));
+    net.run(1);
+    assert!(net.players[0].find(2).is_some());
+    net.world.delete_entity(camera).unwrap();
+    net.run(1);
+    assert_eq!(net.players[0].replicas(), 0);
 }

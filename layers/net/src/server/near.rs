@@ -1,0 +1,48 @@
+//! Interest by distance.
+
+use turnstile_ecs::prelude::*;
+use turnstile_scene::{Bounds, Hits, SpatialIndex};
+
+use super::shadow::Shadow;
+use crate::rows::{Mask, row_of_index};
+
+#[derive(Clone, Copy)]
+pub(super) struct Near {
+    pub centre: Entity,
+    pub enter: f32,
+    pub leave: f32,
+}
+
+/// The index, brought up to date once for all clients.
+pub(super) struct Surroundings<'a> {
+    bounds: &'a ReadStorage<'a, Bounds>,
+    index: SpatialIndex<'a>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(bounds: &'a ReadStorage<'a, Bounds>) -> Self {
+        Self { bounds, index: SpatialIndex::of(bounds) }
+    }
+
+    /// The rows that are near now, given those that were.
+    pub fn rows(
+        &self,
+        Near { centre, enter, leave }: Near,
+        before: &Mask,
+        shadow: &Shadow,
+    ) -> Mask {
+        let (mut rows, mut hits) = (Mask::default(), Hits::default());
+        let Some(centre) = self.bounds.get(centre).map(Bounds::centre) else { return rows };
+        self.index.in_sphere(centre, leave.max(enter), &mut hits);
+        for index in hits.indices() {
+            let (row, entities) = (row_of_index(index), self.bounds.fetched_entities());
+            let is_close = |it: &Bounds| it.distance_to(centre) <= enter;
+            if before.contains(row) && !shadow.born.contains(row)
+                || self.bounds.get(entities.entity(index)).is_some_and(is_close)
+            {
+                rows.add(row);
+            }
+        }
+        rows
+    }
+}
