@@ -4,7 +4,7 @@
 //! and the row is sent whole. The client then takes the server's values, and its writes from the old
 //! epoch are dropped, so both sides go on from one value.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use turnstile_ecs::Entity;
 
@@ -32,8 +32,8 @@ impl Grants {
         if grant.entity != entity {
             *grant = new();
         }
-        if !grant.types.contains_key(&number) {
-            grant.types.insert(number, None);
+        if let Entry::Vacant(entry) = grant.types.entry(number) {
+            entry.insert(None);
             grant.epoch = now;
         }
         grant.made = now;
