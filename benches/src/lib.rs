@@ -17,6 +17,8 @@
 extern crate compat as specs;
 
 pub mod own_api;
+#[cfg(feature = "scene")]
+mod scene;
 #[path = "../shared/specs_api/mod.rs"]
 pub mod specs_api;
 
@@ -26,5 +28,7 @@ use bench_kit::{Entry, Library, Work};
 pub fn enter(work: Work) -> Vec<Entry> {
     let mut entries = specs_api::enter(work, Library::Compat, "compat");
     entries.extend(own_api::enter(work));
+    #[cfg(feature = "scene")]
+    entries.extend(scene::enter(work));
     entries
 }

@@ -2,12 +2,13 @@
 
 use crate::{
     Library::{
-        self, Bevy, Compat, Hecs, Legion, Reference, ReleasedReference, Shipyard, Specs, Turnstile,
-        Twin,
+        self, Bevy, Compat, Hecs, Legion, Parry, Reference, ReleasedReference, Rstar, Shipyard,
+        Specs, Turnstile, Twin,
     },
     case::{Case, Goal, Metric, Slice, Target},
     net::{Match, Side},
     population::{Kind, Mix, Population},
+    scene::{self, Layout, Scatter, Search, Task},
     work::{
         Delivery, Executor, Feature, Hasher, Join, Moving, Prefab, Reactor, Sending, Shape,
         SpecsOnly, Storage, Style, Tree, Work, Written,
@@ -42,6 +43,7 @@ pub fn all() -> Vec<Case> {
         systems,
         gameplay,
         rollback,
+        scene,
         specs_only,
         replication,
         tickets,
@@ -267,6 +269,43 @@ fn replication() -> Vec<Case> {
     cases.push(crowd.goal(Turnstile, &[], None).with(bytes));
     // Most of an iteration is the other side's, and not timed.
     cases.into_iter().map(|case| case.sliced(Slice::Counted { warm_up: 1, timed: 2 })).collect()
+}
+
+fn scene() -> Vec<Case> {
+    const TREES: &[Library] = &[Parry, Rstar];
+    let tasks: [(_, _, &[Library], _); 9] = [
+        ("box-half", Task::Mark(scene::Shape::Box, 50), &[Reference], 1.2),
+        ("frustum-half", Task::Mark(scene::Shape::Frustum, 50), &[Reference], 1.2),
+        ("box-1%", Task::Mark(scene::Shape::Box, 1), &[Reference], 0.15),
+        ("frustum-1%", Task::Mark(scene::Shape::Frustum, 1), &[Reference], 0.15),
+        ("small-boxes", Task::Search(Search::Boxes), TREES, 1.0),
+        ("rays", Task::Search(Search::Rays), TREES, 1.0),
+        ("nearest", Task::Search(Search::Nearest), TREES, 1.0),
+        ("frame", Task::Search(Search::Frame), TREES, 0.5),
+        ("pairs", Task::Pairs, &[Parry], 0.8),
+    ];
+    let mut cases = Vec::new();
+    for (size, count) in [("10k", 10_000), ("100k", 100_000), ("1m", MILLION)] {
+        for (spread, scatter) in [("uniform", Scatter::Uniform), ("clustered", Scatter::Clustered)]
+        {
+            for (name, task, rivals, target) in tasks {
+                let slice = match task {
+                    Task::Mark(_, 1) if count < 100_000 => continue,
+                    Task::Search(Search::Frame) | Task::Pairs => match count {
+                        10_000 => Slice::Counted { warm_up: 1, timed: 4 },
+                        _ => Slice::Counted { warm_up: 0, timed: 1 },
+                    },
+                    _ => Slice::Calibrated,
+                };
+                let work = Work::Scene(Layout { count, scatter }, task);
+                let case = Case::new(format!("scene/{size}-{spread}-{name}"), work);
+                cases.push(case.sliced(slice).goal(Turnstile, rivals, target));
+            }
+        }
+    }
+    let idle = Work::Scene(Layout { count: MILLION, scatter: Scatter::Uniform }, Task::Idle);
+    cases.push(Case::new("scene/1m-idle", idle).goal(Turnstile, &[Reference], 2.0));
+    cases
 }
 
 fn specs_only() -> Vec<Case> {

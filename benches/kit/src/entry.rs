@@ -21,6 +21,8 @@ pub enum Library {
     Hecs,
     Legion,
     Shipyard,
+    Parry,
+    Rstar,
 }
 
 /// A contestant. A library may enter several, and is judged by its fastest.

@@ -15,6 +15,7 @@ pub mod population;
 pub mod random;
 pub mod rollback;
 mod routine;
+pub mod scene;
 pub mod work;
 
 pub use entry::{Enter, Entry, Library};

@@ -1,6 +1,6 @@
 //! The pieces of work, described without reference to any library.
 
-use crate::population::Population;
+use crate::{population::Population, scene};
 
 /// Entities touched by one iteration of a structural change.
 pub const BATCH: usize = 10_000;
@@ -82,6 +82,8 @@ pub enum Work {
     Rewind(Written),
     /// Save so many entities in postcard, and load them into an empty world.
     SaveAndLoad(usize),
+    /// Spatial queries.
+    Scene(scene::Layout, scene::Task),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

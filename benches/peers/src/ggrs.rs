@@ -1,7 +1,7 @@
 //! bevy_ggrs' snapshots, with its strategy for `Copy` types and no checksums.
 
-// Its derives look for the name.
-use bevy_for_ggrs as bevy;
+// Its derives look for `bevy_ecs`, which would otherwise be the newer one.
+use bevy_for_ggrs::{self as bevy, ecs as bevy_ecs};
 
 use bench_kit::{
     Entry, Library, Work,

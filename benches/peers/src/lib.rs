@@ -13,6 +13,8 @@ mod hecs;
 mod legion;
 #[cfg(feature = "replicon")]
 mod replicon;
+#[cfg(feature = "scene")]
+mod scene;
 mod shipyard;
 mod slices;
 #[path = "../../shared/specs_api/mod.rs"]
@@ -36,6 +38,8 @@ pub fn enter(work: Work) -> Vec<Entry> {
         ggrs::enter(work),
         #[cfg(feature = "replicon")]
         replicon::enter(work),
+        #[cfg(feature = "scene")]
+        scene::enter(work),
     ]
     .into_iter()
     .flatten()

@@ -1,0 +1,9 @@
+//! Each contestant checks its answers against brute force, or its times mean nothing.
+
+use bench_kit::Entrants;
+
+#[test]
+fn every_contestant_finds_the_same_boxes() {
+    Entrants { turnstile: turnstile_benches::enter, released: None, peers: bench_peers::enter }
+        .rehearse("scene/10k-");
+}
