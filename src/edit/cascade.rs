@@ -7,7 +7,7 @@ use turnstile_storages::internal::HeldPanic;
 
 use crate::{
     editor::Editor,
-    error::RelationError,
+    error::{RelationError, WrongGeneration},
     handle::Entity,
     registry::{LinkList, OnDelete, RelationType},
 };
@@ -91,6 +91,23 @@ impl Editor<'_> {
             }
         }
         None
+    }
+
+    /// Unlinks the entities first, which leaves their relations nothing to act on.
+    pub(crate) fn delete_without_cascade(
+        &mut self,
+        entities: &[Entity],
+    ) -> Result<(), WrongGeneration> {
+        entities.iter().try_for_each(|&it| self.entities().check(it, "delete_without_cascade"))?;
+        let (mut distinct, mut panic) = (entities.to_vec(), HeldPanic::default());
+        distinct.sort_unstable();
+        distinct.dedup();
+        for relation in self.entities().registry.relations.clone() {
+            panic.persist(|| (relation.forget)(self, &distinct));
+        }
+        let outcome = self.delete(&distinct).conclude();
+        panic.resume();
+        outcome.map_err(|(refusal, _)| refusal)
     }
 
     /// Deletes an entity, unless a relation refuses.

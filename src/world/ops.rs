@@ -60,6 +60,12 @@ pub trait WorldOps: sealed::Sealed {
     /// Deletes an entity as `delete_entity` does, unless a relation [refuses](crate::OnDelete::Refuse).
     fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError>;
 
+    /// Deletes exactly these entities, as for ones that were saved and will be merged again. Their links
+    /// go, and no relation's [`ON_DELETE`](Relation::ON_DELETE) acts. If one is not alive, none is deleted.
+    ///
+    /// Hooks are told. So are observers, unless the entity is [dormant](Self::set_dormant).
+    fn delete_without_cascade(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration>;
+
     /// Adds to what this world knows of a component type: its hooks, what it requires, and how it is
     /// cloned, rewound and saved. See [`Declaration`].
     fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>);
@@ -346,6 +352,10 @@ impl WorldOps for World {
 
     fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError> {
         Editor::new(self).try_delete(entity)
+    }
+
+    fn delete_without_cascade(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration> {
+        Editor::new(self).delete_without_cascade(entities)
     }
 
     fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>) {
