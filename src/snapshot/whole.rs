@@ -108,6 +108,11 @@ impl Snapshot {
         Contents::of(world, &mut Vec::from_iter(schedules)).map(|contents| Self(Arc::new(contents)))
     }
 
+    /// Whether any snapshot of this world is alive.
+    pub fn exists_of(world: &mut World) -> bool {
+        Arc::strong_count(&tracker_of(world)) > 1
+    }
+
     /// Puts the world and the schedules back, any number of times and in any order of snapshots.
     ///
     /// Hooks, journals, `ChangeReader`s and the systems of other schedules see one more change. The
