@@ -1,5 +1,7 @@
 //! Spawning a save's entities beside those that a world has.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 use shred::World;
 use turnstile_storages::internal::{HeldPanic, MAX_INDICES};
@@ -76,21 +78,27 @@ impl Save {
         entities: &EntitiesRes,
         outside: &mut Outside<'_>,
     ) -> FxHashMap<Entity, (Entity, bool)> {
-        let mut answers = FxHashMap::default();
-        let mut ask = |saved: Entity| {
+        let known = self.outside_handles().into_iter().filter_map(|it| Some((it, outside(it)?)));
+        known.map(|(saved, answer)| (saved, (answer, entities.is_alive(answer)))).collect()
+    }
+
+    /// The handles in its values and links that name no entity of the save, in ascending order. A merge
+    /// asks [`with_outside`](crate::Load::with_outside) about these. The save does not change.
+    pub fn outside_handles(&mut self) -> Vec<Entity> {
+        let mut found = BTreeSet::new();
+        let mut note = |saved: Entity| {
             if saved.generation().is_alive() && self.entities.binary_search(&saved).is_err() {
-                answers.entry(saved).or_insert_with(|| outside(saved));
+                found.insert(saved);
             }
             saved
         };
         for section in &mut self.sections {
-            section.map_handles(&mut ask);
+            section.map_handles(&mut note);
             if let Shape::Links(links) = &section.shape {
-                links.iter().for_each(|link| _ = ask(link.target.0));
+                links.iter().for_each(|link| _ = note(link.target.0));
             }
         }
-        let known = answers.into_iter().filter_map(|(saved, answer)| Some((saved, answer?)));
-        known.map(|(saved, answer)| (saved, (answer, entities.is_alive(answer)))).collect()
+        Vec::from_iter(found)
     }
 
     /// The kind of the entity at each position.
