@@ -9,6 +9,7 @@ mod harvest;
 mod phase;
 mod scene;
 mod spatial;
+mod streaming;
 mod subsystem;
 
 #[cfg(doctest)]
@@ -30,5 +31,9 @@ pub use self::{
     },
     scene::Scene,
     spatial::{Bounds, DepthRange, Frustum, Hit, Hits, Overlaps, Ray, SpatialIndex},
+    streaming::{
+        Cell, CellPin, CellStore, Cells, FolderStore, Grid, MemoryStore, Observer, PersistentId,
+        StreamError, Streamed, Streaming, Transition, Zone,
+    },
     subsystem::{CallError, HookResult, Methods, Signature, Subsystem, SubsystemError, Subsystems},
 };
