@@ -1,0 +1,108 @@
+//! Two cameras fly over a streamed city, which is never in memory as a whole. Start reading at `setup.rs`.
+//!
+//! ```sh
+//! cargo run --release -p turnstile-scene --example city -- --picture city.png
+//! ```
+//!
+//! The last line is a checksum of what each camera saw in each frame. It is the same with `--scalar`, and
+//! on any number of threads.
+
+mod model;
+mod options;
+mod picture;
+mod setup;
+
+use std::{error::Error, process::ExitCode};
+
+use indicatif::ProgressBar;
+use turnstile_ecs::prelude::*;
+use turnstile_scene::{Cells, FolderStore, Streaming, Zone};
+
+use crate::{
+    model::City,
+    options::{Options, USAGE},
+    setup::Views,
+};
+
+fn main() -> ExitCode {
+    match Options::from_env().map(|options| run(&options)) {
+        Ok(Ok(())) => ExitCode::SUCCESS,
+        Ok(Err(error)) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+        Err(misuse) => {
+            eprintln!("error: {misuse}\n\n{USAGE}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(options: &Options) -> Result<(), Box<dyn Error>> {
+    if options.help {
+        println!("{USAGE}");
+        return Ok(());
+    }
+    let temporary;
+    let store = FolderStore::open(match &options.cells {
+        Some(folder) => folder,
+        None => {
+            temporary = tempfile::tempdir()?;
+            temporary.path()
+        }
+    })?;
+    let mut scene = setup::scene(City::new(options.objects), store, options.scalar)?;
+
+    let (mut tally, progress) = (Tally::default(), ProgressBar::new(options.frames.into()));
+    for _ in 0..options.frames {
+        scene.step()?;
+        tally.add_frame(&scene.world, scene.subsystems.get().expect("it is registered"));
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+
+    if options.cells.is_some() {
+        let streaming = scene.subsystems.get_mut::<Streaming>().expect("it is registered");
+        streaming.flush(&mut scene.world)?;
+    }
+    if let Some(path) = &options.picture {
+        picture::write(&scene.world, path)
+            .map_err(|error| format!("{} could not be written: {error}", path.display()))?;
+    }
+    let Tally { loads, unloads, most_cells, drawn, checksum } = tally;
+    println!(
+        "objects: {}, of which a frame drew {}",
+        options.objects,
+        drawn / u64::from(options.frames)
+    );
+    println!(
+        "cells: {loads} loaded and {unloads} unloaded in flight, at most {most_cells} in memory"
+    );
+    println!("checksum: {checksum:016x}");
+    Ok(())
+}
+
+#[derive(Default)]
+struct Tally {
+    loads: usize,
+    unloads: usize,
+    most_cells: usize,
+    drawn: u64,
+    checksum: u64,
+}
+
+impl Tally {
+    fn add_frame(&mut self, world: &World, streaming: &Streaming) {
+        self.loads += streaming.transitions().iter().filter(|it| it.from == Zone::Outer).count();
+        self.unloads += streaming.transitions().iter().filter(|it| it.to == Zone::Outer).count();
+        self.most_cells = self.most_cells.max(world.fetch::<Cells>().iter().count());
+        for view in &world.fetch::<Views>().0 {
+            self.drawn += view.instances().len() as u64;
+            let draws = bytemuck::cast_slice(view.draws());
+            for &word in draws.iter().chain(view.instances()).chain(&[u32::MAX]) {
+                let mixed = self.checksum.rotate_left(5) ^ u64::from(word);
+                self.checksum = mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            }
+        }
+    }
+}

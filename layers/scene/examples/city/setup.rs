@@ -1,0 +1,53 @@
+//! The scene: what runs in each phase, and streaming at the boundary.
+
+use std::error::Error;
+
+use turnstile_ecs::{OutputResource, prelude::*};
+use turnstile_scene::{
+    Bounds, CellStore, DrawList, Driver, MeshClass, MeshTable, Scene, SpatialIndex, Streaming,
+};
+
+use crate::model::{Aircraft, City, drive, fly, meshes, take_off};
+
+/// What each camera saw in the latest frame.
+#[derive(Default)]
+pub struct Views(pub Vec<DrawList>);
+
+impl OutputResource for Views {}
+
+struct IsScalar(bool);
+
+fn look(
+    (city, table, is_scalar): (ReadExpect<City>, Read<MeshTable>, ReadExpect<IsScalar>),
+    (bounds, classes): (ReadStorage<Bounds>, ReadStorage<MeshClass>),
+    fleet: ReadStorage<Aircraft>,
+    mut views: Write<Views>,
+) {
+    let cameras = Vec::from_iter(fleet.join().map(|aircraft| aircraft.camera(&city)));
+    let index = SpatialIndex::of(&bounds).scalar(is_scalar.0);
+    table.harvest(&index, &classes, &cameras, &mut views.0).expect("every class has meshes");
+}
+
+/// The cells around the cameras are loaded already.
+pub fn scene(city: City, store: impl CellStore, is_scalar: bool) -> Result<Scene, Box<dyn Error>> {
+    let mut world = World::new();
+    world.insert(city);
+    world.insert(meshes()?);
+    world.insert(IsScalar(is_scalar));
+    take_off(&mut world, &city);
+
+    let driver = Driver::builder().simulate_a(|it| it.add(Stage::Fixed, (fly, drive).chain()));
+    let mut scene = Scene::new(world, driver.harvest(look).build()?);
+    // A cell's file can only be read by a world that knows its types.
+    scene.world.register::<MeshClass>();
+    let (world, schedules) = scene.simulation();
+    schedules.into_iter().for_each(|schedule| schedule.setup(world));
+
+    // Waiting makes the frames the same, however fast the disk is.
+    let mut streaming = Streaming::new(world, City::grid(), store)?
+        .with_generator(move |world, cell| city.build_block(world, cell))
+        .waiting();
+    streaming.catch_up(world)?;
+    scene.subsystems.register(streaming)?;
+    Ok(scene)
+}
