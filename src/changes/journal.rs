@@ -8,7 +8,10 @@ use std::{
 use hibitset::{BitSet, BitSetLike};
 use turnstile_storages::{
     Index,
-    internal::{BlockNews, JournalCursor, MAX_INDICES, WORD_BITS, Words, add_word, ones},
+    internal::{
+        BlockNews, Bookmark, Change, JournalCursor, MAX_INDICES, Removals, WORD_BITS, Words,
+        add_word, ones,
+    },
 };
 
 use crate::{
@@ -28,10 +31,22 @@ pub trait Journaled {
 }
 
 impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Journaled for Storage<'_, T, D> {
-    fn tell(&self, Reading { cursor, touched, .. }: &mut Reading) {
+    fn tell(&self, Reading { cursor, bookmark, touched, .. }: &mut Reading) {
         let rows = &self.data.rows;
         if !rows.read_journal(cursor, |news| touched.add(news)) {
             touched.restart(rows.filled());
+        }
+        if let Some(bookmark) = bookmark
+            && let Some(mut log) = rows.log_if_any()
+        {
+            if touched.is_restart {
+                *bookmark = Bookmark::default();
+            }
+            let written = touched.written.get_or_insert_default();
+            if touched.is_restart || !touched.words.0.is_empty() {
+                log.collect(Change::Changed, bookmark, rows.mask(), written);
+                log.catch_up(bookmark, Removals::Ignored);
+            }
         }
     }
 }
@@ -92,17 +107,38 @@ pub struct Reading {
     pub(crate) cursor: JournalCursor,
     /// For a source that is made of two columns.
     pub(crate) second_cursor: JournalCursor,
+    /// The place in a watched storage's log, for a reader that wants rows.
+    bookmark: Option<Bookmark>,
     pub(crate) touched: Touched,
 }
 
 impl JournalReader {
+    /// A reader that also learns the exact [rows](Touched::written_rows), where the storage is a watched
+    /// one. It serves code that takes any component.
+    ///
+    /// ```
+    /// # use turnstile_ecs::{JournalReader, prelude::*};
+    /// # #[derive(Component)] #[storage(WatchedStorage)] struct Hp(u32);
+    /// let (mut world, mut reader) = (World::new(), JournalReader::with_rows());
+    /// let [_, orc] = [world.spawn(Hp(5)), world.spawn(Hp(7))];
+    /// reader.read(&world.read_storage::<Hp>());
+    ///
+    /// world.write_storage::<Hp>().get_mut(orc).unwrap().0 -= 1;
+    /// let touched = reader.read(&world.read_storage::<Hp>());
+    /// assert!(touched.written_rows().unwrap().join().eq([orc.id()]));
+    /// ```
+    pub fn with_rows() -> Self {
+        Self(Reading { bookmark: Some(Bookmark::default()), ..Reading::default() })
+    }
+
     /// The words that were touched since the last call.
     pub fn read(&mut self, source: &impl Journaled) -> &Touched {
-        let Touched { is_restart, words, reshaped } = &mut self.0.touched;
+        let Touched { is_restart, words, reshaped, written } = &mut self.0.touched;
         *is_restart = false;
         // Unlike `clear`, this visits only what is in use, and leaves no layer to grow again.
         words.0 &= &BitSet::new();
         *reshaped &= &BitSet::new();
+        written.iter_mut().for_each(|written| *written &= &BitSet::new());
         source.tell(&mut self.0);
         &self.0.touched
     }
@@ -121,6 +157,7 @@ pub struct Touched {
     is_restart: bool,
     words: WholeWords,
     reshaped: BitSet,
+    written: Option<BitSet>,
 }
 
 impl Touched {
@@ -141,6 +178,12 @@ impl Touched {
         ranges(&self.reshaped)
     }
 
+    /// The components that were inserted, enabled or written, and are still there. It is `None` unless
+    /// the storage is watched and the reader was made [`with_rows`](JournalReader::with_rows).
+    pub fn written_rows(&self) -> Option<&BitSet> {
+        self.written.as_ref()
+    }
+
     pub(crate) fn add(&mut self, news: BlockNews) {
         add_word(&mut self.words.0, news.block, news.touched);
         add_word(&mut self.reshaped, news.block, news.reshaped);
@@ -148,6 +191,7 @@ impl Touched {
 
     pub(crate) fn restart(&mut self, in_use: impl BitSetLike) {
         self.is_restart = true;
+        self.written = None;
         self.words.0.extend(Words::new(in_use).map(|(word, _)| word as Index));
         self.reshaped.clone_from(&self.words.0);
     }
