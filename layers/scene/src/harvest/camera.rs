@@ -67,6 +67,27 @@ impl Camera {
         &self.frustum
     }
 
+    /// The layers that it sees.
+    pub fn layers(&self) -> u32 {
+        self.layers
+    }
+
+    /// Where distances are measured from.
+    pub fn eye(&self) -> Point3<f32> {
+        self.eye.0.into()
+    }
+
+    /// The factor by which distances are divided.
+    pub fn detail(&self) -> f32 {
+        self.detail
+    }
+
+    /// The length that fills the view's height at a distance. It is the same at each distance if the
+    /// camera is orthographic.
+    pub fn height_at(&self, distance: f32) -> f32 {
+        if self.is_orthographic { self.height } else { self.height * distance }
+    }
+
     #[inline(always)]
     pub(super) fn distance(&self, extent: &Extent) -> f32 {
         extent.distance_to(&self.eye) / self.detail

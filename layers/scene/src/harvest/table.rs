@@ -107,6 +107,14 @@ impl MeshTable {
         Ok(class)
     }
 
+    /// Each class in order, as it was [added](Self::add). It is for culling elsewhere, as on a GPU.
+    pub fn classes(&self) -> impl Iterator<Item = (Detail, impl Iterator<Item = (Mesh, f32)>)> {
+        self.classes.iter().map(|class| {
+            let levels = self.levels[class.levels.clone()].iter();
+            (class.detail, levels.map(|level| (level.mesh, level.limit.abs())))
+        })
+    }
+
     /// The position among all levels of the one to draw, if any.
     #[inline(always)]
     pub(super) fn choose(&self, class: &Class, camera: &Camera, extent: &Extent) -> Option<usize> {

@@ -71,7 +71,7 @@ impl Region for Extent {
 
 /// Its coordinates are finite.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Point(pub(super) [f32; 3]);
+pub(crate) struct Point(pub(crate) [f32; 3]);
 
 impl Point {
     #[inline]
