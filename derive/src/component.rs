@@ -42,6 +42,9 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
         let name = stable_name.get_or_insert_with(own_name);
         quote!(.#flag(#name))
     });
+    #[cfg(feature = "gpu")]
+    let extensions =
+        Vec::from_iter(crate::mirrored::extension(input)?.into_iter().chain(extensions));
     let generics = &input.generics;
     let is_generic = generics.type_params().count() + generics.const_params().count() > 0;
     if let Some(name) = stable_name.as_ref().filter(|_| is_generic) {

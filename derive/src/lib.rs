@@ -13,6 +13,8 @@ mod manifest;
 mod mapping;
 #[cfg(feature = "scene")]
 mod methods;
+#[cfg(feature = "gpu")]
+mod mirrored;
 mod names;
 mod param;
 mod portable;
@@ -154,6 +156,25 @@ pub fn label(input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn methods(options: TokenStream, block: TokenStream) -> TokenStream {
     methods::expand(options.into(), syn::parse_macro_input!(block)).into()
+}
+
+/// Sends the fields of a component that are marked `#[gpu]` to the GPU. Beside `#[derive(Component)]`,
+/// it needs no further call.
+///
+/// | On a field | Effect |
+/// |---|---|
+/// | `#[gpu]` | It is in the component's row, which is sent whenever the component is written |
+/// | `#[gpu(once)]` | It is in a second row, which is sent when the component is inserted or enabled |
+/// | `#[gpu(cast = [f32; 3])]` | It is another crate's `Pod` type, with the bytes of this one |
+///
+/// A row holds its fields in order, with no padding. If WGSL would pad them, the type does not compile.
+/// In WGSL, a tuple's fields are `item0` and so on, and a reserved name such as `target` gains a `_`.
+///
+/// Through the re-export of an engine, add its path to the type: `#[gpu(crate = "engine::gpu")]`.
+#[cfg(feature = "gpu")]
+#[proc_macro_derive(Mirrored, attributes(gpu))]
+pub fn mirrored(input: TokenStream) -> TokenStream {
+    run(input, mirrored::expand)
 }
 
 /// `Component`, for crates that know Turnstile as `specs`.
