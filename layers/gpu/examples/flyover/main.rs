@@ -1,0 +1,116 @@
+//! Flies over a streamed city, and draws it offscreen with indirect draws from the mirror.
+//!
+//! `cargo run --release -p turnstile-gpu --example flyover -- --picture city.png`
+
+mod cameras;
+mod checksum;
+mod city;
+mod options;
+mod picture;
+mod renderer;
+mod shapes;
+
+use std::{error::Error, process::ExitCode};
+
+use indicatif::ProgressBar;
+use turnstile_ecs::prelude::*;
+use turnstile_gpu::{Gpu, mirrored};
+use turnstile_scene::{Bounds, Driver, MeshClass, Scene, SpatialIndex};
+
+use crate::{
+    cameras::Cameras,
+    city::{City, Look},
+    options::Options,
+    renderer::{EYE, GROUND, Renderer, SUN},
+};
+
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+fn main() -> ExitCode {
+    let outcome = Options::from_arguments().and_then(|options| options.map_or(Ok(()), fly));
+    outcome
+        .inspect_err(|error| eprintln!("flyover: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn request_device() -> Outcome<(wgpu::Device, wgpu::Queue)> {
+    let options = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let adapter = pollster::block_on(
+        wgpu::Instance::new(options).request_adapter(&Default::default()),
+    )
+    .map_err(|_| {
+        "there is no Vulkan adapter. Install your GPU's Vulkan driver, or Mesa's software one: \
+             `apt-get install mesa-vulkan-drivers`"
+    })?;
+    let required_features = wgpu::Features::INDIRECT_FIRST_INSTANCE
+        | adapter.features() & wgpu::Features::MULTI_DRAW_INDIRECT_COUNT;
+    let wishes = wgpu::DeviceDescriptor { required_features, ..Default::default() };
+    Ok(pollster::block_on(adapter.request_device(&wishes))?)
+}
+
+fn gpu_and_world(scene: &mut Scene) -> (&mut Gpu, &mut World) {
+    (scene.subsystems.get_mut().expect("it was registered"), &mut scene.world)
+}
+
+fn fly(options: Options) -> Outcome {
+    let (device, queue) = request_device()?;
+    let adapter = device.adapter_info();
+    println!("adapter: {} ({:?})", adapter.name, adapter.device_type);
+    let mut gpu = Gpu::new(&device, &queue)?;
+    let table = shapes::load(gpu.assets_mut())?;
+    let mut renderer = Renderer::new(&device);
+
+    let driver = Driver::builder().simulate_a(|it| it.add(Stage::Update, city::drive)).build()?;
+    let mut scene = Scene::new(World::new(), driver);
+    scene.world.declare::<Bounds>(mirrored);
+    scene.world.declare::<MeshClass>(mirrored);
+    scene.world.register::<Look>();
+    scene.subsystems.register(gpu)?;
+
+    let (mut city, mut lists, mut sent) = (City::new(options.objects), Vec::new(), 0);
+    let progress = ProgressBar::new(options.frames.into());
+    for frame in 0..options.frames {
+        let (gpu, world) = gpu_and_world(&mut scene);
+        if options.lose_device == Some(frame) {
+            gpu.device().destroy();
+        }
+        if gpu.is_lost() {
+            let (device, queue) = request_device()?;
+            gpu.rebuild(&device, &queue, world)?;
+            renderer = Renderer::new(&device);
+            progress.suspend(|| println!("frame {frame}: lost the device, and rebuilt on another"));
+        }
+        let cameras = Cameras::at(frame, city.width());
+        for (cell, ground) in city.stream(world, cameras.focus) {
+            match ground {
+                Some(tiles) => _ = gpu.claim_region(GROUND, cell, &tiles)?,
+                None => gpu.release_cell(cell),
+            }
+        }
+        renderer::set_cameras(gpu, &cameras)?;
+        scene.step()?;
+
+        // The eye's view is harvested on the CPU, and the sun's is culled on the GPU.
+        let (gpu, world) = gpu_and_world(&mut scene);
+        let (bounds, classes) = (world.read_storage(), world.read_storage());
+        table.harvest(&SpatialIndex::of(&bounds), &classes, &[cameras.eye()], &mut lists)?;
+        gpu.upload_draws(EYE, &lists[0])?;
+        gpu.cull(SUN, &table, &cameras.sun())?;
+        renderer.draw(gpu)?;
+        sent += gpu.last_flush().bytes;
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+
+    let (gpu, world) = gpu_and_world(&mut scene);
+    if let Some(path) = &options.picture {
+        picture::save(gpu, renderer.picture(), path)
+            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    }
+    let (loaded, drawn) = (world.read_storage::<Look>().count(), lists[0].instances().len());
+    let each = sent / u64::from(options.frames);
+    println!("{loaded} objects loaded, {drawn} drawn, {each} bytes flushed in the average frame");
+    let (expected, found) = (checksum::of_world(world), checksum::of_gpu(gpu)?);
+    println!("world: {expected:016x}\nchecksum: {found:016x}");
+    if expected == found { Ok(()) } else { Err("the mirror differs from the world".into()) }
+}

@@ -1,0 +1,4 @@
+//! Tests that only rustdoc can run.
+
+mod manual;
+mod refused;

@@ -1,0 +1,149 @@
+//! What each view draws.
+
+use std::collections::BTreeMap;
+
+use turnstile_scene::{DrawIndexedIndirect, DrawList};
+use wgpu::Features;
+
+use crate::{
+    device::Kernels,
+    error::{GpuError, require},
+    gpu::Gpu,
+    key::Key,
+    upload::Uploader,
+};
+
+/// The source of a view's buffers.
+pub(super) enum View {
+    Harvested {
+        draws: Vec<DrawIndexedIndirect>,
+        instances: Vec<u32>,
+    },
+    /// `input` is laid out as in `cull.wgsl`.
+    Culled {
+        input: Vec<u32>,
+        levels: u32,
+        indices_needed: u64,
+    },
+}
+
+#[derive(Default)]
+pub(crate) struct Views {
+    /// Only those whose buffers were filled without an error, on this device or the last.
+    sources: BTreeMap<u32, View>,
+    pub(super) culling: Option<Kernels>,
+}
+
+impl Views {
+    pub(super) fn set(
+        &mut self,
+        uploader: &mut Uploader,
+        number: u32,
+        view: View,
+    ) -> Result<(), GpuError> {
+        self.sources.remove(&number);
+        self.fill(uploader, number, &view)?;
+        self.sources.insert(number, view);
+        Ok(())
+    }
+
+    fn fill(&mut self, uploader: &mut Uploader, number: u32, view: &View) -> Result<(), GpuError> {
+        match view {
+            View::Harvested { draws, instances } => {
+                overwrite(uploader, Key::draws(number), draws)?;
+                overwrite(uploader, Key::instances(number), instances)?;
+                overwrite(uploader, Key::draw_count(number), &[draws.len() as u32])?;
+            }
+            View::Culled { input, levels, .. } => self.cull(uploader, number, input, *levels)?,
+        }
+        uploader.link.submit()
+    }
+
+    pub(crate) fn rebuild(&mut self, uploader: &mut Uploader) -> Result<(), GpuError> {
+        let sources = std::mem::take(self).sources.into_iter();
+        sources.map(|(number, view)| self.set(uploader, number, view)).fold(Ok(()), Result::and)
+    }
+}
+
+/// Puts `items` at the start of a buffer.
+pub(super) fn overwrite<T: bytemuck::Pod>(
+    Uploader { link, registry, .. }: &mut Uploader,
+    key: Key,
+    items: &[T],
+) -> Result<wgpu::Buffer, GpuError> {
+    let buffer = registry.reserve(link, key, items.len() as u64, size_of::<T>() as u64)?;
+    let bytes = bytemuck::cast_slice(items);
+    link.write(&key, &buffer, 0, bytes.len() as u64, |mut out| out.copy_from_slice(bytes))?;
+    Ok(buffer)
+}
+
+impl Gpu {
+    /// Fills a view's [instances](Key::instances), [draws](Key::draws) and [count](Key::draw_count) from
+    /// the scene's harvest, at once. A view is any number that you choose.
+    ///
+    /// # Errors
+    /// If the device is lost, or a buffer does not fit. The view then has nothing to draw.
+    pub fn upload_draws(&mut self, view: u32, list: &DrawList) -> Result<(), GpuError> {
+        let (draws, instances) = (list.draws().to_vec(), list.instances().to_vec());
+        self.views.set(&mut self.uploader, view, View::Harvested { draws, instances })
+    }
+
+    /// Records a view's draws, with [`Key::INDICES`] as the index buffer. The pass is yours: it is on
+    /// this device, and has its pipeline, bind groups and vertex buffers.
+    ///
+    /// | The device lacks | Then |
+    /// |---|---|
+    /// | `MULTI_DRAW_INDIRECT_COUNT` | A culled view has one draw for each level, and the spare ones are empty |
+    /// | `INDIRECT_FIRST_INSTANCE` | A harvested view is drawn directly, and a culled one is an error |
+    ///
+    /// # Errors
+    /// If the view was not filled, or has a mesh beyond the indices that were flushed. Nothing is recorded.
+    pub fn draw(&self, view: u32, pass: &mut wgpu::RenderPass<'_>) -> Result<(), GpuError> {
+        let (registry, features) = (&self.uploader.registry, self.device().features());
+        let subject = format!("drawing view {view}");
+        let Some(source) = self.views.sources.get(&view) else {
+            let reason = "it is not filled. Call `upload_draws` or `cull` for it";
+            return Err(GpuError::refused(subject, reason));
+        };
+        let (indices, records) =
+            (registry.buffer(Key::INDICES)?, registry.buffer(Key::draws(view))?);
+        let (count, needed) = match source {
+            View::Culled { levels, indices_needed, .. } => (*levels, *indices_needed),
+            View::Harvested { draws, .. } => {
+                let ends =
+                    draws.iter().map(|it| u64::from(it.first_index) + u64::from(it.index_count));
+                (draws.len() as u32, ends.max().unwrap_or(0))
+            }
+        };
+        require!(
+            needed <= indices.size() / 4,
+            subject,
+            "a mesh ends at index {needed}, beyond the arena. Take meshes from `Assets::locate`, and flush"
+        );
+        let is_indirect = features.contains(Features::INDIRECT_FIRST_INSTANCE);
+        if !is_indirect && matches!(source, View::Culled { .. }) {
+            let features = Features::INDIRECT_FIRST_INSTANCE;
+            return Err(GpuError::MissingFeatures {
+                subject: subject + ", which was culled,",
+                features,
+            });
+        }
+        let counter = registry.buffer(Key::draw_count(view))?;
+        pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+        match source {
+            _ if count == 0 => {}
+            View::Harvested { draws, .. } if !is_indirect => {
+                for draw in draws {
+                    let indices = draw.first_index..draw.first_index + draw.index_count;
+                    let instances = draw.first_instance..draw.first_instance + draw.instance_count;
+                    pass.draw_indexed(indices, draw.base_vertex, instances);
+                }
+            }
+            View::Culled { .. } if features.contains(Features::MULTI_DRAW_INDIRECT_COUNT) => {
+                pass.multi_draw_indexed_indirect_count(records, 0, counter, 0, count);
+            }
+            _ => pass.multi_draw_indexed_indirect(records, 0, count),
+        }
+        Ok(())
+    }
+}

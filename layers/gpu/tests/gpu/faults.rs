@@ -1,0 +1,104 @@
+//! Limits, memory and lost devices.
+
+use turnstile_ecs::prelude::*;
+use turnstile_gpu::{Geometry, Gpu, GpuError, Key};
+
+use crate::support::*;
+
+#[test]
+#[ignore = "needs an adapter"]
+fn a_limit_is_named_and_holds_nothing_else_up() {
+    let (mut world, mut gpu) = (World::new(), gpu_binding(6400));
+    world.spawn_batch((0..70).map(|row| Plain(matrix(row))));
+    gpu.flush(&world).unwrap();
+    // Doubling would pass the limit, and these rows do not.
+    world.spawn_batch((0..30).map(|row| Plain(matrix(row))));
+    gpu.flush(&world).unwrap();
+
+    let one_more = world.spawn(Plain::default());
+    world.spawn(Sprite::default());
+    world.write_storage::<Plain>().as_mut_slice()[0].0 = matrix(77);
+    for _ in 0..2 {
+        assert_says(gpu.flush(&world), &["rows of", "Plain", "6464", "6400", "binding_size"]);
+    }
+    assert_mirrored::<Sprite>(&mut gpu, &world);
+
+    world.delete_entity(one_more).unwrap();
+    gpu.flush(&world).unwrap();
+    assert_mirrored::<Plain>(&mut gpu, &world);
+}
+
+#[test]
+#[ignore = "needs an adapter"]
+fn a_lost_device_is_an_error_everywhere() {
+    let (mut world, mut gpu) = (World::new(), gpu());
+    world.spawn(Watched::default());
+    let rock = gpu.assets_mut().add_geometry("rock", &[0_u32], &[0; 3]).unwrap();
+    gpu.flush(&world).unwrap();
+    assert!(!gpu.is_lost());
+    let (old_device, old_queue) = (gpu.device().clone(), gpu.queue().clone());
+    old_device.destroy();
+
+    assert!(gpu.is_lost());
+    gpu.assets_mut().remove(rock).unwrap();
+    world.spawn_batch((0..500).map(|row| (Watched(matrix(row)), Plain(matrix(row)))));
+    assert_eq!(gpu.flush(&world), Err(GpuError::DeviceLost));
+    assert_eq!(gpu.read_back(Key::GENERATIONS), Err(GpuError::DeviceLost));
+    assert_eq!(gpu.upload_draws(0, &Default::default()), Err(GpuError::DeviceLost));
+    assert_eq!(gpu.repair::<Geometry>(), Err(GpuError::DeviceLost));
+    assert_eq!(gpu.rebuild(&old_device, &old_queue, &world), Err(GpuError::DeviceLost));
+
+    lose_and_rebuild(&mut gpu, &world);
+    assert_mirrored::<Watched>(&mut gpu, &world);
+    assert_mirrored::<Plain>(&mut gpu, &world);
+    gpu.verify::<Geometry>().unwrap();
+}
+
+#[test]
+#[ignore = "needs an adapter"]
+fn an_unfit_device_is_refused() {
+    let ((device, _), (_, other_queue)) = (device(), device());
+    assert_says(Gpu::new(&device, &other_queue), &["queue", "another device"]);
+    let limits = wgpu::Limits::downlevel_webgl2_defaults();
+    let (device, queue) = device_with(wgpu::Features::empty(), limits);
+    assert_says(Gpu::new(&device, &queue), &["max_storage_buffers_per_shader_stage"]);
+}
+
+/// A software adapter's memory is the process's. So this runs itself again, and caps that copy's.
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs a software adapter"]
+fn running_out_of_memory_names_the_buffer() {
+    use std::{env, fs, process};
+
+    const IS_THE_COPY: &str = "TURNSTILE_TEST_CAPS_MEMORY";
+    if env::var_os(IS_THE_COPY).is_none() {
+        let name = "faults::running_out_of_memory_names_the_buffer";
+        let mut copy = process::Command::new(env::current_exe().unwrap());
+        let output =
+            copy.args([name, "--exact", "--ignored"]).env(IS_THE_COPY, "1").output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        return assert!(report.contains("1 passed"), "{report}");
+    }
+    let limits = wgpu::Limits::default();
+    let (mut world, mut gpu) = (World::new(), gpu_with(wgpu::Features::empty(), limits));
+    world.spawn(Plain(matrix(1)));
+    gpu.flush(&world).unwrap();
+    let cap = |bytes: String| {
+        let arguments = [format!("--pid={}", process::id()), format!("--as={bytes}:")];
+        assert!(process::Command::new("prlimit").args(arguments).status().unwrap().success());
+    };
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let size = status.lines().find_map(|line| line.strip_prefix("VmSize:")).unwrap();
+    let kilobytes: u64 = size.trim_end_matches("kB").trim().parse().unwrap();
+    cap((1024 * kilobytes + (60 << 20)).to_string());
+
+    // The first few may fit in what the driver has set aside.
+    let names = ["first", "second", "third", "fourth", "fifth"];
+    names.into_iter().for_each(|name| _ = gpu.reserve_buffer(name, 128 << 20).unwrap());
+    assert_says(gpu.flush(&world), &["no memory for 134217728 bytes of `", "limit"]);
+    cap("unlimited".into());
+    gpu.flush(&world).unwrap();
+    assert_eq!(gpu.buffer(Key::named("fifth")).unwrap().size(), 128 << 20);
+    assert_mirrored::<Plain>(&mut gpu, &world);
+}

@@ -1,0 +1,73 @@
+//! Keys, a pipeline's own buffers, and stale bind groups.
+
+use turnstile_ecs::prelude::*;
+use turnstile_gpu::{Bindings, Gpu, Key};
+
+use crate::support::*;
+
+/// Whether it had to be made again.
+fn refresh(bindings: &mut Bindings, gpu: &Gpu) -> bool {
+    let (device, mut is_new, was_stale) = (gpu.device(), false, bindings.is_stale(gpu));
+    let create = |_: &[wgpu::BindGroupEntry]| {
+        is_new = true;
+        let layout = wgpu::BindGroupLayoutDescriptor { label: None, entries: &[] };
+        let layout = &device.create_bind_group_layout(&layout);
+        device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &[] })
+    };
+    bindings.refresh(gpu, create).unwrap();
+    assert!(was_stale == is_new && !bindings.is_stale(gpu));
+    is_new
+}
+
+#[test]
+#[ignore = "needs an adapter"]
+fn a_bind_group_goes_stale_by_growth_and_by_a_rebuild_only() {
+    let (mut world, mut gpu) = (World::new(), gpu());
+    let mut bindings = Bindings::new([Key::rows::<Plain>(), Key::VERTICES]);
+    assert_says(bindings.refresh(&gpu, |_| unreachable!()), &["lacks the rows of", "Plain"]);
+    let first = world.spawn(Plain::default());
+    gpu.flush(&world).unwrap();
+    assert!(refresh(&mut bindings, &gpu));
+
+    world.write_storage().insert(first, Plain(matrix(5))).unwrap();
+    world.spawn(Watched::default());
+    gpu.flush(&world).unwrap();
+    assert!(!refresh(&mut bindings, &gpu));
+
+    world.spawn_batch([Plain::default(); 300]);
+    gpu.flush(&world).unwrap();
+    assert!(refresh(&mut bindings, &gpu));
+    assert_mirrored::<Plain>(&mut gpu, &world);
+
+    lose_and_rebuild(&mut gpu, &world);
+    assert!(refresh(&mut bindings, &gpu));
+}
+
+#[test]
+#[ignore = "needs an adapter"]
+fn own_buffers_grow_and_keep_their_contents() {
+    let (world, mut gpu) = (World::new(), gpu());
+    let lights = gpu.write_buffer("lights", 1, &[[1_u32, 2]]).unwrap();
+    let sums = gpu.reserve_buffer("sums", 3).unwrap();
+    gpu.flush(&world).unwrap();
+    let shader = "@group(0) @binding(0) var<storage> lights: array<vec2u>;
+        @group(0) @binding(1) var<storage, read_write> sums: array<u32>;
+        @compute @workgroup_size(1) fn main() { sums[0] = lights[1].x + lights[1].y; }";
+    compute(&gpu, shader, &[lights, sums]);
+
+    gpu.write_buffer("lights", 2, &[[3_u32, 4]]).unwrap();
+    gpu.reserve_buffer("sums", 12).unwrap();
+    gpu.flush(&world).unwrap();
+    assert_eq!(read::<u32>(&mut gpu, lights)[..6], [0, 0, 1, 2, 3, 4]);
+    assert_eq!(read::<u32>(&mut gpu, sums), [3, 0, 0]);
+
+    lose_and_rebuild(&mut gpu, &world);
+    assert_eq!(read::<u32>(&mut gpu, lights), [0, 0, 1, 2, 3, 4]);
+    assert_eq!(read::<u32>(&mut gpu, sums), [0, 0, 0]);
+
+    assert_says(gpu.write_buffer("sums", 0, &[1_u32]), &["`sums`", "shaders"]);
+    assert_says(gpu.reserve_buffer("lights", 4), &["`lights`", "CPU"]);
+    assert_says(gpu.write_buffer("odd", 0, &[1_u8]), &["`odd`", "multiple of 4"]);
+    assert_says(gpu.write_buffer("far", usize::MAX, &[1_u32]), &["`far`", "binding_size"]);
+    assert_says(gpu.buffer(Key::named("far")), &["lacks `far`", "`lights`, `sums`"]);
+}
