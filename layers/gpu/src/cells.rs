@@ -3,95 +3,121 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use bytemuck::Pod;
+use turnstile_ecs::World;
+use turnstile_scene::{Cell, Cells, Zone};
 
 use crate::{
     error::{GpuError, require},
     gpu::Gpu,
     key::Key,
     own_buffers::OwnBuffer,
-    upload::Arena,
+    upload::{Arena, Uploader},
 };
+
+type Fill = dyn FnMut(&World, Cell) -> Vec<u8> + Send;
 
 pub(crate) struct Regions {
     pub(crate) arena: Arena,
     item_words: u32,
-    /// In words.
-    claimed: BTreeMap<[i32; 3], Range<u32>>,
+    fill: Box<Fill>,
+    claimed: BTreeMap<Cell, Region>,
+}
+
+struct Region {
+    words: Range<u32>,
+    is_outdated: bool,
 }
 
 impl Regions {
-    fn in_items(&self, words: &Range<u32>) -> Range<u32> {
-        words.start / self.item_words..words.end / self.item_words
+    /// It goes by the zones and not by transitions, as a restore makes none.
+    pub(crate) fn flush(&mut self, world: &World, uploader: &mut Uploader) -> Result<(), GpuError> {
+        let cells =
+            world.try_fetch::<Cells>().map(|cells| Cells::clone(&cells)).unwrap_or_default();
+        self.claimed.retain(|&cell, region| {
+            let is_loaded = cells.zone(cell) != Zone::Outer;
+            if !is_loaded {
+                self.arena.allocator.release(region.words.clone());
+            }
+            is_loaded
+        });
+        // Before the claims, so that they get what the GPU has finished with.
+        self.arena.allocator.retire(&mut uploader.link);
+        let mut outcome = Ok(());
+        for (cell, _) in cells.iter() {
+            if self.claimed.get(&cell).is_none_or(|region| region.is_outdated) {
+                outcome = outcome.and(self.claim(world, cell, &uploader.link.limits));
+            }
+        }
+        outcome.and(self.arena.table.send(uploader))
+    }
+
+    fn claim(&mut self, world: &World, cell: Cell, limits: &wgpu::Limits) -> Result<(), GpuError> {
+        let bytes = (self.fill)(world, cell);
+        let words = self.arena.claim(&cell, bytes.len() / 4, self.item_words as usize, limits)?;
+        self.arena.table.write(words.start, &bytes);
+        if let Some(old) = self.claimed.insert(cell, Region { words, is_outdated: false }) {
+            self.arena.allocator.release(old.words);
+        }
+        Ok(())
     }
 }
 
 impl Gpu {
-    /// Gives a cell that has loaded a region of the buffer with this name, and returns the items'
-    /// positions there. They are sent at the next flush. The first call adds the buffer.
+    /// Adds a buffer in which each of the world's loaded [`Cells`], Inner or Margin, has a region.
     ///
-    /// A region that the cell had in that buffer is [released](Self::release_cell).
+    /// The first flush that finds a cell loaded claims a region for the items that `fill` gives. The
+    /// first that finds it gone releases the region, which is used again only when the GPU has finished
+    /// every frame that was submitted before. A copy stays on the CPU for a rebuild.
     ///
     /// # Errors
-    /// If something else has the name, an item's size is not the buffer's or no positive multiple of 4,
-    /// or they do not fit. The cell then keeps what it had.
-    pub fn claim_region<T: Pod>(
+    /// If something else has the name, or an item's size is no positive multiple of 4.
+    pub fn add_cell_buffer<T: Pod>(
         &mut self,
         name: &'static str,
-        cell: impl Into<[i32; 3]>,
-        items: &[T],
-    ) -> Result<Range<u32>, GpuError> {
-        let (key, cell, size) = (Key::named(name), cell.into(), size_of::<T>());
-        let (limits, item_words) = (self.uploader.link.limits.clone(), (size / 4) as u32);
+        mut fill: impl FnMut(&World, Cell) -> Vec<T> + Send + 'static,
+    ) -> Result<Key, GpuError> {
+        let (key, size) = (Key::named(name), size_of::<T>());
         require!(
             size > 0 && size % 4 == 0,
             key,
             "an item has {size} bytes. Pad it to a multiple of 4"
         );
-        let new = || {
-            let (arena, claimed) = (Arena::new(key), BTreeMap::new());
-            OwnBuffer::Cells(Regions { arena, item_words, claimed })
+        self.assets.take_name(name)?;
+        let regions = Regions {
+            arena: Arena::new(key),
+            item_words: (size / 4) as u32,
+            fill: Box::new(move |world, cell| bytemuck::cast_slice(&fill(world, cell)).to_vec()),
+            claimed: BTreeMap::new(),
         };
-        let regions = match self.own_buffer(name, size_of_val(items) as u64, new)? {
-            OwnBuffer::Cells(regions) => regions,
-            other => return Err(other.refuse(key)),
-        };
-        let known = 4 * regions.item_words;
-        require!(
-            known == 4 * item_words,
-            key,
-            "its items have {known} bytes, not {size}. Use one type"
-        );
-
-        let (owner, length) = (format!("the cell {cell:?}"), size_of_val(items) / 4);
-        let words = regions.arena.claim(&owner, length, size / 4, &limits)?;
-        regions.arena.table.write(words.start, bytemuck::cast_slice(items));
-        if let Some(old) = regions.claimed.insert(cell, words.clone()) {
-            regions.arena.allocator.release(old);
-        }
-        Ok(regions.in_items(&words))
+        self.own_buffers.insert(key, OwnBuffer::Cells(regions));
+        Ok(key)
     }
 
-    /// Gives up each region of a cell that has unloaded. They are used again once the GPU has finished
-    /// every frame that was submitted before the next flush.
-    pub fn release_cell(&mut self, cell: impl Into<[i32; 3]>) {
-        let cell = cell.into();
+    /// Has the next flush fill new regions for a cell, as after an edit to it.
+    pub fn refill_cell(&mut self, cell: Cell) {
         for buffer in self.own_buffers.values_mut() {
             if let OwnBuffer::Cells(regions) = buffer
-                && let Some(words) = regions.claimed.remove(&cell)
+                && let Some(region) = regions.claimed.get_mut(&cell)
             {
-                regions.arena.allocator.release(words);
+                region.is_outdated = true;
             }
         }
     }
 
-    /// Each cell that has a region of this buffer, with its items' positions, in the cells' order.
-    pub fn regions(&self, name: &'static str) -> impl Iterator<Item = ([i32; 3], Range<u32>)> {
-        let regions = match self.own_buffers.get(&Key::named(name)) {
-            Some(OwnBuffer::Cells(regions)) => Some(regions),
-            _ => None,
+    /// Each cell that has a region of a buffer, in ascending order, with its items' positions there.
+    ///
+    /// # Errors
+    /// If the key is not from [`add_cell_buffer`](Self::add_cell_buffer).
+    pub fn regions(&self, key: Key) -> Result<impl Iterator<Item = (Cell, Range<u32>)>, GpuError> {
+        let Some(OwnBuffer::Cells(Regions { claimed, item_words, .. })) =
+            self.own_buffers.get(&key)
+        else {
+            return Err(GpuError::refused(
+                key,
+                "it has no regions. Pass a key from `add_cell_buffer`",
+            ));
         };
-        regions.into_iter().flat_map(|regions| {
-            regions.claimed.iter().map(|(&cell, words)| (cell, regions.in_items(words)))
-        })
+        let items = move |words: &Range<u32>| words.start / item_words..words.end / item_words;
+        Ok(claimed.iter().map(move |(&cell, region)| (cell, items(&region.words))))
     }
 }

@@ -80,7 +80,7 @@ impl Gpu {
         uploader.link.traffic = Traffic::default();
         let mut outcome = self.mirror.flush(world, uploader).and(self.assets.flush(uploader));
         for (&key, buffer) in &mut self.own_buffers {
-            outcome = outcome.and(buffer.send(key, uploader));
+            outcome = outcome.and(buffer.flush(key, world, uploader));
         }
         outcome = outcome.and(uploader.link.submit());
         self.last_flush = uploader.link.traffic;

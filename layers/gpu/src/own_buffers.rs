@@ -1,6 +1,7 @@
 //! A pipeline's own growable buffers.
 
 use bytemuck::Pod;
+use turnstile_ecs::World;
 
 use crate::{
     cells::Regions,
@@ -19,16 +20,18 @@ pub(crate) enum OwnBuffer {
 }
 
 impl OwnBuffer {
-    pub(crate) fn send(&mut self, key: Key, uploader: &mut Uploader) -> Result<(), GpuError> {
+    pub(crate) fn flush(
+        &mut self,
+        key: Key,
+        world: &World,
+        uploader: &mut Uploader,
+    ) -> Result<(), GpuError> {
         match self {
             Self::FromCpu(table) => table.send(uploader),
             Self::Scratch { bytes } => {
                 uploader.registry.reserve(&mut uploader.link, key, bytes.div_ceil(4), 4).map(drop)
             }
-            Self::Cells(Regions { arena, .. }) => {
-                arena.allocator.retire(&mut uploader.link);
-                arena.table.send(uploader)
-            }
+            Self::Cells(regions) => regions.flush(world, uploader),
         }
     }
 
@@ -39,7 +42,7 @@ impl OwnBuffer {
     }
 
     /// The error for using it as another kind.
-    pub(crate) fn refuse(&self, key: Key) -> GpuError {
+    fn refuse(&self, key: Key) -> GpuError {
         let kind = match self {
             Self::FromCpu(_) => "written from the CPU",
             Self::Scratch { .. } => "reserved for shaders to write",
@@ -91,7 +94,7 @@ impl Gpu {
         }
     }
 
-    pub(crate) fn own_buffer(
+    fn own_buffer(
         &mut self,
         name: &'static str,
         bytes: u64,

@@ -1,11 +1,14 @@
-//! The flight, and the matrices of the eye and the sun.
+//! The matrices of the eye and the sun.
 
 use std::array;
 
 use bytemuck::{Pod, Zeroable};
 use turnstile_scene::{Camera, DepthRange};
 
-use crate::{city::REACH, renderer::SIZE};
+use crate::renderer::SIZE;
+
+/// How far around the aircraft cells are awake, in metres.
+pub const REACH: f32 = 1200.0;
 
 type Vector = [f32; 3];
 type Matrix = [[f32; 4]; 4];
@@ -17,25 +20,20 @@ pub struct Cameras {
     eye_matrix: Matrix,
     sun_matrix: Matrix,
     position: Vector,
-    unused: f32,
-    /// The point on the ground around which the city is loaded.
-    pub focus: Vector,
     reach: f32,
     sunward: Vector,
-    also_unused: f32,
+    unused: f32,
 }
 
 impl Cameras {
-    /// The eye circles the city's middle, and looks ahead and down.
-    pub fn at(frame: u32, city_width: f32) -> Self {
-        let radius = city_width / 4.0;
-        let (sin, cos) = (0.45 + frame as f32 * 6.0 / radius.max(600.0)).sin_cos();
-        let position = [city_width / 2.0 + radius * cos, 150.0, city_width / 2.0 + radius * sin];
-        let ahead = 0.7 * REACH;
-        let focus = [position[0] - ahead * sin, 0.0, position[2] + ahead * cos];
+    /// The eye is above an aircraft that circles the city's middle, and looks ahead and down.
+    pub fn above([x, altitude, z]: Vector, city_width: f32) -> Self {
+        let [cos, _, sin] = unit([x - city_width / 2.0, 0.0, z - city_width / 2.0]);
+        let position = [x, altitude + 50.0, z];
+        let focus = [x - 0.45 * REACH * sin, 0.0, z + 0.45 * REACH * cos];
 
         let [right, up, forward] = axes([-sin, -0.42, cos], position);
-        let (zoom, aspect, near, far) = (2.3, SIZE[0] as f32 / SIZE[1] as f32, 20.0, 3.0 * REACH);
+        let (zoom, aspect, near, far) = (2.3, SIZE[0] as f32 / SIZE[1] as f32, 20.0, 1.2 * REACH);
         let mut depth = forward.map(|it| it * far / (far - near));
         depth[3] -= near * far / (far - near);
         let eye_matrix =
@@ -43,11 +41,11 @@ impl Cameras {
 
         let sunward = unit([0.72, 0.62, -0.18]);
         let [right, up, mut depth] =
-            axes(sunward.map(|it| -it), focus).map(|row| row.map(|it| it / (0.8 * REACH)));
+            axes(sunward.map(|it| -it), focus).map(|row| row.map(|it| it / (0.55 * REACH)));
         depth = depth.map(|it| it / 4.0);
         depth[3] += 0.5;
         let sun_matrix = from_rows([right, up, depth, [0.0, 0.0, 0.0, 1.0]]);
-        Self { eye_matrix, sun_matrix, position, focus, reach: REACH, sunward, ..Self::zeroed() }
+        Self { eye_matrix, sun_matrix, position, reach: REACH, sunward, unused: 0.0 }
     }
 
     pub fn eye(&self) -> Camera {

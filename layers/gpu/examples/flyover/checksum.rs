@@ -7,7 +7,7 @@ use turnstile_ecs::prelude::*;
 use turnstile_gpu::{Gpu, GpuError, Key, Mirrored};
 use turnstile_scene::{Bounds, MeshClass};
 
-use crate::city::Look;
+use crate::dressing::Look;
 
 pub fn of_world(world: &World) -> u64 {
     fn add<T: Mirrored>(world: &World, hasher: &mut DefaultHasher) {

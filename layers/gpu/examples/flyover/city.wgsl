@@ -4,7 +4,6 @@ struct Cameras {
     eye_matrix: mat4x4f,
     sun_matrix: mat4x4f,
     position: vec3f,
-    focus: vec3f,
     reach: f32,
     sunward: vec3f,
 }
@@ -102,7 +101,6 @@ fn shade(point: Point) -> @location(0) vec4f {
     colour *= sky + sun * vec3(1.25, 1.05, 0.78);
 
     // The haze hides where the loaded cells end.
-    let edge = smoothstep(0.7, 0.96, distance(at.xz, cameras.focus.xz) / cameras.reach);
-    let far = smoothstep(0.15, 1.7, length(point.offset) / cameras.reach);
-    return vec4(mix(colour, HAZE, 1.0 - (1.0 - far) * (1.0 - edge)), 1.0);
+    let haze = smoothstep(0.15, 1.0, length(point.offset) / cameras.reach);
+    return vec4(mix(colour, HAZE, haze * sqrt(haze)), 1.0);
 }

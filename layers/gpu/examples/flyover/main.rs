@@ -1,10 +1,13 @@
-//! Flies over a streamed city, and draws it offscreen with indirect draws from the mirror.
+//! Flies over the scene layer's streamed city, and draws it offscreen with indirect draws from the mirror.
 //!
 //! `cargo run --release -p turnstile-gpu --example flyover -- --picture city.png`
 
 mod cameras;
 mod checksum;
-mod city;
+mod dressing;
+#[allow(dead_code, unused_imports)]
+#[path = "../../../scene/examples/city/model/mod.rs"]
+mod model;
 mod options;
 mod picture;
 mod renderer;
@@ -15,11 +18,12 @@ use std::{error::Error, process::ExitCode};
 use indicatif::ProgressBar;
 use turnstile_ecs::prelude::*;
 use turnstile_gpu::{Gpu, mirrored};
-use turnstile_scene::{Bounds, Driver, MeshClass, Scene, SpatialIndex};
+use turnstile_scene::{Bounds, Driver, MemoryStore, MeshClass, Observer, Scene, SpatialIndex, Streaming};
 
 use crate::{
-    cameras::Cameras,
-    city::{City, Look},
+    cameras::{Cameras, REACH},
+    dressing::Look,
+    model::{Aircraft, City},
     options::Options,
     renderer::{EYE, GROUND, Renderer, SUN},
 };
@@ -52,6 +56,33 @@ fn gpu_and_world(scene: &mut Scene) -> (&mut Gpu, &mut World) {
     (scene.subsystems.get_mut().expect("it was registered"), &mut scene.world)
 }
 
+/// The cells around the aircraft are loaded already.
+fn scene(city: City, mut gpu: Gpu) -> Outcome<(Scene, Entity)> {
+    let mut world = World::new();
+    world.declare::<Bounds>(mirrored);
+    world.declare::<MeshClass>(mirrored);
+    world.insert(city);
+    model::take_off(&mut world, &city);
+    // One of the model's aircraft will do, but it has to see further.
+    let fleet = Vec::from_iter(world.entities().join());
+    world.delete_entities(&fleet[1..]).map_err(|(error, _)| error)?;
+    world.insert_bundle(fleet[0], Observer::new(REACH, REACH + 80.0, 24.0))?;
+
+    let systems = (model::fly, model::drive).chain();
+    let mut scene = Scene::new(world, Driver::builder().simulate_a(|it| it.add(Stage::Fixed, systems)).build()?);
+    let mut streaming = Streaming::new(&mut scene.world, City::grid(), MemoryStore::default())?
+        .with_generator(move |world, cell| {
+            city.build_block(world, cell);
+            world.run(dressing::dress);
+        })
+        .waiting();
+    streaming.catch_up(&mut scene.world)?;
+    gpu.add_cell_buffer(GROUND, move |_, cell| dressing::ground(&city, cell))?;
+    scene.subsystems.register(streaming)?;
+    scene.subsystems.register(gpu)?;
+    Ok((scene, fleet[0]))
+}
+
 fn fly(options: Options) -> Outcome {
     let (device, queue) = request_device()?;
     let adapter = device.adapter_info();
@@ -60,14 +91,10 @@ fn fly(options: Options) -> Outcome {
     let table = shapes::load(gpu.assets_mut())?;
     let mut renderer = Renderer::new(&device);
 
-    let driver = Driver::builder().simulate_a(|it| it.add(Stage::Update, city::drive)).build()?;
-    let mut scene = Scene::new(World::new(), driver);
-    scene.world.declare::<Bounds>(mirrored);
-    scene.world.declare::<MeshClass>(mirrored);
-    scene.world.register::<Look>();
-    scene.subsystems.register(gpu)?;
+    let city = City { objects_in_a_block: 56, ..City::new(options.objects) };
+    let (mut scene, aircraft) = scene(city, gpu)?;
 
-    let (mut city, mut lists, mut sent) = (City::new(options.objects), Vec::new(), 0);
+    let (mut lists, mut sent) = (Vec::new(), 0);
     let progress = ProgressBar::new(options.frames.into());
     for frame in 0..options.frames {
         let (gpu, world) = gpu_and_world(&mut scene);
@@ -80,13 +107,8 @@ fn fly(options: Options) -> Outcome {
             renderer = Renderer::new(&device);
             progress.suspend(|| println!("frame {frame}: lost the device, and rebuilt on another"));
         }
-        let cameras = Cameras::at(frame, city.width());
-        for (cell, ground) in city.stream(world, cameras.focus) {
-            match ground {
-                Some(tiles) => _ = gpu.claim_region(GROUND, cell, &tiles)?,
-                None => gpu.release_cell(cell),
-            }
-        }
+        let position = world.read_storage::<Aircraft>().get(aircraft).map(|it| it.position(&city));
+        let cameras = Cameras::above(position.expect("it never lands"), city.width());
         renderer::set_cameras(gpu, &cameras)?;
         scene.step()?;
 
@@ -107,9 +129,9 @@ fn fly(options: Options) -> Outcome {
         picture::save(gpu, renderer.picture(), path)
             .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
-    let (loaded, drawn) = (world.read_storage::<Look>().count(), lists[0].instances().len());
+    let (awake, drawn) = (world.read_storage::<Look>().count(), lists[0].instances().len());
     let each = sent / u64::from(options.frames);
-    println!("{loaded} objects loaded, {drawn} drawn, {each} bytes flushed in the average frame");
+    println!("{awake} objects awake, {drawn} drawn, {each} bytes flushed in the average frame");
     let (expected, found) = (checksum::of_world(world), checksum::of_gpu(gpu)?);
     println!("world: {expected:016x}\nchecksum: {found:016x}");
     if expected == found { Ok(()) } else { Err("the mirror differs from the world".into()) }

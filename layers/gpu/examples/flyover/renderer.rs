@@ -4,7 +4,7 @@ use turnstile_gpu::{Bindings, Gpu, GpuError, Key, Mirrored};
 use turnstile_scene::Bounds;
 use wgpu::{Device, RenderPass, TextureFormat, TextureUsages, TextureView};
 
-use crate::{Outcome, cameras::Cameras, city::Look, shapes::Vertex};
+use crate::{Outcome, cameras::Cameras, dressing::Look, shapes::Vertex};
 
 pub const EYE: u32 = 0;
 pub const SUN: u32 = 1;
@@ -104,7 +104,7 @@ impl Renderer {
         self.objects.set(gpu, &mut pass, Some(&self.shadow_map))?;
         gpu.draw(EYE, &mut pass)?;
         self.ground.set(gpu, &mut pass, Some(&self.shadow_map))?;
-        gpu.regions(GROUND).for_each(|(_, tiles)| pass.draw(0..6, tiles));
+        gpu.regions(Key::named(GROUND))?.for_each(|(_, tiles)| pass.draw(0..6, tiles));
         drop(pass);
 
         // With no window to pace it, this keeps the CPU from running more than a frame ahead.

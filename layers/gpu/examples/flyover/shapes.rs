@@ -8,11 +8,11 @@ use turnstile_scene::{Detail, Mesh, MeshClass, MeshTable};
 
 use crate::Outcome;
 
+// The model's own classes are the first three: buildings, trees and cars.
 pub const BLOCK: MeshClass = MeshClass(0);
-pub const TOWER: MeshClass = MeshClass(1);
-pub const HOUSE: MeshClass = MeshClass(2);
-pub const TREE: MeshClass = MeshClass(3);
-pub const CAR: MeshClass = MeshClass(4);
+pub const TREE: MeshClass = MeshClass(1);
+pub const TOWER: MeshClass = MeshClass(3);
+pub const HOUSE: MeshClass = MeshClass(4);
 
 /// As in `city.wgsl`.
 #[derive(Clone, Copy)]
@@ -79,7 +79,7 @@ impl Shape {
     }
 }
 
-/// Fills the stores, and lists the classes in the order of their constants.
+/// Fills the stores, and lists the classes in the order of their numbers.
 pub fn load(assets: &mut Assets) -> Outcome<MeshTable> {
     use Surface::{Dark, Facade, Paint, Tiles};
     let new = Shape::default;
@@ -101,10 +101,10 @@ pub fn load(assets: &mut Assets) -> Outcome<MeshTable> {
     let mut table = MeshTable::default();
     for (name, levels) in [
         ("block", vec![(block, f32::INFINITY)]),
-        ("tower", vec![(tower, f32::INFINITY)]),
-        ("house", vec![(house, f32::INFINITY)]),
         ("tree", vec![(tree, 500.0), (far_tree, 1100.0)]),
         ("car", vec![(car, 800.0)]),
+        ("tower", vec![(tower, f32::INFINITY)]),
+        ("house", vec![(house, f32::INFINITY)]),
     ] {
         let levels =
             levels.into_iter().map(|(shape, limit)| Ok((shape.add_to(assets, name)?, limit)));

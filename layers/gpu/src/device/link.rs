@@ -67,26 +67,19 @@ impl Link {
             has_unsubmitted_work: false,
         };
         link.check_compute(&"the mirror", 2)?;
-        match link.write_probe() {
-            (true, _) => Ok(link),
-            (_, Some(wgpu::Error::Validation { .. })) => {
-                Err(GpuError::refused("the queue", "it is another device's. Pass this one's"))
-            }
-            _ => Err(GpuError::DeviceLost),
+        // Any use of another's queue would raise its error on that other device.
+        if device.queue() != *queue {
+            return Err(GpuError::refused("the queue", "it is another device's. Pass this one's"));
         }
+        link.check_alive().map(|()| link)
     }
 
-    /// Whether the write was taken, and the error if there was one. A loss raises none.
-    fn write_probe(&self) -> (bool, Option<wgpu::Error>) {
+    pub(crate) fn is_lost(&self) -> bool {
         let write = || {
             let view = self.queue.write_buffer_with(&self.probe, 0, BufferSize::new(4)?);
             view.map(|mut view| view.copy_from_slice(&[0; 4]))
         };
-        catching(&self.device, || write().is_some())
-    }
-
-    pub(crate) fn is_lost(&self) -> bool {
-        !self.write_probe().0
+        catching(&self.device, write).0.is_none()
     }
 
     pub(crate) fn check_alive(&self) -> Result<(), GpuError> {

@@ -57,7 +57,7 @@ fn a_lost_device_is_an_error_everywhere() {
 #[test]
 #[ignore = "needs an adapter"]
 fn an_unfit_device_is_refused() {
-    let ((device, _), (_, other_queue)) = (device(), device());
+    let ((device, _its_queue), (_, other_queue)) = (device(), device());
     assert_says(Gpu::new(&device, &other_queue), &["queue", "another device"]);
     let limits = wgpu::Limits::downlevel_webgl2_defaults();
     let (device, queue) = device_with(wgpu::Features::empty(), limits);
