@@ -16,6 +16,8 @@
 // The shared source asks for `specs`, and here gets Turnstile's stand-in.
 extern crate compat as specs;
 
+#[cfg(feature = "gpu")]
+mod gpu;
 pub mod own_api;
 #[cfg(feature = "scene")]
 mod scene;
@@ -28,6 +30,8 @@ use bench_kit::{Entry, Library, Work};
 pub fn enter(work: Work) -> Vec<Entry> {
     let mut entries = specs_api::enter(work, Library::Compat, "compat");
     entries.extend(own_api::enter(work));
+    #[cfg(feature = "gpu")]
+    entries.extend(gpu::enter(work));
     #[cfg(feature = "scene")]
     entries.extend(scene::enter(work));
     entries

@@ -10,7 +10,7 @@ use crate::{
     population::{Kind, Mix, Population},
     scene::{self, Layout, Scatter, Search, Task},
     work::{
-        Delivery, Executor, Feature, Hasher, Join, Moving, Prefab, Reactor, Sending, Shape,
+        Delivery, Dirty, Executor, Feature, Hasher, Join, Moving, Prefab, Reactor, Sending, Shape,
         SpecsOnly, Storage, Style, Tree, Work, Written,
     },
 };
@@ -44,6 +44,7 @@ pub fn all() -> Vec<Case> {
         gameplay,
         rollback,
         scene,
+        gpu,
         specs_only,
         replication,
         tickets,
@@ -306,6 +307,21 @@ fn scene() -> Vec<Case> {
     let idle = Work::Scene(Layout { count: MILLION, scatter: Scatter::Uniform }, Task::Idle);
     cases.push(Case::new("scene/1m-idle", idle).goal(Turnstile, &[Reference], 2.0));
     cases
+}
+
+fn gpu() -> Vec<Case> {
+    // Waiting for the GPU is off the clock, and may take far longer than what is on it.
+    let counted = Slice::Counted { warm_up: 1, timed: 2 };
+    let cases = [
+        ("gpu/idle", Dirty::Nothing, Slice::Calibrated, 2.0),
+        ("gpu/1%-scattered-watched", Dirty::ScatteredWatched, counted, 0.2),
+        ("gpu/1%-scattered", Dirty::Scattered, counted, 0.7),
+        ("gpu/1%-together", Dirty::Together, Slice::Counted { warm_up: 2, timed: 20 }, 1.5),
+        ("gpu/all", Dirty::All, counted, 1.1),
+    ];
+    Vec::from(cases.map(|(name, dirty, slice, target)| {
+        Case::new(name, Work::Mirror(dirty)).sliced(slice).goal(Turnstile, &[Reference], target)
+    }))
 }
 
 fn specs_only() -> Vec<Case> {

@@ -82,8 +82,23 @@ pub enum Work {
     Rewind(Written),
     /// Save so many entities in postcard, and load them into an empty world.
     SaveAndLoad(usize),
+    /// Flush a million rows of 64 bytes to the GPU, beside plain writes.
+    Mirror(Dirty),
     /// Spatial queries.
     Scene(scene::Layout, scene::Task),
+}
+
+/// The rows that have changed before a flush.
+#[derive(Clone, Copy)]
+pub enum Dirty {
+    Nothing,
+    /// A random 1%.
+    Scattered,
+    /// The same, in a `WatchedStorage`.
+    ScatteredWatched,
+    /// 1%, side by side.
+    Together,
+    All,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
