@@ -41,7 +41,10 @@ pub fn dress(
             BLOCK if height < 12.0 => (HOUSE, WALLS),
             BLOCK => (BLOCK, WALLS),
             TREE => {
-                *bounds = Bounds::around([centre.x, height, centre.z], [0.7 * height, height, 0.7 * height]);
+                *bounds = Bounds::around(
+                    [centre.x, height, centre.z],
+                    [0.7 * height, height, 0.7 * height],
+                );
                 (TREE, LEAVES)
             }
             car => (car, CARS),
@@ -73,11 +76,13 @@ pub fn ground(city: &City, cell: Cell) -> Vec<Tile> {
         height,
         colour,
     };
-    let square = |inset: f32, height, colour| tile([inset; 2], [side - 2.0 * inset; 2], height, colour);
+    let square =
+        |inset: f32, height, colour| tile([inset; 2], [side - 2.0 * inset; 2], height, colour);
     if !corner.iter().all(|at| (0.0..city.width()).contains(at)) {
         return vec![square(0.0, 0.0, GRASS)];
     }
-    let mut tiles = vec![square(0.0, 0.0, 0x565a62), square(6.0, 0.15, 0xc4c0b6), square(9.0, 0.3, GRASS)];
+    let mut tiles =
+        vec![square(0.0, 0.0, 0x565a62), square(6.0, 0.15, 0xc4c0b6), square(9.0, 0.3, GRASS)];
     for along in (1..10).map(|dash| dash as f32 * side / 10.0 - 3.0) {
         tiles.push(tile([along, 0.0], [6.0, 0.4], 0.1, 0xe8e6dc));
         tiles.push(tile([0.0, along], [0.4, 6.0], 0.1, 0xe8e6dc));

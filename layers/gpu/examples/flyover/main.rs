@@ -18,7 +18,9 @@ use std::{error::Error, process::ExitCode};
 use indicatif::ProgressBar;
 use turnstile_ecs::prelude::*;
 use turnstile_gpu::{Gpu, mirrored};
-use turnstile_scene::{Bounds, Driver, MemoryStore, MeshClass, Observer, Scene, SpatialIndex, Streaming};
+use turnstile_scene::{
+    Bounds, Driver, MemoryStore, MeshClass, Observer, Scene, SpatialIndex, Streaming,
+};
 
 use crate::{
     cameras::{Cameras, REACH},
@@ -69,7 +71,10 @@ fn scene(city: City, mut gpu: Gpu) -> Outcome<(Scene, Entity)> {
     world.insert_bundle(fleet[0], Observer::new(REACH, REACH + 80.0, 24.0))?;
 
     let systems = (model::fly, model::drive).chain();
-    let mut scene = Scene::new(world, Driver::builder().simulate_a(|it| it.add(Stage::Fixed, systems)).build()?);
+    let mut scene = Scene::new(
+        world,
+        Driver::builder().simulate_a(|it| it.add(Stage::Fixed, systems)).build()?,
+    );
     let mut streaming = Streaming::new(&mut scene.world, City::grid(), MemoryStore::default())?
         .with_generator(move |world, cell| {
             city.build_block(world, cell);
