@@ -14,7 +14,7 @@ use super::{
 use crate::changes::{Journaled, Reading};
 
 impl<R: Relation, D: Deref<Target = Table<R>>> Journaled for Links<'_, R, D> {
-    fn tell(&self, Reading { cursor, second_cursor, touched }: &mut Reading) {
+    fn tell(&self, Reading { cursor, second_cursor, touched, .. }: &mut Reading) {
         let table = &*self.table;
         let goes_on = if R::MANY_TARGETS {
             // The lists tell of links that came and went, and the rows of data that was written.
