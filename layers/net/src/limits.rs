@@ -32,7 +32,7 @@ pub(crate) const MAX_LEAD: u64 = 96;
 
 /// How deeply a value may nest.
 pub(crate) const MAX_DEPTH: u32 = 128;
-/// A value may have this many parts, and [`PARTS_PER_BYTE`] more for each byte that is left to read.
+/// A value may have this many parts, and [`PARTS_PER_BYTE`] more for each of its bytes.
 pub(crate) const FREE_PARTS: usize = 1024;
 pub(crate) const PARTS_PER_BYTE: usize = 16;
 

@@ -86,6 +86,8 @@ pub struct Asked<C> {
     /// What was asked, with its handles mapped.
     pub request: C,
     pub(crate) id: CallId,
+    /// When the caller's connection began. One that returns may use the same ids again.
+    pub(crate) connection: u64,
 }
 
 /// The event by which a call ends. Each call has exactly one.
@@ -129,6 +131,8 @@ pub(crate) struct Letter {
     pub subject: (TypeId, &'static str),
     pub call: CallId,
     pub timeout: u32,
+    /// The only connection that a reply is for.
+    pub connection: Option<u64>,
     pub value: Box<dyn Any + Send + Sync>,
 }
 
@@ -145,31 +149,32 @@ pub struct Outbox {
 impl Outbox {
     /// Sends an event that is declared [`reliable`](crate::reliable) or [`unreliable`](crate::unreliable).
     pub fn send<E: Portable + Event>(&mut self, to: To, event: E) {
-        self.post::<E>(to, message::EVENT, (CallId(0), 0), Box::new(event));
+        self.post::<E>(to, message::EVENT, (CallId(0), 0, None), Box::new(event));
     }
 
     /// Makes a call, which ends with an [`Answered`] within `timeout_ticks`.
     pub fn call<C: Call>(&mut self, peer: Peer, request: C, timeout_ticks: u32) -> CallId {
         self.calls += 1;
         let id = CallId(self.calls);
-        self.post::<C>(peer.into(), message::REQUEST, (id, timeout_ticks), Box::new(request));
+        self.post::<C>(peer.into(), message::REQUEST, (id, timeout_ticks, None), Box::new(request));
         id
     }
 
-    /// Answers a call. Only the first answer counts.
+    /// Answers a call. Only the first answer counts. It is dropped if the client has connected again.
     pub fn reply<C: Call>(&mut self, asked: &Asked<C>, reply: C::Reply) {
-        self.post::<C>(asked.sender.into(), message::REPLY, (asked.id, 0), Box::new(reply));
+        let call = (asked.id, 0, Some(asked.connection));
+        self.post::<C>(asked.sender.into(), message::REPLY, call, Box::new(reply));
     }
 
     fn post<T: Any>(
         &mut self,
         to: To,
         kind: u8,
-        (call, timeout): (CallId, u32),
+        (call, timeout, connection): (CallId, u32, Option<u64>),
         value: Box<dyn Any + Send + Sync>,
     ) {
         let subject = (TypeId::of::<T>(), type_name::<T>());
-        self.letters.push(Letter { to, kind, subject, call, timeout, value });
+        self.letters.push(Letter { to, kind, subject, call, timeout, connection, value });
     }
 
     pub(crate) fn register(world: &mut World) {

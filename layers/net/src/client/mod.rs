@@ -254,7 +254,7 @@ impl Client {
             kind => {
                 let (types, map) =
                     ((&mirror.schema, &mirror.manifest), &mut |it| mirror.replicas.find(it));
-                self.calls.deliver(world, types, (Peer::Server, kind), reader, map)
+                self.calls.deliver(world, types, (Peer::Server, 0, kind), reader, map)
             }
         }
     }

@@ -69,6 +69,8 @@ pub(crate) struct Link {
     judged: u64,
     pub silent_ticks: u32,
     ticks_unanswered: u64,
+    /// Whether the packet that is being read has had its acknowledgements.
+    has_read_acks: bool,
     pub traffic: Traffic,
     /// By the number of the type.
     pub bytes_by_type: Vec<u64>,
@@ -98,7 +100,7 @@ impl Link {
         if !self.arrivals.admit(number) {
             return Ok(None);
         }
-        self.silent_ticks = 0;
+        (self.silent_ticks, self.has_read_acks) = (0, false);
         Ok(Some((tick, reader)))
     }
 
@@ -133,6 +135,10 @@ impl Link {
         reader: &mut Reader<'_>,
         arrived: &mut impl FnMut(u64, &[Row]),
     ) -> Result<(), Reason> {
+        // Each list can cost a walk of the whole log, for four bytes.
+        if std::mem::replace(&mut self.has_read_acks, true) {
+            return Err(Reason::malformed("it has two lists of acknowledgements"));
+        }
         let unsent = || Reason::malformed("it acknowledges a packet that was never sent");
         let (mut end, mut newest) = (reader.number()?, None);
         if end > self.next_number() {

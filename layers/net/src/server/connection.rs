@@ -158,9 +158,10 @@ impl Connection {
     pub fn follow(&mut self, sources: &Sources<'_>, audiences: &Audiences, letters: &[Addressed]) {
         let (shadow, now, view) = (sources.shadow, sources.now, &mut self.view);
         self.records.acknowledge_streamed(self.link.outgoing.delivered(), view);
-        self.mail.review(view, now);
+        self.mail.review(view, &self.records.unsendable, now);
         let is_meant = |it: &&Addressed| {
             it.to.includes(Peer::Client(self.id))
+                && it.connection.is_none_or(|began| began == self.connected)
                 && it.deleted.iter().all(|&row| view.is_known(row))
         };
         let letters = Vec::from_iter(letters.iter().filter(is_meant));

@@ -56,6 +56,10 @@ impl Grants {
         self.0.retain(|&row, grant| {
             let is_another = shadow.born.contains(row) && grant.made != now;
             if is_another || shadow.wire_handle(grant.entity).id() != row {
+                // A stale handle's grant may have displaced one that the client believes it has.
+                if view.visible.contains(row) {
+                    view.reset(row, now);
+                }
                 return false;
             }
             for (&number, written) in &mut grant.types {

@@ -80,7 +80,7 @@ impl Incoming<'_> {
             }
             (kind, Some(manifest)) => {
                 let map = &mut |handle| self.shadow.entity(handle, &client.view.visible);
-                let origin = (Peer::Client(client.id), kind);
+                let origin = (Peer::Client(client.id), client.connected, kind);
                 self.calls.deliver(self.world, (self.schema, manifest), origin, reader, map)
             }
         }

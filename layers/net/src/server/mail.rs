@@ -9,7 +9,7 @@ use crate::{
     components::NOBODY,
     link::Link,
     outbox::{Letter, Outbox, To},
-    rows::{Row, row_of},
+    rows::{Mask, Row, row_of},
     types::{Calls, Schema, Sealed},
     wire::HIDDEN,
 };
@@ -17,6 +17,8 @@ use crate::{
 /// A message, and the rows that it names.
 pub(super) struct Addressed {
     pub to: To,
+    /// For a reply, the tick at which the caller's connection began.
+    pub connection: Option<u64>,
     pub message: Arc<Sealed>,
     pub living: Vec<Row>,
     /// Those of the entities that were deleted in this tick.
@@ -49,7 +51,8 @@ pub(super) fn seal_letters(
             }
         };
         let message = calls.seal(schema, &mut letter, now, map)?;
-        let addressed = Addressed { to: letter.to, message: message.into(), living, deleted };
+        let (to, connection) = (letter.to, letter.connection);
+        let addressed = Addressed { to, connection, message: message.into(), living, deleted };
         (!is_secret).then_some(addressed)
     };
     letters.into_iter().filter_map(seal).collect()
@@ -89,13 +92,16 @@ impl Mail {
         }
     }
 
-    /// Notes which entities have arrived, and drops each message whose entity left before it did. Call
-    /// it before the view moves on to the next tick.
-    pub fn review(&mut self, view: &View, now: u64) {
+    /// Notes which entities have arrived, and drops each message whose entity left before it did, or
+    /// is too large to arrive. Call it before the view moves on to the next tick.
+    pub fn review(&mut self, view: &View, unsendable: &Mask, now: u64) {
+        // A row that is due may have shrunk.
+        let is_stuck = |&row: &Row| unsendable.contains(row) && !view.due.contains(row);
         let mut is_kept = |held: &mut Held| {
             let has_left = |&row: &Row| view.entered(row).is_none_or(|tick| tick > held.posted);
-            let is_kept = !held.awaited.iter().any(has_left);
+            let is_in_view = !held.awaited.iter().any(has_left);
             held.awaited.retain(|&row| !view.is_known(row));
+            let is_kept = is_in_view && !held.awaited.iter().any(is_stuck);
             if !is_kept && held.message.is_reliable {
                 self.held_bytes -= held.message.bytes.len() + OVERHEAD;
             }

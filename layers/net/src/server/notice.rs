@@ -25,7 +25,8 @@ pub enum Notice {
         cause: Refusal,
     },
     /// An entity's values come to over 256 KiB, so clients keep what they last had of it until they
-    /// are smaller. For the resources it is [`NOBODY`](crate::NOBODY).
+    /// are smaller. A client that has nothing of it gets no event that names it.
+    /// For the resources it is [`NOBODY`](crate::NOBODY).
     TooLarge(Entity),
 }
 

@@ -58,6 +58,8 @@ pub(super) struct Records {
     streaming: Mask,
     /// The rows that were too large even for that, since somebody last looked.
     pub oversized: Vec<Row>,
+    /// The rows that were too large when they were last drafted.
+    pub unsendable: Mask,
     /// Bytes for each row that was due in the last tick that had any, if the budget held them all.
     recent_cost: Option<usize>,
 }
@@ -201,6 +203,7 @@ impl Records {
 
     #[inline(never)]
     fn write_row(&mut self, sources: &Sources<'_>, to: &mut Recipient<'_>, row: Row) -> Outcome {
+        self.unsendable.remove_bits(split(row).0, split(row).1);
         if !draft_record(&mut self.draft, sources, to, row) {
             return Outcome::Settled;
         }
@@ -211,6 +214,7 @@ impl Records {
             }
         } else if record.most_bytes() + 8 > MAX_MESSAGE_BYTES {
             self.oversized.push(row);
+            self.unsendable.add(row);
         } else if self.streaming.contains(row) {
             return Outcome::Settled;
         } else if to.link.outgoing.backlog() >= STREAM_WINDOW.min(64 * to.largest) {

@@ -139,7 +139,8 @@ pub fn reliable<E: Event + Portable>(
     declaration.attach(Declared::new::<E>(Role::Reliable, fingerprint::<E>, carrier))
 }
 
-/// As [`reliable`], but the event arrives at most once, in any order, and delays no reliable one.
+/// As [`reliable`], but the event arrives at most once, in any order. It delays no reliable one,
+/// unless it is too large for a packet or for half of the budget.
 pub fn unreliable<E: Event + Portable>(
     declaration: Declaration<E, AsEvent>,
 ) -> Declaration<E, AsEvent> {

@@ -13,7 +13,9 @@ use crate::{
 };
 
 type Encode = fn(&mut dyn Any, MapHandle<'_>, &mut Vec<u8>);
-type Deliver = fn(&mut World, Peer, CallId, &mut Reader<'_>, MapHandle<'_>) -> Result<(), Reason>;
+/// The number is the tick at which the sender's connection began.
+type Deliver =
+    fn(&mut World, Peer, (CallId, u64), &mut Reader<'_>, MapHandle<'_>) -> Result<(), Reason>;
 
 fn encode<T: Portable + Any>(value: &mut dyn Any, map: MapHandle<'_>, out: &mut Vec<u8>) {
     let value: &mut T = value.downcast_mut().expect("operations are found by type");
@@ -52,7 +54,7 @@ impl LetterOps {
     pub(super) fn of_call<C: Call>() -> Self {
         let reply = ReplyOps {
             encode: encode::<C::Reply>,
-            deliver: |world, sender, id, reader, map| {
+            deliver: |world, sender, (id, _), reader, map| {
                 deliver(world, Answered::<C> { sender, id, reply: Ok(reader.mapped(map)?) });
                 Ok(())
             },
@@ -66,8 +68,10 @@ impl LetterOps {
                 world.declare_event::<Answered<C>>(|it| it.outside_simulation());
             },
             encode: encode::<C>,
-            deliver: |world, sender, id, reader, map| {
-                reader.mapped::<C>(map).map(|request| deliver(world, Asked { sender, request, id }))
+            deliver: |world, sender, (id, connection), reader, map| {
+                reader
+                    .mapped::<C>(map)
+                    .map(|request| deliver(world, Asked { sender, request, id, connection }))
             },
             reply: Some(reply),
         }

@@ -78,7 +78,7 @@ impl Calls {
         &mut self,
         world: &mut World,
         (schema, manifest): (&Schema, &Manifest),
-        (sender, kind): (Peer, u8),
+        (sender, connection, kind): (Peer, u64, u8),
         reader: &mut Reader<'_>,
         map: MapHandle<'_>,
     ) -> Result<(), Reason> {
@@ -87,14 +87,16 @@ impl Calls {
         let wrong = || Reason::malformed("a message is of the wrong kind for its type");
         let ops = ops(schema, number).ok_or_else(wrong)?;
         match (kind, ops.reply) {
-            (message::EVENT, None) => (ops.deliver)(world, sender, CallId(0), reader, map),
+            (message::EVENT, None) => {
+                (ops.deliver)(world, sender, (CallId(0), connection), reader, map)
+            }
             (message::REQUEST, Some(_)) => {
-                (ops.deliver)(world, sender, CallId(reader.number()?), reader, map)
+                (ops.deliver)(world, sender, (CallId(reader.number()?), connection), reader, map)
             }
             (message::REPLY, Some(reply)) => {
                 let id = CallId(reader.number()?);
                 if self.0.get(&id).is_some_and(|it| (it.peer, it.number) == (sender, number)) {
-                    (reply.deliver)(world, sender, id, reader, map)?;
+                    (reply.deliver)(world, sender, (id, connection), reader, map)?;
                     self.0.remove(&id);
                 }
                 Ok(())

@@ -165,7 +165,8 @@ impl<'a> Reader<'a> {
         let mut postcard = postcard::Deserializer::from_bytes(self.0);
         let value = AsSerde::<T>::deserialize(Guarded::new(&mut postcard, &parts));
         match (value, postcard.finalize()) {
-            (Ok(AsSerde(value)), Ok(rest)) => {
+            // Parts that were paid for by the bytes behind it would fail wherever it is passed on.
+            (Ok(AsSerde(value)), Ok(rest)) if parts.get() >= PARTS_PER_BYTE * rest.len() => {
                 self.0 = rest;
                 Ok(value)
             }

@@ -100,3 +100,19 @@ fn both_sides_may_write_over_a_bad_link_and_still_agree() {
         assert_eq!(places, [places[0]; 3], "seed {seed}");
     }
 }
+
+#[test]
+fn a_grant_of_a_stale_handle_does_not_leave_the_client_wrong() {
+    let mut net = Net::new(1);
+    let stale = net.world.spawn(name(1));
+    net.world.delete_entity(stale).unwrap();
+    net.world.maintain();
+    let orc = net.world.spawn((name(2), Health(1)));
+    assert_eq!(orc.id(), stale.id());
+    net.server.grant::<Health>(orc, FIRST);
+    net.settle();
+    net.server.grant::<Health>(stale, FIRST);
+    set(&net.world, orc, Health(2));
+    net.settle();
+    assert_eq!(net.players[0].get(2), Some(Health(2)));
+}

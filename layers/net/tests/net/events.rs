@@ -136,3 +136,36 @@ fn a_server_can_call_a_client() {
     );
     assert_eq!(net.players[1].client.status(), &Status::Ended(Reason::Closed("bye".into())));
 }
+
+#[test]
+fn an_entity_that_is_too_large_holds_up_no_other_event() {
+    let mut net = Net::new(1);
+    let mut heard = listen::<Received<Chat>>(&mut net.players[0].world);
+    let ship = net.world.spawn((name(1), Cargo(vec![0; 300_000])));
+    for (cargo, expected) in [(300_000, 1), (300_000, 1), (1, 2)] {
+        set(&net.world, ship, Cargo(vec![0; cargo]));
+        for named in [Some(ship), None] {
+            outbox(&mut net.world).send(To::All, Chat(String::new(), named));
+        }
+        net.run(6);
+        assert_eq!(heard(&net.players[0].world).len(), expected);
+    }
+}
+
+#[test]
+fn a_returning_client_gets_no_reply_to_its_earlier_call() {
+    let mut net = Net::new(1);
+    let mut asked = listen::<Asked<Double>>(&mut net.world);
+    outbox(&mut net.players[0].world).call(Peer::Server, Double(1), 100);
+    net.run(2);
+    net.players.clear();
+    net.join(new_world());
+    let mut answers = listen::<Answered<Double>>(&mut net.players[0].world);
+    outbox(&mut net.players[0].world).call(Peer::Server, Double(2), 100);
+    net.run(6);
+    let calls = asked(&net.world);
+    assert_eq!(calls.len(), 2);
+    calls.iter().for_each(|call| outbox(&mut net.world).reply(call, call.request.0 * 2));
+    net.run(2);
+    assert!(answers(&net.players[0].world).iter().map(|it| it.reply).eq([Ok(4)]));
+}

@@ -99,3 +99,25 @@ fn traffic_is_reported() {
     );
     assert!(traffic.bytes_sent > net.players[0].client.traffic().bytes_received);
 }
+
+#[test]
+fn a_packet_has_one_list_of_acknowledgements() {
+    let packet = [99, 0, 0, 0, 0, 0, 1, 1, 0, 0, 1, 1, 0];
+    let reason = dropped_after(|net| net.server.receive(FIRST, &packet));
+    assert!(reason.to_string().contains("two lists"), "{reason}");
+}
+
+/// It is followed by bytes that are never read.
+#[derive(Clone, Deserialize)]
+struct Padded(Vec<()>);
+
+impl Serialize for Padded {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (&self.0, "x".repeat(400)).serialize(serializer)
+    }
+}
+
+#[test]
+fn padding_buys_a_value_no_more_parts() {
+    assert!(dropped_for(Padded(vec![(); 3000])).contains("too many parts"));
+}
