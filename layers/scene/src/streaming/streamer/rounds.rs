@@ -21,6 +21,10 @@ fn status(world: &World, cell: Cell) -> Status {
     world.fetch::<Cells>().status(cell)
 }
 
+fn set_status(world: &World, cell: Cell, status: Status) {
+    world.fetch_mut::<Cells>().change(cell, |it| *it = status);
+}
+
 fn cells_where(world: &World, test: impl Fn(Status) -> bool) -> Vec<Cell> {
     world.fetch::<Cells>().statuses().filter(|it| test(it.1)).map(|it| it.0).collect()
 }
@@ -101,7 +105,7 @@ impl Streaming {
         let is_due = |it: Status| is_loaded(it) && it.is_ungenerated && it.wanted != Zone::Outer;
         if let Some(generate) = &mut self.generator {
             for cell in cells_where(world, is_due) {
-                // First, so that a panic does not lead to a second helping.
+                // First, so that a panic does not lead to generating it twice.
                 world.fetch_mut::<Cells>().change(cell, |it| it.is_ungenerated = false);
                 generate(world, cell);
             }
@@ -189,17 +193,21 @@ impl Streaming {
         cell: Cell,
         file: Option<CellFile>,
     ) -> Result<(), StreamError> {
-        let Status { zone, wanted, .. } = status(world, cell);
-        let is_needed = wanted != Zone::Outer || self.members.roots_in(cell).next().is_some();
+        let before = status(world, cell);
+        let is_needed =
+            before.wanted != Zone::Outer || self.members.roots_in(cell).next().is_some();
         // While it was read, the observer may have left, or a restore may have brought it back.
-        if zone != Zone::Outer || !is_needed {
+        if before.zone != Zone::Outer || !is_needed {
             return Ok(());
         }
         let is_ungenerated =
             file.as_ref().map_or(self.generator.is_some(), |it| it.header.is_ungenerated);
-        file.map_or(Ok(()), |file| merge_in(world, file, &mut self.directory))?;
-        self.move_to(world, cell, Zone::Margin);
-        world.fetch_mut::<Cells>().change(cell, |it| it.is_ungenerated = is_ungenerated);
+        // First, so that after a hook's panic the cell is not merged a second time.
+        let loaded = Status { zone: Zone::Margin, is_ungenerated, ..before };
+        set_status(world, cell, loaded);
+        let outcome = file.map_or(Ok(()), |file| merge_in(world, file, &mut self.directory));
+        outcome.inspect_err(|_| set_status(world, cell, before))?;
+        self.announce(world, Transition { cell, from: Zone::Outer, to: Zone::Margin });
         Ok(())
     }
 
@@ -228,15 +236,18 @@ impl Streaming {
         }
         drop(links);
         // First, so that after a hook's panic the cell is not taken for an empty one, and written.
-        world.fetch_mut::<Cells>().change(cell, |it| it.is_ungenerated = false);
         self.move_to(world, cell, Zone::Outer);
         world.delete_without_cascade(&entities).expect("they are alive");
         self.members.refresh(world, self.grid);
     }
 
     fn move_to(&mut self, world: &mut World, cell: Cell, to: Zone) {
-        let transition = Transition { cell, from: status(world, cell).zone, to };
-        world.fetch_mut::<Cells>().change(cell, |it| it.zone = to);
+        let before = status(world, cell);
+        set_status(world, cell, Status { zone: to, ..before });
+        self.announce(world, Transition { cell, from: before.zone, to });
+    }
+
+    fn announce(&mut self, world: &mut World, transition: Transition) {
         world.send_event(transition);
         self.transitions.push(transition);
     }
