@@ -10,7 +10,7 @@ use turnstile_scene::{
 use super::VIEW_DISTANCE;
 
 /// A block's side, in metres. Half a road runs along each edge.
-const BLOCK: f32 = 128.0;
+pub const BLOCK: f32 = 128.0;
 const HALF_ROAD: f32 = 8.0;
 
 const BUILDING: MeshClass = MeshClass(0);

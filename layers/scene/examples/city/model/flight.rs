@@ -5,7 +5,7 @@ use std::{array, f32::consts::PI};
 use turnstile_ecs::prelude::*;
 use turnstile_scene::{Bounds, Camera, DepthRange, Observer};
 
-use super::City;
+use super::{City, blocks::BLOCK};
 
 pub const VIEW_DISTANCE: f32 = 360.0;
 const ALTITUDE: f32 = 90.0;
@@ -58,7 +58,7 @@ pub fn take_off(world: &mut World, city: &City) {
     // The view's far corners are further than its middle.
     let inner = 1.25 * VIEW_DISTANCE;
     for aircraft in [0.0, PI].map(|angle| Aircraft { angle }) {
-        world.spawn((aircraft.bounds(city), Observer::new(inner, inner + 80.0, 24.0), aircraft));
+        world.spawn((aircraft.bounds(city), Observer::new(inner, inner + BLOCK, 24.0), aircraft));
     }
 }
 
