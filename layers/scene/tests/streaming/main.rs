@@ -1,0 +1,9 @@
+//! Streaming, as a game uses it.
+
+mod faults;
+mod flights;
+mod kills;
+mod references;
+mod rollback;
+mod support;
+mod zones;

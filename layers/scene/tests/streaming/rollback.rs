@@ -1,0 +1,165 @@
+//! Snapshots and saves of a scene that streams.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use turnstile_ecs::{History, Load, Save, Snapshot, prelude::*};
+use turnstile_scene::*;
+
+use crate::support::*;
+
+fn walk(observers: ReadStorage<Observer>, mut bounds: WriteStorage<Bounds>) {
+    (&observers, &mut bounds).join().for_each(|(_, it)| *it = it.translated([4.0, 0.0, 0.0]));
+}
+
+fn earn(mut coins: WriteStorage<Coin>) {
+    (&mut coins).join().for_each(|coin| coin.value += 1);
+}
+
+fn game(store: MemoryStore, unloads: usize) -> Scene {
+    let driver = Driver::builder().simulate_a(|it| it.add(Stage::Fixed, (walk, earn)));
+    let mut scene = Scene::new(World::new(), driver.build().unwrap());
+    let mint = |world: &mut World, Cell([x, ..]): Cell| {
+        world.spawn((coin((x + 100) as u32), at(x as f32 * 10.0), Streamed));
+    };
+    let streaming = Streaming::new(&mut scene.world, grid(), store).unwrap().with_generator(mint);
+    scene.subsystems.register(streaming.with_budget(8, unloads).waiting()).unwrap();
+    scene.world.spawn((at(5.0), observer()));
+    scene
+}
+
+fn checksums(scene: &mut Scene, frames: usize) -> Vec<u64> {
+    (0..frames).map(|_| scene.step().map(|()| scene.world.checksum()).unwrap()).collect()
+}
+
+fn snapshot(scene: &mut Scene) -> Snapshot {
+    let (world, schedules) = scene.simulation();
+    Snapshot::take(world, schedules).unwrap()
+}
+
+#[test]
+fn a_restore_replays_loads_and_unloads() {
+    let mut scene = game(MemoryStore::default(), 8);
+    checksums(&mut scene, 3);
+    let (start, first) = (snapshot(&mut scene), checksums(&mut scene, 30));
+    assert_eq!(scene.world.fetch::<Cells>().zone(cell(1)), Zone::Outer);
+    let (world, schedules) = scene.simulation();
+    start.restore(world, schedules).unwrap();
+    assert_eq!(checksums(&mut scene, 30), first);
+}
+
+#[test]
+fn a_cell_stays_while_a_snapshot_from_before_its_load_lives() {
+    let mut road = Road::in_memory();
+    road.drop_coin(1, 505.0);
+    road.visit(5.0);
+    let before = Snapshot::take(&mut road.world, []).unwrap();
+    road.visit(505.0);
+    road.world.delete_entity(road.holder(1)).unwrap();
+    road.visit(905.0);
+    assert_eq!(road.zone(50), Zone::Margin);
+    assert!(matches!(road.flush(), Err(StreamError::HeldBySnapshot(_))));
+
+    before.restore(&mut road.world, []).unwrap();
+    road.visit(505.0);
+    assert_eq!(road.awake(), [1]);
+    drop(before);
+    road.visit(5.0);
+    assert_eq!(road.zone(50), Zone::Outer);
+}
+
+#[test]
+fn a_ring_of_snapshots_keeps_memory_flat() {
+    let (mut scene, mut history) = (game(MemoryStore::default(), 8), History::new(10));
+    for _ in 0..200 {
+        scene.step().unwrap();
+        let (world, schedules) = scene.simulation();
+        history.record(world, schedules).unwrap();
+        assert!(scene.world.fetch::<Cells>().iter().count() <= 7);
+    }
+}
+
+#[test]
+fn without_unloads_any_snapshots_give_the_same_frames() {
+    let plain = checksums(&mut game(MemoryStore::default(), 0), 20);
+    let mut scene = game(MemoryStore::default(), 0);
+    for expected in plain {
+        scene.check_replay().unwrap();
+        assert_eq!(scene.world.checksum(), expected);
+    }
+}
+
+#[test]
+fn random_restores_see_nothing_of_their_future() {
+    for seed in 0..8 {
+        let mut road = Road::new(MemoryStore::default(), |it| it.with_budget(2, 2));
+        let (mut rng, mut expected) = (Rng::with_seed(seed), BTreeMap::new());
+        for number in 0..12 {
+            road.drop_coin(number, number as f32 * 7.0);
+            expected.insert(number, 0);
+        }
+        let mut kept: Vec<(Snapshot, BTreeMap<u32, u32>)> = Vec::new();
+        for step in 0..200 {
+            match (rng.u32(..12), rng.choice(coins(&road.world))) {
+                (0, _) => {
+                    kept.push((Snapshot::take(&mut road.world, []).unwrap(), expected.clone()))
+                }
+                (1 | 2, _) if !kept.is_empty() => _ = kept.remove(rng.usize(..kept.len())),
+                (3, _) if !kept.is_empty() => {
+                    let (snapshot, then) = rng.choice(&kept).unwrap();
+                    snapshot.restore(&mut road.world, []).unwrap();
+                    expected.clone_from(then);
+                }
+                (4..8, Some((number, (entity, value)))) => {
+                    assert_eq!(value, expected[&number], "seed {seed}");
+                    let edit = (Coin { number, value: step }, at(rng.f32() * 80.0));
+                    road.world.insert_bundle(entity, edit).unwrap();
+                    expected.insert(number, step);
+                }
+                (8, _) => road.visit(rng.f32() * 80.0),
+                _ => road.put(road.eye, rng.f32() * 80.0),
+            }
+            road.update().unwrap();
+        }
+        road.world.insert_bundle(road.eye, Observer::new(99.0, 99.0, 0.0)).unwrap();
+        road.visit(5.0);
+        assert!(
+            coins(&road.world).into_iter().map(|it| (it.0, it.1.1)).eq(expected),
+            "seed {seed}"
+        );
+        assert_eq!(road.awake().len(), 12);
+    }
+}
+
+#[test]
+fn a_save_and_a_copy_of_the_store_go_on_as_the_game_would() {
+    let (mut store, mut copy) = (MemoryStore::default(), MemoryStore::default());
+    let mut scene = game(store.clone(), 8);
+    checksums(&mut scene, 20);
+    let (world, schedules) = scene.simulation();
+    let bytes = Save::of(world, schedules).unwrap().to_bytes().unwrap();
+    for cell in (-2..20).map(cell) {
+        store.read(cell).unwrap().inspect(|bytes| copy.write(cell, bytes).unwrap());
+    }
+
+    let mut later = game(copy, 8);
+    let (world, schedules) = later.simulation();
+    Load::in_place(world, schedules).from_bytes(&bytes).unwrap();
+    let [first, second] = [scene, later].map(|mut scene| {
+        let onward = checksums(&mut scene, 10);
+        scene.world.spawn(CellPin(cell(1), Zone::Inner));
+        (onward, checksums(&mut scene, 5), awake(&scene.world))
+    });
+    assert!(first.2.contains(&101));
+    assert_eq!(first, second);
+}
+
+#[test]
+fn streaming_must_begin_before_the_first_snapshot() {
+    let mut world = World::new();
+    let early = Snapshot::take(&mut world, []).unwrap();
+    let mut begin = || Streaming::new(&mut world, grid(), MemoryStore::default());
+    assert!(matches!(begin(), Err(StreamError::EarlierSnapshot)));
+    drop(early);
+    assert!(begin().is_ok());
+}
