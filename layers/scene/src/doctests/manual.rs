@@ -8,3 +8,6 @@ struct Spatial;
 
 #[doc = include_str!("../../docs/harvest.md")]
 struct Harvest;
+
+#[doc = include_str!("../../docs/streaming.md")]
+struct Streaming;
