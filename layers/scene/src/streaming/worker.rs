@@ -33,6 +33,7 @@ pub(super) enum Direction {
     Out,
 }
 
+type Request = (Cell, Job);
 type Answer = (Cell, Result<Done, StreamError>);
 
 /// Does jobs in the order in which they were given.
@@ -40,13 +41,13 @@ pub(super) struct Worker {
     /// A cell has one job at a time, so no read is older than a write.
     under_way: BTreeMap<Cell, Direction>,
     /// `None` only while it is dropped.
-    running: Option<(Sender<(Cell, Job)>, JoinHandle<()>)>,
+    running: Option<(Sender<Request>, JoinHandle<()>)>,
     answers: Receiver<Answer>,
 }
 
 impl Worker {
     pub(super) fn start(mut store: Box<dyn CellStore>) -> io::Result<Self> {
-        let ((jobs, inbox), (outbox, answers)) = (channel::<(Cell, Job)>(), channel());
+        let ((jobs, inbox), (outbox, answers)) = (channel::<Request>(), channel());
         let serve = move || {
             for (cell, job) in inbox {
                 _ = outbox.send((cell, job.run_catching(cell, &mut *store)));
