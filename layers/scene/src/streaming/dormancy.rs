@@ -17,7 +17,8 @@ pub(super) fn get_even_if_dormant<'a, T: Component>(
     storage.get(entity).or_else(|| storage.get_dormant(entity))
 }
 
-/// Each living root comes with whether its tree should be parked.
+/// Each entity comes with whether it and its descendants should be parked. They are alive, and none is
+/// below another.
 pub(super) fn park_or_wake(world: &mut World, roots: impl Iterator<Item = (Entity, bool)>) {
     let mut plan = Vec::new();
     {

@@ -10,7 +10,7 @@ use turnstile_ecs::{ChildOf, Index, JournalReader, NullStorage, prelude::*};
 
 use super::{
     Cell, Cells, Grid, Zone,
-    dormancy::{get_even_if_dormant, park_or_wake},
+    dormancy::{Parked, get_even_if_dormant, park_or_wake},
 };
 use crate::spatial::Bounds;
 
@@ -22,24 +22,17 @@ use crate::spatial::Bounds;
 #[turnstile(saved, name = "turnstile_scene::Streamed")]
 pub struct Streamed;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Home {
-    In(Cell),
-    WithParent,
-}
-
 #[derive(Default)]
 pub(super) struct Members {
-    /// By index. `roots` and `children` list the same entities, by home.
-    homes: Vec<Option<(Entity, Home)>>,
+    /// The streamed roots, by index. `roots` has the same by cell.
+    homes: Vec<Option<(Entity, Cell)>>,
     /// No set is empty.
     roots: BTreeMap<Cell, BTreeSet<Entity>>,
-    /// Links have no journal, so each refresh asks whether these still have a parent.
-    children: BTreeSet<Entity>,
-    /// The next refresh looks at these, and parks or wakes them, even if they have not moved.
+    /// The next refresh parks or wakes these trees, even if they have not moved.
     to_review: Vec<Index>,
     bounds_journal: JournalReader,
     tag_journal: JournalReader,
+    link_journal: JournalReader,
 }
 
 impl Members {
@@ -57,81 +50,94 @@ impl Members {
 
     /// Catches up with the world, and gives what has changed the dormancy of its cell.
     pub(super) fn refresh(&mut self, world: &mut World, grid: Grid) {
-        let mut due = self.rehome(world, grid);
-        due.sort_unstable();
-        due.dedup();
-        let cells = Cells::clone(&world.fetch());
-        let should_park = |root: Entity| match self.homes.get(root.id() as usize) {
-            Some(&Some((_, Home::In(cell)))) => cells.zone(cell) != Zone::Inner,
-            _ => false,
-        };
-        park_or_wake(world, due.into_iter().map(|root| (root, should_park(root))));
+        let relinked = self.link_journal.read(&world.links::<ChildOf>());
+        let (is_restart, relinked) = (relinked.is_restart(), relinked.words().flatten());
+        let relinked = Vec::from_iter(relinked);
+        let changed = self.rehome(world, grid, &relinked, is_restart);
+        let subtrees = self.subtrees_to_settle(world, changed, &relinked);
+        park_or_wake(world, subtrees.into_iter());
     }
 
-    /// Returns the roots whose dormancy may be wrong.
-    fn rehome(&mut self, world: &World, grid: Grid) -> Vec<Entity> {
+    /// Returns the living entities that have changed their cell, or were to be reviewed.
+    fn rehome(
+        &mut self,
+        world: &World,
+        grid: Grid,
+        relinked: &[Index],
+        is_restart: bool,
+    ) -> Vec<Entity> {
         let (entities, links) = (world.entities(), world.links::<ChildOf>());
         let (bounds, tags) = (world.read_storage::<Bounds>(), world.read_storage::<Streamed>());
         let (moved, tagged) = (self.bounds_journal.read(&bounds), self.tag_journal.read(&tags));
         // A tag's word is reshaped by whatever spawns, deletes, wakes or hides a streamed entity.
         let mut to_review = mem::take(&mut self.to_review);
         to_review.extend(tagged.words().flatten());
-        if moved.is_restart() || tagged.is_restart() {
+        if is_restart || moved.is_restart() || tagged.is_restart() {
             to_review.extend(self.homes.iter().flatten().map(|(entity, _)| entity.id()));
         }
-        let moved = Vec::from_iter(moved.words());
-        let orphans = self.children.iter().filter(|&&it| links.target(it).is_none());
-        to_review.extend(orphans.map(|it| it.id()));
+        let moved = Vec::from_iter(moved.words()).into_iter().flatten();
 
         let home_of = |entity: Entity| {
-            get_even_if_dormant(&tags, entity)?;
-            if links.target(entity).is_some() {
-                return Some((entity, Home::WithParent));
-            }
+            get_even_if_dormant(&tags, entity).filter(|_| links.target(entity).is_none())?;
             let area = get_even_if_dormant(&bounds, entity).filter(|it| !it.is_empty())?;
-            Some((entity, Home::In(grid.cell_at(area.centre()))))
+            Some((entity, grid.cell_at(area.centre())))
         };
-        let (reviewed, moved) = (to_review.into_iter(), moved.into_iter().flatten());
-        let mut due = Vec::new();
-        for (index, is_reviewed) in reviewed.map(|it| (it, true)).chain(moved.map(|it| (it, false)))
-        {
+        let others = moved.chain(relinked.iter().copied()).map(|index| (index, false));
+        let mut changed = Vec::new();
+        for (index, is_reviewed) in to_review.into_iter().map(|it| (it, true)).chain(others) {
             let entity = entities.entity(index);
-            let (old, new) = (self.homes.get(index as usize).copied().flatten(), home_of(entity));
+            let (old, new) = (self.home_at(index), home_of(entity));
             if old != new {
                 self.relocate(index, old, new);
             }
-            match new {
-                Some((_, Home::In(_))) if is_reviewed || old != new => due.push(entity),
-                Some((_, Home::WithParent)) if old != new => {
-                    due.extend(links.ancestors(entity).last());
-                }
-                None if old.is_some_and(|it| it.0 == entity) && entities.is_alive(entity) => {
-                    due.push(links.ancestors(entity).last().unwrap_or(entity));
-                }
-                _ => {}
+            if (old != new && entities.is_alive(entity)) || (is_reviewed && new.is_some()) {
+                changed.push(entity);
             }
         }
-        due
+        changed
     }
 
-    fn relocate(&mut self, index: Index, old: Option<(Entity, Home)>, new: Option<(Entity, Home)>) {
-        match old {
-            Some((entity, Home::In(cell))) => {
-                let roots = self.roots.get_mut(&cell).expect("its home lists it");
-                roots.remove(&entity);
-                if roots.is_empty() {
-                    self.roots.remove(&cell);
-                }
+    /// The tops of the subtrees whose dormancy may be wrong, each with whether it should be parked. None
+    /// is inside another.
+    fn subtrees_to_settle(
+        &self,
+        world: &World,
+        mut tops: Vec<Entity>,
+        relinked: &[Index],
+    ) -> Vec<(Entity, bool)> {
+        let (entities, links) = (world.entities(), world.links::<ChildOf>());
+        let (cells, parked) = (world.fetch::<Cells>(), world.read_storage::<Parked>());
+        let should_park = |entity: Entity| {
+            let root = links.ancestors(entity).last().unwrap_or(entity);
+            self.home_at(root.id()).is_some_and(|(_, cell)| cells.zone(cell) != Zone::Inner)
+        };
+        let is_wrong = |&entity: &Entity| match should_park(entity) {
+            true => !entities.is_dormant(entity),
+            false => get_even_if_dormant(&parked, entity).is_some(),
+        };
+        let relinked = relinked.iter().map(|&index| entities.entity(index));
+        tops.extend(relinked.filter(|&it| entities.is_alive(it)).filter(is_wrong));
+        tops.sort_unstable();
+        tops.dedup();
+        let is_top =
+            |&&it: &&Entity| links.ancestors(it).all(|up| tops.binary_search(&up).is_err());
+        tops.iter().filter(is_top).map(|&top| (top, should_park(top))).collect()
+    }
+
+    fn home_at(&self, index: Index) -> Option<(Entity, Cell)> {
+        self.homes.get(index as usize).copied().flatten()
+    }
+
+    fn relocate(&mut self, index: Index, old: Option<(Entity, Cell)>, new: Option<(Entity, Cell)>) {
+        if let Some((entity, cell)) = old {
+            let roots = self.roots.get_mut(&cell).expect("its cell lists it");
+            roots.remove(&entity);
+            if roots.is_empty() {
+                self.roots.remove(&cell);
             }
-            Some((entity, Home::WithParent)) => _ = self.children.remove(&entity),
-            None => {}
         }
-        match new {
-            Some((entity, Home::In(cell))) => {
-                _ = self.roots.entry(cell).or_default().insert(entity)
-            }
-            Some((entity, Home::WithParent)) => _ = self.children.insert(entity),
-            None => {}
+        if let Some((entity, cell)) = new {
+            self.roots.entry(cell).or_default().insert(entity);
         }
         if self.homes.len() <= index as usize {
             self.homes.resize(index as usize + 1, None);

@@ -124,3 +124,18 @@ fn a_deletion_without_cascade_takes_all_or_none() {
     world.delete_without_cascade(&[parent, parent]).unwrap();
     assert!(world.is_alive(child) && !world.is_alive(parent));
 }
+
+#[test]
+fn a_child_takes_the_zone_of_its_new_root() {
+    let mut road = Road::in_memory();
+    let chest = road.drop_coin(1, 15.0);
+    let purse = road.world.spawn((coin(2), Children([coin(3)])));
+    for (parent, awake) in [(Some(chest), 0), (Some(road.eye), 2), (Some(chest), 0), (None, 2)] {
+        match parent {
+            Some(parent) => _ = road.world.link(purse, ChildOf, parent).unwrap(),
+            None => _ = road.world.remove_bundle::<Link<ChildOf>>(purse),
+        }
+        road.update().unwrap();
+        assert_eq!(road.awake().len(), awake, "under {parent:?}");
+    }
+}

@@ -118,7 +118,7 @@ impl Streaming {
         self.members.refresh(world, self.grid);
     }
 
-    /// Finds the links that were made or broken in these cells, which no journal tells of.
+    /// Catches up, and also parks any descendant in these cells that the user has woken.
     fn review(&mut self, world: &mut World, cells: &[Cell]) {
         cells.iter().for_each(|&cell| self.members.review(cell));
         self.members.refresh(world, self.grid);
