@@ -20,8 +20,9 @@ pub(crate) struct EntitiesImage {
 impl EntitiesImage {
     /// Dormant ones too.
     pub(crate) fn living(&self) -> impl Iterator<Item = Entity> {
-        let words = (0..).map(|word| self.generations.word(word)).take_while(|it| it.filled != 0);
-        let entries = words.flat_map(|word| word.values).zip(0..);
+        // There are gaps: a later image lacks the words that no entity has used yet.
+        let entries =
+            self.generations.words().flat_map(|word| word.values.iter().zip(word.index(0)..));
         entries
             .filter(|(stored, _)| **stored > 0)
             .map(|(&stored, index)| Entity::new(index, stored))

@@ -132,6 +132,11 @@ impl<T> Image<T> {
         WordImage { word, filled, switched_off, values }
     }
 
+    /// The words that have a value, in ascending order.
+    pub(crate) fn words(&self) -> impl Iterator<Item = WordImage<'_, T>> {
+        (0..self.blocks() * WORD_BITS).map(|word| self.word(word)).filter(|it| it.filled != 0)
+    }
+
     /// The values of as many as `most` words of one block, for as long as they are full, switched on
     /// and in one slice.
     #[inline]

@@ -88,3 +88,18 @@ fn a_game_survives_random_partial_restores_and_a_whole_one_is_still_exact() {
     before.restore(&mut game.world, [&mut game.schedule]).unwrap();
     assert_eq!(game.describe(), expected);
 }
+
+#[test]
+fn entities_beyond_a_word_that_nobody_has_used_come_back() {
+    // A large kind claims several words at once, and the next kind's word lies beyond them.
+    for count in (1000..5000).step_by(250) {
+        let mut world = World::new();
+        let _first = Snapshot::take(&mut world, []).unwrap();
+        world.spawn_batch((0..count).map(Hp));
+        let last = world.spawn(Gold(7));
+        let before = Snapshot::take(&mut world, []).unwrap();
+        world.delete_entity(last).unwrap();
+        before.restore_part(&mut world, &Selection::default()).unwrap();
+        assert_eq!(values(&world, last), (None, Some(7)), "after {count}");
+    }
+}
