@@ -31,6 +31,7 @@ mod rewind;
 
 #[cfg(feature = "save")]
 pub(crate) use self::rewind::LogImage;
+pub(super) use self::rewind::Stretch;
 
 /// Any type that can be kept in a world.
 pub trait Event: MaybeSend + MaybeSync + 'static {}
@@ -67,6 +68,8 @@ pub struct Events<E> {
     latest: Range<u64>,
     /// For each cursor, the first event that it still needs.
     cursors: Holds,
+    /// The ends of each [`Stretch`].
+    stretches: Holds,
     bookings: Arc<Mutex<Holds>>,
     /// The end of the log at each start of a frame that found it longer.
     frame_ends: VecDeque<u64>,
@@ -110,6 +113,7 @@ impl<E: Event> Events<E> {
             first: 0,
             latest: 0..0,
             cursors: bookings.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+            stretches: Holds::new(),
             bookings: Arc::default(),
             frame_ends: VecDeque::new(),
             is_used: false,

@@ -61,6 +61,12 @@ impl ReaderState {
         self.cursor.enter(events);
         self.end = events.end();
     }
+
+    #[inline]
+    fn pass_unit<E: Event>(&mut self, events: &Events<E>) -> Range<u64> {
+        // An exclusive system may have restored a shorter log since the unit began.
+        self.cursor.pass_to(self.end.min(events.end()))
+    }
 }
 
 impl<E: Event> OnlyReads for EventReader<'_, E> {}
@@ -78,7 +84,7 @@ impl<E: Event> Param for EventReader<'_, E> {
         let (numbers, lost) = match &events {
             Some(events) if state.unit.is_none() => (events.latest(), 0),
             Some(events) if state.cursor.is_in(events) => {
-                let numbers = state.cursor.pass_to(state.end);
+                let numbers = state.pass_unit(events);
                 (numbers.clone(), state.cursor.count_lost(events, &numbers))
             }
             // The log was replaced in this frame, so all that it holds is for the next.
@@ -109,7 +115,11 @@ impl<E: Event> Param for EventReader<'_, E> {
             Callback::BeginFixedStep(world) if state.unit == Some(Unit::FixedStep) => {
                 state.begin_unit(Events::<E>::of(world));
             }
-            Callback::Skipped(_) => _ = state.cursor.pass_to(state.end),
+            Callback::Skipped(world) => {
+                if let Some(events) = world.try_fetch::<Events<E>>() {
+                    state.pass_unit(&events);
+                }
+            }
             Callback::Record(recording) => state.cursor.record::<E>(0..0, recording),
             Callback::Replay(replay) => _ = state.cursor.replay::<E>(replay),
             Callback::Report(world, report) => {

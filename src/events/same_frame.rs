@@ -10,7 +10,11 @@ use std::{
 use shred::{Fetch, World};
 use turnstile_dispatcher::internal::{Access, Slot};
 
-use super::{Event, Events, log::Cursor, writer::Outbox};
+use super::{
+    Event, Events,
+    log::{Cursor, Stretch},
+    writer::Outbox,
+};
 use crate::system::{Callback, OnlyReads, Param};
 
 /// A system parameter that reads every event that has been sent so far, each once, without waiting
@@ -120,13 +124,13 @@ struct Progress {
     /// How many events it has had from the outboxes. They will be the first that the stage logs.
     read_ahead: usize,
     /// The numbers that the events from the outboxes got. Commands may have logged others first.
-    read: Range<u64>,
+    read: Stretch,
 }
 
 impl Progress {
     fn enter<E: Event>(&mut self, events: &mut Events<E>) {
         if !self.cursor.is_in(events) {
-            self.read = 0..0;
+            self.read = Stretch::new(events, 0..0);
             self.cursor.enter(events);
         }
     }
@@ -134,7 +138,8 @@ impl Progress {
     /// The numbers of `passed` without those that have been read.
     fn unread(&self, passed: Range<u64>) -> [Range<u64>; 2] {
         let within = |number: u64| number.clamp(passed.start, passed.end);
-        [passed.start..within(self.read.start), within(self.read.end)..passed.end]
+        let read = self.read.get();
+        [passed.start..within(read.start), within(read.end)..passed.end]
     }
 }
 
@@ -201,16 +206,18 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
                 let (events, progress) = (Events::<E>::of(world), &mut state.progress);
                 progress.enter(events);
                 let count = std::mem::take(&mut progress.read_ahead) as u64;
-                progress.read = events.end()..events.end() + count;
-                if progress.cursor.next() == progress.read.start {
-                    progress.cursor.pass_to(progress.read.end);
+                progress.read.set(events.end()..events.end() + count);
+                if progress.cursor.next() == events.end() {
+                    progress.cursor.pass_to(events.end() + count);
                 }
             }
             Callback::Record(recording) => {
-                state.progress.cursor.record::<E>(state.progress.read.clone(), recording);
+                state.progress.cursor.record::<E>(state.progress.read.get(), recording);
             }
             Callback::Replay(replay) => {
                 if let Some(read) = state.progress.cursor.replay::<E>(replay) {
+                    let log = replay.world.get_mut::<Events<E>>();
+                    let read = log.map(|log| Stretch::new(log, read)).unwrap_or_default();
                     (state.progress.read, state.progress.read_ahead) = (read, 0);
                 }
             }

@@ -8,6 +8,7 @@ mod exact;
 mod faults;
 mod game;
 mod mirrors;
+mod onlookers;
 mod parts;
 mod replays;
 #[allow(dead_code, unused_imports)]

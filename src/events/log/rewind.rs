@@ -3,12 +3,15 @@
 use std::{
     collections::VecDeque,
     ops::Range,
-    sync::{Weak, atomic::Ordering::Relaxed},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use shred::{ResourceId, World};
 
-use super::{Cursor, Event, Events};
+use super::{Cursor, Event, Events, hold};
 use crate::{
     registry::{Restore, Rewinding},
     system::{Memo, Recording, Replay},
@@ -54,8 +57,8 @@ impl<E: Event> Events<E> {
         let abandoned = std::mem::replace(&mut self.kept, kept);
         (self.first, self.latest, self.frame_ends) = (first, latest, frame_ends);
         self.unused_frames = unused_frames;
-        for cursor in self.cursors.iter().filter_map(Weak::upgrade) {
-            cursor.store(cursor.load(Relaxed).clamp(first, self.end()), Relaxed);
+        for number in self.cursors.iter().chain(&self.stretches).filter_map(Weak::upgrade) {
+            number.store(number.load(Relaxed).clamp(first, self.end()), Relaxed);
         }
         drop(abandoned);
     }
@@ -71,6 +74,27 @@ impl<E: Event + Clone> Events<E> {
         if restore.image.is_some() || world.has_value::<Self>() {
             Self::of(world).go_back_to(restore.image().cloned().unwrap_or_default());
         }
+    }
+}
+
+/// Some numbers of a log. A restore cuts off those that it will give to other events.
+#[derive(Default)]
+pub(in crate::events) struct Stretch([Arc<AtomicU64>; 2]);
+
+impl Stretch {
+    pub(in crate::events) fn new<E>(events: &mut Events<E>, numbers: Range<u64>) -> Self {
+        Self([numbers.start, numbers.end].map(|number| hold(&mut events.stretches, number)))
+    }
+
+    #[inline]
+    pub(in crate::events) fn get(&self) -> Range<u64> {
+        self.0[0].load(Relaxed)..self.0[1].load(Relaxed)
+    }
+
+    #[inline]
+    pub(in crate::events) fn set(&mut self, numbers: Range<u64>) {
+        self.0[0].store(numbers.start, Relaxed);
+        self.0[1].store(numbers.end, Relaxed);
     }
 }
 
