@@ -25,6 +25,8 @@ pub(crate) trait ErasedStorage {
     fn heap_bytes(&self) -> Option<usize>;
     /// Whether anything has happened since `cursor`. To a new cursor, any component is news.
     fn has_news(&self, cursor: &mut JournalCursor) -> bool;
+    /// Disabled and dormant rows count.
+    fn has_rows(&self) -> bool;
 }
 
 /// What a world does for a storage now and then.

@@ -2,7 +2,6 @@
 
 use shred::World;
 use turnstile_dispatcher::internal::short_name;
-use turnstile_storages::internal::JournalCursor;
 
 use super::SaveError;
 use crate::{
@@ -40,7 +39,7 @@ pub(super) fn check_world(
             return world.has_value_raw(subject.id.clone());
         };
         let mut has_any = false;
-        component.inspect(world, &mut |it| has_any = it.has_news(&mut JournalCursor::default()));
+        component.inspect(world, &mut |it| has_any = it.has_rows());
         has_any
     };
     let is_lost =

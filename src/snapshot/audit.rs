@@ -17,8 +17,16 @@ use crate::{
 #[derive(Default)]
 pub(super) struct Audit {
     has_begun: bool,
-    /// For each storage that is not covered, whether it has changed since the first snapshot.
-    storages: FxHashMap<ResourceId, (JournalCursor, bool)>,
+    storages: FxHashMap<ResourceId, Watch>,
+}
+
+/// What is known of a storage that is not covered.
+#[derive(Default)]
+struct Watch {
+    cursor: JournalCursor,
+    had_rows: bool,
+    /// Since the first snapshot.
+    has_changed: bool,
 }
 
 impl Audit {
@@ -45,11 +53,15 @@ impl Audit {
     fn is_in_use(&mut self, world: &World, subject: &Subject) -> bool {
         match subject.role {
             Role::Component(component) => {
-                let (cursor, has_changed) = self.storages.entry(subject.id.clone()).or_default();
+                let watch = self.storages.entry(subject.id.clone()).or_default();
+                let had_rows = std::mem::take(&mut watch.had_rows);
                 component.inspect(world, &mut |storage| {
-                    *has_changed |= storage.has_news(cursor) && self.has_begun;
+                    watch.has_changed |= storage.has_news(&mut watch.cursor) && self.has_begun;
+                    watch.had_rows = storage.has_rows();
                 });
-                *has_changed
+                // No journal tells of a storage that was taken out, or replaced with an empty one.
+                watch.has_changed |= had_rows && !watch.had_rows;
+                watch.has_changed
             }
             Role::Event => world.has_value_raw(subject.id.clone()),
             _ => false,

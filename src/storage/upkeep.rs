@@ -163,7 +163,11 @@ impl<T: Component> ErasedStorage for MaskedStorage<T> {
     fn has_news(&self, cursor: &mut JournalCursor) -> bool {
         let mut has_news = false;
         let goes_on = self.rows.read_journal(cursor, |_| has_news = true);
-        if goes_on { has_news } else { !self.rows.filled().is_empty() }
+        if goes_on { has_news } else { self.has_rows() }
+    }
+
+    fn has_rows(&self) -> bool {
+        !self.rows.filled().is_empty()
     }
 }
 

@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use turnstile_ecs::{NonSendMut, OnInsert, Snapshot, SnapshotError, prelude::*};
+use turnstile_ecs::{MaskedStorage, NonSendMut, OnInsert, Snapshot, SnapshotError, prelude::*};
 
 use crate::{
     game::{Gold, Hp},
@@ -72,6 +72,21 @@ fn a_component_is_named_once_it_changes_and_nothing_is_restored() {
     assert_eq!(snapshot.restore(&mut world, []), Err(SnapshotError::NotHeld(named)));
     assert_eq!(world.read_storage::<Hp>().get(gun), Some(&Hp(2)));
     assert_eq!(world.read_storage::<Ammo>().get(gun).unwrap().0, 5);
+}
+
+#[test]
+fn a_component_is_named_if_its_whole_storage_goes() {
+    for is_replaced in [false, true] {
+        let mut world = World::new();
+        world.spawn(Ammo(6));
+        let snapshot = Snapshot::take(&mut world, []).unwrap();
+        world.remove::<MaskedStorage<Ammo>>();
+        if is_replaced {
+            world.register::<Ammo>();
+        }
+        let named = SnapshotError::Uncovered(vec!["component `Ammo`".into()]);
+        assert_eq!(snapshot.restore(&mut world, []), Err(named));
+    }
 }
 
 #[test]
