@@ -35,6 +35,9 @@ impl Gpu {
     ///
     /// # Errors
     /// If the device is lost or has no compute shaders, or the queue is another's.
+    ///
+    /// # Panics
+    /// If the queue is another's, and the device's own has been dropped.
     pub fn new(device: &Device, queue: &Queue) -> Result<Self, GpuError> {
         Ok(Self {
             uploader: Uploader::new(Link::new(device, queue)?),

@@ -12,6 +12,9 @@ use crate::{
     registry::Registry,
 };
 
+/// Writes a range of rows into staging memory.
+type Fill<'a> = dyn FnMut(Range<u32>, WriteOnly<'_, [u8]>) + 'a;
+
 /// All that belongs to one device. What lacks an entry in the registry is sent whole, so a new one of
 /// these rebuilds everything.
 pub(crate) struct Uploader {
@@ -39,7 +42,7 @@ impl Uploader {
         key: Key,
         row_bytes: usize,
         spans: &[Range<u32>],
-        fill: &mut dyn FnMut(Range<u32>, WriteOnly<'_, [u8]>),
+        fill: &mut Fill<'_>,
     ) -> Result<(), GpuError> {
         let (row_bytes, end) = (row_bytes as u64, spans.last().map_or(0, |last| last.end));
         let buffer = self.registry.reserve(&mut self.link, key, end.into(), row_bytes)?;
