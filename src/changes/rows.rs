@@ -298,39 +298,12 @@ impl<T: Component<Storage: Watched>> ChangeReader<T> {
         &mut self,
         storage: &Storage<'_, T, D>,
     ) -> Changes<'_, T> {
-        self.read_log(storage, &mut storage.data.rows.log())
-    }
-}
-
-impl<T: Component> ChangeReader<T> {
-    /// [`read`](Self::read) for code that serves any component. It is `None` unless the storage is
-    /// watched.
-    ///
-    /// ```
-    /// # use turnstile_ecs::{ChangeReader, prelude::*};
-    /// # #[derive(Component)] struct Plain;
-    /// # #[derive(Component)] #[storage(WatchedStorage)] struct Hp(u32);
-    /// # let mut world = World::new();
-    /// world.spawn((Hp(5), Plain));
-    /// assert!(ChangeReader::<Hp>::default().read_if_watched(&world.read_storage()).is_some());
-    /// assert!(ChangeReader::<Plain>::default().read_if_watched(&world.read_storage()).is_none());
-    /// ```
-    pub fn read_if_watched<D: Deref<Target = MaskedStorage<T>>>(
-        &mut self,
-        storage: &Storage<'_, T, D>,
-    ) -> Option<Changes<'_, T>> {
-        Some(self.read_log(storage, &mut *storage.data.rows.log_if_any()?))
-    }
-
-    fn read_log<D: Deref<Target = MaskedStorage<T>>>(
-        &mut self,
-        storage: &Storage<'_, T, D>,
-        log: &mut ChangeLog,
-    ) -> Changes<'_, T> {
+        let rows = &storage.data.rows;
+        let mut log = rows.log();
         let kinds = [Added::<T>::CHANGE, Changed::<T>::CHANGE, Removed::<T>::CHANGE];
         for (found, change) in self.found.iter_mut().zip(kinds) {
-            found.look_up(change, log, storage.mask(), &storage.entities);
-            found.catch_up(change, log, Removals::Lossless);
+            found.look_up(change, &log, rows.mask(), &storage.entities);
+            found.catch_up(change, &mut log, Removals::Lossless);
         }
         let [added, changed, removed] = &self.found;
         Changes {

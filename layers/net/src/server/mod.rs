@@ -90,6 +90,15 @@ pub struct Server {
     notices: Vec<Notice>,
 }
 
+/// Only a schedule's frames drop events that nobody reads. Without these, a client could fill the memory
+/// of a server that runs a `Dispatcher`.
+fn age_events(world: &mut World) {
+    let mut idle = Schedule::builder().build().expect("it has nothing to conflict");
+    if let Err(error) = idle.run(world) {
+        log::error!("{error}");
+    }
+}
+
 impl Server {
     /// A server for this world, which all its other methods must be given.
     pub fn new(world: &mut World, config: ServerConfig) -> Self {
@@ -251,6 +260,9 @@ impl Server {
 
     /// Puts the clients' inputs, writes, events and calls into the world, and reports what has happened.
     pub fn update(&mut self, world: &mut World) -> Vec<Notice> {
+        if self.now.is_multiple_of(16) {
+            age_events(world);
+        }
         let Self { schema, shadow, calls, validators, notices, clients, .. } = self;
         let (now, timeout) = (self.now, self.config.timeout_ticks);
         schema.refresh(world);

@@ -2,7 +2,7 @@
 
 use std::{any::Any, marker::PhantomData, sync::Mutex};
 
-use turnstile_ecs::{AccessMut, ChangeReader, JournalReader, Portable, prelude::*};
+use turnstile_ecs::{AccessMut, JournalReader, Portable, prelude::*};
 
 use super::column::{Collector, Column, Finding, put_mapped, translate};
 use crate::{
@@ -54,7 +54,6 @@ type Staged<T> = Vec<(Entity, Presence, Option<T>)>;
 
 pub(super) struct Components<T, E> {
     words: JournalReader,
-    rows: ChangeReader<T>,
     disabled: Mask,
     /// The lock is never taken. It spares `T` from being `Sync`.
     staged: Mutex<Staged<T>>,
@@ -63,8 +62,8 @@ pub(super) struct Components<T, E> {
 
 impl<T, E> Default for Components<T, E> {
     fn default() -> Self {
-        let (words, rows, disabled, staged, encoding) = Default::default();
-        Self { words, rows, disabled, staged, encoding }
+        let (disabled, staged, encoding) = Default::default();
+        Self { words: JournalReader::with_rows(), disabled, staged, encoding }
     }
 }
 
@@ -90,12 +89,12 @@ impl<T: Component + Send, E: Encoding<T>> Column for Components<T, E> {
         for ((), entity, _) in (touched, &entities, storage.disabled()).join() {
             self.disabled.add(row_of(entity));
         }
-        let written = self.rows.read_if_watched(&storage);
+        let written = touched.written_rows();
         let mut reshaped = touched.reshaped_words().peekable();
         for indices in touched.words() {
             let (word, _) = split(row_of_index(indices.start));
             let (enabled, disabled) = (word_of(storage.mask(), word), self.disabled.word(word));
-            let written = written.as_ref().map_or(enabled, |it| word_of(it.changed.mask(), word));
+            let written = written.map_or(enabled, |rows| word_of(rows, word));
             let filled = reshaped.next_if_eq(&indices).map(|_| enabled | disabled);
             // Change detection takes a disabled component as absent, so those are all compared.
             found.push(Finding { word, filled, suspects: written | disabled });

@@ -169,3 +169,11 @@ fn a_returning_client_gets_no_reply_to_its_earlier_call() {
     net.run(2);
     assert!(answers(&net.players[0].world).iter().map(|it| it.reply).eq([Ok(4)]));
 }
+
+#[test]
+fn a_server_that_runs_no_schedule_drops_the_events_that_nobody_reads() {
+    let (mut net, counted) = (Net::new(1), std::sync::Arc::new(()));
+    net.world.send_event(counted.clone());
+    net.run(600);
+    assert_eq!(std::sync::Arc::strong_count(&counted), 1);
+}
