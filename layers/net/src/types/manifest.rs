@@ -82,7 +82,7 @@ impl Manifest {
         for own in &server.types {
             let how = match self.entries.iter().find(|entry| entry.is(own)) {
                 None => "is only on the server",
-                Some(it) if it.fingerprint != own.fingerprint.into() => "has other fields",
+                Some(it) if it.fingerprint != u64::from(own.fingerprint) => "has other fields",
                 Some(it) if it.is_owner_only != own.is_owner_only => "is owner-only on one side",
                 Some(_) => continue,
             };
