@@ -25,7 +25,7 @@ fn a_full_disk_names_the_cell_keeps_its_entities_and_is_tried_again() {
 
     disk.is_full.store(false, SeqCst);
     (0..60).for_each(|_| road.update().unwrap());
-    assert_eq!(road.present(), []);
+    assert!(road.present().is_empty());
     road.visit(5.0);
     assert_eq!(road.awake(), [1]);
 }

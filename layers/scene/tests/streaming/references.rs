@@ -32,7 +32,7 @@ fn a_tree_goes_with_its_root() {
     road.visit(5.0);
     assert_eq!(road.awake(), [1, 2, 3]);
     road.visit(505.0);
-    assert_eq!(road.present(), []);
+    assert!(road.present().is_empty());
     road.visit(5.0);
     assert!(
         road.world

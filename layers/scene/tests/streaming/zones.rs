@@ -103,7 +103,7 @@ fn templates_and_toggles_come_back_as_they_were() {
     [template, spare].into_iter().for_each(|it| road.world.set_dormant(it, true).unwrap());
     for away in [15.0, 500.0] {
         road.visit(away);
-        assert_eq!(road.awake(), []);
+        assert!(road.awake().is_empty());
         road.visit(5.0);
         assert_eq!((road.awake(), road.present()), (vec![2, 3], vec![1, 2, 3, 4]));
         assert_eq!(road.world.read_storage::<Coin>().disabled().join().count(), 1);
