@@ -102,11 +102,11 @@ fn a_panic_in_default_leaves_mask_and_data_in_agreement() {
         assert_eq!(panic_of(|| operation(world)), "out of cheese");
         names(world)
     };
-    assert_eq!(fail(&mut world, &|world| _ = world.insert_bundle(third, name())), []);
+    assert!(fail(&mut world, &|world| _ = world.insert_bundle(third, name())).is_empty());
     [first, third].into_iter().for_each(|entity| world.insert_bundle(entity, name()).unwrap());
     assert_eq!(fail(&mut world, &|world| _ = world.remove_bundle::<Name>(first)), [5]);
-    assert_eq!(fail(&mut world, &|world| _ = world.delete_entity(third)), []);
-    assert_eq!(fail(&mut world, &|world| _ = world.spawn_batch([(B(0), name())])), []);
+    assert!(fail(&mut world, &|world| _ = world.delete_entity(third)).is_empty());
+    assert!(fail(&mut world, &|world| _ = world.spawn_batch([(B(0), name())])).is_empty());
     assert_eq!(world.read_storage::<A>().count(), 2);
     world.delete_all();
     assert!(world.inspect().storages.iter().all(|storage| storage.count == 0));

@@ -113,7 +113,11 @@ mod tests {
                         match allocator.allocate(len as u64, align as u64, SIZE as u64) {
                             Ok(range) => {
                                 let start = range.start as usize;
-                                assert!(range.len() == len && start % align == 0 && fits(start));
+                                assert!(
+                                    range.len() == len
+                                        && start.is_multiple_of(align)
+                                        && fits(start)
+                                );
                                 model[units(&range)].fill(Unit::InUse);
                                 in_use.push(range);
                             }
