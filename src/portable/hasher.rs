@@ -27,8 +27,8 @@ impl StableHasher {
     }
 
     /// The hash of one value. It fails only if the value refuses to be serialized.
-    #[inline]
-    pub fn hash(seed: u64, value: &impl Portable) -> Result<u64, ValueError> {
+    #[cfg(test)]
+    fn hash(seed: u64, value: &impl Portable) -> Result<u64, ValueError> {
         let mut hasher = Self::new(seed);
         hasher.write(value).map(|()| hasher.finish())
     }

@@ -1,7 +1,5 @@
 //! serde for values that hold handles, a dynamic value, and a hash that is the same everywhere.
 
-#![allow(dead_code)]
-
 pub mod adapters;
 mod bridge;
 mod error;
@@ -15,9 +13,4 @@ pub use self::{
     error::ValueError,
     value::Value,
 };
-#[allow(unused_imports)]
-pub(crate) use self::{
-    handle::HandleText,
-    hasher::StableHasher,
-    value::{FromValue, IntoValue},
-};
+pub(crate) use self::{handle::HandleText, hasher::StableHasher};

@@ -8,7 +8,7 @@ mod path;
 mod reading;
 mod writing;
 
-pub(crate) use self::{from_value::FromValue, into_value::IntoValue};
+use self::{from_value::FromValue, into_value::IntoValue};
 use super::{Portable, ValueError};
 use crate::handle::{Entity, MapEntities};
 
