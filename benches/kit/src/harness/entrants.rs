@@ -22,14 +22,10 @@ impl Entrants {
         assert!(!cases.is_empty(), "no case starts with `{prefix}`");
         for case in cases {
             let entries = self.of(&case);
-            for goal in &case.goals {
-                assert!(entries.iter().any(|it| it.library == goal.ours), "{}", case.name);
-                assert!(
-                    entries.iter().any(|it| goal.rivals.contains(&it.library)),
-                    "{}",
-                    case.name
-                );
-            }
+            let has = |library: &_| entries.iter().any(|it| it.library == *library);
+            assert!(case.goals.iter().all(|goal| has(&goal.ours)), "{}", case.name);
+            // Some rivals enter only with a feature.
+            assert!(case.goals.iter().flat_map(|goal| goal.rivals).any(has), "{}", case.name);
             for entry in entries {
                 println!("{}: {}", case.name, entry.name);
                 (entry.build)().run(2);
