@@ -290,7 +290,7 @@ mod tests {
     use super::*;
     use crate::{
         handle::Entity,
-        portable::{AsSerde, IntoValue},
+        portable::{AsSerde, value::IntoValue},
     };
 
     #[test]
