@@ -29,7 +29,7 @@ pages! {
     #[cfg(feature = "save-files")]
     Saves: "docs/saves.md",
     #[cfg(feature = "serde")]
-    Saving: "docs/saving.md",
+    SpecsSaveload: "docs/specs-saveload.md",
     #[cfg(feature = "save")]
     Snapshots: "docs/snapshots.md",
     Storages: "docs/storages.md",

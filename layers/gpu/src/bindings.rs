@@ -6,6 +6,28 @@ use crate::{error::GpuError, gpu::Gpu, key::Key};
 
 /// A bind group over some keys. It goes *stale* when one of them gets another buffer or texture: by
 /// growth, by a repair, or by a rebuild.
+///
+/// ```
+/// use turnstile_gpu::{Bindings, Gpu, GpuError, Key};
+///
+/// fn set_up(gpu: &mut Gpu) -> Result<Bindings, GpuError> {
+///     let lights = gpu.write_buffer("lights", 0, &[[0.0_f32, 9.0, 0.0, 1.0]])?;
+///     let tiles = gpu.reserve_buffer("lit tiles", 1 << 16)?;
+///     Ok(Bindings::new([Key::GENERATIONS, lights, tiles]))
+/// }
+///
+/// fn bind(
+///     (gpu, bindings): (&Gpu, &mut Bindings),
+///     layout: &wgpu::BindGroupLayout,
+///     pass: &mut wgpu::ComputePass,
+/// ) -> Result<(), GpuError> {
+///     let group = bindings.refresh(gpu, |entries| {
+///         gpu.device().create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
+///     })?;
+///     pass.set_bind_group(0, group, &[]);
+///     Ok(())
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Bindings {
     keys: Vec<Key>,

@@ -69,6 +69,25 @@ impl Gpu {
     /// first that finds it gone releases the region, which is used again only when the GPU has finished
     /// every frame that was submitted before. A copy stays on the CPU for a rebuild.
     ///
+    /// It is for what belongs to a cell as a whole, such as terrain or grass. Each such buffer costs a flush
+    /// a look-up for each loaded cell.
+    ///
+    /// ```
+    /// use turnstile_gpu::{Gpu, GpuError, Key};
+    /// use turnstile_scene::Cell;
+    ///
+    /// fn set_up(gpu: &mut Gpu) -> Result<Key, GpuError> {
+    ///     gpu.add_cell_buffer("grass", |_world, Cell([x, _, z])| {
+    ///         Vec::from_iter((0..64).map(|blade| [(64 * x + blade) as f32, (64 * z) as f32]))
+    ///     })
+    /// }
+    ///
+    /// fn record(gpu: &Gpu, grass: Key, pass: &mut wgpu::RenderPass) -> Result<(), GpuError> {
+    ///     gpu.regions(grass)?.for_each(|(_cell, blades)| pass.draw(0..3, blades));
+    ///     Ok(())
+    /// }
+    /// ```
+    ///
     /// # Errors
     /// If something else has the name, or an item's size is no positive multiple of 4.
     pub fn add_cell_buffer<T: Pod>(

@@ -21,6 +21,29 @@ use crate::{
 ///
 /// In a [`Scene`](turnstile_scene::Scene) it is the subsystem `gpu`, which flushes at the boundary.
 /// Register it after the subsystems that change the world there.
+///
+/// # Costs
+///
+/// For each buffer, a flush takes the cheaper of two ways. It merges the changed ranges into at most eight
+/// writes, of which a whole upload is the extreme. Or it writes one patch, which a compute pass scatters.
+/// Then it submits once. A buffer that grows doubles, and costs a copy on the GPU and a submission. Only
+/// a `WatchedStorage` knows which rows were written: any other sends whole words of 64.
+///
+/// On the GPU, a component takes a row for every index up to its highest, and up to as much again. On the
+/// CPU, the mirror keeps 4 bytes for each entity, the presence masks, and the once rows. A type with once
+/// fields has hooks, which slow its insertions.
+///
+/// # Faults
+///
+/// It checks before it calls wgpu, and keeps errors from your device's handler.
+///
+/// | Error | Then |
+/// |---|---|
+/// | `Limit`, `OutOfMemory` | It names the buffer, its size and the limit. That buffer stays as it was, other components go on, and each flush tries again |
+/// | `DeviceLost` | Request a device, and call `gpu.rebuild(&device, &queue, &world)`. Make your own pipelines again. Keys and handles stay good |
+///
+/// wgpu counts a failed allocation of its own staging memory as the loss of the device. It panics if the
+/// hardware fails while `read_back` or `verify` waits.
 pub struct Gpu {
     pub(crate) uploader: Uploader,
     pub(crate) assets: Assets,

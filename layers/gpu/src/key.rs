@@ -55,6 +55,8 @@ impl Key {
     }
 
     /// A component's `#[gpu(once)]` fields, by entity index.
+    ///
+    /// They are as of the first flush after the component was last inserted, restored or enabled.
     pub fn once_rows<T: Component>() -> Self {
         Self(Kind::OnceRows(ComponentId::of::<T>()))
     }

@@ -1,4 +1,14 @@
-#![doc = include_str!("../README.md")]
+//! Keeps a Turnstile world's components on your own [`wgpu`] device, and sends only the rows that changed.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Say what is mirrored | [`Mirrored`](trait@Mirrored), [`mirrored`], [`mirrored_as`], [`ShaderField`] |
+//! | Send it, and know the costs and faults | [`Gpu`], [`Gpu::flush`] |
+//! | Bind it | [`Key`], [`Bindings`] |
+//! | Keep buffers of your own | [`Gpu::write_buffer`], [`Gpu::reserve_buffer`], [`Gpu::add_cell_buffer`] |
+//! | Store meshes, textures and materials | [`Assets`] |
+//! | Cull and draw | [`Gpu::upload_draws`], [`Gpu::cull`], [`Gpu::draw`] |
+
 #![forbid(unsafe_code)]
 
 mod assets;

@@ -57,6 +57,8 @@ pub struct Priority(pub u8);
 ///
 /// Both sides spawn it with an [`Owner`] and the same key, such as the [tick](crate::Inputs::tick).
 /// No two living entities of one owner may share a key.
+///
+/// The client's is deleted if the server has not confirmed it 16 ticks after its birth.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[turnstile(saved, name = "turnstile_net::SpawnKey")]
 pub struct SpawnKey(pub u32);

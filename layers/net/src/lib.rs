@@ -9,6 +9,7 @@
 //! | Send events and make calls | [`reliable`], [`unreliable`], [`callable`], [`Outbox`] |
 //! | Hide the delay | [`input`], [`Client::predict`], [`SpawnKey`], [`interpolated`] |
 //! | Test over a bad link | [`SimulatedLink`] |
+//! | Know the costs and the limits | [`Server`], [`Reason`] |
 //!
 //! | Feature | Adds |
 //! |---|---|
@@ -67,13 +68,6 @@ pub use self::{
     },
 };
 
-/// Runs the snippets of the manual as doctests.
-#[cfg(all(doctest, feature = "udp"))]
-mod manual {
-    #[doc = include_str!("../README.md")]
-    struct Readme;
-    #[doc = include_str!("../docs/guide.md")]
-    struct Guide;
-    #[doc = include_str!("../docs/limits.md")]
-    struct Limits;
-}
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,4 +1,4 @@
-//! Every fixed limit. docs/limits.md states them.
+//! Every fixed limit. [`Reason`](crate::Reason) states them.
 
 /// The most bytes in a packet. With the UDP transport's encryption it stays under 1,200.
 pub const MAX_PACKET_BYTES: usize = 1168;

@@ -59,6 +59,9 @@ impl From<Peer> for To {
 ///
 /// It is sent with `world.send_event`. But if the world has a shrev `EventChannel` of this type, as
 /// a game with a specs `Dispatcher` should, it is written there. So are [`Asked`] and [`Answered`].
+///
+/// Only a schedule's frames drop old events. A server runs an empty frame now and then, but on a client
+/// with a `Dispatcher` and no channel they pile up.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Received<E> {
@@ -140,6 +143,43 @@ pub(crate) struct Letter {
 ///
 /// A client never gets one before the entities that it names, and does not get one at all that
 /// names an entity outside its interest. That `send` panics if the type has not been declared.
+///
+/// ```
+/// use serde::{Deserialize, Serialize};
+/// use turnstile_ecs::{Portable, prelude::*};
+/// use turnstile_net::*;
+///
+/// #[derive(Portable)]
+/// struct Waved(Entity);
+///
+/// #[derive(Serialize, Deserialize)]
+/// struct Buy(u32);
+///
+/// impl Call for Buy {
+///     type Reply = bool;
+/// }
+///
+/// fn serve(waves: EventReader<Received<Waved>>, orders: EventReader<Asked<Buy>>, mut outbox: Write<Outbox>) {
+///     for wave in &waves {
+///         outbox.send(To::All, Waved(wave.event.0));
+///     }
+///     for order in &orders {
+///         outbox.reply(order, order.request.0 < 100); // The caller gets an `Answered<Buy>`.
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.declare_event::<Waved>(|it| reliable(it.stable_name("Waved")));
+/// world.declare_event::<Buy>(|it| callable(it.stable_name("Buy")));
+/// ```
+///
+/// - An event waits until the client has acknowledged the entities that it names, and later reliable ones
+///   wait behind it. It is dropped if one of them leaves first, or is too large to send. It may name an
+///   entity that its own tick has deleted.
+/// - Any client can send any declared event, so check the `sender`. A handle that it may not see arrives as
+///   [`NOBODY`](crate::NOBODY).
+/// - A client that ignores its budget can send 18 kB in a tick. Passed on as reliable events, that can end
+///   the others' connections with `Backlog`, so limit what you pass on for each sender.
 #[derive(Default)]
 pub struct Outbox {
     pub(crate) letters: Vec<Letter>,

@@ -1,4 +1,12 @@
 //! The scene layer of the Turnstile ECS: what is near, what each camera sees, and what is in memory.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Find what is near | [`Bounds`], [`SpatialIndex`] |
+//! | Work out what to draw | [`MeshTable::harvest`], [`Camera`], [`DrawList`] |
+//! | Run a frame in phases | [`Scene`], [`DriverBuilder`], or by hand [`Frame`] |
+//! | Hook the phases, and be called by name | [`Subsystem`], [`methods`] |
+//! | Keep only what is near in memory | [`Streaming`], [`Observer`], [`Streamed`], [`PersistentId`] |
 
 #![deny(unsafe_code)]
 

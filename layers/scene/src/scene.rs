@@ -11,6 +11,10 @@ use crate::{
 
 /// All that a frame needs, for those who want [`step`](Self::step) and no more. Its fields can be
 /// borrowed at the same time.
+///
+/// An `EventReader` sees what was sent before its own phase began, so harvest reads the events of its frame.
+/// A frame costs what its four schedules do, two more calls of `maintain`, and four virtual calls for each
+/// subsystem.
 #[non_exhaustive]
 pub struct Scene {
     /// The entities and resources.
@@ -29,6 +33,8 @@ impl Scene {
 
     /// Runs the four phases, with exactly one fixed step. After an error the rest of the frame still runs.
     ///
+    /// It returns the first error, with its phase and its system or subsystem, and logs the others.
+    ///
     /// # Panics
     /// If a system or a hook does. The rest of the frame is left out, and the next step works.
     pub fn step(&mut self) -> Result<(), FrameError> {
@@ -37,6 +43,8 @@ impl Scene {
 
     /// [`step`](Self::step), for a frame that stands for `elapsed` time. Each phase runs the fixed steps
     /// that are then due.
+    ///
+    /// So all of A's steps come before B's. To alternate them, call `step` for each.
     pub fn step_for(&mut self, elapsed: Duration) -> Result<(), FrameError> {
         self.frame(Some(elapsed))
     }
@@ -47,6 +55,43 @@ impl Scene {
     }
 
     /// The world and the schedules that simulate it, as snapshots and saves take them.
+    ///
+    /// ```
+    /// use turnstile_ecs::{OutputResource, Snapshot, prelude::*};
+    /// use turnstile_scene::{Driver, Scene};
+    ///
+    /// #[derive(Component, Clone)]
+    /// #[turnstile(rewound)]
+    /// struct Height(i32);
+    ///
+    /// #[derive(Default)]
+    /// struct Visible(Vec<Entity>);
+    ///
+    /// impl OutputResource for Visible {}
+    ///
+    /// fn fall(mut heights: WriteStorage<Height>) {
+    ///     (&mut heights).join().for_each(|height| height.0 -= 1);
+    /// }
+    ///
+    /// fn cull(entities: Entities, heights: ReadStorage<Height>, mut visible: Write<Visible>) {
+    ///     visible.0 = (&entities, &heights).join().filter(|(_, it)| it.0 < 10).map(|(it, _)| it).collect();
+    /// }
+    ///
+    /// let driver = Driver::builder().simulate_a(|it| it.add(Stage::Fixed, fall)).harvest(cull).build()?;
+    /// let mut scene = Scene::new(World::new(), driver);
+    /// let ball = scene.world.spawn(Height(10));
+    ///
+    /// let (world, schedules) = scene.simulation();
+    /// let start = Snapshot::take(world, schedules)?;
+    ///
+    /// scene.step()?;
+    /// assert_eq!(scene.world.fetch::<Visible>().0, [ball]);
+    ///
+    /// let (world, schedules) = scene.simulation();
+    /// start.restore(world, schedules)?;
+    /// assert_eq!(scene.world.read_storage::<Height>().get(ball).unwrap().0, 10);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn simulation(&mut self) -> (&mut World, [&mut Schedule; 3]) {
         (&mut self.world, self.driver.schedules())
     }

@@ -20,6 +20,35 @@ use crate::{
 /// Each checks what it is given, keeps a copy as its source, and sends it at the next flush. Bad data is
 /// [refused](GpuError::Refused) by its name, and so is what would pass a [limit](GpuError::Limit). Either
 /// way, nothing changes.
+///
+/// ```
+/// use turnstile_gpu::{Assets, GpuError, TextureShape};
+/// use turnstile_scene::Mesh;
+///
+/// fn load(assets: &mut Assets) -> Result<Mesh, GpuError> {
+///     let shape = TextureShape::new(wgpu::TextureFormat::Rgba8UnormSrgb, 2, 2);
+///     let tiles = assets.add_texture_array("tiles", shape)?;
+///     let slate = assets.add_texture("slate", tiles, &[90; 16])?;
+///     let material = assets.add_material("roofing", &[0.8_f32, 0.1], &[slate])?;
+///
+///     let corners = [[0.0_f32, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
+///     let geometry = assets.add_geometry("gable", &corners, &[0, 1, 2])?;
+///     let mesh = assets.add_mesh("gable", geometry, .., Some(material))?;
+///     assets.locate(mesh) // For the scene's `MeshTable`.
+/// }
+/// ```
+///
+/// | Store | Refers to | Contents in | Checks |
+/// |---|---|---|---|
+/// | `Geometry` | | `Key::VERTICES`, `Key::INDICES` | Whole triangles, indices in range, the vertex's size |
+/// | `Mesh` | A geometry, a material | | Whole triangles of that geometry |
+/// | `Meshlets` | A mesh | `Key::ASSET_DATA` | Both kinds of index, and at most 256 vertices and triangles in each |
+/// | `Clusters` | Meshlets | `Key::ASSET_DATA` | Ranges, finite spheres, and parents that are later and no finer |
+/// | `Texture` | | Its array's key | The format, the size and the mip levels |
+/// | `Material` | Textures | `Key::ASSET_DATA` | The parameters' size |
+///
+/// An asset costs its size on both sides, and each new texture a write for each mip level. Nothing moves
+/// once it is placed, and arenas never shrink. A handle can be a `#[gpu]` field.
 pub struct Assets {
     pub(super) limits: wgpu::Limits,
     pub(super) features: wgpu::Features,

@@ -22,6 +22,10 @@ impl Gpu {
     /// summed sizes of the terms in the plane's equation, or a level's limit by 10⁻⁵ of that limit. A
     /// draw's instances are in no fixed order, and an entity of an unknown class is left out.
     ///
+    /// That margin is a few centimetres, 2 km from the origin. A box that is over 10¹⁸ wide or away may get
+    /// a finer level too. It tests every mirrored box, in three passes, and takes 8 bytes for each entity
+    /// index and view.
+    ///
     /// # Errors
     /// If those components are not mirrored, the device is lost or binds fewer than 8 storage buffers,
     /// or a buffer does not fit. The view then has nothing to draw.

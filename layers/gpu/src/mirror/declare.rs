@@ -15,6 +15,37 @@ use super::{
 ///
 /// [`Bounds`] and [`MeshClass`] have one too. The scene layer cannot know of it, so
 /// [declare](mirrored) them.
+///
+/// The mirror reads the journal, so it sees every write, toggle, deletion and restored snapshot. A write
+/// through a `Cell` or an atomic needs `mark_written`.
+///
+/// ```
+/// use turnstile_ecs::prelude::*;
+/// use turnstile_gpu::Mirrored;
+///
+/// #[derive(Component, Mirrored)]
+/// #[storage(WatchedStorage)]
+/// struct Turret {
+///     #[gpu]
+///     aim: [f32; 2],
+///     #[gpu]
+///     victim: Option<Entity>,
+///     #[gpu(once)]
+///     colour: [f32; 4],
+/// }
+///
+/// assert!(Turret::wgsl().contains("victim: vec2u") && Turret::wgsl().contains("struct TurretOnce"));
+/// ```
+///
+/// An `Entity` is sent as its index and generation, so a shader can reject a stale one:
+///
+/// ```wgsl
+/// fn is_good(entity: vec2u) -> bool {
+///     let word = entity.x / 32u;
+///     return word < arrayLength(&presence) && ((presence[word] >> (entity.x % 32u)) & 1u) == 1u
+///         && generations[entity.x] == entity.y;
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` has no form on the GPU",
     note = "add `#[derive(Mirrored)]`; for another crate's component, use `mirrored_as`"

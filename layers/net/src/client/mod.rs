@@ -269,6 +269,12 @@ impl Client {
     /// So `step` should change only entities that have an `Owner`. What it puts in the [`Outbox`] in a replay
     /// is dropped. After the first call, owned entities get their values only from this method.
     ///
+    /// - Each packet repeats the inputs that the server lacks. One that still comes late counts as none, and
+    ///   the client runs further ahead.
+    /// - All replicated components of an owned entity are compared, as they are encoded. A lossy encoding
+    ///   gives the client another starting point than the server's, so round in the simulation too.
+    /// - Resources and `Local`s are not restored.
+    ///
     /// # Errors
     /// If the world has types that snapshots do not cover. The error names them.
     ///

@@ -15,6 +15,17 @@ use crate::{
 /// Which entities a client sees, beside its [own](Owner) and those that are [`SeenByAll`].
 ///
 /// To the client, one that enters is spawned and one that leaves is deleted.
+///
+/// Nothing is sent of any other entity:
+///
+/// | If a hidden entity is named by | The client gets |
+/// |---|---|
+/// | A handle in a component or a resource | `NOBODY`, which is never alive, and the real handle when the entity comes into view |
+/// | A link | No link, until then |
+/// | An event, a call or a reply | Nothing |
+///
+/// A client can tell *that* such a value of a visible entity has changed. The indices of those that it sees
+/// also hint at how many there are.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Interest {

@@ -75,6 +75,45 @@ impl Default for ServerConfig {
 /// In each tick: [`receive`](Self::receive) every packet that has come, [`update`](Self::update), run
 /// the game, and [`send`](Self::send). A method that names a client that is not connected does nothing.
 ///
+/// Its world may be restored from a snapshot. To clients that is one more change.
+///
+/// # Costs
+///
+/// It keeps one encoded copy of all that is replicated. Journals say which words to look at, a
+/// `WatchedStorage` which rows, and comparing bytes says what has changed. Each change is encoded once. A
+/// client gets, for each entity, the values that have changed since the last record that it acknowledged.
+///
+/// | What | Cost |
+/// |---|---|
+/// | A tick, for all clients | Encoding each written row, or each word of 64 that was borrowed mutably if the storage is not watched. Encoding each resource |
+/// | A tick, for each client | An AND for each changed word in its view, and a copy for each changed entity there. From about 200 kB a tick, clients are served on all threads |
+/// | A spawn, a deletion, a new `Room` or `Owner` | A look at its word, for each client |
+/// | A value that holds handles | A second encoding, and a third for each client that does not see them all. Its entity is sent whole when one of them enters or leaves the view |
+/// | `Interest::Near` | A query of the index for each client and tick, and a step for each entity that it finds |
+/// | A budget that is short | A pass over the entities that wait |
+/// | The server's memory | 32 bytes for each value of up to 22, in pages of 64. For each client, 24 for each entity in view, and about 70 for each word of the world |
+/// | On the wire | 10 to 20 bytes for each packet, and 25 more at most under UDP. Usually 1 or 2 for each changed entity, beside its values |
+/// | An idle world | One keep-alive each way in each tick |
+/// | Prediction | A snapshot of the client's changed words for each tick, and a replay of a round trip's ticks for each correction |
+///
+/// The ceiling lies in the changes that are delivered: the clients, times the changes in each one's view.
+/// More cores share the writing of packets, but not the reading of acknowledgements. Narrow the interest
+/// or lower the budgets first, since both cut time and bytes alike.
+///
+/// # Several servers
+///
+/// This layer does not join servers, but its parts suffice to split a larger world:
+///
+/// 1. Cut the world into cells, and give each server some. An entity is simulated by the server of its cell.
+/// 2. Each server is a `Client` of each neighbour, in a second `World`, with the strip along their border
+///    as its interest. So it can read what is just across, and sends events for what it does there.
+/// 3. To hand an entity over, make a call with its components, and delete it on the reply. Give it an id
+///    of your own, since handles belong to one world. Hand over some way past the border, so that it does
+///    not go to and fro.
+/// 4. A player near a border connects to both servers, with a `Client` and a `World` for each.
+///
+/// A crowd in one cell is still one server's work.
+///
 /// # Panics
 /// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name.
 pub struct Server {
@@ -174,6 +213,10 @@ impl Server {
 
     /// Limits the bytes of a client's packets in each tick, to between 256 and 1 MiB.
     /// [`Priority`](crate::Priority) decides what has to wait.
+    ///
+    /// The budget also spreads out a late client's first view. When it is short, an entity's claim is its
+    /// priority times the ticks since it was last sent, so none starves. Events and entities each have a right
+    /// to half.
     pub fn set_budget(&mut self, client: ClientId, bytes: usize) {
         if let Some(connection) = self.connection(client) {
             connection.budget = bytes.clamp(MIN_BUDGET, MAX_BUDGET);
@@ -184,6 +227,9 @@ impl Server {
     /// it then comes here, and goes on to the others. A write by the server overrules the client's.
     ///
     /// The grant ends with the connection, and when the entity is no longer replicated.
+    ///
+    /// The holder cannot remove or toggle it. Without a grant, a client's write stays on that client until the
+    /// server next sends the component.
     ///
     /// # Panics
     /// If `T` is not replicated.

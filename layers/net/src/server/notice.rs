@@ -27,6 +27,9 @@ pub enum Notice {
     /// An entity's values come to over 256 KiB, so clients keep what they last had of it until they
     /// are smaller. A client that has nothing of it gets no event that names it.
     /// For the resources it is [`NOBODY`](crate::NOBODY).
+    ///
+    /// What a client keeps may even be an entity that was deleted since. Split the entity, and bound the size
+    /// of a granted component with [`validate`](crate::Server::validate).
     TooLarge(Entity),
 }
 

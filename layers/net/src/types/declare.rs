@@ -56,6 +56,10 @@ pub(super) struct Interpolated(pub TypeId, pub Smoother);
 /// # let mut world = World::new();
 /// world.declare::<Foreign<String>>(|it| replicated(it.saved("Label")));
 /// ```
+///
+/// A disabled component arrives disabled. A client whose names, roles or fields differ from the server's
+/// is refused, and both sides get the difference. If one side meets a type later, replication pauses for
+/// up to 120 ticks for the other.
 pub fn replicated<T: Component + Portable + Send>(declaration: Declaration<T>) -> Declaration<T> {
     let carrier = || Carrier::Column(Box::new(Components::<T, Itself>::default()));
     declaration.attach(Declared::new::<T>(Role::Component, fingerprint::<T>, carrier))
@@ -111,6 +115,9 @@ pub fn interpolated<T: Component + Interpolate>(declaration: Declaration<T>) -> 
 
 /// Has a resource replicated to every client: `world.declare_resource::<Score>(|it|
 /// replicated_resource(it.saved("Score")))`. It is encoded at each tick, and sent if that differs.
+///
+/// One that the server removed while a client was away stays in that client's world. So remove replicated
+/// resources before `Client::new`, or use a new world.
 pub fn replicated_resource<T: Resource + Portable>(
     declaration: Declaration<T, AsResource>,
 ) -> Declaration<T, AsResource> {

@@ -33,6 +33,31 @@ impl Default for UdpConfig {
 }
 
 /// Carries a [`Server`]'s packets over UDP. It never blocks. Dropping it ends every connection.
+///
+/// ```
+/// # use turnstile_ecs::prelude::*;
+/// # use turnstile_net::*;
+/// # let (mut world, mut mirror) = (World::new(), World::new());
+/// # let mut server = Server::new(&mut world, Default::default());
+/// # let mut client = Client::new(&mut mirror, Default::default());
+/// let key = ServerKey::generate();
+/// let mut socket = UdpServer::bind(UdpConfig::default(), &key)?; // Loopback, unless you set `address`.
+/// // Your login service has the key too, and hands each player a token.
+/// let mut link = UdpClient::connect(key.token(ClientId(1), socket.address()))?;
+///
+/// // The server's tick:
+/// socket.receive(&mut server)?;
+/// server.update(&mut world);
+/// server.send(&mut world, |client, packet| socket.send(client, packet));
+///
+/// // The client's:
+/// link.receive(|packet| client.receive(packet))?;
+/// if link.is_connected() {
+///     client.update(&mut mirror);
+///     client.send(&mut mirror, |packet| link.send(packet));
+/// }
+/// # Ok::<(), std::io::Error>(())
+/// ```
 pub struct UdpServer {
     socket: UdpSocket,
     address: SocketAddr,

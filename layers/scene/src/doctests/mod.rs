@@ -1,4 +1,6 @@
 //! Tests that only rustdoc can run.
 
-mod manual;
 mod refused;
+
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -54,6 +54,8 @@ pub struct DrawList {
 
 impl DrawList {
     /// One record for each bucket that is not empty, in order of class and then of level.
+    ///
+    /// They use `first_instance`, for which wgpu needs the feature `INDIRECT_FIRST_INSTANCE`.
     pub fn draws(&self) -> &[DrawIndexedIndirect] {
         &self.draws
     }
@@ -138,6 +140,32 @@ impl MeshTable {
     ///
     /// An entity is drawn if the index finds it and it has a class. The result is the same on any
     /// number of threads, and with a [scalar](SpatialIndex::scalar) index.
+    ///
+    /// Each camera costs one frustum query, two passes over what it sees, and one over the table's levels.
+    ///
+    /// ```
+    /// use turnstile_ecs::prelude::*;
+    /// use turnstile_scene::{Bounds, Camera, DepthRange, Detail, Mesh, MeshTable, SpatialIndex};
+    ///
+    /// let mut table = MeshTable::default();
+    /// let (fine, coarse) = (Mesh::new(0..900, 0), Mesh::new(900..936, 300));
+    /// let tree = table.add(Detail::ByDistance, [(fine, 50.0), (coarse, 500.0)]).unwrap();
+    ///
+    /// let mut world = World::new();
+    /// let [near, far, _too_far, _behind] =
+    ///     [-10.0, -200.0, -900.0, 10.0].map(|z| world.spawn((Bounds::around([0.0, 0.0, z], [1.0; 3]), tree)));
+    ///
+    /// // By columns. It looks down -z from the origin, with reversed depth and no far plane.
+    /// let view_projection = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, -1.0], [0.0, 0.0, 0.1, 0.0]];
+    /// let cameras = [Camera::new(view_projection, DepthRange::ZeroToOne, [0.0; 3])];
+    ///
+    /// let (bounds, mut lists) = (world.read_storage::<Bounds>(), Vec::new());
+    /// table.harvest(&SpatialIndex::of(&bounds), &world.read_storage(), &cameras, &mut lists).unwrap();
+    ///
+    /// assert_eq!(lists[0].instances(), [near.id(), far.id()]);
+    /// let draw = lists[0].draws()[1];
+    /// assert_eq!((draw.first_index, draw.index_count, draw.first_instance, draw.instance_count), (900, 36, 1, 1));
+    /// ```
     ///
     /// # Errors
     /// If a camera sees an entity whose class is not in the table. The error names the first such entity

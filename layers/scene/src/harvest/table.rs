@@ -36,6 +36,9 @@ impl Mesh {
 }
 
 /// What the limits of a class's levels measure.
+///
+/// Along a class's levels, distances rise and sizes fall. End with an infinite distance, or a size of 0,
+/// to draw it always. Turning a camera changes no level, and only sizes follow its zoom.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Detail {

@@ -26,12 +26,50 @@ impl DriverBuilder {
 
     /// Adds to the schedule in which physics writes back. With
     /// [`Commands::modify`](turnstile_ecs::Commands::modify), its systems write one component side by side.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// # use turnstile_scene::{Driver, Scene};
+    /// #[derive(Component)]
+    /// struct Position(f32);
+    ///
+    /// #[derive(Component)]
+    /// struct Body(f32);
+    ///
+    /// #[derive(Component)]
+    /// struct Cloth(f32);
+    ///
+    /// fn bodies(entities: Entities, bodies: ReadStorage<Body>, mut commands: Commands) {
+    ///     for (entity, &Body(solved)) in (&entities, &bodies).join() {
+    ///         commands.modify(entity, move |position: &mut Position| position.0 = solved);
+    ///     }
+    /// }
+    ///
+    /// fn cloth(entities: Entities, cloth: ReadStorage<Cloth>, mut commands: Commands) {
+    ///     commands.par_for_each((&entities, &cloth).par_join(), |commands, (entity, &Cloth(solved))| {
+    ///         commands.modify(entity, move |position: &mut Position| position.0 = solved);
+    ///     });
+    /// }
+    ///
+    /// let driver = Driver::builder().simulate_b(|it| it.add(Stage::Fixed, (bodies, cloth))).build()?;
+    /// let mut scene = Scene::new(World::new(), driver);
+    /// let flag = scene.world.spawn((Position(0.0), Cloth(2.0)));
+    /// scene.step()?;
+    /// assert_eq!(scene.world.read_storage::<Position>().get(flag).unwrap().0, 2.0);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// Such a write costs a place in the system's queue, and a `get_mut` on one thread. A lone writer is faster
+    /// with a `WriteStorage`.
     pub fn simulate_b(self, add: impl FnOnce(ScheduleBuilder) -> ScheduleBuilder) -> Self {
         Self { simulate_b: add(self.simulate_b), ..self }
     }
 
     /// Adds systems that only read the simulation. They put their results in an
     /// [`OutputResource`](turnstile_ecs::OutputResource).
+    ///
+    /// Any other system does not compile. To order, label or skip one, wrap it in
+    /// [`read_only`](turnstile_ecs::read_only). Nothing guards a `Mutex` or an atomic inside your own types.
     pub fn harvest<Marker>(self, systems: impl IntoReadOnlySystems<Marker>) -> Self {
         Self { harvest: self.harvest.add(systems), ..self }
     }

@@ -13,6 +13,34 @@ use crate::subsystem::Subsystems;
 /// phase, and go on to the next.
 ///
 /// It owns the driver, so dropping it or a panic drops that too. A [`Scene`](crate::Scene) keeps its own.
+///
+/// ```
+/// # use turnstile_ecs::prelude::*;
+/// use turnstile_scene::{Boundary, Driver, Subsystems, Witness};
+///
+/// fn retire(world: &mut World, _: Witness<Boundary>) {
+///     world.delete_all();
+/// }
+///
+/// let (mut world, mut subsystems) = (World::new(), Subsystems::default());
+/// let mut driver = Driver::builder().build()?;
+/// for _ in 0..3 {
+///     let mut frame = driver.simulate_a(&mut world, &mut subsystems);
+///     frame.parts().0.spawn(());
+///
+///     let mut frame = frame.simulate_b().harvest();
+///     assert_eq!(frame.parts().0.run(|entities: Entities| entities.join().count()), 1);
+///
+///     let mut frame = frame.boundary();
+///     let (world, _, phase) = frame.parts();
+///     retire(world, phase);
+///
+///     let outcome;
+///     (driver, outcome) = frame.end();
+///     outcome?;
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[must_use = "go on to the boundary, which gives the driver back"]
 pub struct Frame<'f, P> {
     driver: Driver,

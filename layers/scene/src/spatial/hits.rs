@@ -26,6 +26,9 @@ const FEW: usize = 2 * LANES;
 /// queries stop allocating.
 ///
 /// Like a `BitSet`, it holds indices and follows no later change. So do not keep it past a deletion.
+///
+/// A system keeps one in a `Local`. If you take snapshots, say
+/// `world.declare_local::<Hits>(|it| it.outside_simulation())`.
 #[derive(Clone, Default)]
 pub struct Hits {
     len: usize,
@@ -66,6 +69,27 @@ impl Hits {
     }
 
     /// The hits as a join term, whose item is the index.
+    ///
+    /// ```
+    /// use turnstile_ecs::prelude::*;
+    /// use turnstile_scene::{Bounds, Hits, SpatialIndex};
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// let mut world = World::new();
+    /// let [near, far] = [3.0, 30.0].map(|x| world.spawn((Bounds::around([x, 0.0, 0.0], [1.0; 3]), Health(10))));
+    /// world.spawn(Bounds::new([-1.0; 3], [1.0; 3]));
+    ///
+    /// let (bounds, mut healths) = (world.read_storage::<Bounds>(), world.write_storage::<Health>());
+    /// let (index, mut blast, mut targets) = (SpatialIndex::of(&bounds), Hits::default(), Vec::new());
+    /// index.in_sphere([0.0; 3], 5.0, &mut blast);
+    /// (blast.mask(), &mut healths).join().for_each(|(_, health)| health.0 -= 4);
+    /// assert_eq!([near, far].map(|it| healths.get(it).unwrap().0), [6, 10]);
+    ///
+    /// index.among(healths.mask()).nearest([0.0; 3], 1, &mut targets);
+    /// assert_eq!((targets[0].entity, targets[0].distance), (near, 2.0));
+    /// ```
     #[inline]
     pub fn mask(&self) -> BitSetAnd<&Self, BitSetAll> {
         BitSetAnd(self, BitSetAll)

@@ -57,6 +57,33 @@ struct Follower(Mutex<(JournalReader, Arc<Contents>)>);
 /// let index = SpatialIndex::of(&bounds);
 /// bounds.clear();
 /// ```
+///
+/// # Rules
+///
+/// | Case | Rule |
+/// |---|---|
+/// | Touching | Counts. Boxes include their faces, spheres their surface, and rays both ends |
+/// | A shape with a NaN, or a minimum above its maximum | It finds nothing |
+/// | A distance from a point | It stops growing at 1.8 × 10¹⁹ |
+/// | Buffers | A query replaces what its buffer held, and allocates only to grow it |
+/// | Processors | AVX2 where there is one, and portable code elsewhere. Both agree with [`scalar`](Self::scalar), bit for bit |
+/// | Snapshots and saves | They hold `Bounds`, and never the index |
+///
+/// # Costs
+///
+/// Each box is kept twice: in six aligned columns in the order of the entities, and in a tree with eight
+/// boxes to a node.
+///
+/// | What | Cost |
+/// |---|---|
+/// | The first `of` | A sort of all boxes. So does any that finds over a quarter of them new, or far from where they were |
+/// | `of`, when nothing was borrowed mutably | The same at any size |
+/// | `of`, after writes | A comparison of each word of 64 entities that was borrowed mutably. Give movers a component of their own when you spawn them, and they share words |
+/// | A box that moves | A write to its leaf. Once it has left its neighbours, a removal and an insertion |
+/// | Keeping the tree in shape | Up to 4,096 boxes are sorted again at a time, in step with the insertions and removals. If most of the tree's memory falls idle, it is built anew |
+/// | Long motion or streaming | Small queries settle at up to three times their cost on a new index |
+/// | A query | The depth of the tree, and the hits. One that reaches over about a quarter of the boxes scans the columns |
+/// | Memory | 32 bytes for each index of a word that has a box, 50 for each box or up to 160 after churn, and 32 for each that moves in one update. It is given back as boxes go |
 pub struct SpatialIndex<'a> {
     contents: Held<'a>,
     entities: &'a EntitiesRes,

@@ -11,6 +11,12 @@ use super::dormancy::get_even_if_dormant;
 /// each time its cell is loaded, and [`find`](crate::Streaming::find) gives the present one.
 ///
 /// A cell that is written remembers its handles and links to other entities by these. A clone gets none.
+///
+/// | A handle or a link | After unloading and loading |
+/// |---|---|
+/// | Within one cell | It leads to the same entity |
+/// | From memory into a cell that is unloaded | The handle is dead for good, and the link is removed |
+/// | From a cell that is unloaded to an entity outside it | It is mended if that entity has a `PersistentId`, and is in memory both when the cell is written and when it is loaded. Otherwise as above |
 #[derive(
     Component, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]

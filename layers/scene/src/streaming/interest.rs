@@ -12,6 +12,10 @@ use crate::spatial::Bounds;
 /// the nearest point of a cell.
 ///
 /// A dormant observer sees nothing, so do not make it [`Streamed`](crate::Streamed).
+///
+/// Make the margin at least a cell wide, so that what walks out of the Inner cells stops without a read and
+/// a write. With a NaN, or more than [`MAX_CELLS`](Self::MAX_CELLS) in range, the update fails and the
+/// same cells stay wanted.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[storage(HashMapStorage)]
 #[turnstile(saved, name = "turnstile_scene::Observer")]

@@ -17,6 +17,16 @@ use crate::spatial::Bounds;
 /// A tag that makes an entity and its descendants belong to the cell at the centre of its [`Bounds`].
 ///
 /// It has no effect while the entity has a parent, or has no box or an empty one.
+///
+/// | Case | Behaviour |
+/// |---|---|
+/// | It enters a Margin cell, or one that is still being read | It falls dormant at that update |
+/// | It enters an Outer cell, or is spawned there | It falls dormant. That cell is read, and written again with it |
+/// | A tree spans cells | It goes whole with its root. If the root is not streamed, as with a player's inventory, it stays |
+/// | You made it dormant while it was awake, as a template | It is streamed, and never woken |
+/// | It gets another parent, or none | It takes the zone of its new root at the next update |
+/// | It is unloaded or loaded | Hooks are told, and observers are not. No relation's `ON_DELETE` acts |
+/// | It has a component that is not `saved` | As in any save, that is an error. One that is `unsaved` or `outside_simulation` is dropped |
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[storage(NullStorage)]
 #[turnstile(saved, name = "turnstile_scene::Streamed")]

@@ -24,6 +24,45 @@ type Generator = dyn FnMut(&mut World, Cell) + Send;
 /// Register it as the subsystem `streaming`, which works at the boundary, or call
 /// [`update`](Self::update) once in each frame. Dropping it writes nothing more, so
 /// [`flush`](Self::flush) first. Its methods take the world that it was made for, and may panic on another.
+///
+/// Each cell is a save, so the world must know a cell's types before it reads that cell.
+///
+/// # Faults
+///
+/// An error names its cell, and the update does the rest.
+///
+/// | Fault | Result |
+/// |---|---|
+/// | A write fails, as on a full disk | The cell stays in memory, dormant. Entities go only when the store has exactly them |
+/// | A read fails, or the file is damaged | The cell stays Outer, and is never written. Entities that enter it wait in memory. Each file has a CRC-32 |
+/// | The process is killed | Each file of a `FolderStore` is old or new, never torn |
+///
+/// Cells are written one by one. So after a kill, or a shutdown without `flush`, an entity that had moved
+/// between two cells **may be in both files or in neither**. For a state that is sure to be whole, flush
+/// and copy the folder.
+///
+/// # Snapshots and saves
+///
+/// They hold the zones with the entities. The store does not rewind, so:
+///
+/// - A cell stays in memory while a snapshot from before its load is alive. With a ring of snapshots, it
+///   leaves that much later.
+/// - The frame at which a cell leaves thus depends on which snapshots live. Peers that compare checksums
+///   should be [`waiting`](Self::waiting), with a budget of 0 unloads.
+/// - A saved game is a `Save` of the world and a copy of the store, both made straight after `flush`.
+/// - `delete_all`, or loading a save that was made without streaming, empties the cells that are in
+///   memory, and they are written so.
+///
+/// # Costs
+///
+/// | What | Cost |
+/// |---|---|
+/// | An update | The cells in range of each observer and in memory, and each word in which `Bounds` were borrowed mutably or a parent changed |
+/// | Between Inner and Margin | A toggle of each component in the cell. The budget does not limit this |
+/// | A load | A merge, or the generator, in the frame. Reading, checking and decoding are on one other thread |
+/// | An unload | A clone of the cell and its deletion, in the frame. Encoding and writing are on that thread. Unless it is `waiting`, the frame also clones and encodes the cell once more, to see that nobody has edited it |
+/// | Memory | About 50 bytes for each streamed entity in memory, and nothing for an Outer cell |
+/// | Disk | A cell is written whole each time that it leaves, changed or not |
 pub struct Streaming {
     grid: Grid,
     worker: Worker,
@@ -89,6 +128,8 @@ impl Streaming {
 
     /// How many cells one update may load, and how many it may unload. Both start at 8. With no unloads,
     /// cells stay in memory for good.
+    ///
+    /// The nearest are read first.
     #[must_use]
     pub fn with_budget(self, loads: usize, unloads: usize) -> Self {
         Self { max_loads: loads, max_unloads: unloads, ..self }

@@ -14,6 +14,49 @@ pub type HookResult = Result<(), Box<dyn Error + Send + Sync>>;
 /// hooks that it needs. Each runs once in a frame, after its phase's schedule, on the calling thread.
 ///
 /// No snapshot reaches its fields. Keep what the simulation depends on in the world.
+///
+/// ```
+/// use turnstile_ecs::{Value, prelude::*};
+/// use turnstile_scene::{Boundary, Driver, HookResult, Scene, Subsystem, Witness, methods};
+///
+/// #[derive(Default)]
+/// struct Reaper {
+///     marked: Vec<Entity>,
+/// }
+///
+/// impl Subsystem for Reaper {
+///     fn name(&self) -> &'static str {
+///         "reaper"
+///     }
+///
+///     fn boundary(&mut self, world: &mut World, _: Witness<Boundary>) -> HookResult {
+///         Ok(world.delete_entity(self.marked.pop().ok_or("nothing is marked")?)?)
+///     }
+/// }
+///
+/// #[methods]
+/// impl Reaper {
+///     #[method]
+///     fn mark(&mut self, world: &World, victim: Entity) -> Result<usize, &'static str> {
+///         world.is_alive(victim).then(|| self.marked.push(victim)).ok_or("it is dead already")?;
+///         Ok(self.marked.len())
+///     }
+/// }
+///
+/// let mut scene = Scene::new(World::new(), Driver::builder().build()?);
+/// scene.subsystems.register(Reaper::default())?;
+/// let orc = scene.world.spawn(());
+///
+/// assert_eq!(scene.call("reaper", "mark", &[orc.into()])?, Value::from(1));
+/// scene.step()?;
+/// assert!(!scene.world.is_alive(orc));
+///
+/// assert_eq!(
+///     scene.call("reaper", "mrak", &[]).unwrap_err().to_string(),
+///     "subsystem `reaper` has no method `mrak`. It has `reaper.mark(victim)`"
+/// );
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a subsystem",
     note = "add `impl Subsystem for {Self}`, with its `name` and the hooks that it needs"

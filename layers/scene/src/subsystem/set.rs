@@ -92,6 +92,10 @@ impl Subsystems {
 
     /// Calls a [marked](crate::methods) method. It does not run unless all its arguments fit, as
     /// [`Value::to`] has it.
+    ///
+    /// It searches the names one by one and converts each value, so from Rust prefer
+    /// [`get_mut`](Self::get_mut). `Value` has serde, which is all that a script engine needs. A handle is
+    /// `{"$entity": "12v3"}` there, and `"12v3"` is taken too.
     pub fn call(
         &mut self,
         world: &mut World,
