@@ -1,6 +1,6 @@
-//! One frame, in the part of the API that Turnstile and specs share.
+//! One frame of a game that is written for specs.
 
-use ecs::{Component, prelude::*};
+use specs::{Component, prelude::*};
 
 #[derive(Component)]
 #[storage(VecStorage)]
