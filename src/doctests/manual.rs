@@ -16,6 +16,7 @@ pages! {
     #[cfg(feature = "parallel")]
     Concurrency: "docs/concurrency.md",
     FirstGame: "docs/first-game.md",
+    FromBevy: "docs/from-bevy.md",
     #[cfg(feature = "parallel")]
     Joins: "docs/joins.md",
     Lookups: "docs/lookups.md",
