@@ -14,11 +14,13 @@ pub enum StreamError {
     Read(Cell, io::Error),
     /// The store could not write this cell, which stays in memory.
     Write(Cell, io::Error),
+    /// A flush has written every cell, and the store could not commit them.
+    Commit(io::Error),
     /// What the store has for this cell is damaged, or does not fit the world. It is left as it is.
     Unloadable(Cell, Box<dyn Error + Send + Sync>),
     /// An entity of this cell cannot be saved. The cell stays in memory.
     Unsavable(Cell, Box<SaveError>),
-    /// A flush has left this cell out, since a live snapshot relies on what the store has for it.
+    /// A flush cannot write this cell, since a live snapshot relies on what the store has for it.
     HeldBySnapshot(Cell),
     /// This observer has no box, an empty one, or distances that are out of order.
     BadObserver(Entity),
@@ -53,6 +55,10 @@ impl fmt::Display for StreamError {
             Self::Write(cell, cause) => write!(
                 f,
                 "{cell} could not be written: {cause}. It stays in memory, and will be tried again"
+            ),
+            Self::Commit(cause) => write!(
+                f,
+                "the store could not commit the flush: {cause}. Mend the cause, and flush again"
             ),
             Self::Unloadable(cell, cause) => write!(
                 f,

@@ -167,8 +167,10 @@ impl Streaming {
         })
     }
 
-    /// Writes every cell that has anything in memory, and waits for that. Their entities stay. After `Ok`,
-    /// the store has each streamed entity exactly once.
+    /// Writes every cell that has anything in memory, [commits](CellStore::commit) the store, and waits for
+    /// that. Their entities stay. After `Ok`, the store has each streamed entity exactly once.
+    ///
+    /// If a cell fails, nothing is committed.
     pub fn flush(&mut self, world: &mut World) -> Result<(), StreamError> {
         self.call(world, Self::write_all)
     }

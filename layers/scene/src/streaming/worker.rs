@@ -33,7 +33,11 @@ pub(super) enum Direction {
     Out,
 }
 
-type Request = (Cell, Job);
+enum Request {
+    About(Cell, Job),
+    Commit(Sender<io::Result<()>>),
+}
+
 type Answer = (Cell, Result<Done, StreamError>);
 
 /// Does jobs in the order in which they were given.
@@ -49,8 +53,16 @@ impl Worker {
     pub(super) fn start(mut store: Box<dyn CellStore>) -> io::Result<Self> {
         let ((jobs, inbox), (outbox, answers)) = (channel::<Request>(), channel());
         let serve = move || {
-            for (cell, job) in inbox {
-                _ = outbox.send((cell, job.run_catching(cell, &mut *store)));
+            for request in inbox {
+                match request {
+                    Request::About(cell, job) => {
+                        _ = outbox.send((cell, job.run_catching(cell, &mut *store)));
+                    }
+                    Request::Commit(reply) => {
+                        let outcome = catch_unwind(AssertUnwindSafe(|| store.commit()));
+                        _ = reply.send(outcome.unwrap_or_else(|_| Err(panicked())));
+                    }
+                }
             }
         };
         let thread = thread::Builder::new().name("turnstile streaming".into()).spawn(serve)?;
@@ -67,8 +79,19 @@ impl Worker {
 
     pub(super) fn give(&mut self, cell: Cell, job: Job) {
         self.under_way.insert(cell, job.direction());
+        self.ask(Request::About(cell, job));
+    }
+
+    /// Waits for the store.
+    pub(super) fn commit(&self) -> io::Result<()> {
+        let (reply, outcome) = channel();
+        self.ask(Request::Commit(reply));
+        outcome.recv().expect("the thread catches its panics")
+    }
+
+    fn ask(&self, request: Request) {
         let (jobs, _) = self.running.as_ref().expect("it is not being dropped");
-        jobs.send((cell, job)).expect("the thread catches its panics");
+        jobs.send(request).expect("the thread catches its panics");
     }
 
     pub(super) fn next_answer(&mut self, waits: bool) -> Option<Answer> {
@@ -99,10 +122,9 @@ impl Job {
     fn run_catching(self, cell: Cell, store: &mut dyn CellStore) -> Result<Done, StreamError> {
         let direction = self.direction();
         catch_unwind(AssertUnwindSafe(|| self.run(cell, store))).unwrap_or_else(|_| {
-            let cause = io::Error::other("the store or a component's own code has panicked");
             Err(match direction {
-                Direction::In => StreamError::Read(cell, cause),
-                Direction::Out => StreamError::Write(cell, cause),
+                Direction::In => StreamError::Read(cell, panicked()),
+                Direction::Out => StreamError::Write(cell, panicked()),
             })
         })
     }
@@ -125,4 +147,8 @@ impl Job {
             }
         }
     }
+}
+
+fn panicked() -> io::Error {
+    io::Error::other("the store or a component's own code has panicked")
 }

@@ -116,9 +116,14 @@ fn a_store_that_panics_is_an_error() {
         fn write(&mut self, _: Cell, _: &[u8]) -> io::Result<()> {
             panic!("as planned")
         }
+
+        fn commit(&mut self) -> io::Result<()> {
+            panic!("as planned")
+        }
     }
 
     let mut road = Road::new(Broken, |it| it);
+    assert!(matches!(road.flush(), Err(StreamError::Commit(_))));
     road.drop_coin(1, 505.0);
     assert!(matches!(road.try_visit(5.0), Err(StreamError::Write(it, _)) if it == cell(50)));
     assert_eq!(road.present(), [1]);

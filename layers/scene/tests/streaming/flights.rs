@@ -51,8 +51,7 @@ fn fly(seed: u64, configure: fn(Streaming) -> Streaming, has_faults: bool) -> u6
     }
     disk.is_full.store(false, SeqCst);
     disk.is_unreadable.store(false, SeqCst);
-    // The first may report a job that had failed before.
-    road.flush().or_else(|_| road.flush()).unwrap();
+    road.flush().unwrap();
 
     let mut later = Road::new(disk, |it| it);
     later.world.insert_bundle(later.eye, Observer::new(LENGTH, LENGTH, 0.0)).unwrap();

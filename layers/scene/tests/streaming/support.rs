@@ -68,6 +68,10 @@ impl CellStore for Disk {
         self.writes.fetch_add(1, SeqCst);
         self.cells.write(cell, bytes)
     }
+
+    fn commit(&mut self) -> io::Result<()> {
+        self.cells.commit()
+    }
 }
 
 pub struct Road {

@@ -40,6 +40,7 @@ fn a_game_walks_away_and_comes_back() {
         ([(Outer, Margin), (Margin, Inner)], [(Inner, Margin), (Margin, Outer)]);
     assert_eq!(scene.world.fetch::<Heard>().0, [arrival, departure, arrival].concat());
     // Empty cells leave no file.
+    scene.subsystems.get_mut::<Streaming>().unwrap().flush(&mut scene.world).unwrap();
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
 }
 

@@ -74,6 +74,8 @@ impl Streaming {
 
     pub(super) fn write_all(&mut self, world: &mut World) {
         self.take_answers(world, true);
+        // Whatever of those jobs a whole store needs is done again below.
+        self.first_error.take().inspect(|error| log::warn!("{error}"));
         let mut tried = BTreeSet::new();
         // What is in an Outer cell has to join what the store has there. That may generate more.
         loop {
@@ -96,6 +98,10 @@ impl Streaming {
             if let Some((_, Err(error))) = self.worker.next_answer(true) {
                 self.report(error);
             }
+        }
+        // Without one of the cells, an entity that has moved would be in two files or in none.
+        if self.first_error.is_none() {
+            self.first_error = self.worker.commit().err().map(StreamError::Commit);
         }
     }
 
