@@ -103,7 +103,7 @@ impl Gpu {
         );
         self.assets.take_name(name)?;
         let regions = Regions {
-            arena: Arena::new(key),
+            arena: Arena::new(key, size / 4),
             item_words: (size / 4) as u32,
             fill: Box::new(move |world, cell| bytemuck::cast_slice(&fill(world, cell)).to_vec()),
             claimed: BTreeMap::new(),

@@ -104,7 +104,9 @@ impl Gpu {
     pub fn flush(&mut self, world: &World) -> Result<Traffic, GpuError> {
         let uploader = &mut self.uploader;
         uploader.link.traffic = Traffic::default();
-        let mut outcome = self.mirror.flush(world, uploader).and(self.assets.flush(uploader));
+        // What a panic has left recorded would land after this flush's writes, and undo them.
+        let mut outcome = uploader.link.submit();
+        outcome = outcome.and(self.mirror.flush(world, uploader)).and(self.assets.flush(uploader));
         for (&key, buffer) in &mut self.own_buffers {
             outcome = outcome.and(buffer.flush(key, world, uploader));
         }

@@ -69,8 +69,9 @@ impl Gpu {
         let (key, size) = (Key::named(name), size_of::<T>() as u64);
         require!(size % 4 == 0, key, "an item has {size} bytes. Pad it to a multiple of 4");
         let end = (first as u64).saturating_add(items.len() as u64).saturating_mul(size);
-        match self.own_buffer(name, end, || OwnBuffer::FromCpu(Table::new(key, 1)))? {
+        match self.own_buffer(name, end.max(size), || OwnBuffer::FromCpu(Table::new(key, 1)))? {
             OwnBuffer::FromCpu(table) => {
+                table.item_words = (size as usize / 4).max(1);
                 table.write((first as u64 * size / 4) as u32, bytemuck::cast_slice(items));
                 Ok(key)
             }

@@ -98,10 +98,15 @@ impl Registry {
         }
         let limit = buffer_limit(&link.limits);
         GpuError::check_limit(&key, needed, limit)?;
-        let doubled = old.map_or(0, |old| 2 * old.size()).min(limit.1) / row_bytes * row_bytes;
-        let new = match link.create_buffer(&key, needed.max(doubled), usage(key)) {
+        let (usage, uniform_limit) =
+            (usage(key) & link.usages, link.limits.max_uniform_buffer_binding_size);
+        // Spare room must not be what keeps it from being bound as uniforms.
+        let is_uniform = usage.contains(BufferUsages::UNIFORM) && needed <= uniform_limit;
+        let most = if is_uniform { limit.1.min(uniform_limit) } else { limit.1 };
+        let doubled = old.map_or(0, |old| 2 * old.size()).min(most) / row_bytes * row_bytes;
+        let new = match link.create_buffer(&key, needed.max(doubled), usage) {
             Err(GpuError::OutOfMemory { .. }) if doubled > needed => {
-                link.create_buffer(&key, needed, usage(key))
+                link.create_buffer(&key, needed, usage)
             }
             outcome => outcome,
         }?;

@@ -15,6 +15,9 @@ use crate::{
     upload::{Allocator, Arena, Table, Uploader},
 };
 
+/// In words, so that a shader can also bind the asset data as `vec4`s.
+const DATA_ALIGN: usize = 4;
+
 /// The stores of geometry, meshes, meshlets, clusters, textures and materials.
 ///
 /// Each checks what it is given, keeps a copy as its source, and sends it at the next flush. Bad data is
@@ -74,9 +77,9 @@ impl Assets {
         Self {
             limits: device.limits(),
             features: device.features(),
-            vertices: Arena::new(Key::VERTICES),
-            indices: Arena::new(Key::INDICES),
-            data: Arena::new(Key::ASSET_DATA),
+            vertices: Arena::new(Key::VERTICES, 1),
+            indices: Arena::new(Key::INDICES, 1),
+            data: Arena::new(Key::ASSET_DATA, DATA_ALIGN),
             arrays: Vec::new(),
             names: Vec::new(),
             stores: StoreId::ALL.map(Store::new),
@@ -162,8 +165,7 @@ impl Assets {
     }
 
     pub(super) fn put_data(&mut self, of: Named, words: &[u32]) -> Result<Range<u32>, GpuError> {
-        // Aligned so that a shader can also bind the data as `vec4`s.
-        let range = self.data.claim(&of, words.len(), 4, &self.limits)?;
+        let range = self.data.claim(&of, words.len(), DATA_ALIGN, &self.limits)?;
         self.data.table.write(range.start, bytemuck::cast_slice(words));
         Ok(range)
     }

@@ -40,6 +40,8 @@ pub(crate) struct Link {
     pub(crate) device: Device,
     pub(crate) queue: Queue,
     pub(crate) limits: Limits,
+    /// Those that a buffer may have.
+    pub(crate) usages: BufferUsages,
     pub(crate) traffic: Traffic,
     /// A write to it shows whether the device is lost. The one callback for that stays the user's.
     probe: Buffer,
@@ -49,18 +51,23 @@ pub(crate) struct Link {
 
 impl Link {
     pub(crate) fn new(device: &Device, queue: &Queue) -> Result<Self, GpuError> {
-        let (probe, _) = catching(device, || {
-            device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("turnstile's probe"),
-                size: 4,
-                usage: BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            })
-        });
+        let try_buffer = |usage| {
+            let label = Some("turnstile's probe");
+            let buffer =
+                wgpu::BufferDescriptor { label, size: 4, usage, mapped_at_creation: false };
+            catching(device, || device.create_buffer(&buffer))
+        };
+        let (probe, _) = try_buffer(BufferUsages::COPY_DST);
+        // Only an adapter tells its downlevel flags. Without `INDIRECT_EXECUTION`, wgpu refuses this usage.
+        let usages = match try_buffer(BufferUsages::INDIRECT).1 {
+            Some(wgpu::Error::Validation { .. }) => BufferUsages::all() - BufferUsages::INDIRECT,
+            _ => BufferUsages::all(),
+        };
         let link = Self {
             device: device.clone(),
             queue: queue.clone(),
             limits: device.limits(),
+            usages,
             traffic: Traffic::default(),
             probe,
             encoder: None,

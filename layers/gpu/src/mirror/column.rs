@@ -36,6 +36,8 @@ pub(super) struct Column<T, ToRow, OnceRow> {
     spans: Vec<Range<u32>>,
     /// No row beyond it has been present since the last restart.
     len: u32,
+    /// The last flush ended in an error or a panic.
+    is_behind: bool,
 }
 
 impl<T: Component, Row: Pod, ToRow: Fn(&T) -> Row, OnceRow: Pod> Column<T, ToRow, OnceRow> {
@@ -50,6 +52,7 @@ impl<T: Component, Row: Pod, ToRow: Fn(&T) -> Row, OnceRow: Pod> Column<T, ToRow
             once_rows: (once_words > 0).then(|| Table::new(Key::once_rows::<T>(), once_words)),
             spans: Vec::new(),
             len: 0,
+            is_behind: false,
         }
     }
 
@@ -140,8 +143,11 @@ impl<T: Component, Row: Pod, ToRow: Fn(&T) -> Row + Send, OnceRow: Pod> Follow
     }
 
     fn flush(&mut self, world: &World, uploader: &mut Uploader) -> Result<(), GpuError> {
-        // The journal does not repeat its news, so the next flush starts from the whole storage.
-        self.send(world, uploader).inspect_err(|_| self.reader = JournalReader::with_rows())
+        // The journal does not repeat its news, so this starts from the whole storage.
+        if std::mem::replace(&mut self.is_behind, true) {
+            self.reader = JournalReader::with_rows();
+        }
+        self.send(world, uploader).inspect(|()| self.is_behind = false)
     }
 }
 

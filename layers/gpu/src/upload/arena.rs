@@ -11,8 +11,11 @@ pub(crate) struct Arena {
 }
 
 impl Arena {
-    pub(crate) fn new(key: Key) -> Self {
-        Self { table: Table::new(key, 1), allocator: Allocator::default() }
+    /// The buffer holds a whole number of items of this size, and at least one.
+    pub(crate) fn new(key: Key, item_words: usize) -> Self {
+        let mut table = Table::new(key, 1);
+        table.item_words = item_words;
+        Self { table, allocator: Allocator::default() }
     }
 
     /// Room for `owner`, at a multiple of `align` words.
@@ -24,9 +27,12 @@ impl Arena {
         limits: &wgpu::Limits,
     ) -> Result<Range<u32>, GpuError> {
         let (limit_name, limit) = buffer_limit(limits);
-        self.allocator.allocate(words as u64, align as u64, limit / 4).map_err(|end| {
-            let subject = format!("{} with {owner}", self.table.key);
-            GpuError::Limit { subject, size: 4 * end, limit, limit_name }
-        })
+        let item = self.table.item_words as u64;
+        self.allocator.allocate(words as u64, align as u64, limit / 4 / item * item).map_err(
+            |end| {
+                let subject = format!("{} with {owner}", self.table.key);
+                GpuError::Limit { subject, size: 4 * end.next_multiple_of(item), limit, limit_name }
+            },
+        )
     }
 }

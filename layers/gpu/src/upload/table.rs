@@ -9,6 +9,8 @@ use crate::{error::GpuError, key::Key};
 pub(crate) struct Table {
     pub(crate) key: Key,
     row_words: usize,
+    /// What a shader takes as one element. wgpu binds no buffer that is smaller, and hides a part of one.
+    pub(crate) item_words: usize,
     words: Vec<u32>,
     /// In any order.
     dirty: Vec<Range<u32>>,
@@ -16,7 +18,7 @@ pub(crate) struct Table {
 
 impl Table {
     pub(crate) fn new(key: Key, row_words: usize) -> Self {
-        Self { key, row_words, words: Vec::new(), dirty: Vec::new() }
+        Self { key, row_words, item_words: row_words, words: Vec::new(), dirty: Vec::new() }
     }
 
     pub(crate) fn len(&self) -> u32 {
@@ -64,11 +66,14 @@ impl Table {
 
     /// After an error, the rows stay due.
     pub(crate) fn send(&mut self, uploader: &mut Uploader) -> Result<(), GpuError> {
-        if !uploader.registry.has(self.key) {
+        let Uploader { link, registry, .. } = uploader;
+        if !registry.has(self.key) {
             self.mark_all();
         } else if self.dirty.is_empty() {
             return Ok(());
         }
+        let items = self.words.len().div_ceil(self.item_words) as u64;
+        registry.reserve(link, self.key, items, 4 * self.item_words as u64)?;
         self.dirty.sort_unstable_by_key(|span| span.start);
         for span in std::mem::take(&mut self.dirty) {
             push_span(&mut self.dirty, span);

@@ -1,7 +1,13 @@
 //! Limits, memory and lost devices.
 
-use turnstile_ecs::prelude::*;
-use turnstile_gpu::{Geometry, Gpu, GpuError, Key};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::atomic::{AtomicBool, Ordering::SeqCst},
+};
+
+use turnstile_ecs::{Foreign, prelude::*};
+use turnstile_gpu::{Geometry, Gpu, GpuError, Key, mirrored_as};
+use turnstile_scene::{Cell, CellPin, Grid, MemoryStore, Streaming, Zone};
 
 use crate::support::*;
 
@@ -52,6 +58,53 @@ fn a_lost_device_is_an_error_everywhere() {
     assert_mirrored::<Watched>(&mut gpu, &world);
     assert_mirrored::<Plain>(&mut gpu, &world);
     gpu.verify::<Geometry>().unwrap();
+}
+
+#[test]
+#[ignore = "needs an adapter"]
+fn the_flush_after_a_panic_sends_what_that_one_missed() {
+    static FAILS: AtomicBool = AtomicBool::new(false);
+    let (mut world, mut gpu) = (World::new(), gpu());
+    world.declare::<Foreign<u32>>(|it| {
+        mirrored_as(it, |number| if FAILS.load(SeqCst) { panic!("as planned") } else { number.0 })
+    });
+    let counter = world.spawn(Foreign(1_u32));
+    gpu.flush(&world).unwrap();
+
+    world.insert_bundle(counter, Foreign(2_u32)).unwrap();
+    FAILS.store(true, SeqCst);
+    assert!(catch_unwind(AssertUnwindSafe(|| gpu.flush(&world))).is_err());
+    FAILS.store(false, SeqCst);
+    gpu.flush(&world).unwrap();
+    assert_eq!(read::<u32>(&mut gpu, Key::rows::<Foreign<u32>>())[counter.id() as usize], 2);
+}
+
+#[test]
+#[ignore = "needs an adapter"]
+fn a_pass_that_a_panic_has_left_behind_undoes_no_later_write() {
+    let (mut world, mut gpu) = (World::new(), gpu());
+    let entities = world.spawn_batch((0..20_000).map(|_| Watched::default()));
+    gpu.flush(&world).unwrap();
+    let mut has_failed = false;
+    let fill = move |_: &World, _| match std::mem::replace(&mut has_failed, true) {
+        true => vec![0_u32],
+        false => panic!("as planned"),
+    };
+    gpu.add_cell_buffer("grass", fill).unwrap();
+    let grid = Grid::new([1.0; 3]);
+    let store = MemoryStore::default();
+    let mut streaming = Streaming::new(&mut world, grid, store).unwrap();
+    let cell = Cell([0; 3]);
+    world.spawn(CellPin(cell, Zone::Inner));
+    streaming.catch_up(&mut world).unwrap();
+
+    for &entity in entities.iter().step_by(100) {
+        world.insert_bundle(entity, Watched(matrix(1))).unwrap();
+    }
+    assert!(catch_unwind(AssertUnwindSafe(|| gpu.flush(&world))).is_err());
+    world.insert_bundle(entities[0], Watched(matrix(2))).unwrap();
+    gpu.flush(&world).unwrap();
+    assert_mirrored::<Watched>(&mut gpu, &world);
 }
 
 #[test]

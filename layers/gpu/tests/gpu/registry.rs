@@ -71,3 +71,39 @@ fn own_buffers_grow_and_keep_their_contents() {
     assert_says(gpu.write_buffer("far", usize::MAX, &[1_u32]), &["`far`", "binding_size"]);
     assert_says(gpu.buffer(Key::named("far")), &["lacks `far`", "`lights`, `sums`"]);
 }
+
+#[test]
+#[ignore = "needs an adapter"]
+fn a_buffer_holds_whole_items_and_at_least_one() {
+    let (world, mut gpu) = (World::new(), gpu());
+    let lights = gpu.write_buffer::<[u32; 8]>("lights", 0, &[]).unwrap();
+    let grass = gpu.add_cell_buffer("grass", |_, _| vec![[0_u32; 4]]).unwrap();
+    let found = gpu.reserve_buffer("found", 12).unwrap();
+    gpu.assets_mut().add_material("paint", &[1_u32, 2, 3, 4, 5], &[]).unwrap();
+    gpu.flush(&world).unwrap();
+    let shader = "@group(0) @binding(0) var<storage> lights: array<mat2x4f>;
+        @group(0) @binding(1) var<storage> grass: array<vec4u>;
+        @group(0) @binding(2) var<storage> data: array<vec4u>;
+        @group(0) @binding(3) var<storage, read_write> found: array<u32, 3>;
+        @compute @workgroup_size(1) fn main() {
+            found = array(arrayLength(&lights), arrayLength(&grass), data[1].x);
+        }";
+    compute(&gpu, shader, &[lights, grass, Key::ASSET_DATA, found]);
+    assert_eq!(read::<u32>(&mut gpu, found), [1, 1, 5]);
+}
+
+#[test]
+#[ignore = "needs an adapter"]
+fn what_fits_a_uniform_binding_can_be_bound_so_after_growth() {
+    let (world, mut gpu) = (World::new(), gpu());
+    let found = gpu.reserve_buffer("found", 4).unwrap();
+    for count in [3000, 4000] {
+        gpu.write_buffer("bones", 0, &vec![[count as u32; 4]; count]).unwrap();
+        gpu.flush(&world).unwrap();
+    }
+    let shader = "@group(0) @binding(0) var<uniform> bones: array<vec4u, 4000>;
+        @group(0) @binding(1) var<storage, read_write> found: u32;
+        @compute @workgroup_size(1) fn main() { found = bones[3999].w; }";
+    compute(&gpu, shader, &[Key::named("bones"), found]);
+    assert_eq!(read::<u32>(&mut gpu, found), [4000]);
+}
