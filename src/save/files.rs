@@ -6,6 +6,7 @@ use atomic_write_file::AtomicWriteFile;
 use serde::de::DeserializeSeed;
 
 use super::{Decoder, Load, LoadError, LoadReport, Save, SaveError};
+use crate::portable::Value;
 
 #[derive(Clone, Copy)]
 enum Text {
@@ -58,7 +59,9 @@ impl Save {
             Some(format) => self.to_text(format)?.into_bytes(),
             None => self.to_bytes()?,
         };
-        let written = AtomicWriteFile::open(path).and_then(|mut file| {
+        // Or a symbolic link would itself be replaced.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let written = AtomicWriteFile::open(target).and_then(|mut file| {
             file.write_all(&bytes)?;
             file.commit()
         });
@@ -73,12 +76,37 @@ impl Save {
         match format
             .read(&Decoder { subjects, skips_unknown: false, memory_limit: u64::MAX }, &text)
         {
+            Ok(back) if matches!(format, Text::Json) => {
+                self.check_nulls(&back).map(|()| text + "\n")
+            }
             Ok(_) => Ok(text + "\n"),
             Err(LoadError::Invalid { entity, type_name, cause }) => {
                 Err(unwritable(entity, type_name, format!("it could not be read back: {cause}")))
             }
             Err(other) => Err(unwritable(None, None, other.to_string())),
         }
+    }
+
+    /// An `Option` takes JSON's `null` without complaint, whatever was written as that.
+    fn check_nulls(&self, back: &Self) -> Result<(), SaveError> {
+        for read in &back.sections {
+            let written = self.sections.iter().find(|it| it.subject.id == read.subject.id);
+            let Some(written) = written else { continue };
+            let has_lost = |&nth: &usize| {
+                let before = Value::count_false_nulls(written.values.get(nth));
+                before > 0 && Value::count_false_nulls(read.values.get(nth)) < before
+            };
+            if let Some(nth) = (0..written.values.count().min(read.values.count())).find(has_lost) {
+                return Err(SaveError::Unwritable {
+                    entity: written.shape.owner(nth, &self.entities),
+                    type_name: Some(written.describe()),
+                    cause: "JSON would give `None` back for a NaN, an infinity, or a `Some` of a \
+                        `None` or a unit. Use RON or a binary format"
+                        .into(),
+                });
+            }
+        }
+        Ok(())
     }
 }
 

@@ -10,20 +10,50 @@ use serde::{
     ser::{self, Error as _},
 };
 
+use crate::portable::{Portable, Value};
+
 #[inline]
 pub(super) fn outline_of(value: &impl Serialize) -> Result<u64, Error> {
-    let mut rehearsal = Rehearsal(0);
-    value.serialize(&mut rehearsal).map(|()| rehearsal.0)
+    let mut rehearsal = Rehearsal::default();
+    value.serialize(&mut rehearsal).map(|()| rehearsal.outline)
 }
 
-struct Rehearsal(u64);
+/// Checks that postcard has given a value back with the same variants.
+///
+/// serde's derives count skipped variants when they write a variant's number, and not when they read one.
+pub(super) fn check_variants<T: Portable>(written: &T, read: &T) -> Result<(), String> {
+    let variants_of = |value: &T| {
+        let mut rehearsal = Rehearsal::default();
+        value.serialize_portable(&mut rehearsal).ok().map(|()| rehearsal.variants)
+    };
+    let found = variants_of(read);
+    // A type may change as it is read, on purpose. It then does so when variants go by name too.
+    let by_name = || Value::of(written).and_then(|value| value.to::<T>()).ok();
+    if found == variants_of(written) || by_name().is_none_or(|it| variants_of(&it) == found) {
+        return Ok(());
+    }
+    Err("it would load as another variant. List an enum's `#[serde(skip)]` variants last".into())
+}
+
+#[derive(Default)]
+struct Rehearsal {
+    outline: u64,
+    /// The sum of the variants' numbers, which does not depend on the order of a hash table.
+    variants: u64,
+}
 
 impl Rehearsal {
     #[inline]
     fn note(&mut self, choice: u64) -> &mut Self {
-        self.0 =
-            (self.0.rotate_left(23) ^ choice).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.outline.rotate_left(23) ^ choice).wrapping_add(1);
+        self.outline = mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         self
+    }
+
+    #[inline]
+    fn note_variant(&mut self, variant: u32) -> &mut Self {
+        self.variants = self.variants.wrapping_add(variant.into());
+        self.note(variant.into())
     }
 
     #[inline]
@@ -65,9 +95,12 @@ impl Serializer for &mut Rehearsal {
         serialize_str(&str) serialize_bytes(&[u8]) serialize_unit() serialize_unit_struct(Name)
     }
     pass_over!((), |self| _ = self.note(0); serialize_none());
-    pass_over! {
-        Self, |self| self;
-        serialize_tuple(usize) serialize_tuple_struct(Name, usize) serialize_struct(Name, usize)
+    pass_over!(Self, |self| self; serialize_tuple(usize) serialize_struct(Name, usize));
+
+    /// Only the length shows that a field without a name is skipped.
+    #[inline]
+    fn serialize_tuple_struct(self, _: Name, len: usize) -> Result<Self, Error> {
+        self.note_length(Some(len))
     }
 
     #[inline]
@@ -82,7 +115,7 @@ impl Serializer for &mut Rehearsal {
 
     #[inline]
     fn serialize_unit_variant(self, _: Name, variant: u32, _: Name) -> Done {
-        self.note(variant.into()).serialize_unit()
+        self.note_variant(variant).serialize_unit()
     }
 
     #[inline]
@@ -90,7 +123,7 @@ impl Serializer for &mut Rehearsal {
     where
         T: Serialize + ?Sized,
     {
-        value.serialize(self.note(variant.into()))
+        value.serialize(self.note_variant(variant))
     }
 
     #[inline]
@@ -99,9 +132,9 @@ impl Serializer for &mut Rehearsal {
         _: Name,
         variant: u32,
         _: Name,
-        _: usize,
+        len: usize,
     ) -> Result<Self, Error> {
-        Ok(self.note(variant.into()))
+        self.note_variant(variant).note_length(Some(len))
     }
 
     #[inline]
@@ -112,7 +145,7 @@ impl Serializer for &mut Rehearsal {
         _: Name,
         _: usize,
     ) -> Result<Self, Error> {
-        Ok(self.note(variant.into()))
+        Ok(self.note_variant(variant))
     }
 
     #[inline]

@@ -6,7 +6,11 @@ use postcard::ser_flavors::Flavor;
 use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 
-use super::{Budget, Guard, bounded::LEAST_ITEM_SIZE, rehearsal::outline_of};
+use super::{
+    Budget, Guard,
+    bounded::LEAST_ITEM_SIZE,
+    rehearsal::{check_variants, outline_of},
+};
 use crate::{
     handle::Entity,
     portable::Portable,
@@ -84,7 +88,9 @@ impl<T: Portable + Kept> Values for Vec<Item<T>> {
             let start = out.len();
             append_packed(item, out).map_err(|error| (nth, error.to_string()))?;
             if latest.replace(outline) != Some(outline) && tried.insert(outline) {
-                read_back(&mut Self::new(), &out[start..]).map_err(|cause| (nth, cause))?;
+                let mut back = Self::new();
+                read_back(&mut back, &out[start..]).map_err(|cause| (nth, cause))?;
+                check_variants(&item.0, &back[0].0).map_err(|cause| (nth, cause))?;
             }
         }
         Ok(())

@@ -7,7 +7,7 @@ use turnstile_ecs::{Foreign, Save, prelude::*};
 
 use crate::formats::{FORMATS, Format, assert_says};
 
-fn world_of<T>(values: &[T]) -> World
+pub fn world_of<T>(values: &[T]) -> World
 where
     T: Clone + Serialize + DeserializeOwned + Send + Sync + 'static,
 {
@@ -58,6 +58,56 @@ fn what_postcard_would_not_give_back_is_refused_at_the_save() {
         "flatten",
     );
     needs_a_description([vec![1], vec![]].map(|items| Terse { items }), "1v1", "`items`");
+}
+
+#[test]
+fn a_skipped_field_without_a_name_is_refused_at_the_save() {
+    fn is_zero(number: &u8) -> bool {
+        *number == 0
+    }
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Pair(u8, #[serde(default, skip_serializing_if = "is_zero")] u8);
+    #[derive(Clone, Serialize, Deserialize)]
+    enum Choice {
+        Pair(u8, #[serde(default, skip_serializing_if = "is_zero")] u8),
+    }
+    for mut world in
+        [world_of(&[Pair(1, 2), Pair(1, 0)]), world_of(&[Choice::Pair(1, 2), Choice::Pair(1, 0)])]
+    {
+        assert_says(Save::of(&mut world, []).unwrap().to_bytes(), &["`odd`", "1v1", "read back"]);
+    }
+}
+
+#[test]
+fn a_variant_that_would_load_as_another_is_refused_at_the_save() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    enum Door {
+        Shut,
+        #[serde(skip)]
+        _Swinging,
+        Open,
+        Broken,
+    }
+    needs_a_description([Door::Shut, Door::Open], "1v1", "`#[serde(skip)]` variants last");
+}
+
+#[test]
+fn a_type_may_choose_to_load_as_another_variant() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    enum Link {
+        Down,
+        Up,
+    }
+    fn down<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Link, D::Error> {
+        Link::deserialize(from).map(|_| Link::Down)
+    }
+    #[derive(Clone, Serialize, Deserialize)]
+    struct Peer(#[serde(deserialize_with = "down")] Link);
+
+    let mut world = world_of(&[Peer(Link::Up)]);
+    let bytes = Format::Postcard.save(&mut world);
+    Format::Postcard.load(&mut world, &bytes).unwrap();
+    assert!(world.read_storage::<Foreign<Peer>>().join().map(|it| &it.0.0).eq([&Link::Down]));
 }
 
 #[test]

@@ -79,6 +79,22 @@ impl Value {
         value.serialize_portable(IntoValue::new())
     }
 
+    /// How many parts of `value` plain JSON can only write as the `null` that stands for `None`.
+    #[cfg(feature = "save-files")]
+    pub(crate) fn count_false_nulls(value: &dyn erased_serde::Serialize) -> usize {
+        fn count(value: &Value) -> usize {
+            match value {
+                Value::Float(float) => usize::from(!float.is_finite()),
+                Value::Some(content) => 1 + count(content),
+                Value::Variant(_, content) => count(content),
+                Value::List(items) => items.iter().map(count).sum(),
+                Value::Map(entries) => entries.iter().map(|(_, item)| count(item)).sum(),
+                _ => 0,
+            }
+        }
+        serde::Serialize::serialize(value, IntoValue::new()).map_or(0, |value| count(&value))
+    }
+
     /// Undoes [`of`](Self::of).
     ///
     /// It also takes an integer for a float, `"12v3"` for a handle, a map of one entry for a variant,
