@@ -72,7 +72,8 @@ impl<'w> Reflection<'w> {
     ///
     /// It is a write in place, as through `get_mut`: change detection, indexes and journals see it, and
     /// no hook runs. The whole component is made anew through serde, so **a `#[serde(skip)]` field goes
-    /// back to its default**, as in a load.
+    /// back to its default**, as in a load. No path reaches a field while `skip_serializing_if` leaves it
+    /// out: set what holds that field.
     pub fn set(
         &self,
         entity: Entity,

@@ -22,8 +22,9 @@ type Generator = dyn FnMut(&mut World, Cell) + Send;
 /// Keeps the cells near [`Observer`]s in memory, and the others in a [`CellStore`].
 ///
 /// Register it as the subsystem `streaming`, which works at the boundary, or call
-/// [`update`](Self::update) once in each frame. Dropping it writes nothing more, so
-/// [`flush`](Self::flush) first. Its methods take the world that it was made for, and may panic on another.
+/// [`update`](Self::update) once in each frame. **Only [`flush`](Self::flush) makes anything
+/// last**, so call it before dropping this. Its methods take the world that it was made for, and may panic
+/// on another.
 ///
 /// Each cell is a save, so the world must know a cell's types before it reads that cell.
 ///
@@ -35,11 +36,7 @@ type Generator = dyn FnMut(&mut World, Cell) + Send;
 /// |---|---|
 /// | A write fails, as on a full disk | The cell stays in memory, dormant. Entities go only when the store has exactly them |
 /// | A read fails, or the file is damaged | The cell stays Outer, and is never written. Entities that enter it wait in memory. Each file has a CRC-32 |
-/// | The process is killed | Each file of a `FolderStore` is old or new, never torn |
-///
-/// Cells are written one by one. So after a kill, or a shutdown without `flush`, an entity that had moved
-/// between two cells **may be in both files or in neither**. For a state that is sure to be whole, flush
-/// and copy the folder.
+/// | The process is killed, or ends without a flush | A `FolderStore` has every cell as of the last flush that committed. No entity is lost or doubled |
 ///
 /// # Snapshots and saves
 ///
@@ -49,7 +46,8 @@ type Generator = dyn FnMut(&mut World, Cell) + Send;
 ///   leaves that much later.
 /// - The frame at which a cell leaves thus depends on which snapshots live. Peers that compare checksums
 ///   should be [`waiting`](Self::waiting), with a budget of 0 unloads.
-/// - A saved game is a `Save` of the world and a copy of the store, both made straight after `flush`.
+/// - A saved game is a `Save` of the world, made straight after `flush`, and the store as of that flush. So
+///   copy the folder to keep a game past the next flush, and load it with a new `Streaming` on that copy.
 /// - `delete_all`, or loading a save that was made without streaming, empties the cells that are in
 ///   memory, and they are written so.
 ///

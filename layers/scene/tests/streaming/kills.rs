@@ -32,7 +32,8 @@ fn raise_and_flush_until_killed() {
     // It also ends with its parent, as printing then fails.
     loop {
         for (coin, place) in
-            (&mut road.world.write_storage::<Coin>(), &mut road.world.write_storage()).join()
+            (&mut road.world.write_storage::<Coin>(), &mut road.world.write_storage::<Bounds>())
+                .join()
         {
             coin.value += 1;
             *place = at(((coin.number + coin.value) % 3 * 10) as f32);
