@@ -151,18 +151,26 @@ impl<E: Event> Events<E> {
     }
 
     fn begin_frame(world: &mut World) {
-        let Some(events) = world.get_mut::<Self>() else { return };
-        let end = events.end();
-        if end > events.frame_ends.back().copied().unwrap_or(events.first) {
-            events.frame_ends.push_back(end);
+        world.get_mut().into_iter().for_each(Self::age);
+    }
+
+    /// Counts a frame for this log, as each schedule does when it begins one, and drops the events that
+    /// are too old. Code that sends events to a world that may run no schedule calls it once in each
+    /// tick, before it sends.
+    ///
+    /// Events wait for their readers as usual. With no reader, they go after 16 to 32 frames.
+    pub fn age(&mut self) {
+        let end = self.end();
+        if end > self.frame_ends.back().copied().unwrap_or(self.first) {
+            self.frame_ends.push_back(end);
         }
-        events.cursors.retain(|cursor| cursor.strong_count() > 0);
-        events.unused_frames = events.unused_frames.saturating_add(1);
-        let is_nobodys = events.cursors.is_empty() && events.unused_frames >= UNUSED_FRAMES;
-        if std::mem::take(&mut events.is_used) || is_nobodys {
-            (events.latest, events.unused_frames) = (events.latest.end..end, 0);
+        self.cursors.retain(|cursor| cursor.strong_count() > 0);
+        self.unused_frames = self.unused_frames.saturating_add(1);
+        let is_nobodys = self.cursors.is_empty() && self.unused_frames >= UNUSED_FRAMES;
+        if std::mem::take(&mut self.is_used) || is_nobodys {
+            (self.latest, self.unused_frames) = (self.latest.end..end, 0);
         }
-        events.drop_unneeded();
+        self.drop_unneeded();
     }
 
     fn drop_unneeded(&mut self) {

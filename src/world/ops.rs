@@ -387,6 +387,8 @@ impl WorldOps for World {
         &mut self,
         add: impl FnOnce(Declaration<T, AsRelation>) -> Declaration<T, AsRelation>,
     ) {
+        // `add` may rely on the name that `ChildOf` has.
+        coverage::declare_built_ins(self);
         coverage::declare_relation(self, add);
     }
 

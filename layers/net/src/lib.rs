@@ -3,7 +3,7 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | Say what is replicated | [`replicated`], [`replicated_as`], [`replicated_resource`], [`replicated_relation`] |
+//! | Say what is replicated | [`replicated`], [`replicated_as`] |
 //! | Choose who sees what | [`Interest`], [`Owner`], [`owner_only`], [`Priority`] |
 //! | Let a client write | [`Server::grant`], [`Server::validate`] |
 //! | Send events and make calls | [`reliable`], [`unreliable`], [`callable`], [`Outbox`] |
@@ -63,8 +63,7 @@ pub use self::{
     simulated::{Conditions, SimulatedLink},
     smoothing::{Interpolate, Smoothed},
     types::{
-        callable, input, interpolated, owner_only, reliable, replicated, replicated_as,
-        replicated_relation, replicated_resource, unreliable,
+        callable, input, interpolated, owner_only, reliable, replicated, replicated_as, unreliable,
     },
 };
 

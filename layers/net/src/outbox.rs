@@ -5,7 +5,7 @@ use std::{
     fmt,
 };
 
-use turnstile_ecs::{Event, Portable, World, WorldOps, shrev::EventChannel};
+use turnstile_ecs::{Event, OutputResource, Portable, World, WorldOps, shrev::EventChannel};
 
 use crate::{components::ClientId, wire::message};
 
@@ -60,8 +60,7 @@ impl From<Peer> for To {
 /// It is sent with `world.send_event`. But if the world has a shrev `EventChannel` of this type, as
 /// a game with a specs `Dispatcher` should, it is written there. So are [`Asked`] and [`Answered`].
 ///
-/// Only a schedule's frames drop old events. A server runs an empty frame now and then, but on a client
-/// with a `Dispatcher` and no channel they pile up.
+/// With neither a channel nor a reader, it is dropped within 32 ticks.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Received<E> {
@@ -139,7 +138,8 @@ pub(crate) struct Letter {
     pub value: Box<dyn Any + Send + Sync>,
 }
 
-/// The resource through which systems send events and make calls. They leave at the next `send`.
+/// The resource through which systems send events and make calls, read-only systems too. They leave at
+/// the next `send`.
 ///
 /// A client never gets one before the entities that it names, and does not get one at all that
 /// names an entity outside its interest. That `send` panics if the type has not been declared.
@@ -222,6 +222,8 @@ impl Outbox {
         world.declare_resource::<Self>(|it| it.outside_simulation());
     }
 }
+
+impl OutputResource for Outbox {}
 
 impl fmt::Debug for Outbox {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

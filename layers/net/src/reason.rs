@@ -29,8 +29,8 @@ use std::fmt;
 /// | UDP | 1,024 clients, and 16,384 datagrams for each `receive` | Clients are refused, and datagrams wait |
 ///
 /// A value that is mostly parts without bytes, such as a long `Vec<()>`, can pass the limit on parts as a
-/// client encodes it, and fail it as the server does. That ends the connections that get it, or panics in
-/// `send` if it holds handles. Do not grant or pass on such a type.
+/// client encodes it, and fail it as the server does. That ends the connections that get it, so do not
+/// grant or pass on such a type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {

@@ -74,7 +74,7 @@ pub fn new_world() -> World {
     world.register::<Kind>();
     world.register::<Ammo>();
     world.insert(Round::default());
-    world.declare_resource::<Round>(|it| replicated_resource(it.saved("Round")));
+    world.declare_resource::<Round>(|it| replicated(it.saved("Round")));
     world.declare_event::<Steer>(|it| input(it.stable_name("Steer")));
     world.declare_event::<Hello>(|it| reliable(it.stable_name("Hello")));
     world

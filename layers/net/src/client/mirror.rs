@@ -304,7 +304,8 @@ impl Mirror {
             self.grants.extend(old_grant.or(grant).map(|grant| (row, grant)));
             self.set_owned(world, (row, local), is_owned.then_some(key));
         }
-        if is_kept && old.life == Life::Whole {
+        // Resources may be left from an earlier connection.
+        if is_kept && old.life == Life::Whole || !is_entity {
             for number in 0..self.schema.types.len() {
                 let it = &self.schema.types[number];
                 let is_lacking = it.column().is_some()

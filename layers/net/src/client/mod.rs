@@ -175,6 +175,7 @@ impl Client {
     /// Puts what has come into the world: spawns, writes, deletions, events and calls.
     pub fn update(&mut self, world: &mut World) {
         self.refresh(world);
+        self.mirror.schema.age_events(world);
         self.mirror.shown = self.shown_time() + 1.0;
         for packet in take(&mut self.arrived) {
             if !self.has_ended()

@@ -65,7 +65,10 @@ impl Capture {
             for finding in findings.drain(..) {
                 let old = shadow.page(finding.word, number).map_or(0, |page| page.filled);
                 let filled = finding.filled.unwrap_or(old);
-                if filled != old {
+                // The resources are sent even while there are none, for a client that had some.
+                let is_unsent =
+                    finding.word == split(RESOURCES).0 && !shadow.live.contains(RESOURCES);
+                if filled != old || is_unsent {
                     shadow.page_mut(finding.word, number).filled = filled;
                     doubtful.add(finding.word as Row);
                 }
@@ -79,7 +82,8 @@ impl Capture {
         let filled = shadow.pages_of(word).iter().fold(0, |rows, page| rows | page.filled);
         let was_live = shadow.live.word(word);
         if word == split(RESOURCES).0 {
-            return rows_in(word, filled & !was_live).for_each(|row| self.begin(shadow, row));
+            return rows_in(word, split(RESOURCES).1 & !was_live)
+                .for_each(|row| self.begin(shadow, row));
         }
         let (entities, mut marks) = (world.entities(), world.write_storage::<Shadowed>());
         for row in rows_in(word, filled | was_live) {

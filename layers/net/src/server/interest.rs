@@ -38,6 +38,9 @@ pub enum Interest {
     Mask(BitSet),
     /// Those whose `Bounds` are near an entity's, by the scene layer's index. While that entity has no
     /// `Bounds`, none is near.
+    ///
+    /// If `ChildOf` is replicated, the client also sees the ancestors of those, and their children that
+    /// have no `Bounds`, and so on down.
     #[cfg(feature = "scene")]
     Near {
         /// Distances are from the centre of its `Bounds`. It need not be replicated.

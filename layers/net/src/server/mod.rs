@@ -75,7 +75,8 @@ impl Default for ServerConfig {
 /// In each tick: [`receive`](Self::receive) every packet that has come, [`update`](Self::update), run
 /// the game, and [`send`](Self::send). A method that names a client that is not connected does nothing.
 ///
-/// Its world may be restored from a snapshot. To clients that is one more change.
+/// Its world may be restored from a snapshot. To clients that is one more change, but frames that are run
+/// again send their events again. After a load in place, clients get every entity anew.
 ///
 /// # Costs
 ///
@@ -89,7 +90,7 @@ impl Default for ServerConfig {
 /// | A tick, for each client | An AND for each changed word in its view, and a copy for each changed entity there. From about 200 kB a tick, clients are served on all threads |
 /// | A spawn, a deletion, a new `Room` or `Owner` | A look at its word, for each client |
 /// | A value that holds handles | A second encoding, and a third for each client that does not see them all. Its entity is sent whole when one of them enters or leaves the view |
-/// | `Interest::Near` | A query of the index for each client and tick, and a step for each entity that it finds |
+/// | `Interest::Near` | A query of the index for each client and tick, and a step for each entity that it finds and for each of its children |
 /// | A budget that is short | A pass over the entities that wait |
 /// | The server's memory | 32 bytes for each value of up to 22, in pages of 64. For each client, 24 for each entity in view, and about 70 for each word of the world |
 /// | On the wire | 10 to 20 bytes for each packet, and 25 more at most under UDP. Usually 1 or 2 for each changed entity, beside its values |
@@ -127,15 +128,6 @@ pub struct Server {
     calls: Calls,
     validators: FxHashMap<usize, Validator>,
     notices: Vec<Notice>,
-}
-
-/// Only a schedule's frames drop events that nobody reads. Without these, a client could fill the memory
-/// of a server that runs a `Dispatcher`.
-fn age_events(world: &mut World) {
-    let mut idle = Schedule::builder().build().expect("it has nothing to conflict");
-    if let Err(error) = idle.run(world) {
-        log::error!("{error}");
-    }
 }
 
 impl Server {
@@ -306,12 +298,10 @@ impl Server {
 
     /// Puts the clients' inputs, writes, events and calls into the world, and reports what has happened.
     pub fn update(&mut self, world: &mut World) -> Vec<Notice> {
-        if self.now.is_multiple_of(16) {
-            age_events(world);
-        }
         let Self { schema, shadow, calls, validators, notices, clients, .. } = self;
         let (now, timeout) = (self.now, self.config.timeout_ticks);
         schema.refresh(world);
+        schema.age_events(world);
         schema.input().into_iter().for_each(|ops| (ops.begin)(world, now as u32, false));
         let mut incoming = Incoming { world, schema, shadow, calls, validators, notices, now };
         for client in clients.values_mut() {
@@ -349,7 +339,9 @@ impl Server {
         let bounds =
             self.clients.values().any(|it| it.filter.near.is_some()).then(|| world.read_storage());
         #[cfg(feature = "scene")]
-        let surroundings = bounds.as_ref().map(near::Surroundings::new);
+        let links = near::replicated_links(world, &self.schema);
+        #[cfg(feature = "scene")]
+        let surroundings = bounds.as_ref().map(|it| near::Surroundings::new(it, links.as_ref()));
         let serve = |client: &mut &mut Connection| {
             if client.is_playing() {
                 #[cfg(feature = "scene")]

@@ -1,10 +1,15 @@
 //! Interest by distance.
 
-use turnstile_ecs::prelude::*;
+use std::any::TypeId;
+
+use turnstile_ecs::{ChildOf, ReadLinks, prelude::*};
 use turnstile_scene::{Bounds, Hits, SpatialIndex};
 
 use super::shadow::Shadow;
-use crate::rows::{Mask, row_of_index};
+use crate::{
+    rows::{Mask, row_of, row_of_index},
+    types::{Role, Schema},
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Near {
@@ -13,15 +18,26 @@ pub(super) struct Near {
     pub leave: f32,
 }
 
+pub(super) fn replicated_links<'a>(
+    world: &'a World,
+    schema: &Schema,
+) -> Option<ReadLinks<'a, ChildOf>> {
+    schema.number(TypeId::of::<ChildOf>(), |role| role == Role::Relation).map(|_| world.links())
+}
+
 /// The index, brought up to date once for all clients.
 pub(super) struct Surroundings<'a> {
     bounds: &'a ReadStorage<'a, Bounds>,
     index: SpatialIndex<'a>,
+    links: Option<&'a ReadLinks<'a, ChildOf>>,
 }
 
 impl<'a> Surroundings<'a> {
-    pub fn new(bounds: &'a ReadStorage<'a, Bounds>) -> Self {
-        Self { bounds, index: SpatialIndex::of(bounds) }
+    pub fn new(
+        bounds: &'a ReadStorage<'a, Bounds>,
+        links: Option<&'a ReadLinks<'a, ChildOf>>,
+    ) -> Self {
+        Self { bounds, index: SpatialIndex::of(bounds), links }
     }
 
     /// The rows that are near now, given those that were.
@@ -43,6 +59,33 @@ impl<'a> Surroundings<'a> {
                 rows.add(row);
             }
         }
+        if let Some(links) = self.links {
+            let is_near = |entity: &Entity| rows.contains(row_of(*entity));
+            let near = hits.entities(self.bounds.fetched_entities()).filter(is_near).collect();
+            self.add_relatives(links, near, &mut rows);
+        }
         rows
+    }
+
+    /// A child cannot be placed without its ancestors, and one without a box is near nothing by itself.
+    fn add_relatives(
+        &self,
+        links: &ReadLinks<'_, ChildOf>,
+        mut seen: Vec<Entity>,
+        rows: &mut Mask,
+    ) {
+        for &near in &seen {
+            let mut child = near;
+            while let Some(parent) = links.target(child).filter(|&it| !rows.contains(row_of(it))) {
+                rows.add(row_of(parent));
+                child = parent;
+            }
+        }
+        while let Some(parent) = seen.pop() {
+            for child in links.sources(parent).filter(|&it| !self.bounds.contains(it)) {
+                rows.add(row_of(child));
+                seen.push(child);
+            }
+        }
     }
 }

@@ -1,8 +1,8 @@
 //! What replication needs of a component, a resource or a relation, with the type erased.
 
-use std::any::Any;
+use std::any::{Any, type_name};
 
-use turnstile_ecs::{Entity, Portable, World};
+use turnstile_ecs::{AsSerde, Entity, Portable, World};
 
 use crate::{
     reason::Reason,
@@ -65,11 +65,12 @@ pub(super) fn put_mapped<T: Portable>(out: &mut Vec<u8>, value: &T, map: MapHand
     let start = out.len();
     put_value(out, value);
     if T::MAY_HOLD_HANDLES {
-        let copy = Reader(&out[start..]).mapped::<T>(map).unwrap_or_else(|reason| {
-            panic!(
-                "a value cannot be replicated, since it does not decode. If it were sent, {reason}"
-            )
+        // The limits on a peer's bytes do not apply to these.
+        let AsSerde::<T>(mut copy) = postcard::from_bytes(&out[start..]).unwrap_or_else(|error| {
+            let name = type_name::<T>();
+            panic!("postcard cannot read back a `{name}`: {error}. Send another type in its place")
         });
+        copy.map_portable(map);
         out.truncate(start);
         put_value(out, &copy);
     }

@@ -2,7 +2,7 @@
 
 use std::{any::Any, marker::PhantomData, sync::Mutex};
 
-use turnstile_ecs::{AccessMut, JournalReader, Portable, prelude::*};
+use turnstile_ecs::{JournalReader, Portable, prelude::*};
 
 use super::column::{Collector, Column, Finding, put_mapped, translate};
 use crate::{
@@ -146,18 +146,9 @@ impl<T: Component + Send, E: Encoding<T>> Column for Components<T, E> {
                 storage.remove(entity);
                 continue;
             };
-            let unplaced = match storage.get_mut(entity) {
-                Some(mut old) => {
-                    *old.access_mut() = value;
-                    None
-                }
-                None => Some(value),
-            };
-            if let Some(value) = unplaced {
-                // It fails only if the game has deleted the replica.
-                _ = storage.insert(entity, value);
-                storage.enable(entity);
-            }
+            // Not a write in place, or hooks would miss that the other side has replaced it. It fails
+            // only if the game has deleted the replica.
+            _ = storage.insert(entity, value);
             if presence == Presence::Disabled {
                 storage.disable(entity);
             }

@@ -38,31 +38,72 @@ pub(super) struct OwnerOnly(pub TypeId);
 
 pub(super) struct Interpolated(pub TypeId, pub Smoother);
 
-/// Has a component replicated, whatever its storage. An entity is replicated while it is awake, and
-/// has such a component or a replicated link.
+/// The declaration of a component, a resource or a relation that is [`Portable`].
+#[diagnostic::on_unimplemented(
+    message = "only a component, a resource or a relation can be `replicated`",
+    note = "for an event, use `reliable`, `unreliable`, `callable` or `input`"
+)]
+pub trait Replicable {
+    fn replicated(self) -> Self;
+}
+
+impl<T: Component + Portable + Send> Replicable for Declaration<T> {
+    fn replicated(self) -> Self {
+        let carrier = || Carrier::Column(Box::new(Components::<T, Itself>::default()));
+        self.attach(Declared::new::<T>(Role::Component, fingerprint::<T>, carrier))
+    }
+}
+
+impl<T: Resource + Portable> Replicable for Declaration<T, AsResource> {
+    fn replicated(self) -> Self {
+        let carrier = || Carrier::Column(Box::new(Resources::<T>::default()));
+        self.attach(Declared::new::<T>(Role::Resource, fingerprint::<T>, carrier))
+    }
+}
+
+impl<R: Relation + Portable> Replicable for Declaration<R, AsRelation> {
+    fn replicated(self) -> Self {
+        let carrier = || Carrier::Column(Box::new(Relations::<R>::default()));
+        let layout = || fingerprint::<R>() ^ u32::from(R::MANY_TARGETS);
+        self.attach(Declared::new::<R>(Role::Relation, layout, carrier))
+    }
+}
+
+/// Has a component, a resource or a relation replicated. The type is [`Portable`], and needs a stable
+/// name, which `saved` and `name = ".."` each give it.
 ///
-/// The type needs a stable name, which `saved` and `name = ".."` each give it.
+/// | Role | A client gets |
+/// |---|---|
+/// | Component, in any storage | Each new value, as if by `insert`. An entity is replicated while it is awake, and has such a component or a replicated link |
+/// | Resource | It, whatever the client's interest. It is encoded at each tick, and sent if that differs |
+/// | Relation | The links whose ends it both sees. The order of a target's sources is not sent |
 ///
 /// ```
 /// # use serde::{Deserialize, Serialize};
-/// # use turnstile_ecs::prelude::*;
+/// # use turnstile_ecs::{ChildOf, prelude::*};
 /// use turnstile_net::replicated;
 ///
 /// #[derive(Component, Clone, Serialize, Deserialize)]
 /// #[turnstile(saved, with(replicated))]
 /// struct Health(u32);
 ///
-/// // Another crate's type:
+/// #[derive(Clone, Serialize, Deserialize)]
+/// struct Score(u32);
+///
 /// # let mut world = World::new();
 /// world.declare::<Foreign<String>>(|it| replicated(it.saved("Label")));
+/// world.declare_resource::<Score>(|it| replicated(it.saved("Score")));
+/// world.declare_relation::<ChildOf>(replicated);
 /// ```
+///
+/// A state is the resource `State<S>`. On a client `in_state` follows it, and `on_enter` and `on_exit` do
+/// not run.
 ///
 /// A disabled component arrives disabled. A client whose names, roles or fields differ from the server's
 /// is refused, and both sides get the difference. If one side meets a type later, replication pauses for
 /// up to 120 ticks for the other.
-pub fn replicated<T: Component + Portable + Send>(declaration: Declaration<T>) -> Declaration<T> {
-    let carrier = || Carrier::Column(Box::new(Components::<T, Itself>::default()));
-    declaration.attach(Declared::new::<T>(Role::Component, fingerprint::<T>, carrier))
+pub fn replicated<D: Replicable>(declaration: D) -> D {
+    declaration.replicated()
 }
 
 /// [`replicated`], where a `W` travels in place of the component. A write that leaves the `W` as it
@@ -111,30 +152,6 @@ pub fn owner_only<T: Component>(declaration: Declaration<T>) -> Declaration<T> {
 /// `#[turnstile(saved, with(replicated, interpolated))]`.
 pub fn interpolated<T: Component + Interpolate>(declaration: Declaration<T>) -> Declaration<T> {
     declaration.attach(Interpolated(TypeId::of::<T>(), Smoother::of::<T>()))
-}
-
-/// Has a resource replicated to every client: `world.declare_resource::<Score>(|it|
-/// replicated_resource(it.saved("Score")))`. It is encoded at each tick, and sent if that differs.
-///
-/// One that the server removed while a client was away stays in that client's world. So remove replicated
-/// resources before `Client::new`, or use a new world.
-pub fn replicated_resource<T: Resource + Portable>(
-    declaration: Declaration<T, AsResource>,
-) -> Declaration<T, AsResource> {
-    let carrier = || Carrier::Column(Box::new(Resources::<T>::default()));
-    declaration.attach(Declared::new::<T>(Role::Resource, fingerprint::<T>, carrier))
-}
-
-/// Has a relation replicated: `world.declare_relation::<ChildOf>(|it|
-/// replicated_relation(it.saved("ChildOf")))`.
-///
-/// A client gets the links whose ends it both sees. The order of a target's sources is not sent.
-pub fn replicated_relation<R: Relation + Portable>(
-    declaration: Declaration<R, AsRelation>,
-) -> Declaration<R, AsRelation> {
-    let carrier = || Carrier::Column(Box::new(Relations::<R>::default()));
-    let layout = || fingerprint::<R>() ^ u32::from(R::MANY_TARGETS);
-    declaration.attach(Declared::new::<R>(Role::Relation, layout, carrier))
 }
 
 /// Lets an event be [sent](crate::Outbox::send) in either direction, to arrive once and in order:

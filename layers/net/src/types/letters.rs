@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use turnstile_ecs::{Event, Portable, World, WorldOps};
+use turnstile_ecs::{Event, Events, Portable, World, WorldOps};
 
 use crate::{
     components::ClientId,
@@ -23,6 +23,10 @@ fn encode<T: Portable + Any>(value: &mut dyn Any, map: MapHandle<'_>, out: &mut 
     put_value(out, value);
 }
 
+fn age<E: Event>(world: &mut World) {
+    world.get_mut().into_iter().for_each(Events::<E>::age);
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct ReplyOps {
     pub encode: Encode,
@@ -33,6 +37,7 @@ pub(crate) struct ReplyOps {
 #[derive(Clone, Copy)]
 pub(crate) struct LetterOps {
     pub set_up: fn(&mut World),
+    pub age: fn(&mut World),
     pub encode: Encode,
     pub deliver: Deliver,
     /// Only a call has them.
@@ -43,6 +48,7 @@ impl LetterOps {
     pub(super) fn of_event<E: Event + Portable>() -> Self {
         Self {
             set_up: |world| world.declare_event::<Received<E>>(|it| it.outside_simulation()),
+            age: age::<Received<E>>,
             encode: encode::<E>,
             deliver: |world, sender, _, reader, map| {
                 reader.mapped::<E>(map).map(|event| deliver(world, Received { sender, event }))
@@ -66,6 +72,10 @@ impl LetterOps {
             set_up: |world| {
                 world.declare_event::<Asked<C>>(|it| it.outside_simulation());
                 world.declare_event::<Answered<C>>(|it| it.outside_simulation());
+            },
+            age: |world| {
+                age::<Asked<C>>(world);
+                age::<Answered<C>>(world);
             },
             encode: encode::<C>,
             deliver: |world, sender, (id, connection), reader, map| {

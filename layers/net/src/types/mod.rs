@@ -14,8 +14,7 @@ use std::any::TypeId;
 use turnstile_ecs::{World, WorldOps};
 
 pub use self::declare::{
-    callable, input, interpolated, owner_only, reliable, replicated, replicated_as,
-    replicated_relation, replicated_resource, unreliable,
+    callable, input, interpolated, owner_only, reliable, replicated, replicated_as, unreliable,
 };
 pub(crate) use self::{
     column::{Collector, Column},
@@ -157,6 +156,15 @@ impl Schema {
 
     pub fn flush(&mut self, world: &mut World) {
         self.types.iter_mut().filter_map(Type::column_mut).for_each(|it| it.flush(world));
+    }
+
+    /// Without this, a peer could fill the memory of a world that runs no schedule.
+    pub fn age_events(&self, world: &mut World) {
+        for it in &self.types {
+            if let Carrier::Letter(ops) = &it.carrier {
+                (ops.age)(world);
+            }
+        }
     }
 
     pub fn traffic(&self, link: &Link) -> Traffic {

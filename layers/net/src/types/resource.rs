@@ -1,5 +1,7 @@
 //! The column of a resource.
 
+use std::marker::PhantomData;
+
 use turnstile_ecs::{Entity, Portable, Resource, World};
 
 use super::column::{Collector, Column, Finding, put_mapped, translate};
@@ -8,6 +10,10 @@ use crate::{
     rows::{RESOURCES, split},
     wire::{MapHandle, Reader, record::Presence},
 };
+
+/// A resource that says that a client's `T` is a server's. It outlasts the connection, so the next one
+/// can remove a `T` that the server no longer has, and leave one that the client has made itself.
+struct FromServer<T>(PhantomData<fn() -> T>);
 
 pub(super) struct Resources<T> {
     was_present: bool,
@@ -64,9 +70,12 @@ impl<T: Resource + Portable> Column for Resources<T> {
 
     fn flush(&mut self, world: &mut World) {
         match self.staged.take() {
-            Some(Some(value)) => world.insert(value),
-            Some(None) => _ = world.remove::<T>(),
-            None => {}
+            Some(Some(value)) => {
+                world.insert(value);
+                world.insert(FromServer::<T>(PhantomData));
+            }
+            Some(None) if world.remove::<FromServer<T>>().is_some() => _ = world.remove::<T>(),
+            _ => {}
         }
     }
 }

@@ -1,5 +1,8 @@
 //! Events and calls.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
@@ -171,9 +174,35 @@ fn a_returning_client_gets_no_reply_to_its_earlier_call() {
 }
 
 #[test]
-fn a_server_that_runs_no_schedule_drops_the_events_that_nobody_reads() {
-    let (mut net, counted) = (Net::new(1), std::sync::Arc::new(()));
-    net.world.send_event(counted.clone());
-    net.run(600);
-    assert_eq!(std::sync::Arc::strong_count(&counted), 1);
+fn a_world_that_runs_no_schedule_drops_the_events_that_nobody_reads() {
+    static ALIVE: AtomicUsize = AtomicUsize::new(0);
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(from = "u8")]
+    struct Counted(u8);
+
+    impl From<u8> for Counted {
+        fn from(value: u8) -> Self {
+            ALIVE.fetch_add(1, Relaxed);
+            Self(value)
+        }
+    }
+
+    impl Drop for Counted {
+        fn drop(&mut self) {
+            ALIVE.fetch_sub(1, Relaxed);
+        }
+    }
+
+    let mut net = Net::new(1);
+    for world in [&mut net.world, &mut net.players[0].world] {
+        world.declare_event::<Counted>(|it| reliable(it.stable_name("Counted")));
+    }
+    net.run(4);
+    outbox(&mut net.world).send(To::All, Counted::from(0));
+    outbox(&mut net.players[0].world).send(To::All, Counted::from(0));
+    net.run(4);
+    assert_eq!(ALIVE.load(Relaxed), 2);
+    net.run(32);
+    assert_eq!(ALIVE.load(Relaxed), 0);
 }

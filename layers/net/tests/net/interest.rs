@@ -1,6 +1,6 @@
 //! Who sees what.
 
-use turnstile_ecs::{ChildOf, Link, prelude::*};
+use turnstile_ecs::{ChildOf, Children, Link, prelude::*};
 use turnstile_net::*;
 use turnstile_scene::Bounds;
 
@@ -86,6 +86,25 @@ fn by_distance_an_entity_enters_close_and_leaves_far() {
     net.run(1);
     assert!(net.players[0].find(2).is_some());
     net.world.delete_entity(camera).unwrap();
+    net.run(1);
+    assert_eq!(net.players[0].replicas(), 0);
+}
+
+#[test]
+fn by_distance_an_entity_brings_its_ancestors_and_its_children_without_a_box() {
+    let at = |x| Bounds::around([x, 0.0, 0.0], [0.0; 3]);
+    let mut net = Net::new(1);
+    let fleet = net.world.spawn(name(1));
+    let ship = net.world.spawn((name(2), at(50.0), Link(ChildOf, fleet)));
+    let bow = net.world.spawn((name(3), at(5.0), Link(ChildOf, ship)));
+    let chest = net.world.spawn((name(4), Link(ChildOf, bow), Children([name(5)])));
+    net.world.spawn((name(6), at(60.0), Link(ChildOf, chest)));
+    net.world.spawn((name(7), Link(ChildOf, ship)));
+    let centre = net.world.spawn(at(0.0));
+    net.server.set_interest(FIRST, Interest::Near { centre, enter: 10.0, leave: 10.0 });
+    net.run(1);
+    assert!((1..=7).filter(|&it| net.players[0].find(it).is_some()).eq(1..=5));
+    set(&net.world, centre, at(-20.0));
     net.run(1);
     assert_eq!(net.players[0].replicas(), 0);
 }

@@ -50,6 +50,21 @@ fn a_returning_client_starts_afresh() {
     assert!(net.players[0].replicas() == 1 && net.players[0].find(2).is_some());
 }
 
+#[test]
+fn a_returning_client_loses_only_the_resources_that_a_server_gave_it() {
+    let mut net = Net::new(1);
+    net.world.insert(Score(1, None));
+    net.settle();
+    let (returning, mut fresh) = (net.players.remove(0).world, new_world());
+    assert!(returning.has_value::<Score>());
+    fresh.insert(Score(0, None));
+
+    let mut net = Net::new(0);
+    [returning, fresh].into_iter().for_each(|world| net.join(world));
+    net.settle();
+    assert!(net.players.iter().map(|it| it.world.has_value::<Score>()).eq([false, true]));
+}
+
 fn refusal(on_server: fn(&mut World), on_client: fn(&mut World)) -> String {
     let (mut net, mut world) = (Net::new(0), new_world());
     net.world.spawn(name(1));

@@ -1,7 +1,7 @@
 //! Clients that misbehave, and what is reported of those that do not.
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
-use turnstile_ecs::prelude::*;
+use turnstile_ecs::{Portable, prelude::*};
 use turnstile_net::*;
 
 use crate::support::*;
@@ -120,4 +120,17 @@ impl Serialize for Padded {
 #[test]
 fn padding_buys_a_value_no_more_parts() {
     assert!(dropped_for(Padded(vec![(); 3000])).contains("too many parts"));
+}
+
+#[test]
+fn a_value_of_too_many_parts_does_not_panic_the_server_that_has_it() {
+    #[derive(Component, Clone, Portable)]
+    #[turnstile(saved, with(replicated, owner_only))]
+    struct Hollow(Entity, Vec<()>);
+
+    let reason = dropped_after(|net| {
+        net.players.iter_mut().for_each(|it| it.world.register::<Hollow>());
+        net.world.spawn((Hollow(NOBODY, vec![(); 3000]), Owner(FIRST)));
+    });
+    assert!(reason.to_string().contains("too many parts"), "{reason}");
 }

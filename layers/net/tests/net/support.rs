@@ -79,9 +79,9 @@ pub fn new_world() -> World {
     world.register::<Purse>();
     world.register::<Cargo>();
     world.register::<Target>();
-    world.declare_relation::<ChildOf>(|it| replicated_relation(it.saved("ChildOf")));
-    world.declare_relation::<Owes>(|it| replicated_relation(it.saved("Owes")));
-    world.declare_resource::<Score>(|it| replicated_resource(it.saved("Score")));
+    world.declare_relation::<ChildOf>(replicated);
+    world.declare_relation::<Owes>(|it| replicated(it.saved("Owes")));
+    world.declare_resource::<Score>(|it| replicated(it.saved("Score")));
     world.declare_event::<Chat>(|it| reliable(it.stable_name("Chat")));
     world.declare_event::<Spark>(|it| unreliable(it.stable_name("Spark")));
     world.declare_event::<Double>(|it| callable(it.stable_name("Double")));
