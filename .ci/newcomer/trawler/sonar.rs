@@ -63,6 +63,6 @@ impl Sonar {
         pass.dispatch_workgroups(1, 1, 1);
         drop(pass);
         self.gpu.queue().submit([encoder.finish()]);
-        Ok(u32::from_le_bytes(self.gpu.read_back(self.total)?[..4].try_into()?))
+        Ok(self.gpu.read_back::<u32>(self.total)?[0])
     }
 }

@@ -112,8 +112,9 @@ impl fmt::Display for GpuError {
                 f.write_str("the device is lost. Request a new one, and pass it to `Gpu::rebuild`")
             }
             Self::UnknownKey { key, known } => {
+                write!(f, "the registry lacks {key}. {}", key.origin())?;
                 let known = Vec::from_iter(known.iter().map(Key::to_string)).join(", ");
-                write!(f, "the registry lacks {key}. {}. It has: {known}", key.origin())
+                if known.is_empty() { Ok(()) } else { write!(f, ". It has: {known}") }
             }
             Self::Refused { subject, reason } => write!(f, "{subject} is refused: {reason}"),
             Self::Differs { key, offset } => write!(

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use bytemuck::Pod;
 use turnstile_ecs::World;
 use turnstile_scene::{Boundary, HookResult, Methods, Subsystem, Witness};
 use wgpu::{BindingResource, Buffer, Device, Queue};
@@ -137,12 +138,15 @@ impl Gpu {
         self.uploader.registry.binding(key)
     }
 
-    /// Waits for the GPU, and returns a whole buffer, spare room included. It is for tests and tools.
+    /// Waits for the GPU, and returns as many items as a buffer holds, spare room included. It is for
+    /// tests and tools.
     ///
     /// # Errors
     /// If there is no such buffer, or the device is lost or out of memory.
-    pub fn read_back(&mut self, key: Key) -> Result<Vec<u8>, GpuError> {
-        self.uploader.read_back(key)
+    pub fn read_back<T: Pod>(&mut self, key: Key) -> Result<Vec<T>, GpuError> {
+        const { assert!(size_of::<T>() > 0, "an item of no size cannot be read back") };
+        let bytes = self.uploader.read_back(key)?;
+        Ok(bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect())
     }
 
     /// Sends what the stores have yet to send, reads one of them back, and compares it with its source.

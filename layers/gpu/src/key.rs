@@ -101,7 +101,7 @@ impl Key {
             Kind::Instances(_) | Kind::Draws(_) | Kind::DrawCount(_) | Kind::CullInput(_) => {
                 "Call `upload_draws` or `cull` for the view"
             }
-            Kind::Named(_) => "Add it under that name, and flush",
+            Kind::Named(_) => "Flush once it is added under that name",
             _ => "Flush first",
         }
     }

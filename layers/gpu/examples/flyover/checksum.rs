@@ -24,9 +24,9 @@ pub fn of_world(world: &World) -> u64 {
 
 pub fn of_gpu(gpu: &mut Gpu) -> Result<u64, GpuError> {
     fn add<T: Mirrored>(gpu: &mut Gpu, hasher: &mut DefaultHasher) -> Result<(), GpuError> {
-        let presence = gpu.read_back(Key::presence::<T>())?;
+        let presence = gpu.read_back::<u8>(Key::presence::<T>())?;
         let mut column = |key, size: usize| {
-            let bytes = if size > 0 { gpu.read_back(key)? } else { Vec::new() };
+            let bytes = if size > 0 { gpu.read_back::<u8>(key)? } else { Vec::new() };
             Ok(move |index: usize| bytes[index * size..][..size].to_vec())
         };
         let generation = column(Key::GENERATIONS, 4)?;

@@ -49,7 +49,7 @@ fn a_lost_device_is_an_error_everywhere() {
     gpu.assets_mut().remove(rock).unwrap();
     world.spawn_batch((0..500).map(|row| (Watched(matrix(row)), Plain(matrix(row)))));
     assert_eq!(gpu.flush(&world), Err(GpuError::DeviceLost));
-    assert_eq!(gpu.read_back(Key::GENERATIONS), Err(GpuError::DeviceLost));
+    assert_eq!(gpu.read_back::<u32>(Key::GENERATIONS), Err(GpuError::DeviceLost));
     assert_eq!(gpu.upload_draws(0, &Default::default()), Err(GpuError::DeviceLost));
     assert_eq!(gpu.repair::<Geometry>(), Err(GpuError::DeviceLost));
     assert_eq!(gpu.rebuild(&old_device, &old_queue, &world), Err(GpuError::DeviceLost));

@@ -49,6 +49,8 @@ fn own_buffers_grow_and_keep_their_contents() {
     let (world, mut gpu) = (World::new(), gpu());
     let lights = gpu.write_buffer("lights", 1, &[[1_u32, 2]]).unwrap();
     let sums = gpu.reserve_buffer("sums", 3).unwrap();
+    let too_early = gpu.buffer(sums).unwrap_err().to_string();
+    assert_eq!(too_early, "the registry lacks `sums`. Flush once it is added under that name");
     gpu.flush(&world).unwrap();
     let shader = "@group(0) @binding(0) var<storage> lights: array<vec2u>;
         @group(0) @binding(1) var<storage, read_write> sums: array<u32>;

@@ -82,8 +82,7 @@ pub fn settle(gpu: &mut Gpu, world: &World) {
 }
 
 pub fn read<T: Pod>(gpu: &mut Gpu, key: Key) -> Vec<T> {
-    let bytes = gpu.read_back(key).unwrap();
-    bytes.chunks_exact(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
+    gpu.read_back(key).unwrap()
 }
 
 #[track_caller]
@@ -100,7 +99,7 @@ pub fn assert_mirrored<T: Mirrored>(gpu: &mut Gpu, world: &World) {
     let present = indices.filter(|index| presence[*index as usize / 32] >> (index % 32) & 1 == 1);
     assert!(present.eq(storage.mask().join()), "presence of {}", std::any::type_name::<T>());
 
-    let rows = gpu.read_back(Key::rows::<T>()).unwrap();
+    let rows = gpu.read_back::<u8>(Key::rows::<T>()).unwrap();
     for (index, value) in (storage.mask(), &storage).join() {
         let found = &rows[index as usize * size_of::<T::Row>()..][..size_of::<T::Row>()];
         assert_eq!(found, bytemuck::bytes_of(&value.row()), "row {index}");
