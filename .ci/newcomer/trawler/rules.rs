@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::{ChildOf, prelude::*};
 use turnstile_gpu::Mirrored;
-use turnstile_net::{Inputs, Owner, input, replicated, replicated_relation, replicated_resource};
+use turnstile_net::{Inputs, Owner, input, replicated};
 use turnstile_scene::Bounds;
 
 #[derive(Component, Mirrored, Clone, Serialize, Deserialize)]
@@ -31,8 +31,8 @@ pub fn new_world() -> World {
     world.register::<Fish>();
     world.register::<Catch>();
     world.declare::<Bounds>(replicated);
-    world.declare_relation::<ChildOf>(|it| replicated_relation(it.saved("ChildOf")));
-    world.declare_resource::<Landed>(|it| replicated_resource(it.saved("Landed")));
+    world.declare_relation::<ChildOf>(replicated);
+    world.declare_resource::<Landed>(|it| replicated(it.saved("Landed")));
     world.declare_event::<Helm>(|it| input(it.stable_name("Helm")));
     world
 }
