@@ -165,9 +165,8 @@ pub use self::{
         ChildOf, Children, Link, Linked, Links, Propagate, ReadLinks, Related, Relation, WriteLinks,
     },
     schedule::{
-        BuildError, Conflict, IfPresent, IntoLabel, IntoStage, IntoSystems, Label, Plugin,
-        RunError, Schedule, ScheduleBuilder, ScheduleState, Stage, Systems, if_present,
-        plugin_named, workload,
+        BuildError, Conflict, IntoLabel, IntoStage, IntoSystems, Label, Plugin, RunError, Schedule,
+        ScheduleBuilder, ScheduleState, Stage, Systems, if_present, plugin_named, workload,
     },
     snapshot::{History, Selection, Snapshot, SnapshotError},
     storage::{

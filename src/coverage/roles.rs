@@ -15,13 +15,13 @@ use crate::{
 };
 
 /// The role of a resource.
-pub struct AsResource;
+pub enum AsResource {}
 /// The role of an event.
-pub struct AsEvent;
+pub enum AsEvent {}
 /// The role of what a `Local` holds.
-pub struct AsLocal;
+pub enum AsLocal {}
 /// The role of a relation.
-pub struct AsRelation;
+pub enum AsRelation {}
 
 /// A role in which a `T` may be rewound.
 pub trait Rewindable<T>: Sized {

@@ -54,11 +54,6 @@ pub struct TypeInfo {
 }
 
 impl TypeInfo {
-    /// Whether it was defined at run time.
-    pub fn is_runtime(&self) -> bool {
-        self.template.is_some()
-    }
-
     fn of(subject: &Subject) -> Option<Self> {
         // The derive can give a component a name without saving it.
         if let Role::Component(_) = subject.role {

@@ -82,13 +82,12 @@ pub struct IsOptional;
 /// assert!(Schedule::builder().add(Stage::Update, follow.after("physics")).build().is_err());
 /// assert!(Schedule::builder().add(Stage::Update, follow.after(if_present("physics"))).build().is_ok());
 /// ```
-pub fn if_present<M>(label: impl IntoLabel<M>) -> IfPresent {
+pub fn if_present<M>(label: impl IntoLabel<M>) -> impl IntoLabel<IsOptional> + Clone {
     IfPresent(Key { may_be_absent: true, ..label.into_key() })
 }
 
-/// The result of [`if_present`].
 #[derive(Clone)]
-pub struct IfPresent(Key);
+struct IfPresent(Key);
 
 #[diagnostic::do_not_recommend]
 impl IntoLabel<IsOptional> for IfPresent {

@@ -38,7 +38,7 @@ pub(crate) use self::record::ScheduleRecord;
 pub use self::{
     builder::ScheduleBuilder,
     error::{BuildError, Conflict, RunError},
-    label::{IfPresent, IntoLabel, Label, if_present},
+    label::{IntoLabel, Label, if_present},
     plugin::{Plugin, plugin_named},
     read_only::{ReadOnlySchedule, ReadOnlyScheduleBuilder},
     read_only_systems::{IntoReadOnlySystems, ReadOnlySystems, read_only},

@@ -43,7 +43,7 @@ pub struct Declaration<T, Role = AsComponent> {
 }
 
 /// The role of a component.
-pub struct AsComponent;
+pub enum AsComponent {}
 
 impl<T, Role> Declaration<T, Role> {
     pub(crate) fn new(facts: Facts) -> Self {

@@ -17,7 +17,7 @@ fn only_saved_types_are_listed_and_a_checksum_adds_none() {
     let entity = world.spawn(OnlyNamed);
     world.declare_event::<u8>(|it| it.saved("Ping"));
     let types = world.reflect().types();
-    let listed = types.iter().map(|it| (it.name, it.role, it.is_runtime()));
+    let listed = types.iter().map(|it| (it.name, it.role, it.template.is_some()));
     let expected = [
         ("Health", TypeRole::Component, false),
         (HEAT, TypeRole::Component, true),

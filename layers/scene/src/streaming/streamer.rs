@@ -178,21 +178,11 @@ impl Streaming {
         self.directory.find(world, id)
     }
 
-    /// The roots of the trees that the latest update found in a cell, in ascending order.
-    pub fn roots_in(&self, cell: Cell) -> impl Iterator<Item = Entity> {
-        self.members.roots_in(cell)
-    }
-
     /// What the latest `update`, `catch_up` or `flush` did, in order. Systems get the same as events.
     ///
     /// A restore or a load makes no transition: compare with [`Cells`] after one.
     pub fn transitions(&self) -> &[Transition] {
         &self.transitions
-    }
-
-    /// Its grid.
-    pub fn grid(&self) -> Grid {
-        self.grid
     }
 
     fn call(
