@@ -1,0 +1,278 @@
+//! Passes each method of [`WorldOps`] on to the module whose job it is.
+
+use std::{any::Any, sync::Arc};
+
+use shred::{Resource, SystemData, World};
+use turnstile_dispatcher::MaybeSend;
+use turnstile_storages::internal::MAX_INDICES;
+
+use super::WorldOps;
+use crate::{
+    coverage::{self, AsEvent, AsLocal, AsRelation, AsResource},
+    edit::{Bundle, Spawner},
+    editor::Editor,
+    entity::fetch_entities,
+    error::{RelationError, WrongGeneration},
+    events::{Event, Events},
+    handle::Entity,
+    non_send::{self, NonSend, NonSendMut},
+    observe::{self, Edge, States},
+    prefab::{CloneError, Extent},
+    relation::{ReadLinks, Relation, WriteLinks},
+    storage::{Component, Declaration},
+    system::{Outcome, ReadOnlyFn, SystemFn},
+    world::{ReadOnlyGuard, WorldReport, inspect},
+};
+#[cfg(feature = "save")]
+use crate::{
+    portable::Value,
+    reflect::{self, ReflectError, Reflection},
+};
+
+impl WorldOps for World {
+    #[inline]
+    fn spawn(&mut self, bundle: impl Bundle) -> Entity {
+        Editor::new(self).spawn(bundle.into_parts())
+    }
+
+    fn spawn_batch(&mut self, bundles: impl IntoIterator<Item: Bundle>) -> Vec<Entity> {
+        let bundles = bundles.into_iter();
+        let mut spawned = Vec::with_capacity(bundles.size_hint().0.min(MAX_INDICES));
+        Editor::new(self)
+            .spawn_each(None, bundles.map(Bundle::into_parts), |entity| spawned.push(entity));
+        spawned
+    }
+
+    #[inline]
+    fn spawner(&mut self) -> Spawner<'_> {
+        Spawner(Editor::new(self))
+    }
+
+    #[inline]
+    fn insert_bundle(
+        &mut self,
+        entity: Entity,
+        bundle: impl Bundle,
+    ) -> Result<(), WrongGeneration> {
+        Editor::new(self).insert(entity, bundle.into_parts())
+    }
+
+    #[inline]
+    fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B> {
+        Editor::new(self).remove(entity).ok()?.map(B::from_parts)
+    }
+
+    #[track_caller]
+    fn run<Marker, F: SystemFn<Marker>>(&mut self, system: F) -> F::Output {
+        let output = crate::system::run_once(system, self);
+        observe::raise(observe::react(&mut Editor::new(self), |_| ()));
+        output
+    }
+
+    #[track_caller]
+    fn run_read_only<Marker, F: ReadOnlyFn<Marker>>(&mut self, system: F) -> F::Output {
+        ReadOnlyGuard::new(self).0.run(system)
+    }
+
+    fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError> {
+        Editor::new(self).try_delete(entity)
+    }
+
+    fn delete_without_cascade(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration> {
+        Editor::new(self).delete_without_cascade(entities)
+    }
+
+    fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>) {
+        Editor::new(self).declare(add);
+    }
+
+    fn declare_resource<T: Resource>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsResource>) -> Declaration<T, AsResource>,
+    ) {
+        coverage::declare_resource(self, add);
+    }
+
+    fn declare_event<T: Event>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsEvent>) -> Declaration<T, AsEvent>,
+    ) {
+        coverage::declare_event(self, add);
+    }
+
+    fn declare_local<T: 'static>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsLocal>) -> Declaration<T, AsLocal>,
+    ) {
+        coverage::declare_local(self, add);
+    }
+
+    fn declare_relation<T: Relation>(
+        &mut self,
+        add: impl FnOnce(Declaration<T, AsRelation>) -> Declaration<T, AsRelation>,
+    ) {
+        // `add` may rely on the name that `ChildOf` has.
+        coverage::declare_built_ins(self);
+        coverage::declare_relation(self, add);
+    }
+
+    fn attached<X: Any + Send + Sync>(
+        &self,
+    ) -> impl Iterator<Item = (Option<&'static str>, Arc<X>)> + use<X> {
+        let subjects = fetch_entities(self).registry.subjects();
+        (0..subjects.len()).filter_map(move |position| {
+            let facts = &subjects[position].facts;
+            let value = facts.extras.iter().find(|extra| extra.is::<X>())?;
+            Some((facts.stable_name, value.clone().downcast().ok()?))
+        })
+    }
+
+    #[inline]
+    #[track_caller]
+    fn links<R: Relation>(&self) -> ReadLinks<'_, R> {
+        SystemData::fetch(self)
+    }
+
+    fn links_mut<R: Relation>(&mut self) -> WriteLinks<'_, R> {
+        Editor::new(self).table::<R>();
+        SystemData::fetch(self)
+    }
+
+    #[inline]
+    fn link<R: Relation>(
+        &mut self,
+        source: Entity,
+        data: R,
+        target: Entity,
+    ) -> Result<Option<R>, RelationError> {
+        let mut editor = Editor::new(self);
+        let (table, entities) = editor.table();
+        table.link_if_alive(entities, [source, target], data)
+    }
+
+    fn set_dormant(&mut self, entity: Entity, is_dormant: bool) -> Result<(), WrongGeneration> {
+        Editor::new(self).set_dormant(entity, is_dormant)
+    }
+
+    fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError> {
+        Ok(Editor::new(self).instantiate((entity, Extent::Entity), None, [()].into_iter())?[0])
+    }
+
+    fn instantiate(
+        &mut self,
+        template: Entity,
+        overrides: impl Bundle,
+    ) -> Result<Entity, CloneError> {
+        Ok(self.instantiate_batch(template, [overrides])?[0])
+    }
+
+    fn instantiate_batch(
+        &mut self,
+        template: Entity,
+        overrides: impl IntoIterator<Item: Bundle>,
+    ) -> Result<Vec<Entity>, CloneError> {
+        let overrides = overrides.into_iter().map(Bundle::into_parts);
+        Editor::new(self).instantiate((template, Extent::Tree), None, overrides)
+    }
+
+    #[track_caller]
+    fn observe<Marker: 'static, F>(&mut self, observer: F)
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
+    {
+        observe::observe(self, observer);
+    }
+
+    fn trigger(&mut self, entity: Entity, event: impl Event) {
+        observe::trigger(&mut Editor::new(self), entity, Vec::new(), event);
+    }
+
+    fn bubble<R: Relation>(&mut self, entity: Entity, event: impl Event) {
+        observe::bubble::<R>(&mut Editor::new(self), entity, event);
+    }
+
+    fn set_state(&mut self, state: impl States) {
+        observe::set_state(&mut Editor::new(self), state);
+    }
+
+    #[track_caller]
+    fn on_enter<Marker: 'static, F>(&mut self, state: impl States, system: F)
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
+    {
+        observe::on_transition(self, Edge::Enter, state, system);
+    }
+
+    #[track_caller]
+    fn on_exit<Marker: 'static, F>(&mut self, state: impl States, system: F)
+    where
+        F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
+    {
+        observe::on_transition(self, Edge::Exit, state, system);
+    }
+
+    fn send_event<E: Event>(&mut self, event: E) {
+        Events::of(self).send(event);
+    }
+
+    fn insert_non_send<T: 'static>(&mut self, resource: T) {
+        non_send::insert(self, resource);
+    }
+
+    #[track_caller]
+    fn remove_non_send<T: 'static>(&mut self) -> Option<T> {
+        non_send::remove(self)
+    }
+
+    #[track_caller]
+    fn non_send<T: 'static>(&self) -> NonSend<'_, T> {
+        NonSend::of(self)
+    }
+
+    #[track_caller]
+    fn non_send_mut<T: 'static>(&self) -> NonSendMut<'_, T> {
+        NonSendMut::of(self)
+    }
+
+    #[cfg(feature = "save")]
+    fn checksum(&mut self) -> u64 {
+        coverage::checksum(self)
+    }
+
+    #[cfg(feature = "save")]
+    fn reflect(&self) -> Reflection<'_> {
+        Reflection::of_whole(self)
+    }
+
+    #[cfg(feature = "save")]
+    fn define_component(
+        &mut self,
+        name: &str,
+        template: impl Into<Value>,
+    ) -> Result<(), ReflectError> {
+        reflect::define(self, name, template.into())
+    }
+
+    #[cfg(feature = "save")]
+    fn insert_by_name(
+        &mut self,
+        entity: Entity,
+        name: &str,
+        value: impl Into<Value>,
+    ) -> Result<(), ReflectError> {
+        reflect::insert(self, entity, name, value.into())
+    }
+
+    #[cfg(feature = "save")]
+    fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<bool, ReflectError> {
+        reflect::remove(self, entity, name)
+    }
+
+    fn inspect(&self) -> WorldReport {
+        inspect::report(self)
+    }
+
+    fn components_of(&self, entity: Entity) -> Result<Vec<String>, WrongGeneration> {
+        inspect::components_of(self, entity)
+    }
+}
