@@ -40,6 +40,9 @@ mod error;
 #[cfg(feature = "save")]
 mod portable;
 
+#[cfg(feature = "serde")]
+mod rehearsal;
+
 mod image;
 
 mod editor;

@@ -13,7 +13,6 @@ mod loading;
 mod marker;
 mod overhear;
 mod record;
-mod rehearse;
 mod save;
 mod simple;
 #[cfg(feature = "uuid_entity")]

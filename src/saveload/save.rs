@@ -9,12 +9,13 @@ use serde::{
 
 use super::{
     ConvertSaveload, EntityData, Marker, MarkerAllocator, absent::Losses, cause,
-    convert::is_insisting, for_each_tuple, rehearse::rehearse,
+    convert::is_insisting, for_each_tuple,
 };
 use crate::{
     entity::EntitiesRes,
     handle::Entity,
     join::Join,
+    rehearsal::own_fault,
     storage::{GenericReadStorage, ReadStorage, WriteStorage},
 };
 
@@ -166,7 +167,7 @@ fn write_record<C: SerializeComponents<E, M> + ?Sized, E: Display, M: Marker, S:
 #[cold]
 fn log_unwritable<E: Error>(entity: Entity, record: &impl Serialize, is_readable: bool, error: &E) {
     if cause::drops_text(E::custom) {
-        let own = cause::is_custom(E::custom, error).then(|| rehearse(record, is_readable).err());
+        let own = cause::is_custom(E::custom, error).then(|| own_fault(record, is_readable));
         let cause = own.flatten().unwrap_or_else(|| error.to_string());
         log::error!("cannot save {entity:?}: {cause}");
     }

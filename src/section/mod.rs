@@ -7,7 +7,6 @@ mod column;
 mod links;
 mod log;
 mod migration;
-mod rehearsal;
 mod shape;
 mod storing;
 mod stretches;

@@ -6,15 +6,12 @@ use postcard::ser_flavors::Flavor;
 use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 
-use super::{
-    Budget, Guard,
-    bounded::LEAST_ITEM_SIZE,
-    rehearsal::{check_variants, outline_of},
-};
+use super::{Budget, Guard, bounded::LEAST_ITEM_SIZE};
 use crate::{
     handle::Entity,
     portable::Portable,
     registry::{Kept, MapHandles},
+    rehearsal::{check_variants, outline_of},
 };
 
 pub(super) struct Item<T>(pub(super) T);

@@ -1,8 +1,4 @@
-//! A serializer that writes nothing, to find the values that postcard would write and not read back.
-//!
-//! It refuses what it can see to be wrong. For the rest it gives a value's *outline*: a hash of its
-//! variants, options and lengths. Values of one outline are read by the same calls, so it is enough
-//! to try one of them. For a plain struct, all of this is a constant.
+//! A serializer that writes nothing, to learn of a value what a real format would not tell.
 
 use serde::{
     Serialize, Serializer,
@@ -10,20 +6,34 @@ use serde::{
     ser::{self, Error as _},
 };
 
+#[cfg(feature = "save")]
 use crate::portable::{Portable, Value};
 
+/// Why `value` cannot be serialized in any format. Only its own `Serialize` impls can cause that.
+pub(crate) fn own_fault(value: &impl Serialize, is_human_readable: bool) -> Option<String> {
+    let mut rehearsal = Rehearsal::<false> { is_human_readable, ..Rehearsal::default() };
+    value.serialize(&mut rehearsal).err().map(|error| error.to_string())
+}
+
+/// Finds the values that postcard would write and not read back.
+///
+/// It refuses what it can see to be wrong. For the rest it gives a value's *outline*: a hash of its
+/// variants, options and lengths. Values of one outline are read by the same calls, so it is enough
+/// to try one of them. For a plain struct, all of this is a constant.
+#[cfg(feature = "save")]
 #[inline]
-pub(super) fn outline_of(value: &impl Serialize) -> Result<u64, Error> {
-    let mut rehearsal = Rehearsal::default();
+pub(crate) fn outline_of(value: &impl Serialize) -> Result<u64, Error> {
+    let mut rehearsal = Rehearsal::<true>::default();
     value.serialize(&mut rehearsal).map(|()| rehearsal.outline)
 }
 
 /// Checks that postcard has given a value back with the same variants.
 ///
 /// serde's derives count skipped variants when they write a variant's number, and not when they read one.
-pub(super) fn check_variants<T: Portable>(written: &T, read: &T) -> Result<(), String> {
+#[cfg(feature = "save")]
+pub(crate) fn check_variants<T: Portable>(written: &T, read: &T) -> Result<(), String> {
     let variants_of = |value: &T| {
-        let mut rehearsal = Rehearsal::default();
+        let mut rehearsal = Rehearsal::<true>::default();
         value.serialize_portable(&mut rehearsal).ok().map(|()| rehearsal.variants)
     };
     let found = variants_of(read);
@@ -35,14 +45,16 @@ pub(super) fn check_variants<T: Portable>(written: &T, read: &T) -> Result<(), S
     Err("it would load as another variant. List an enum's `#[serde(skip)]` variants last".into())
 }
 
+/// If it `IS_STRICT`, it refuses what needs a self-describing format.
 #[derive(Default)]
-struct Rehearsal {
+struct Rehearsal<const IS_STRICT: bool> {
     outline: u64,
     /// The sum of the variants' numbers, which does not depend on the order of a hash table.
     variants: u64,
+    is_human_readable: bool,
 }
 
-impl Rehearsal {
+impl<const IS_STRICT: bool> Rehearsal<IS_STRICT> {
     #[inline]
     fn note(&mut self, choice: u64) -> &mut Self {
         let mixed = (self.outline.rotate_left(23) ^ choice).wrapping_add(1);
@@ -60,7 +72,11 @@ impl Rehearsal {
     fn note_length(&mut self, len: Option<usize>) -> Result<&mut Self, Error> {
         const UNKNOWN: &str =
             "its type needs a self-describing format, as `#[serde(flatten)]` does";
-        Ok(self.note(len.ok_or_else(|| Error::custom(UNKNOWN))? as u64))
+        match len {
+            Some(len) => Ok(self.note(len as u64)),
+            None if IS_STRICT => Err(Error::custom(UNKNOWN)),
+            None => Ok(self),
+        }
     }
 }
 
@@ -76,7 +92,7 @@ macro_rules! pass_over {
     )*};
 }
 
-impl Serializer for &mut Rehearsal {
+impl<const IS_STRICT: bool> Serializer for &mut Rehearsal<IS_STRICT> {
     type Ok = ();
     type Error = Error;
     type SerializeSeq = Self;
@@ -160,13 +176,13 @@ impl Serializer for &mut Rehearsal {
 
     #[inline]
     fn is_human_readable(&self) -> bool {
-        false
+        !IS_STRICT && self.is_human_readable
     }
 }
 
 macro_rules! compounds {
     ($($name:ident { $($method:ident($($key:ty)?))* $(; $skip:ident)? })*) => {$(
-        impl ser::$name for &mut Rehearsal {
+        impl<const IS_STRICT: bool> ser::$name for &mut Rehearsal<IS_STRICT> {
             type Ok = ();
             type Error = Error;
 
@@ -176,6 +192,9 @@ macro_rules! compounds {
             })*
 
             $(fn $skip(&mut self, field: Name) -> Done {
+                if !IS_STRICT {
+                    return Ok(());
+                }
                 Err(Error::custom(format_args!(
                     "`skip_serializing_if` on `{field}` needs a self-describing format"
                 )))
