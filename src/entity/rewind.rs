@@ -17,15 +17,17 @@ pub(crate) struct EntitiesImage {
     layout: Layout,
 }
 
+/// `generations` are those of the indices from `first` on.
+fn living_in(generations: &[i32], first: Index) -> impl Iterator<Item = Entity> {
+    let entries = generations.iter().zip(first..);
+    entries.filter(|(stored, _)| **stored > 0).map(|(&stored, index)| Entity::new(index, stored))
+}
+
 impl EntitiesImage {
     /// Dormant ones too.
     pub(crate) fn living(&self) -> impl Iterator<Item = Entity> {
         // There are gaps: a later image lacks the words that no entity has used yet.
-        let entries =
-            self.generations.words().flat_map(|word| word.values.iter().zip(word.index(0)..));
-        entries
-            .filter(|(stored, _)| **stored > 0)
-            .map(|(&stored, index)| Entity::new(index, stored))
+        self.generations.words().flat_map(|word| living_in(word.values, word.index(0)))
     }
 
     /// Whether the entity was dormant, if it was alive.
@@ -54,10 +56,7 @@ pub(crate) struct Upheaval {
 impl EntitiesRes {
     /// Those that are committed, dormant ones too, in ascending order.
     pub(crate) fn living(&self) -> impl Iterator<Item = Entity> {
-        let entries = self.liveness.generations().iter().zip(0..);
-        entries
-            .filter(|(stored, _)| **stored > 0)
-            .map(|(&stored, index)| Entity::new(index, stored))
+        living_in(self.liveness.generations(), 0)
     }
 
     /// Every entity is committed.

@@ -122,7 +122,9 @@ struct Types {
     /// Who has each stable name in each role.
     stable_names: FxHashMap<[&'static str; 2], (ResourceId, &'static str)>,
     /// What the log of each type of event does when a frame begins.
-    events: Vec<(ResourceId, BeginFrame)>,
+    events: Vec<BeginFrame>,
+    /// Of their logs. They are numbered apart from the components.
+    event_numbers: FxHashMap<ResourceId, TypeNumber>,
     presence: Presence,
     /// Worked out from the rest when it is asked for.
     subjects: Option<Arc<[Subject]>>,
@@ -170,15 +172,15 @@ impl Registry {
     /// # Panics
     /// If another type has the same stable name.
     pub(crate) fn enrol_component(&self, component: &'static ComponentType) -> TypeNumber {
-        let Subject { id, facts, .. } = &component.subject(Arc::new((component.declare)()));
+        let subject = component.subject(Arc::new((component.declare)()));
         let mut types = self.types.lock();
-        if let Some(&number) = types.numbers.get(id) {
+        if let Some(&number) = types.numbers.get(&subject.id) {
             return number;
         }
-        types.admit(&component.subject(facts.clone()));
+        types.admit(&subject);
         let number = TypeNumber(types.components.len());
-        types.numbers.insert(id.clone(), number);
-        types.components.push((component, facts.clone()));
+        types.numbers.insert(subject.id, number);
+        types.components.push((component, subject.facts));
         number
     }
 
@@ -253,9 +255,10 @@ impl Registry {
     }
 
     pub(crate) fn enrol_event(&mut self, subject: Subject, begin_frame: fn(&mut World)) {
-        let events = &mut self.types.get_mut().events;
-        if events.iter().all(|(known, _)| *known != subject.id) {
-            events.push((subject.id.clone(), begin_frame));
+        let Types { events, event_numbers, .. } = self.types.get_mut();
+        if !event_numbers.contains_key(&subject.id) {
+            event_numbers.insert(subject.id.clone(), TypeNumber(events.len()));
+            events.push(begin_frame);
             self.enrol_subject(subject);
         }
     }
@@ -272,7 +275,7 @@ impl Registry {
     /// What the `nth` type of event does when a frame begins.
     #[inline]
     pub(crate) fn event(&mut self, nth: usize) -> Option<fn(&mut World)> {
-        Some(self.types.get_mut().events.get(nth)?.1)
+        self.types.get_mut().events.get(nth).copied()
     }
 
     /// Records that a storage may have a component in `word`.
