@@ -2,6 +2,10 @@
 
 #![cfg(feature = "parallel")]
 
+#[allow(dead_code)]
+#[path = "common/messages.rs"]
+mod messages;
+
 use std::{
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::{Arc, Condvar, Mutex, mpsc},
@@ -10,6 +14,8 @@ use std::{
 };
 
 use turnstile_ecs::{RunError, TicketError, prelude::*, rayon::ThreadPoolBuilder};
+
+use crate::messages::assert_mentions;
 
 struct Gold(i64);
 struct Debt(i64);
@@ -90,14 +96,6 @@ fn while_held<H, R>(
         is_taken.recv().unwrap();
         meanwhile()
     })
-}
-
-#[track_caller]
-fn assert_mentions(message: impl ToString, parts: &[&str]) {
-    let message = message.to_string();
-    for part in parts {
-        assert!(message.contains(part), "no {part:?} in: {message}");
-    }
 }
 
 struct Injected;
@@ -199,7 +197,7 @@ fn a_time_out_names_the_holder_and_gives_up_the_place() {
             let for_world = shared.exclusive().wait_timeout(limit).unwrap_err();
             for error in [for_data, for_world] {
                 assert!(matches!(error, TicketError::TimedOut { .. }));
-                assert_mentions(error, &["`Gold`", "held by thread `painter`"]);
+                assert_mentions(&error, &["`Gold`", "held by thread `painter`"]);
             }
         }
         assert!(shared.ticket::<ReadStorage<Gold>>().try_wait().is_ok());
@@ -223,7 +221,7 @@ fn waiting_behind_a_guard_of_the_same_thread_is_refused() {
     });
     for error in errors {
         assert!(matches!(error, TicketError::HoldsTicket { .. }));
-        assert_mentions(error, &["`Gold`", "held by thread `loader`", "Drop the earlier ticket"]);
+        assert_mentions(&error, &["`Gold`", "held by thread `loader`", "Drop the earlier ticket"]);
     }
     assert!(shared.exclusive().try_wait().is_ok());
 }
@@ -234,7 +232,7 @@ fn waiting_inside_an_exclusive_turn_is_refused() {
     let _world = shared.exclusive().wait().unwrap();
     let error = shared.ticket::<ReadStorage<Gold>>().wait().unwrap_err();
     assert!(matches!(error, TicketError::HoldsTicket { .. }));
-    assert_mentions(error, &["the whole world is held by thread"]);
+    assert_mentions(&error, &["the whole world is held by thread"]);
 }
 
 #[test]
@@ -247,7 +245,7 @@ fn waiting_for_a_second_ticket_is_refused() {
     });
     assert!(matches!(error, TicketError::HoldsTicket { .. }));
     assert_mentions(
-        error,
+        &error,
         &["holds a ticket for", "`Gold`", "`Debt` is held by thread `collector`"],
     );
 }
@@ -259,7 +257,7 @@ fn a_worker_may_take_a_free_turn_but_not_wait() {
     assert!(pool.install(|| shared.ticket::<ReadStorage<Debt>>().wait().is_ok()));
     let error = pool.install(|| shared.ticket::<ReadStorage<Gold>>().wait().unwrap_err());
     assert!(matches!(error, TicketError::OnWorker { .. }));
-    assert_mentions(error, &["`Gold` is held by thread", "try_wait"]);
+    assert_mentions(&error, &["`Gold` is held by thread", "try_wait"]);
 }
 
 #[test]
@@ -277,7 +275,7 @@ fn frames_are_refused_on_a_worker_and_under_a_ticket() {
     let reading = shared.ticket::<ReadStorage<Debt>>();
     for error in try_frames() {
         assert!(matches!(error, TicketError::HoldsTicket { .. }));
-        assert_mentions(error, &["thread `", "`Debt`", "would run a frame"]);
+        assert_mentions(&error, &["thread `", "`Debt`", "would run a frame"]);
     }
     drop(reading);
     assert_eq!(first_gold(&shared), 0);
@@ -342,7 +340,10 @@ fn long_waits_log_who_holds_what() {
             scope.spawn(|| first_gold(&shared));
             scope.spawn(|| lending_dispatcher().dispatch_shared(&shared).unwrap());
             for waiter in ["a ticket is still waiting", "system `lend` is still waiting"] {
-                assert_mentions(WARNINGS.wait_for(waiter), &["`Gold` is held by thread `hoarder`"]);
+                assert_mentions(
+                    &WARNINGS.wait_for(waiter),
+                    &["`Gold` is held by thread `hoarder`"],
+                );
             }
         });
     });

@@ -1,9 +1,11 @@
 //! Helpers that several topics share.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+#[path = "../common/messages.rs"]
+mod messages;
 
 use turnstile_ecs::{StorageReport, prelude::*};
 
+pub use self::messages::*;
 #[cfg(feature = "parallel")]
 pub use self::threads::*;
 
@@ -18,21 +20,6 @@ macro_rules! numbers {
 }
 
 numbers!(A in VecStorage, B in DenseVecStorage, C in PagedStorage, Hp in WatchedStorage);
-
-/// The message of the panic that `work` must end in.
-#[track_caller]
-pub fn panic_of<R>(work: impl FnOnce() -> R) -> String {
-    let payload = catch_unwind(AssertUnwindSafe(work)).err().expect("it should have panicked");
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or_default().to_owned()
-}
-
-#[track_caller]
-pub fn assert_mentions(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "{part:?} is missing from: {text}");
-    }
-}
 
 pub fn report(world: &World, component: &str) -> StorageReport {
     world.inspect().storages.into_iter().find(|storage| storage.component == component).unwrap()

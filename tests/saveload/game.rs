@@ -9,6 +9,8 @@ use turnstile_ecs::{
     WriteStorage, saveload::*,
 };
 
+pub use crate::messages::assert_mentions;
+
 pub type Mark = SimpleMarker<()>;
 pub type Allocator = SimpleMarkerAllocator<()>;
 pub type Storages<'a> = (WriteStorage<'a, Name>, WriteStorage<'a, Order>, WriteStorage<'a, Hp>);
@@ -148,9 +150,4 @@ pub fn contents(world: &World) -> Vec<String> {
     let (entities, marks) = (world.entities(), world.read_storage::<Mark>());
     let rows = (&entities, marks.maybe(), names.maybe(), orders.maybe(), hp.maybe()).join();
     rows.map(|row| format!("{row:?}")).collect()
-}
-
-#[track_caller]
-pub fn assert_mentions(message: &str, words: &[&str]) {
-    assert!(words.iter().all(|word| message.contains(word)), "{words:?} not in: {message}");
 }

@@ -12,3 +12,6 @@ mod game;
 mod limits;
 mod logged;
 mod markers;
+#[allow(dead_code)]
+#[path = "../common/messages.rs"]
+mod messages;
