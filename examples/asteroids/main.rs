@@ -8,6 +8,8 @@
 //! Without a window, the last line is a checksum that is the same on any number of threads.
 
 mod collisions;
+#[path = "../common/command_line.rs"]
+mod command_line;
 mod components;
 #[path = "../common/continuity.rs"]
 mod continuity;
@@ -37,24 +39,11 @@ use crate::{
 const HEADLESS_FRAMES: u32 = 300;
 
 fn main() -> ExitCode {
-    match Options::from_env().map(|options| run(&options)) {
-        Ok(Ok(())) => ExitCode::SUCCESS,
-        Ok(Err(error)) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-        Err(misuse) => {
-            eprintln!("error: {misuse}\n\n{USAGE}\n\n{}", continuity::USAGE);
-            ExitCode::from(2)
-        }
-    }
+    let usage = format!("{USAGE}\n\n{}", continuity::USAGE);
+    command_line::main(&usage, Options::from_arguments, run)
 }
 
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
-    if options.help {
-        println!("{USAGE}\n\n{}", continuity::USAGE);
-        return Ok(());
-    }
     let mut schedule = schedule::build()?;
     if options.dot {
         print!("{}", schedule.graph().to_dot());

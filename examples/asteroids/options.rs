@@ -1,6 +1,8 @@
 //! The command line.
 
-use crate::continuity::Continuity;
+use pico_args::Arguments;
+
+use crate::{command_line::count, continuity::Continuity};
 
 pub const USAGE: &str = "\
 Usage: asteroids [OPTIONS]
@@ -21,17 +23,12 @@ pub struct Options {
     pub dot: bool,
     pub headless: bool,
     pub continuity: Continuity,
-    pub help: bool,
 }
 
 impl Options {
-    pub fn from_env() -> Result<Self, String> {
-        let mut arguments = pico_args::Arguments::from_env();
+    pub fn from_arguments(arguments: &mut Arguments) -> Result<Self, String> {
         let options = Self {
-            frames: arguments
-                .opt_value_from_str("--frames")
-                .map_err(|error| format!("`--frames` takes a count above 0: {error}"))?
-                .map(std::num::NonZeroU32::get),
+            frames: count(arguments, "--frames")?,
             seed: arguments
                 .opt_value_from_str("--seed")
                 .map_err(|error| format!("`--seed` takes a whole number: {error}"))?
@@ -39,15 +36,11 @@ impl Options {
             profile: arguments.contains("--profile"),
             dot: arguments.contains("--dot"),
             headless: arguments.contains("--headless") || !cfg!(feature = "window"),
-            continuity: Continuity::from_arguments(&mut arguments)?,
-            help: arguments.contains(["-h", "--help"]),
+            continuity: Continuity::from_arguments(arguments)?,
         };
-        match arguments.finish().first() {
-            Some(extra) => Err(format!("the argument {extra:?} is unknown or repeated")),
-            None if !options.headless && options.continuity.rollback > 0 => {
-                Err("`--rollback` needs `--headless`, since keys are not played again".into())
-            }
-            None => Ok(options),
+        if !options.headless && options.continuity.rollback > 0 {
+            return Err("`--rollback` needs `--headless`, since keys are not played again".into());
         }
+        Ok(options)
     }
 }

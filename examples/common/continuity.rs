@@ -1,9 +1,11 @@
 //! `--save`, `--load` and `--rollback`, which the games share.
 
-use std::{convert::Infallible, error::Error, ffi::OsStr, path::PathBuf};
+use std::{error::Error, path::PathBuf};
 
 use pico_args::Arguments;
 use turnstile_ecs::{History, Load, RunError, Save, prelude::*};
+
+use crate::command_line::path;
 
 pub const USAGE: &str = "\
 Saves and rollback:
@@ -22,12 +24,7 @@ pub struct Continuity {
 
 impl Continuity {
     pub fn from_arguments(arguments: &mut Arguments) -> Result<Self, String> {
-        let mut path = |option| {
-            arguments
-                .opt_value_from_os_str(option, |path: &OsStr| Ok::<_, Infallible>(path.into()))
-                .map_err(|error| format!("`{option}` takes a file: {error}"))
-        };
-        let (load, save) = (path("--load")?, path("--save")?);
+        let (load, save) = (path(arguments, "--load")?, path(arguments, "--save")?);
         let rollback = arguments
             .opt_value_from_str("--rollback")
             .map_err(|error| format!("`--rollback` takes a count: {error}"))?;

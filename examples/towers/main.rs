@@ -7,6 +7,8 @@
 //! The last line is a checksum that depends only on the total of fixed steps: not on the number of
 //! threads, nor on how the steps fall into frames.
 
+#[path = "../common/command_line.rs"]
+mod command_line;
 #[path = "../common/continuity.rs"]
 mod continuity;
 mod creeps;
@@ -27,24 +29,11 @@ use turnstile_ecs::prelude::*;
 use crate::options::{Options, USAGE};
 
 fn main() -> ExitCode {
-    match Options::from_env().map(|options| run(&options)) {
-        Ok(Ok(())) => ExitCode::SUCCESS,
-        Ok(Err(error)) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-        Err(misuse) => {
-            eprintln!("error: {misuse}\n\n{USAGE}\n\n{}", continuity::USAGE);
-            ExitCode::from(2)
-        }
-    }
+    let usage = format!("{USAGE}\n\n{}", continuity::USAGE);
+    command_line::main(&usage, Options::from_arguments, run)
 }
 
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
-    if options.help {
-        println!("{USAGE}\n\n{}", continuity::USAGE);
-        return Ok(());
-    }
     let mut schedule = schedule::build(options.steps_per_frame)?;
     let mut world = World::new();
     options.continuity.load(&mut world, &mut schedule)?;

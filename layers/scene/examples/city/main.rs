@@ -7,6 +7,8 @@
 //! The last line is a checksum of what each camera saw in each frame. It is the same with `--scalar`, and
 //! on any number of threads.
 
+#[path = "../../../../examples/common/command_line.rs"]
+mod command_line;
 mod model;
 mod options;
 mod picture;
@@ -25,24 +27,10 @@ use crate::{
 };
 
 fn main() -> ExitCode {
-    match Options::from_env().map(|options| run(&options)) {
-        Ok(Ok(())) => ExitCode::SUCCESS,
-        Ok(Err(error)) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-        Err(misuse) => {
-            eprintln!("error: {misuse}\n\n{USAGE}");
-            ExitCode::from(2)
-        }
-    }
+    command_line::main(USAGE, Options::from_arguments, run)
 }
 
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
-    if options.help {
-        println!("{USAGE}");
-        return Ok(());
-    }
     let temporary;
     let store = FolderStore::open(match &options.cells {
         Some(folder) => folder,

@@ -1,8 +1,10 @@
 //! The command line.
 
-use std::{convert::Infallible, num::NonZeroU32, path::PathBuf};
+use std::path::PathBuf;
 
 use pico_args::Arguments;
+
+use crate::command_line::{count, path};
 
 pub const USAGE: &str = "\
 Usage: city [OPTIONS]
@@ -21,35 +23,16 @@ pub struct Options {
     pub cells: Option<PathBuf>,
     pub scalar: bool,
     pub picture: Option<PathBuf>,
-    pub help: bool,
 }
 
 impl Options {
-    pub fn from_env() -> Result<Self, String> {
-        let mut arguments = Arguments::from_env();
-        let options = Self {
-            objects: count(&mut arguments, "--objects")?.unwrap_or(1_000_000),
-            frames: count(&mut arguments, "--frames")?.unwrap_or(1000),
-            cells: path(&mut arguments, "--cells")?,
-            picture: path(&mut arguments, "--picture")?,
+    pub fn from_arguments(arguments: &mut Arguments) -> Result<Self, String> {
+        Ok(Self {
+            objects: count(arguments, "--objects")?.unwrap_or(1_000_000),
+            frames: count(arguments, "--frames")?.unwrap_or(1000),
+            cells: path(arguments, "--cells")?,
+            picture: path(arguments, "--picture")?,
             scalar: arguments.contains("--scalar"),
-            help: arguments.contains(["-h", "--help"]),
-        };
-        match arguments.finish().first() {
-            Some(extra) => Err(format!("the argument {extra:?} is unknown or repeated")),
-            None => Ok(options),
-        }
+        })
     }
-}
-
-fn count(arguments: &mut Arguments, option: &'static str) -> Result<Option<u32>, String> {
-    match arguments.opt_value_from_str(option) {
-        Ok(count) => Ok(count.map(NonZeroU32::get)),
-        Err(error) => Err(format!("`{option}` takes a count above 0: {error}")),
-    }
-}
-
-fn path(arguments: &mut Arguments, option: &'static str) -> Result<Option<PathBuf>, String> {
-    let path = arguments.opt_value_from_os_str(option, |it| Ok::<_, Infallible>(it.into()));
-    path.map_err(|error| format!("`{option}` takes a path: {error}"))
 }
