@@ -77,15 +77,6 @@ pub(super) struct Contents {
 /// A type that is to be restored, and its image.
 type Due<'a> = (&'a Subject, Option<&'a dyn Any>);
 
-/// What a snapshot has of one type.
-pub(super) enum Holding<'a> {
-    /// `None` if the world had nothing of it.
-    Image(Option<&'a dyn Any>),
-    /// It was declared later, and may have been there all the same.
-    NotKnown,
-    NotCovered,
-}
-
 /// Brings the world to rest, and returns its observers.
 pub(crate) fn settle(world: &mut World) -> Result<Observers, SnapshotError> {
     Editor::new(world).idle_observers().ok_or(SnapshotError::InsideObserver)?;
@@ -170,21 +161,18 @@ impl Contents {
             .ok_or(SnapshotError::OtherWorld)
     }
 
-    /// `hint` is where the subject may be.
-    pub(super) fn holding(&self, subject: &Subject, hint: usize) -> Holding<'_> {
+    /// The image of a type, or `Some(None)` if the world had nothing of it. It is `None` if the type was
+    /// not covered. `hint` is where the subject may be.
+    fn image_of(&self, subject: &Subject, hint: usize) -> Option<Option<&dyn Any>> {
         let is_at =
             |position: &usize| self.subjects.get(*position).is_some_and(|it| it.id == subject.id);
-        match [hint].into_iter().chain(0..self.subjects.len()).find(is_at) {
-            Some(position)
-                if matches!(self.subjects[position].facts.coverage, Coverage::Rewound(_)) =>
-            {
-                Holding::Image(self.images[position].as_deref().map(|image| image as &dyn Any))
-            }
-            Some(_) => Holding::NotCovered,
-            None if matches!(subject.role, Role::Resource) => Holding::NotKnown,
-            // The others are enrolled with their first value.
-            None => Holding::Image(None),
-        }
+        let Some(position) = [hint].into_iter().chain(0..self.subjects.len()).find(is_at) else {
+            // A resource may have been there before it was declared. The others are enrolled with
+            // their first value.
+            return (!matches!(subject.role, Role::Resource)).then_some(None);
+        };
+        let was_rewound = matches!(self.subjects[position].facts.coverage, Coverage::Rewound(_));
+        was_rewound.then(|| self.images[position].as_deref().map(|image| image as &dyn Any))
     }
 
     /// Each schedule's record.
@@ -242,9 +230,8 @@ impl Contents {
     ) -> Result<Vec<Due<'a>>, SnapshotError> {
         let (mut images, mut missing) = (Vec::with_capacity(self.images.len()), Vec::new());
         for (position, subject) in subjects {
-            match (subject.facts.coverage, self.holding(subject, position)) {
-                (Coverage::Rewound(_), Holding::Image(image)) => images.push((subject, image)),
-                (Coverage::Rewound(_), Holding::NotKnown) => {}
+            match (subject.facts.coverage, self.image_of(subject, position)) {
+                (Coverage::Rewound(_), Some(image)) => images.push((subject, image)),
                 _ => missing.push(subject.describe()),
             }
         }

@@ -5,7 +5,9 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::Relaxed},
 };
 
-use turnstile_ecs::{MaskedStorage, NonSendMut, OnInsert, Snapshot, SnapshotError, prelude::*};
+use turnstile_ecs::{
+    MaskedStorage, NonSendMut, OnInsert, Selection, Snapshot, SnapshotError, prelude::*,
+};
 
 use crate::{
     game::{Gold, Hp},
@@ -72,6 +74,26 @@ fn a_component_is_named_once_it_changes_and_nothing_is_restored() {
     assert_eq!(snapshot.restore(&mut world, []), Err(SnapshotError::NotHeld(named)));
     assert_eq!(world.read_storage::<Hp>().get(gun), Some(&Hp(2)));
     assert_eq!(world.read_storage::<Ammo>().get(gun).unwrap().0, 5);
+}
+
+#[test]
+fn a_resource_that_is_declared_after_the_snapshot_is_named() {
+    let mut world = World::new();
+    world.insert(Score(1));
+    let gun = world.spawn(Hp(1));
+    let snapshot = Snapshot::take(&mut world, []).unwrap();
+    world.declare_resource::<Score>(|it| it.rewound());
+    world.insert(Score(2));
+    world.insert_bundle(gun, Hp(2)).unwrap();
+
+    let named = Err(SnapshotError::NotHeld(vec!["resource `Score`".into()]));
+    assert_eq!(snapshot.restore(&mut world, []), named);
+    assert_eq!(snapshot.restore_part(&mut world, &Selection::default().resource::<Score>()), named);
+    assert_eq!(world.read_storage::<Hp>().get(gun), Some(&Hp(2)));
+
+    snapshot.restore_part(&mut world, &Selection::default()).unwrap();
+    assert_eq!(world.read_storage::<Hp>().get(gun), Some(&Hp(1)));
+    assert_eq!(world.fetch::<Score>().0, 2);
 }
 
 #[test]
