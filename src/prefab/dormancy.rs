@@ -1,12 +1,9 @@
 //! Entities that are whole, and seen by no join.
 
-use turnstile_storages::internal::WORD_BITS;
-
 use crate::{
     editor::Editor,
     error::WrongGeneration,
     handle::Entity,
-    registry::{TypeNumber, Upkeep},
     relation::{ChildOf, Side, Table},
 };
 
@@ -17,13 +14,6 @@ impl Editor<'_> {
         let table = table.filter(|(table, entities)| table.is_between(entities));
         let below = table.into_iter().flat_map(|(table, _)| table.reach(Side::Target, root.id()));
         [root].into_iter().chain(below).collect()
-    }
-
-    /// Lists the storages that may have a component of the entity.
-    pub(super) fn list_storages_of(&mut self, entity: Entity, storages: &mut Vec<TypeNumber>) {
-        storages.clear();
-        storages
-            .extend(self.entities().registry.presence().in_word(entity.id() as usize / WORD_BITS));
     }
 
     /// The editor has no backlog.
@@ -37,10 +27,7 @@ impl Editor<'_> {
         let mut storages = Vec::new();
         for entity in self.tree(root) {
             self.entities().set_dormant(entity, is_dormant);
-            self.list_storages_of(entity, &mut storages);
-            for &storage in &storages {
-                self.keep_up(storage, Upkeep::SetDormant(entity.id(), is_dormant));
-            }
+            self.follow_dormancy(entity, &mut storages);
         }
         Ok(())
     }

@@ -1,7 +1,8 @@
 //! A dormant entity is whole, and seen by no join.
 
 use turnstile_ecs::{
-    ChildOf, Children, GenericWriteStorage, Group, OnInsert, OnRemove, SharedStorage, prelude::*,
+    ChildOf, Children, GenericWriteStorage, Group, MaskedStorage, OnInsert, OnRemove,
+    SharedStorage, prelude::*,
 };
 
 use crate::{
@@ -130,4 +131,18 @@ fn a_handle_that_is_made_dormant_before_its_copy_hides_that_copy() {
     assert_eq!(world.read_storage::<A>().count(), 1);
     world.set_dormant(copy, false).unwrap();
     assert_eq!((get(&world, copy), get::<B>(&world, copy)), (Some(A(1)), None));
+}
+
+#[test]
+fn a_storage_that_was_out_of_the_world_catches_up_with_dormancy() {
+    let mut world = World::new();
+    let [sleeper, _] = [1, 2].map(|number| world.spawn(A(number)));
+    for (is_dormant, seen) in [(true, &[2][..]), (false, &[1, 2])] {
+        let storage = world.remove::<MaskedStorage<A>>().unwrap();
+        world.set_dormant(sleeper, is_dormant).unwrap();
+        world.maintain();
+        world.insert(storage);
+        world.maintain();
+        assert_eq!(Vec::from_iter(world.read_storage::<A>().join().map(|it| it.0)), seen);
+    }
 }
