@@ -130,10 +130,21 @@ impl<R: Relation> Table<R> {
 
     /// Links two living entities, and returns the data of the link that this takes the place of.
     pub(crate) fn link(&mut self, ends: [Entity; 2], data: R) -> Result<Option<R>, RelationError> {
+        self.link_checking(R::ACYCLIC, ends, data)
+    }
+
+    /// [`link`](Self::link), where the caller may know that no cycle can arise.
+    #[inline(always)]
+    fn link_checking(
+        &mut self,
+        cycles: bool,
+        ends: [Entity; 2],
+        data: R,
+    ) -> Result<Option<R>, RelationError> {
         if let Some(link) = self.find(ends) {
             return Ok(Some(std::mem::replace(&mut self.row_mut(link).data, data)));
         }
-        if R::ACYCLIC && self.would_close_a_cycle(ends) {
+        if cycles && self.would_close_a_cycle(ends) {
             let (relation, cycle) = (type_name::<R>(), self.cycle_through(ends));
             return Err(RelationError::Cycle { relation, cycle });
         }

@@ -1,6 +1,6 @@
 //! Restores that are limited to some entities and types.
 
-use turnstile_ecs::{ChildOf, Link, Selection, Snapshot, SnapshotError, prelude::*};
+use turnstile_ecs::{ChildOf, Link, Relation, Selection, Snapshot, SnapshotError, prelude::*};
 
 use crate::game::{Fate, Game, Gold, Hp, Likes, Sprite};
 
@@ -102,4 +102,44 @@ fn entities_beyond_a_word_that_nobody_has_used_come_back() {
         before.restore_part(&mut world, &Selection::default()).unwrap();
         assert_eq!(values(&world, last), (None, Some(7)), "after {count}");
     }
+}
+
+#[derive(Clone)]
+struct Needs;
+
+impl Relation for Needs {
+    const MANY_TARGETS: bool = true;
+    const ACYCLIC: bool = true;
+}
+
+#[test]
+fn links_come_back_into_a_deep_graph_without_a_search_for_each() {
+    // With those searches, this would take hundreds of millions of steps.
+    let mut world = World::new();
+    let all = world.spawn_batch((0..20_000).map(Hp));
+    for next in all.windows(3).rev() {
+        next[1..].iter().for_each(|&target| _ = world.link(next[0], Needs, target).unwrap());
+    }
+    let before = Snapshot::take(&mut world, []).unwrap();
+    all.windows(3).for_each(|next| _ = world.links_mut::<Needs>().unlink(next[0], next[2]));
+
+    before.restore_part(&mut world, &Selection::default().relation::<Needs>()).unwrap();
+    let links = world.links::<Needs>();
+    assert!(all.windows(3).all(|next| links.targets(next[0]).eq([next[1], next[2]])));
+}
+
+#[test]
+fn a_link_does_not_come_back_if_it_would_close_a_cycle() {
+    let mut world = World::new();
+    let [hen, egg] = [(); 2].map(|()| world.spawn(()));
+    world.link(hen, Needs, egg).unwrap();
+    let before = Snapshot::take(&mut world, []).unwrap();
+    world.links_mut::<Needs>().unlink(hen, egg);
+    world.link(egg, Needs, hen).unwrap();
+    let targets = |world: &World| [hen, egg].map(|it| world.links::<Needs>().target(it));
+
+    before.restore_part(&mut world, &Selection::default().entities([hen])).unwrap();
+    assert_eq!(targets(&world), [None, Some(hen)]);
+    before.restore_part(&mut world, &Selection::default()).unwrap();
+    assert_eq!(targets(&world), [Some(egg), None]);
 }

@@ -131,9 +131,12 @@ impl<R: Relation> Table<R> {
                 link = next;
             }
         }
+        // The image has no cycle, so one can only go through a link of some other source. With many
+        // targets, each search for one may visit the whole graph.
+        let cycles = R::ACYCLIC && !indices(self.mask(Side::Source)).all(|it| sources.contains(it));
         let rows = indices(sources).flat_map(links_of);
         for Row { ends, data, .. } in rows.filter(|row| entities.is_alive(row.ends[1])) {
-            match self.link(*ends, data.clone()) {
+            match self.link_checking(cycles, *ends, data.clone()) {
                 Err(error) => {
                     log::warn!("{:?} did not get one of its links back: {error}", ends[0])
                 }
