@@ -1,23 +1,23 @@
-//! The order of subsystems, which go by their numbers of registration here.
+//! The order of subsystems.
 
-/// The first runs before the second.
-pub(super) type Rule = [usize; 2];
+pub(super) type Name = &'static str;
 
-/// Each place goes to the lowest number that waits for no other. The rules have no cycle.
-pub(super) fn sort(count: usize, rules: &[Rule]) -> Vec<usize> {
-    let (mut order, mut is_placed) = (Vec::with_capacity(count), vec![false; count]);
-    while let Some(next) = (0..count).find(|&number| {
-        !is_placed[number]
-            && rules.iter().all(|&[first, second]| second != number || is_placed[first])
+/// The first runs before the second, if both are there.
+pub(super) type Rule = [Name; 2];
+
+/// Each place goes to the earliest of `names` that waits for no other. The rules have no cycle.
+pub(super) fn sort(names: &[Name], rules: &[Rule]) -> Vec<Name> {
+    let (mut order, mut left) = (Vec::with_capacity(names.len()), names.to_vec());
+    while let Some(next) = left.iter().position(|name| {
+        rules.iter().all(|[first, second]| second != name || !left.contains(first))
     }) {
-        is_placed[next] = true;
-        order.push(next);
+        order.push(left.remove(next));
     }
     order
 }
 
 /// A shortest chain of rules that leads from `start` to `end`, with both.
-pub(super) fn chain(start: usize, end: usize, rules: &[Rule]) -> Option<Vec<usize>> {
+pub(super) fn chain(start: Name, end: Name, rules: &[Rule]) -> Option<Vec<Name>> {
     let (mut chains, mut next) = (vec![vec![start]], 0);
     loop {
         let chain = chains.get(next)?.clone();

@@ -7,7 +7,7 @@ use turnstile_ecs::{Value, World};
 use super::{
     CallError, Signature, Subsystem, SubsystemError,
     generated::{Fault, Method},
-    order::{self, Rule},
+    order::{self, Name, Rule},
 };
 
 /// At most one [`Subsystem`] of each type and of each name, in the order in which their hooks run.
@@ -17,12 +17,11 @@ use super::{
 pub struct Subsystems {
     /// In the order in which they run.
     entries: Vec<Entry>,
+    registered: Vec<Name>,
     rules: Vec<Rule>,
 }
 
 struct Entry {
-    /// How many were registered before it.
-    number: usize,
     name: &'static str,
     subsystem: Box<dyn Subsystem>,
     methods: Vec<Method>,
@@ -46,28 +45,39 @@ impl Subsystems {
         if let Some(same) = self.entries.iter().find(is_same) {
             return Err(SubsystemError::Duplicate { name: same.name });
         }
-        let (number, mut methods) = (self.entries.len(), Vec::new());
+        let mut methods = Vec::new();
         S::list_methods(&mut methods);
-        self.entries.push(Entry { number, name, subsystem: Box::new(subsystem), methods });
+        self.entries.push(Entry { name, subsystem: Box::new(subsystem), methods });
+        self.registered.push(name);
+        self.sort();
         Ok(())
     }
 
     /// Runs `first` before `second` in every phase. An unknown name or a cycle is refused, and changes
     /// nothing.
     pub fn order(&mut self, first: &str, second: &str) -> Result<(), SubsystemError> {
-        let number = |name| self.position(name).map(|position| self.entries[position].number);
-        let (first, second) = (number(first)?, number(second)?);
-        if let Some(chain) = order::chain(second, first, &self.rules) {
-            let name =
-                |number| self.entries.iter().find(|it| it.number == number).map(|it| it.name);
-            return Err(SubsystemError::Cycle {
-                names: chain.into_iter().filter_map(name).collect(),
-            });
+        let known = |name| self.position(name).map(|position| self.entries[position].name);
+        self.order_if_present(known(first)?, known(second)?)
+    }
+
+    /// [`order`](Self::order), for subsystems that may be registered later, or never. It takes effect
+    /// once both are there.
+    pub fn order_if_present(
+        &mut self,
+        first: &'static str,
+        second: &'static str,
+    ) -> Result<(), SubsystemError> {
+        if let Some(names) = order::chain(second, first, &self.rules) {
+            return Err(SubsystemError::Cycle { names });
         }
         self.rules.push([first, second]);
-        let order = order::sort(self.entries.len(), &self.rules);
-        self.entries.sort_by_cached_key(|entry| order.iter().position(|&it| it == entry.number));
+        self.sort();
         Ok(())
+    }
+
+    fn sort(&mut self) {
+        let order = order::sort(&self.registered, &self.rules);
+        self.entries.sort_by_cached_key(|entry| order.iter().position(|&it| it == entry.name));
     }
 
     /// The subsystem of this type.

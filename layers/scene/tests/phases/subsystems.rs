@@ -48,6 +48,19 @@ fn a_bad_order_is_refused_and_changes_nothing() {
 }
 
 #[test]
+fn an_order_can_name_subsystems_that_come_later_or_never() {
+    let (Scene { mut subsystems, .. }, log) = three();
+    subsystems.order_if_present("net", "audio").unwrap();
+    subsystems.order_if_present("editor", "gpu").unwrap();
+    assert!(subsystems.names().eq(["gpu", "audio", "streaming"]));
+    let refusal = subsystems.order_if_present("audio", "net").unwrap_err().to_string();
+    assert!(refusal.ends_with("cycle: `net` before `audio` before `net`"));
+
+    subsystems.register(Spy::<3>("net", log)).unwrap();
+    assert!(subsystems.names().eq(["gpu", "streaming", "net", "audio"]));
+}
+
+#[test]
 fn each_type_and_each_name_registers_once() {
     let (Scene { mut subsystems, .. }, log) = three();
     let same_type = subsystems.register(Spy::<1>("music", log.clone())).unwrap_err();
