@@ -4,7 +4,7 @@
 //! `turnstile-ecs`, which re-exports it.
 
 // Each module imports only from those before it here:
-// threading, sync, tickets, frame_world, steps, insight, pool, workers, shared, planner, declared.
+// sorting, threading, sync, tickets, frame_world, steps, insight, pool, workers, shared, planner, declared.
 
 #![deny(unsafe_code)]
 
@@ -18,6 +18,7 @@ mod planner;
 mod pool;
 #[cfg(feature = "parallel")]
 mod shared;
+mod sorting;
 mod steps;
 #[cfg(feature = "parallel")]
 #[cfg_attr(all(test, turnstile_model), path = "model/sync.rs")]
@@ -48,6 +49,7 @@ pub mod internal {
         declared::{declared_access, system_name},
         frame_world::FrameWorld,
         planner::{Plan, Precedence, blame, without_systems},
+        sorting::ColdSort,
         steps::{Flow, Step, TwoStage, Work},
         tickets::{Access, Slot, distinct_names, learn_names, short_name},
         workers::Workers,

@@ -12,6 +12,7 @@ use std::{
 };
 
 use shred::World;
+use turnstile_dispatcher::internal::ColdSort;
 use turnstile_storages::internal::{HeldPanic, count};
 
 use super::roster::{Audience, Body, Observer, Roster};
@@ -161,7 +162,7 @@ impl Reaction<'_> {
     fn meet_requirements(&mut self, asking: &mut [TypeNumber]) {
         let mut editor = Editor::new(self.world);
         let registry = &mut editor.entities().registry;
-        asking.sort_by_key(|&number| registry.component(number).map(|it| it.rust_name()));
+        asking.cold_sort_by_key(|&number| registry.component(number).map(|it| it.rust_name()));
         for &number in &*asking {
             if !editor.keep_up(number, Upkeep::Asked(Chore::React)) {
                 // It has been taken out of the world. It will ask again if it comes back.
@@ -259,7 +260,7 @@ impl Reaction<'_> {
             self.panic.catch(|| drop((audience.take_notes)(editor.world())));
         }
         let mut observers: Vec<_> = self.suspects.iter().map(|it| it.name.clone()).collect();
-        observers.sort();
+        observers.cold_sort();
         observers.dedup();
         self.faults.push(Fault::Endless { observers });
     }

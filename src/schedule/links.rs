@@ -3,7 +3,10 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use rustc_hash::FxHashMap;
-use turnstile_dispatcher::{Cause, internal::Step};
+use turnstile_dispatcher::{
+    Cause,
+    internal::{ColdSort, Step},
+};
 
 use super::{
     BuildError,
@@ -54,7 +57,7 @@ impl<'a> Bearers<'a> {
         found.or(label.may_be_absent.then(Vec::new)).ok_or_else(|| {
             let labels = self.labelled.keys().copied().chain(self.plugins.labels());
             let mut known: Vec<_> = labels.map(|key| key.name.to_string()).collect();
-            known.sort();
+            known.cold_sort();
             known.dedup();
             BuildError::UnknownLabel { label: label.name.to_string(), used_by: used_by(), known }
         })

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use shred::World;
+use turnstile_dispatcher::internal::ColdSort;
 use turnstile_storages::internal::{WORD_BITS, Words, count};
 
 use crate::{
@@ -71,7 +72,7 @@ pub(super) fn report(world: &World) -> WorldReport {
             full_words: Words::new(mask).filter(|&(_, bits)| bits == !0).count(),
         });
     });
-    storages.sort_by(|a, b| a.component.cmp(&b.component));
+    storages.cold_sort_by(|a, b| a.component.cmp(&b.component));
     let entities = fetch_entities(world);
     WorldReport { entities: count(entities.mask()), dormant: count(entities.dormant()), storages }
 }
@@ -84,7 +85,7 @@ pub(super) fn components_of(world: &World, entity: Entity) -> Result<Vec<String>
         Some(false) => names.push(name + " (disabled)"),
         None => {}
     });
-    names.sort();
+    names.cold_sort();
     Ok(names)
 }
 

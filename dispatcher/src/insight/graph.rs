@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::waits::steps_and_waits;
 use crate::{
+    sorting::ColdSort,
     steps::{Cause, Step},
     tickets::Slot,
 };
@@ -61,7 +62,7 @@ impl Graph {
                 .flat_map(|(from, cause)| stands_for[*from].iter().map(move |&node| (node, cause)));
             if step.is_junction() {
                 let mut awaited: Vec<_> = waits.map(|(node, _)| node).collect();
-                awaited.sort_unstable();
+                awaited.cold_sort();
                 awaited.dedup();
                 stands_for.push(awaited);
                 continue;
@@ -110,6 +111,6 @@ fn tidy(incoming: Vec<Incoming>) -> Vec<Edge> {
         }
         ancestors.push(reached);
     }
-    kept.sort_by_key(|edge| (edge.to, edge.from));
+    kept.cold_sort_by_key(|edge| (edge.to, edge.from));
     kept
 }
