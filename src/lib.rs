@@ -159,7 +159,9 @@ pub use self::{
     join::{
         BitAnd, Join, JoinIter, JoinLendIter, LendJoin, LendJoinType, MaybeJoin, RepeatableLendGet,
     },
-    lookup::{HashIndex, Key, Matches, OwnedMatches, Pairs, PointsAt, SortedIndex, UniqueError},
+    lookup::{
+        HashIndex, IndexKey, Matches, OwnedMatches, Pairs, PointsAt, SortedIndex, UniqueError,
+    },
     non_send::{NonSend, NonSendMut},
     observe::{DeleteOnExit, Old, On, OnInsert, OnRemove, OnReplace, State, States, in_state},
     prefab::CloneError,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::{
-    ChildOf, Key, ReadLinks, Relation, ScheduleBuilder, WriteLinks, in_state, prelude::*,
+    ChildOf, IndexKey, ReadLinks, Relation, ScheduleBuilder, WriteLinks, in_state, prelude::*,
 };
 
 use crate::{

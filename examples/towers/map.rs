@@ -1,7 +1,7 @@
 //! Where things are. Roads run east along the even rows of tiles, and towers stand on the odd ones.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Key, Propagate, ScheduleBuilder, prelude::*};
+use turnstile_ecs::{IndexKey, Propagate, ScheduleBuilder, prelude::*};
 
 pub const TILE: i32 = 100;
 pub const COLUMNS: i32 = 48;
@@ -29,7 +29,7 @@ pub struct Tile {
     pub row: i32,
 }
 
-impl Key<Position> for Tile {
+impl IndexKey<Position> for Tile {
     fn of(position: &Position) -> Self {
         Self { column: position.x.div_euclid(TILE), row: position.y.div_euclid(TILE) }
     }

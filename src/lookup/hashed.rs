@@ -5,7 +5,7 @@ use std::{borrow::Borrow, fmt, hash::Hash, ops::Deref};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Key, Matches, UniqueError,
+    IndexKey, Matches, UniqueError,
     follow::{Current, Table},
     members::{Members, table_of_members},
     unique::unique,
@@ -25,7 +25,7 @@ table_of_members!(HashTable: Eq + Hash);
 pub struct HashIndex<'a, K>(Current<'a, HashTable<K>>);
 
 impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
-    /// The enabled components, by a [`Key`] of theirs.
+    /// The enabled components, by a [`IndexKey`] of theirs.
     ///
     /// The first call builds a table, which stays with the storage. Each later one brings it up to
     /// date, in time that follows the changes. So call it once, ahead of a loop of lookups.
@@ -53,7 +53,7 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// let by_team = teams.index::<Team>();
     /// teams.clear();
     /// ```
-    pub fn index<K: Key<T> + Eq + Hash>(&self) -> HashIndex<'_, K> {
+    pub fn index<K: IndexKey<T> + Eq + Hash>(&self) -> HashIndex<'_, K> {
         HashIndex(self.current(K::of))
     }
 }

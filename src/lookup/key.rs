@@ -7,14 +7,14 @@ use crate::storage::Component;
 /// A component that is `Clone` is its own key. A component can have any number of other keys.
 ///
 /// ```
-/// # use turnstile_ecs::{Key, prelude::*};
+/// # use turnstile_ecs::{IndexKey, prelude::*};
 /// #[derive(Component)]
 /// struct Position(f32, f32);
 ///
 /// #[derive(Clone, PartialEq, Eq, Hash)]
 /// struct Tile(i32, i32);
 ///
-/// impl Key<Position> for Tile {
+/// impl IndexKey<Position> for Tile {
 ///     fn of(position: &Position) -> Self {
 ///         Tile(position.0.floor() as i32, position.1.floor() as i32)
 ///     }
@@ -22,15 +22,15 @@ use crate::storage::Component;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a key of `{T}`",
-    note = "implement `Key<{T}>` for it; or, to use the component as its own key, derive `Clone`"
+    note = "implement `IndexKey<{T}>` for it; or, to use the component as its own key, derive `Clone`"
 )]
-pub trait Key<T>: Clone + Send + Sync + 'static {
+pub trait IndexKey<T>: Clone + Send + Sync + 'static {
     /// The component's key. It must depend on nothing else, since it is asked for again only after
     /// the component, or a neighbour of it, was borrowed mutably.
     fn of(component: &T) -> Self;
 }
 
-impl<T: Component + Clone + Send + Sync> Key<T> for T {
+impl<T: Component + Clone + Send + Sync> IndexKey<T> for T {
     #[inline]
     fn of(component: &T) -> Self {
         component.clone()

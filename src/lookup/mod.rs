@@ -15,7 +15,7 @@ mod unique;
 
 pub use self::{
     hashed::HashIndex,
-    key::Key,
+    key::IndexKey,
     matches::{Matches, OwnedMatches},
     pairs::{Pairs, PointsAt},
     sorted::SortedIndex,

@@ -13,7 +13,7 @@ use std::{
 use turnstile_storages::internal::SparseSet;
 
 use super::{
-    Key, Matches, UniqueError,
+    IndexKey, Matches, UniqueError,
     follow::{Current, Table},
     members::{Members, table_of_members},
     unique::unique,
@@ -45,7 +45,7 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// let levels = world.read_storage::<Level>();
     /// assert!(levels.sorted_index::<Level>().range(..Level(10)).iter().eq([ann, cy]));
     /// ```
-    pub fn sorted_index<K: Key<T> + Ord>(&self) -> SortedIndex<'_, K> {
+    pub fn sorted_index<K: IndexKey<T> + Ord>(&self) -> SortedIndex<'_, K> {
         SortedIndex(self.current(K::of))
     }
 }

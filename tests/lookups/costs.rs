@@ -5,7 +5,7 @@ use std::{
     hash::{Hash, Hasher},
 };
 
-use turnstile_ecs::{Key, PointsAt, SharedStorage, prelude::*};
+use turnstile_ecs::{IndexKey, PointsAt, SharedStorage, prelude::*};
 
 use crate::support::*;
 
@@ -32,7 +32,7 @@ fn calls<R>(work: impl FnOnce() -> R) -> [u32; 3] {
 #[storage(SharedStorage)]
 struct Counted(u32);
 
-impl Key<A> for Counted {
+impl IndexKey<A> for Counted {
     fn of(a: &A) -> Self {
         count(0);
         Self(a.0)

@@ -9,7 +9,7 @@ use std::{
     sync::atomic::{AtomicU32, Ordering::Relaxed},
 };
 
-use turnstile_ecs::{Key, SharedStorage, prelude::*};
+use turnstile_ecs::{IndexKey, SharedStorage, prelude::*};
 
 use crate::{support::*, writes::*};
 
@@ -83,7 +83,7 @@ impl Drop for Touchy {
     }
 }
 
-impl Key<A> for Touchy {
+impl IndexKey<A> for Touchy {
     fn of(a: &A) -> Self {
         burn();
         Self::new(a.0)
@@ -202,7 +202,7 @@ fn live_and_forgotten_views_hold_nobody_up() {
     #[derive(Component)]
     struct Counter(AtomicU32);
 
-    impl Key<Counter> for u32 {
+    impl IndexKey<Counter> for u32 {
         fn of(counter: &Counter) -> u32 {
             counter.0.load(Relaxed)
         }
@@ -236,7 +236,7 @@ fn a_key_may_use_its_own_index() {
     #[derive(Clone, PartialEq, Eq, Hash)]
     struct Nosy(u32);
 
-    impl Key<B> for Nosy {
+    impl IndexKey<B> for Nosy {
         fn of(b: &B) -> Self {
             if let Some(world) = WORLD.take() {
                 assert_eq!(world.read_storage::<B>().index::<Self>().get(&Self(7)).len(), 1);

@@ -1,6 +1,6 @@
 //! A small dungeon, written as a user would write it.
 
-use turnstile_ecs::{Key, PointsAt, SharedStorage, UniqueError, prelude::*};
+use turnstile_ecs::{IndexKey, PointsAt, SharedStorage, UniqueError, prelude::*};
 
 use crate::support::assert_mentions;
 
@@ -10,7 +10,7 @@ struct Position(i32, i32);
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Room(i32, i32);
 
-impl Key<Position> for Room {
+impl IndexKey<Position> for Room {
     fn of(position: &Position) -> Self {
         Self(position.0.div_euclid(10), position.1.div_euclid(10))
     }
@@ -22,7 +22,7 @@ struct Health(u32);
 #[derive(Component)]
 struct Name(&'static str);
 
-impl Key<Name> for String {
+impl IndexKey<Name> for String {
     fn of(name: &Name) -> Self {
         name.0.to_lowercase()
     }

@@ -6,7 +6,7 @@ use std::ops::{
 };
 
 use turnstile_ecs::{
-    Key, MaskedStorage, SharedStorage, UniqueError,
+    IndexKey, MaskedStorage, SharedStorage, UniqueError,
     hibitset::{BitSetNot, BitSetOr},
     prelude::*,
 };
@@ -17,7 +17,7 @@ const KEYS: u32 = 12;
 
 fn check<T: Sample>(world: &World, rng: &mut fastrand::Rng)
 where
-    u32: Key<T>,
+    u32: IndexKey<T>,
 {
     let (storage, contents) = (world.read_storage::<T>(), contents::<T>(world));
     let scan = |wanted: &dyn Fn(u32) -> bool| -> Vec<_> {
@@ -62,7 +62,7 @@ macro_rules! follows {
                 type Storage = $storage;
             }
 
-            impl Key<Number> for u32 {
+            impl IndexKey<Number> for u32 {
                 fn of(number: &Number) -> u32 {
                     number.0 / 2
                 }

@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicU32, Ordering::Relaxed},
 };
 
-use turnstile_ecs::{Key, prelude::*};
+use turnstile_ecs::{IndexKey, prelude::*};
 
 use crate::{pairs::*, support::*};
 
@@ -16,7 +16,7 @@ static KEYS_MADE: AtomicU32 = AtomicU32::new(0);
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Digit(u32);
 
-impl Key<A> for Digit {
+impl IndexKey<A> for Digit {
     fn of(a: &A) -> Self {
         KEYS_MADE.fetch_add(1, Relaxed);
         Self(a.0 % 10)

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use turnstile_ecs::{
-    Key, OnInsert, OnRemove, Portable, ReflectError, Snapshot, TypeRole, Value, prelude::*,
+    IndexKey, OnInsert, OnRemove, Portable, ReflectError, Snapshot, TypeRole, Value, prelude::*,
 };
 
 use crate::{game::*, support::assert_mentions};
@@ -91,7 +91,7 @@ fn insertions_and_removals_are_heard_and_a_set_is_in_place() {
 fn a_set_is_seen_by_readers_and_a_failed_one_is_not() {
     #[derive(Clone, PartialEq, Eq, Hash)]
     struct Now(u8);
-    impl Key<Health> for Now {
+    impl IndexKey<Health> for Now {
         fn of(health: &Health) -> Self {
             Self(health.now)
         }

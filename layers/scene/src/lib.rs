@@ -30,7 +30,7 @@ pub use turnstile_derive::methods;
 pub use self::subsystem::generated;
 pub use self::{
     harvest::{
-        Bucket, Camera, Detail, DrawIndexedIndirect, DrawList, HarvestError, Mesh, MeshClass,
+        Bucket, Camera, Detail, DrawIndexedIndirect, DrawList, HarvestError, MeshClass, MeshRange,
         MeshTable,
     },
     phase::{
@@ -43,5 +43,7 @@ pub use self::{
         Cell, CellPin, CellStore, Cells, FolderStore, Grid, MemoryStore, Observer, PersistentId,
         StreamError, Streamed, Streaming, Transition, Zone,
     },
-    subsystem::{CallError, HookResult, Methods, Signature, Subsystem, SubsystemError, Subsystems},
+    subsystem::{
+        HookResult, MethodError, Methods, Signature, Subsystem, SubsystemError, Subsystems,
+    },
 };

@@ -6,7 +6,7 @@ use turnstile_ecs::{Schedule, Value, World, check_replay};
 
 use crate::{
     phase::{Driver, FrameError, Progress},
-    subsystem::{CallError, Subsystems},
+    subsystem::{MethodError, Subsystems},
 };
 
 /// All that a frame needs, for those who want [`step`](Self::step) and no more. Its fields can be
@@ -117,7 +117,7 @@ impl Scene {
         subsystem: &str,
         method: &str,
         arguments: &[Value],
-    ) -> Result<Value, CallError> {
+    ) -> Result<Value, MethodError> {
         self.subsystems.call(&mut self.world, subsystem, method, arguments)
     }
 }

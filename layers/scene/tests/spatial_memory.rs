@@ -9,7 +9,7 @@ use std::{
 use fastrand::Rng;
 use turnstile_ecs::{World, WorldExt, WorldOps};
 use turnstile_scene::{
-    Bounds, Camera, DepthRange, Detail, Hits, Mesh, MeshClass, MeshTable, Overlaps, Ray,
+    Bounds, Camera, DepthRange, Detail, Hits, MeshClass, MeshRange, MeshTable, Overlaps, Ray,
     SpatialIndex,
 };
 
@@ -49,7 +49,7 @@ fn warm_queries_and_harvests_allocate_nothing() {
     let (mut world, mut table) = (World::new(), MeshTable::default());
     world.spawn_batch(scattered(&mut Rng::with_seed(1), 0.0, 3_000));
     world.spawn(Bounds::new([-1e6, 0.0, -1e6], [1e6, 0.0, 1e6]));
-    table.add(Detail::ByDistance, [(Mesh::new(0..3, 0), 99.0)]).unwrap();
+    table.add(Detail::ByDistance, [(MeshRange::new(0..3, 0), 99.0)]).unwrap();
     let matrix =
         [[0.1, 0.0, 0.0, 0.0], [0.0, 0.1, 0.0, 0.0], [0.0, 0.0, 0.1, 0.0], [0.0, 0.0, 0.0, 1.0]];
     let camera = Camera::new(matrix, DepthRange::ZeroToOne, [0.0; 3]);

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use bytemuck::{Pod, Zeroable};
 use turnstile_gpu::{Assets, Cluster};
-use turnstile_scene::{Detail, Mesh, MeshClass, MeshTable};
+use turnstile_scene::{Detail, MeshClass, MeshRange, MeshTable};
 
 use crate::Outcome;
 
@@ -62,7 +62,7 @@ impl Shape {
     }
 
     /// The meshlets are for a renderer with mesh shaders. This one draws whole meshes.
-    fn add_to(self, assets: &mut Assets, name: &str) -> Outcome<Mesh> {
+    fn add_to(self, assets: &mut Assets, name: &str) -> Outcome<MeshRange> {
         let geometry = assets.add_geometry(name, &self.vertices, &self.indices)?;
         let mesh = assets.add_mesh(name, geometry, .., None)?;
         let bytes = bytemuck::cast_slice(&self.vertices);

@@ -93,8 +93,8 @@ impl Assets {
     ///
     /// # Errors
     /// If it is gone.
-    pub fn locate(&self, mesh: Handle<Mesh>) -> Result<turnstile_scene::Mesh, GpuError> {
+    pub fn locate(&self, mesh: Handle<Mesh>) -> Result<turnstile_scene::MeshRange, GpuError> {
         let (_, [first, count, base_vertex, ..]) = self.find(&"a look-up", mesh)?;
-        Ok(turnstile_scene::Mesh::new(first..first + count, base_vertex as i32))
+        Ok(turnstile_scene::MeshRange::new(first..first + count, base_vertex as i32))
     }
 }

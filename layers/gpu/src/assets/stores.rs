@@ -26,9 +26,9 @@ const DATA_ALIGN: usize = 4;
 ///
 /// ```
 /// use turnstile_gpu::{Assets, GpuError, TextureShape};
-/// use turnstile_scene::Mesh;
+/// use turnstile_scene::MeshRange;
 ///
-/// fn load(assets: &mut Assets) -> Result<Mesh, GpuError> {
+/// fn load(assets: &mut Assets) -> Result<MeshRange, GpuError> {
 ///     let shape = TextureShape::new(wgpu::TextureFormat::Rgba8UnormSrgb, 2, 2);
 ///     let tiles = assets.add_texture_array("tiles", shape)?;
 ///     let slate = assets.add_texture("slate", tiles, &[90; 16])?;

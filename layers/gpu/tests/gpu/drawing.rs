@@ -6,8 +6,8 @@ use fastrand::Rng;
 use turnstile_ecs::prelude::*;
 use turnstile_gpu::{Bindings, Gpu, Key, mirrored};
 use turnstile_scene::{
-    Bounds, Camera, DepthRange, Detail, DrawIndexedIndirect, DrawList, Mesh, MeshClass, MeshTable,
-    SpatialIndex,
+    Bounds, Camera, DepthRange, Detail, DrawIndexedIndirect, DrawList, MeshClass, MeshRange,
+    MeshTable, SpatialIndex,
 };
 use wgpu::Features;
 
@@ -59,7 +59,7 @@ fn random_bounds(rng: &mut Rng, camera: &Camera) -> Bounds {
 #[ignore = "needs an adapter"]
 fn the_gpu_keeps_all_that_the_cpu_keeps_and_more_only_within_the_margin() {
     let (mut gpu, mut table, mut extras) = (gpu(), MeshTable::default(), 0);
-    let mesh = |number: u32| Mesh::new(3 * number..3 * number + 3, 0);
+    let mesh = |number: u32| MeshRange::new(3 * number..3 * number + 3, 0);
     table.add(Detail::ByDistance, [(mesh(0), 30.0), (mesh(1), 90.0)]).unwrap();
     table.add(Detail::ByProjectedSize, [(mesh(2), 0.1), (mesh(3), 0.04)]).unwrap();
     table.add(Detail::ByDistance, [(mesh(4), f32::INFINITY)]).unwrap();
@@ -237,7 +237,7 @@ fn every_way_to_draw_gives_each_entity_its_mesh() {
             gpu.cull(0, &MeshTable::default(), &camera).unwrap();
             assert_eq!(vertices_drawn(&mut gpu, &world), Ok(vec![0; 4]));
         }
-        table.add(Detail::ByDistance, [(Mesh::new(900..903, 0), 9.0)]).unwrap();
+        table.add(Detail::ByDistance, [(MeshRange::new(900..903, 0), 9.0)]).unwrap();
         gpu.cull(0, &table, &camera).unwrap();
         assert_says(vertices_drawn(&mut gpu, &world), &["index 903", "locate"]);
     }

@@ -145,10 +145,10 @@ impl MeshTable {
     ///
     /// ```
     /// use turnstile_ecs::prelude::*;
-    /// use turnstile_scene::{Bounds, Camera, DepthRange, Detail, Mesh, MeshTable, SpatialIndex};
+    /// use turnstile_scene::{Bounds, Camera, DepthRange, Detail, MeshRange, MeshTable, SpatialIndex};
     ///
     /// let mut table = MeshTable::default();
-    /// let (fine, coarse) = (Mesh::new(0..900, 0), Mesh::new(900..936, 300));
+    /// let (fine, coarse) = (MeshRange::new(0..900, 0), MeshRange::new(900..936, 300));
     /// let tree = table.add(Detail::ByDistance, [(fine, 50.0), (coarse, 500.0)]).unwrap();
     ///
     /// let mut world = World::new();

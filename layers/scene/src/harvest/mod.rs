@@ -9,5 +9,5 @@ pub use self::{
     camera::Camera,
     draw_list::{Bucket, DrawIndexedIndirect, DrawList},
     error::HarvestError,
-    table::{Detail, Mesh, MeshClass, MeshTable},
+    table::{Detail, MeshClass, MeshRange, MeshTable},
 };

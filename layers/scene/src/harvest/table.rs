@@ -1,4 +1,4 @@
-//! Mesh classes and their levels of detail.
+//! MeshRange classes and their levels of detail.
 
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ pub struct MeshClass(pub u32);
 /// Where a mesh lies in the renderer's index and vertex buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Mesh {
+pub struct MeshRange {
     /// Its first position in the index buffer.
     pub first_index: u32,
     /// How many indices it has.
@@ -28,7 +28,7 @@ pub struct Mesh {
     pub base_vertex: i32,
 }
 
-impl Mesh {
+impl MeshRange {
     /// The mesh with this part of the index buffer.
     pub fn new(indices: Range<u32>, base_vertex: i32) -> Self {
         Self { first_index: indices.start, index_count: indices.len() as u32, base_vertex }
@@ -51,9 +51,9 @@ pub enum Detail {
 /// The classes that entities can be drawn as, each with its levels of detail.
 ///
 /// ```
-/// # use turnstile_scene::{Detail, Mesh, MeshClass, MeshTable};
+/// # use turnstile_scene::{Detail, MeshRange, MeshClass, MeshTable};
 /// let mut table = MeshTable::default();
-/// let (fine, coarse) = (Mesh::new(0..900, 0), Mesh::new(900..936, 300));
+/// let (fine, coarse) = (MeshRange::new(0..900, 0), MeshRange::new(900..936, 300));
 /// let tree = table.add(Detail::ByDistance, [(fine, 50.0), (coarse, f32::INFINITY)])?;
 /// assert_eq!(tree, MeshClass(0));
 /// # Ok::<(), turnstile_scene::HarvestError>(())
@@ -75,7 +75,7 @@ pub(super) struct Class {
 pub(super) struct Level {
     pub(super) class: MeshClass,
     pub(super) number: usize,
-    pub(super) mesh: Mesh,
+    pub(super) mesh: MeshRange,
     /// A size is negated, so that limits always rise.
     limit: f32,
 }
@@ -90,7 +90,7 @@ impl MeshTable {
     pub fn add(
         &mut self,
         detail: Detail,
-        levels: impl IntoIterator<Item = (Mesh, f32)>,
+        levels: impl IntoIterator<Item = (MeshRange, f32)>,
     ) -> Result<MeshClass, HarvestError> {
         let class = MeshClass(self.classes.len() as u32);
         let mut checked: Vec<Level> = Vec::new();
@@ -111,7 +111,9 @@ impl MeshTable {
     }
 
     /// Each class in order, as it was [added](Self::add). It is for culling elsewhere, as on a GPU.
-    pub fn classes(&self) -> impl Iterator<Item = (Detail, impl Iterator<Item = (Mesh, f32)>)> {
+    pub fn classes(
+        &self,
+    ) -> impl Iterator<Item = (Detail, impl Iterator<Item = (MeshRange, f32)>)> {
         self.classes.iter().map(|class| {
             let levels = self.levels[class.levels.clone()].iter();
             (class.detail, levels.map(|level| (level.mesh, level.limit.abs())))

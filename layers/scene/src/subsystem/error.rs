@@ -61,7 +61,7 @@ impl Error for SubsystemError {}
 /// Why a call by name failed.
 #[derive(Debug)]
 #[non_exhaustive]
-pub enum CallError {
+pub enum MethodError {
     /// The subsystem was not found.
     Subsystem(SubsystemError),
     /// It has no marked method of this name.
@@ -110,7 +110,7 @@ pub enum CallError {
     },
 }
 
-impl fmt::Display for CallError {
+impl fmt::Display for MethodError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Subsystem(error) => error.fmt(f),
@@ -137,7 +137,7 @@ impl fmt::Display for CallError {
     }
 }
 
-impl Error for CallError {
+impl Error for MethodError {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         match self {
             Self::Argument { source, .. } | Self::Result { source, .. } => Some(source),

@@ -10,7 +10,7 @@ mod signature;
 
 pub use self::{
     definition::{HookResult, Methods, Subsystem},
-    error::{CallError, SubsystemError},
+    error::{MethodError, SubsystemError},
     set::Subsystems,
     signature::Signature,
 };

@@ -5,7 +5,7 @@ use std::{any::Any, fmt};
 use turnstile_ecs::{Value, World};
 
 use super::{
-    CallError, Signature, Subsystem, SubsystemError,
+    MethodError, Signature, Subsystem, SubsystemError,
     generated::{Fault, Method},
     order::{self, Name, Rule},
 };
@@ -112,12 +112,12 @@ impl Subsystems {
         subsystem: &str,
         method: &str,
         arguments: &[Value],
-    ) -> Result<Value, CallError> {
-        let position = self.position(subsystem).map_err(CallError::Subsystem)?;
+    ) -> Result<Value, MethodError> {
+        let position = self.position(subsystem).map_err(MethodError::Subsystem)?;
         let entry = &mut self.entries[position];
         let Some(found) = entry.methods.iter().find(|it| it.name == method) else {
             let known = entry.signatures().collect();
-            return Err(CallError::UnknownMethod {
+            return Err(MethodError::UnknownMethod {
                 subsystem: entry.name,
                 name: method.into(),
                 known,
@@ -125,14 +125,14 @@ impl Subsystems {
         };
         let method = entry.signature(found);
         if arguments.len() != method.parameters.len() {
-            return Err(CallError::ArgumentCount { method, given: arguments.len() });
+            return Err(MethodError::ArgumentCount { method, given: arguments.len() });
         }
         (found.call)(&mut *entry.subsystem, world, arguments).map_err(|fault| match fault {
             Fault::Argument(position, source) => {
-                CallError::Argument { method, parameter: method.parameters[position], source }
+                MethodError::Argument { method, parameter: method.parameters[position], source }
             }
-            Fault::Method(source) => CallError::Failed { method, source },
-            Fault::Result(source) => CallError::Result { method, source },
+            Fault::Method(source) => MethodError::Failed { method, source },
+            Fault::Result(source) => MethodError::Result { method, source },
         })
     }
 

@@ -157,6 +157,6 @@ fn a_generic_subsystem_has_methods_and_a_result_may_not_fit() {
     scene.subsystems.register(Stack::<u8>(Vec::new())).unwrap();
     assert_eq!(scene.call("stack", "push", &[4.into()]).unwrap(), Value::Unit);
     assert_eq!(scene.subsystems.get::<Stack<u8>>().unwrap().0, [4]);
-    assert!(matches!(scene.call("stack", "abyss", &[]), Err(CallError::Result { .. })));
+    assert!(matches!(scene.call("stack", "abyss", &[]), Err(MethodError::Result { .. })));
     assert!(scene.subsystems.methods().map(|it| it.name).eq(["push", "abyss"]));
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use turnstile_ecs::{prelude::*, rayon::ThreadPoolBuilder};
 use turnstile_scene::{
-    Bounds, Camera, DepthRange, Detail, DrawIndexedIndirect, DrawList, HarvestError, Mesh,
-    MeshClass, MeshTable, SpatialIndex,
+    Bounds, Camera, DepthRange, Detail, DrawIndexedIndirect, DrawList, HarvestError, MeshClass,
+    MeshRange, MeshTable, SpatialIndex,
 };
 
 use crate::model::{Dice, INF, camera_matrix, world_of};
@@ -14,8 +14,8 @@ fn camera(eye: [f32; 3]) -> Camera {
     Camera::new(camera_matrix(eye, 1_000.0), DepthRange::ZeroToOne, eye)
 }
 
-fn levels(limits: &[f32]) -> impl Iterator<Item = (Mesh, f32)> {
-    (0..).zip(limits).map(|(nth, &limit)| (Mesh::new(100 * nth..101 * nth + 3, -7), limit))
+fn levels(limits: &[f32]) -> impl Iterator<Item = (MeshRange, f32)> {
+    (0..).zip(limits).map(|(nth, &limit)| (MeshRange::new(100 * nth..101 * nth + 3, -7), limit))
 }
 
 fn harvest(world: &World, table: &MeshTable, cameras: &[Camera], is_scalar: bool) -> Vec<DrawList> {

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 use turnstile_scene::{
-    Bounds, Cell, Detail, Grid, HarvestError, Mesh, MeshClass, MeshTable, Streamed,
+    Bounds, Cell, Detail, Grid, HarvestError, MeshClass, MeshRange, MeshTable, Streamed,
 };
 
 use super::VIEW_DISTANCE;
@@ -109,9 +109,9 @@ pub fn drive(
 
 /// A fine and a coarse mesh for each class, where a renderer would have put them.
 pub fn meshes() -> Result<MeshTable, HarvestError> {
-    let (mut table, cube) = (MeshTable::default(), Mesh::new(0..36, 0));
+    let (mut table, cube) = (MeshTable::default(), MeshRange::new(0..36, 0));
     for (class, indices) in [(BUILDING, 36..636), (TREE, 636..936), (CAR, 936..1836)] {
-        let levels = [(Mesh::new(indices, 0), VIEW_DISTANCE / 2.0), (cube, f32::INFINITY)];
+        let levels = [(MeshRange::new(indices, 0), VIEW_DISTANCE / 2.0), (cube, f32::INFINITY)];
         assert_eq!(table.add(Detail::ByDistance, levels)?, class);
     }
     Ok(table)
