@@ -120,6 +120,7 @@ macro_rules! plain_commands {
         }
 
         /// As [`WorldOps::set_dormant`](crate::WorldOps::set_dormant).
+        #[inline]
         pub fn set_dormant(&mut self, entity: Entity, is_dormant: bool) {
             self.edit(move |editor| {
                 if Editor::new(editor.world()).set_dormant(entity, is_dormant).is_err() {

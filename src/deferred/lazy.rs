@@ -103,6 +103,7 @@ impl LazyUpdate {
     }
 
     /// Drops what is queued.
+    #[inline]
     pub(crate) fn discard(editor: &mut Editor<'_>) {
         let home = editor.resource(Self::default).queue.get_mut();
         if !home.is_empty() {

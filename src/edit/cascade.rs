@@ -95,6 +95,7 @@ impl Editor<'_> {
     }
 
     /// Unlinks the entities first, which leaves their relations nothing to act on.
+    #[inline]
     pub(crate) fn delete_without_cascade(
         &mut self,
         entities: &[Entity],
@@ -112,6 +113,7 @@ impl Editor<'_> {
     }
 
     /// Deletes an entity, unless a relation refuses.
+    #[inline]
     pub(crate) fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError> {
         if let Some((_, refusal)) = self.first_refusal(&[entity]) {
             return Err(refusal);

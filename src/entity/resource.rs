@@ -23,7 +23,6 @@ use crate::{
 pub type Entities<'a> = Read<'a, EntitiesRes>;
 
 /// Which entities are alive. As a join term, it gives each entity's handle.
-#[derive(Default)]
 pub struct EntitiesRes {
     pub(super) liveness: Liveness,
     /// Locked only to create through a shared reference.
@@ -34,6 +33,15 @@ pub struct EntitiesRes {
     pub(crate) registry: Registry,
     /// Set while read-only systems run.
     pub(crate) is_read_only: bool,
+}
+
+impl Default for EntitiesRes {
+    // A derived one is inlined, and so compiled again wherever the entities may have to be created.
+    #[inline(never)]
+    fn default() -> Self {
+        let (liveness, placement, layouts, registry, is_read_only) = Default::default();
+        Self { liveness, placement, layouts, registry, is_read_only }
+    }
 }
 
 // As in specs. No user code runs while a lock is held.

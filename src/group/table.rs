@@ -19,11 +19,13 @@ pub(super) struct Table {
 }
 
 impl Table {
+    #[inline]
     pub(super) fn id(number: usize) -> ResourceId {
         ResourceId::new_with_dynamic_id::<Self>(number as u64)
     }
 
     /// `ranks` has each storage's place among the cursors.
+    #[inline]
     pub(super) fn repack(&mut self, storages: &mut [&mut dyn PackedStorage], ranks: &[usize]) {
         let Self { packing, cursors, reshaped_words } = self;
         cursors.resize_with(ranks.len(), JournalCursor::default);

@@ -12,6 +12,7 @@ pub(super) enum Members {
 }
 
 impl Members {
+    #[inline]
     pub(super) fn insert(&mut self, entity: Entity) {
         match self {
             Self::One(first) => {
@@ -25,6 +26,7 @@ impl Members {
 
     /// Returns `false` for the last member, which only the caller can remove.
     #[must_use]
+    #[inline]
     pub(super) fn remove(&mut self, index: Index, entities: &EntitiesRes) -> bool {
         let set = match self {
             Self::One(only) => return only.id() != index,
@@ -39,6 +41,7 @@ impl Members {
         true
     }
 
+    #[inline]
     pub(super) fn indices(&self) -> impl Iterator<Item = Index> {
         let (one, several) = match self {
             Self::One(only) => (Some(only.id()), None),

@@ -86,6 +86,7 @@ impl Pairs<'_> {
 }
 
 impl fmt::Debug for Pairs<'_> {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pairs")
             .field("matched", &self.matched())
@@ -119,11 +120,13 @@ enum Listed {
 }
 
 /// The holder and its target, if that is another entity.
+#[inline]
 fn pointer(&(holder, target): &Keyed<Target>) -> Option<Keyed<Entity>> {
     Some((holder, target.filter(|&target| target != holder)?))
 }
 
 impl PairTable {
+    #[inline]
     fn listing(&self, index: Index, keys: &Keys<Target>) -> Listed {
         let Some(keyed @ &(holder, _)) = keys.get(index) else { return Listed::Nowhere };
         let other_holder = |(_, target): Keyed<Entity>| {
@@ -142,6 +145,7 @@ impl PairTable {
     }
 
     /// A suitor comes or goes. That concerns the target, and a rival only if it is the sole one.
+    #[inline]
     fn doubt_target(&mut self, pointer: Option<Keyed<Entity>>) {
         let Some((_, target)) = pointer else { return };
         self.in_doubt.push(target.id());
@@ -154,6 +158,7 @@ impl PairTable {
 impl Table for PairTable {
     type Key = Target;
 
+    #[inline]
     fn change(
         &mut self,
         old: Option<&Keyed<Target>>,
@@ -173,6 +178,7 @@ impl Table for PairTable {
         }
     }
 
+    #[inline]
     fn finish(&mut self, keys: &Keys<Target>) {
         let mut in_doubt = std::mem::take(&mut self.in_doubt);
         in_doubt.sort_unstable();

@@ -6,6 +6,7 @@ use super::roster::Observers;
 use crate::system::{Callback, Keeper, Memo, Recording, Replay};
 
 /// Lists the types of the `Local`s that nothing has been declared of in `uncovered`.
+#[inline]
 pub(crate) fn record_observers(
     world: &World,
     observers: &Observers,
@@ -20,6 +21,7 @@ pub(crate) fn record_observers(
 }
 
 /// An observer beyond `memos` starts afresh.
+#[inline]
 pub(crate) fn replay_observers(
     world: &mut World,
     observers: &Observers,

@@ -194,12 +194,14 @@ impl Roster {
 
 impl Editor<'_> {
     /// Every observer and every system of a state, oldest first. `None` while one of them runs.
+    #[inline]
     pub(crate) fn idle_observers(&mut self) -> Option<Observers> {
         let roster = Roster::of(self);
         (!roster.is_reacting.load(Relaxed)).then(|| roster.all.clone())
     }
 
     /// Forgets whatever is waiting for observers, requirements and states.
+    #[inline]
     pub(crate) fn hush(&mut self) {
         for number in self.entities().registry.reminders.take_all(Chore::React) {
             self.keep_up(number, Upkeep::Hush);

@@ -9,6 +9,7 @@ use crate::{
 
 impl Editor<'_> {
     /// A living entity, and then its descendants.
+    #[inline]
     pub(crate) fn tree(&mut self, root: Entity) -> Vec<Entity> {
         let table = self.both::<Table<ChildOf>, _>(Default::default);
         let table = table.filter(|(table, entities)| table.is_between(entities));
@@ -17,6 +18,7 @@ impl Editor<'_> {
     }
 
     /// The editor has no backlog.
+    #[inline]
     pub(crate) fn set_dormant(
         &mut self,
         root: Entity,

@@ -93,6 +93,7 @@ pub(crate) struct Subject {
 
 impl Subject {
     /// What messages call it.
+    #[inline]
     pub(crate) fn describe(&self) -> String {
         format!("{} `{}`", self.role.noun(), short_name(self.rust_name))
     }

@@ -3,20 +3,21 @@
 //! shred's `World` cannot be listed, so this is how a storage that was inserted by hand is found. It
 //! is on no hot path.
 
-use std::collections::BTreeMap;
-
 use parking_lot::Mutex;
-use shred::ResourceId;
 
 use super::ComponentType;
 
-static KNOWN: Mutex<BTreeMap<ResourceId, &'static ComponentType>> = Mutex::new(BTreeMap::new());
+/// Sorted by id.
+static KNOWN: Mutex<Vec<&'static ComponentType>> = Mutex::new(Vec::new());
 
 pub(crate) fn make_known(component: &'static ComponentType) {
-    KNOWN.lock().insert(component.id(), component);
+    let mut known = KNOWN.lock();
+    if let Err(place) = known.binary_search_by_key(&component.id(), |known| known.id()) {
+        known.insert(place, component);
+    }
 }
 
 /// A copy, since the user's code may run while it is gone through.
 pub(crate) fn known_components() -> Vec<&'static ComponentType> {
-    KNOWN.lock().values().copied().collect()
+    KNOWN.lock().clone()
 }

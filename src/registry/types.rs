@@ -225,6 +225,7 @@ impl Registry {
     }
 
     /// Every type, the components first, in an order that does not depend on which was met first.
+    #[inline]
     pub(crate) fn subjects(&self) -> Arc<[Subject]> {
         let Types { components, others, subjects, .. } = &mut *self.types.lock();
         let list = || {

@@ -86,10 +86,12 @@ struct Progress {
     levels: [Vec<Index>; 2],
 }
 
+#[inline]
 fn touched_words(news: BlockNews) -> impl Iterator<Item = usize> {
     ones(news.touched).map(move |bit| news.block * WORD_BITS + bit)
 }
 
+#[inline]
 fn list_word(list: &mut Vec<Index>, word: usize, bits: usize) {
     let first = (word * WORD_BITS) as Index;
     match bits {
@@ -128,6 +130,7 @@ impl Progress {
     }
 
     /// Marks what is listed, and sorts the tops by depth.
+    #[inline]
     fn find_tops(&mut self) {
         let Self { depths, marks, marked, tops, .. } = self;
         let end = marked.iter().max().map_or(0, |&last| last as usize + 1);

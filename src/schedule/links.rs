@@ -1,6 +1,6 @@
 //! Turns the declared orders into links between nodes.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use turnstile_dispatcher::{
@@ -130,13 +130,14 @@ impl Outline {
         if plugins.contains(&None) {
             self.check_stages(&firsts, &seconds, stages)?;
         }
-        let mut by_stage = BTreeMap::<StageId, [Vec<&Item>; 2]>::new();
-        for (side, items) in [firsts, seconds].into_iter().enumerate() {
-            items
-                .into_iter()
-                .for_each(|item| by_stage.entry(item.stage).or_default()[side].push(item));
+        let mut sides = [firsts, seconds];
+        sides.iter_mut().for_each(|items| items.cold_sort_by_key(|item| item.stage));
+        let [firsts, seconds] = &sides;
+        for firsts in firsts.chunk_by(|a, b| a.stage == b.stage) {
+            let start = seconds.partition_point(|item| item.stage < firsts[0].stage);
+            let end = seconds.partition_point(|item| item.stage <= firsts[0].stage);
+            self.link_items(firsts, &seconds[start..end]);
         }
-        by_stage.values().for_each(|[firsts, seconds]| self.link_items(firsts, seconds));
         Ok(None)
     }
 

@@ -38,11 +38,13 @@ pub struct ReadOnlySchedule(Schedule);
 
 impl ReadOnlySchedule {
     /// A builder with no systems.
+    #[inline]
     pub fn builder() -> ReadOnlyScheduleBuilder {
         ReadOnlyScheduleBuilder::default()
     }
 
     /// As [`Schedule::setup`].
+    #[inline]
     pub fn setup(&mut self, world: &mut World) {
         self.0.setup(world);
     }
@@ -52,6 +54,7 @@ impl ReadOnlySchedule {
     /// # Panics
     /// If a system panics, as one does that creates or deletes an entity, or queues a lazy update.
     /// The schedule and the world can be used afterwards.
+    #[inline]
     pub fn run(&mut self, world: &mut World) -> Result<(), RunError> {
         self.0.setup(world);
         let faults = maintain(world);
@@ -63,6 +66,7 @@ impl ReadOnlySchedule {
     }
 
     /// As [`Schedule::set_profiling`].
+    #[inline]
     pub fn set_profiling(&mut self, on: bool) {
         self.0.set_profiling(on);
     }
@@ -72,6 +76,7 @@ impl ReadOnlySchedule {
 impl Deref for ReadOnlySchedule {
     type Target = Schedule;
 
+    #[inline]
     fn deref(&self) -> &Schedule {
         &self.0
     }
@@ -91,11 +96,13 @@ impl ReadOnlyScheduleBuilder {
 
     /// As [`ScheduleBuilder::with_pool`].
     #[cfg(feature = "parallel")]
+    #[inline]
     pub fn with_pool(self, pool: std::sync::Arc<rayon::ThreadPool>) -> Self {
         Self(self.0.with_pool(pool))
     }
 
     /// As [`ScheduleBuilder::build`]. Two systems that write one output need an order.
+    #[inline]
     pub fn build(self) -> Result<ReadOnlySchedule, BuildError> {
         self.0.build().map(ReadOnlySchedule)
     }

@@ -31,6 +31,7 @@ struct Watch {
 
 impl Audit {
     /// `locals` has the type names of the `Local`s that are not covered.
+    #[inline]
     pub(super) fn check(
         &mut self,
         world: &World,
@@ -50,6 +51,7 @@ impl Audit {
         if uncovered.is_empty() { Ok(()) } else { Err(SnapshotError::Uncovered(uncovered)) }
     }
 
+    #[inline]
     fn is_in_use(&mut self, world: &World, subject: &Subject) -> bool {
         match subject.role {
             Role::Component(component) => {
@@ -70,6 +72,7 @@ impl Audit {
 }
 
 /// Describes the resources that systems and observers write, and that nothing has been declared of.
+#[inline]
 pub(crate) fn undeclared_resources(
     world: &World,
     schedules: &[&mut Schedule],

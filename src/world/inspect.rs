@@ -46,6 +46,7 @@ pub struct StorageReport {
 
 impl StorageReport {
     /// The share of set bits in the words that have any, from 0 to 1.
+    #[inline]
     pub fn fullness(&self) -> f64 {
         self.count as f64 / (self.words.max(1) * WORD_BITS) as f64
     }
@@ -59,6 +60,7 @@ fn each_storage(world: &World, mut visit: impl FnMut(String, &dyn ErasedStorage)
     }
 }
 
+#[inline]
 pub(super) fn report(world: &World) -> WorldReport {
     let mut storages = Vec::new();
     each_storage(world, |component, storage| {
@@ -77,6 +79,7 @@ pub(super) fn report(world: &World) -> WorldReport {
     WorldReport { entities: count(entities.mask()), dormant: count(entities.dormant()), storages }
 }
 
+#[inline]
 pub(super) fn components_of(world: &World, entity: Entity) -> Result<Vec<String>, WrongGeneration> {
     fetch_entities(world).check(entity, "list components of entity")?;
     let mut names = Vec::new();
@@ -90,6 +93,7 @@ pub(super) fn components_of(world: &World, entity: Entity) -> Result<Vec<String>
 }
 
 impl fmt::Display for WorldReport {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
             f,

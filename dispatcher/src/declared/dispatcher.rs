@@ -94,12 +94,14 @@ impl<'a> Dispatcher<'a, '_> {
     }
 
     /// The latest frame's times, if profiling is on.
+    #[inline]
     pub fn profile(&self) -> Option<Profile> {
         let plans = [self.inner.plan.steps(), self.thread_local.steps()];
         self.inner.plan.is_profiling().then(|| Profile::of(&plans))
     }
 
     /// Which systems wait for which, and why.
+    #[inline]
     pub fn graph(&self) -> Graph {
         Graph::of(&[self.inner.plan.steps(), self.thread_local.steps()])
     }
