@@ -9,7 +9,7 @@ use wgpu::{BindingResource, Buffer, Device, Queue};
 
 use crate::{
     assets::{Asset, Assets},
-    device::{Link, Traffic},
+    device::{Link, Transfers},
     draw::Views,
     error::GpuError,
     key::Key,
@@ -51,7 +51,7 @@ pub struct Gpu {
     pub(crate) own_buffers: BTreeMap<Key, OwnBuffer>,
     pub(crate) views: Views,
     mirror: Mirror,
-    last_flush: Traffic,
+    last_flush: Transfers,
 }
 
 impl Gpu {
@@ -69,7 +69,7 @@ impl Gpu {
             own_buffers: BTreeMap::new(),
             views: Views::default(),
             mirror: Mirror::default(),
-            last_flush: Traffic::default(),
+            last_flush: Transfers::default(),
         })
     }
 
@@ -102,9 +102,9 @@ impl Gpu {
     ///
     /// # Panics
     /// If a mirrored storage is borrowed mutably.
-    pub fn flush(&mut self, world: &World) -> Result<Traffic, GpuError> {
+    pub fn flush(&mut self, world: &World) -> Result<Transfers, GpuError> {
         let uploader = &mut self.uploader;
-        uploader.link.traffic = Traffic::default();
+        uploader.link.traffic = Transfers::default();
         // What a panic has left recorded would land after this flush's writes, and undo them.
         let mut outcome = uploader.link.submit();
         outcome = outcome.and(self.mirror.flush(world, uploader)).and(self.assets.flush(uploader));
@@ -117,7 +117,7 @@ impl Gpu {
     }
 
     /// What the last flush sent.
-    pub fn last_flush(&self) -> Traffic {
+    pub fn last_flush(&self) -> Transfers {
         self.last_flush
     }
 

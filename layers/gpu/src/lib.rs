@@ -38,7 +38,7 @@ pub use self::{
         TextureShape,
     },
     bindings::Bindings,
-    device::Traffic,
+    device::Transfers,
     error::GpuError,
     gpu::Gpu,
     key::Key,

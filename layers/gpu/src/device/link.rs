@@ -19,7 +19,7 @@ use crate::error::GpuError;
 /// What one flush asked of the device.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Traffic {
+pub struct Transfers {
     /// The bytes that it sent.
     pub bytes: u64,
     /// Its writes, copies, dispatches and submissions, and the objects that it created.
@@ -42,7 +42,7 @@ pub(crate) struct Link {
     pub(crate) limits: Limits,
     /// Those that a buffer may have.
     pub(crate) usages: BufferUsages,
-    pub(crate) traffic: Traffic,
+    pub(crate) traffic: Transfers,
     /// A write to it shows whether the device is lost. The one callback for that stays the user's.
     probe: Buffer,
     encoder: Option<CommandEncoder>,
@@ -68,7 +68,7 @@ impl Link {
             queue: queue.clone(),
             limits: device.limits(),
             usages,
-            traffic: Traffic::default(),
+            traffic: Transfers::default(),
             probe,
             encoder: None,
             has_unsubmitted_work: false,

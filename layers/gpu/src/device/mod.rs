@@ -4,7 +4,7 @@ mod compute;
 mod link;
 mod read_back;
 
-pub use self::link::Traffic;
+pub use self::link::Transfers;
 pub(crate) use self::{
     compute::Kernels,
     link::{Link, buffer_limit},

@@ -3,7 +3,7 @@
 use turnstile_ecs::prelude::*;
 use turnstile_gpu::{
     Assets, Cluster, Clusters, Geometry, Gpu, GpuError, Handle, Key, Material, Mesh, Meshlets,
-    Texture, TextureShape, Traffic,
+    Texture, TextureShape, Transfers,
 };
 use wgpu::TextureFormat::{Bc1RgbaUnorm, Depth32Float, R8Unorm, Rgba8Unorm};
 
@@ -133,7 +133,7 @@ fn bad_data_is_refused_by_name_and_changes_nothing() {
     assert_says(assets.remove(gone), &["is gone"]);
 
     assert_eq!(format!("{assets:?}"), census);
-    assert_eq!(gpu.flush(&world), Ok(Traffic::default()));
+    assert_eq!(gpu.flush(&world), Ok(Transfers::default()));
     gpu.assets_mut().add_geometry("the room that `e` gave back", &[0_u32; 900], &[0; 3]).unwrap();
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use turnstile_ecs::{Snapshot, prelude::*};
-use turnstile_gpu::{Gpu, Key, Traffic, mirrored};
+use turnstile_gpu::{Gpu, Key, Transfers, mirrored};
 use turnstile_scene::{
     Bounds, Cell, CellPin, Cells, Grid, MemoryStore, Observer, Streamed, Streaming, Zone,
 };
@@ -39,7 +39,7 @@ fn a_region_is_used_again_only_when_the_gpu_has_finished() {
     assert_eq!(go_to(&mut gpu, 1).unwrap().0, [10]);
     assert_eq!(go_to(&mut gpu, 2).unwrap().0, [0]);
     go_to(&mut gpu, 2).unwrap();
-    assert_eq!(go_to(&mut gpu, 2), Ok((vec![0], Traffic::default())));
+    assert_eq!(go_to(&mut gpu, 2), Ok((vec![0], Transfers::default())));
 
     gpu.refill_cell(Cell([2, 0, 0]));
     assert_eq!(go_to(&mut gpu, 2).unwrap().0, [10]);

@@ -1,7 +1,7 @@
 //! The bytes and calls of a flush, at a million rows of 64 bytes.
 
 use turnstile_ecs::{AccessMut, prelude::*};
-use turnstile_gpu::{Gpu, Mirrored, Traffic};
+use turnstile_gpu::{Gpu, Mirrored, Transfers};
 
 use crate::support::*;
 
@@ -25,7 +25,7 @@ impl<T: Mirrored + Copy + Send + Sync> Rig<T> {
         Self { world, gpu, entities, make }
     }
 
-    fn change(&mut self, rows: impl IntoIterator<Item = usize>) -> Traffic {
+    fn change(&mut self, rows: impl IntoIterator<Item = usize>) -> Transfers {
         let (mut storage, value) = (self.world.write_storage::<T>(), (self.make)(matrix(1)));
         for row in rows {
             *storage.get_mut(self.entities[row]).unwrap().access_mut() = value;
@@ -37,7 +37,7 @@ impl<T: Mirrored + Copy + Send + Sync> Rig<T> {
     }
 
     fn check_shared_targets(&mut self) {
-        assert_eq!(self.change([]), Traffic::default());
+        assert_eq!(self.change([]), Transfers::default());
         let together = self.change(500_007..510_007);
         assert!(together.bytes <= WHOLE / 100 * 102 / 100 && together.calls == 2, "{together:?}");
         for (step, length) in [(200_000, 1), (50_000, 2000), (3000, 1), (130, 1)] {
@@ -45,7 +45,7 @@ impl<T: Mirrored + Copy + Send + Sync> Rig<T> {
         }
         let all = self.change(0..ROWS);
         assert_eq!((all.bytes, all.calls), (WHOLE, 2));
-        assert_eq!(self.change([]), Traffic::default());
+        assert_eq!(self.change([]), Transfers::default());
     }
 }
 
