@@ -4,6 +4,8 @@
 
 mod cameras;
 mod checksum;
+#[path = "../../../../examples/common/command_line.rs"]
+mod command_line;
 mod dressing;
 #[allow(dead_code, unused_imports)]
 #[path = "../../../scene/examples/city/model/mod.rs"]
@@ -26,17 +28,14 @@ use crate::{
     cameras::{Cameras, REACH},
     dressing::Look,
     model::{Aircraft, City},
-    options::Options,
+    options::{Options, USAGE},
     renderer::{EYE, GROUND, Renderer, SUN},
 };
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 fn main() -> ExitCode {
-    let outcome = Options::from_arguments().and_then(|options| options.map_or(Ok(()), fly));
-    outcome
-        .inspect_err(|error| eprintln!("flyover: {error}"))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    command_line::main(USAGE, Options::from_arguments, fly)
 }
 
 fn request_device() -> Outcome<(wgpu::Device, wgpu::Queue)> {
@@ -88,7 +87,7 @@ fn scene(city: City, mut gpu: Gpu) -> Outcome<(Scene, Entity)> {
     Ok((scene, fleet[0]))
 }
 
-fn fly(options: Options) -> Outcome {
+fn fly(options: &Options) -> Outcome {
     let (device, queue) = request_device()?;
     let adapter = device.adapter_info();
     println!("adapter: {} ({:?})", adapter.name, adapter.device_type);

@@ -2,14 +2,18 @@
 
 use std::path::PathBuf;
 
-use crate::Outcome;
+use pico_args::Arguments;
 
-const USAGE: &str = "\
-Options:
-  --objects N       the size of the whole city (default: 1000000)
-  --frames N        how long to fly (default: 120)
-  --picture FILE    write the last frame as a PNG
-  --lose-device N   destroy the device at frame N, counted from 0, and recover";
+use crate::command_line::{count, path};
+
+pub const USAGE: &str = "\
+Usage: flyover [OPTIONS]
+
+  --objects N       Build a city of N objects [default: 1000000]
+  --frames N        Fly for N frames [default: 120]
+  --picture FILE    Write the last frame as a PNG
+  --lose-device N   Destroy the device at frame N, counted from 0, and recover
+  -h, --help        Print this";
 
 pub struct Options {
     pub objects: u32,
@@ -19,31 +23,18 @@ pub struct Options {
 }
 
 impl Options {
-    /// `None` after `--help`.
-    pub fn from_arguments() -> Outcome<Option<Self>> {
-        let mut arguments = pico_args::Arguments::from_env();
-        if arguments.contains(["-h", "--help"]) {
-            println!("{USAGE}");
-            return Ok(None);
-        }
-        let mut number = |name| {
-            arguments.opt_value_from_str::<_, u32>(name).map_err(|error| format!("{name}: {error}"))
-        };
+    pub fn from_arguments(arguments: &mut Arguments) -> Result<Self, String> {
         let options = Self {
-            objects: number("--objects")?.unwrap_or(1_000_000),
-            frames: number("--frames")?.unwrap_or(120),
-            lose_device: number("--lose-device")?,
-            picture: arguments.opt_value_from_str("--picture")?,
+            objects: count(arguments, "--objects")?.unwrap_or(1_000_000),
+            frames: count(arguments, "--frames")?.unwrap_or(120),
+            picture: path(arguments, "--picture")?,
+            lose_device: arguments
+                .opt_value_from_str("--lose-device")
+                .map_err(|error| format!("`--lose-device` takes a frame's number: {error}"))?,
         };
-        if let Some(unknown) = arguments.finish().first() {
-            return Err(format!("there is no option {unknown:?}\n{USAGE}").into());
-        }
-        if options.objects == 0 || options.frames == 0 {
-            return Err("--objects and --frames must be at least 1".into());
-        }
         if options.lose_device.is_some_and(|frame| frame >= options.frames) {
-            return Err("--lose-device must be below --frames, as frames count from 0".into());
+            return Err("`--lose-device` must be below `--frames`, as frames count from 0".into());
         }
-        Ok(Some(options))
+        Ok(options)
     }
 }
