@@ -52,6 +52,7 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Journaled for Storage<'_
 }
 
 impl Journaled for EntitiesRes {
+    #[inline]
     fn tell(&self, Reading { cursor, touched, .. }: &mut Reading) {
         if !self.read_journal(cursor, |news| touched.add(news)) {
             touched.restart(self.mask());
@@ -60,6 +61,7 @@ impl Journaled for EntitiesRes {
 }
 
 impl Journaled for Entities<'_> {
+    #[inline]
     fn tell(&self, reading: &mut Reading) {
         (**self).tell(reading);
     }
@@ -127,6 +129,7 @@ impl JournalReader {
     /// let touched = reader.read(&world.read_storage::<Hp>());
     /// assert!(touched.written_rows().unwrap().join().eq([orc.id()]));
     /// ```
+    #[inline]
     pub fn with_rows() -> Self {
         Self(Reading { bookmark: Some(Bookmark::default()), ..Reading::default() })
     }
@@ -145,6 +148,7 @@ impl JournalReader {
 }
 
 impl fmt::Debug for JournalReader {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("JournalReader").finish_non_exhaustive()
     }
@@ -163,27 +167,32 @@ pub struct Touched {
 impl Touched {
     /// Whether the reader has to forget all it knew, as it is new to this storage. The words are then
     /// all that are in use.
+    #[inline]
     pub fn is_restart(&self) -> bool {
         self.is_restart
     }
 
     /// The indices of each word in which something came, went, was toggled or was borrowed mutably,
     /// in ascending order.
+    #[inline]
     pub fn words(&self) -> impl Iterator<Item = Range<Index>> {
         ranges(&self.words.0)
     }
 
     /// Those of the [`words`](Self::words) in which something came, went or was toggled.
+    #[inline]
     pub fn reshaped_words(&self) -> impl Iterator<Item = Range<Index>> {
         ranges(&self.reshaped)
     }
 
     /// The components that were inserted, enabled or written, and are still there. It is `None` unless
     /// the storage is watched and the reader was made [`with_rows`](JournalReader::with_rows).
+    #[inline]
     pub fn written_rows(&self) -> Option<&BitSet> {
         self.written.as_ref()
     }
 
+    #[inline]
     pub(crate) fn add(&mut self, news: BlockNews) {
         add_word(&mut self.words.0, news.block, news.touched);
         add_word(&mut self.reshaped, news.block, news.reshaped);
@@ -198,6 +207,7 @@ impl Touched {
 }
 
 impl fmt::Debug for Touched {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words: Vec<_> = self.words().collect();
         f.debug_struct("Touched")
@@ -207,6 +217,7 @@ impl fmt::Debug for Touched {
     }
 }
 
+#[inline]
 fn ranges(words: &BitSet) -> impl Iterator<Item = Range<Index>> {
     let firsts = |(block, bits)| ones(bits).map(move |bit| (block * WORD_BITS + bit) * WORD_BITS);
     Words::new(words).flat_map(firsts).map(|first| first as Index..(first + WORD_BITS) as Index)

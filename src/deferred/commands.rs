@@ -225,6 +225,7 @@ pub struct CommandsState {
 }
 
 impl CommandsState {
+    #[inline]
     fn replay(&mut self, replay: &mut Replay<'_>) {
         let lane = replay.take(|memo| match memo {
             Memo::Lane(usage) => Some(Lane::with_usage(usage)),

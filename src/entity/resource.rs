@@ -188,6 +188,7 @@ impl EntitiesRes {
     }
 
     /// The kind of the entities with these storages.
+    #[inline]
     pub(crate) fn kind_of_set(&mut self, set: Members) -> Kind {
         self.placement.get_mut().kinds.sets.number(set)
     }
@@ -285,6 +286,7 @@ impl Drop for Filling<'_> {
 }
 
 impl fmt::Debug for EntitiesRes {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EntitiesRes")
             .field("alive", &count(self.liveness.mask()))

@@ -127,6 +127,7 @@ impl Observer {
     }
 }
 
+#[inline]
 fn refusal(name: &str, uses: &Uses, has_topic: bool) -> Option<String> {
     const TOPICS: &str = "`OnInsert`, `OnReplace`, `OnRemove` and `On`";
     let problem = match (&uses.topics[..], &uses.old_values[..]) {
@@ -219,6 +220,7 @@ where
     enlist(&mut Editor::new(world), observer, &uses);
 }
 
+#[inline]
 fn enlist(editor: &mut Editor<'_>, observer: Arc<Observer>, uses: &Uses) {
     let observers = match uses.topics[0] {
         Topic::Event(event) => Roster::of(editor).of_event.entry(event).or_default(),

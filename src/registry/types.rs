@@ -188,6 +188,7 @@ impl Registry {
     ///
     /// # Panics
     /// If another type has the same stable name in that role.
+    #[inline]
     pub(crate) fn set_subject(&mut self, subject: Subject) {
         let types = self.types.get_mut();
         types.admit(&subject);
@@ -195,6 +196,7 @@ impl Registry {
     }
 
     /// [`set_subject`](Self::set_subject), unless the type is known in that role.
+    #[inline]
     pub(crate) fn enrol_subject(&mut self, subject: Subject) {
         if !self.types.get_mut().others.contains_key(&subject.id) {
             self.set_subject(subject);
@@ -202,6 +204,7 @@ impl Registry {
     }
 
     /// What has been declared of the type whose values lie in this resource.
+    #[inline]
     pub(crate) fn facts_of(&self, id: &ResourceId) -> Option<Arc<Facts>> {
         let types = self.types.lock();
         let component = types.numbers.get(id).map(|number| &types.components[number.0].1);
@@ -237,6 +240,7 @@ impl Registry {
         subjects.get_or_insert_with(list).clone()
     }
 
+    #[inline]
     pub(crate) fn enrol_relation(&mut self, relation: &'static RelationType) {
         if !self.relations.iter().any(|known| (known.id)() == (relation.id)()) {
             self.relations.push(relation);
@@ -249,12 +253,14 @@ impl Registry {
         self.types.lock().components[number.0].1.clone()
     }
 
+    #[inline]
     pub(crate) fn set_facts(&mut self, number: TypeNumber, facts: Facts) {
         let (types, facts) = (self.types.get_mut(), Arc::new(facts));
         types.admit(&types.components[number.0].0.subject(facts.clone()));
         types.components[number.0].1 = facts;
     }
 
+    #[inline]
     pub(crate) fn enrol_event(&mut self, subject: Subject, begin_frame: fn(&mut World)) {
         let Types { events, event_numbers, .. } = self.types.get_mut();
         if !event_numbers.contains_key(&subject.id) {

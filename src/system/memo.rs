@@ -44,6 +44,7 @@ pub(crate) enum Keeper {
 pub(crate) struct CoverageInSaves(pub(crate) Coverage);
 
 impl Keeper {
+    #[inline]
     fn coverage_of(self, world: &World, id: &ResourceId) -> Coverage {
         let facts = fetch_entities(world).registry.facts_of(id);
         facts.map_or(Coverage::Undeclared, |facts| match self {
@@ -53,6 +54,7 @@ impl Keeper {
         })
     }
 
+    #[inline]
     pub(crate) fn rewinds(self, world: &World, id: &ResourceId) -> bool {
         matches!(self.coverage_of(world, id), Coverage::Rewound(_))
     }
