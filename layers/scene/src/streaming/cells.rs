@@ -24,8 +24,6 @@ pub enum Zone {
 }
 
 /// An event: a cell has moved to a neighbouring zone. Each way between Outer and Inner is two of them.
-///
-/// Events are dropped as schedules run, so a world that runs none keeps every one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Transition {

@@ -4,7 +4,7 @@ mod rounds;
 
 use std::{collections::BTreeMap, fmt};
 
-use turnstile_ecs::{ChildOf, Snapshot, prelude::*};
+use turnstile_ecs::{ChildOf, Events, Snapshot, prelude::*};
 
 use super::{
     Cell, CellPin, CellStore, Cells, Grid, Observer, PersistentId, StreamError, Streamed,
@@ -116,7 +116,8 @@ impl Streaming {
     }
 
     /// Has `generate` fill each cell that the store does not have, when an observer or a pin first wants
-    /// it. It runs in the frame, in place of a load, and spawns [`Streamed`] entities.
+    /// it. It runs in the frame, in place of a load, and spawns [`Streamed`] entities. `maintain` follows, so
+    /// observers see them before they fall dormant.
     ///
     /// After a rollback it may be asked again, so let it depend on the cell alone.
     #[must_use]
@@ -145,6 +146,8 @@ impl Streaming {
     /// After an error it does the rest. It returns the first, and logs the others. A cell that has failed
     /// is tried again 60 updates later.
     pub fn update(&mut self, world: &mut World) -> Result<(), StreamError> {
+        // The world may run no schedule.
+        world.get_mut().into_iter().for_each(Events::<Transition>::age);
         self.resting.retain(|_, updates| {
             *updates -= 1;
             *updates > 0

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use fastrand::Rng;
-use turnstile_ecs::{Children, prelude::*};
+use turnstile_ecs::{Children, OnInsert, prelude::*};
 use turnstile_scene::{Zone::*, *};
 
 use crate::support::*;
@@ -183,4 +183,21 @@ fn a_cell_is_generated_once_and_only_when_it_is_wanted() {
     assert_eq!((road.awake(), road.present()), (vec![50, 1000], vec![49, 50, 51, 1000]));
     road.visit(25.0);
     assert_eq!(road.present(), [1, 3]);
+}
+
+#[test]
+fn observers_see_what_is_generated_before_it_falls_dormant() {
+    fn count(minted: OnInsert<Coin>, coins: ReadStorage<Coin>, mut seen: Write<Vec<u32>>) {
+        seen.extend(coins.get(minted.entity()).map(|coin| coin.number));
+        seen.sort_unstable();
+    }
+
+    let mint = |world: &mut World, Cell([x, ..]): Cell| {
+        world.spawn((coin(x.unsigned_abs()), at(x as f32 * 10.0), Streamed));
+    };
+    let mut road = Road::new(MemoryStore::default(), |it| it.with_generator(mint));
+    road.world.observe(count);
+    road.visit(25.0);
+    road.world.maintain();
+    assert_eq!((road.awake(), &*road.world.fetch::<Vec<u32>>()), (vec![2], &vec![1, 2, 3]));
 }

@@ -114,6 +114,8 @@ impl Streaming {
                 // First, so that a panic does not lead to generating it twice.
                 world.fetch_mut::<Cells>().change(cell, |it| it.is_ungenerated = false);
                 generate(world, cell);
+                // Observers find nothing on an entity once it has been parked.
+                world.maintain();
             }
         }
         let target = |status: Status| status.wanted.max(Zone::Margin);
