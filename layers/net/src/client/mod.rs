@@ -78,7 +78,8 @@ pub enum Status {
 /// [`update`](Self::update), run the game or [`predict`](Self::predict), and [`send`](Self::send).
 ///
 /// # Panics
-/// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name.
+/// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name,
+/// or has an enum with a `#[serde(skip)]` variant that is not last.
 pub struct Client {
     config: ClientConfig,
     status: Status,

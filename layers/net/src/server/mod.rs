@@ -116,7 +116,8 @@ impl Default for ServerConfig {
 /// A crowd in one cell is still one server's work.
 ///
 /// # Panics
-/// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name.
+/// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name,
+/// or has an enum with a `#[serde(skip)]` variant that is not last.
 pub struct Server {
     config: ServerConfig,
     now: u64,

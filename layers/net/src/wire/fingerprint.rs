@@ -3,6 +3,8 @@
 //! It deserializes a made-up value, and hashes what the type asks for. That is done once for each
 //! choice of variant, and every enum that is met takes the same choice.
 
+use std::any::type_name;
+
 use serde::{
     Deserialize,
     de::{
@@ -10,24 +12,44 @@ use serde::{
         SeqAccess, VariantAccess, Visitor, value::Error,
     },
 };
-use turnstile_ecs::{AsSerde, Portable};
+use turnstile_ecs::{AsSerde, Portable, Value};
+
+use super::Reader;
 
 const MAX_DEPTH: u32 = 16;
 const MAX_STEPS: u32 = 4096;
 
+/// # Panics
+/// If a made-up value would arrive as another.
 pub(crate) fn fingerprint<T: Portable>() -> u32 {
-    let mut trace = Trace { hash: 0x811c_9dc5, choice: 0, choices: 1, depth: 0, steps: 0 };
-    while trace.choice < trace.choices {
+    let mut trace = Trace { hash: 0x811c_9dc5, choice: 0, choices: 0, depth: 0, steps: 0 };
+    while trace.choice < trace.choices.max(1) {
         // A type that refuses the made-up value does so on both sides.
-        _ = AsSerde::<T>::deserialize(&mut trace);
+        let made_up = AsSerde::<T>::deserialize(&mut trace).ok().filter(|_| trace.choices > 0);
+        assert!(
+            made_up.is_none_or(|it| keeps_its_variants(&it.0)),
+            "`{}` cannot be sent, since postcard does not read back the variant that it wrote. List an \
+             enum's `#[serde(skip)]` variants last, or send another type in its place",
+            type_name::<T>()
+        );
         (trace.choice, trace.depth, trace.steps) = (trace.choice + 1, 0, 0);
     }
     trace.hash
 }
 
+/// serde's derives count skipped variants when they write a variant's number, and not when they read one.
+/// A type may change on purpose as it is read, so the standard is a trip on which variants go by name.
+fn keeps_its_variants<T: Portable>(value: &T) -> bool {
+    let encode = |it: &T| postcard::to_allocvec(&AsSerde(it)).ok();
+    let by_name = Value::of(value).and_then(|it| it.to()).ok();
+    let (Some(bytes), Some(by_name)) = (encode(value), by_name) else { return true };
+    Reader(&bytes).value().ok().and_then(|by_number| encode(&by_number)) == encode(&by_name)
+}
+
 struct Trace {
     hash: u32,
     choice: usize,
+    /// The most variants of any enum that has been met.
     choices: usize,
     depth: u32,
     steps: u32,

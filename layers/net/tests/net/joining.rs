@@ -115,3 +115,21 @@ fn a_type_needs_a_name() {
     world.declare::<Foreign<u8>>(replicated);
     Server::new(&mut world, ServerConfig::default());
 }
+
+#[test]
+#[should_panic = "List an enum's `#[serde(skip)]` variants last"]
+fn an_enum_that_would_arrive_as_another_variant_is_refused() {
+    #[derive(Serialize, Deserialize)]
+    enum Order {
+        Hold,
+        #[serde(skip)]
+        #[expect(dead_code)]
+        Local,
+        Follow(u8),
+        Attack(u8),
+    }
+
+    let mut world = World::new();
+    world.declare_event::<Vec<Order>>(|it| reliable(it.stable_name("Orders")));
+    Server::new(&mut world, ServerConfig::default());
+}
