@@ -1,9 +1,10 @@
-//! These need an adapter, so they run only with `--include-ignored`. `.ci/run gpu` does that.
+//! Those that need an adapter run only with `--include-ignored`. `.ci/run gpu` does that.
 
 mod assets;
 mod cells;
 mod costs;
 mod drawing;
+mod everything;
 mod faults;
 mod mirror;
 mod model;
