@@ -18,7 +18,7 @@ use turnstile_storages::{
     AccessMut, DistinctStorage, Index, Masked, SharedGetMutStorage,
     internal::{
         BlockNews, Bookmark, Change, Cursor, HeldPanic, JournalCursor, Removals, SharedGetMutOnly,
-        WORD_BITS, Words, ones,
+        WORD_BITS, Words, add_word, ones,
     },
 };
 
@@ -34,6 +34,8 @@ use crate::{
 
 /// Fewer nodes are done before a worker has woken.
 const WORTH_WORKERS: usize = 4096;
+/// Enough to even out subtrees of different sizes.
+const SHARES: usize = 256;
 
 /// A system parameter that works out each entity's `Out` from its own `In` and its parent's `Out`.
 ///
@@ -80,8 +82,8 @@ struct Progress {
     /// All unset between runs. Atomic only so that threads can share the list.
     marks: Vec<AtomicBool>,
     /// The rest is only kept for its memory.
-    marked: Vec<Index>,
-    changed_inputs: BitSet,
+    marked: BitSet,
+    moved: Vec<Index>,
     tops: Vec<(u32, Index)>,
     levels: [Vec<Index>; 2],
 }
@@ -91,17 +93,8 @@ fn touched_words(news: BlockNews) -> impl Iterator<Item = usize> {
     ones(news.touched).map(move |bit| news.block * WORD_BITS + bit)
 }
 
-#[inline]
-fn list_word(list: &mut Vec<Index>, word: usize, bits: usize) {
-    let first = (word * WORD_BITS) as Index;
-    match bits {
-        usize::MAX => list.extend(first..first + WORD_BITS as Index),
-        _ => list.extend(ones(bits).map(|bit| first + bit as Index)),
-    }
-}
-
 impl Progress {
-    /// Lists the nodes to mark, some of them twice.
+    /// Gathers the nodes to mark.
     fn look_for_changes<In: Component, Out: Component, R: Relation>(
         &mut self,
         table: &Table<R>,
@@ -109,40 +102,43 @@ impl Progress {
         outputs: &Masked<Out, Out::Storage>,
     ) {
         let (marked, present) = (&mut self.marked, inputs.mask());
-        let mut goes_on = self.depths.catch_up(table, marked);
+        let mut goes_on = self.depths.catch_up(table, &mut self.moved);
         if let Some(mut log) = inputs.log_if_any() {
-            log.collect(Change::Changed, &self.input_rows, present, &mut self.changed_inputs);
+            log.collect(Change::Changed, &self.input_rows, present, marked);
             log.catch_up(&mut self.input_rows, Removals::Ignored);
-            Words::new(&self.changed_inputs).for_each(|(word, bits)| list_word(marked, word, bits));
         } else {
             goes_on &= inputs.read_journal(&mut self.input_words, |news| {
-                touched_words(news).for_each(|word| list_word(marked, word, present.layer0(word)));
+                touched_words(news).for_each(|word| add_word(marked, word, present.layer0(word)));
             });
         }
+        marked.extend(self.moved.drain(..));
         // Whole words, since the children of a node that has lost its output are due too.
         goes_on &= outputs.read_journal(&mut self.output_words, |news| {
-            touched_words(news).for_each(|word| list_word(marked, word, !0));
+            touched_words(news).for_each(|word| add_word(marked, word, !0));
         });
         if !goes_on {
-            marked.clear();
-            Words::new(present).for_each(|(word, bits)| list_word(marked, word, bits));
+            marked.clone_from(present);
         }
     }
 
-    /// Marks what is listed, and sorts the tops by depth.
+    /// Marks what has been gathered, and sorts the tops by depth.
     #[inline]
     fn find_tops(&mut self) {
         let Self { depths, marks, marked, tops, .. } = self;
-        let end = marked.iter().max().map_or(0, |&last| last as usize + 1);
+        let end = marked.layer0_as_slice().len() * WORD_BITS;
         marks.resize_with(marks.len().max(end), AtomicBool::default);
-        marked.retain(|&index| !std::mem::replace(marks[index as usize].get_mut(), true));
         tops.clear();
-        for index in marked.drain(..) {
-            let node = depths.node(index);
-            if !marks.get_mut(node.parent as usize).is_some_and(|mark| *mark.get_mut()) {
-                tops.push((node.depth, index));
+        for (word, bits) in Words::new(&*marked) {
+            for index in ones(bits).map(|bit| word * WORD_BITS + bit) {
+                *marks[index].get_mut() = true;
+                let node = depths.node(index as Index);
+                if !marked.contains(node.parent) {
+                    tops.push((node.depth, index as Index));
+                }
             }
         }
+        // Unlike `clear`, this visits only the words in use.
+        *marked &= &BitSet::new();
         tops.sort_unstable();
     }
 }
@@ -167,27 +163,33 @@ where
         self.marks.get(index as usize).is_some_and(|mark| mark.load(Relaxed))
     }
 
+    /// The output that the children of `parent` inherit.
+    ///
+    /// # Safety
+    /// `parent` is not visited while the result lives.
+    #[inline(always)]
+    unsafe fn output_of(&self, parent: Index) -> Option<&Out> {
+        // SAFETY: the index is in the mask, and only a visit writes its row.
+        self.has_output
+            .contains(parent)
+            .then(|| unsafe { self.outputs.reader().get(parent as usize) })
+    }
+
     /// Brings one node up to date, and says whether its children are due.
     ///
     /// # Safety
-    /// Meanwhile no other thread visits the node, its parent or one of its children.
+    /// Meanwhile no other thread visits the node or one of its children, and nobody holds its output.
     #[inline(always)]
-    unsafe fn visit(&self, index: Index, parent: Index) -> bool {
+    unsafe fn visit(&self, index: Index, inherited: Option<&Out>) -> bool {
         let was_marked = self.is_marked(index);
         if was_marked {
             self.marks[index as usize].store(false, Relaxed);
         }
         let input = self.inputs.get(index).filter(|_| self.has_output.contains(index));
         let Some(input) = input else { return was_marked };
-        let mut outputs = self.outputs.reader();
-        // SAFETY: both indices are in the mask. Nobody writes these rows meanwhile, and neither
-        // reference outlives the comparison.
-        let (new, is_same) = unsafe {
-            let inherited = self.has_output.contains(parent).then(|| outputs.get(parent as usize));
-            let new = (self.combine)(inherited, input);
-            let is_same = new == *outputs.get(index as usize);
-            (new, is_same)
-        };
+        let new = (self.combine)(inherited, input);
+        // SAFETY: the index is in the mask, and the reference ends before the row is written.
+        let is_same = new == *unsafe { self.outputs.reader().get(index as usize) };
         if !is_same {
             // SAFETY: the index is in the mask, and only its own visit and its children's use its row.
             *unsafe { self.outputs.duplicate().get(index as usize) }.access_mut() = new;
@@ -200,27 +202,49 @@ where
     /// # Safety
     /// Meanwhile no other thread visits the parent of `top`, `top` itself or a descendant.
     unsafe fn descend(&self, top: Index) {
-        let (mut node, mut parent) = (top, self.depths.node(top).parent);
-        loop {
-            // SAFETY: the node is `top` or a descendant.
-            if unsafe { self.visit(node, parent) } {
-                let child = self.table.list(Side::Target, node).first;
-                if child != NONE {
-                    (node, parent) = (child, node);
-                    continue;
-                }
-            }
+        // SAFETY: each node is `top` or a descendant, and only the output of its parent is held.
+        unsafe {
+            let (mut node, mut inherited) = (top, self.output_of(self.depths.node(top).parent));
             loop {
-                if node == top {
-                    return;
+                if self.visit(node, inherited) {
+                    let child = self.table.list(Side::Target, node).first;
+                    if child != NONE {
+                        (node, inherited) = (child, self.output_of(node));
+                        continue;
+                    }
                 }
-                let row = self.table.row(node);
-                (node, parent) = (row.neighbours[Side::Target as usize][1], row.ends[1].id());
-                if node != NONE {
-                    break;
+                let visited = node;
+                let Some((parent, next)) = self.next_branch(top, &mut node) else { return };
+                if node != visited {
+                    inherited = self.output_of(parent);
                 }
-                node = parent;
+                node = next;
             }
+        }
+    }
+
+    /// Climbs from `node` to the nearest that has a later sibling below `top`. Gives the parent of
+    /// both, and that sibling.
+    #[inline(always)]
+    fn next_branch(&self, top: Index, node: &mut Index) -> Option<(Index, Index)> {
+        while *node != top {
+            let row = self.table.row(*node);
+            match (row.ends[1].id(), row.neighbours[Side::Target as usize][1]) {
+                (parent, NONE) => *node = parent,
+                found => return Some(found),
+            }
+        }
+        None
+    }
+
+    /// Whether to share out the subtrees of a level, once `visited` nodes have been done.
+    fn is_worth_workers(&self, level: &[Index], visited: usize) -> bool {
+        let children = |&node: &Index| self.table.list(Side::Target, node).len as usize;
+        let missing = WORTH_WORKERS.saturating_sub(visited + level.len());
+        match level.len() {
+            0 | 1 => false,
+            _ if missing == 0 => true,
+            len => len >= SHARES && level.iter().map(children).sum::<usize>() >= missing,
         }
     }
 
@@ -230,11 +254,11 @@ where
         Self: MaybeSync,
     {
         let mut visited = 0;
-        while !level.is_empty() && (level.len() < 2 || visited + level.len() < WORTH_WORKERS) {
+        while !level.is_empty() && !self.is_worth_workers(level, visited) {
             visited += level.len();
             for node in level.drain(..) {
                 // SAFETY: no other thread is at work.
-                if unsafe { self.visit(node, self.depths.node(node).parent) } {
+                if unsafe { self.visit(node, self.output_of(self.depths.node(node).parent)) } {
                     next.extend(self.table.related(Side::Target, node).map(|child| child.id()));
                 }
             }
@@ -243,8 +267,6 @@ where
         if level.is_empty() {
             return;
         }
-        /// Enough to even out subtrees of different sizes.
-        const SHARES: usize = 256;
         let (share, panic) = (level.len().div_ceil(SHARES), Mutex::new(HeldPanic::default()));
         let shares: &[Index] = level;
         workers.share_out(shares.len().div_ceil(share), |nth| {

@@ -37,7 +37,7 @@ impl<'a> Guard<'a> {
         &self,
         from: D,
     ) -> Result<T, D::Error> {
-        let bounds = Bounds { guard: self, depth: 0, is_list: false };
+        let bounds = Bounds { guard: self, depth: 0 };
         bounds.hand_over(T::deserialize_portable(bounds.around(from)))
     }
 
@@ -80,6 +80,7 @@ impl<E: Error> std::error::Error for Fault<E> {}
 
 impl<E: Error> Error for Fault<E> {
     #[cold]
+    #[inline(never)]
     fn custom<T: fmt::Display>(text: T) -> Self {
         Self::Own(text.to_string().into())
     }
@@ -89,8 +90,6 @@ impl<E: Error> Error for Fault<E> {
 struct Bounds<'a> {
     guard: &'a Guard<'a>,
     depth: u32,
-    /// Whether the file says how many items there are, and not the type.
-    is_list: bool,
 }
 
 impl<'a> Bounds<'a> {
@@ -102,18 +101,15 @@ impl<'a> Bounds<'a> {
     #[inline(always)]
     fn deeper<E: Error>(self) -> Result<Self, E> {
         if self.depth == MAX_DEPTH {
-            return Err(self.raise(format!("the value nests more than {MAX_DEPTH} deep")));
+            return Err(self.refuse_depth());
         }
         Ok(Self { depth: self.depth + 1, ..self })
     }
 
-    #[inline(always)]
-    fn pay_for<T, E: Error>(self, item: Result<T, E>) -> Result<T, Fault<E>> {
-        let size = size_of::<T>().max(LEAST_ITEM_SIZE).saturating_sub(self.guard.prepaid);
-        if self.is_list && !self.guard.budget.spend(1, size) {
-            return Err(Fault::custom("the list is too long"));
-        }
-        item.map_err(Fault::Format)
+    #[cold]
+    #[inline(never)]
+    fn refuse_depth<E: Error>(self) -> E {
+        self.raise(format!("the value nests more than {MAX_DEPTH} deep").into())
     }
 
     /// Where a result goes back to the format.
@@ -121,22 +117,36 @@ impl<'a> Bounds<'a> {
     fn hand_over<T, E: Error>(self, result: Result<T, Fault<E>>) -> Result<T, E> {
         result.map_err(|fault| match fault {
             Fault::Format(error) => error,
-            Fault::Own(text) => self.raise(text.into()),
+            Fault::Own(text) => self.raise(text),
         })
     }
 
     #[cold]
-    fn raise<E: Error>(self, text: String) -> E {
+    #[inline(never)]
+    fn raise<E: Error>(self, text: Box<str>) -> E {
         let error = E::custom(&text);
-        self.guard.cause.set(Some(text));
+        self.guard.cause.set(Some(text.into()));
         error
     }
 }
 
-/// A deserializer, a seed, a visitor, or one of serde's access types.
-struct Bounded<'a, T> {
+/// A deserializer, a seed, a visitor, or one of serde's access types. For a list, the file says how
+/// many items there are, and not the type.
+struct Bounded<'a, T, const IS_LIST: bool = false> {
     inner: T,
     bounds: Bounds<'a>,
+}
+
+impl<A, const IS_LIST: bool> Bounded<'_, A, IS_LIST> {
+    #[inline(always)]
+    fn pay_for<T, E: Error>(&self, item: Result<T, E>) -> Result<T, Fault<E>> {
+        let guard = self.bounds.guard;
+        let size = size_of::<T>().max(LEAST_ITEM_SIZE).saturating_sub(guard.prepaid);
+        if IS_LIST && !guard.budget.spend(1, size) {
+            return Err(Fault::custom("the list is too long"));
+        }
+        item.map_err(Fault::Format)
+    }
 }
 
 type Name = &'static str;
@@ -148,7 +158,7 @@ macro_rules! pass_visitor_on {
         where
             V: Visitor<'de>,
         {
-            let visitor = Bounds { is_list: $is_list, ..self.bounds }.around(visitor);
+            let visitor = Bounded::<_, $is_list> { inner: visitor, bounds: self.bounds };
             self.inner.$method($($argument,)* visitor).map_err(Fault::Format)
         }
     )*};
@@ -195,15 +205,16 @@ macro_rules! visit_leaves {
 }
 
 macro_rules! visit_deeper {
-    ($($method:ident($access:ident))*) => {$(
+    ($is_list:tt: $($method:ident($access:ident))*) => {$(
         #[inline]
         fn $method<A: $access<'de>>(self, access: A) -> Result<V::Value, A::Error> {
-            self.bounds.hand_over(self.inner.$method(self.bounds.deeper()?.around(access)))
+            let access = Bounded::<_, $is_list> { inner: access, bounds: self.bounds.deeper()? };
+            self.bounds.hand_over(self.inner.$method(access))
         }
     )*};
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Bounded<'_, V> {
+impl<'de, V: Visitor<'de>, const IS_LIST: bool> Visitor<'de> for Bounded<'_, V, IS_LIST> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -219,9 +230,9 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Bounded<'_, V> {
         visit_none() visit_unit()
     }
 
+    visit_deeper!(IS_LIST: visit_seq(SeqAccess) visit_map(MapAccess));
     visit_deeper! {
-        visit_some(Deserializer) visit_newtype_struct(Deserializer)
-        visit_seq(SeqAccess) visit_map(MapAccess) visit_enum(EnumAccess)
+        false: visit_some(Deserializer) visit_newtype_struct(Deserializer) visit_enum(EnumAccess)
     }
 }
 
@@ -230,7 +241,7 @@ fn modest(hint: Option<usize>) -> Option<usize> {
     hint.map(|len| len.min(256))
 }
 
-impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Bounded<'_, A> {
+impl<'de, A: SeqAccess<'de>, const IS_LIST: bool> SeqAccess<'de> for Bounded<'_, A, IS_LIST> {
     type Error = Fault<A::Error>;
 
     #[inline]
@@ -238,8 +249,11 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Bounded<'_, A> {
     where
         S: DeserializeSeed<'de>,
     {
-        let item = self.inner.next_element_seed(self.bounds.around(seed)).transpose();
-        item.map(|item| self.bounds.pay_for(item)).transpose()
+        let item = self.inner.next_element_seed(self.bounds.around(seed));
+        if !IS_LIST {
+            return item.map_err(Fault::Format);
+        }
+        item.transpose().map(|item| self.pay_for(item)).transpose()
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -247,7 +261,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Bounded<'_, A> {
     }
 }
 
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Bounded<'_, A> {
+impl<'de, A: MapAccess<'de>, const IS_LIST: bool> MapAccess<'de> for Bounded<'_, A, IS_LIST> {
     type Error = Fault<A::Error>;
 
     fn next_key_seed<S>(&mut self, seed: S) -> Result<Option<S::Value>, Self::Error>
@@ -255,14 +269,15 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Bounded<'_, A> {
         S: DeserializeSeed<'de>,
     {
         let key = self.inner.next_key_seed(self.bounds.around(seed)).transpose();
-        key.map(|key| self.bounds.pay_for(key)).transpose()
+        key.map(|key| self.pay_for(key)).transpose()
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<S::Value, Self::Error> {
-        self.bounds.pay_for(self.inner.next_value_seed(self.bounds.around(seed)))
+        let value = self.inner.next_value_seed(self.bounds.around(seed));
+        self.pay_for(value)
     }
 
     fn size_hint(&self) -> Option<usize> {

@@ -8,7 +8,7 @@ use hibitset::BitSetLike;
 use shred::CastFrom;
 use turnstile_storages::{
     Index, Masked,
-    internal::{Filler, HeldPanic, WORD_BITS, indices},
+    internal::{Filler, HeldPanic, WORD_BITS, indices, ones},
 };
 
 use super::{Component, attachments::Attachments, reactions::MaybeReactions, tenancy::Tenancy};
@@ -131,22 +131,25 @@ impl<T: Component> MaskedStorage<T> {
         entities: &[Entity],
         mut make: impl FnMut(usize) -> T,
     ) {
-        let (word_of, mut position) = (|entity: &Entity| entity.id() as usize / WORD_BITS, 0);
-        let bit_of = |entity: &Entity| 1_usize << (entity.id() as usize % WORD_BITS);
-        for neighbours in entities.chunk_by(|a, b| word_of(a) == word_of(b)) {
-            let word = word_of(&neighbours[0]);
-            let bits = neighbours.iter().fold(0, |bits, entity| bits | bit_of(entity));
-            let mut vacant = bits & !self.rows.filled().layer0(word);
+        let mut start = 0;
+        while start < entities.len() {
+            let (word, bits) = first_neighbours(&entities[start..]);
+            let mut positions = start..start + bits.count_ones() as usize;
+            start = positions.end;
+            let vacant = bits & !self.rows.filled().layer0(word);
             // SAFETY: it is a local that borrows the storage, and nothing forgets it.
             let mut filler = unsafe { self.filler() };
             filler.begin_word(registry, word, vacant);
-            for entity in neighbours {
-                if vacant & bit_of(entity) != 0 {
-                    vacant ^= bit_of(entity);
-                    // SAFETY: its bit was given to `begin_word`, and has just left `vacant`.
-                    unsafe { filler.insert(*entity, make(position)) };
+            let next = || make(positions.next().unwrap_or_default());
+            // SAFETY: the bits were given to `begin_word`, and there is at least one.
+            if vacant == bits && unsafe { filler.rows.append(bits, next) } {
+                continue;
+            }
+            for (position, bit) in positions.zip(ones(bits)) {
+                if vacant >> bit & 1 == 1 {
+                    // SAFETY: the entity has this bit, which was given to `begin_word` and comes once.
+                    unsafe { filler.insert(entities[position], make(position)) };
                 }
-                position += 1;
             }
         }
     }
@@ -167,6 +170,20 @@ impl<T: Component> MaskedStorage<T> {
         // SAFETY: the contracts are the same.
         StorageFiller { rows: unsafe { Filler::new(&mut self.rows) }, tenancy: &mut self.tenancy }
     }
+}
+
+/// The word of the first entity, and its bit with those of all that follow it there in ascending order.
+#[inline]
+fn first_neighbours(entities: &[Entity]) -> (usize, usize) {
+    let (word, mut bits) = (entities[0].id() as usize / WORD_BITS, 0);
+    for index in entities.iter().map(|entity| entity.id() as usize) {
+        let bit = 1 << (index % WORD_BITS);
+        if index / WORD_BITS != word || bit <= bits {
+            break;
+        }
+        bits |= bit;
+    }
+    (word, bits)
 }
 
 pub struct StorageFiller<'a, T: Component> {

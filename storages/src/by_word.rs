@@ -129,9 +129,6 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         items: impl Iterator<Item = I>,
         mut write: impl FnMut(&mut T, I),
     ) {
-        if let Some(values) = self.word_slice_mut(word) {
-            return values.iter_mut().zip(items).for_each(|(value, item)| write(value, item));
-        }
         let bits = self.filled().layer0(word);
         for (bit, item) in ones(bits).zip(items) {
             if let Some(mut value) = self.get_filled_mut((word * WORD_BITS + bit) as Index) {

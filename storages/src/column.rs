@@ -64,6 +64,30 @@ impl<T> Column<T> {
         self.len += 1;
     }
 
+    /// Pushes `count` rows, or none if `make` panics.
+    #[inline]
+    pub(crate) fn push_all(&mut self, count: usize, mut make: impl FnMut() -> T) {
+        struct Unfinished<T>(NonNull<T>, usize);
+
+        impl<T> Drop for Unfinished<T> {
+            fn drop(&mut self) {
+                // SAFETY: so many rows have been written, and the column does not count them.
+                unsafe { NonNull::slice_from_raw_parts(self.0, self.1).drop_in_place() };
+            }
+        }
+
+        self.reserve_up_to(self.len.saturating_add(count));
+        // SAFETY: there is room for `count` more.
+        let mut written = Unfinished(unsafe { self.first().add(self.len) }, 0);
+        while written.1 < count {
+            // SAFETY: as above.
+            unsafe { written.0.add(written.1).write(make()) };
+            written.1 += 1;
+        }
+        std::mem::forget(written);
+        self.len += count;
+    }
+
     #[inline]
     pub(crate) fn pop(&mut self) -> Option<T> {
         self.len = self.len.checked_sub(1)?;
@@ -174,7 +198,10 @@ mod tests {
         (0..9).for_each(|_| column.push(counted.clone()));
         column.clear();
         (0..5).for_each(|_| column.push(counted.clone()));
-        assert_eq!(Rc::strong_count(&counted), 6);
+        let mut two = [counted.clone(), counted.clone()].into_iter();
+        let three = std::panic::AssertUnwindSafe(|| column.push_all(3, || two.next().unwrap()));
+        assert!(std::panic::catch_unwind(three).is_err());
+        assert_eq!((column.len(), Rc::strong_count(&counted)), (5, 6));
         drop(column);
         assert_eq!(Rc::strong_count(&counted), 1);
     }

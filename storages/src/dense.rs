@@ -196,6 +196,30 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
     }
 
     #[inline]
+    unsafe fn append(&mut self, span: Span, make: &mut impl FnMut() -> T, hook: Hook) -> bool {
+        let (Span { word, bits, .. }, len) = (span, self.rows.len());
+        let (first, count) = (word * WORD_BITS, bits.count_ones() as usize);
+        self.homes.reach(first);
+        if !self.homes.would_append(word, len) {
+            return false;
+        }
+        // Whatever can fail comes before the first change.
+        self.owners.reserve(count);
+        self.row_of.reserve(count, first + WORD_BITS, hook);
+        self.rows.push_all(count, make);
+        match bits {
+            usize::MAX => self.owners.extend(first as Index..(first + WORD_BITS) as Index),
+            _ => self.owners.extend(ones(bits).map(|bit| (first + bit) as Index)),
+        }
+        for (&index, row) in self.owners[len..].iter().zip(len as u32..) {
+            // SAFETY: the index was empty here, so it is in `row_of` too.
+            unsafe { self.row_of.insert(index, row) };
+        }
+        self.homes.append(word, bits);
+        true
+    }
+
+    #[inline]
     unsafe fn remove(&mut self, id: Index) -> T {
         self.homes.dismiss(id as usize);
         // SAFETY: `id` is filled, so there is a last row, both its owner and `id` are in `row_of`,

@@ -4,6 +4,8 @@ use hibitset::BitSetLike;
 
 use crate::mask::{WORD_BITS, add_word, ones};
 use crate::masked::check_limit;
+use crate::view::HOOK;
+use crate::walk::Span;
 use crate::{Index, Masked, UnprotectedStorage};
 
 /// A storage whose mask lags behind by up to one word.
@@ -46,6 +48,19 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
         unsafe { self.target.storage.insert(index, value) };
         self.filled |= 1 << (index as usize % WORD_BITS);
         self.target.set_owner(index, generation);
+    }
+
+    /// Puts a value at each of `bits`, in index order, if the storage can do that at once.
+    ///
+    /// # Safety
+    /// The latest `begin_word` was given `bits`, which are not 0, and none has been inserted since.
+    #[inline(always)]
+    pub unsafe fn append(&mut self, bits: usize, mut make: impl FnMut() -> T) -> bool {
+        let span = Span { word: self.word, bits, behind: 0 };
+        // SAFETY: `begin_word` has emptied the indices.
+        let is_done = unsafe { self.target.storage.append(span, &mut make, HOOK) };
+        self.filled |= if is_done { bits } else { 0 };
+        is_done
     }
 }
 

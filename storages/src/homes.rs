@@ -76,6 +76,10 @@ pub(crate) enum Order {
 
 /// A stray costs a join about as much as sorting this many small rows does.
 const STRAY_COST: usize = 16;
+/// How many times longer a sort is put off if the latest one gained little.
+const SCATTERED_PATIENCE: usize = 16;
+/// The same while many seats are vacant.
+const VACANCY_PATIENCE: usize = 8;
 
 #[inline(always)]
 fn split(index: usize) -> (usize, usize) {
@@ -124,6 +128,21 @@ impl Homes {
         home.strays |= bit;
         self.strays += 1;
         len
+    }
+
+    /// Whether members of `word` would get the seats that follow `len` rows.
+    #[inline(always)]
+    pub(crate) fn would_append(&self, word: usize, len: usize) -> bool {
+        let Home { seats, members, .. } = self.words[word];
+        len == self.end && seats | members == 0
+    }
+
+    /// [`admit`](Self::admit) for each of `bits`, where [`would_append`](Self::would_append) holds.
+    #[inline(always)]
+    pub(crate) fn append(&mut self, word: usize, bits: usize) {
+        self.words[word] = Home { first_row: self.end, seats: bits, members: bits, strays: 0 };
+        self.lasting += usize::from(word < self.last_word);
+        (self.end, self.last_word) = (self.end + bits.count_ones() as usize, word);
     }
 
     #[inline(always)]
@@ -210,10 +229,11 @@ impl Homes {
         let lasting = self.lasting.min(len / 16 + 1);
         self.lost_to_lasting += lasting * STRAY_COST;
         self.lost_to_vacancies += self.strays * STRAY_COST / 4;
-        let cost = (len * row_cost + self.words.len()) * if self.is_scattered { 16 } else { 1 };
+        let patience = if self.is_scattered { SCATTERED_PATIENCE } else { 1 };
+        let cost = (len * row_cost + self.words.len()) * patience;
         // Sorting takes vacant seats away, which would make strays of those who come to fill them.
         let is_good_time = self.strays * 2 <= self.lasting * 3;
-        self.lost_to_lasting >= cost * if is_good_time { 1 } else { 8 }
+        self.lost_to_lasting >= cost * if is_good_time { 1 } else { VACANCY_PATIENCE }
             || self.lost_to_vacancies >= cost
             || self.strays * 8 >= cost
     }

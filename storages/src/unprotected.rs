@@ -165,6 +165,14 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[doc(hidden)]
     const MAY_PUT_OFF: Option<Hook> = None;
 
+    /// Fills the span's indices from `make`, in index order, if it has a faster way than `insert`.
+    /// They are empty, and stay so if it says `false` or panics.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn append(&mut self, _: Span, _make: &mut impl FnMut() -> T, _: Hook) -> bool {
+        false
+    }
+
     /// `count` inserts are coming, at indices below `end`.
     #[doc(hidden)]
     fn reserve(&mut self, _count: usize, _end: usize, _: Hook) {}

@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use super::*;
 use crate::Masked;
+use crate::filler::Filler;
 
 type Rows = Masked<Box<Index>, DenseVecStorage<Box<Index>>>;
 
@@ -37,6 +38,7 @@ fn interleaved(kinds: Index, words_each: Index) -> Rows {
 
 #[test]
 fn homes_and_rows_agree_after_every_operation() {
+    let mut appended = 0;
     for seed in 0..12 {
         let (mut rng, mut rows) = (Rng::with_seed(seed), Rows::default());
         let (mut members, mut next) = (BTreeSet::new(), [0, 2 * WORD, 4 * WORD]);
@@ -49,6 +51,24 @@ fn homes_and_rows_agree_after_every_operation() {
                 }
                 1..4 if seed % 3 == 0 => {
                     rows.tidy();
+                    continue;
+                }
+                4..7 => {
+                    let (word, bits) =
+                        (rng.usize(..9), rng.usize(1..) | rng.choice([0, !0]).unwrap());
+                    let indices = || ones(bits).map(|bit| (word * WORD_BITS + bit) as Index);
+                    let mut values = indices().map(Box::new);
+                    // SAFETY: the filler is dropped at once, and was given the bits.
+                    let is_done = unsafe {
+                        let mut filler = Filler::new(&mut rows);
+                        filler.begin_word(word, bits);
+                        filler.append(bits, || values.next().unwrap())
+                    };
+                    appended += usize::from(is_done);
+                    indices().for_each(|it| {
+                        _ = if is_done { members.insert(it) } else { members.remove(&it) }
+                    });
+                    check(&rows, &members);
                     continue;
                 }
                 choice if u64::from(choice) < seed * 5 => rng.u32(..7 * WORD),
@@ -66,6 +86,7 @@ fn homes_and_rows_agree_after_every_operation() {
             check(&rows, &members);
         }
     }
+    assert!(appended > 0);
 }
 
 #[test]
