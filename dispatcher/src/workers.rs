@@ -23,7 +23,12 @@ pub struct Workers {
 impl Workers {
     /// Whether there are several. It starts no pool to find out.
     pub fn are_several(&self) -> bool {
-        !might_start_pool(self.pool.as_deref()) && pool_size(self.pool.as_deref()) > 1
+        !might_start_pool(self.pool.as_deref()) && self.count() > 1
+    }
+
+    /// How many there are. It may start rayon's global pool.
+    pub fn count(&self) -> usize {
+        pool_size(self.pool.as_deref())
     }
 
     /// Calls `job` once for each number below `count`. This thread does whatever no worker has come

@@ -5,7 +5,7 @@ use rayon::iter::{
     ParallelIterator,
     plumbing::{Folder, Reducer, UnindexedConsumer},
 };
-use turnstile_dispatcher::internal::without_systems;
+use turnstile_dispatcher::internal::{Workers, without_systems};
 use turnstile_storages::{
     Index,
     internal::{Cursor, Walk},
@@ -112,7 +112,7 @@ where
         let mut bounds = [0; MAX_LEAVES + 1];
         let bounds = split(&mask, &mut bounds);
         let has_workers =
-            bounds.len() > 2 && !cfg!(target_family = "wasm") && rayon::current_num_threads() > 1;
+            bounds.len() > 2 && !cfg!(target_family = "wasm") && Workers::default().count() > 1;
         without_systems(|| Leaves::<J> { mask, values, has_workers }.drive(bounds, consumer))
     }
 }

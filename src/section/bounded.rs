@@ -153,7 +153,7 @@ type Name = &'static str;
 
 macro_rules! pass_visitor_on {
     ($is_list:literal: $($method:ident($($argument:ident: $type:ty),*))*) => {$(
-        #[inline]
+        #[inline(always)]
         fn $method<V>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, Self::Error>
         where
             V: Visitor<'de>,

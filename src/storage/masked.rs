@@ -157,7 +157,11 @@ impl<T: Component> MaskedStorage<T> {
     #[inline(always)]
     pub(super) fn enter(&mut self, entities: &EntitiesRes, entity: Entity) {
         self.belong_to(entities);
-        self.tenancy.enter_word(&entities.registry, entity.id() as usize / WORD_BITS);
+        let word = entity.id() as usize / WORD_BITS;
+        // The insertion reads this word anyway, and one that has members has been entered.
+        if self.rows.mask().layer0(word) == 0 {
+            self.tenancy.enter_word(&entities.registry, word);
+        }
     }
 
     /// The same path as [`insert`](Self::insert), a word at a time. The storage belongs to the
@@ -176,6 +180,15 @@ impl<T: Component> MaskedStorage<T> {
 #[inline]
 fn first_neighbours(entities: &[Entity]) -> (usize, usize) {
     let (word, mut bits) = (entities[0].id() as usize / WORD_BITS, 0);
+    let is_full = |all: &[Entity; WORD_BITS]| {
+        let pairs = all.iter().zip((word * WORD_BITS) as Index..);
+        pairs.fold(0, |wrong, (entity, index)| wrong | (entity.id() ^ index)) == 0
+    };
+    if (entities[0].id() as usize).is_multiple_of(WORD_BITS)
+        && entities.first_chunk().is_some_and(is_full)
+    {
+        return (word, !0);
+    }
     for index in entities.iter().map(|entity| entity.id() as usize) {
         let bit = 1 << (index % WORD_BITS);
         if index / WORD_BITS != word || bit <= bits {

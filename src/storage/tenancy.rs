@@ -11,6 +11,8 @@ use crate::registry::{Chore, Registry, Reminders, TypeNumber};
 #[derive(Default)]
 pub(super) struct Tenancy {
     world: Weak<Reminders>,
+    /// Of `world`, which keeps it from being used again. It is quicker to compare.
+    address: usize,
     number: TypeNumber,
     /// The words for which the registry has noted this storage.
     words: BitSet,
@@ -20,12 +22,13 @@ pub(super) struct Tenancy {
 impl Tenancy {
     pub(super) fn new(registry: &Registry, number: TypeNumber) -> Self {
         let world = Arc::downgrade(&registry.reminders);
-        Self { world, number, words: BitSet::new(), has_asked_for_tidying: false }
+        let address = world.as_ptr().addr();
+        Self { world, address, number, words: BitSet::new(), has_asked_for_tidying: false }
     }
 
     #[inline(always)]
     pub(super) fn is_in(&self, registry: &Registry) -> bool {
-        self.world.as_ptr() == Arc::as_ptr(&registry.reminders)
+        self.address == Arc::as_ptr(&registry.reminders).addr()
     }
 
     pub(super) fn number(&self) -> TypeNumber {

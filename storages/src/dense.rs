@@ -211,9 +211,14 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
             usize::MAX => self.owners.extend(first as Index..(first + WORD_BITS) as Index),
             _ => self.owners.extend(ones(bits).map(|bit| (first + bit) as Index)),
         }
-        for (&index, row) in self.owners[len..].iter().zip(len as u32..) {
-            // SAFETY: the index was empty here, so it is in `row_of` too.
-            unsafe { self.row_of.insert(index, row) };
+        // SAFETY: the indices were empty here, so they are in `row_of` too, which reaches them all
+        // once it has the highest.
+        unsafe {
+            self.row_of.insert((first + bits.ilog2() as usize) as Index, 0);
+            let row_of = self.row_of.view();
+            for (&index, row) in self.owners[len..].iter().zip(len as u32..) {
+                row_of.row(index as usize).write(row);
+            }
         }
         self.homes.append(word, bits);
         true
