@@ -32,16 +32,29 @@ impl Deletion {
 
 impl Editor<'_> {
     /// Deletes the entities in order, up to the first that is not alive. Then their relations act.
-    #[inline]
     pub(crate) fn delete(&mut self, entities: &[Entity]) -> Deletion {
+        // A copy for the commonest case, in which the loops vanish.
+        match entities {
+            [_] => self.delete_by::<1>(entities),
+            _ => self.delete_by::<BATCH>(entities),
+        }
+    }
+
+    #[inline(always)]
+    fn delete_by<const N: usize>(&mut self, entities: &[Entity]) -> Deletion {
         let mut panic = HeldPanic::default();
         panic.persist(|| self.adopt_strangers());
         let living = self.entities();
-        let mut refusal = None;
-        let kill = |&&entity: &&Entity| living.kill(entity).map_err(|e| refusal = Some(e)).is_ok();
-        let deleted = entities.iter().take_while(kill).count();
+        let (mut deleted, mut refusal) = (0, None);
+        while deleted < entities.len() && refusal.is_none() {
+            refusal = living.kill(entities[deleted]).err();
+            deleted += usize::from(refusal.is_none());
+        }
         let has_relations = !living.registry.relations.is_empty();
-        self.erase(&entities[..deleted], &mut panic);
+        match N {
+            1 => self.erase_by::<1>(&entities[..deleted], &mut panic),
+            _ => self.erase(&entities[..deleted], &mut panic),
+        }
         if has_relations {
             self.cascade(&entities[..deleted], &mut panic);
         }
@@ -56,19 +69,25 @@ impl Editor<'_> {
         panic.resume();
     }
 
-    #[inline]
     pub(super) fn erase(&mut self, entities: &[Entity], panic: &mut HeldPanic) {
-        entities.chunks(BATCH).for_each(|batch| self.erase_batch(batch, panic));
+        self.erase_by::<BATCH>(entities, panic);
+    }
+
+    #[inline(always)]
+    fn erase_by<const N: usize>(&mut self, entities: &[Entity], panic: &mut HeldPanic) {
+        for batch in entities.chunks(N) {
+            self.erase_batch::<N>(batch, panic);
+        }
         if self.has_listeners != Some(false) {
             panic.catch(|| self.tell_listeners(entities));
         }
     }
 
     #[inline(always)]
-    fn erase_batch(&mut self, batch: &[Entity], panic: &mut HeldPanic) {
+    fn erase_batch<const N: usize>(&mut self, batch: &[Entity], panic: &mut HeldPanic) {
         for cell in 0..self.entities().registry.presence().width() {
             let presence = self.entities().registry.presence();
-            let (mut noted, mut of_any, mut of_all) = ([0; BATCH], 0, !0);
+            let (mut noted, mut of_any, mut of_all) = ([0; N], 0, !0);
             for (types, entity) in noted.iter_mut().zip(batch) {
                 *types = presence.cell(entity.id() as usize / WORD_BITS, cell);
                 (of_any, of_all) = (of_any | *types, of_all & *types);
@@ -76,10 +95,10 @@ impl Editor<'_> {
             for (number, bit) in Presence::types(cell, of_any) {
                 let Some(component) = self.entities().registry.component(number) else { continue };
                 let (mut some, mut count);
-                let concerned = if of_all & bit != 0 {
+                let concerned = if N == 1 || of_all & bit != 0 {
                     batch
                 } else {
-                    (some, count) = ([batch[0]; BATCH], 0);
+                    (some, count) = ([batch[0]; N], 0);
                     for (types, &entity) in noted.iter().zip(batch) {
                         some[count] = entity;
                         count += usize::from(types & bit != 0);

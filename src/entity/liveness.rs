@@ -170,7 +170,7 @@ impl Liveness {
     }
 
     /// Ends a living entity. Returns whether its index has a generation left.
-    #[inline]
+    #[inline(always)]
     pub(super) fn kill(&mut self, entity: Entity) -> bool {
         self.commit(entity);
         let (index, generation) = (entity.id(), entity.generation().id());

@@ -250,7 +250,7 @@ impl EntitiesRes {
     }
 
     /// Ends an entity. The caller then erases its components.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn kill(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
         self.check(entity, "delete")?;
         if self.liveness.kill(entity) {

@@ -92,7 +92,7 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     #[inline(always)]
-    fn drop_row(&mut self, id: Index) {
+    pub(super) fn drop_row(&mut self, id: Index) {
         self.rows.discard(id);
         self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
     }

@@ -100,13 +100,20 @@ impl<T: Component> MaskedStorage<T> {
     pub(super) fn erase_rows(&mut self, entities: &mut EntitiesRes, deleted: &[Entity]) {
         for entity in deleted {
             let word = entity.id() as usize / WORD_BITS;
-            if self.rows.filled().contains(entity.id()) {
-                self.drop(entity.id());
+            if self.rows.mask().contains(entity.id()) && self.reactions.is_none() {
+                self.drop_row(entity.id());
+            } else if self.rows.filled().contains(entity.id()) {
+                self.drop_seldom(entity.id());
             } else if self.rows.filled().layer0(word) == 0 {
                 // Not as soon as it is empty, or one entity that comes and goes would pay each time.
                 self.tenancy.leave_word(&mut entities.registry, word);
             }
         }
+    }
+
+    #[inline(never)]
+    fn drop_seldom(&mut self, index: Index) {
+        self.drop(index);
     }
 
     fn upkeep(editor: &mut Editor<'_>, upkeep: Upkeep, _: &ComponentType) -> bool {

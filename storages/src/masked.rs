@@ -139,7 +139,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     }
 
     /// Drops the value at `index`, enabled or not, and says whether there was one.
-    #[inline]
+    #[inline(always)]
     pub fn discard(&mut self, index: Index) -> bool {
         match self.vacate(index) {
             // SAFETY: the index was in the mask, and has left it.
