@@ -147,13 +147,18 @@ impl Liveness {
     }
 
     /// Commits a living entity, if it was not committed yet.
-    #[inline]
+    #[inline(always)]
     pub(super) fn commit(&mut self, entity: Entity) {
         if !self.is_committed(entity) {
-            self.uncommitted.remove(entity.id());
-            self.reserved.get_mut().map(|reserved| reserved.remove(entity.id()));
-            self.create(entity.id());
+            self.commit_index(entity.id());
         }
+    }
+
+    #[inline(never)]
+    fn commit_index(&mut self, index: Index) {
+        self.uncommitted.remove(index);
+        self.reserved.get_mut().map(|reserved| reserved.remove(index));
+        self.create(index);
     }
 
     /// Hides a living entity from joins, or shows it again.

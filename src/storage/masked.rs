@@ -156,12 +156,17 @@ impl<T: Component> MaskedStorage<T> {
 
     #[inline(always)]
     pub(super) fn enter(&mut self, entities: &EntitiesRes, entity: Entity) {
-        self.belong_to(entities);
         let word = entity.id() as usize / WORD_BITS;
         // The insertion reads this word anyway, and one that has members has been entered.
-        if self.rows.mask().layer0(word) == 0 {
-            self.tenancy.enter_word(&entities.registry, word);
+        if !self.tenancy.is_in(&entities.registry) || self.rows.mask().layer0(word) == 0 {
+            self.enter_word(entities, word);
         }
+    }
+
+    #[inline(never)]
+    fn enter_word(&mut self, entities: &EntitiesRes, word: usize) {
+        self.belong_to(entities);
+        self.tenancy.enter_word(&entities.registry, word);
     }
 
     /// The same path as [`insert`](Self::insert), a word at a time. The storage belongs to the

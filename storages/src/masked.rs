@@ -117,7 +117,8 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         None
     }
 
-    #[inline]
+    // Out of line, so that an insertion is small enough to join its caller's loop.
+    #[inline(never)]
     fn replace(&mut self, index: Index, value: T) -> T {
         self.set_enabled(index, true);
         self.wakes_disabled.remove(index);
