@@ -36,8 +36,8 @@ const COMMITTED: &str = "flushed";
 ///
 /// **Only a [flush](crate::Streaming::flush) makes anything last.** Cells that leave between flushes wait in
 /// a subfolder, which the next process ignores. So however a process ends, the next finds every cell as
-/// of one flush.
-#[derive(Clone, Debug)]
+/// of one flush. Dropping it with such cells logs a warning.
+#[derive(Debug)]
 pub struct FolderStore {
     folder: PathBuf,
     /// Otherwise, whatever is in [`UNCOMMITTED`] was left by an earlier store.
@@ -117,6 +117,18 @@ impl CellStore for FolderStore {
 
     fn commit(&mut self) -> io::Result<()> {
         self.commit_in_steps().map_err(naming(&self.folder))
+    }
+}
+
+impl Drop for FolderStore {
+    fn drop(&mut self) {
+        if self.has_uncommitted {
+            log::warn!(
+                "{}: cells were written since the last flush, and the next run will not see them. Call \
+                 `Streaming::flush` before shutting down",
+                self.folder.display()
+            );
+        }
     }
 }
 
