@@ -74,7 +74,8 @@ impl UdpClient {
             ) => (ErrorKind::ConnectionAborted, "has hung up"),
             Some(_) => (
                 ErrorKind::TimedOut,
-                "does not answer. Check that it runs there, and that the token is fresh and of its key",
+                "does not answer. Check that it runs there, that the token is fresh and of its key, and \
+                 that no client is connected under the same id",
             ),
         };
         Err(io::Error::new(kind, format!("the server at {server} {what}")))

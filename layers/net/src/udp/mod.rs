@@ -13,13 +13,16 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use renetcode::NETCODE_MAX_PACKET_BYTES;
+use renetcode::{NETCODE_MAX_PACKET_BYTES, NETCODE_MAX_PAYLOAD_BYTES};
 
 pub use self::{
     client::UdpClient,
     server::{UdpConfig, UdpServer},
     token::{ServerKey, Token},
 };
+use crate::limits::MAX_PACKET_BYTES;
+
+const _: () = assert!(MAX_PACKET_BYTES <= NETCODE_MAX_PAYLOAD_BYTES);
 
 fn wall_clock() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()

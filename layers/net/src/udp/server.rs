@@ -7,6 +7,7 @@ use std::{
 };
 
 use renetcode::{NetcodeServer, ServerAuthentication, ServerResult};
+use rustc_hash::FxHashSet;
 
 use super::{ServerKey, drain, token::PROTOCOL, transmit, wall_clock};
 use crate::{components::ClientId, server::Server};
@@ -62,11 +63,17 @@ pub struct UdpServer {
     socket: UdpSocket,
     address: SocketAddr,
     netcode: Box<NetcodeServer>,
+    /// The clients that may not know yet that they are connected. Only a keep-alive tells them, and
+    /// renetcode repeats that only while nothing else is sent.
+    unconfirmed: FxHashSet<u64>,
     updated: Instant,
 }
 
 impl UdpServer {
     /// Listens for clients that have a [token](ServerKey::token) of this key. Connections are encrypted.
+    ///
+    /// renetcode 2.0 uses each nonce of a handshake once more in that connection. So somebody on the path
+    /// may be able to forge the one packet to the client that has it.
     pub fn bind(config: UdpConfig, key: &ServerKey) -> io::Result<Self> {
         if config.public_address.unwrap_or(config.address).ip().is_unspecified() {
             let message =
@@ -101,7 +108,8 @@ impl UdpServer {
             public_addresses: vec![address],
             authentication,
         }));
-        Ok(Self { socket, address, netcode, updated: Instant::now() })
+        let unconfirmed = FxHashSet::default();
+        Ok(Self { socket, address, netcode, unconfirmed, updated: Instant::now() })
     }
 
     /// The address for clients, and for their tokens.
@@ -114,40 +122,50 @@ impl UdpServer {
     /// # Errors
     /// Only if the socket itself fails.
     pub fn receive(&mut self, server: &mut Server) -> io::Result<()> {
-        let (Self { socket, netcode, updated, .. }, now) = (self, Instant::now());
+        let (Self { socket, netcode, unconfirmed, updated, .. }, now) = (self, Instant::now());
         netcode.update(now - std::mem::replace(updated, now));
         for id in netcode.clients_id() {
             let result = match server.is_in_touch(ClientId(id)) {
                 true => netcode.update_client(id),
                 false => netcode.disconnect(id),
             };
-            act(result, socket, server);
+            act(result, socket, unconfirmed, server);
         }
         drain(socket, DATAGRAMS_PER_RECEIVE, |from, datagram| {
-            act(netcode.process_packet(from, datagram), socket, server);
+            act(netcode.process_packet(from, datagram), socket, unconfirmed, server);
         })
     }
 
     /// Sends one of the packets that [`Server::send`] emits.
     pub fn send(&mut self, client: ClientId, packet: &[u8]) {
-        if let Ok((to, datagram)) = self.netcode.generate_payload_packet(client.0, packet) {
+        if !self.unconfirmed.contains(&client.0)
+            && let Ok((to, datagram)) = self.netcode.generate_payload_packet(client.0, packet)
+        {
             transmit(&self.socket, datagram, to);
         }
     }
 }
 
-fn act(result: ServerResult<'_, '_>, socket: &UdpSocket, server: &mut Server) {
+fn act(
+    result: ServerResult<'_, '_>,
+    socket: &UdpSocket,
+    unconfirmed: &mut FxHashSet<u64>,
+    server: &mut Server,
+) {
     match result {
         ServerResult::None => {}
         ServerResult::PacketToSend { addr, payload } => transmit(socket, payload, addr),
         ServerResult::Payload { client_id, payload } => {
-            server.receive(ClientId(client_id), payload)
+            unconfirmed.remove(&client_id);
+            server.receive(ClientId(client_id), payload);
         }
         ServerResult::ClientConnected { client_id, addr, payload, .. } => {
+            unconfirmed.insert(client_id);
             server.connect(ClientId(client_id));
             transmit(socket, payload, addr);
         }
         ServerResult::ClientDisconnected { client_id, addr, payload } => {
+            unconfirmed.remove(&client_id);
             server.disconnect(ClientId(client_id), "the client has hung up, or fallen silent");
             payload.into_iter().for_each(|payload| transmit(socket, payload, addr));
         }

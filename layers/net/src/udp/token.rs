@@ -35,6 +35,9 @@ impl ServerKey {
     }
 
     /// A token that lets one client into the server at this address, within five minutes.
+    ///
+    /// Make a new one for each connection. It is not answered while a client with that id is connected, as
+    /// one that has crashed is for 10 seconds.
     pub fn token(&self, client: ClientId, server: SocketAddr) -> Token {
         let (now, servers) = (wall_clock(), vec![server]);
         let token = ConnectToken::generate(

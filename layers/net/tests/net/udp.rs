@@ -1,11 +1,14 @@
 //! Real sockets, on loopback.
 
-use std::{net::UdpSocket, thread::sleep, time::Duration};
+use std::{mem::replace, net::UdpSocket, thread::sleep, time::Duration};
 
 use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
 use crate::support::*;
+
+/// In the netcode protocol, the low bits of a datagram's first byte are its kind.
+const KEEP_ALIVE: u8 = 4;
 
 #[test]
 fn only_a_client_with_a_token_gets_the_world() {
@@ -28,11 +31,16 @@ fn only_a_client_with_a_token_gets_the_world() {
     let mut client = Client::new(&mut seen, ClientConfig::default());
     let mut stranger = UdpClient::connect_unsecured(inner).unwrap();
     let (mut client_address, mut buffer, mut notices) = (None, [0; 2000], Vec::new());
+    let mut has_lost_one = false;
     for _ in 0..20_000 {
         while let Ok((len, from)) = relay.recv_from(&mut buffer) {
             assert!(len <= 1200 && buffer[..len].windows(6).all(|it| it != b"NAME\x01\0"));
             let to = if from == inner { client_address.unwrap() } else { inner };
             client_address = client_address.or(Some(from));
+            // The packet that tells the client that it is connected is lost.
+            if from == inner && buffer[0] & 0xf == KEEP_ALIVE && !replace(&mut has_lost_one, true) {
+                continue;
+            }
             relay.send_to(&buffer[..len], to).unwrap();
             // Damaged copies, with every length of sequence number, must be ignored.
             for prefix in (0..16).map(|length| length << 4 | 5).filter(|_| notices.len() == 1) {
@@ -59,7 +67,7 @@ fn only_a_client_with_a_token_gets_the_world() {
         (seen.read_storage::<Name>().count(), notices),
         (500, vec![Notice::Joined(ClientId(7))])
     );
-    assert!(!stranger.is_connected());
+    assert!(has_lost_one && !stranger.is_connected());
 }
 
 #[test]
