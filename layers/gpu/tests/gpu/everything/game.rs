@@ -169,7 +169,7 @@ pub fn server_phases() -> DriverBuilder {
         wander.run_if(in_state(Time::Day)),
         feed.run_if(in_state(Time::Day)),
         graze,
-        hunt.run_if(in_state(Time::Night)),
+        hunt,
     );
     let reach = reach_out.run_if(in_state(Time::Day));
     Driver::builder()
@@ -209,7 +209,8 @@ fn keep_time(mut tally: Write<Tally>, mut commands: Commands) {
 
 /// Server and clients both run it.
 fn walk(
-    (entities, inputs, time): (Entities, Read<Inputs<Steer>>, Option<Read<State<Time>>>),
+    (entities, inputs): (Entities, Read<Inputs<Steer>>),
+    time: Option<Read<State<Time>>>,
     (owners, mut kinds): (ReadStorage<Owner>, WriteStorage<Kind>),
     mut places: WriteStorage<Place>,
     mut commands: Commands,
@@ -326,11 +327,13 @@ fn loose_the_wolf(
 
 fn hunt(
     (entities, ids): (Entities, ReadStorage<PersistentId>),
-    (sheep, mut tally): (ReadStorage<Sheep>, Write<Tally>),
+    (sheep, kinds): (ReadStorage<Sheep>, ReadStorage<Kind>),
+    mut tally: Write<Tally>,
     mut commands: Commands,
 ) {
+    let has_come = kinds.join().any(|&it| it == Kind::Wolf);
     let last = (&entities, &ids, &sheep).join().max_by_key(|it| it.1);
-    if let Some((victim, ..)) = last.filter(|_| tally.frames % 40 == 35) {
+    if let Some((victim, ..)) = last.filter(|_| has_come && tally.frames % 10 == 5) {
         tally.eaten += 1;
         commands.delete(victim);
     }

@@ -154,7 +154,8 @@ impl Match {
     fn assert_everything_happened(&self, road: &Census) {
         let Tally { frames, grown, taken, eaten, carried, dogs_home } = road.resources.1;
         assert_eq!(frames, LAST_FRAME);
-        assert!(![grown, taken, eaten, carried, dogs_home].contains(&0), "{:?}", road.resources);
+        assert_eq!(eaten, LAST_FRAME / 40, "the wolf comes for each night, and only then");
+        assert!(![grown, taken, carried, dogs_home].contains(&0), "{:?}", road.resources);
         assert!(self.rollbacks > 0 && self.loads > 0);
         let shorn = Vec::from_iter(road.records.iter().filter(|it| it.1.keeper.is_some()));
         assert!(shorn.len() > 10 && shorn.iter().all(|it| it.1.keeper != Some(None)));
