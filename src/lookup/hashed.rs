@@ -25,7 +25,7 @@ table_of_members!(HashTable: Eq + Hash);
 pub struct HashIndex<'a, K>(Current<'a, HashTable<K>>);
 
 impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
-    /// The enabled components, by a [`IndexKey`] of theirs.
+    /// The enabled components, by an [`IndexKey`] of theirs.
     ///
     /// The first call builds a table, which stays with the storage. Each later one brings it up to
     /// date, in time that follows the changes. So call it once, ahead of a loop of lookups.
