@@ -115,6 +115,7 @@ impl EntitiesRes {
     }
 
     /// Whether the entity is alive and [dormant](crate::WorldOps::set_dormant).
+    #[inline]
     pub fn is_dormant(&self, e: Entity) -> bool {
         self.dormant().contains(e.id()) && self.is_alive(e)
     }

@@ -114,14 +114,14 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     ///
     /// # Errors
     /// If the entity is not alive.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, e: Entity, v: T) -> InsertResult<T> {
         self.entities.check(e, "insert component for entity")?;
         Ok(self.data.insert(&self.entities, e, v))
     }
 
     /// Takes the entity's component out, even if it is disabled.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, e: Entity) -> Option<T> {
         if self.entities.is_alive(e) { self.data.remove(e.id()) } else { None }
     }

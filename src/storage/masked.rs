@@ -67,12 +67,16 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     /// Takes out the component at an index.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, id: Index) -> Option<T> {
-        if self.reactions.is_some() {
-            return self.after_telling(id, Self::remove_row);
+        // A value that some branch gets from a call goes through memory in all of them, and the
+        // load stalls. So the row is taken out here, whether or not there are hooks.
+        let panic = self.reactions.is_some().then(|| self.tell_of_removal(id));
+        let old = self.remove_row(id);
+        if let Some(panic) = panic {
+            panic.resume();
         }
-        self.remove_row(id)
+        old
     }
 
     #[inline(always)]
@@ -86,7 +90,7 @@ impl<T: Component> MaskedStorage<T> {
     #[inline]
     pub fn drop(&mut self, id: Index) {
         if self.reactions.is_some() {
-            return self.after_telling(id, Self::drop_row);
+            return self.tell_and_drop(id);
         }
         self.drop_row(id);
     }
@@ -98,15 +102,14 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     #[inline(never)]
-    fn after_telling<R>(&mut self, id: Index, take_out: impl FnOnce(&mut Self, Index) -> R) -> R {
+    fn tell_and_drop(&mut self, id: Index) {
         let panic = self.tell_of_removal(id);
-        let taken = take_out(self, id);
+        self.drop_row(id);
         panic.resume();
-        taken
     }
 
     /// Gives a component to an entity that is alive among `entities`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(&mut self, entities: &EntitiesRes, entity: Entity, value: T) -> Option<T> {
         self.enter(entities, entity);
         if self.is_inert_for(entities, entity) {

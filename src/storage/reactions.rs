@@ -165,7 +165,7 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     /// Tells of a removal that the caller is about to make, whether or not a hook panics.
-    #[inline]
+    #[inline(never)]
     pub(super) fn tell_of_removal(&mut self, index: Index) -> HeldPanic {
         let (Some(reactions), Some(old)) = (&mut *self.reactions, self.rows.get_filled(index))
         else {

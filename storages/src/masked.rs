@@ -104,7 +104,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     ///
     /// # Panics
     /// If `index` is more than a mask can hold.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, index: Index, value: T) -> Option<T> {
         if self.filled().contains(index) {
             return Some(self.replace(index, value));
@@ -129,7 +129,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     }
 
     /// Takes out the value at `index`, enabled or not.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, index: Index) -> Option<T> {
         match self.vacate(index)? {
             // SAFETY: the index was in the mask, and has left it.
