@@ -102,7 +102,7 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     #[inline(never)]
-    fn tell_and_drop(&mut self, id: Index) {
+    pub(super) fn tell_and_drop(&mut self, id: Index) {
         let panic = self.tell_of_removal(id);
         self.drop_row(id);
         panic.resume();

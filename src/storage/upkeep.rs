@@ -103,17 +103,12 @@ impl<T: Component> MaskedStorage<T> {
             if self.rows.mask().contains(entity.id()) && self.reactions.is_none() {
                 self.drop_row(entity.id());
             } else if self.rows.filled().contains(entity.id()) {
-                self.drop_seldom(entity.id());
+                self.tell_and_drop(entity.id());
             } else if self.rows.filled().layer0(word) == 0 {
                 // Not as soon as it is empty, or one entity that comes and goes would pay each time.
                 self.tenancy.leave_word(&mut entities.registry, word);
             }
         }
-    }
-
-    #[inline(never)]
-    fn drop_seldom(&mut self, index: Index) {
-        self.drop(index);
     }
 
     fn upkeep(editor: &mut Editor<'_>, upkeep: Upkeep, _: &ComponentType) -> bool {
