@@ -111,7 +111,8 @@ fn explain_conflict(
         );
     }
     let remedy = remedy.unwrap_or(
-        "Order them with `.before`, `.after` or `.chain()`, or allow the pair with `.ambiguous_with`",
+        "Call `.in_order()` on a tuple that holds both, order them with `.before` or `.after`, or \
+         allow the pair with `.ambiguous_with`",
     );
     write!(
         f,
@@ -139,8 +140,8 @@ impl fmt::Display for BuildError {
             }
             Self::Cycle { systems } => write!(
                 f,
-                "the declared order has a cycle: {} -> {}. Remove one of these `before`, `after` or \
-                 `chain` links, or the `order` that made it",
+                "the declared order has a cycle: {} -> {}. Remove one of these `before`, `after`, \
+                 `in_order` or `chain` links, or the `order` that made it",
                 list(systems, " -> "),
                 list(&systems[..systems.len().min(1)], "")
             ),

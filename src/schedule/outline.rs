@@ -130,6 +130,10 @@ impl Outline {
             self.end_workload(stage, &workload.name, start);
         }
 
+        if systems.is_in_order {
+            (start + 1..self.nodes.len()).for_each(|n| self.nodes[n].links.push((n - 1, None)));
+        }
+
         let nodes = start..self.nodes.len();
         let item = Item { stage, nodes, first_member, workload: systems.workload };
         self.labelled.extend(systems.labels.into_iter().map(|label| (label, item.clone())));

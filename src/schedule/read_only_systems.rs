@@ -11,7 +11,7 @@ use crate::system::{Outcome, ReadOnlyFn};
 pub struct ReadOnlySystems(pub(super) Systems);
 
 /// Lets read-only systems be ordered, labelled and given conditions, and still be known as read-only:
-/// `read_only(draw).after(cull)`, or `read_only((cull, draw)).chain()`.
+/// `read_only(draw).after(cull)`, or `read_only((cull, draw)).in_order()`.
 pub fn read_only<Marker>(systems: impl IntoReadOnlySystems<Marker>) -> ReadOnlySystems {
     systems.into_read_only_systems()
 }
@@ -25,6 +25,11 @@ impl ReadOnlySystems {
     /// As [`IntoSystems::after`].
     pub fn after<M>(self, other: impl IntoLabel<M>) -> Self {
         Self(self.0.after(other))
+    }
+
+    /// As [`IntoSystems::in_order`].
+    pub fn in_order(self) -> Self {
+        Self(self.0.in_order())
     }
 
     /// As [`IntoSystems::chain`].

@@ -56,6 +56,7 @@ pub struct Systems {
     pub(super) leaf: Option<Leaf>,
     pub(super) members: Vec<Systems>,
     pub(super) is_chain: bool,
+    pub(super) is_in_order: bool,
     pub(super) is_on_calling_thread: bool,
     pub(super) workload: Option<Key>,
     pub(super) labels: Vec<Key>,
@@ -108,7 +109,39 @@ pub trait IntoSystems<Marker>: Sized {
         configure(self, |systems| systems.after.push(other.into_key()))
     }
 
-    /// Runs the members of this tuple or workload one after the other, as written.
+    /// Runs systems that conflict in the order in which they are written, and lets the others overlap.
+    ///
+    /// The frame computes what it would if they all ran one after the other. This covers the systems
+    /// of nested tuples and workloads too. Two systems that take [`Entities`](crate::Entities) count
+    /// as conflicting here, since the later one must see what the earlier one creates.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// fn earn(mut gold: Write<u32>) {
+    ///     *gold += 10;
+    /// }
+    ///
+    /// fn age(mut days: Write<u64>) {
+    ///     *days += 1;
+    /// }
+    ///
+    /// fn tax(mut gold: Write<u32>) {
+    ///     *gold /= 2;
+    /// }
+    ///
+    /// // `tax` waits for `earn`, and `age` may run beside either.
+    /// let mut schedule = Schedule::builder().add(Stage::Update, (earn, age, tax).in_order()).build()?;
+    /// let mut world = World::new();
+    /// schedule.run(&mut world)?;
+    /// assert_eq!(*world.fetch::<u32>(), 5);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    fn in_order(self) -> Systems {
+        configure(self, |systems| systems.is_in_order = true)
+    }
+
+    /// Runs the members of this tuple or workload one after the other, as written, even if they share
+    /// no data. It is for effects outside the world: otherwise use [`in_order`](Self::in_order).
     fn chain(self) -> Systems {
         configure(self, |systems| systems.is_chain = true)
     }

@@ -8,6 +8,7 @@ mod dispatcher;
 mod events;
 mod faults;
 mod groups;
+mod in_order;
 mod insight;
 mod joins;
 #[cfg(feature = "parallel")]
