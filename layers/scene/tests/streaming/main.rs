@@ -1,6 +1,7 @@
 //! Streaming, as a game uses it.
 
 mod faults;
+mod fixtures;
 mod flights;
 mod kills;
 mod references;
