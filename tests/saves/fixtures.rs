@@ -1,6 +1,10 @@
 //! Files that an earlier build wrote, and that every later one must open. Never write them anew: a
 //! new format gets new files beside them.
 
+mod camp;
+#[cfg(feature = "uuid_entity")]
+mod squad;
+
 use std::{fs, path::PathBuf};
 
 use turnstile_ecs::WorldOps;
