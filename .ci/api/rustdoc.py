@@ -58,16 +58,16 @@ class Crates:
         return crate, crate["index"].get(str(id))
 
     def children(self, crate, module):
-        """For each name in a module: it, what `resolve` gives, and the item or `use` that binds it."""
+        """For each name in a module: it, and what `resolve` gives."""
         for id in module["inner"]["module"]["items"] if module else []:
             item = crate["index"][str(id)]
             kind, body = kind_of(item)
             if kind == "extern_crate":
                 root = self.crates.get(body["name"])
-                yield item["name"], root, root and root["index"][str(root["root"])], item
+                yield item["name"], root, root and root["index"][str(root["root"])]
             elif kind == "use" and body["is_glob"]:
                 yield from self.children(*self.resolve(crate, body["id"]))
             elif kind == "use":
-                yield body["name"], *self.resolve(crate, body["id"]), item
+                yield body["name"], *self.resolve(crate, body["id"])
             elif item["name"]:
-                yield item["name"], crate, item, item
+                yield item["name"], crate, item
