@@ -7,6 +7,7 @@
         feature = "joins",
         feature = "many-types",
         feature = "saving",
+        feature = "specs-game",
         feature = "structure",
         feature = "systems"
     )),

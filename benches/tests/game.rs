@@ -1,14 +1,13 @@
-//! The four ports of the game must do the same work, or their times mean nothing.
+//! The ports of a game must do the same work, or their times mean nothing.
 
-use bench_kit::Game;
-use bench_peers::{bevy::game::Battle as OnBevy, specs_api::game::Battle as OnSpecs};
-use turnstile_benches::{
-    own_api::game::Battle as OnTurnstile, specs_api::game::Battle as OnCompat,
-};
+use bench_kit::{Game, work::Title};
+use bench_peers::{bevy, hecs, specs_api::game::Battle as OnSpecs};
+use turnstile_benches::{own_api, specs_api::game::Battle as OnCompat};
 
-const ENTITIES: usize = 2_000;
+const TITLES: [Title; 2] = [Title::Battle, Title::Meadow];
+const SIZES: [usize; 2] = [300, 2_000];
 
-/// A census after every 25 frames, for long enough that most soldiers fall.
+/// A census after every 25 frames, for long enough that most soldiers and bees are replaced.
 fn history(mut game: impl Game) -> Vec<(usize, u64)> {
     let mut period = || {
         (0..25).for_each(|_| game.frame());
@@ -19,26 +18,37 @@ fn history(mut game: impl Game) -> Vec<(usize, u64)> {
 
 #[test]
 fn every_port_plays_the_same_game() {
-    let expected = history(OnSpecs::new(ENTITIES, false));
-    assert_eq!(history(OnSpecs::new(ENTITIES, true)), expected, "specs, parallel");
-    for parallel in [false, true] {
-        assert_eq!(
-            history(OnBevy::new(ENTITIES, parallel)),
-            expected,
-            "bevy, parallel: {parallel}"
-        );
-        assert_eq!(
-            history(OnCompat::new(ENTITIES, parallel)),
-            expected,
-            "compat, parallel: {parallel}"
-        );
+    for title in TITLES {
+        for size in SIZES {
+            let expected = history(own_api::games::new(title, size));
+            assert_eq!(history(hecs::games::new(title, size)), expected, "{title:?} on hecs");
+            for parallel in [false, true] {
+                let on_bevy = history(bevy::games::new(title, size, parallel));
+                assert_eq!(on_bevy, expected, "{title:?} on bevy, parallel: {parallel}");
+            }
+        }
     }
-    assert_eq!(history(OnTurnstile::new(ENTITIES)), expected, "Turnstile");
 }
 
 #[test]
-fn the_settled_game_keeps_its_nominal_size() {
-    for (entities, _) in history(OnSpecs::new(ENTITIES, false).settled()) {
-        assert!(entities.abs_diff(ENTITIES) < ENTITIES / 20, "{entities} entities");
+fn the_specs_api_plays_the_same_battle() {
+    for size in SIZES {
+        let expected = history(own_api::games::new(Title::Battle, size));
+        for parallel in [false, true] {
+            assert_eq!(history(OnSpecs::new(size, parallel)), expected, "specs, {parallel}");
+            assert_eq!(history(OnCompat::new(size, parallel)), expected, "compat, {parallel}");
+        }
+    }
+}
+
+#[test]
+fn a_settled_game_keeps_its_nominal_size() {
+    for title in TITLES {
+        // Chance moves a small world further.
+        for (size, margin) in SIZES.into_iter().zip([30, 100]) {
+            for (entities, _) in history(own_api::games::new(title, size).settled()) {
+                assert!(entities.abs_diff(size) < margin, "{title:?} has {entities} of {size}");
+            }
+        }
     }
 }

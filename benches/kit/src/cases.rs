@@ -2,8 +2,7 @@
 
 use crate::{
     Library::{
-        self, Bevy, Compat, Hecs, Legion, Parry, Reference, ReleasedReference, Rstar, Shipyard,
-        Specs, Turnstile, Twin,
+        self, Bevy, Compat, Hecs, Legion, Parry, Reference, Rstar, Shipyard, Specs, Turnstile, Twin,
     },
     case::{Case, Goal, Metric, Slice, Target},
     net::{Match, Side},
@@ -11,7 +10,7 @@ use crate::{
     scene::{self, Layout, Scatter, Search, Task},
     work::{
         Delivery, Dirty, Executor, Feature, Hasher, Join, Moving, Prefab, Reactor, Sending, Shape,
-        SpecsOnly, Storage, Style, Tree, Work, Written,
+        SpecsOnly, Storage, Style, Title, Tree, Work, Written,
     },
 };
 
@@ -48,14 +47,15 @@ pub fn all() -> Vec<Case> {
         specs_only,
         replication,
         tickets,
-        game,
+        games,
+        specs_game,
         sizes,
     ];
     families.into_iter().flat_map(|family| family()).collect()
 }
 
 fn controls() -> Vec<Case> {
-    let game = Work::Game(100_000, Executor::Either);
+    let game = Work::Game(Title::Battle, 100_000, Executor::Either);
     [
         (Case::new("control/join", Work::Join(Join::two_terms(Population::pairs(20_000)))), Compat),
         (Case::new("control/spawn", Work::SpawnDelete), Turnstile),
@@ -362,32 +362,51 @@ fn game_frames(entities: usize) -> Slice {
         // One frame passes more data than a cache holds, so there is nothing to warm.
         MILLION.. => Slice::Counted { warm_up: 0, timed: 1 },
         100_000.. => Slice::Counted { warm_up: 1, timed: 2 },
+        3_000.. => Slice::Counted { warm_up: 8, timed: 32 },
         _ => Slice::Counted { warm_up: 16, timed: 64 },
     }
 }
 
-fn game() -> Vec<Case> {
+fn games() -> Vec<Case> {
+    const RIVALS: &[Library] = &[Bevy, Hecs];
     let mut cases = Vec::new();
-    for (size, count) in [("1k", 1_000), ("100k", 100_000), ("1m", MILLION)] {
-        for (suffix, threads, executor) in
-            [("1-thread", 1, Executor::Sequential), ("2-threads", 2, Executor::Either)]
+    for (name, title) in [("battle", Title::Battle), ("meadow", Title::Meadow)] {
+        for (size, count, target) in
+            [("300", 300, 0.8), ("3k", 3_000, 0.7), ("100k", 100_000, 0.65), ("1m", MILLION, 0.65)]
         {
-            let case = Case::new(format!("game/{size}-{suffix}"), Work::Game(count, executor))
-                .on_threads(threads)
+            let work = Work::Game(title, count, Executor::Sequential);
+            let case = Case::new(format!("game/{name}-{size}"), work)
+                .on_threads(1)
                 .sliced(game_frames(count))
-                .goal(Compat, &[Specs], 0.5)
-                .goal(Turnstile, &[Bevy], 0.9);
+                .goal(Turnstile, RIVALS, target);
             cases.push(match count {
-                MILLION => case.memory_goal(Turnstile, &[Bevy], 1.0),
+                MILLION => case.memory_goal(Turnstile, RIVALS, 1.0),
                 _ => case,
             });
         }
+        let on_two = |suffix, work| {
+            let case = Case::new(format!("game/{name}-100k-{suffix}"), work);
+            case.on_threads(2).sliced(game_frames(100_000))
+        };
+        let beside_itself = on_two("second-core", Work::GameBesideOneThread(title, 100_000));
+        let beside_peers = on_two("2-threads", Work::Game(title, 100_000, Executor::Either));
+        cases.push(beside_itself.goal(Turnstile, &[Reference], 0.7));
+        cases.push(beside_peers.goal(Turnstile, RIVALS, None));
     }
-    let second_core = Case::new("game/100k-second-core", Work::GameBesideOneThread(100_000))
-        .on_threads(2)
-        .sliced(game_frames(100_000))
-        .goal(Turnstile, &[Reference, ReleasedReference], 0.65);
-    cases.push(second_core);
+    cases
+}
+
+fn specs_game() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (size, count) in [("1k", 1_000), ("100k", 100_000), ("1m", MILLION)] {
+        for (suffix, threads, executor) in
+            [("1-thread", 1, Executor::Sequential), ("2-threads", 2, Executor::Parallel)]
+        {
+            let work = Work::SpecsGame(count, executor);
+            let case = Case::new(format!("game/specs-{size}-{suffix}"), work).on_threads(threads);
+            cases.push(case.sliced(game_frames(count)).goal(Compat, &[Specs], 0.5));
+        }
+    }
     cases
 }
 

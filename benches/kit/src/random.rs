@@ -11,6 +11,18 @@ pub fn hash(a: u64, b: u64) -> u64 {
     x ^ (x >> 32)
 }
 
+/// A number below `sides`.
+#[inline]
+pub fn roll(seed: u64, salt: u64, sides: u32) -> u32 {
+    (hash(seed, salt) % u64::from(sides)) as u32
+}
+
+/// A number from 0 up to 1.
+#[inline]
+pub fn fraction(seed: u64, salt: u64) -> f32 {
+    roll(seed, salt, 1 << 16) as f32 / 65536.0
+}
+
 /// A stream that is the same in every process.
 #[derive(Default)]
 pub struct Random(u64);

@@ -56,12 +56,14 @@ pub enum Work {
     Specs(SpecsOnly, usize),
     /// Draw, use and return an uncontended ticket for one storage.
     Ticket,
-    /// A frame of the game, with about so many entities.
-    Game(usize, Executor),
-    /// The same with one of Turnstile's features on, beside the frame with it off.
-    GameWith(Feature, usize),
+    /// A frame of a game, with about so many entities.
+    Game(Title, usize, Executor),
     /// The same on the global pool, beside the frame on one thread.
-    GameBesideOneThread(usize),
+    GameBesideOneThread(Title, usize),
+    /// A frame of the battle with one of Turnstile's features on, beside the frame with it off.
+    GameWith(Feature, usize),
+    /// A frame of the battle on the specs API.
+    SpecsGame(usize, Executor),
     /// A frame of [`propagate`](crate::gameplay::transforms::propagate).
     Propagate(Tree, Moving),
     /// Spawn a tree of [`BATCH`] nodes, then delete its root.
@@ -86,6 +88,13 @@ pub enum Work {
     Mirror(Dirty),
     /// Spatial queries.
     Scene(scene::Layout, scene::Task),
+}
+
+/// Which game is played.
+#[derive(Clone, Copy, Debug)]
+pub enum Title {
+    Battle,
+    Meadow,
 }
 
 /// The rows that have changed before a flush.

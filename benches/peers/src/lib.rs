@@ -9,7 +9,7 @@ mod column;
 #[cfg(feature = "ggrs")]
 mod ggrs;
 mod hash_map;
-mod hecs;
+pub mod hecs;
 mod legion;
 #[cfg(feature = "replicon")]
 mod replicon;

@@ -5,7 +5,7 @@
 
 mod columns;
 mod entities;
-#[cfg(feature = "game")]
+#[cfg(feature = "specs-game")]
 pub mod game;
 mod joins;
 #[cfg(feature = "saving")]
@@ -63,8 +63,8 @@ pub(crate) fn enter(work: Work, library: Library, name: &str) -> Vec<Entry> {
         Work::Specs(SpecsOnly::Save, count) => Box::new(move || saving::save(count)),
         #[cfg(feature = "saving")]
         Work::Specs(SpecsOnly::Load, count) => Box::new(move || saving::load(count)),
-        #[cfg(feature = "game")]
-        Work::Game(count, executor) => {
+        #[cfg(feature = "specs-game")]
+        Work::SpecsGame(count, executor) => {
             Box::new(move || game::Battle::new(count, executor != Executor::Sequential).routine())
         }
         _ => return Vec::new(),

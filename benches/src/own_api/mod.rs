@@ -6,7 +6,7 @@ mod entities;
 mod events;
 mod frame;
 #[cfg(feature = "game")]
-pub mod game;
+pub mod games;
 mod joins;
 mod systems;
 #[cfg(feature = "unreleased")]
@@ -75,16 +75,12 @@ fn released_api(work: Work) -> Vec<Entry> {
             Reference.entry("parking_lot", systems::lock),
         ],
         #[cfg(feature = "game")]
-        Work::Game(count, _) => only(move || game::Battle::new(count).routine()),
+        Work::Game(title, count, _) => only(move || games::new(title, count).routine()),
         #[cfg(feature = "game")]
-        Work::GameWith(feature, count) => vec![
-            Turnstile.entry("turnstile", move || game::features::frame(feature, count, true)),
-            Reference
-                .entry("turnstile-plain", move || game::features::frame(feature, count, false)),
-        ],
+        Work::GameWith(feature, count) => games::features::enter(feature, count),
         #[cfg(feature = "game")]
-        Work::GameBesideOneThread(count) => {
-            let build = move || game::Battle::new(count).routine();
+        Work::GameBesideOneThread(title, count) => {
+            let build = move || games::new(title, count).routine();
             vec![
                 Turnstile.entry("turnstile", build),
                 Reference.entry("turnstile-1-thread", move || Routine::on_one_thread(build)),

@@ -1,7 +1,7 @@
 //! bevy_ecs.
 
 mod entities;
-pub mod game;
+pub mod games;
 mod hierarchy;
 mod reactions;
 mod systems;
@@ -67,8 +67,8 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
             by_executor(Executor::Either, move |parallel| systems::small(population, parallel))
         }
         Work::Events(sending, _) => vec![Bevy.entry("bevy", move || systems::messages(sending))],
-        Work::Game(count, executor) => {
-            by_executor(executor, move |parallel| game::Battle::new(count, parallel).routine())
+        Work::Game(title, count, executor) => {
+            by_executor(executor, move |parallel| games::new(title, count, parallel).routine())
         }
         Work::Propagate(tree, moving) => vec![
             Bevy.entry("bevy-static", move || propagate(Transforms::new(Enabled), tree, moving)),

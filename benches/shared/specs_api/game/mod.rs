@@ -1,10 +1,15 @@
 //! The battle, on the specs API.
 
-#[path = "../../game/mod.rs"]
+// `storages!` makes them components.
+macro_rules! derive_components {
+    ($($_group:ident { $($item:item)* })*) => { $($($item)*)* };
+}
+
+#[path = "../../battle/mod.rs"]
 mod battle;
 mod systems;
 
-use bench_kit::Game;
+use bench_kit::{Game, game::digest};
 use specs::prelude::*;
 
 use battle::*;
@@ -113,15 +118,15 @@ impl Game for Battle {
 
     fn census(&mut self) -> (usize, u64) {
         let seeds = self.world.read_storage::<Seed>();
-        let mut sum = self.world.read_resource::<Roster>().fallen;
+        let mut sum = 0u64;
         macro_rules! add {
             ($($component:ty),*) => {$(
                 for (seed, component) in (&seeds, &self.world.read_storage::<$component>()).join() {
-                    sum = sum.wrapping_add(digest(seed, component));
+                    sum = sum.wrapping_add(digest(seed.0, component));
                 }
             )*};
         }
-        bench_kit::checked_components!(add);
+        checked_components!(add);
         (seeds.join().count(), sum)
     }
 }

@@ -4,13 +4,7 @@
 //! a status effect, and ends as a spark. A dead soldier drops a pickup, and its camp sends a
 //! replacement. About 3% of the entities are spawned in each frame, and as many deleted.
 //!
-//! Every port mounts this module as its own child. That gives it types for which it may implement
-//! its `Component` trait, and which hold its `Entity`.
-//!
-//! Three things make the result independent of entity ids and of iteration order:
-//! - Chance comes from an entity's [`Seed`] and the frame number.
-//! - What one entity does to another commutes: integer sums and unions of bits.
-//! - Nothing spawned, deleted, inserted or removed has an effect before the next frame.
+//! It keeps to the rules of [`bench_kit::game`].
 
 mod components;
 mod kinds;

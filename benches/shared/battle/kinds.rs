@@ -1,6 +1,6 @@
 //! The six kinds of entity, each as a tuple of components.
 
-use bench_kit::random::hash;
+use bench_kit::random::{fraction, hash, roll};
 
 use super::{Entity, components::*, rules::*};
 

@@ -1,9 +1,11 @@
 //! hecs. It has no scheduler, and no change ticks.
 
+pub mod games;
+
 use std::hint::black_box;
 
 use bench_kit::{
-    Entry, Library, Routine, Work, by_kind, by_shape, fifteen_columns, frames,
+    Entry, Game, Library, Routine, Work, by_kind, by_shape, fifteen_columns, frames,
     kernels::{advance, escape_time, mandelbrot_points},
     population::{Edits, Kind, Population},
     random::shuffled,
@@ -15,7 +17,7 @@ use rayon::prelude::*;
 
 use crate::column::{Col, col, quadruple, triple};
 
-pub fn enter(work: Work) -> Vec<Entry> {
+pub(crate) fn enter(work: Work) -> Vec<Entry> {
     let entry = |build: fn() -> Routine| vec![Library::Hecs.entry("hecs", build)];
     match work {
         Work::Join(case) => vec![
@@ -31,6 +33,9 @@ pub fn enter(work: Work) -> Vec<Entry> {
         Work::SpawnDeleteDeferred => entry(spawn_delete_deferred),
         Work::SpawnBatch => entry(spawn_batch),
         Work::Mandelbrot => entry(mandelbrot),
+        Work::Game(title, count, _) => {
+            vec![Library::Hecs.entry("hecs", move || games::new(title, count).routine())]
+        }
         _ => Vec::new(),
     }
 }

@@ -1,21 +1,13 @@
 //! What happens to one entity in one frame. The ports only decide how to reach the components.
 
-use std::{f32::consts::TAU, fmt::Debug};
+use std::f32::consts::TAU;
 
-use bench_kit::random::hash;
+use bench_kit::random::roll;
 
 use super::components::*;
 
 pub const ARENA: f32 = 1000.0;
 pub const FULL_HEALTH: i32 = 100;
-
-pub fn roll(seed: u64, salt: u64, sides: u32) -> u32 {
-    (hash(seed, salt) % u64::from(sides)) as u32
-}
-
-pub fn fraction(seed: u64, salt: u64) -> f32 {
-    roll(seed, salt, 1 << 16) as f32 / 65536.0
-}
 
 pub fn direction(from: &Pos, to: &Pos) -> [f32; 2] {
     let [x, y] = [to.0[0] - from.0[0], to.0[1] - from.0[1]];
@@ -112,9 +104,4 @@ impl<const BIT: u8> Status<BIT> {
     pub fn tick(&mut self) {
         self.0 -= 1;
     }
-}
-
-/// One component's share of the checksum. Shares are added, so their order does not matter.
-pub fn digest(seed: &Seed, component: &dyn Debug) -> u64 {
-    format!("{component:?}").bytes().fold(seed.0, |sum, byte| hash(sum, byte.into()))
 }
