@@ -1,4 +1,4 @@
-//! Turnstile's entries. `with-release.sh` builds them a second time, against the release.
+//! Turnstile's entries.
 
 // Code that no feature reaches is checked, but not compiled to machine code, which is the slow part.
 #![cfg_attr(

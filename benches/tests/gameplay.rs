@@ -3,7 +3,7 @@
 use bench_kit::Entrants;
 
 const ENTRANTS: Entrants =
-    Entrants { turnstile: turnstile_benches::enter, released: None, peers: bench_peers::enter };
+    Entrants { turnstile: turnstile_benches::enter, peers: bench_peers::enter };
 
 #[test]
 fn every_contestant_builds_and_propagates_the_same_trees() {

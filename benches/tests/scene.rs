@@ -4,6 +4,6 @@ use bench_kit::Entrants;
 
 #[test]
 fn every_contestant_finds_the_same_boxes() {
-    Entrants { turnstile: turnstile_benches::enter, released: None, peers: bench_peers::enter }
+    Entrants { turnstile: turnstile_benches::enter, peers: bench_peers::enter }
         .rehearse("scene/10k-");
 }

@@ -83,13 +83,17 @@ impl Case {
         Self { slice, ..self }
     }
 
+    /// Whether `library` is Turnstile's side of some row.
+    pub fn judges(&self, library: Library) -> bool {
+        self.goals.iter().any(|goal| goal.ours == library)
+    }
+
     /// Whether some row needs that figure from `library`.
     pub fn needs(&self, library: Library, metric: Metric) -> bool {
-        self.goals.iter().filter(|goal| goal.metric == metric).any(|goal| {
-            goal.ours == library
-                || goal.ours.released() == Some(library)
-                || goal.rivals.contains(&library)
-        })
+        self.goals
+            .iter()
+            .filter(|goal| goal.metric == metric)
+            .any(|goal| goal.ours == library || goal.rivals.contains(&library))
     }
 }
 

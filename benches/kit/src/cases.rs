@@ -2,7 +2,8 @@
 
 use crate::{
     Library::{
-        self, Bevy, Compat, Hecs, Legion, Parry, Reference, Rstar, Shipyard, Specs, Turnstile, Twin,
+        self, Bevy, Compat, Flecs, Hecs, Legion, Parry, Reference, Rstar, Shipyard, Sparsey, Specs,
+        Turnstile, Twin,
     },
     case::{Case, Goal, Metric, Slice, Target},
     net::{Match, Side},
@@ -14,7 +15,7 @@ use crate::{
     },
 };
 
-const PEERS: &[Library] = &[Specs, Bevy, Hecs, Legion, Shipyard];
+const PEERS: &[Library] = &[Specs, Bevy, Hecs, Legion, Shipyard, Sparsey, Flecs];
 const MILLION: usize = 1_000_000;
 
 /// Long enough that tidying which is done only now and then falls into most slices.
@@ -91,26 +92,32 @@ fn joins() -> Vec<Case> {
         join("dense-in-order", stored(Storage::Dense, pairs)).specs_api(1.1),
         join("dense-churned", stored(Storage::Dense, pairs.churned(1, pairs.count / 3)))
             .specs_api(2.0),
-        join("paged", stored(Storage::Paged, pairs)).own_api(1.1),
         join("1000-mixes", Join::two_terms(Population::new(20_000, Mix::Tagged))).specs_api(0.25),
         join("random-50%", share(50)).specs_api(3.2),
         join("random-2%", share(2)).specs_api(7.5),
-        Case::new("lookup/random-order", Work::Lookup(Population::pairs(100_000))).specs_api(1.1),
+        Case::new("lookup/random-order", Work::Lookup(Population::pairs(100_000), Storage::Vec))
+            .specs_api(1.1),
     ]
 }
 
 fn default_storage() -> Vec<Case> {
-    let case = |name: &str, population| {
-        Case::new(format!("default/{name}"), Work::Join(stored(Storage::Dense, population)))
+    let styled = |name: &str, population, style| {
+        let join = Join { style, ..stored(Storage::Default, population) };
+        Case::new(format!("default/{name}"), Work::Join(join))
     };
+    let case = |name, population| styled(name, population, Style::ForEach);
     let [large, small] = [100_000, 10_000].map(|count| Population::new(count, Mix::Bundles(50)));
     vec![
         case("fresh", large).own_api(1.0),
-        case("churned", worn(large))
-            .own_api(1.2)
-            .specs_api(2.0)
-            .memory_goal(Turnstile, PEERS, None),
-        case("thinned", large.thinned(20_000)).own_api(1.5),
+        case("churned", worn(large)).own_api(1.2).specs_api(2.0).memory_goal(
+            Turnstile,
+            &[Hecs],
+            1.0,
+        ),
+        case("thinned", large.thinned(20_000)).own_api(3.3),
+        styled("for-fresh", large, Style::For).own_api(1.0),
+        styled("for-churned", worn(large), Style::For).own_api(1.0),
+        Case::new("default/lookup", Work::Lookup(large, Storage::Default)).own_api(None),
         Case::new("default/churning", Work::Churn(large)).sliced(CHANGING_FRAMES).own_api(1.5),
         case("cold-fresh", small).sliced(Slice::Cold).own_api(1.1),
         case("cold-churned", worn(small)).sliced(Slice::Cold).own_api(1.1),
@@ -147,8 +154,8 @@ fn changes() -> Vec<Case> {
         Case::new("component/add-remove", Work::AddRemove).specs_api(0.8),
         Case::new("component/lazy", Work::AddRemoveDeferred).specs_api(0.5),
         Case::new("component/toggle", Work::Toggle).own_api(0.5),
-        Case::new("spawn/single", Work::SpawnDelete).specs_api(3.0).own_api(1.2),
-        Case::new("spawn/spawner", Work::SpawnDeleteBySpawner).own_api(1.2),
+        Case::new("spawn/single", Work::SpawnDelete).specs_api(3.0).own_api(2.0),
+        Case::new("spawn/spawner", Work::SpawnDeleteBySpawner).own_api(1.0),
         Case::new("spawn/300-types", Work::SpawnDeleteAmongManyTypes).goal(
             Turnstile,
             &[Reference],
@@ -184,7 +191,6 @@ fn systems() -> Vec<Case> {
     let events = |name, sending, delivery| {
         Case::new(name, Work::Events(sending, delivery)).goal(Turnstile, &[Bevy], 1.0)
     };
-    let small = Work::SmallSystems(Population::new(200, Mix::Bundles(50)));
     vec![
         Case::new("parallel/mandelbrot", Work::Mandelbrot).specs_api(1.03).own_api(None),
         Case::new("parallel/chains", Work::Chains).specs_api(1.03),
@@ -196,7 +202,8 @@ fn systems() -> Vec<Case> {
             &[Bevy],
             0.5,
         ),
-        Case::new("small-systems/40", small).goal(Turnstile, &[Bevy], 0.9),
+        Case::new("small-systems/40", Work::SmallSystems).goal(Turnstile, &[Bevy], 1.5),
+        Case::new("tiny-systems/sequential", Work::TinySystems).goal(Compat, &[Specs], 1.0),
         events("events/next-frame", Sending::OneByOne, Delivery::NextFrame),
         events("events/same-frame", Sending::OneByOne, Delivery::SameFrame),
         events("events/batch", Sending::Batch, Delivery::NextFrame),

@@ -11,9 +11,6 @@ pub enum Library {
     Compat,
     /// No ECS, or Turnstile without the feature whose cost is in question.
     Reference,
-    ReleasedTurnstile,
-    ReleasedCompat,
-    ReleasedReference,
     /// A second copy of the contestant that a control times.
     Twin,
     Specs,
@@ -21,6 +18,8 @@ pub enum Library {
     Hecs,
     Legion,
     Shipyard,
+    Sparsey,
+    Flecs,
     Parry,
     Rstar,
 }
@@ -40,15 +39,5 @@ impl Library {
     /// Enters the routine that `build` returns under `name`, which is unique within its case.
     pub fn entry(self, name: &str, build: impl FnOnce() -> Routine + 'static) -> Entry {
         Entry { library: self, name: name.to_owned(), build: Box::new(build) }
-    }
-
-    /// Who the same entry competes for when it is built against the release.
-    pub(crate) fn released(self) -> Option<Self> {
-        match self {
-            Self::Turnstile => Some(Self::ReleasedTurnstile),
-            Self::Compat => Some(Self::ReleasedCompat),
-            Self::Reference => Some(Self::ReleasedReference),
-            _ => None,
-        }
     }
 }

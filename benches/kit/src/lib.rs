@@ -12,6 +12,7 @@ pub mod gameplay;
 mod harness;
 pub mod kernels;
 pub mod net;
+mod pooled;
 pub mod population;
 pub mod random;
 pub mod rollback;
@@ -21,6 +22,6 @@ pub mod work;
 
 pub use entry::{Enter, Entry, Library};
 pub use game::Game;
-pub use harness::{Entrants, main};
+pub use harness::{Entrants, Solo, main};
 pub use routine::Routine;
 pub use work::Work;

@@ -106,6 +106,16 @@ impl Population {
     }
 }
 
+impl<W, H> Edits<W, H> {
+    /// Spawns exactly `count` of each of the eight bundles, interleaved.
+    pub fn spawn_each_bundle(&self, world: &mut W, count: usize) {
+        for number in 0..8 * count {
+            (self.spawn)(world, Kind::Bundle(number % 8));
+        }
+        (self.end_round)(world);
+    }
+}
+
 impl Mix {
     pub(crate) fn draw(self, random: &mut Random) -> Kind {
         match self {

@@ -1,12 +1,13 @@
 //! The code that is timed, and what lies outside the clock.
 
 use std::{
-    cell::RefCell,
     hint::black_box,
     time::{Duration, Instant},
 };
 
-/// Runs so many iterations, and says how long their timed parts took.
+use crate::pooled::Pooled;
+
+/// Work that can be timed again and again.
 pub struct Routine {
     run: Box<dyn FnMut(usize) -> Duration>,
     /// In one iteration.
@@ -14,7 +15,7 @@ pub struct Routine {
 }
 
 impl Routine {
-    fn new(run: Box<dyn FnMut(usize) -> Duration>) -> Self {
+    pub(crate) fn new(run: Box<dyn FnMut(usize) -> Duration>) -> Self {
         Self { run, bytes_sent: None }
     }
 
@@ -52,20 +53,14 @@ impl Routine {
         Self::prepared(make(), move |state| *state = make(), run)
     }
 
-    /// Builds, runs and times a routine inside a pool of one thread, whatever the global pool has.
-    pub fn on_one_thread(build: impl FnOnce() -> Self + Send) -> Self {
-        // A routine is not `Send`, so it stays with the pool's thread.
-        thread_local!(static RESIDENT: RefCell<Option<Routine>> = const { RefCell::new(None) });
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
-        // Leaked, as its thread's end would drop the routine while the process exits.
-        let pool = Box::leak(Box::new(pool));
-        pool.install(|| RESIDENT.set(Some(build())));
-        Self::new(Box::new(move |iterations| {
-            pool.install(|| RESIDENT.with_borrow_mut(|it| it.as_mut().unwrap().run(iterations)))
-        }))
+    /// Builds, runs and times a routine inside a pool of its own, whatever the global pool has.
+    pub fn on_threads(threads: usize, build: impl FnOnce() -> Self + Send) -> Self {
+        let pooled = Pooled::new(threads, build);
+        Self::new(Box::new(move |iterations| pooled.run(iterations)))
     }
 
-    pub(crate) fn run(&mut self, iterations: usize) -> Duration {
+    /// Runs so many iterations, and says how long their timed parts took.
+    pub fn run(&mut self, iterations: usize) -> Duration {
         (self.run)(iterations)
     }
 }

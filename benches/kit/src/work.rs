@@ -4,8 +4,12 @@ use crate::{population::Population, scene};
 
 /// Entities touched by one iteration of a structural change.
 pub const BATCH: usize = 10_000;
-/// Systems in a frame of empty systems.
+/// Systems in a frame of empty or tiny systems.
 pub const SYSTEMS: usize = 100;
+/// Entities that the join of a small system matches.
+pub const SMALL_MATCHES: usize = 20;
+/// Entities that the join of a tiny system matches.
+pub const TINY_MATCHES: usize = 10;
 /// Components written between two reads of the changes.
 pub const CHANGES: usize = 10;
 /// Events sent and read in one frame.
@@ -16,10 +20,10 @@ pub enum Work {
     Join(Join),
     /// A frame of [`churn`](crate::frames::churn), in the default storage.
     Churn(Population),
-    /// A frame of [`regroup`](crate::frames::regroup), on so many entities in the default storage.
+    /// A frame of [`regroup`](crate::frames::regroup), on so many entities.
     Regroup(usize),
     /// Sum column 0 of every entity, by handle, in random order.
-    Lookup(Population),
+    Lookup(Population, Storage),
     /// Give [`BATCH`] entities a third component, then take it away.
     AddRemove,
     /// The same through a queue, applied after each half.
@@ -41,7 +45,10 @@ pub enum Work {
     /// A frame of [`SYSTEMS`] systems that have no data and no body.
     EmptySystems(Executor),
     /// A frame of the 40 [`small_systems!`](crate::small_systems), in the default storage.
-    SmallSystems(Population),
+    SmallSystems,
+    /// A frame of [`SYSTEMS`] systems on the specs API, one after another, that each join two
+    /// columns of [`TINY_MATCHES`] entities.
+    TinySystems,
     /// A frame in which one system sends [`EVENTS`] events, and another sums as many.
     Events(Sending, Delivery),
     /// Two independent chains of [`link`](crate::kernels::link)s.
@@ -152,9 +159,9 @@ pub enum Style {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Storage {
     Vec,
-    /// `DenseVecStorage`, which a plain `#[derive(Component)]` picks.
     Dense,
-    Paged,
+    /// What a plain `#[derive(Component)]` picks. On the specs API, that is `Dense`.
+    Default,
     /// Dense, and reached through a `Group` where there is one.
     Grouped,
 }
@@ -259,15 +266,16 @@ macro_rules! fifteen_columns {
     ($each:ident: $($column:literal)*) => {{ $($each!($column);)* }};
 }
 
-/// Expands to a chain of 40 systems, each a `$join::<WRITTEN, READ>` over the bundles' columns.
+/// Expands to a chain of 40 systems, each a `$join::<WRITTEN, READ>` that also reads column 0, and
+/// so matches one bundle.
 #[macro_export]
 macro_rules! small_systems {
     ($join:ident) => {
-        $crate::small_systems!($join: 0 1, 0 2, 1 6, 1 7, 8 1, 9 0, 2 10, 2 11, 12 2, 13 0)
+        $crate::small_systems!($join: 6 1, 7 1, 8 1, 9 1, 10 2, 11 2, 12 2, 13 2)
     };
     ($join:ident: $($written:literal $read:literal),*) => {{
-        let ten = || ($($join::<$written, $read>,)*).chain();
-        (ten(), ten(), ten(), ten()).chain()
+        let eight = || ($($join::<$written, $read>,)*).chain();
+        (eight(), eight(), eight(), eight(), eight()).chain()
     }};
 }
 

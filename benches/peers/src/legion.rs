@@ -21,7 +21,7 @@ pub fn enter(work: Work) -> Vec<Entry> {
     let entry = |build: fn() -> Routine| vec![Library::Legion.entry("legion", build)];
     match work {
         Work::Join(case) => vec![Library::Legion.entry("legion", move || join(case))],
-        Work::Lookup(population) => {
+        Work::Lookup(population, _) => {
             vec![Library::Legion.entry("legion", move || lookup(population))]
         }
         Work::Churn(population) => vec![Library::Legion.entry("legion", move || churn(population))],

@@ -6,6 +6,8 @@ extern crate real_specs as specs;
 
 pub mod bevy;
 mod column;
+#[cfg(feature = "flecs")]
+mod flecs;
 #[cfg(feature = "ggrs")]
 mod ggrs;
 mod hash_map;
@@ -17,6 +19,7 @@ mod replicon;
 mod scene;
 mod shipyard;
 mod slices;
+mod sparsey;
 #[path = "../../shared/specs_api/mod.rs"]
 pub mod specs_api;
 mod vecs;
@@ -31,6 +34,9 @@ pub fn enter(work: Work) -> Vec<Entry> {
         hecs::enter(work),
         legion::enter(work),
         shipyard::enter(work),
+        sparsey::enter(work),
+        #[cfg(feature = "flecs")]
+        flecs::enter(work),
         slices::enter(work),
         hash_map::enter(work),
         vecs::enter(work),

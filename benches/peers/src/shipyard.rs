@@ -22,7 +22,7 @@ pub fn enter(work: Work) -> Vec<Entry> {
     let entry = |build: fn() -> Routine| vec![Library::Shipyard.entry("shipyard", build)];
     match work {
         Work::Join(case) => vec![Library::Shipyard.entry("shipyard", move || join(case))],
-        Work::Lookup(population) => {
+        Work::Lookup(population, _) => {
             vec![Library::Shipyard.entry("shipyard", move || lookup(population))]
         }
         Work::Churn(population) => {

@@ -8,7 +8,7 @@ use bench_kit::{
 };
 use specs::prelude::*;
 
-use super::columns::{Col, InDense, col, dense_world, edits, populated, spawn_dense};
+use super::columns::{Col, InDense, InVec, col, dense_world, edits, populated, spawn_dense};
 
 pub fn join(case: work::Join) -> Routine {
     let (world, _) = populated(case.population);
@@ -34,10 +34,18 @@ fn dense_pair_join(world: &mut World) {
     (&mut a, &b).join().for_each(|(a, b)| advance(&mut a.0, [&b.0]));
 }
 
-pub fn dense_join(population: Population) -> Routine {
+pub fn dense_join(case: work::Join) -> Routine {
     let mut world = dense_world();
-    population.fill_in_frames(&mut world, &edits(spawn_dense), dense_pair_join);
-    Routine::repeat(move || dense_pair_join(&mut world))
+    case.population.fill_in_frames(&mut world, &edits(spawn_dense), dense_pair_join);
+    walk!(
+        case.style,
+        {
+            let mut a = world.write_storage::<Col<0, 2, InDense>>();
+            let b = world.read_storage::<Col<1, 2, InDense>>();
+        },
+        (&mut a, &b).join(),
+        |(a, b)| advance(&mut a.0, [&b.0])
+    )
 }
 
 pub fn churn(population: Population) -> Routine {
@@ -55,9 +63,22 @@ pub fn regroup(count: usize) -> Routine {
 
 pub fn lookup(population: Population) -> Routine {
     let (world, entities) = populated(population);
+    look_up::<InVec>(world, entities)
+}
+
+pub fn dense_lookup(population: Population) -> Routine {
+    let mut world = dense_world();
+    let entities = population.fill(&mut world, &edits(spawn_dense));
+    look_up::<InDense>(world, entities)
+}
+
+fn look_up<S>(world: World, entities: Vec<Entity>) -> Routine
+where
+    Col<0, 2, S>: Component,
+{
     let entities = shuffled(entities);
     Routine::repeat(move || {
-        let storage = world.read_storage::<Col<0>>();
+        let storage = world.read_storage::<Col<0, 2, S>>();
         black_box(entities.iter().map(|&e| storage.get(e).unwrap().0[0]).sum::<f32>());
     })
 }

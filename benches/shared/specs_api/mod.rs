@@ -22,15 +22,17 @@ pub(crate) fn enter(work: Work, library: Library, name: &str) -> Vec<Entry> {
     let build: Box<dyn FnOnce() -> Routine> = match work {
         #[cfg(feature = "joins")]
         Work::Join(case) => Box::new(move || match case.storage {
-            Storage::Dense | Storage::Grouped => joins::dense_join(case.population),
-            Storage::Vec | Storage::Paged => joins::join(case),
+            Storage::Dense | Storage::Default | Storage::Grouped => joins::dense_join(case),
+            Storage::Vec => joins::join(case),
         }),
         #[cfg(feature = "joins")]
         Work::Churn(population) => Box::new(move || joins::churn(population)),
         #[cfg(feature = "joins")]
         Work::Regroup(count) => Box::new(move || joins::regroup(count)),
         #[cfg(feature = "joins")]
-        Work::Lookup(population) => Box::new(move || joins::lookup(population)),
+        Work::Lookup(population, Storage::Vec) => Box::new(move || joins::lookup(population)),
+        #[cfg(feature = "joins")]
+        Work::Lookup(population, _) => Box::new(move || joins::dense_lookup(population)),
         #[cfg(feature = "structure")]
         Work::AddRemove | Work::Toggle => Box::new(entities::add_remove),
         #[cfg(feature = "structure")]
@@ -45,6 +47,8 @@ pub(crate) fn enter(work: Work, library: Library, name: &str) -> Vec<Entry> {
         Work::Mandelbrot => Box::new(systems::mandelbrot),
         #[cfg(feature = "systems")]
         Work::EmptySystems(executor) => Box::new(move || systems::empty(executor)),
+        #[cfg(feature = "systems")]
+        Work::TinySystems => Box::new(systems::tiny),
         #[cfg(feature = "systems")]
         Work::Chains => Box::new(systems::chains),
         #[cfg(feature = "joins")]

@@ -2,12 +2,12 @@
 
 use bench_kit::{
     Routine,
-    kernels::{LINKS, escape_time, link, mandelbrot_points},
-    work::{Executor, SYSTEMS},
+    kernels::{LINKS, advance, escape_time, link, mandelbrot_points},
+    work::{Executor, SYSTEMS, TINY_MATCHES},
 };
 use specs::prelude::*;
 
-use super::columns::{Col, InVec, col};
+use super::columns::{Col, InDense, InVec, col, dense_world, edits, spawn_dense};
 
 pub fn mandelbrot() -> Routine {
     let mut world = World::new();
@@ -27,8 +27,12 @@ pub fn mandelbrot() -> Routine {
     })
 }
 
-fn frames(builder: DispatcherBuilder<'static, 'static>, executor: Executor) -> Routine {
-    let (mut dispatcher, mut world) = (builder.build(), World::new());
+fn frames(
+    builder: DispatcherBuilder<'static, 'static>,
+    mut world: World,
+    executor: Executor,
+) -> Routine {
+    let mut dispatcher = builder.build();
     dispatcher.setup(&mut world);
     match executor {
         Executor::Sequential => Routine::repeat(move || dispatcher.dispatch_seq(&world)),
@@ -47,7 +51,33 @@ impl System<'_> for Empty {
 pub fn empty(executor: Executor) -> Routine {
     let mut builder = DispatcherBuilder::new();
     (0..SYSTEMS).for_each(|i| builder.add(Empty, &format!("empty {i}"), &[]));
-    frames(builder, executor)
+    frames(builder, World::new(), executor)
+}
+
+/// It matches the bundle that has column `ID`.
+struct Tiny<const ID: usize>;
+
+impl<'a, const ID: usize> System<'a> for Tiny<ID> {
+    type SystemData = (WriteStorage<'a, Col<ID, 2, InDense>>, ReadStorage<'a, Col<0, 2, InDense>>);
+
+    fn run(&mut self, (mut a, b): Self::SystemData) {
+        for (a, b) in (&mut a, &b).join() {
+            advance(&mut a.0, [&b.0]);
+        }
+    }
+}
+
+pub fn tiny() -> Routine {
+    fn add<const ID: usize>(builder: &mut DispatcherBuilder, name: &str) {
+        builder.add(Tiny::<ID>, name, &[]);
+    }
+    let adders =
+        [add::<6>, add::<7>, add::<8>, add::<9>, add::<10>, add::<11>, add::<12>, add::<13>];
+    let mut builder = DispatcherBuilder::new();
+    (0..SYSTEMS).for_each(|i| adders[i % adders.len()](&mut builder, &format!("tiny {i}")));
+    let mut world = dense_world();
+    edits(spawn_dense).spawn_each_bundle(&mut world, TINY_MATCHES);
+    frames(builder, world, Executor::Sequential)
 }
 
 #[derive(Default)]
@@ -74,5 +104,5 @@ pub fn chains() -> Routine {
         add::<0>(&mut builder, position);
         add::<1>(&mut builder, position);
     }
-    frames(builder, Executor::Parallel)
+    frames(builder, World::new(), Executor::Parallel)
 }

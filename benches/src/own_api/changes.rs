@@ -6,7 +6,7 @@ use bench_kit::{Routine, kernels::advance, random::shuffled, work::CHANGES};
 use turnstile_ecs::prelude::*;
 
 use super::{
-    columns::{Col, col},
+    columns::{Plain, plain},
     frame::{repeated, scheduled},
 };
 
@@ -16,7 +16,7 @@ struct Tracked([f32; 2]);
 
 fn tracked_pairs(count: usize) -> (World, Vec<Entity>) {
     let mut world = World::new();
-    let entities = world.spawn_batch((0..count).map(|_| (Tracked([1.0; 2]), col::<1, 2>())));
+    let entities = world.spawn_batch((0..count).map(|_| (Tracked([1.0; 2]), plain::<1>())));
     (world, entities)
 }
 
@@ -38,7 +38,7 @@ pub fn read(count: usize) -> Routine {
 }
 
 pub fn write_all(count: usize) -> Routine {
-    fn write(mut a: WriteStorage<Tracked>, b: ReadStorage<Col<1>>) {
+    fn write(mut a: WriteStorage<Tracked>, b: ReadStorage<Plain<1>>) {
         (&mut a, &b).join().for_each(|(mut a, b)| advance(&mut a.0, [&b.0]));
     }
     repeated(tracked_pairs(count).0, scheduled(write))

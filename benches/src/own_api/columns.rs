@@ -1,30 +1,27 @@
 //! The components of the small cases, and worlds full of them.
 
-use bench_kit::{
-    by_common_kind, fifteen_columns,
-    population::{Edits, Kind},
-};
+use bench_kit::{by_common_kind, fifteen_columns, population::Edits};
 use turnstile_ecs::prelude::*;
 
-/// Each `ID` is a component type of its own.
-#[derive(Component)]
-#[storage(VecStorage)]
-pub struct Col<const ID: usize, const N: usize = 2>(pub [f32; N]);
-
-/// The same in the default storage.
+/// Each `ID` is a component type of its own, in the default storage.
 #[derive(Component)]
 pub struct Plain<const ID: usize>(pub [f32; 2]);
 
-pub fn col<const ID: usize, const N: usize>() -> Col<ID, N> {
-    Col([1.0; N])
-}
+#[derive(Component)]
+#[storage(VecStorage)]
+pub struct InVec<const ID: usize>(pub [f32; 2]);
+
+/// A group needs this storage.
+#[derive(Component)]
+#[storage(DenseVecStorage)]
+pub struct InDense<const ID: usize>(pub [f32; 2]);
 
 pub fn plain<const ID: usize>() -> Plain<ID> {
     Plain([1.0; 2])
 }
 
-pub fn triple() -> (Col<0>, Col<1>, Col<2>) {
-    (col(), col(), col())
+pub fn triple() -> (Plain<0>, Plain<1>, Plain<2>) {
+    (plain(), plain(), plain())
 }
 
 pub fn with_fifteen_types() -> World {
@@ -36,39 +33,33 @@ pub fn with_fifteen_types() -> World {
 pub fn register_fifteen_types(world: &mut World) {
     macro_rules! register {
         ($id:literal) => {
-            world.register::<Col<$id>>()
+            world.register::<Plain<$id>>()
         };
     }
     fifteen_columns!(register);
 }
 
-pub const COL_EDITS: Edits<World, Entity> = edits(spawn_cols);
-pub const PLAIN_EDITS: Edits<World, Entity> = edits(spawn_plain);
-
-const fn edits(spawn: fn(&mut World, Kind) -> Entity) -> Edits<World, Entity> {
-    Edits { spawn, delete: |world, e| world.delete_entity(e).unwrap(), end_round: |_| {} }
+/// The inner macros need a `$` of their own, which the caller passes as `$d`.
+macro_rules! edits {
+    ($d:tt $column:ident) => {
+        Edits {
+            spawn: |world, kind| {
+                macro_rules! spawn {
+                    (2; $d($d id:literal)*) => { world.spawn(($d($column::<$d id>([1.0; 2]),)*)) };
+                }
+                macro_rules! insert {
+                    ($d entity:ident, $d id:literal) => {
+                        world.insert_bundle($d entity, ($column::<$d id>([1.0; 2]),)).unwrap()
+                    };
+                }
+                by_common_kind!(kind, spawn, insert)
+            },
+            delete: |world, e| world.delete_entity(e).unwrap(),
+            end_round: |_| {},
+        }
+    };
 }
 
-fn spawn_cols(world: &mut World, kind: Kind) -> Entity {
-    macro_rules! spawn {
-        ($n:literal; $($id:literal)*) => { world.spawn(($(col::<$id, $n>(),)*)) };
-    }
-    macro_rules! insert {
-        ($entity:ident, $id:literal) => {
-            world.insert_bundle($entity, (col::<$id, 2>(),)).unwrap()
-        };
-    }
-    by_common_kind!(kind, spawn, insert)
-}
-
-fn spawn_plain(world: &mut World, kind: Kind) -> Entity {
-    macro_rules! spawn {
-        ($n:literal; $($id:literal)*) => { world.spawn(($(plain::<$id>(),)*)) };
-    }
-    macro_rules! insert {
-        ($entity:ident, $id:literal) => {
-            world.insert_bundle($entity, (plain::<$id>(),)).unwrap()
-        };
-    }
-    by_common_kind!(kind, spawn, insert)
-}
+pub const PLAIN_EDITS: Edits<World, Entity> = edits!($ Plain);
+pub const VEC_EDITS: Edits<World, Entity> = edits!($ InVec);
+pub const DENSE_EDITS: Edits<World, Entity> = edits!($ InDense);

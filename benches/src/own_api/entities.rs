@@ -4,14 +4,14 @@ use bench_kit::{Routine, work::BATCH};
 use turnstile_ecs::prelude::*;
 
 use super::{
-    columns::{Col, col, register_fifteen_types, triple, with_fifteen_types},
+    columns::{Plain, plain, register_fifteen_types, triple, with_fifteen_types},
     frame::{repeated, scheduled},
 };
 
 pub fn toggle() -> Routine {
     let mut world = World::new();
     let entities = world.spawn_batch((0..BATCH).map(|_| triple()));
-    let toggle = move |mut storage: WriteStorage<Col<2>>| {
+    let toggle = move |mut storage: WriteStorage<Plain<2>>| {
         for &entity in &entities {
             storage.disable(entity);
         }
@@ -30,10 +30,19 @@ pub fn spawn_delete(mut world: World) -> Routine {
     })
 }
 
+pub fn spawn_delete_by_spawner() -> Routine {
+    let mut world = with_fifteen_types();
+    let mut entities = Vec::new();
+    Routine::repeat(move || {
+        let mut spawner = world.spawner();
+        entities.extend((0..BATCH).map(|_| spawner.spawn(triple())));
+        entities.drain(..).for_each(|e| spawner.delete(e).unwrap());
+    })
+}
+
 /// The types that are spawned come last, in case a search goes by the order of registration.
 pub fn with_300_types() -> World {
     #[derive(Component)]
-    #[storage(VecStorage)]
     struct Idle<const ROW: usize, const COLUMN: usize>;
     fn register_row<const ROW: usize>(world: &mut World) {
         macro_rules! register {
@@ -58,7 +67,7 @@ pub fn spawn_delete_deferred() -> Routine {
             commands.spawn(triple());
         }
     }
-    fn delete(mut commands: Commands, entities: Entities, column: ReadStorage<Col<0>>) {
+    fn delete(mut commands: Commands, entities: Entities, column: ReadStorage<Plain<0>>) {
         (&entities, &column).join().for_each(|(e, _)| commands.delete(e));
     }
     // A schedule keeps its command buffers, as the peers do here.
@@ -69,7 +78,7 @@ pub fn spawn_delete_deferred() -> Routine {
 pub fn spawn_batch() -> Routine {
     Routine::fresh(World::new, |world| {
         world.spawn_batch(
-            (0..BATCH).map(|_| (col::<0, 2>(), col::<1, 2>(), col::<2, 2>(), col::<3, 2>())),
+            (0..BATCH).map(|_| (plain::<0>(), plain::<1>(), plain::<2>(), plain::<3>())),
         );
     })
 }

@@ -18,13 +18,18 @@ pub fn repeated(mut world: World, mut frame: Frame) -> Routine {
     Routine::repeat(move || frame(&mut world))
 }
 
-/// Times `frame` in a world that also ran it throughout its history.
+/// A world that ran `frame` throughout its history.
+pub fn played(population: Population, edits: Edits<World, Entity>, frame: &mut Frame) -> World {
+    let mut world = World::new();
+    population.fill_in_frames(&mut world, &edits, frame);
+    world
+}
+
+/// Times `frame` in a world that it has [`played`] in.
 pub fn after_history(
     population: Population,
     edits: Edits<World, Entity>,
     mut frame: Frame,
 ) -> Routine {
-    let mut world = World::new();
-    population.fill_in_frames(&mut world, &edits, &mut frame);
-    repeated(world, frame)
+    repeated(played(population, edits, &mut frame), frame)
 }

@@ -1,82 +1,76 @@
-//! The two-term join, in each storage.
+//! The two-term join, and lookups by handle.
+
+use std::hint::black_box;
 
 use bench_kit::{
     Routine, frames,
     kernels::advance,
     population::{Edits, Population},
-    work,
+    random::shuffled,
+    work::{self, Storage, Style},
 };
 use turnstile_ecs::prelude::*;
 
 use super::{
-    columns::{COL_EDITS, Col, PLAIN_EDITS, Plain, plain},
-    frame::{Frame, repeated, scheduled},
+    columns::{InVec, PLAIN_EDITS, Plain, VEC_EDITS},
+    frame::{Frame, played, scheduled},
 };
 
-#[derive(Component)]
-#[storage(PagedStorage)]
-struct InPages<const ID: usize>([f32; 2]);
-
-pub fn advance_plain<const WRITTEN: usize, const READ: usize>(
-    mut a: WriteStorage<Plain<WRITTEN>>,
-    b: ReadStorage<Plain<READ>>,
-) {
+pub fn advance_each(mut a: WriteStorage<Plain<0>>, b: ReadStorage<Plain<1>>) {
     (&mut a, &b).join().for_each(|(a, b)| advance(&mut a.0, [&b.0]));
 }
 
-fn advance_cols(mut a: WriteStorage<Col<0>>, b: ReadStorage<Col<1>>) {
-    (&mut a, &b).join().for_each(|(a, b)| advance(&mut a.0, [&b.0]));
+pub fn advance_by_for(mut a: WriteStorage<Plain<0>>, b: ReadStorage<Plain<1>>) {
+    for (a, b) in (&mut a, &b).join() {
+        advance(&mut a.0, [&b.0]);
+    }
 }
 
-fn advance_pages(mut a: WriteStorage<InPages<0>>, b: ReadStorage<InPages<1>>) {
+fn advance_in_vec(mut a: WriteStorage<InVec<0>>, b: ReadStorage<InVec<1>>) {
     (&mut a, &b).join().for_each(|(a, b)| advance(&mut a.0, [&b.0]));
 }
 
 /// Times a fetch and a join, as the peers time a query. The history has the same system in frames.
-macro_rules! alone {
-    ($system:expr) => {
-        Box::new(|world| $system(world.write_storage(), world.read_storage()))
-    };
-}
-
-/// A storage that is only read puts its rows in order between frames, and not in a bare join.
-fn played(population: Population, edits: Edits<World, Entity>, mut frame: Frame) -> World {
-    const QUIET_FRAMES: usize = 60;
-    let mut world = World::new();
-    population.fill_in_frames(&mut world, &edits, &mut frame);
-    (0..QUIET_FRAMES).for_each(|_| frame(&mut world));
-    world
-}
-
 pub fn join(case: work::Join) -> Routine {
-    match case.storage {
-        work::Storage::Vec => {
-            let world = played(case.population, COL_EDITS, scheduled(advance_cols));
-            repeated(world, alone!(advance_cols))
-        }
-        work::Storage::Dense | work::Storage::Grouped => {
-            let world = played(case.population, PLAIN_EDITS, scheduled(advance_plain::<0, 1>));
-            repeated(world, alone!(advance_plain::<0, 1>))
-        }
-        work::Storage::Paged => {
-            let mut world = World::new();
-            let pair = |_| (InPages::<0>([1.0; 2]), InPages::<1>([1.0; 2]));
-            world.spawn_batch((0..case.population.count).map(pair));
-            repeated(world, alone!(advance_pages))
-        }
+    macro_rules! alone {
+        ($system:ident, $edits:ident) => {{
+            let world = played(case.population, $edits, &mut scheduled($system));
+            Routine::repeat(move || $system(world.write_storage(), world.read_storage()))
+        }};
+    }
+    match (case.storage, case.style) {
+        (Storage::Vec, Style::ForEach) => alone!(advance_in_vec, VEC_EDITS),
+        (Storage::Default, Style::ForEach) => alone!(advance_each, PLAIN_EDITS),
+        (Storage::Default, Style::For) => alone!(advance_by_for, PLAIN_EDITS),
+        _ => panic!("the own API has no entry for this storage and style"),
     }
 }
 
 pub fn churn(population: Population) -> Routine {
-    frames::churn(World::new(), PLAIN_EDITS, population, scheduled(advance_plain::<0, 1>))
+    frames::churn(World::new(), PLAIN_EDITS, population, scheduled(advance_each))
 }
 
-pub fn regroup(count: usize, join: Frame) -> Routine {
-    let change = |world: &mut World, gaining: &[Entity], losing: &[Entity]| {
-        world.run(|mut storage: WriteStorage<Plain<1>>| {
-            gaining.iter().for_each(|&e| _ = storage.insert(e, plain()).unwrap());
+/// `column` makes the component that comes and goes.
+pub fn regroup<C: Component<Storage: Default + Send + Sync> + Send + Sync>(
+    count: usize,
+    edits: Edits<World, Entity>,
+    column: impl Fn([f32; 2]) -> C + Copy + Send + Sync + 'static,
+    join: Frame,
+) -> Routine {
+    let change = move |world: &mut World, gaining: &[Entity], losing: &[Entity]| {
+        world.run(|mut storage: WriteStorage<C>| {
+            gaining.iter().for_each(|&e| _ = storage.insert(e, column([1.0; 2])).unwrap());
             losing.iter().for_each(|&e| _ = storage.remove(e).unwrap());
         });
     };
-    frames::regroup(World::new(), PLAIN_EDITS, count, change, join)
+    frames::regroup(World::new(), edits, count, change, join)
+}
+
+pub fn lookup(population: Population) -> Routine {
+    let mut world = World::new();
+    let entities = shuffled(population.fill(&mut world, &PLAIN_EDITS));
+    Routine::repeat(move || {
+        let storage = world.read_storage::<Plain<0>>();
+        black_box(entities.iter().map(|&e| storage.get(e).unwrap().0[0]).sum::<f32>());
+    })
 }

@@ -5,12 +5,18 @@ mod columns;
 mod entities;
 mod events;
 mod frame;
+#[cfg(feature = "gameplay")]
+mod gameplay;
 #[cfg(feature = "game")]
 pub mod games;
+mod groups;
 mod joins;
+mod journal;
+#[cfg(feature = "net")]
+mod net;
+#[cfg(feature = "rollback")]
+mod rollback;
 mod systems;
-#[cfg(feature = "unreleased")]
-mod unreleased;
 
 use bench_kit::{
     Entry, Game,
@@ -21,31 +27,27 @@ use bench_kit::{
 
 use columns::with_fifteen_types;
 
-pub(crate) fn enter(work: Work) -> Vec<Entry> {
-    let entries = released_api(work).into_iter();
-    #[cfg(feature = "unreleased")]
-    let entries = entries.chain(unreleased::enter(work));
-    entries.collect()
-}
-
 fn only(build: impl FnOnce() -> Routine + 'static) -> Vec<Entry> {
     vec![Turnstile.entry("turnstile", build)]
 }
 
-fn released_api(work: Work) -> Vec<Entry> {
+pub(crate) fn enter(work: Work) -> Vec<Entry> {
     match work {
         #[cfg(feature = "joins")]
-        Work::Join(case) if case.storage == Storage::Grouped => {
-            vec![Reference.entry("turnstile-join", move || joins::join(case))]
-        }
+        Work::Join(case) if case.storage == Storage::Grouped => groups::join(case),
         #[cfg(feature = "joins")]
         Work::Join(case) => only(move || joins::join(case)),
         #[cfg(feature = "joins")]
         Work::Churn(population) => only(move || joins::churn(population)),
         #[cfg(feature = "joins")]
-        Work::Regroup(count) => vec![Reference.entry("turnstile-join", move || {
-            joins::regroup(count, frame::scheduled(joins::advance_plain::<0, 1>))
-        })],
+        Work::Regroup(count) => groups::regroup(count),
+        #[cfg(feature = "joins")]
+        Work::Lookup(population, Storage::Default) => only(move || joins::lookup(population)),
+        #[cfg(feature = "joins")]
+        Work::WriteJournalled(population, style) => vec![
+            Turnstile.entry("turnstile", move || journal::drained(population, style)),
+            Reference.entry("turnstile-plain", move || journal::off(population, style)),
+        ],
         #[cfg(feature = "joins")]
         Work::ReadChanges(population) => only(move || changes::read(population.count)),
         #[cfg(feature = "joins")]
@@ -62,13 +64,19 @@ fn released_api(work: Work) -> Vec<Entry> {
         #[cfg(feature = "structure")]
         Work::SpawnDeleteDeferred => only(entities::spawn_delete_deferred),
         #[cfg(feature = "structure")]
+        Work::SpawnDeleteBySpawner => only(entities::spawn_delete_by_spawner),
+        #[cfg(feature = "structure")]
         Work::SpawnBatch => only(entities::spawn_batch),
         #[cfg(feature = "systems")]
         Work::EmptySystems(_) => only(systems::empty),
         #[cfg(feature = "systems")]
-        Work::SmallSystems(population) => only(move || systems::small(population)),
+        Work::SmallSystems => only(systems::small),
         #[cfg(feature = "systems")]
         Work::Events(sending, Delivery::NextFrame) => only(move || events::next_frame(sending)),
+        #[cfg(feature = "systems")]
+        Work::Events(sending, Delivery::SameFrame) => only(move || events::same_frame(sending)),
+        #[cfg(feature = "systems")]
+        Work::Mandelbrot => vec![Turnstile.entry("turnstile-group", groups::mandelbrot)],
         #[cfg(feature = "systems")]
         Work::Ticket => vec![
             Turnstile.entry("turnstile", systems::ticket),
@@ -83,9 +91,16 @@ fn released_api(work: Work) -> Vec<Entry> {
             let build = move || games::new(title, count).routine();
             vec![
                 Turnstile.entry("turnstile", build),
-                Reference.entry("turnstile-1-thread", move || Routine::on_one_thread(build)),
+                Reference.entry("turnstile-1-thread", move || Routine::on_threads(1, build)),
             ]
         }
+        #[cfg(feature = "net")]
+        Work::Replicate(game) => only(move || net::routine(game)),
+        #[cfg(feature = "rollback")]
+        Work::Rewind(_) | Work::SaveAndLoad(_) => rollback::enter(work),
+        #[cfg(feature = "gameplay")]
+        _ => gameplay::enter(work),
+        #[cfg(not(feature = "gameplay"))]
         _ => Vec::new(),
     }
 }

@@ -2,14 +2,18 @@
 
 use std::hint::black_box;
 
-use bench_kit::{Routine, population::Population, small_systems, work::SYSTEMS};
+use bench_kit::{
+    Routine,
+    kernels::advance,
+    small_systems,
+    work::{SMALL_MATCHES, SYSTEMS},
+};
 use parking_lot::RwLock;
 use turnstile_ecs::prelude::*;
 
 use super::{
-    columns::{Col, PLAIN_EDITS, col},
-    frame::{after_history, scheduled},
-    joins::advance_plain,
+    columns::{PLAIN_EDITS, Plain, plain},
+    frame::{repeated, scheduled},
 };
 
 /// One lock takes about as long as the harness's own call, so an iteration takes many.
@@ -22,17 +26,28 @@ pub fn empty() -> Routine {
     Routine::repeat(move || schedule.run(&mut world).unwrap())
 }
 
-pub fn small(population: Population) -> Routine {
-    after_history(population, PLAIN_EDITS, scheduled(small_systems!(advance_plain)))
+pub fn small() -> Routine {
+    fn join<const WRITTEN: usize, const READ: usize>(
+        mut a: WriteStorage<Plain<WRITTEN>>,
+        b: ReadStorage<Plain<READ>>,
+        c: ReadStorage<Plain<0>>,
+    ) {
+        for (a, b, c) in (&mut a, &b, &c).join() {
+            advance(&mut a.0, [&b.0, &c.0]);
+        }
+    }
+    let mut world = World::new();
+    PLAIN_EDITS.spawn_each_bundle(&mut world, SMALL_MATCHES);
+    repeated(world, scheduled(small_systems!(join)))
 }
 
 pub fn ticket() -> Routine {
     let mut world = World::new();
-    world.spawn((col::<0, 2>(),));
+    world.spawn((plain::<0>(),));
     let shared = SharedWorld::new(world);
     Routine::repeat(move || {
         for _ in 0..TURNS {
-            let turn = shared.ticket::<ReadStorage<Col<0>>>().wait().unwrap();
+            let turn = shared.ticket::<ReadStorage<Plain<0>>>().wait().unwrap();
             black_box(&turn.data());
         }
     })

@@ -118,7 +118,7 @@ fn start_pool(threads: Option<usize>) -> Result<()> {
 
 /// Until glibc has freed a large block, it maps each such block afresh and soon returns it. So the
 /// first contestant would get other addresses than the rest, and more page faults.
-fn level_allocator() {
+pub fn level_allocator() {
     drop(black_box(Vec::<u8>::with_capacity(31 << 20)));
 }
 

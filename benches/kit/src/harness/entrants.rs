@@ -9,8 +9,6 @@ use crate::{
 /// The crates that have entries.
 pub struct Entrants {
     pub turnstile: Enter,
-    /// The same entries, built against the release.
-    pub released: Option<Enter>,
     pub peers: Enter,
 }
 
@@ -34,23 +32,14 @@ impl Entrants {
     }
 
     pub(super) fn of(&self, case: &Case) -> Vec<Entry> {
-        let renamed = |entry: Entry, library, suffix| Entry {
-            library,
-            name: format!("{}@{suffix}", entry.name),
-            build: entry.build,
-        };
-        let released = self.released.into_iter().flat_map(|enter| enter(case.work));
-        let released = released.filter_map(|entry| {
-            let library = entry.library.released()?;
-            Some(renamed(entry, library, "released"))
+        let twins = (self.turnstile)(case.work).into_iter().filter(|it| case.judges(it.library));
+        let twins = twins.map(|it| Entry {
+            library: Library::Twin,
+            name: format!("{}@twin", it.name),
+            ..it
         });
-        let twins = (self.turnstile)(case.work)
-            .into_iter()
-            .filter(|entry| case.goals.iter().any(|goal| goal.ours == entry.library))
-            .map(|entry| renamed(entry, Library::Twin, "twin"));
-
         let mut entries = (self.turnstile)(case.work);
-        entries.extend(twins.chain(released).chain((self.peers)(case.work)));
+        entries.extend(twins.chain((self.peers)(case.work)));
         // A reference runs even where no row names it, for scale.
         entries
             .retain(|it| it.library == Library::Reference || case.needs(it.library, Metric::Time));

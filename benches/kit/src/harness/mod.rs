@@ -11,6 +11,7 @@ mod options;
 mod outcome;
 mod quartiles;
 mod rounds;
+mod solo;
 mod tables;
 
 use std::{env, error::Error, fs, process::ExitCode};
@@ -23,6 +24,7 @@ use crate::{
 pub use entrants::Entrants;
 use options::{Options, Task};
 use outcome::Outcome;
+pub use solo::Solo;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -64,7 +66,7 @@ fn select(entrants: &Entrants, options: &Options) -> Result<Vec<(Case, Vec<Entry
     let mut left_out = Vec::new();
     for case in options.select(cases::all())? {
         let entries = entrants.of(&case);
-        if entries.iter().any(|entry| case.goals.iter().any(|goal| goal.ours == entry.library)) {
+        if entries.iter().any(|entry| case.judges(entry.library)) {
             field.push((case, entries));
         } else {
             left_out.push(case.name);

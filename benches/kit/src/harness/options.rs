@@ -50,13 +50,11 @@ impl Options {
             output: None,
         };
         while let Some(arg) = args.next() {
-            // cargo puts `--bench` last, where it could be taken for a missing value.
             let mut value = || {
                 let value = args.next().filter(|value| !value.starts_with("--"));
                 value.ok_or_else(|| format!("{arg} needs a value\n{USAGE}"))
             };
             match arg.as_str() {
-                "--bench" => {}
                 "--list" => options.task = Task::List,
                 "--only" => options.only.extend(value()?.split(',').map(str::to_owned)),
                 "--seconds" => options.seconds = number(&arg, &value()?)?,
@@ -74,9 +72,10 @@ impl Options {
         if !(options.seconds.is_finite() && options.seconds > 0.0) || options.processes == 0 {
             return Err("--seconds and --processes must be above 0".into());
         }
-        // `cargo test --all-targets` starts us unoptimised, and times would mean nothing.
         if cfg!(debug_assertions) && matches!(options.task, Task::Report) {
-            options.task = Task::List;
+            return Err(
+                "times of an unoptimised build mean nothing; pass --release to cargo".into()
+            );
         }
         Ok(options)
     }

@@ -25,8 +25,6 @@ pub struct Row<'a> {
     pub rival: Option<&'a Score<'a>>,
     pub target: Option<Target>,
     pub ratio: Option<Quartiles>,
-    pub released_ratio: Option<Quartiles>,
-    pub now_over_released: Option<Quartiles>,
 }
 
 impl Score<'_> {
@@ -64,7 +62,6 @@ impl<'a> Outcome<'a> {
     fn row(&self, goal: &Goal) -> Option<Row<'_>> {
         let ours = self.best(&[goal.ours], goal.metric)?;
         let rival = self.best(goal.rivals, goal.metric);
-        let released = self.best(goal.ours.released().as_slice(), goal.metric);
         let note = match (goal.metric, goal.ours) {
             (Metric::PeakMemory, _) => "peak memory",
             (Metric::Bytes, _) => "bytes",
@@ -77,8 +74,6 @@ impl<'a> Outcome<'a> {
             rival,
             target: goal.target,
             ratio: rival.map(|rival| ours.over(rival)),
-            released_ratio: released.zip(rival).map(|(released, rival)| released.over(rival)),
-            now_over_released: released.map(|released| ours.over(released)),
         })
     }
 
@@ -101,7 +96,6 @@ mod tests {
         let case = case.unwrap();
         let field = [
             (Library::Compat, "compat", [5.0, 40.0, 30.0]),
-            (Library::ReleasedCompat, "compat@released", [10.0, 80.0, 60.0]),
             (Library::Specs, "specs", [1.0, 90.0, 90.0]),
             (Library::Hecs, "hecs", [10.0, 80.0, 20.0]),
             (Library::Reference, "slices", [1.0, 1.0, 1.0]),
@@ -115,7 +109,5 @@ mod tests {
         let row = outcome.rows().next().unwrap();
         assert_eq!(row.rival.unwrap().entry.name, "hecs");
         assert_eq!(row.ratio, Some(Quartiles { low: 0.5, median: 0.5, high: 1.0 }));
-        assert_eq!(row.released_ratio.unwrap().median, 1.0);
-        assert_eq!(row.now_over_released.unwrap().median, 0.5);
     }
 }

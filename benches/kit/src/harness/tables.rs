@@ -6,8 +6,8 @@ use super::{
 };
 use crate::case::{Metric, Target};
 
-/// Each column's heading and alignment. Those from [`RELEASE_COLUMNS`] on need the release.
-const COLUMNS: [(&str, &str); 9] = [
+/// Each column's heading and alignment.
+const COLUMNS: [(&str, &str); 7] = [
     ("Case", "---"),
     ("Turnstile", "--:"),
     ("Best peer", "---"),
@@ -15,25 +15,20 @@ const COLUMNS: [(&str, &str); 9] = [
     ("Ratio", "--:"),
     ("Quartiles", "--:"),
     ("Target", "--:"),
-    ("Released ratio", "--:"),
-    ("Now / released", "--:"),
 ];
-const RELEASE_COLUMNS: usize = 7;
 
 /// A mean this far above the median is shown, since a median hides costs that come seldom.
 const NOTABLE_MEAN: f64 = 1.1;
 
 pub fn render(outcomes: &[Outcome]) -> String {
     let rows: Vec<_> = outcomes.iter().flat_map(Outcome::rows).collect();
-    let has_release = rows.iter().any(|row| row.now_over_released.is_some());
-    let columns = if has_release { &COLUMNS[..] } else { &COLUMNS[..RELEASE_COLUMNS] };
     let fields = outcomes.iter().flat_map(|outcome| {
         [Metric::Time, Metric::PeakMemory, Metric::Bytes]
             .into_iter()
             .filter_map(|metric| field(outcome, metric))
     });
     [
-        table(columns, rows.iter().map(cells)),
+        table(&COLUMNS, rows.iter().map(cells)),
         table(&[("Case", "---"), ("Every contestant's median, best first", "---")], fields),
     ]
     .join("\n")
@@ -41,8 +36,7 @@ pub fn render(outcomes: &[Outcome]) -> String {
 
 fn table(columns: &[(&str, &str)], rows: impl Iterator<Item = Vec<String>>) -> String {
     let (headings, alignments): (Vec<_>, Vec<_>) = columns.iter().copied().unzip();
-    let body: String =
-        rows.map(|cells| format!("| {} |\n", cells[..columns.len()].join(" | "))).collect();
+    let body: String = rows.map(|cells| format!("| {} |\n", cells.join(" | "))).collect();
     format!("| {} |\n|{}|\n{body}", headings.join(" | "), alignments.join("|"))
 }
 
@@ -67,11 +61,6 @@ fn cells(row: &Row) -> Vec<String> {
         row.target.map(|target| match target {
             Target::AtMost(limit) => limit.to_string(),
             Target::Within(margin) => format!("1 ± {margin}"),
-        }),
-        row.released_ratio.map(|ratio| rounded(ratio.median)),
-        row.now_over_released.map(|ratio| match spread(ratio) {
-            Some(spread) => format!("{} ({spread})", rounded(ratio.median)),
-            None => rounded(ratio.median),
         }),
     ]
     .map(|cell| cell.unwrap_or_else(|| "–".to_owned()))

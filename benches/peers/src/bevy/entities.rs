@@ -19,7 +19,7 @@ use crate::column::{Col, col, quadruple, triple};
 #[component(storage = "SparseSet")]
 pub struct Sparse(pub [f32; 2]);
 
-const EDITS: Edits<World, Entity> =
+pub const EDITS: Edits<World, Entity> =
     Edits { spawn, delete: |world, e| assert!(world.despawn(e)), end_round: World::clear_trackers };
 
 fn spawn(world: &mut World, kind: Kind) -> Entity {

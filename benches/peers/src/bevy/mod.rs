@@ -43,7 +43,9 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
             Bevy.entry("bevy", move || entities::regroup(count)),
             Bevy.entry("bevy-sparse", move || entities::regroup_sparse(count)),
         ],
-        Work::Lookup(population) => vec![Bevy.entry("bevy", move || entities::lookup(population))],
+        Work::Lookup(population, _) => {
+            vec![Bevy.entry("bevy", move || entities::lookup(population))]
+        }
         Work::AddRemove | Work::Toggle => vec![
             Bevy.entry("bevy", || entities::add_remove(Col::<2>([1.0; 2]))),
             Bevy.entry("bevy-sparse", || entities::add_remove(Sparse([1.0; 2]))),
@@ -63,9 +65,7 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
             vec![Bevy.entry("bevy", move || systems::read_changes(population))]
         }
         Work::EmptySystems(executor) => by_executor(executor, systems::empty),
-        Work::SmallSystems(population) => {
-            by_executor(Executor::Either, move |parallel| systems::small(population, parallel))
-        }
+        Work::SmallSystems => by_executor(Executor::Either, systems::small),
         Work::Events(sending, _) => vec![Bevy.entry("bevy", move || systems::messages(sending))],
         Work::Game(title, count, executor) => {
             by_executor(executor, move |parallel| games::new(title, count, parallel).routine())

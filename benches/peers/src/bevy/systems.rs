@@ -8,7 +8,7 @@ use bench_kit::{
     population::Population,
     random::shuffled,
     small_systems,
-    work::{CHANGES, EVENTS, SYSTEMS, Sending},
+    work::{CHANGES, EVENTS, SMALL_MATCHES, SYSTEMS, Sending},
 };
 use bevy_ecs::{
     batching::BatchingStrategy,
@@ -17,7 +17,7 @@ use bevy_ecs::{
 };
 use bevy_tasks::{ComputeTaskPool, TaskPoolBuilder};
 
-use super::entities::populated;
+use super::entities::{EDITS, populated};
 use crate::column::{Col, col};
 
 /// Gives bevy as many workers as the harness gave rayon.
@@ -60,14 +60,16 @@ pub fn empty(parallel: bool) -> Routine {
     Routine::repeat(move || schedule.run(&mut world))
 }
 
-pub fn small(population: Population, parallel: bool) -> Routine {
+pub fn small(parallel: bool) -> Routine {
     fn join<const WRITTEN: usize, const READ: usize>(
-        mut query: Query<(&mut Col<WRITTEN>, &Col<READ>)>,
+        mut query: Query<(&mut Col<WRITTEN>, &Col<READ>, &Col<0>)>,
     ) {
-        let pairs = query.iter_mut();
-        pairs.for_each(|(mut a, b)| advance(&mut a.bypass_change_detection().0, [&b.0]));
+        for (mut a, b, c) in &mut query {
+            advance(&mut a.bypass_change_detection().0, [&b.0, &c.0]);
+        }
     }
-    let (mut schedule, (mut world, _)) = (schedule(parallel), populated(population));
+    let (mut schedule, mut world) = (schedule(parallel), World::new());
+    EDITS.spawn_each_bundle(&mut world, SMALL_MATCHES);
     schedule.add_systems(small_systems!(join));
     Routine::repeat(move || schedule.run(&mut world))
 }

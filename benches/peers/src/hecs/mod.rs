@@ -24,7 +24,9 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
             Library::Hecs.entry("hecs", move || join(case)),
             Library::Hecs.entry("hecs-prepared", move || prepared_join(case)),
         ],
-        Work::Lookup(population) => vec![Library::Hecs.entry("hecs", move || lookup(population))],
+        Work::Lookup(population, _) => {
+            vec![Library::Hecs.entry("hecs", move || lookup(population))]
+        }
         Work::Churn(population) => vec![Library::Hecs.entry("hecs", move || churn(population))],
         Work::Regroup(count) => vec![Library::Hecs.entry("hecs", move || regroup(count))],
         Work::AddRemove | Work::Toggle => entry(add_remove),

@@ -1,11 +1,10 @@
-//! Times every case, with the release as a further contestant.
+//! Times every case beside the peers, and prints the table of ratios. README.md has the options.
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
     bench_kit::main(bench_kit::Entrants {
         turnstile: turnstile_benches::enter,
-        released: Some(released_entries::enter),
         peers: bench_peers::enter,
     })
 }
