@@ -4,7 +4,6 @@ use std::{any::TypeId, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
 
 use rustc_hash::FxBuildHasher;
 use shred::{Resource, World};
-use turnstile_dispatcher::internal::Workers;
 use turnstile_storages::internal::HeldPanic;
 
 use crate::handle::Entity;
@@ -18,6 +17,12 @@ fn places<R: Resource>() -> [usize; 2] {
     [hash % PLACES, hash / PLACES % PLACES]
 }
 
+/// The one resource that an editor keeps outside its table.
+///
+/// # Safety
+/// Only one type implements it.
+pub(crate) unsafe trait Pinned: Resource + Default {}
+
 /// Makes a series of structural changes look each storage up once.
 pub struct Editor<'w> {
     world: &'w mut World,
@@ -25,10 +30,12 @@ pub struct Editor<'w> {
     /// boxed, and stays put until the world is changed, which only `world()` allows.
     valid: u64,
     found: [MaybeUninit<(TypeId, NonNull<()>)>; PLACES],
+    /// As an entry of `found`, for the one resource that every change needs.
+    pinned: Option<(TypeId, NonNull<()>)>,
+    /// Set while an entity gets the components that it is spawned with.
+    pub(crate) is_spawning: bool,
     /// Whether the user has registered an `AnyStorage`, once that is known.
     pub(crate) has_listeners: Option<bool>,
-    /// Set while storages may put their share of the changes off, to do it side by side.
-    backlog: Option<&'w mut Backlog>,
     pub(crate) owed: Option<Box<Owed>>,
 }
 
@@ -43,33 +50,6 @@ pub(crate) struct Owed {
     pub(crate) panic: HeldPanic,
 }
 
-/// The storages that have changes put off. Each does its own in the order in which they came, and
-/// runs none of the user's code for them, so nobody can tell that they were not made at once.
-pub(crate) struct Backlog {
-    workers: Workers,
-    storages: Vec<fn(&World)>,
-    changes: usize,
-}
-
-impl Backlog {
-    pub(crate) fn new(workers: Workers) -> Self {
-        Self { workers, storages: Vec::new(), changes: 0 }
-    }
-
-    #[cold]
-    fn work_off(&mut self, world: &World) {
-        /// Fewer are done before a worker has woken.
-        const WORTH_WORKERS: usize = 4096;
-        let storages = &self.storages;
-        if std::mem::take(&mut self.changes) < WORTH_WORKERS {
-            storages.iter().for_each(|catch_up| catch_up(world));
-        } else {
-            self.workers.share_out(storages.len(), |storage| storages[storage](world));
-        }
-        self.storages.clear();
-    }
-}
-
 impl<'w> Editor<'w> {
     #[inline(always)]
     pub(crate) fn new(world: &'w mut World) -> Self {
@@ -77,28 +57,10 @@ impl<'w> Editor<'w> {
             world,
             valid: 0,
             found: [const { MaybeUninit::uninit() }; PLACES],
+            pinned: None,
+            is_spawning: false,
             has_listeners: None,
-            backlog: None,
             owed: None,
-        }
-    }
-
-    /// An editor whose storages may put changes off until the next call of [`world`](Self::world).
-    pub(crate) fn with_backlog(world: &'w mut World, backlog: &'w mut Backlog) -> Self {
-        Self { backlog: Some(backlog), ..Self::new(world) }
-    }
-
-    #[inline(always)]
-    pub(crate) fn has_backlog(&self) -> bool {
-        self.backlog.is_some()
-    }
-
-    /// Counts changes that a storage has put off. With its first comes the way to have them made.
-    #[inline(always)]
-    pub(crate) fn add_to_backlog(&mut self, changes: usize, catch_up: Option<fn(&World)>) {
-        if let Some(backlog) = &mut self.backlog {
-            backlog.changes += changes;
-            backlog.storages.extend(catch_up);
         }
     }
 
@@ -130,13 +92,10 @@ impl<'w> Editor<'w> {
         }
     }
 
-    /// The world itself, with every change made. All that was remembered is forgotten.
+    /// The world itself. All that was remembered is forgotten.
     #[inline]
     pub(crate) fn world(&mut self) -> &mut World {
-        (self.valid, self.has_listeners) = (0, None);
-        if let Some(backlog) = self.backlog.as_mut().filter(|it| !it.storages.is_empty()) {
-            backlog.work_off(self.world);
-        }
+        (self.valid, self.pinned, self.has_listeners) = (0, None, None);
         self.world
     }
 
@@ -153,18 +112,36 @@ impl<'w> Editor<'w> {
         unsafe { self.locate().unwrap_or_else(|| self.create(create)).as_mut() }
     }
 
-    /// Two resources of different types, unless the first is missing. `create` makes the second.
+    /// The pinned resource, which is made if the world lacks it.
     #[inline(always)]
-    pub(crate) fn both<A: Resource, B: Resource>(
-        &mut self,
-        create: fn() -> B,
-    ) -> Option<(&mut A, &mut B)> {
-        assert!(TypeId::of::<A>() != TypeId::of::<B>());
-        let mut second = self.locate().unwrap_or_else(|| self.create(create));
-        let mut first = self.locate()?;
+    pub(crate) fn pinned<P: Pinned>(&mut self) -> &mut P {
+        // SAFETY: as in `existing`.
+        unsafe { self.locate_pinned().as_mut() }
+    }
+
+    /// Another resource, if it is there, and the pinned one.
+    #[inline(always)]
+    pub(crate) fn beside_pinned<R: Resource, P: Pinned>(&mut self) -> Option<(&mut R, &mut P)> {
+        assert!(TypeId::of::<R>() != TypeId::of::<P>());
+        let mut pinned = self.locate_pinned();
+        let mut other = self.locate()?;
         // SAFETY: locating one resource leaves the pointer to another valid, and the results borrow
         // the only way to the world.
-        Some(unsafe { (first.as_mut(), second.as_mut()) })
+        Some(unsafe { (other.as_mut(), pinned.as_mut()) })
+    }
+
+    /// A pointer that holds until `world()` is called.
+    #[inline(always)]
+    pub(crate) fn locate_pinned<P: Pinned>(&mut self) -> NonNull<P> {
+        self.pinned.map_or_else(|| self.pin(), |(_, pinned)| pinned.cast())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn pin<P: Pinned>(&mut self) -> NonNull<P> {
+        let pinned = self.locate().unwrap_or_else(|| self.create(P::default));
+        self.pinned = Some((TypeId::of::<P>(), pinned.cast()));
+        pinned
     }
 
     /// A pointer that holds until this resource is located again, or `world()` is called.
@@ -187,7 +164,9 @@ impl<'w> Editor<'w> {
     #[inline(never)]
     fn search<R: Resource>(&mut self) -> Option<NonNull<R>> {
         let places = places::<R>();
-        self.recall(places[1]).or_else(|| {
+        let pinned = self.pinned.filter(|(id, _)| *id == TypeId::of::<R>());
+        let known = || pinned.map(|(_, pinned)| pinned.cast());
+        self.recall(places[1]).or_else(known).or_else(|| {
             let resource = NonNull::from(self.world.get_mut::<R>()?);
             let place = places[(self.valid >> places[0] & 1) as usize];
             self.found[place].write((TypeId::of::<R>(), resource.cast()));

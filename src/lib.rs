@@ -212,7 +212,7 @@ pub mod internal {
         handle::{Field, HasNoHandles, Keys},
         join::Lends,
         prefab::{Otherwise, Probe},
-        system::{Callback, OnlyReads},
+        system::{Callback, OnlyReads, Scope},
     };
 
     /// Traits without the derives that share their names.

@@ -23,7 +23,7 @@ fn component_picks_its_storage() {
     fn is_kept_in<C: ecs::Component, S: 'static>() -> bool {
         TypeId::of::<C::Storage>() == TypeId::of::<S>()
     }
-    assert!(is_kept_in::<Hp, ecs::DenseVecStorage<Hp>>());
+    assert!(is_kept_in::<Hp, ecs::PagedStorage<Hp>>());
     assert!(is_kept_in::<Held<u8>, ecs::VecStorage<Held<u8>>>());
     assert!(is_kept_in::<Mood, ecs::FlaggedStorage<Mood, ecs::VecStorage<Mood>>>());
 }

@@ -14,8 +14,9 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
         }
         (Some(choice), None) => storage_type(choice)?,
         (None, None) => {
-            let dense = names.item("DenseVecStorage");
-            quote!(#dense<Self>)
+            let is_for_specs = !matches!(names, Names::Turnstile(_));
+            let default = names.item(if is_for_specs { "DenseVecStorage" } else { "PagedStorage" });
+            quote!(#default<Self>)
         }
     };
     let (name, component) = (&input.ident, names.item("Component"));

@@ -29,7 +29,7 @@ use crate::names::Names;
 
 /// Makes a type a component.
 ///
-/// `#[storage(VecStorage)]` chooses its storage, and the default is `DenseVecStorage`. A storage
+/// `#[storage(VecStorage)]` chooses its storage, and the default is `PagedStorage`. A storage
 /// named without arguments is given `<Self>`. Others are spelled out, as in
 /// `#[storage(FlaggedStorage<Self, VecStorage<Self>>)]`.
 ///

@@ -17,7 +17,7 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
         return Err(Error::new_spanned(second, message));
     }
     let borrow = input.generics.lifetimes().next().map(|first| &first.lifetime.ident);
-    let [param, world, internal] = ["Param", "World", "internal"].map(|item| names.item(item));
+    let [param, internal] = ["Param", "internal"].map(|item| names.item(item));
 
     let mut generics = input.generics.clone();
     for ty in input.generics.type_params().map(|ty| &ty.ident) {
@@ -72,6 +72,8 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                 type State = __State #state_arguments;
                 type Item<'__w> = #name #item_arguments;
 
+                const BORROWS_ENTITIES: bool = #inner::BORROWS_ENTITIES;
+
                 fn declare(__access: &mut #internal::Access) {
                     #inner::declare(__access);
                 }
@@ -79,9 +81,9 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                 #[inline]
                 fn fetch<'__w>(
                     __state: &'__w mut Self::State,
-                    __world: &'__w #world,
+                    __scope: #internal::Scope<'__w>,
                 ) -> Self::Item<'__w> {
-                    let #pattern = #inner::fetch(&mut __state.0, __world);
+                    let #pattern = #inner::fetch(&mut __state.0, __scope);
                     #name #built
                 }
 

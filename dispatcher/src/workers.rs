@@ -9,7 +9,7 @@ use std::sync::{
 #[cfg(feature = "parallel")]
 use crate::{
     pool::{Caller, is_occupied},
-    sync::{might_start_pool, pool_size},
+    sync::pool_size,
 };
 
 /// The threads of a plan's pool, or else of rayon's current one.
@@ -21,11 +21,6 @@ pub struct Workers {
 
 #[cfg(feature = "parallel")]
 impl Workers {
-    /// Whether there are several. It starts no pool to find out.
-    pub fn are_several(&self) -> bool {
-        !might_start_pool(self.pool.as_deref()) && self.count() > 1
-    }
-
     /// How many there are. It may start rayon's global pool.
     pub fn count(&self) -> usize {
         pool_size(self.pool.as_deref())
@@ -50,11 +45,6 @@ impl Workers {
 
 #[cfg(not(feature = "parallel"))]
 impl Workers {
-    /// There is only this thread.
-    pub fn are_several(&self) -> bool {
-        false
-    }
-
     /// Calls `job` once for each number below `count`.
     pub fn share_out(&self, count: usize, job: impl Fn(usize)) {
         (0..count).for_each(job);

@@ -7,7 +7,7 @@ use std::{
 };
 
 use hibitset::BitSet;
-use shred::{ResourceId, World};
+use shred::ResourceId;
 use turnstile_dispatcher::internal::{Access, Slot};
 use turnstile_storages::{
     Watched,
@@ -20,7 +20,7 @@ use crate::{
     handle::Entity,
     join::{Nothing, join_term},
     storage::{AntiStorage, Component, MaskedStorage, Storage},
-    system::{Callback, Memo, OnlyReads, Param, Recording, Replay},
+    system::{Callback, Memo, OnlyReads, Param, Recording, Replay, Scope},
 };
 
 /// One reader's place in a log, and the rows that it found there.
@@ -138,7 +138,7 @@ macro_rules! change_terms {
                 access.glance(Slot::of::<EntitiesRes>());
             }
 
-            fn fetch<'w>(found: &'w mut ChangedRows, _: &'w World) -> $name<'w, T> {
+            fn fetch<'w>(found: &'w mut ChangedRows, _: Scope<'w>) -> $name<'w, T> {
                 $name::new(found)
             }
 

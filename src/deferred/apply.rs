@@ -8,7 +8,7 @@ use turnstile_storages::AccessMut;
 
 use super::queue::{Applying, Command};
 use crate::{
-    edit::{Bundle, Parts},
+    edit::Bundle,
     editor::Editor,
     events::{CommandError, Event, Events},
     handle::Entity,
@@ -27,12 +27,10 @@ impl<B: Bundle + MaybeSend + 'static> Command for Spawn<B> {
         /// Below this, setting a batch up costs more than it saves.
         const WORTH_A_BATCH: usize = 8;
         let (mut front, editor) = applying.front::<Self>();
-        // A batch fills its storages on this thread.
-        let may_batch = !editor.has_backlog() || B::Parts::PUTTING_OFF < 2;
         while let Some(Self { reserved, bundle }) = front.next() {
             let Some(entity) = reserved else {
                 editor.spawn(bundle.into_parts());
-                if may_batch && front.left() >= WORTH_A_BATCH {
+                if front.left() >= WORTH_A_BATCH {
                     let unreserved = from_fn(|| front.next_if(|next| next.reserved.is_none()));
                     editor.spawn_each(
                         None,
@@ -85,8 +83,6 @@ impl<B: Bundle + MaybeSend + 'static> Command for Instantiate<B> {
             |next: &Self| next.template == template && next.reserved.or(reserved).is_none();
         let alike = from_fn(|| front.next_if(is_alike)).map(|next| next.overrides);
         let all = [overrides].into_iter().chain(alike).map(B::into_parts);
-        // Copies are made from the rows, so nothing may be put off.
-        let editor = &mut Editor::new(editor.world());
         // Copies are made awake, but an earlier command may have put the handle to sleep.
         let sleeper = reserved.filter(|&entity| editor.entities().is_dormant(entity));
         sleeper.iter().for_each(|&entity| _ = editor.set_dormant(entity, false));
@@ -165,8 +161,6 @@ impl<T: Component, F: FnOnce(&mut T) + MaybeSend + 'static> Command for Modify<T
         for Self(entity, change, _) in front {
             let is_alive = editor.with_storage(|storage: &mut MaskedStorage<T>, entities| {
                 storage.belong_to(entities);
-                // An earlier command's row may have been put off.
-                storage.rows.catch_up();
                 let is_alive = entities.is_alive(entity);
                 if is_alive && let Some(mut row) = storage.rows.get_mut(entity.id()) {
                     change(row.access_mut());

@@ -2,12 +2,11 @@
 
 use std::{any::TypeId, marker::PhantomData};
 
-use shred::{Fetch, ResourceId, World};
+use shred::{ResourceId, World};
 use turnstile_dispatcher::{
     MaybeSend,
-    internal::{Access, Precedence, Slot, Workers},
+    internal::{Access, Precedence, Slot},
 };
-use turnstile_storages::internal::HeldPanic;
 
 use super::{
     apply::{Closure, Edit, Insert, Instantiate, Modify, Remove, SendEvent, Spawn},
@@ -15,14 +14,14 @@ use super::{
 };
 use crate::{
     edit::{Bundle, Parts, bundle_type},
-    editor::{Backlog, Editor},
-    entity::{BundleType, EntitiesRes, Lane, fetch_entities},
+    editor::Editor,
+    entity::{BundleType, EntitiesRef, EntitiesRes, Lane},
     events::Event,
     handle::Entity,
     observe::{self, States},
     relation::{Link, Relation},
     storage::Component,
-    system::{Callback, Memo, Param, Replay},
+    system::{Callback, Memo, Param, Replay, Scope},
 };
 
 /// A system parameter that spawns, deletes and changes entities.
@@ -50,7 +49,7 @@ pub struct Commands<'a> {
     pub(super) queue: &'a mut Queue,
     lane: &'a mut Lane,
     precedence: Precedence,
-    pub(crate) entities: Fetch<'a, EntitiesRes>,
+    pub(crate) entities: EntitiesRef<'a>,
 }
 
 /// The commands that need no handle in return.
@@ -123,7 +122,7 @@ macro_rules! plain_commands {
         #[inline]
         pub fn set_dormant(&mut self, entity: Entity, is_dormant: bool) {
             self.edit(move |editor| {
-                if Editor::new(editor.world()).set_dormant(entity, is_dormant).is_err() {
+                if editor.set_dormant(entity, is_dormant).is_err() {
                     editor.report_dead(entity, "set_dormant", "");
                 }
             });
@@ -221,7 +220,6 @@ pub struct CommandsState {
     lane: Lane,
     /// A system that has nobody to wait for needs no indices set aside.
     follows_a_creator: bool,
-    workers: Workers,
 }
 
 impl CommandsState {
@@ -236,33 +234,22 @@ impl CommandsState {
             drop(std::mem::take(&mut self.queue));
         }
     }
-
-    fn apply(&mut self, world: &mut World) {
-        /// Fewer commands are over before a worker could help.
-        const WORTH_SHARING: usize = 4096;
-        if self.queue.len() < WORTH_SHARING || !self.workers.are_several() {
-            return self.queue.apply(&mut Editor::new(world), None);
-        }
-        let (mut backlog, mut panic) = (Backlog::new(self.workers.clone()), HeldPanic::default());
-        let mut editor = Editor::with_backlog(world, &mut backlog);
-        panic.catch(|| self.queue.apply(&mut editor, None));
-        editor.world();
-        panic.resume();
-    }
 }
 
 impl Param for Commands<'_> {
     type State = CommandsState;
     type Item<'w> = Commands<'w>;
 
+    const BORROWS_ENTITIES: bool = true;
+
     fn declare(access: &mut Access) {
         access.read(Slot::of::<EntitiesRes>());
     }
 
     #[inline]
-    fn fetch<'w>(state: &'w mut CommandsState, world: &'w World) -> Commands<'w> {
+    fn fetch<'w>(state: &'w mut CommandsState, scope: Scope<'w>) -> Commands<'w> {
         let CommandsState { queue, lane, .. } = state;
-        Commands { queue, lane, precedence: Precedence::current(), entities: fetch_entities(world) }
+        Commands { queue, lane, precedence: Precedence::current(), entities: scope.entities() }
     }
 
     #[inline]
@@ -271,7 +258,6 @@ impl Param for Commands<'_> {
             Callback::ListUses(uses) => uses.has_commands = true,
             Callback::TakePlace(place) => {
                 state.follows_a_creator = place.follows_a_creator;
-                state.workers = place.workers.clone();
             }
             Callback::SwapWorld(stash) => {
                 stash.swap(&mut state.queue);
@@ -287,7 +273,9 @@ impl Param for Commands<'_> {
             Callback::Record(recording) => recording.memos.push(Memo::Lane(state.lane.usage())),
             Callback::Replay(replay) => state.replay(replay),
             Callback::Pending(pending) => **pending |= !state.queue.is_empty(),
-            Callback::Apply(world) if !state.queue.is_empty() => state.apply(world),
+            Callback::Apply(world) if !state.queue.is_empty() => {
+                state.queue.apply(&mut Editor::new(world), None)
+            }
             _ => {}
         }
     }

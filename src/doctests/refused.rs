@@ -242,8 +242,8 @@ struct AcrossThreads;
 /// A group of a storage that cannot be packed:
 /// ```compile_fail,E0277
 /// # use turnstile_ecs::{Group, prelude::*};
-/// # #[derive(Component)] struct Hp(u32);
-/// # #[derive(Component)] #[storage(VecStorage)] struct Position(f32);
+/// # #[derive(Component)] #[storage(DenseVecStorage)] struct Hp(u32);
+/// # #[derive(Component)] struct Position(f32);
 /// fn system(group: Group<(Hp, Position)>) {}
 /// ```
 struct NotASystem;

@@ -32,9 +32,6 @@ pub unsafe trait Parts: Sized + 'static {
     /// How many components there may be.
     const LEN: usize = 0;
 
-    /// How many of their storages may put changes off.
-    const PUTTING_OFF: usize = 0;
-
     /// How many `Option`s there are.
     const OPTIONS: u32 = 0;
 
@@ -89,7 +86,6 @@ unsafe impl<T: Component> Parts for One<T> {
     type Fillers<'a> = StorageFiller<'a, T>;
 
     const LEN: usize = 1;
-    const PUTTING_OFF: usize = MaskedStorage::<T>::MAY_PUT_OFF as usize;
 
     fn list(members: &mut Members, _: u64) {
         members.push((ResourceId::new::<MaskedStorage<T>>(), type_name::<T>()));
@@ -101,14 +97,6 @@ unsafe impl<T: Component> Parts for One<T> {
     }
 
     #[inline(always)]
-    fn discard(entity: Entity, editor: &mut Editor<'_>) -> impl Sized + use<T> {
-        if editor.puts_off::<T>() && editor.discard_later::<T>(&[entity]) {
-            return None;
-        }
-        Self::remove(entity, editor)
-    }
-
-    #[inline(always)]
     fn remove(entity: Entity, editor: &mut Editor<'_>) -> Option<Self> {
         editor.remove_component(entity).map(One)
     }
@@ -116,7 +104,6 @@ unsafe impl<T: Component> Parts for One<T> {
     fn prepare(editor: &mut Editor<'_>, count: usize, end: usize) -> bool {
         editor.with_storage::<T, _>(|storage, entities| {
             storage.belong_to(entities);
-            storage.rows.catch_up();
             storage.rows.reserve(count, end);
             storage.reactions.is_none()
         })
@@ -166,7 +153,6 @@ unsafe impl<P: Parts> Parts for Option<P> {
     type Fillers<'a> = ();
 
     const LEN: usize = P::LEN;
-    const PUTTING_OFF: usize = P::PUTTING_OFF;
     const OPTIONS: u32 = 1 + P::OPTIONS;
 
     #[inline(always)]
@@ -203,7 +189,6 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
     type Fillers<'a> = (A::Fillers<'a>, B::Fillers<'a>);
 
     const LEN: usize = A::LEN + B::LEN;
-    const PUTTING_OFF: usize = A::PUTTING_OFF + B::PUTTING_OFF;
     const OPTIONS: u32 = A::OPTIONS + B::OPTIONS;
 
     #[inline(always)]

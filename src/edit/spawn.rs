@@ -41,9 +41,17 @@ impl Editor<'_> {
     pub(crate) fn spawn<P: Parts>(&mut self, parts: P) -> Entity {
         let kind = self.kind::<P>(parts.variant());
         let entity = self.entities().create_of_kind(kind);
+        self.equip(entity, parts);
+        entity
+    }
+
+    /// Gives a new entity its components, and those that they require.
+    #[inline(always)]
+    fn equip<P: Parts>(&mut self, entity: Entity, parts: P) {
+        let was_spawning = std::mem::replace(&mut self.is_spawning, true);
         parts.insert(entity, self);
         self.pay_what_is_owed();
-        entity
+        self.is_spawning = was_spawning;
     }
 
     /// With a `kind`, the caller has more to insert, and pays what is owed.
@@ -62,7 +70,7 @@ impl Editor<'_> {
             return self.spawn_one_by_one(kind, batch, spawned);
         }
         let kind = kind.unwrap_or(own_kind);
-        let mut entities = self.locate::<EntitiesRes>().expect("the kind was found in it");
+        let mut entities = self.locate_pinned::<EntitiesRes>();
         // SAFETY: `kind` has refused a repeated storage, and the entities are another resource. The
         // iterator and `spawned` cannot reach the world, which `self` borrows, and both borrows
         // end with this function.
@@ -85,9 +93,9 @@ impl Editor<'_> {
             let own_kind = self.kind::<P>(parts.variant());
             let entity = self.entities().create_of_kind(kind.unwrap_or(own_kind));
             spawned(entity);
-            parts.insert(entity, self);
-            if kind.is_none() {
-                self.pay_what_is_owed();
+            match kind {
+                None => self.equip(entity, parts),
+                Some(_) => parts.insert(entity, self),
             }
         }
     }
@@ -102,8 +110,7 @@ impl Editor<'_> {
         let entities = self.entities();
         entities.check(entity, "spawn")?;
         entities.commit(entity);
-        parts.insert(entity, self);
-        self.pay_what_is_owed();
+        self.equip(entity, parts);
         Ok(())
     }
 

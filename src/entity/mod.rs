@@ -16,7 +16,7 @@ pub(crate) use self::{
     lane::{Lane, LaneUse},
     liveness::Owners,
     placement::Layout,
-    resource::fetch_entities,
+    resource::{EntitiesRef, fetch_entities},
     rewind::{EntitiesImage, EntitiesImager, Upheaval},
 };
 

@@ -1,6 +1,6 @@
 //! The resource that holds a world's entities.
 
-use std::fmt;
+use std::{fmt, ops::Deref};
 
 use hibitset::{BitSet, BitSetLike};
 use parking_lot::Mutex;
@@ -13,7 +13,7 @@ use turnstile_storages::{
 
 use super::{BundleType, Kind, kinds::BundleFacts, liveness::Liveness, placement::Placement};
 use crate::{
-    editor::Editor,
+    editor::{Editor, Pinned},
     error::WrongGeneration,
     handle::Entity,
     registry::{Members, Registry},
@@ -56,10 +56,32 @@ pub(crate) fn fetch_entities(world: &World) -> Fetch<'_, EntitiesRes> {
         .expect("this world has no entities. Make it with `World::new()`, not `default` or `empty`")
 }
 
+/// Shared use of the entities, by a borrow of its own or by that of its system.
+#[derive(Clone)]
+pub(crate) enum EntitiesRef<'w> {
+    Fetched(Fetch<'w, EntitiesRes>),
+    Lent(&'w EntitiesRes),
+}
+
+impl Deref for EntitiesRef<'_> {
+    type Target = EntitiesRes;
+
+    #[inline(always)]
+    fn deref(&self) -> &EntitiesRes {
+        match self {
+            Self::Fetched(entities) => entities,
+            Self::Lent(entities) => entities,
+        }
+    }
+}
+
+// SAFETY: no other type is pinned.
+unsafe impl Pinned for EntitiesRes {}
+
 impl Editor<'_> {
     #[inline(always)]
     pub(crate) fn entities(&mut self) -> &mut EntitiesRes {
-        self.resource(EntitiesRes::default)
+        self.pinned()
     }
 }
 

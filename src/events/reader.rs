@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use shred::{Fetch, World};
+use shred::Fetch;
 use turnstile_dispatcher::internal::{Access, Slot};
 
 use super::{Event, Events, log::Cursor};
-use crate::system::{Callback, OnlyReads, Param};
+use crate::system::{Callback, OnlyReads, Param, Scope};
 
 /// A system parameter that reads the events that were sent before its schedule's frame began, each
 /// once. It conflicts with no sender.
@@ -79,7 +79,7 @@ impl<E: Event> Param for EventReader<'_, E> {
         access.read(Slot::of::<Events<E>>());
     }
 
-    fn fetch<'w>(state: &'w mut ReaderState, world: &'w World) -> EventReader<'w, E> {
+    fn fetch<'w>(state: &'w mut ReaderState, Scope { world, .. }: Scope<'w>) -> EventReader<'w, E> {
         let events = world.try_fetch::<Events<E>>();
         let (numbers, lost) = match &events {
             Some(events) if state.unit.is_none() => (events.latest(), 0),

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use shred::{Fetch, World};
+use shred::Fetch;
 use turnstile_dispatcher::internal::{Access, Slot};
 
 use super::{
@@ -15,7 +15,7 @@ use super::{
     log::{Cursor, Stretch},
     writer::Outbox,
 };
-use crate::system::{Callback, OnlyReads, Param};
+use crate::system::{Callback, OnlyReads, Param, Scope};
 
 /// A system parameter that reads every event that has been sent so far, each once, without waiting
 /// for the next frame.
@@ -173,7 +173,10 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
         access.read(Slot::of::<Events<E>>());
     }
 
-    fn fetch<'w>(state: &'w mut SameFrameState<E>, world: &'w World) -> SameFrameReader<'w, E> {
+    fn fetch<'w>(
+        state: &'w mut SameFrameState<E>,
+        Scope { world, .. }: Scope<'w>,
+    ) -> SameFrameReader<'w, E> {
         let events = world.try_fetch::<Events<E>>();
         let logged = state.pass_all(events.as_deref());
         let lost =

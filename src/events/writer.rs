@@ -6,11 +6,10 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use shred::World;
 use turnstile_dispatcher::internal::Access;
 
 use super::{Event, Events};
-use crate::system::{Callback, Param, Place};
+use crate::system::{Callback, Param, Place, Scope};
 
 /// A system parameter that sends events. It conflicts only with the
 /// [`SameFrameReader`](crate::SameFrameReader)s of their type.
@@ -144,7 +143,7 @@ impl<E: Event> Param for EventWriter<'_, E> {
 
     fn declare(_: &mut Access) {}
 
-    fn fetch<'w>(state: &'w mut WriterState<E>, _: &'w World) -> EventWriter<'w, E> {
+    fn fetch<'w>(state: &'w mut WriterState<E>, _: Scope<'w>) -> EventWriter<'w, E> {
         EventWriter(&mut state.sent)
     }
 

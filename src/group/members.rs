@@ -20,7 +20,7 @@ use crate::{
     entity::EntitiesRes,
     join::Join,
     registry::Members,
-    storage::{Component, MaskedStorage},
+    storage::{Component, MaskedStorage, Packable},
 };
 
 /// A storage in a group, whatever its component.
@@ -50,7 +50,7 @@ impl<T: Component<Storage = DenseVecStorage<T>>> PackedStorage for MaskedStorage
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a group",
     note = "a group is a tuple of 2 to 12 components",
-    note = "only a plain `DenseVecStorage` can be packed: remove each member's `#[storage(..)]`, or use a join"
+    note = "only a plain `DenseVecStorage` can be packed: give each member `#[storage(DenseVecStorage)]`, or use a join"
 )]
 pub trait Groupable: 'static {
     /// A reference to each component.
@@ -97,21 +97,11 @@ pub trait Groupable: 'static {
     ) -> impl ParallelIterator<Item = Self::ItemMut<'a>>;
 }
 
-/// A component that a group can pack.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be in a group, since only a plain `DenseVecStorage` can be packed",
-    note = "remove the `#[storage(..)]` of `{Self}`, or use a join"
-)]
-pub trait Packable: Component<Storage = DenseVecStorage<Self>> + MaybeSend + MaybeSync {}
-
-#[diagnostic::do_not_recommend]
-impl<T: Component<Storage = DenseVecStorage<T>> + MaybeSend + MaybeSync> Packable for T {}
-
 macro_rules! groups {
     ($last:ident) => {};
     (@impl $($member:ident)+) => {
         #[allow(non_snake_case)]
-        impl<$($member: Packable),+> Groupable for ($($member,)+) {
+        impl<$($member: Packable + MaybeSend + MaybeSync),+> Groupable for ($($member,)+) {
             type Item<'a> = ($(&'a $member,)+);
             type ItemMut<'a> = ($(&'a mut $member,)+);
             type Slices<'a> = ($(&'a [$member],)+);

@@ -4,7 +4,7 @@ use std::fmt;
 
 #[cfg(feature = "parallel")]
 use rayon::iter::ParallelIterator;
-use shred::{Fetch, FetchMut, World};
+use shred::{Fetch, FetchMut};
 use turnstile_dispatcher::internal::{Access, Slot};
 
 use super::{members::Groupable, table::Table};
@@ -13,7 +13,7 @@ use crate::{
     entity::{EntitiesRes, fetch_entities},
     handle::Entity,
     registry::Members,
-    system::{Callback, Param},
+    system::{Callback, Param, Scope},
 };
 
 /// A system parameter that gives the entities with all of some components, packed as in a table.
@@ -25,9 +25,11 @@ use crate::{
 /// ```
 /// # use turnstile_ecs::{Group, prelude::*};
 /// #[derive(Component)]
+/// #[storage(DenseVecStorage)]
 /// struct Hp(u32);
 ///
 /// #[derive(Component)]
+/// #[storage(DenseVecStorage)]
 /// struct Poison(u32);
 ///
 /// fn sicken(mut poisoned: Group<(Hp, Poison)>) {
@@ -158,7 +160,7 @@ impl<G: Groupable> Param for Group<'_, G> {
     }
 
     #[inline]
-    fn fetch<'w>(state: &'w mut GroupState, world: &'w World) -> Group<'w, G> {
+    fn fetch<'w>(state: &'w mut GroupState, Scope { world, .. }: Scope<'w>) -> Group<'w, G> {
         let entities = fetch_entities(world);
         let mut storages = G::fetch(world, &entities);
         let table = world.try_fetch_mut_by_id::<Table>(Table::id(state.number));

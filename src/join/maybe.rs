@@ -44,8 +44,7 @@ impl<M: BitSetLike, C: Cursor> Cursor for Maybe<M, C> {
     #[inline(always)]
     unsafe fn get_in_word(&mut self, index: usize) -> Self::Item {
         // SAFETY: the index is in the inner word, which has therefore begun.
-        (self.bits >> (index % WORD_BITS) & 1 == 1)
-            .then(|| unsafe { self.inner.get_in_word(index) })
+        has(self.bits, index).then(|| unsafe { self.inner.get_in_word(index) })
     }
 
     #[inline(always)]
@@ -69,13 +68,15 @@ impl<M: BitSetLike, C: Cursor> Cursor for Maybe<M, C> {
 
 macro_rules! open_inner {
     () => {
-        type Value = (J::Mask, J::Value);
+        /// With the inner mask's bits in the current word.
+        type Value = (J::Mask, J::Value, usize);
         type Mask = BitSetAll;
 
         #[inline(always)]
         unsafe fn open(self) -> (BitSetAll, Self::Value) {
             // SAFETY: the inner mask stays with its values.
-            (BitSetAll, unsafe { self.0.open() })
+            let (mask, value) = unsafe { self.0.open() };
+            (BitSetAll, (mask, value, 0))
         }
 
         #[inline]
@@ -85,19 +86,44 @@ macro_rules! open_inner {
     };
 }
 
+macro_rules! begin_inner_word {
+    () => {
+        #[inline(always)]
+        unsafe fn begin_word((mask, value, bits): &mut Self::Value, word: usize) {
+            *bits = mask.layer0(word);
+            if *bits != 0 {
+                // SAFETY: the inner word is not empty.
+                unsafe { J::begin_word(value, word) };
+            }
+        }
+    };
+}
+
+#[inline(always)]
+fn has(bits: usize, index: usize) -> bool {
+    bits >> (index % WORD_BITS) & 1 == 1
+}
+
 // SAFETY: the inner term is asked only for indices in its own mask.
 unsafe impl<J: Join> Join for MaybeJoin<J> {
     type Type = Option<J::Type>;
     open_inner!();
+    begin_inner_word!();
 
     #[inline(always)]
-    unsafe fn get((mask, value): &mut Self::Value, id: Index) -> Self::Type {
+    unsafe fn get_in_word((_, value, bits): &mut Self::Value, index: usize) -> Self::Type {
+        // SAFETY: the index is in the inner word, which has therefore begun.
+        has(*bits, index).then(|| unsafe { J::get_in_word(value, index) })
+    }
+
+    #[inline(always)]
+    unsafe fn get((mask, value, _): &mut Self::Value, id: Index) -> Self::Type {
         // SAFETY: the index is in the inner mask, and the caller asks for it once.
         mask.contains(id).then(|| unsafe { J::get(value, id) })
     }
 
     #[inline(always)]
-    fn cursor((mask, value): Self::Value) -> impl Cursor<Item = Self::Type> {
+    fn cursor((mask, value, _): Self::Value) -> impl Cursor<Item = Self::Type> {
         Maybe { mask, inner: J::cursor(value), bits: 0, inner_spans: false }
     }
 }
@@ -109,13 +135,13 @@ unsafe impl<J: ParJoin> ParJoin for MaybeJoin<J> {
     open_inner!();
 
     #[inline(always)]
-    unsafe fn get((mask, value): &Self::Value, id: Index) -> Self::Type {
+    unsafe fn get((mask, value, _): &Self::Value, id: Index) -> Self::Type {
         // SAFETY: the index is in the inner mask, and the caller asks for it once.
         mask.contains(id).then(|| unsafe { J::get(value, id) })
     }
 
     #[inline(always)]
-    fn cursor((mask, value): &Self::Value) -> impl Cursor<Item = Self::Type> {
+    fn cursor((mask, value, _): &Self::Value) -> impl Cursor<Item = Self::Type> {
         Maybe { mask, inner: J::cursor(value), bits: 0, inner_spans: false }
     }
 }
@@ -127,10 +153,21 @@ impl<'next, J: LendJoin> Lends<'next> for MaybeJoin<J> {
 // SAFETY: the inner term is asked only for indices in its own mask.
 unsafe impl<J: LendJoin> LendJoin for MaybeJoin<J> {
     open_inner!();
+    begin_inner_word!();
+
+    #[inline(always)]
+    unsafe fn get_in_word<'next>(
+        (_, value, bits): &'next mut Self::Value,
+        index: usize,
+        _: Option<usize>,
+    ) -> LendJoinType<'next, Self> {
+        // SAFETY: the index is in the inner word, which has therefore begun.
+        has(*bits, index).then(|| unsafe { J::get_in_word(value, index, None) })
+    }
 
     #[inline(always)]
     unsafe fn get<'next>(
-        (mask, value): &'next mut Self::Value,
+        (mask, value, _): &'next mut Self::Value,
         id: Index,
     ) -> LendJoinType<'next, Self> {
         // SAFETY: the index is in the inner mask, and the rest is the caller's contract.

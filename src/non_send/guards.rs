@@ -10,7 +10,7 @@ use shred::{Fetch, FetchMut, ResourceId, World};
 use turnstile_dispatcher::internal::{Access, Slot};
 
 use super::store::{Receipt, refuse};
-use crate::system::{Callback, OnlyReads, Param};
+use crate::system::{Callback, OnlyReads, Param, Scope};
 
 /// Shared access to a resource from [`insert_non_send`](crate::WorldOps::insert_non_send). A system
 /// that takes it runs [on the calling thread](crate::IntoSystems::on_calling_thread).
@@ -123,7 +123,7 @@ macro_rules! params {
                 access.$borrow(Slot::named(ResourceId::new::<Receipt<T>>(), type_name::<T>()));
             }
 
-            fn fetch<'w>(_: &'w mut NoState, world: &'w World) -> $item {
+            fn fetch<'w>(_: &'w mut NoState, Scope { world, .. }: Scope<'w>) -> $item {
                 $fetch(world)
             }
 

@@ -16,7 +16,7 @@ use crate::{
     handle::Entity,
     registry::{Interest, Lifecycle, TypeNumber},
     storage::{Component, MaskedStorage, Occurrence},
-    system::{Callback, Notice, OldValues, Param, Payload, Topic},
+    system::{Callback, Notice, OldValues, Param, Payload, Scope, Topic},
 };
 
 #[cold]
@@ -69,7 +69,7 @@ macro_rules! lifecycle_params {
             fn declare(_: &mut Access) {}
 
             #[inline]
-            fn fetch(entity: &mut Option<Entity>, _: &World) -> Self {
+            fn fetch(entity: &mut Option<Entity>, _: Scope<'_>) -> Self {
                 Self(entity.unwrap_or_else(|| not_observing::<Self>()), PhantomData)
             }
 
@@ -123,7 +123,7 @@ impl<T: Component + Clone + Send + Sync> Param for Old<'_, T> {
     fn declare(_: &mut Access) {}
 
     #[inline]
-    fn fetch<'w>(old: &'w mut Option<Payload>, _: &'w World) -> Old<'w, T> {
+    fn fetch<'w>(old: &'w mut Option<Payload>, _: Scope<'w>) -> Old<'w, T> {
         Old(old
             .as_ref()
             .and_then(|old| old.downcast_ref())
@@ -226,7 +226,7 @@ impl<E: Event> Param for On<'_, E> {
     fn declare(_: &mut Access) {}
 
     #[inline]
-    fn fetch<'w>(notice: &'w mut Option<Notice>, _: &'w World) -> On<'w, E> {
+    fn fetch<'w>(notice: &'w mut Option<Notice>, _: Scope<'w>) -> On<'w, E> {
         let on = notice.as_mut().and_then(|Notice { entity, origin, payload, is_stopped }| {
             let event = payload.as_mut()?.downcast_mut()?;
             Some(On { event, entity: *entity, origin: *origin, is_stopped })

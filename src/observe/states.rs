@@ -4,7 +4,7 @@ use std::{ops::Deref, sync::Arc};
 
 use shred::{Read, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
-use turnstile_storages::DenseVecStorage;
+use turnstile_storages::PagedStorage;
 
 use super::{
     reaction::Reaction,
@@ -95,7 +95,7 @@ pub fn in_state<S: States>(state: S) -> impl Fn(Option<Read<'_, State<S>>>) -> b
 pub struct DeleteOnExit<S>(pub S);
 
 impl<S: States> Component for DeleteOnExit<S> {
-    type Storage = DenseVecStorage<Self>;
+    type Storage = PagedStorage<Self>;
 
     fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
         let mut declaration = declaration.cloneable();

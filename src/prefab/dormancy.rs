@@ -11,13 +11,12 @@ impl Editor<'_> {
     /// A living entity, and then its descendants.
     #[inline]
     pub(crate) fn tree(&mut self, root: Entity) -> Vec<Entity> {
-        let table = self.both::<Table<ChildOf>, _>(Default::default);
+        let table = self.beside_pinned::<Table<ChildOf>, _>();
         let table = table.filter(|(table, entities)| table.is_between(entities));
         let below = table.into_iter().flat_map(|(table, _)| table.reach(Side::Target, root.id()));
         [root].into_iter().chain(below).collect()
     }
 
-    /// The editor has no backlog.
     #[inline]
     pub(crate) fn set_dormant(
         &mut self,

@@ -8,7 +8,7 @@ use std::{
 use hibitset::BitSetLike;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use shred::{ResourceId, World};
-use turnstile_storages::DenseVecStorage;
+use turnstile_storages::PagedStorage;
 
 use super::{ReflectError, TypeRole, names, template::Template};
 use crate::{
@@ -55,7 +55,7 @@ impl RuntimeComponent {
 }
 
 impl Component for RuntimeComponent {
-    type Storage = DenseVecStorage<Self>;
+    type Storage = PagedStorage<Self>;
 
     const STANDS_FOR_RUNTIME_TYPES: bool = true;
 }

@@ -17,7 +17,7 @@ use crate::{
     portable::Value,
     registry::Role,
     storage::{ReadStorage, Storage, WriteStorage},
-    system::{Callback, Param},
+    system::{Callback, Param, Scope},
 };
 
 /// Reaches the [`saved`](crate::Declaration::saved) and the run-time types of a world by name.
@@ -194,7 +194,7 @@ impl Param for Reflection<'_> {
         access.read(Slot::of::<EntitiesRes>());
     }
 
-    fn fetch<'w>(access: &'w mut NamedAccess, world: &'w World) -> Reflection<'w> {
+    fn fetch<'w>(access: &'w mut NamedAccess, Scope { world, .. }: Scope<'w>) -> Reflection<'w> {
         Reflection { world, access: Some(access) }
     }
 

@@ -19,7 +19,7 @@ use crate::{
     entity::{EntitiesRes, fetch_entities},
     error::RelationError,
     handle::Entity,
-    system::{Callback, OnlyReads, Param},
+    system::{Callback, OnlyReads, Param, Scope},
 };
 
 /// The links of one [`Relation`]. Usually named as [`ReadLinks`] or [`WriteLinks`], which are system
@@ -250,7 +250,7 @@ macro_rules! as_data {
             }
 
             #[inline]
-            fn fetch<'w>((): &'w mut (), world: &'w World) -> $guard<'w, R> {
+            fn fetch<'w>((): &'w mut (), Scope { world, .. }: Scope<'w>) -> $guard<'w, R> {
                 $guard::of(world)
             }
 

@@ -9,7 +9,6 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hibitset::{BitSet, BitSetLike};
 use parking_lot::Mutex;
-use shred::World;
 use turnstile_dispatcher::{
     MaybeSend, MaybeSync,
     internal::{Access, Workers},
@@ -29,7 +28,7 @@ use super::{
 };
 use crate::{
     storage::{Component, ReadStorage, WriteStorage, shared_rows},
-    system::{Callback, Param},
+    system::{Callback, Param, Scope},
 };
 
 /// Fewer nodes are done before a worker has woken.
@@ -329,8 +328,8 @@ impl<In: Component, Out: Component, R: Relation> Param for Propagate<'_, In, Out
         Data::<In, Out, R>::declare(access);
     }
 
-    fn fetch<'w>((state, data): &'w mut Self::State, world: &'w World) -> Self::Item<'w> {
-        let (links, inputs, outputs) = Data::<'static, In, Out, R>::fetch(data, world);
+    fn fetch<'w>((state, data): &'w mut Self::State, scope: Scope<'w>) -> Self::Item<'w> {
+        let (links, inputs, outputs) = Data::<'static, In, Out, R>::fetch(data, scope);
         Propagate { links, inputs, outputs, state }
     }
 

@@ -97,11 +97,11 @@ impl Editor<'_> {
     /// The links of `R`, which are registered if need be, and the entities.
     #[inline]
     pub(crate) fn table<R: Relation>(&mut self) -> (&mut Table<R>, &mut EntitiesRes) {
-        let found = self.both::<Table<R>, _>(EntitiesRes::default);
+        let found = self.beside_pinned::<Table<R>, _>();
         if !found.is_some_and(|(table, entities)| table.is_between(entities)) {
             self.register_relation::<R>();
         }
-        self.both(EntitiesRes::default).expect("it has been registered")
+        self.beside_pinned().expect("it has been registered")
     }
 
     /// None if the entity is not alive.

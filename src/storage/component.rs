@@ -16,7 +16,6 @@ use super::Declaration;
 /// use turnstile_ecs::prelude::*;
 ///
 /// #[derive(Component)]
-/// #[storage(VecStorage)]
 /// struct Position([f32; 2]);
 ///
 /// struct Frozen;

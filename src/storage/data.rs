@@ -8,7 +8,7 @@ use turnstile_dispatcher::internal::{Slot, short_name};
 use super::{Component, MaskedStorage, Storage};
 use crate::{
     editor::Editor,
-    entity::{EntitiesRes, fetch_entities},
+    entity::{EntitiesRef, EntitiesRes, fetch_entities},
 };
 
 /// Shared use of the components of one type.
@@ -55,6 +55,25 @@ impl<T: Component> MaskedStorage<T> {
     }
 }
 
+impl<'w, T: Component> ReadStorage<'w, T> {
+    #[inline]
+    #[track_caller]
+    pub(crate) fn read(world: &'w World, entities: EntitiesRef<'w>) -> Self {
+        let storage = MaskedStorage::fetch(world);
+        storage.ask_to_belong_to(&entities);
+        Self::among(entities, storage)
+    }
+}
+
+impl<'w, T: Component> WriteStorage<'w, T> {
+    #[inline]
+    #[track_caller]
+    pub(crate) fn write(world: &'w World, entities: EntitiesRef<'w>) -> Self {
+        let storage = MaskedStorage::fetch_adopted(world, &entities);
+        Self::among(entities, storage)
+    }
+}
+
 #[cold]
 #[track_caller]
 fn unregistered(component: &str) -> ! {
@@ -78,9 +97,7 @@ impl<'a, T: Component> SystemData<'a> for ReadStorage<'a, T> {
     #[inline]
     #[track_caller]
     fn fetch(world: &'a World) -> Self {
-        let (entities, storage) = (fetch_entities(world), MaskedStorage::fetch(world));
-        storage.ask_to_belong_to(&entities);
-        Self::new(entities, storage)
+        Self::read(world, EntitiesRef::Fetched(fetch_entities(world)))
     }
 
     fn reads() -> Vec<ResourceId> {
@@ -100,9 +117,7 @@ impl<'a, T: Component> SystemData<'a> for WriteStorage<'a, T> {
     #[inline]
     #[track_caller]
     fn fetch(world: &'a World) -> Self {
-        let entities = fetch_entities(world);
-        let storage = MaskedStorage::fetch_adopted(world, &entities);
-        Self::new(entities, storage)
+        Self::write(world, EntitiesRef::Fetched(fetch_entities(world)))
     }
 
     fn reads() -> Vec<ResourceId> {

@@ -154,7 +154,6 @@ impl<T, Role> fmt::Debug for Declaration<T, Role> {
 fn require<R: Component + Default>(editor: &mut Editor<'_>, entity: Entity) {
     let lacks_one = editor.with_storage::<R, _>(|storage, entities| {
         storage.belong_to(entities);
-        storage.rows.catch_up();
         // A debt that a panic has left in a spawner can outlive its entity.
         entities.is_alive(entity) && !storage.rows.filled().contains(entity.id())
     });

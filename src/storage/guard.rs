@@ -12,7 +12,11 @@ use turnstile_storages::{
 };
 
 use super::{AccessMutReturn, Component, MaskedStorage};
-use crate::{entity::EntitiesRes, error::Error, handle::Entity};
+use crate::{
+    entity::{EntitiesRef, EntitiesRes},
+    error::Error,
+    handle::Entity,
+};
 
 /// The component that an insert replaced, or why the insert was refused.
 pub type InsertResult<T> = Result<Option<T>, Error>;
@@ -24,7 +28,7 @@ pub type InsertResult<T> = Result<Option<T>, Error>;
 /// do those of a [dormant](crate::WorldOps::set_dormant) entity.
 pub struct Storage<'e, T, D> {
     pub(crate) data: D,
-    pub(crate) entities: Fetch<'e, EntitiesRes>,
+    pub(crate) entities: EntitiesRef<'e>,
     component: PhantomData<T>,
 }
 
@@ -32,13 +36,18 @@ impl<'e, T, D> Storage<'e, T, D> {
     /// Pairs a storage with the entities of its world.
     #[inline]
     pub fn new(entities: Fetch<'e, EntitiesRes>, data: D) -> Self {
+        Self::among(EntitiesRef::Fetched(entities), data)
+    }
+
+    #[inline(always)]
+    pub(super) fn among(entities: EntitiesRef<'e>, data: D) -> Self {
         Self { data, entities, component: PhantomData }
     }
 }
 
 impl<T, D: Clone> Clone for Storage<'_, T, D> {
     fn clone(&self) -> Self {
-        Self::new(self.entities.clone(), self.data.clone())
+        Self::among(self.entities.clone(), self.data.clone())
     }
 }
 
@@ -95,9 +104,10 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     }
 
     /// The storage's one slice. What lies where depends on the kind of storage.
-    pub fn as_slice(&self) -> &[<T::Storage as SliceAccess<T>>::Element]
+    // With a projection for `E`, the compiler would not show `SliceAccess`'s advice.
+    pub fn as_slice<E>(&self) -> &[E]
     where
-        T::Storage: SliceAccess<T>,
+        T::Storage: SliceAccess<T, Element = E>,
     {
         self.unprotected_storage().as_slice()
     }
@@ -178,24 +188,33 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// # world.spawn(Hp(1));
     /// world.write_storage::<Hp>().as_mut_slice();
     /// ```
-    pub fn as_mut_slice(&mut self) -> &mut [<T::Storage as SliceAccess<T>>::Element]
+    pub fn as_mut_slice<E>(&mut self) -> &mut [E]
     where
-        T::Storage: SliceAccess<T>,
+        T::Storage: SliceAccess<T, Element = E>,
     {
         const { assert!(T::Storage::MAY_SLICE, "this storage has no slice. Use a join") };
         // SAFETY: the impl is the storage's own, and a slice cannot add or remove an index.
         unsafe { self.unprotected_storage_mut() }.as_mut_slice()
     }
-}
 
-impl<T: Component<Storage = DenseVecStorage<T>>, D: DerefMut<Target = MaskedStorage<T>>>
-    Storage<'_, T, D>
-{
     /// Puts the rows of a [`DenseVecStorage`] into index order, for `as_slice`. Joins need no call.
-    pub fn sort(&mut self) {
+    pub fn sort(&mut self)
+    where
+        T: Packable,
+    {
         self.data.rows.sort();
     }
 }
+
+/// A component whose rows can be moved about, for a group or by `sort`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be sorted or be in a group, since its storage does not move its rows",
+    note = "give `{Self}` `#[storage(DenseVecStorage)]`, or use a join"
+)]
+pub trait Packable: Component<Storage = DenseVecStorage<Self>> {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component<Storage = DenseVecStorage<T>>> Packable for T {}
 
 impl<T: Component<Storage = PagedStorage<T>>, D: Deref<Target = MaskedStorage<T>>>
     Storage<'_, T, D>

@@ -25,7 +25,6 @@ use crate::{
 pub struct MaskedStorage<T: Component> {
     pub(crate) rows: Masked<T, T::Storage>,
     pub(super) tenancy: Tenancy,
-    pub(super) is_in_backlog: bool,
     pub(crate) reactions: MaybeReactions,
     pub(crate) attachments: Attachments,
     pub(super) component: &'static ComponentType,
@@ -51,7 +50,7 @@ impl<T: Component> MaskedStorage<T> {
 
     pub(super) fn of_type(component: &'static ComponentType, inner: T::Storage) -> Self {
         let (rows, (tenancy, reactions, attachments)) = (Masked::new(inner), Default::default());
-        Self { rows, tenancy, is_in_backlog: false, reactions, attachments, component }
+        Self { rows, tenancy, reactions, attachments, component }
     }
 
     /// Drops every component.
@@ -116,6 +115,23 @@ impl<T: Component> MaskedStorage<T> {
             return self.insert_row(entity, value);
         }
         self.insert_under_guard(entities, entity, value)
+    }
+
+    /// The same, if that takes nothing but a row and a bit. Otherwise it returns the value.
+    #[inline(always)]
+    pub(super) fn insert_if_plain(
+        &mut self,
+        entities: &EntitiesRes,
+        entity: Entity,
+        value: T,
+    ) -> Option<T> {
+        if !(self.tenancy.is_in(&entities.registry) && self.is_inert_for(entities, entity)) {
+            return Some(value);
+        }
+        // A word that has members has been entered.
+        let left = self.rows.insert_beside_others(entity.id(), entity.generation().id(), value);
+        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+        left
     }
 
     #[inline(always)]

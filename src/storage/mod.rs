@@ -30,7 +30,7 @@ pub use self::{
     drain::Drain,
     entry::{Entries, OccupiedEntry, StorageEntry, VacantEntry},
     generic::{GenericReadStorage, GenericWriteStorage},
-    guard::{InsertResult, Storage},
+    guard::{InsertResult, Packable, Storage},
     join::{AntiStorage, Disabled},
     many::GetManyError,
     masked::{AnyStorage, MaskedStorage, StorageFiller},

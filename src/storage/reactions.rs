@@ -95,7 +95,8 @@ impl<T: Component> MaskedStorage<T> {
     /// Whether a component for this entity needs nothing but its row.
     #[inline(always)]
     pub(crate) fn is_inert_for(&self, entities: &EntitiesRes, entity: Entity) -> bool {
-        self.reactions.is_none() && !entities.dormant().contains(entity.id())
+        let dormant = entities.dormant();
+        self.reactions.is_none() && (dormant.is_empty() || !dormant.contains(entity.id()))
     }
 
     /// Takes up what the storage's world has declared of `T`.
@@ -127,7 +128,6 @@ impl<T: Component> MaskedStorage<T> {
         entity: Entity,
         value: T,
     ) -> (Option<T>, HeldPanic) {
-        self.rows.catch_up();
         let (index, mut panic) = (entity.id(), HeldPanic::default());
         let is_dormant = entities.dormant().contains(index);
         if let Some(reactions) = &mut *self.reactions {

@@ -57,7 +57,6 @@ impl<T: Component> MaskedStorage<T> {
     /// Tells the registry of every word in use, and drops the rows of entities that have died.
     #[cold]
     fn adopt(&mut self, entities: &EntitiesRes) {
-        self.rows.catch_up();
         let registry = &entities.registry;
         if self.tenancy.is_in(registry) {
             self.tenancy.forget_words();
@@ -83,31 +82,34 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     fn erase(editor: &mut Editor<'_>, deleted: &[Entity], _: &ComponentType) {
-        let puts_off = editor.puts_off::<T>();
         let Some((storage, entities)) = editor.existing_storage::<T>() else {
             // It has been taken out of the world, and may come back with these rows.
             return Self::ask_for_adoption(editor.entities(), Self::TYPE);
         };
         storage.belong_to(entities);
-        if puts_off && storage.reactions.is_none() {
-            editor.discard_later::<T>(deleted);
-            return;
-        }
         storage.erase_rows(entities, deleted);
     }
 
     #[inline(always)]
     pub(super) fn erase_rows(&mut self, entities: &mut EntitiesRes, deleted: &[Entity]) {
         for entity in deleted {
-            let word = entity.id() as usize / WORD_BITS;
-            if self.rows.mask().contains(entity.id()) && self.reactions.is_none() {
-                self.drop_row(entity.id());
-            } else if self.rows.filled().contains(entity.id()) {
-                self.tell_and_drop(entity.id());
-            } else if self.rows.filled().layer0(word) == 0 {
-                // Not as soon as it is empty, or one entity that comes and goes would pay each time.
-                self.tenancy.leave_word(&mut entities.registry, word);
+            if self.reactions.is_some() || !self.rows.discard_if_enabled(entity.id()) {
+                self.erase_other_row(entities, entity.id());
             }
+        }
+        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+    }
+
+    /// For a component that has reactions, is hidden, or is not there.
+    #[inline(never)]
+    fn erase_other_row(&mut self, entities: &mut EntitiesRes, index: Index) {
+        let word = index as usize / WORD_BITS;
+        let filled = self.rows.filled().layer0(word);
+        match filled {
+            // Not as soon as it is empty, or one entity that comes and goes would pay each time.
+            0 => self.tenancy.leave_word(&mut entities.registry, word),
+            _ if filled >> (index as usize % WORD_BITS) & 1 == 1 => self.tell_and_drop(index),
+            _ => {}
         }
     }
 
@@ -179,7 +181,7 @@ impl Editor<'_> {
     pub(crate) fn existing_storage<T: Component>(
         &mut self,
     ) -> Option<(&mut MaskedStorage<T>, &mut EntitiesRes)> {
-        self.both(EntitiesRes::default)
+        self.beside_pinned()
     }
 
     /// Creates the storage of `T` unless it exists, and takes it in.

@@ -11,8 +11,8 @@ use shred::World;
 use turnstile_dispatcher::internal::{Access, blame, short_name};
 use turnstile_storages::internal::HeldPanic;
 
-use super::{Callback, Param};
-use crate::editor::Editor;
+use super::{Callback, Param, Scope};
+use crate::{editor::Editor, entity::fetch_entities};
 
 /// A function or closure of up to 16 [`Param`]s. `Marker` tells the implementations apart, and is
 /// always inferred.
@@ -113,7 +113,11 @@ impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
     #[inline]
     pub(crate) fn call(&mut self, world: &World) -> F::Output {
         self.notify(&mut Callback::Before(world));
-        let output = self.function.call(F::Params::fetch(&mut self.state, world));
+        let output = {
+            let entities = F::Params::BORROWS_ENTITIES.then(|| fetch_entities(world));
+            let scope = Scope::new(world, entities.as_deref());
+            self.function.call(F::Params::fetch(&mut self.state, scope))
+        };
         self.notify(&mut Callback::After(world));
         output
     }

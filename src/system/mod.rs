@@ -7,6 +7,7 @@ mod notice;
 mod param;
 mod per_world;
 mod read_only;
+mod scope;
 mod two_stage;
 
 #[cfg(feature = "save")]
@@ -19,6 +20,7 @@ pub use self::{
     param::{Local, Param},
     per_world::{Stash, SystemState},
     read_only::{OnlyReads, OutputResource, ReadOnlyFn, ReadOnlyParam},
+    scope::Scope,
     two_stage::{Ask, Desk, Request, TwoStageSystem, two_stage},
 };
 pub(crate) use self::{

@@ -6,11 +6,11 @@ use std::{
     ops::{Deref, DerefMut},
 };
 
-use shred::{Read, Resource, SetupHandler, SystemData, World, Write};
+use shred::{Read, Resource, SetupHandler, SystemData, Write};
 use turnstile_dispatcher::MaybeSend;
 use turnstile_dispatcher::internal::{Access, Slot};
 
-use super::{Callback, memo};
+use super::{Callback, Scope, memo};
 use crate::{
     entity::EntitiesRes,
     storage::{Component, MaskedStorage, ReadStorage, WriteStorage},
@@ -63,11 +63,15 @@ pub trait Param {
     #[doc(hidden)]
     type Item<'w>;
 
+    /// Whether it asks its scope for the entities.
+    #[doc(hidden)]
+    const BORROWS_ENTITIES: bool = false;
+
     #[doc(hidden)]
     fn declare(access: &mut Access);
 
     #[doc(hidden)]
-    fn fetch<'w>(state: &'w mut Self::State, world: &'w World) -> Self::Item<'w>;
+    fn fetch<'w>(state: &'w mut Self::State, scope: Scope<'w>) -> Self::Item<'w>;
 
     #[doc(hidden)]
     fn notify(state: &mut Self::State, callback: &mut Callback<'_>);
@@ -98,7 +102,7 @@ impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
 
     fn declare(_: &mut Access) {}
 
-    fn fetch<'w>(state: &'w mut T, _: &'w World) -> Local<'w, T> {
+    fn fetch<'w>(state: &'w mut T, _: Scope<'w>) -> Local<'w, T> {
         Local(state)
     }
 
@@ -121,7 +125,7 @@ impl Param for Unordered {
 
     fn declare(_: &mut Access) {}
 
-    fn fetch((): &mut (), _: &World) -> Self {
+    fn fetch((): &mut (), _: Scope<'_>) -> Self {
         Self
     }
 
@@ -130,6 +134,39 @@ impl Param for Unordered {
             uses.needs_no_order = true;
         }
     }
+}
+
+macro_rules! storage_params {
+    ($($guard:ident: $mode:ident;)*) => {$(
+        impl<T: Component> Param for $guard<'_, T> {
+            type State = ();
+            type Item<'w> = $guard<'w, T>;
+
+            const BORROWS_ENTITIES: bool = true;
+
+            fn declare(access: &mut Access) {
+                access.read(Slot::of::<EntitiesRes>());
+                access.$mode(MaskedStorage::<T>::slot());
+            }
+
+            #[inline]
+            fn fetch<'w>((): &'w mut (), scope: Scope<'w>) -> $guard<'w, T> {
+                $guard::$mode(scope.world, scope.entities())
+            }
+
+            #[inline]
+            fn notify((): &mut (), callback: &mut Callback<'_>) {
+                if let Callback::Setup(world) = callback {
+                    <Self as SystemData<'_>>::setup(world);
+                }
+            }
+        }
+    )*};
+}
+
+storage_params! {
+    ReadStorage: read;
+    WriteStorage: write;
 }
 
 macro_rules! system_data_params {
@@ -141,8 +178,8 @@ macro_rules! system_data_params {
             fn declare($access: &mut Access) $declare
 
             #[inline]
-            fn fetch<'w>((): &'w mut (), world: &'w World) -> $item {
-                SystemData::fetch(world)
+            fn fetch<'w>((): &'w mut (), scope: Scope<'w>) -> $item {
+                SystemData::fetch(scope.world)
             }
 
             #[inline]
@@ -157,20 +194,6 @@ macro_rules! system_data_params {
 }
 
 system_data_params! {
-    [T: Component] ReadStorage<'_, T> => ReadStorage<'w, T>,
-    |access| {
-        access.read(Slot::of::<EntitiesRes>());
-        access.read(MaskedStorage::<T>::slot());
-    },
-    |_callback| {}
-
-    [T: Component] WriteStorage<'_, T> => WriteStorage<'w, T>,
-    |access| {
-        access.read(Slot::of::<EntitiesRes>());
-        access.write(MaskedStorage::<T>::slot());
-    },
-    |_callback| {}
-
     [R: Resource, F: SetupHandler<R>] Read<'_, R, F> => Read<'w, R, F>,
     |access| { access.read(Slot::of::<R>()) },
     |callback| {
@@ -210,13 +233,15 @@ macro_rules! tuple_params {
             type State = states!($(($param::State))*);
             type Item<'w> = ($($param::Item<'w>,)*);
 
+            const BORROWS_ENTITIES: bool = false $(|| $param::BORROWS_ENTITIES)*;
+
             fn declare(access: &mut Access) {
                 $($param::declare(access);)*
             }
 
             #[inline]
-            fn fetch<'w>(states!($($param)*): &'w mut Self::State, world: &'w World) -> Self::Item<'w> {
-                ($($param::fetch($param, world),)*)
+            fn fetch<'w>(states!($($param)*): &'w mut Self::State, scope: Scope<'w>) -> Self::Item<'w> {
+                ($($param::fetch($param, scope),)*)
             }
 
             #[inline]

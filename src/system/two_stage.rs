@@ -164,7 +164,7 @@ impl<P: Param<State = ()>> Request for Ask<P> {
 
     fn fetch(self, world: &World) -> P::Item<'_> {
         // A box of nothing is no allocation.
-        P::fetch(Box::leak(Box::new(())), world)
+        P::fetch(Box::leak(Box::new(())), super::Scope::new(world, None))
     }
 }
 

@@ -161,8 +161,6 @@ impl<T> UnprotectedStorage<T> for DenseVecStorage<T> {
 
     row_accessors!(unprotected);
 
-    const MAY_PUT_OFF: Option<Hook> = Some(crate::view::HOOK);
-
     unsafe fn clean<B: BitSetLike>(&mut self, _: B) {
         self.owners.clear();
         (self.homes, self.packed) = Default::default();

@@ -104,6 +104,7 @@ impl Journal {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn reshape_while_on(&mut self, word: usize) {
         let Some(marks) = self.marks_mut() else { return };

@@ -30,7 +30,6 @@ mod null;
 mod packed;
 mod paged;
 mod panics;
-mod put_off;
 mod rows;
 mod shared;
 mod sparse;

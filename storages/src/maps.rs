@@ -30,8 +30,6 @@ macro_rules! map_storage {
             where
                 T: 'a;
 
-            const MAY_PUT_OFF: Option<Hook> = Some(crate::view::HOOK);
-
             unsafe fn clean<B: BitSetLike>(&mut self, _: B) {
                 discard_all(std::mem::take(&mut self.0).into_iter(), drop);
             }

@@ -10,7 +10,6 @@ use hibitset::{BitSet, BitSetLike, BitSetOr};
 use crate::journal::{BlockNews, Journal, JournalCursor, Marks};
 use crate::mask::{MAX_INDICES, WORD_BITS, Words, indices};
 use crate::panics::HeldPanic;
-use crate::put_off::PutOff;
 use crate::view::HOOK;
 use crate::{AccessMut, DenseVecStorage, Index, UnprotectedStorage};
 
@@ -27,7 +26,6 @@ pub struct Masked<T, S: UnprotectedStorage<T>> {
     pub(crate) wakes_disabled: BitSet,
     pub(crate) storage: S,
     pub(crate) journal: Journal,
-    pub(crate) put_off: PutOff<T>,
     /// Invariant, since a subtype may have another impl of `UnprotectedStorage`.
     value: PhantomData<fn(T, S) -> T>,
 }
@@ -41,17 +39,8 @@ impl<T, S: UnprotectedStorage<T> + Default> Default for Masked<T, S> {
 impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// Puts an empty storage behind an empty mask.
     pub fn new(storage: S) -> Self {
-        let (mask, disabled, dormant, wakes_disabled, journal, put_off) = Default::default();
-        Self {
-            mask,
-            disabled,
-            dormant,
-            wakes_disabled,
-            storage,
-            journal,
-            put_off,
-            value: PhantomData,
-        }
+        let (mask, disabled, dormant, wakes_disabled, journal) = Default::default();
+        Self { mask, disabled, dormant, wakes_disabled, storage, journal, value: PhantomData }
     }
 
     /// The indices that have an enabled value.
@@ -106,15 +95,22 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// If `index` is more than a mask can hold.
     #[inline(always)]
     pub fn insert(&mut self, index: Index, value: T) -> Option<T> {
-        if self.filled().contains(index) {
+        if self.mask.contains(index) || self.is_hidden(index) {
             return Some(self.replace(index, value));
         }
         check_limit(index as usize);
         self.journal.reshape(word_of(index));
-        // SAFETY: the index is in neither mask.
+        // SAFETY: the index is in no mask.
         unsafe { self.storage.insert(index, value) };
         self.mask.add(index);
         None
+    }
+
+    /// Whether the value at `index` is disabled or dormant. In most storages none is.
+    #[inline(always)]
+    fn is_hidden(&self, index: Index) -> bool {
+        self.disabled.layer3() | self.dormant.layer3() != 0
+            && (self.disabled.contains(index) || self.dormant.contains(index))
     }
 
     // Out of line, so that an insertion is small enough to join its caller's loop.
@@ -221,6 +217,36 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         old
     }
 
+    /// The commonest insertion, with nothing else to do: the index is empty, and has a neighbour in
+    /// its word. Any other gets its value back.
+    #[inline(always)]
+    pub fn insert_beside_others(&mut self, index: Index, generation: i32, value: T) -> Option<T> {
+        if self.mask.layer0(word_of(index)) == 0
+            || self.mask.contains(index)
+            || self.is_hidden(index)
+        {
+            return Some(value);
+        }
+        self.journal.reshape(word_of(index));
+        // SAFETY: the index is in no mask.
+        unsafe { self.storage.insert(index, value) };
+        self.mask.add(index);
+        self.set_owner(index, generation);
+        None
+    }
+
+    /// The commonest [`discard`](Self::discard), that of an enabled value. It says whether it was.
+    #[inline(always)]
+    pub fn discard_if_enabled(&mut self, index: Index) -> bool {
+        let is_enabled = self.mask.remove(index);
+        if is_enabled {
+            self.journal.reshape(word_of(index));
+            // SAFETY: the index was in the mask, and has left it.
+            unsafe { self.storage.drop(index) };
+        }
+        is_enabled
+    }
+
     /// Tells a watched storage who owns the value just inserted at `index`.
     #[inline]
     pub(crate) fn set_owner(&mut self, index: Index, generation: i32) {
@@ -305,6 +331,12 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
             of(&self.mask) + of(&self.disabled) + of(&self.dormant) + self.journal.heap_bytes(),
             self.storage.heap_bytes(HOOK),
         )
+    }
+
+    /// Says that most of `word` is expected to fill.
+    #[inline(always)]
+    pub fn promise(&mut self, word: usize) {
+        self.storage.promise(word, HOOK);
     }
 
     /// Prepares for `count` inserts at indices below `end`.

@@ -160,10 +160,10 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[doc(hidden)]
     fn leave_group(&mut self, _: Hook) {}
 
-    /// Set if `insert` and `drop` cost more than noting them for later does, run none of the user's
-    /// code but `T`'s `Drop`, and the storage is `Send` and `Sync` only if `T` is.
+    /// Most of `word` is expected to fill.
     #[doc(hidden)]
-    const MAY_PUT_OFF: Option<Hook> = None;
+    #[inline(always)]
+    fn promise(&mut self, _word: usize, _: Hook) {}
 
     /// Fills the span's indices from `make`, in index order, if it has a faster way than `insert`.
     /// They are empty, and stay so if it says `false` or panics.
@@ -220,6 +220,10 @@ pub trait SharedGetMutStorage<T>: UnprotectedStorage<T> {
 pub unsafe trait DistinctStorage {}
 
 /// A storage that keeps its values in one slice.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not keep its components in one slice",
+    note = "give `{T}` `#[storage(DenseVecStorage)]`, or use a join"
+)]
 pub trait SliceAccess<T> {
     /// `T`, or `MaybeUninit<T>` where the slice has gaps.
     type Element;

@@ -127,11 +127,9 @@ unsafe fn span_of<C: Cursor>(cursor: &mut C, word: usize, bits: usize, behind: u
 #[derive(Clone)]
 pub struct Walk<M> {
     words: Words<M>,
-    /// The first index of the current word, and its bits that are still to come.
-    base: usize,
+    /// The current word, and its bits that are still to come.
+    word: usize,
     bits: usize,
-    /// What is left of the current word if that was full. `bits` is then 0.
-    full: Range<Index>,
     /// The first index that is not part of the walk.
     end: usize,
 }
@@ -140,7 +138,7 @@ impl<M: BitSetLike> Walk<M> {
     /// Walks all of `mask`.
     #[inline]
     pub fn new(mask: M) -> Self {
-        Self { words: Words::new(mask), base: 0, bits: 0, full: 0..0, end: MAX_INDICES }
+        Self { words: Words::new(mask), word: 0, bits: 0, end: MAX_INDICES }
     }
 
     /// Walks the part of `mask` that lies in `range`.
@@ -149,7 +147,7 @@ impl<M: BitSetLike> Walk<M> {
         let word = range.start / WORD_BITS;
         let base = word * WORD_BITS;
         let bits = below(range.end - base, mask.layer0(word)) & (!0 << (range.start - base));
-        Self { words: Words::after(mask, word), base, bits, full: 0..0, end: range.end }
+        Self { words: Words::after(mask, word), word, bits, end: range.end }
     }
 
     /// Whether the mask holds `index`, wherever the walk is.
@@ -173,20 +171,12 @@ impl<M: BitSetLike> Walk<M> {
     /// Takes one index, and tells `begin_word` of each new word. Only for a walk of a whole mask.
     #[inline(always)]
     pub fn next_index(&mut self, begin_word: impl FnOnce(usize)) -> Option<usize> {
-        // Every index leaves through `full`, which gives the caller's loop a counted inner loop.
-        if self.full.start >= self.full.end {
-            if self.bits == 0 {
-                let (word, bits) = self.words.next()?;
-                (self.base, self.bits) = (word * WORD_BITS, bits);
-                begin_word(word);
-            }
-            let first = self.base as Index + self.bits.trailing_zeros();
-            let (length, left) =
-                if self.bits == !0 { (WORD_BITS, 0) } else { (1, self.bits & (self.bits - 1)) };
-            (self.full, self.bits) = (first..first + length as Index, left);
+        if self.bits == 0 {
+            rarely();
+            (self.word, self.bits) = self.words.next()?;
+            begin_word(self.word);
         }
-        self.full.start += 1;
-        Some((self.full.start - 1) as usize)
+        Some(self.word * WORD_BITS + pop_lowest(&mut self.bits))
     }
 
     /// Folds the rest of the walk. It may end early, between words, once `stop` holds.
@@ -239,10 +229,7 @@ impl<M: BitSetLike> Walk<M> {
     ) -> A {
         // Locals, unlike arguments passed by pointer, stay in registers.
         let (mut walk, mut cursor) = (self, cursor);
-        let (mut base, mut bits) = (walk.base, walk.bits);
-        if !walk.full.is_empty() {
-            bits = !0 << (walk.full.start as usize - base);
-        }
+        let (mut base, mut bits) = (walk.word * WORD_BITS, walk.bits);
         // SAFETY: `bits` always comes from the mask, and holds indices that have not been passed, of
         // the word that began last. A span's items are the indices that were taken out of it.
         unsafe {
@@ -300,6 +287,11 @@ impl<M: BitSetLike> Walk<M> {
         }
     }
 }
+
+/// Gives the registers to the other branch.
+#[cold]
+#[inline(always)]
+fn rarely() {}
 
 /// The lowest `count` positions of `bits`.
 #[inline(always)]

@@ -18,8 +18,8 @@ use crate::footprint::Footprint;
 use crate::mask::{WORD_BITS, indices, ones};
 use crate::view::{At, HOOK, Hook, View};
 use crate::{
-    AccessMut, DistinctStorage, Index, Masked, SharedGetMutStorage, TryDefault, UnprotectedStorage,
-    VecStorage,
+    AccessMut, DistinctStorage, Index, Masked, PagedStorage, SharedGetMutStorage, TryDefault,
+    UnprotectedStorage,
 };
 
 /// The positions of the two bits of a mark.
@@ -29,7 +29,7 @@ const ADDED: u32 = 1;
 /// Wraps a storage, and remembers what was added, changed and removed, for change detection.
 ///
 /// Mutable access gives a [`Mut`], and only a write through it counts as a change.
-pub struct WatchedStorage<T, S = VecStorage<T>> {
+pub struct WatchedStorage<T, S = PagedStorage<T>> {
     pub(crate) inner: S,
     /// `marks` and `generations` reach the word of every filled index.
     marks: Vec<SyncCell<[u8; WORD_BITS]>>,

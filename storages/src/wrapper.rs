@@ -4,7 +4,6 @@
 macro_rules! pass_to_inner {
     ($value:ty, $inner:ty) => {
         const MAY_SLICE: bool = false;
-        const MAY_PUT_OFF: Option<Hook> = <$inner>::MAY_PUT_OFF;
 
         #[inline]
         unsafe fn get(&self, id: Index) -> &$value {
@@ -42,6 +41,11 @@ macro_rules! pass_to_inner {
 
         fn tidy(&mut self, hook: Hook) {
             self.inner.tidy(hook);
+        }
+
+        #[inline(always)]
+        fn promise(&mut self, word: usize, hook: Hook) {
+            self.inner.promise(word, hook);
         }
 
         fn reserve(&mut self, count: usize, end: usize, hook: Hook) {

@@ -8,12 +8,15 @@ use turnstile_ecs::{BuildError, Group, JournalReader, MaskedStorage, prelude::*}
 use crate::support::{assert_mentions, panic_of};
 
 #[derive(Component, Debug, PartialEq)]
+#[storage(DenseVecStorage)]
 struct Hp(Box<u64>);
 
 #[derive(Component, Debug, PartialEq)]
+#[storage(DenseVecStorage)]
 struct Poison(u64);
 
 #[derive(Component)]
+#[storage(DenseVecStorage)]
 struct Tag;
 
 /// Returns the members in the group's order, and checks that every way in agrees.

@@ -11,11 +11,10 @@ mod groups;
 mod in_order;
 mod insight;
 mod joins;
-#[cfg(feature = "parallel")]
-mod long_queues;
 mod model;
 #[cfg(feature = "parallel")]
 mod overlap;
+mod pages;
 #[cfg(feature = "parallel")]
 mod par_joins;
 mod placement;

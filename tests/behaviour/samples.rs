@@ -46,9 +46,9 @@ pub trait Sample: Component<Storage: Default> + Send + Sync {
 }
 
 macro_rules! samples {
-    ($($name:ident: $storage:ty $({ $extra:item })?,)*) => {$(
+    ($($name:ident $(+ $padding:ty)?: $storage:ty $({ $extra:item })?,)*) => {$(
         #[derive(Default)]
-        pub struct $name(Token);
+        pub struct $name(Token, $(#[expect(dead_code)] $padding)?);
 
         impl Component for $name {
             type Storage = $storage;
@@ -57,7 +57,7 @@ macro_rules! samples {
         impl Sample for $name {
             fn new(value: u32) -> Self {
                 LIVE.set(LIVE.get() + 1);
-                Self(Token(Some(value)))
+                Self(Token(Some(value)), $(<$padding>::default())?)
             }
 
             fn value(&self) -> u32 {
@@ -84,6 +84,11 @@ macro_rules! watched {
     };
 }
 
+/// Makes a component so large that it gets a page only among full words.
+#[derive(Default)]
+#[repr(align(256))]
+pub struct Aligned;
+
 samples! {
     InVec: VecStorage<Self>,
     InDense: DenseVecStorage<Self>,
@@ -91,6 +96,8 @@ samples! {
     InHashMap: HashMapStorage<Self>,
     InBTree: BTreeStorage<Self>,
     InPages: PagedStorage<Self>,
+    InWidePages + [u64; 5]: PagedStorage<Self>,
+    InBoxes + Aligned: WatchedStorage<Self> { watched!(); },
     InFlagged: FlaggedStorage<Self>,
     InDerefFlagged: DerefFlaggedStorage<Self, VecStorage<Self>>,
     InWatched: WatchedStorage<Self> { watched!(); },
@@ -125,7 +132,8 @@ macro_rules! for_every_storage {
     ($check:ident) => {
         for_every_storage!(
             $check: in_vec InVec, in_dense InDense, in_default_vec InDefaultVec,
-            in_hash_map InHashMap, in_btree InBTree, in_pages InPages, in_null InNull,
+            in_hash_map InHashMap, in_btree InBTree, in_pages InPages,
+            in_wide_pages InWidePages, in_boxes InBoxes, in_null InNull,
             in_flagged InFlagged, in_deref_flagged InDerefFlagged, in_watched InWatched,
             in_watched_dense InWatchedDense
         );

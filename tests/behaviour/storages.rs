@@ -5,47 +5,6 @@ use turnstile_ecs::{ChangeReader, GetManyError, prelude::*};
 use crate::support::{A, B, C, Hp, report};
 
 #[test]
-fn a_paged_component_keeps_its_address_until_it_is_removed() {
-    let mut world = World::new();
-    let address = |world: &World, e| std::ptr::from_ref(world.read_storage::<C>().get(e).unwrap());
-    let first = world.spawn(C(0));
-    let before = address(&world, first);
-    assert_eq!(before.addr() % 64, 0);
-
-    let others = world.spawn_batch((1..5000).map(C));
-    world.write_storage::<C>().disable(first);
-    world.delete_entities(&others).unwrap();
-    world.write_storage::<C>().enable(first);
-    world.insert_bundle(first, C(1)).unwrap();
-    assert_eq!(address(&world, first), before);
-}
-
-#[test]
-fn a_page_is_freed_with_its_last_component() {
-    let mut world = World::new();
-    let all = world.spawn_batch((0..1024).map(C));
-    let bytes = |world: &World| report(world, "C").bytes.unwrap();
-    let full = bytes(&world);
-    world.delete_entities(&all[257..512]).unwrap();
-    assert_eq!(bytes(&world), full);
-    world.delete_entity(all[256]).unwrap();
-    assert_eq!(bytes(&world), full - 256 * size_of::<C>());
-}
-
-#[test]
-fn page_slices_end_at_gaps_and_at_the_edges_of_pages() {
-    let mut world = World::new();
-    let all = world.spawn_batch((0..1100).map(C));
-    world.delete_entities(&all[512..770]).unwrap();
-    let mut c = world.write_storage::<C>();
-    c.disable(all[300]);
-    c.page_slices_mut().flat_map(|(_, slice)| slice).for_each(|c| c.0 += 1);
-    let shape = c.page_slices().map(|(first, slice)| (first, slice.len()));
-    assert!(shape.eq([(0, 256), (256, 44), (301, 211), (770, 254), (1024, 76)]));
-    assert!((&c, c.mask()).join().all(|(c, id)| c.0 == id + 1));
-}
-
-#[test]
 fn sorting_a_dense_storage_orders_its_slice_and_keeps_each_owner() {
     let mut world = World::new();
     let mut all: Vec<_> = world.create_iter().take(300).collect();

@@ -16,6 +16,7 @@ use crate::{
 pub struct Skin(pub u8);
 
 #[derive(Component, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[storage(DenseVecStorage)]
 struct Rank(u8);
 
 fn counts(world: &mut World) -> Vec<usize> {

@@ -85,6 +85,7 @@ macro_rules! follows {
 }
 
 follows! {
+    follows_the_default_storage: PagedStorage<Self>, write_any_way;
     follows_a_dense_storage: DenseVecStorage<Self>, write_any_way;
     follows_a_map: HashMapStorage<Self>, write_any_way;
     follows_a_watched_storage: WatchedStorage<Self>, write_any_way;
@@ -92,6 +93,7 @@ follows! {
 }
 
 #[derive(Component, Clone, PartialEq, Eq, Hash)]
+#[storage(DenseVecStorage)]
 struct Team(u32);
 
 #[test]

@@ -137,8 +137,5 @@ fn a_system_of_the_users_own_is_ordered_against_the_plugin() {
 #[test]
 fn a_conflict_within_one_plugin_is_left_to_its_author() {
     let faulty = |builder: ScheduleBuilder| builder.add(Stage::Update, (note("a"), note("b")));
-    assert_mentions(
-        &refusal(Schedule::builder().add_plugin(faulty)),
-        &["Order them with `.before`"],
-    );
+    assert_mentions(&refusal(Schedule::builder().add_plugin(faulty)), &["Call `.in_order()`"]);
 }

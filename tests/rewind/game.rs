@@ -16,6 +16,7 @@ pub struct Hp(pub u32);
 
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[turnstile(saved, requires(Height))]
+#[storage(DenseVecStorage)]
 pub struct Lift(pub u32);
 
 #[derive(Component, Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,6 +26,7 @@ pub struct Height(pub u32);
 
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 #[turnstile(saved)]
+#[storage(DenseVecStorage)]
 pub struct Poison(pub u32);
 
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]

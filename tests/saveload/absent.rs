@@ -5,7 +5,7 @@ use std::{any::type_name, convert::Infallible, marker::PhantomData};
 use log::Level;
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::{
-    Builder, Component, ConvertSaveload, DenseVecStorage, Entity, World, WorldExt, WriteStorage,
+    Builder, Component, ConvertSaveload, Entity, PagedStorage, World, WorldExt, WriteStorage,
     saveload::*,
 };
 
@@ -27,7 +27,7 @@ fn world_for<C: Component<Storage: Default>>() -> World {
 #[track_caller]
 fn losing<C>(make: impl Fn() -> C) -> Vec<Format>
 where
-    C: Component<Storage = DenseVecStorage<C>> + ConvertSaveload<Mark, Error = Infallible>,
+    C: Component<Storage = PagedStorage<C>> + ConvertSaveload<Mark, Error = Infallible>,
     C: Send + Sync,
 {
     let mut world = world_for::<C>();

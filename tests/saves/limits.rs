@@ -57,12 +57,14 @@ fn a_high_index_costs_what_its_storages_would_take() {
         (json("", r#", "dead": ["16000000v1"]"#), "indices"),
         (json("", r#", "resources": {"hero": "16000000v1"}"#), "indices"),
         (json(r#""200000v1": {"Wide": null}"#, ""), "`Wide` up to index 200000"),
-        (json(&pages.join(","), ""), "`Paged`"),
     ];
     for (bytes, part) in &cases {
         assert_refused(Format::Json, bytes, &[part, "with_memory_limit"]);
     }
     Format::Json.load(&mut world(), &json(r#""200000v1": {"Rare": null}"#, "")).unwrap();
+    let (mut scattered, far_apart) = (world(), json(&pages.join(","), ""));
+    let (outcome, usage) = measure(|| Format::Json.load(&mut scattered, &far_apart));
+    assert!(outcome.is_ok() && usage.bytes < 16 << 20, "{usage:?}");
 
     // A merge gives out indices of its own.
     let mut world = world();

@@ -24,7 +24,7 @@ pub struct Smoothed<T> {
 }
 
 impl<T: Interpolate> Component for Smoothed<T> {
-    type Storage = DenseVecStorage<Self>;
+    type Storage = PagedStorage<Self>;
 }
 
 impl<T> Deref for Smoothed<T> {

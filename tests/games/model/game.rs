@@ -17,6 +17,7 @@ use crate::{
 };
 
 #[derive(Component, Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[storage(DenseVecStorage)]
 pub struct Gold(pub u32);
 
 #[derive(Component, Clone)]
@@ -25,6 +26,7 @@ pub struct Gold(pub u32);
 pub struct Offset(pub u32);
 
 #[derive(Component, Clone, MapEntities)]
+#[storage(DenseVecStorage)]
 pub struct Portal(pub Entity);
 
 impl PointsAt for Portal {

@@ -110,7 +110,8 @@ fn clones_slices_and_a_replaced_storage_are_followed() {
     let clone = world.clone_entity(original).unwrap();
     assert_eq!(indexed(&world), [original, clone]);
 
-    world.write_storage::<Bounds>().as_mut_slice()[0] = Bounds::new([1.0; 3], [0.0; 3]);
+    let set_first = |(_, slice): (_, &mut [Bounds])| slice[0] = Bounds::new([1.0; 3], [0.0; 3]);
+    world.write_storage::<Bounds>().page_slices_mut().take(1).for_each(set_first);
     assert_eq!(indexed(&world).len(), 1);
     world.insert(MaskedStorage::<Bounds>::default());
     assert_eq!(indexed(&world), []);

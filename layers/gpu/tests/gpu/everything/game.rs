@@ -58,11 +58,13 @@ impl IndexKey<Sheep> for Brand {
 
 #[derive(Component, Mirrored, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[turnstile(saved, with(replicated))]
+#[storage(DenseVecStorage)]
 pub struct Wool(#[gpu] pub u32);
 
 /// For so many more frames.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[turnstile(saved, with(replicated))]
+#[storage(DenseVecStorage)]
 pub struct Grazing(pub u32);
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
