@@ -79,7 +79,7 @@ impl Save {
             // The masks take a byte at most, and a storage with hooks keeps its owners' generations.
             let per_index =
                 footprint.bytes_per_index + if subject.facts.are_inert() { 1 } else { 5 };
-            let count = holders.iter().map(|stretch| stretch.len()).sum();
+            let count = holders.count();
             let spare = rows.min(end).saturating_sub(count).saturating_mul(row_size);
             let spare = spare.min(end.saturating_mul(footprint.spare_bytes_per_index));
             let costs = [(count, row_size), (spare, 1), (end, per_index)];
