@@ -15,14 +15,12 @@ const MAX_STEPS: u32 = 500;
 const PATH: &str = "mandelbrot.png";
 
 #[derive(Component)]
-#[storage(VecStorage)]
 struct Pixel {
     column: u32,
     row: u32,
 }
 
 #[derive(Component)]
-#[storage(VecStorage)]
 struct Colour([u8; 3]);
 
 /// The steps until the pixel's orbit escapes, with a fraction that smooths the bands away.

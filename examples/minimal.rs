@@ -9,10 +9,10 @@ struct Position(f32, f32);
 struct Velocity(f32, f32);
 
 fn movement(mut positions: WriteStorage<Position>, velocities: ReadStorage<Velocity>) {
-    (&mut positions, &velocities).join().for_each(|(position, velocity)| {
+    for (position, velocity) in (&mut positions, &velocities).join() {
         position.0 += velocity.0;
         position.1 += velocity.1;
-    });
+    }
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

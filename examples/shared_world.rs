@@ -48,7 +48,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut world = World::new();
     world.spawn_batch((0..CITIZENS).map(|_| (Purse(COINS_EACH), Savings(0))));
     let mut schedule =
-        Schedule::builder().add(Stage::Update, (deposit, withdraw).chain()).build()?;
+        Schedule::builder().add(Stage::Update, (deposit, withdraw).in_order()).build()?;
 
     let shared = SharedWorld::new(world);
     let handle = shared.clone();

@@ -63,7 +63,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     world.spawn_batch((0..200_000).map(|n| (Heat(n as f32), Phase(n as f32), Glow(0.0))));
     // `cool` and `swing` share no data, so they run side by side.
     let mut schedule =
-        Schedule::builder().add(Stage::Update, ((cool, swing), shine).chain()).build()?;
+        Schedule::builder().add(Stage::Update, (cool, swing, shine).in_order()).build()?;
     for _ in 0..30 {
         schedule.run(&mut world)?;
     }

@@ -5,15 +5,11 @@ use turnstile_ecs::prelude::*;
 
 use crate::vector::Vector;
 
-// What nearly every entity has goes in a `VecStorage`.
-
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(VecStorage)]
 #[turnstile(saved)]
 pub struct Position(pub Vector);
 
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(VecStorage)]
 #[turnstile(saved)]
 pub struct Velocity(pub Vector);
 
@@ -27,7 +23,6 @@ impl Body {
 }
 
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(VecStorage)]
 #[turnstile(saved)]
 pub struct Rock {
     pub splits_left: u8,
@@ -41,10 +36,7 @@ impl Rock {
     }
 }
 
-// What comes and goes in crowds goes in pages.
-
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(PagedStorage)]
 #[turnstile(saved)]
 pub struct Bullet {
     pub is_players: bool,
@@ -52,11 +44,8 @@ pub struct Bullet {
 
 /// The steps until the entity is deleted.
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(PagedStorage)]
 #[turnstile(saved)]
 pub struct Lifetime(pub u8);
-
-// What only the ships have is packed in the default `DenseVecStorage`.
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[turnstile(saved)]
@@ -87,7 +76,7 @@ pub struct Gun {
 
 /// The collisions that a ship can still take. It is watched, so only damaged ships are looked at.
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(WatchedStorage<Self, DenseVecStorage<Self>>)]
+#[storage(WatchedStorage)]
 #[turnstile(saved)]
 pub struct Hull(pub u8);
 
@@ -95,30 +84,22 @@ impl Hull {
     pub const FULL: u8 = 3;
 }
 
-// What few entities have, and not for long, goes in a map.
-
 /// The steps for which rocks pass through a ship.
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(HashMapStorage)]
 #[turnstile(saved)]
 pub struct Shield(pub u8);
 
 /// Marks a rock that is about to break.
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(HashMapStorage)]
 #[turnstile(saved)]
 pub struct Struck {
     pub by_player: bool,
 }
 
-// Tags need only their mask.
-
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(NullStorage)]
 #[turnstile(saved)]
 pub struct Player;
 
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[storage(NullStorage)]
 #[turnstile(saved)]
 pub struct Spark;

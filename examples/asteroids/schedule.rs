@@ -10,15 +10,15 @@ use crate::{
 pub fn build() -> Result<Schedule, BuildError> {
     // Each workload sees what the commands of those before it did.
     let step = (
-        workload("flight", ((steer, fire, drift).chain(), expire)),
-        workload("collisions", (fill_grid, (autopilot, shoot_rocks, ram_rocks)).chain()),
-        workload("aftermath", (power_shields, (split_rocks, replace_wrecks, repair_hulls).chain())),
+        workload("flight", (steer, fire, drift, expire)),
+        workload("collisions", (fill_grid, autopilot, shoot_rocks, ram_rocks)),
+        workload("aftermath", (power_shields, split_rocks, replace_wrecks, repair_hulls)),
     );
     Schedule::builder()
         .on_setup(declare_types)
         .with_max_fixed_steps(3)
-        .add(Stage::Startup, (launch_ships, scatter_rocks).chain())
-        .add(Stage::Fixed, step.chain())
+        .add(Stage::Startup, (launch_ships, scatter_rocks).in_order())
+        .add(Stage::Fixed, step.in_order())
         .add(Stage::Update, (replenish_rocks, keep_score))
         .build()
 }

@@ -34,7 +34,7 @@ impl Relation for Targets {}
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
     builder
         .on_setup(|world| world.declare_relation::<Targets>(|it| it.saved("Targets")))
-        .add(Stage::Fixed, (lose_sight, aim, fire).chain().run_if(in_state(Mode::Playing)))
+        .add(Stage::Fixed, (lose_sight, aim, fire).in_order().run_if(in_state(Mode::Playing)))
 }
 
 fn lose_sight(

@@ -36,7 +36,7 @@ use crate::system::{Callback, OnlyReads, Param, Scope};
 /// }
 ///
 /// let mut world = World::new();
-/// Schedule::builder().add(Stage::Update, (strike, suffer).chain()).build()?.run(&mut world)?;
+/// Schedule::builder().add(Stage::Update, (strike, suffer).in_order()).build()?.run(&mut world)?;
 /// assert_eq!(*world.fetch::<u32>(), 3);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

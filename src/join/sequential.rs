@@ -41,7 +41,7 @@ pub unsafe trait Join {
     /// The indices that have an item.
     type Mask: BitSetLike;
 
-    /// Iterates over the items. `for_each`, `sum` and other folds are faster than a `for` loop.
+    /// Iterates over the items. Unlike a `for` loop, `for_each` and other folds can be vectorised.
     #[inline]
     fn join(self) -> JoinIter<Self>
     where

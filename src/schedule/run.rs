@@ -46,7 +46,7 @@ use crate::system::{Callback, SystemState};
 ///
 /// let mut schedule = Schedule::builder()
 ///     .add(Stage::Startup, light)
-///     .add(Stage::Update, workload("bombs", (burn, explode)).chain())
+///     .add(Stage::Update, workload("bombs", (burn, explode)).in_order())
 ///     .build()?;
 /// let mut world = World::new();
 /// schedule.run(&mut world)?;

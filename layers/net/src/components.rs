@@ -41,7 +41,6 @@ pub struct Room(pub u32);
 
 /// Has every client see an entity, whatever its [`Interest`](crate::Interest).
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[storage(NullStorage)]
 #[turnstile(saved, name = "turnstile_net::SeenByAll")]
 pub struct SeenByAll;
 

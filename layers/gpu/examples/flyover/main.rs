@@ -69,7 +69,7 @@ fn scene(city: City, mut gpu: Gpu) -> Outcome<(Scene, Entity)> {
     world.delete_entities(&fleet[1..]).map_err(|(error, _)| error)?;
     world.insert_bundle(fleet[0], Observer::new(REACH, REACH + 80.0, 24.0))?;
 
-    let systems = (model::fly, model::drive).chain();
+    let systems = (model::fly, model::drive).in_order();
     let mut scene = Scene::new(
         world,
         Driver::builder().simulate_a(|it| it.add(Stage::Fixed, systems)).build()?,

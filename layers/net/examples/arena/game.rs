@@ -10,7 +10,7 @@ pub const SIZE: i16 = 1000;
 const REACH: i16 = 25;
 
 #[derive(Component, Clone, Copy, Hash, Serialize, Deserialize)]
-#[storage(WatchedStorage)]
+#[storage(WatchedStorage)] // The server then looks only at what was written.
 #[turnstile(saved, with(replicated))]
 pub struct Position(pub [i16; 2]);
 

@@ -107,7 +107,7 @@ pub fn serve(socket: UdpServer, clients: usize, frames: u32) -> Outcome<u64> {
     let server = Server::new(&mut world, config);
     let hellos = world.entry().or_insert_with(EventChannel::new).register_reader();
     let schedule = Schedule::builder()
-        .add(Stage::Update, (game::act, game::collide).chain().run_if(game::is_running))
+        .add(Stage::Update, (game::act, game::collide).in_order().run_if(game::is_running))
         .add(Stage::Last, assign_rooms)
         .build()?;
     let (players, dice, pace) = (BTreeMap::new(), fastrand::Rng::with_seed(1), Pace::start());

@@ -12,7 +12,6 @@ use crate::{
 /// On each entity of the shadow. A restore drops it with the entity, which shows that a handle that
 /// has come again names another.
 #[derive(Component, Default)]
-#[storage(NullStorage)]
 #[turnstile(outside_simulation, left_out_of_clones)]
 struct Shadowed;
 

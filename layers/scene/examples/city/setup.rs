@@ -36,7 +36,7 @@ pub fn scene(city: City, store: impl CellStore, is_scalar: bool) -> Result<Scene
     world.insert(IsScalar(is_scalar));
     take_off(&mut world, &city);
 
-    let driver = Driver::builder().simulate_a(|it| it.add(Stage::Fixed, (fly, drive).chain()));
+    let driver = Driver::builder().simulate_a(|it| it.add(Stage::Fixed, (fly, drive).in_order()));
     let mut scene = Scene::new(world, driver.harvest(look).build()?);
     // A cell's file can only be read by a world that knows its types.
     scene.world.register::<MeshClass>();

@@ -5,7 +5,6 @@ use turnstile_ecs::{ChildOf, NullStorage, prelude::*};
 
 /// Marks an entity that is dormant because of its cell, and not because the user made it so.
 #[derive(Component, Clone, Default, Serialize, Deserialize)]
-#[storage(NullStorage)]
 #[turnstile(saved, name = "turnstile_scene::Parked", left_out_of_clones)]
 pub(super) struct Parked;
 

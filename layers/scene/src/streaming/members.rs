@@ -28,7 +28,6 @@ use crate::spatial::Bounds;
 /// | It is unloaded or loaded | Hooks are told, and observers are not. No relation's `ON_DELETE` acts |
 /// | It has a component that is not `saved` | As in any save, that is an error. One that is `unsaved` or `outside_simulation` is dropped |
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[storage(NullStorage)]
 #[turnstile(saved, name = "turnstile_scene::Streamed")]
 pub struct Streamed;
 
