@@ -72,7 +72,6 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                 type State = __State #state_arguments;
                 type Item<'__w> = #name #item_arguments;
 
-                const BORROWS_ENTITIES: bool = #inner::BORROWS_ENTITIES;
 
                 fn declare(__access: &mut #internal::Access) {
                     #inner::declare(__access);
@@ -90,7 +89,7 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                 #[inline]
                 fn notify(
                     __state: &mut Self::State,
-                    __callback: &mut #internal::Callback<'_>,
+                    __callback: &mut #internal::Callback<'_, '_>,
                 ) {
                     #inner::notify(&mut __state.0, __callback);
                 }

@@ -143,7 +143,7 @@ macro_rules! change_terms {
             }
 
             #[inline]
-            fn notify(found: &mut ChangedRows, callback: &mut Callback<'_>) {
+            fn notify(found: &mut ChangedRows, callback: &mut Callback<'_, '_>) {
                 follow::<T>(found, Self::CHANGE, callback);
             }
         }
@@ -193,7 +193,7 @@ impl<'a, T> Removed<'a, T> {
 fn follow<T: Component<Storage: Watched>>(
     found: &mut ChangedRows,
     change: Option<Change>,
-    callback: &mut Callback<'_>,
+    callback: &mut Callback<'_, '_>,
 ) {
     match callback {
         Callback::SwapWorld(stash) => stash.swap(found),

@@ -240,8 +240,6 @@ impl Param for Commands<'_> {
     type State = CommandsState;
     type Item<'w> = Commands<'w>;
 
-    const BORROWS_ENTITIES: bool = true;
-
     fn declare(access: &mut Access) {
         access.read(Slot::of::<EntitiesRes>());
     }
@@ -253,7 +251,7 @@ impl Param for Commands<'_> {
     }
 
     #[inline]
-    fn notify(state: &mut CommandsState, callback: &mut Callback<'_>) {
+    fn notify(state: &mut CommandsState, callback: &mut Callback<'_, '_>) {
         match callback {
             Callback::ListUses(uses) => uses.has_commands = true,
             Callback::TakePlace(place) => {
@@ -263,19 +261,17 @@ impl Param for Commands<'_> {
                 stash.swap(&mut state.queue);
                 stash.swap(&mut state.lane);
             }
-            Callback::BeginStage(world) if state.follows_a_creator => {
-                state.lane.stock_up(Editor::new(world).entities());
+            Callback::BeginStage(editor) if state.follows_a_creator => {
+                state.lane.stock_up(editor.entities());
             }
-            Callback::ReturnIndices(world) if state.follows_a_creator => {
-                state.lane.give_back(Editor::new(world).entities());
+            Callback::ReturnIndices(editor) if state.follows_a_creator => {
+                state.lane.give_back(editor.entities());
             }
             Callback::Report(_, report) => report.pending_commands += state.queue.len(),
             Callback::Record(recording) => recording.memos.push(Memo::Lane(state.lane.usage())),
             Callback::Replay(replay) => state.replay(replay),
             Callback::Pending(pending) => **pending |= !state.queue.is_empty(),
-            Callback::Apply(world) if !state.queue.is_empty() => {
-                state.queue.apply(&mut Editor::new(world), None)
-            }
+            Callback::Apply(editor) => state.queue.apply(editor, None),
             _ => {}
         }
     }

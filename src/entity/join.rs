@@ -36,7 +36,10 @@ impl Cursor for Handles<'_> {
 
     #[inline(always)]
     unsafe fn get_in_word(&mut self, index: usize) -> Entity {
-        owner(index as Index, self.of_word[index % WORD_BITS])
+        // As `owner`. The `max` changes no living entity, and lets the compiler see that the handle is
+        // no `None` without working its generation out.
+        let stored = self.of_word[index % WORD_BITS];
+        Entity::new(index as Index, stored.max(1_i32.wrapping_sub(stored)).max(1))
     }
 }
 

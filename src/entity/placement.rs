@@ -18,10 +18,10 @@
 
 use std::ops::Range;
 
-use hibitset::BitSet;
+use hibitset::{BitSet, BitSetLike};
 use turnstile_storages::{
     Index,
-    internal::{MAX_WORDS, WORD_BITS, Words, ones},
+    internal::{MAX_WORDS, WORD_BITS, Words, indices, ones},
 };
 
 pub(crate) use self::layout::Layout;
@@ -173,7 +173,12 @@ impl Placement {
 
     /// Gives the lowest unclaimed word to `owner`.
     fn claim(&mut self, owner: Owner, taken: usize) -> Option<usize> {
-        let word = lowest(&self.unclaimed).or(Some(self.words.len()).filter(|&n| n < MAX_WORDS))?;
+        self.claim_word(lowest(&self.unclaimed), owner, taken)
+    }
+
+    /// Gives that unclaimed word to `owner`, or else a new one.
+    fn claim_word(&mut self, word: Option<usize>, owner: Owner, taken: usize) -> Option<usize> {
+        let word = word.or(Some(self.words.len()).filter(|&n| n < MAX_WORDS))?;
         if self.unclaimed.remove(word as Index) {
             self.words[word] = Word { owner, taken };
         } else {
@@ -240,10 +245,12 @@ impl Placement {
     /// Sets a word aside for a lane that does not know yet what it will spawn. The lowest unclaimed
     /// word is passed over, and left to whoever asks first in the stage.
     pub(super) fn claim_spare(&mut self) -> Option<usize> {
-        let lowest = self.claim(Owner::Spare, !0)?;
-        let spare = self.claim(Owner::Spare, !0);
-        self.disown(lowest);
-        spare
+        if self.unclaimed.is_empty() {
+            let lowest = self.claim(Owner::Spare, !0)?;
+            self.disown(lowest);
+        }
+        let second = indices(&self.unclaimed).nth(1);
+        self.claim_word(second.map(|word| word as usize), Owner::Spare, !0)
     }
 
     /// Takes a spare word back, with the indices that were not given out. If some were, they were
@@ -262,8 +269,6 @@ impl Placement {
     /// Panics unless the table at the top holds, and exactly the indices of `held` are in use.
     #[cfg(test)]
     pub(super) fn check(&self, held: &BitSet) {
-        use hibitset::BitSetLike;
-
         let loose = self.loose_freed.iter().copied().chain(self.loose_tail.clone());
         let vacant: BitSet = loose.clone().collect();
         assert_eq!((&vacant).iter().count(), loose.count());

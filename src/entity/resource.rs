@@ -56,7 +56,7 @@ pub(crate) fn fetch_entities(world: &World) -> Fetch<'_, EntitiesRes> {
         .expect("this world has no entities. Make it with `World::new()`, not `default` or `empty`")
 }
 
-/// Shared use of the entities, by a borrow of its own or by that of its system.
+/// Shared use of the entities, by a borrow of its own or by that of its schedule.
 #[derive(Clone)]
 pub(crate) enum EntitiesRef<'w> {
     Fetched(Fetch<'w, EntitiesRes>),

@@ -94,7 +94,7 @@ impl<E: Event> Param for EventReader<'_, E> {
     }
 
     #[inline]
-    fn notify(state: &mut ReaderState, callback: &mut Callback<'_>) {
+    fn notify(state: &mut ReaderState, callback: &mut Callback<'_, '_>) {
         match callback {
             Callback::ListUses(uses) => uses.has_events = true,
             Callback::TakePlace(place) => {

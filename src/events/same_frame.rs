@@ -186,7 +186,7 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
     }
 
     #[inline]
-    fn notify(state: &mut SameFrameState<E>, callback: &mut Callback<'_>) {
+    fn notify(state: &mut SameFrameState<E>, callback: &mut Callback<'_, '_>) {
         match callback {
             Callback::ListUses(uses) => {
                 uses.has_events = true;

@@ -148,7 +148,7 @@ impl<E: Event> Param for EventWriter<'_, E> {
     }
 
     #[inline]
-    fn notify(state: &mut WriterState<E>, callback: &mut Callback<'_>) {
+    fn notify(state: &mut WriterState<E>, callback: &mut Callback<'_, '_>) {
         match callback {
             Callback::ListUses(uses) => {
                 uses.has_events = true;

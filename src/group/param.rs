@@ -169,7 +169,7 @@ impl<G: Groupable> Param for Group<'_, G> {
         Group { storages, table, entities }
     }
 
-    fn notify(state: &mut GroupState, callback: &mut Callback<'_>) {
+    fn notify(state: &mut GroupState, callback: &mut Callback<'_, '_>) {
         match callback {
             Callback::ListUses(uses) => uses.groups.push(members::<G>()),
             Callback::Setup(world) => {

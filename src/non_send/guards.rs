@@ -128,7 +128,7 @@ macro_rules! params {
             }
 
             #[inline]
-            fn notify(_: &mut NoState, callback: &mut Callback<'_>) {
+            fn notify(_: &mut NoState, callback: &mut Callback<'_, '_>) {
                 if let Callback::ListUses(uses) = callback {
                     uses.needs_calling_thread = true;
                 }

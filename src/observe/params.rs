@@ -74,7 +74,7 @@ macro_rules! lifecycle_params {
             }
 
             #[inline]
-            fn notify(entity: &mut Option<Entity>, callback: &mut Callback<'_>) {
+            fn notify(entity: &mut Option<Entity>, callback: &mut Callback<'_, '_>) {
                 match callback {
                     Callback::ListUses(uses) => uses.topics.push(Topic::Component {
                         component: TypeId::of::<T>(),
@@ -131,7 +131,7 @@ impl<T: Component + Clone + Send + Sync> Param for Old<'_, T> {
     }
 
     #[inline]
-    fn notify(old: &mut Option<Payload>, callback: &mut Callback<'_>) {
+    fn notify(old: &mut Option<Payload>, callback: &mut Callback<'_, '_>) {
         match callback {
             Callback::ListUses(uses) => uses.old_values.push(OldValues {
                 component: TypeId::of::<T>(),
@@ -235,7 +235,7 @@ impl<E: Event> Param for On<'_, E> {
     }
 
     #[inline]
-    fn notify(own: &mut Option<Notice>, callback: &mut Callback<'_>) {
+    fn notify(own: &mut Option<Notice>, callback: &mut Callback<'_, '_>) {
         match callback {
             Callback::ListUses(uses) => uses.topics.push(Topic::Event(TypeId::of::<E>())),
             Callback::Lend(notice) => {

@@ -27,21 +27,21 @@ use crate::{
     registry::{Chore, Interest, Lifecycle, Reminders, TypeNumber, Upkeep},
     relation::Relation,
     storage::Occurrence,
-    system::{Callback, Function, Notice, Outcome, Payload, SystemFn, Topic, Uses},
+    system::{Callback, Function, Notice, Outcome, Payload, Scope, SystemFn, Topic, Uses},
 };
 
 /// A function and its state, with the type erased.
 pub(super) trait Body: MaybeSend {
     fn call(&mut self, world: &World) -> Result<(), Box<dyn Error + Send + Sync>>;
-    fn notify(&mut self, callback: &mut Callback<'_>);
+    fn notify(&mut self, callback: &mut Callback<'_, '_>);
 }
 
 impl<F: SystemFn<M, Output: Outcome> + MaybeSend, M> Body for Function<F, M> {
     fn call(&mut self, world: &World) -> Result<(), Box<dyn Error + Send + Sync>> {
-        Function::call(self, world).into_result()
+        Function::call(self, Scope::new(world, None)).into_result()
     }
 
-    fn notify(&mut self, callback: &mut Callback<'_>) {
+    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
         Function::notify(self, callback);
     }
 }
@@ -86,7 +86,7 @@ impl Observer {
     }
 
     /// No observer of its world is running.
-    pub(super) fn notify(&self, callback: &mut Callback<'_>) {
+    pub(super) fn notify(&self, callback: &mut Callback<'_, '_>) {
         self.body.lock().notify(callback);
     }
 
@@ -121,7 +121,7 @@ impl Observer {
         }
         if had_commands {
             // Each panic uses one command up.
-            panic.persist(|| body.notify(&mut Callback::Apply(world)));
+            panic.persist(|| body.notify(&mut Callback::Apply(&mut Editor::new(world))));
         }
         (outcome.err(), had_commands)
     }

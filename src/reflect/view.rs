@@ -198,7 +198,7 @@ impl Param for Reflection<'_> {
         Reflection { world, access: Some(access) }
     }
 
-    fn notify(access: &mut NamedAccess, callback: &mut Callback<'_>) {
+    fn notify(access: &mut NamedAccess, callback: &mut Callback<'_, '_>) {
         if let Callback::Grant(granted) = callback {
             access.clone_from(granted.downcast_ref().expect("nothing else is granted"));
         }

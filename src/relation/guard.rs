@@ -255,7 +255,7 @@ macro_rules! as_data {
             }
 
             #[inline]
-            fn notify((): &mut (), callback: &mut Callback<'_>) {
+            fn notify((): &mut (), callback: &mut Callback<'_, '_>) {
                 if let Callback::Setup(world) = callback {
                     Editor::new(world).table::<R>();
                 }

@@ -334,7 +334,7 @@ impl<In: Component, Out: Component, R: Relation> Param for Propagate<'_, In, Out
     }
 
     #[inline]
-    fn notify((state, data): &mut Self::State, callback: &mut Callback<'_>) {
+    fn notify((state, data): &mut Self::State, callback: &mut Callback<'_, '_>) {
         Data::<'static, In, Out, R>::notify(data, callback);
         match callback {
             Callback::TakePlace(place) => state.workers = place.workers.clone(),

@@ -1,17 +1,20 @@
 //! Makes a plan of nodes that come in their final order.
 
-use turnstile_dispatcher::internal::{ColdSort, Plan};
+use turnstile_dispatcher::internal::{ColdSort, Plan, Slot};
 
 use super::{
     Stage,
     calling_thread::OnCallingThread,
     outline::Node,
-    stage::{Checkpoint, StagePlan},
+    stage::{Checkpoint, EntitiesUse, StagePlan},
     stage_order::StageOrder,
     systems::Role,
     task::{Errors, Reporter, Task},
 };
-use crate::system::{Callback, Place};
+use crate::{
+    entity::EntitiesRes,
+    system::{Callback, Place},
+};
 
 #[derive(Default)]
 pub(super) struct Assembly {
@@ -54,6 +57,12 @@ impl Assembly {
         stage.with_events.extend(uses.has_events.then_some(position));
         if uses.has_commands && self.place.follows_a_creator {
             stage.with_stocks.push(position);
+        }
+        let uses_of_entities =
+            step.access().slots().filter(|(slot, _)| *slot == Slot::of::<EntitiesRes>());
+        for (_, writes) in uses_of_entities.filter(|_| role != Role::ExclusiveSystem) {
+            let usage = if writes { EntitiesUse::Write } else { EntitiesUse::Read };
+            stage.entities = stage.entities.max(usage);
         }
         if role == Role::ExclusiveSystem {
             let is_in_pool = !uses.needs_calling_thread;

@@ -4,7 +4,7 @@
 //! runs the system itself. That is no exclusive step: no command applies, and no index goes back.
 
 use shred::World;
-use turnstile_dispatcher::internal::{Access, Flow, Work};
+use turnstile_dispatcher::internal::{Access, Flow, FrameWorld, Work};
 
 use super::task::{Reporter, Scheduled};
 use crate::system::Callback;
@@ -20,13 +20,13 @@ impl Work for OnCallingThread {
         self.0.ask(access);
     }
 
-    fn run(&mut self, _: &World) -> Flow {
+    fn run(&mut self, _: FrameWorld<'_>) -> Flow {
         Flow::Halt
     }
 }
 
 impl Scheduled for OnCallingThread {
-    fn notify(&mut self, callback: &mut Callback<'_>) {
+    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
         self.0.notify(callback);
     }
 
@@ -35,6 +35,6 @@ impl Scheduled for OnCallingThread {
     }
 
     fn run_on_calling_thread(&mut self, world: &World) {
-        self.0.run(world);
+        self.0.run(world.into());
     }
 }

@@ -94,7 +94,7 @@ impl Schedule {
             if setup.claim(&mut GuestBook::of(world).plugins) {
                 setup.run(world);
                 assert!(
-                    identity.check(world).is_ok(),
+                    identity.check(&mut Editor::new(world)).is_ok(),
                     "{} replaced the world, so it would be due again on the new one. Replace the \
                      world before the schedule runs, or in an exclusive system",
                     setup.name()
@@ -117,7 +117,7 @@ impl Schedule {
         editor.do_chores();
         if editor.entities().registry.reminders.has_any(Chore::React) {
             *faults = react(&mut editor, |_| ());
-            identity.check(world).ok()?;
+            identity.check(&mut editor).ok()?;
         }
         for stage in self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started) {
             stage.begin_frame(&mut self.plan, world);
@@ -173,7 +173,7 @@ impl Schedule {
             self.plan.work_mut(position).notify(&mut Callback::LetGo);
         }
         let outcome = host.exclusively(|world, identity, _| {
-            identity.check(world).map(|()| stage.wind_up(&mut self.plan, world))
+            identity.check(&mut Editor::new(world)).map(|()| stage.wind_up(&mut self.plan, world))
         });
         if outcome.is_err() {
             // It is all kept for as long as that world lives, in case it comes back.

@@ -6,7 +6,7 @@ use shred::World;
 use turnstile_dispatcher::internal::FrameWorld;
 
 use super::RunError;
-use crate::{entity::EntitiesRes, observe::Fault, registry::Reminders};
+use crate::{editor::Editor, entity::EntitiesRes, observe::Fault, registry::Reminders};
 
 pub(super) enum Way<'a> {
     Owned(&'a mut World),
@@ -46,8 +46,8 @@ pub(super) struct Identity {
 
 impl Identity {
     #[inline]
-    pub(super) fn check(&self, world: &mut World) -> Result<(), Interruption> {
-        let found = world.get_mut::<EntitiesRes>().map(|it| Arc::as_ptr(&it.registry.reminders));
+    pub(super) fn check(&self, editor: &mut Editor<'_>) -> Result<(), Interruption> {
+        let found = editor.existing::<EntitiesRes>().map(|it| Arc::as_ptr(&it.registry.reminders));
         if found == Some(self.entities.as_ptr()) {
             Ok(())
         } else {
@@ -76,7 +76,7 @@ impl Host<'_> {
         let (identity, is_owned) = (&self.identity, matches!(self.way, Way::Owned(_)));
         let checked = |world: &mut World| {
             if !is_owned {
-                identity.check(world)?;
+                identity.check(&mut Editor::new(world))?;
             }
             work(world, identity, &mut self.faults)?;
             #[cfg(feature = "save")]

@@ -7,14 +7,17 @@ use std::sync::Arc;
 use shred::{ResourceId, World};
 use turnstile_dispatcher::{
     MaybeSend, MaybeSync,
-    internal::{Access, Flow, Work},
+    internal::{Access, Flow, FrameWorld, Work},
 };
 
 use super::{
     Schedule,
     task::{Scheduled, WorkloadEnd},
 };
-use crate::system::{Callback, Keeper, Memo, Recording};
+use crate::{
+    editor::Editor,
+    system::{Callback, Keeper, Memo, Recording},
+};
 
 /// A system, by its position in its plan and its name.
 pub(crate) type Actor = (usize, Arc<str>);
@@ -71,21 +74,21 @@ impl Work for Probed {
         self.written = written(access);
     }
 
-    fn run(&mut self, world: &World) -> Flow {
+    fn run(&mut self, world: FrameWorld<'_>) -> Flow {
         let flow = self.work.run(world);
         if flow == Flow::Continue {
-            self.end_turn(world);
+            self.end_turn(world.get());
         }
         flow
     }
 }
 
 impl Scheduled for Probed {
-    fn notify(&mut self, callback: &mut Callback<'_>) {
+    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
         match callback {
-            Callback::Apply(world) => {
-                self.exclusively(world, |it, world| it.notify(&mut Callback::Apply(world)))
-            }
+            Callback::Apply(editor) => self.exclusively(editor.world(), |it, world| {
+                it.notify(&mut Callback::Apply(&mut Editor::new(world)));
+            }),
             Callback::Publish(world) => {
                 self.exclusively(world, |it, world| it.notify(&mut Callback::Publish(world)))
             }

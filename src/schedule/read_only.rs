@@ -7,6 +7,7 @@ use shred::World;
 use super::{
     BuildError, IntoReadOnlySystems, RunError, Schedule, ScheduleBuilder, Stage, read_only,
 };
+use crate::editor::Editor;
 use crate::world::{ReadOnlyGuard, maintain};
 
 /// A [`Schedule`] of one stage, whose systems are all [read-only](crate::ReadOnlyParam). It is outside
@@ -57,7 +58,7 @@ impl ReadOnlySchedule {
     #[inline]
     pub fn run(&mut self, world: &mut World) -> Result<(), RunError> {
         self.0.setup(world);
-        let faults = maintain(world);
+        let faults = maintain(&mut Editor::new(world));
         let own_error = self.0.run(ReadOnlyGuard::new(world).0).err();
         let mut errors = faults.into_iter().map(RunError::of_fault).chain(own_error);
         let first = errors.next();

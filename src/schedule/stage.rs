@@ -16,6 +16,7 @@ use super::{
 };
 use crate::{
     editor::Editor,
+    entity::fetch_entities,
     observe::{Fault, react},
     system::Callback,
     world::maintain,
@@ -33,9 +34,18 @@ pub(super) struct StagePlan {
     pub(super) with_stocks: Vec<usize>,
     /// In the first stage of the fixed step, the systems with events of all that step's stages.
     pub(super) with_fixed_events: Vec<usize>,
+    pub(super) entities: EntitiesUse,
     pub(super) checkpoints: Vec<(usize, Checkpoint)>,
     /// The systems that halt the planner too, but need no exclusive step.
     pub(super) on_calling_thread: Vec<usize>,
+}
+
+/// The most that a stage's systems do with the entities, the exclusive ones aside.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum EntitiesUse {
+    None,
+    Read,
+    Write,
 }
 
 /// A step at which the planner may halt for an exclusive step.
@@ -53,7 +63,7 @@ struct Served {
     applied: usize,
 }
 
-fn notify(plan: &mut Plan<Task>, systems: &[usize], callback: &mut Callback<'_>) {
+fn notify(plan: &mut Plan<Task>, systems: &[usize], callback: &mut Callback<'_, '_>) {
     systems.iter().for_each(|&position| plan.work_mut(position).notify(callback));
 }
 
@@ -67,6 +77,7 @@ impl StagePlan {
             with_events: Vec::new(),
             with_stocks: Vec::new(),
             with_fixed_events: Vec::new(),
+            entities: EntitiesUse::None,
             checkpoints: Vec::new(),
             on_calling_thread: Vec::new(),
         }
@@ -84,7 +95,7 @@ impl StagePlan {
         if !self.with_stocks.is_empty() || !self.with_fixed_events.is_empty() {
             host.exclusively(|world, _, _| {
                 notify(plan, &self.with_fixed_events, &mut Callback::BeginFixedStep(world));
-                notify(plan, &self.with_stocks, &mut Callback::BeginStage(world));
+                notify(plan, &self.with_stocks, &mut Callback::BeginStage(&mut Editor::new(world)));
                 Ok(())
             })?;
         }
@@ -94,9 +105,10 @@ impl StagePlan {
             let halted = host.by_tickets(|world| self.run_systems(plan, rest.clone(), world))?;
             rest.start = halted.map_or(rest.end, |checkpoint| checkpoint + 1);
             host.exclusively(|world, identity, faults| {
-                self.return_indices(plan, world, rest.start, &mut served);
+                let editor = &mut Editor::new(world);
+                self.return_indices(plan, editor, rest.start, &mut served);
                 let mut step =
-                    ExclusiveStep { stage: self, world, identity, faults, served: &mut served };
+                    ExclusiveStep { stage: self, editor, identity, faults, served: &mut served };
                 if let Some(checkpoint) = halted {
                     plan.work_at_checkpoint(checkpoint, |plan| step.pass(plan, checkpoint))?;
                 }
@@ -116,6 +128,9 @@ impl StagePlan {
         mut rest: Range<usize>,
         world: FrameWorld<'_>,
     ) -> Option<usize> {
+        let may_lend = self.entities == EntitiesUse::Read && !world.is_shared();
+        let entities = may_lend.then(|| fetch_entities(world.get()));
+        let world = world.lending(entities.as_deref().map(|entities| entities as _));
         loop {
             let halted = plan.run(rest.clone(), world)?;
             if self.on_calling_thread.binary_search(&halted).is_err() {
@@ -134,13 +149,13 @@ impl StagePlan {
     fn return_indices(
         &self,
         plan: &mut Plan<Task>,
-        world: &mut World,
+        editor: &mut Editor<'_>,
         end: usize,
         served: &mut Served,
     ) {
         let due = served.indices_returned..self.commanders_before(end);
         served.indices_returned = due.end;
-        notify(plan, &self.with_commands[due], &mut Callback::ReturnIndices(world));
+        notify(plan, &self.with_commands[due], &mut Callback::ReturnIndices(editor));
     }
 
     fn publish(&self, plan: &mut Plan<Task>, world: &mut World) {
@@ -151,7 +166,7 @@ impl StagePlan {
     /// Hands the world what a run that was cut short still holds of it, except for commands.
     #[cold]
     pub(super) fn wind_up(&self, plan: &mut Plan<Task>, world: &mut World) {
-        self.return_indices(plan, world, self.steps.end, &mut Served::default());
+        self.return_indices(plan, &mut Editor::new(world), self.steps.end, &mut Served::default());
         self.publish(plan, world);
     }
 }
@@ -165,53 +180,56 @@ fn run_exclusive_system(plan: &mut Plan<Task>, position: usize, world: &mut Worl
 }
 
 /// The one place in a stage where the user's code gets `&mut World`.
-struct ExclusiveStep<'a> {
+struct ExclusiveStep<'a, 'w> {
     stage: &'a StagePlan,
-    world: &'a mut World,
+    /// One for all its commands, so that each storage is looked up once.
+    editor: &'a mut Editor<'w>,
     /// Checked after that code, which may put another world in this one's place.
     identity: &'a Identity,
     faults: &'a mut Vec<Fault>,
     served: &'a mut Served,
 }
 
-impl ExclusiveStep<'_> {
+impl ExclusiveStep<'_, '_> {
     fn pass(&mut self, plan: &mut Plan<Task>, position: usize) -> Result<(), Interruption> {
         let checkpoints = &self.stage.checkpoints;
         match &checkpoints[checkpoints.partition_point(|(other, _)| *other < position)].1 {
             Checkpoint::Workload(systems) => {
-                plan.work_mut(position).run_exclusively(self.world);
+                plan.work_mut(position).run_exclusively(self.editor.world());
                 self.apply(plan, systems)?;
                 self.react()
             }
             &Checkpoint::System { is_in_pool } => {
                 self.apply_all_before(plan, position)?;
                 self.react()?;
-                let world = &mut *self.world;
+                let world = self.editor.world();
                 let mut run = |plan: &mut Plan<Task>| run_exclusive_system(plan, position, world);
                 if is_in_pool {
                     plan.in_pool(run)
                 } else {
                     without_systems(|| run(plan))
                 }
-                self.identity.check(world)?;
+                self.identity.check(self.editor)?;
                 self.react()
             }
         }
     }
 
     fn react(&mut self) -> Result<(), Interruption> {
-        self.faults.append(&mut react(&mut Editor::new(self.world), |_| ()));
-        self.identity.check(self.world)
+        self.faults.append(&mut react(self.editor, |_| ()));
+        self.identity.check(self.editor)
     }
 
     fn end_stage(&mut self, plan: &mut Plan<Task>) -> Result<(), Interruption> {
         self.apply_all_before(plan, self.stage.steps.end)?;
-        self.stage.publish(plan, self.world);
-        let faults = maintain(self.world);
+        if !self.stage.with_events.is_empty() {
+            self.stage.publish(plan, self.editor.world());
+        }
+        let faults = maintain(self.editor);
         if !faults.is_empty() {
             self.faults.extend(faults);
         }
-        self.identity.check(self.world)
+        self.identity.check(self.editor)
     }
 
     fn apply_all_before(&mut self, plan: &mut Plan<Task>, end: usize) -> Result<(), Interruption> {
@@ -224,8 +242,8 @@ impl ExclusiveStep<'_> {
         for &position in systems {
             let task = plan.work_mut(position);
             if task.has_commands_pending() {
-                task.notify(&mut Callback::Apply(self.world));
-                self.identity.check(self.world)?;
+                task.notify(&mut Callback::Apply(self.editor));
+                self.identity.check(self.editor)?;
             }
         }
         Ok(())

@@ -12,10 +12,12 @@ use parking_lot::Mutex;
 use shred::{RunNow, System, World};
 use turnstile_dispatcher::{
     MaybeSend,
-    internal::{Access, Flow, Work},
+    internal::{Access, Flow, FrameWorld, Work},
 };
 
-use crate::system::{Callback, Desk, Function, Memo, Outcome, Request, SystemFn, TwoStageSystem};
+use crate::system::{
+    Callback, Desk, Function, Memo, Outcome, Request, Scope, SystemFn, TwoStageSystem,
+};
 
 /// One step's message to a later one. The planner's lock orders the two, so relaxed access will do.
 #[derive(Clone, Default)]
@@ -77,7 +79,7 @@ impl Reporter {
 
 /// What a schedule needs of the planner's [`Work`] besides.
 pub(super) trait Scheduled: Work + MaybeSend + 'static {
-    fn notify(&mut self, _callback: &mut Callback<'_>) {}
+    fn notify(&mut self, _callback: &mut Callback<'_, '_>) {}
 
     fn report_to(&mut self, _reporter: Reporter) {}
 
@@ -129,8 +131,8 @@ impl<F: SystemFn<Marker>, Marker, S: Sink<F::Output>> Work for Call<F, Marker, S
         self.0.notify(&mut Callback::Setup(world));
     }
 
-    fn run(&mut self, world: &World) -> Flow {
-        self.1.take(self.0.call(world));
+    fn run(&mut self, world: FrameWorld<'_>) -> Flow {
+        self.1.take(self.0.call(Scope::new(world.get(), world.lent())));
         Flow::Continue
     }
 }
@@ -138,7 +140,7 @@ impl<F: SystemFn<Marker>, Marker, S: Sink<F::Output>> Work for Call<F, Marker, S
 impl<F: SystemFn<Marker> + MaybeSend + 'static, Marker: 'static, S: Sink<F::Output>> Scheduled
     for Call<F, Marker, S>
 {
-    fn notify(&mut self, callback: &mut Callback<'_>) {
+    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
         self.0.notify(callback);
     }
 
@@ -155,14 +157,14 @@ impl<S: for<'w> System<'w>> Work for Declared<S> {
         System::setup(&mut self.0, world);
     }
 
-    fn run(&mut self, world: &World) -> Flow {
-        self.0.run_now(world);
+    fn run(&mut self, world: FrameWorld<'_>) -> Flow {
+        self.0.run_now(world.get());
         Flow::Continue
     }
 }
 
 impl<S: for<'w> System<'w> + MaybeSend + 'static> Scheduled for Declared<S> {
-    fn notify(&mut self, callback: &mut Callback<'_>) {
+    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
         // Its data cannot say whether it takes `Entities` or only storages.
         if let Callback::ListUses(uses) = callback {
             uses.takes_entities = true;
@@ -176,7 +178,7 @@ where
     A: FnMut(&Desk) -> R + MaybeSend + 'static,
     P: FnMut(R::Data<'_>) + MaybeSend + 'static,
 {
-    fn notify(&mut self, callback: &mut Callback<'_>) {
+    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
         R::notify(callback);
     }
 }
@@ -185,7 +187,7 @@ where
 pub(super) struct Exclusive<F>(pub(super) F, pub(super) Reporter);
 
 impl<F> Work for Exclusive<F> {
-    fn run(&mut self, _: &World) -> Flow {
+    fn run(&mut self, _: FrameWorld<'_>) -> Flow {
         Flow::Halt
     }
 }
@@ -206,7 +208,7 @@ impl<F: FnMut(&mut World) -> O + MaybeSend + 'static, O: Outcome> Scheduled for 
 pub(super) struct WorkloadEnd(pub(super) Flag);
 
 impl Work for WorkloadEnd {
-    fn run(&mut self, _: &World) -> Flow {
+    fn run(&mut self, _: FrameWorld<'_>) -> Flow {
         if self.0.is_set() { Flow::Halt } else { Flow::Continue }
     }
 }
@@ -233,7 +235,7 @@ impl Task {
         Self { work, conditions, workload: None, had_its_turn: None }
     }
 
-    pub(super) fn notify(&mut self, callback: &mut Callback<'_>) {
+    pub(super) fn notify(&mut self, callback: &mut Callback<'_, '_>) {
         match (&mut *callback, &mut self.had_its_turn) {
             (_, None) => {}
             (Callback::SwapWorld(stash), Some(had)) => stash.swap(had),
@@ -275,13 +277,13 @@ impl Task {
         self.had_its_turn = self.had_its_turn.and(Some(true));
     }
 
-    fn run_by_the_rules(&mut self, world: &World) -> Flow {
+    fn run_by_the_rules(&mut self, world: FrameWorld<'_>) -> Flow {
         let is_due = self.had_its_turn != Some(true);
         self.note_turn();
         let flow = if is_due && self.conditions.iter().all(Flag::is_set) {
             self.work.run(world)
         } else {
-            self.work.notify(&mut Callback::Skipped(world));
+            self.work.notify(&mut Callback::Skipped(world.get()));
             Flow::Skipped
         };
         if flow == Flow::Halt {
@@ -303,7 +305,7 @@ impl Work for Task {
     }
 
     #[inline]
-    fn run(&mut self, world: &World) -> Flow {
+    fn run(&mut self, world: FrameWorld<'_>) -> Flow {
         if self.conditions.is_empty() && self.workload.is_none() && self.had_its_turn.is_none() {
             return self.work.run(world);
         }

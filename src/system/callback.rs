@@ -7,10 +7,10 @@ use shred::World;
 use turnstile_dispatcher::internal::Workers;
 
 use super::{Notice, OldValues, Recording, Replay, Stash, SystemState, Topic};
-use crate::registry::Members;
+use crate::{editor::Editor, registry::Members};
 
 /// An occasion on which a parameter may have something to do, in the order in which they come.
-pub enum Callback<'a> {
+pub enum Callback<'a, 'w> {
     /// When it is made from names: what those allow.
     #[cfg(feature = "save")]
     Grant(&'a dyn Any),
@@ -27,7 +27,7 @@ pub enum Callback<'a> {
     /// For systems that use events, in all the stages that repeat with a fixed step.
     BeginFixedStep(&'a mut World),
     /// For systems that use commands. In the fixed stage, it comes for each fixed step.
-    BeginStage(&'a mut World),
+    BeginStage(&'a mut Editor<'w>),
     /// In the system's turn, before anything is fetched.
     Before(&'a World),
     /// In its turn, after everything is dropped.
@@ -39,9 +39,9 @@ pub enum Callback<'a> {
     /// Asks whether there are commands to apply.
     Pending(&'a mut bool),
     /// At the first exclusive step after its turn, before any commands apply.
-    ReturnIndices(&'a mut World),
+    ReturnIndices(&'a mut Editor<'w>),
     /// Its commands are due.
-    Apply(&'a mut World),
+    Apply(&'a mut Editor<'w>),
     /// The stage's events are about to go into their logs.
     BeforePublish(&'a mut World),
     /// Its events are due.

@@ -12,7 +12,7 @@ use turnstile_dispatcher::internal::{Access, blame, short_name};
 use turnstile_storages::internal::HeldPanic;
 
 use super::{Callback, Param, Scope};
-use crate::{editor::Editor, entity::fetch_entities};
+use crate::editor::Editor;
 
 /// A function or closure of up to 16 [`Param`]s. `Marker` tells the implementations apart, and is
 /// always inferred.
@@ -106,19 +106,15 @@ impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
     }
 
     #[inline]
-    pub(crate) fn notify(&mut self, callback: &mut Callback<'_>) {
+    pub(crate) fn notify(&mut self, callback: &mut Callback<'_, '_>) {
         F::Params::notify(&mut self.state, callback);
     }
 
     #[inline]
-    pub(crate) fn call(&mut self, world: &World) -> F::Output {
-        self.notify(&mut Callback::Before(world));
-        let output = {
-            let entities = F::Params::BORROWS_ENTITIES.then(|| fetch_entities(world));
-            let scope = Scope::new(world, entities.as_deref());
-            self.function.call(F::Params::fetch(&mut self.state, scope))
-        };
-        self.notify(&mut Callback::After(world));
+    pub(crate) fn call(&mut self, scope: Scope<'_>) -> F::Output {
+        self.notify(&mut Callback::Before(scope.world));
+        let output = self.function.call(F::Params::fetch(&mut self.state, scope));
+        self.notify(&mut Callback::After(scope.world));
         output
     }
 }
@@ -133,12 +129,12 @@ pub(crate) fn run_once<F: SystemFn<Marker>, Marker>(function: F, world: &mut Wor
     Editor::new(world).do_chores();
     function.notify(&mut Callback::Setup(world));
     let output = panic.catch(|| {
-        let outcome = catch_unwind(AssertUnwindSafe(|| function.call(world)));
+        let outcome = catch_unwind(AssertUnwindSafe(|| function.call(Scope::new(world, None))));
         outcome.unwrap_or_else(|payload| blame(&name(), &access, world, payload))
     });
     // There is no next frame to leave commands to, and a spawn that never applied would keep its
     // index for good. Each panic uses one command up.
-    panic.persist(|| function.notify(&mut Callback::Apply(world)));
+    panic.persist(|| function.notify(&mut Callback::Apply(&mut Editor::new(world))));
     function.notify(&mut Callback::Publish(world));
     panic.resume();
     output.expect("only a panic leaves no output")

@@ -63,10 +63,6 @@ pub trait Param {
     #[doc(hidden)]
     type Item<'w>;
 
-    /// Whether it asks its scope for the entities.
-    #[doc(hidden)]
-    const BORROWS_ENTITIES: bool = false;
-
     #[doc(hidden)]
     fn declare(access: &mut Access);
 
@@ -74,7 +70,7 @@ pub trait Param {
     fn fetch<'w>(state: &'w mut Self::State, scope: Scope<'w>) -> Self::Item<'w>;
 
     #[doc(hidden)]
-    fn notify(state: &mut Self::State, callback: &mut Callback<'_>);
+    fn notify(state: &mut Self::State, callback: &mut Callback<'_, '_>);
 }
 
 /// A system's own state, which starts as the default and lasts from run to run.
@@ -107,7 +103,7 @@ impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
     }
 
     #[inline]
-    fn notify(value: &mut T, callback: &mut Callback<'_>) {
+    fn notify(value: &mut T, callback: &mut Callback<'_, '_>) {
         match callback {
             Callback::Record(recording) => memo::record_local(value, recording),
             Callback::Replay(replay) => memo::replay_local(value, replay),
@@ -129,7 +125,7 @@ impl Param for Unordered {
         Self
     }
 
-    fn notify((): &mut (), callback: &mut Callback<'_>) {
+    fn notify((): &mut (), callback: &mut Callback<'_, '_>) {
         if let Callback::ListUses(uses) = callback {
             uses.needs_no_order = true;
         }
@@ -142,7 +138,6 @@ macro_rules! storage_params {
             type State = ();
             type Item<'w> = $guard<'w, T>;
 
-            const BORROWS_ENTITIES: bool = true;
 
             fn declare(access: &mut Access) {
                 access.read(Slot::of::<EntitiesRes>());
@@ -155,7 +150,7 @@ macro_rules! storage_params {
             }
 
             #[inline]
-            fn notify((): &mut (), callback: &mut Callback<'_>) {
+            fn notify((): &mut (), callback: &mut Callback<'_, '_>) {
                 if let Callback::Setup(world) = callback {
                     <Self as SystemData<'_>>::setup(world);
                 }
@@ -183,7 +178,7 @@ macro_rules! system_data_params {
             }
 
             #[inline]
-            fn notify((): &mut (), $callback: &mut Callback<'_>) {
+            fn notify((): &mut (), $callback: &mut Callback<'_, '_>) {
                 if let Callback::Setup(world) = $callback {
                     <Self as SystemData<'_>>::setup(world);
                 }
@@ -233,7 +228,6 @@ macro_rules! tuple_params {
             type State = states!($(($param::State))*);
             type Item<'w> = ($($param::Item<'w>,)*);
 
-            const BORROWS_ENTITIES: bool = false $(|| $param::BORROWS_ENTITIES)*;
 
             fn declare(access: &mut Access) {
                 $($param::declare(access);)*
@@ -245,7 +239,7 @@ macro_rules! tuple_params {
             }
 
             #[inline]
-            fn notify(states!($($param)*): &mut Self::State, callback: &mut Callback<'_>) {
+            fn notify(states!($($param)*): &mut Self::State, callback: &mut Callback<'_, '_>) {
                 $($param::notify($param, callback);)*
             }
         }

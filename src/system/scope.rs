@@ -5,7 +5,7 @@ use shred::World;
 use crate::entity::{EntitiesRef, EntitiesRes, fetch_entities};
 
 /// A world, and its entities if they are borrowed already. Every storage guard needs those, so a
-/// system borrows them once and lends them to all its parameters.
+/// schedule borrows them once and lends them to all its systems.
 #[derive(Clone, Copy)]
 pub struct Scope<'w> {
     pub(crate) world: &'w World,

@@ -3,7 +3,7 @@
 use std::{any::type_name, marker::PhantomData};
 
 use shred::{Read, Resource, World, Write};
-use turnstile_dispatcher::internal::{Access, Flow, TwoStage, Work, short_name};
+use turnstile_dispatcher::internal::{Access, Flow, FrameWorld, TwoStage, Work, short_name};
 
 use super::{Callback, Param};
 use crate::{
@@ -66,9 +66,9 @@ impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> Work for TwoStageS
         self.request.insert((self.ask)(&Desk(()))).claim(access);
     }
 
-    fn run(&mut self, world: &World) -> Flow {
+    fn run(&mut self, world: FrameWorld<'_>) -> Flow {
         if let Some(request) = self.request.take() {
-            (self.process)(request.fetch(world));
+            (self.process)(request.fetch(world.get()));
         }
         Flow::Continue
     }
@@ -136,7 +136,7 @@ pub trait Request {
     fn widest_access() -> Access;
 
     #[doc(hidden)]
-    fn notify(callback: &mut Callback<'_>);
+    fn notify(callback: &mut Callback<'_, '_>);
 
     #[doc(hidden)]
     fn claim(&self, access: &mut Access);
@@ -154,7 +154,7 @@ impl<P: Param<State = ()>> Request for Ask<P> {
         access
     }
 
-    fn notify(callback: &mut Callback<'_>) {
+    fn notify(callback: &mut Callback<'_, '_>) {
         P::notify(&mut (), callback);
     }
 
@@ -175,7 +175,7 @@ impl<R: Request> Request for Option<R> {
         R::widest_access()
     }
 
-    fn notify(callback: &mut Callback<'_>) {
+    fn notify(callback: &mut Callback<'_, '_>) {
         R::notify(callback);
     }
 
@@ -203,7 +203,7 @@ macro_rules! tuple_requests {
                 access
             }
 
-            fn notify(callback: &mut Callback<'_>) {
+            fn notify(callback: &mut Callback<'_, '_>) {
                 $($request::notify(callback);)+
             }
 

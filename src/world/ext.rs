@@ -202,7 +202,7 @@ impl WorldExt for World {
 
     #[track_caller]
     fn maintain(&mut self) {
-        raise(maintain(self));
+        raise(maintain(&mut Editor::new(self)));
     }
 
     fn delete_components(&mut self, delete: &[Entity]) {
@@ -212,11 +212,10 @@ impl WorldExt for World {
 
 /// `maintain`, for a caller that can return errors.
 #[inline]
-pub(crate) fn maintain(world: &mut World) -> Vec<Fault> {
+pub(crate) fn maintain(editor: &mut Editor<'_>) -> Vec<Fault> {
     crate::non_send::drop_abandoned();
-    let mut editor = Editor::new(world);
-    commit_deferred_work(&mut editor);
-    let faults = react(&mut editor, |world| commit_deferred_work(&mut Editor::new(world)));
+    commit_deferred_work(editor);
+    let faults = react(editor, |world| commit_deferred_work(&mut Editor::new(world)));
     editor.do_chores();
     faults
 }

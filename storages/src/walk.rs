@@ -130,6 +130,8 @@ pub struct Walk<M> {
     /// The current word, and its bits that are still to come.
     word: usize,
     bits: usize,
+    /// If the current word was full, `bits` is 0 and this counts through it. Otherwise it is past the end.
+    counted: usize,
     /// The first index that is not part of the walk.
     end: usize,
 }
@@ -138,7 +140,7 @@ impl<M: BitSetLike> Walk<M> {
     /// Walks all of `mask`.
     #[inline]
     pub fn new(mask: M) -> Self {
-        Self { words: Words::new(mask), word: 0, bits: 0, end: MAX_INDICES }
+        Self { words: Words::new(mask), word: 0, bits: 0, counted: WORD_BITS, end: MAX_INDICES }
     }
 
     /// Walks the part of `mask` that lies in `range`.
@@ -147,7 +149,7 @@ impl<M: BitSetLike> Walk<M> {
         let word = range.start / WORD_BITS;
         let base = word * WORD_BITS;
         let bits = below(range.end - base, mask.layer0(word)) & (!0 << (range.start - base));
-        Self { words: Words::after(mask, word), word, bits, end: range.end }
+        Self { words: Words::after(mask, word), word, bits, counted: WORD_BITS, end: range.end }
     }
 
     /// Whether the mask holds `index`, wherever the walk is.
@@ -171,12 +173,24 @@ impl<M: BitSetLike> Walk<M> {
     /// Takes one index, and tells `begin_word` of each new word. Only for a walk of a whole mask.
     #[inline(always)]
     pub fn next_index(&mut self, begin_word: impl FnOnce(usize)) -> Option<usize> {
-        if self.bits == 0 {
-            rarely();
-            (self.word, self.bits) = self.words.next()?;
-            begin_word(self.word);
-        }
-        Some(self.word * WORD_BITS + pop_lowest(&mut self.bits))
+        // Counting takes one cycle, where taking the lowest bit takes two.
+        let bit = 'bit: {
+            if self.counted < WORD_BITS {
+                self.counted += 1;
+                break 'bit self.counted - 1;
+            }
+            if self.bits == 0 {
+                rarely();
+                (self.word, self.bits) = self.words.next()?;
+                begin_word(self.word);
+                if self.bits == !0 {
+                    (self.bits, self.counted) = (0, 1);
+                    break 'bit 0;
+                }
+            }
+            pop_lowest(&mut self.bits)
+        };
+        Some(self.word * WORD_BITS + bit)
     }
 
     /// Folds the rest of the walk. It may end early, between words, once `stop` holds.
@@ -230,6 +244,7 @@ impl<M: BitSetLike> Walk<M> {
         // Locals, unlike arguments passed by pointer, stay in registers.
         let (mut walk, mut cursor) = (self, cursor);
         let (mut base, mut bits) = (walk.word * WORD_BITS, walk.bits);
+        bits |= usize::MAX.unbounded_shl(walk.counted as u32);
         // SAFETY: `bits` always comes from the mask, and holds indices that have not been passed, of
         // the word that began last. A span's items are the indices that were taken out of it.
         unsafe {

@@ -11,6 +11,7 @@ use shred::{RunningTime, SystemData, World};
 
 use super::{Dispatcher, SendDispatcher};
 use crate::{
+    frame_world::FrameWorld,
     planner::Plan,
     steps::{Flow, Work},
     tickets::Access,
@@ -86,12 +87,12 @@ impl<'a, 'b, C: for<'c> BatchController<'a, 'b, 'c>> Batch<'a, 'b, C> {
 }
 
 impl<'a, 'b, C: for<'c> BatchController<'a, 'b, 'c>> Work for Batch<'a, 'b, C> {
-    fn run(&mut self, world: &World) -> Flow {
+    fn run(&mut self, world: FrameWorld<'_>) -> Flow {
         // A `Dispatcher` is not `Send`, so there is one only while the controller runs.
         let inner = mem::replace(&mut self.inner, SendDispatcher::empty());
         let mut dispatcher = Dispatcher { inner, thread_local: Plan::default() };
         let outcome =
-            catch_unwind(AssertUnwindSafe(|| self.controller.run(world, &mut dispatcher)));
+            catch_unwind(AssertUnwindSafe(|| self.controller.run(world.get(), &mut dispatcher)));
         self.inner = dispatcher.inner;
         outcome.map_or_else(|payload| resume_unwind(payload), |()| Flow::Continue)
     }

@@ -5,6 +5,7 @@ use std::any::type_name;
 use shred::{Accessor, RunNow, System, World};
 
 use crate::{
+    frame_world::FrameWorld,
     steps::{Flow, Work},
     tickets::{Access, short_name},
 };
@@ -17,8 +18,8 @@ impl<S: for<'w> RunNow<'w>> Work for AsWork<S> {
         self.0.setup(world);
     }
 
-    fn run(&mut self, world: &World) -> Flow {
-        self.0.run_now(world);
+    fn run(&mut self, world: FrameWorld<'_>) -> Flow {
+        self.0.run_now(world.get());
         Flow::Continue
     }
 

@@ -41,7 +41,7 @@ struct Tally {
 struct Script<F>(F);
 
 impl<F: FnMut() -> Flow> Work for Script<F> {
-    fn run(&mut self, _: &World) -> Flow {
+    fn run(&mut self, _: FrameWorld<'_>) -> Flow {
         self.0()
     }
 }

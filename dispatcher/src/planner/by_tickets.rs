@@ -129,7 +129,8 @@ impl<W: Work + Send + ?Sized> TicketRun<'_, W> {
         let precedence = frontier.map_or_else(Precedence::default, |frontier| {
             frontier.precedence(self.number, position)
         });
-        let run = AssertUnwindSafe(|| step.run(&mut **self.works[position].lock(), self.world));
+        let run =
+            AssertUnwindSafe(|| step.run(&mut **self.works[position].lock(), self.world.into()));
         let (flow, failure) = match precedence.during(|| without_systems(|| catch_unwind(run))) {
             Ok(flow) => (flow, None),
             Err(payload) => (Flow::Continue, Some(Failure::of_step(step, self.world, payload))),

@@ -3,7 +3,6 @@
 use std::{ops::Range, sync::Arc};
 
 use rayon::ThreadPool;
-use shred::World;
 
 use super::{
     Plan,
@@ -92,7 +91,7 @@ impl<W: Work + Send + ?Sized> Plan<W> {
             && world.shared.is_none()
         {
             forecast.untimed_runs -= 1;
-            let halted = self.run_in_order(range.clone(), world.world, false);
+            let halted = self.run_in_order(range.clone(), world, false);
             return halted.inspect(|last| self.parallel.forecasts[range.start].end = last + 1);
         }
         self.choose_and_run(range, world)
@@ -113,7 +112,7 @@ impl<W: Work + Send + ?Sized> Plan<W> {
                 // If another thread holds some of the data, the systems that do not need it go first.
                 let turn = world.shared.map(|queues| self.try_turn(likely.clone(), queues));
                 if !matches!(turn, Some(None)) {
-                    (start, halted) = (likely.end, self.run_cheaply(likely, world.world));
+                    (start, halted) = (likely.end, self.run_cheaply(likely, world));
                     continue;
                 }
             }
@@ -174,7 +173,7 @@ impl<W: Work + Send + ?Sized> Plan<W> {
     }
 
     #[inline]
-    fn run_cheaply(&mut self, range: Range<usize>, world: &World) -> Option<usize> {
+    fn run_cheaply(&mut self, range: Range<usize>, world: FrameWorld<'_>) -> Option<usize> {
         let forecast = &mut self.parallel.forecasts[range.start];
         let is_sample = HAS_CLOCK && forecast.untimed_runs == 0;
         let timed = is_sample || self.profiling;
@@ -198,7 +197,7 @@ impl<W: Work + Send + ?Sized> Plan<W> {
         &mut self,
         range: Range<usize>,
         width: Option<usize>,
-        FrameWorld { world, shared }: FrameWorld<'_>,
+        FrameWorld { world, shared, .. }: FrameWorld<'_>,
     ) -> Option<usize> {
         let own = shared.is_none().then(|| world.try_fetch::<WorldQueues>()).flatten();
         let flight = own.as_deref().and_then(WorldQueues::begin_frame);

@@ -211,13 +211,13 @@ impl<W: Work + ?Sized> Plan<W> {
         }
         #[cfg(feature = "parallel")]
         let _turn = world.shared.map(|queues| Place::wait_in_frame(queues, self.access()));
-        self.run_in_order(range, world.world, self.profiling)
+        self.run_in_order(range, world, self.profiling)
     }
 
     pub(super) fn run_in_order(
         &mut self,
         range: Range<usize>,
-        world: &World,
+        world: FrameWorld<'_>,
         timed: bool,
     ) -> Option<usize> {
         let (mut position, has_junctions) = (range.start, self.has_junctions);
@@ -250,7 +250,7 @@ impl<W: Work + ?Sized> Plan<W> {
         let outcome = Precedence::default().during(|| without_systems(|| catch_unwind(run)));
         match outcome {
             Ok(halted) => halted.then(|| position - 1),
-            Err(payload) => Failure::of_step(&self.steps[position], world, payload).raise(),
+            Err(payload) => Failure::of_step(&self.steps[position], world.world, payload).raise(),
         }
     }
 

@@ -121,7 +121,7 @@ pub struct FrameTurn<'a> {
 impl FrameTurn<'_> {
     /// Where the frame's plans run.
     pub fn world(&self) -> FrameWorld<'_> {
-        FrameWorld { world: &self.world, shared: Some(self.queues) }
+        FrameWorld { world: &self.world, lent: None, shared: Some(self.queues) }
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use shred::{RunningTime, World};
+use shred::RunningTime;
 
 use super::{Cause, Flow, Work};
+use crate::frame_world::FrameWorld;
 use crate::tickets::Access;
 
 /// One system's place in a plan.
@@ -141,7 +142,7 @@ impl Step {
     }
 
     #[inline]
-    pub(crate) fn run<W: Work + ?Sized>(&self, work: &mut W, world: &World) -> Flow {
+    pub(crate) fn run<W: Work + ?Sized>(&self, work: &mut W, world: FrameWorld<'_>) -> Flow {
         #[cfg(feature = "tracing")]
         let _span = (!self.is_on_calling_thread).then(|| self.enter_span());
         work.run(world)

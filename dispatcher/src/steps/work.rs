@@ -2,6 +2,7 @@
 
 use shred::World;
 
+use crate::frame_world::FrameWorld;
 use crate::tickets::Access;
 
 /// How a step ended, and so whether the steps after it may start.
@@ -24,7 +25,7 @@ pub trait Work {
     fn ask(&mut self, _access: &mut Access) {}
 
     /// Processes the data. Only a checkpoint may halt.
-    fn run(&mut self, world: &World) -> Flow;
+    fn run(&mut self, world: FrameWorld<'_>) -> Flow;
 
     /// Takes away what it made.
     fn dispose(self: Box<Self>, _world: &mut World) {}

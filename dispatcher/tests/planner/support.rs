@@ -9,14 +9,14 @@ use std::{
 };
 
 use shred::{RunningTime, System, World};
-use turnstile_dispatcher::internal::{Access, Flow, Plan, Step, Work};
+use turnstile_dispatcher::internal::{Access, Flow, FrameWorld, Plan, Step, Work};
 
 pub type AnyPlan<'a> = Plan<dyn Work + Send + 'a>;
 
 struct Script<F>(F);
 
 impl<F: FnMut() -> Flow> Work for Script<F> {
-    fn run(&mut self, _: &World) -> Flow {
+    fn run(&mut self, _: FrameWorld<'_>) -> Flow {
         self.0()
     }
 }
