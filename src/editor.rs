@@ -3,7 +3,7 @@
 use std::{any::TypeId, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
 
 use rustc_hash::FxBuildHasher;
-use shred::{Resource, World};
+use shred::{MetaTable, Resource, World};
 use turnstile_storages::internal::HeldPanic;
 
 use crate::handle::Entity;
@@ -142,6 +142,25 @@ impl<'w> Editor<'w> {
         let pinned = self.locate().unwrap_or_else(|| self.create(P::default));
         self.pinned = Some((TypeId::of::<P>(), pinned.cast()));
         pinned
+    }
+
+    /// Visits the resources that are listed in the world's table for `T`, and says whether there are any.
+    #[inline]
+    pub(crate) fn each_in_table<T: ?Sized + 'static>(
+        &mut self,
+        mut visit: impl FnMut(&mut T),
+    ) -> bool
+    where
+        MetaTable<T>: Resource,
+    {
+        let Some(table) = self.locate::<MetaTable<T>>() else { return false };
+        // SAFETY: the pointer is valid, and a search for the first entry writes no resource.
+        if unsafe { table.as_ref() }.iter(self.world).next().is_none() {
+            return false;
+        }
+        let world = &*self.world();
+        world.fetch::<MetaTable<T>>().iter_mut(world).for_each(|mut it| visit(&mut *it));
+        true
     }
 
     /// A pointer that holds until this resource is located again, or `world()` is called.

@@ -1,6 +1,5 @@
 //! Deletes entities together with their components.
 
-use shred::MetaTable;
 use turnstile_storages::internal::{HeldPanic, WORD_BITS};
 
 use crate::{
@@ -112,13 +111,8 @@ impl Editor<'_> {
     }
 
     fn tell_listeners(&mut self, deleted: &[Entity]) {
-        let (world, mut has_listeners) = (&*self.world(), false);
-        if let Some(table) = world.try_fetch::<MetaTable<dyn AnyStorage>>() {
-            for mut listener in table.iter_mut(world) {
-                has_listeners = true;
-                AnyStorage::drop(&mut *listener, deleted);
-            }
-        }
+        let has_listeners =
+            self.each_in_table::<dyn AnyStorage>(|it| AnyStorage::drop(it, deleted));
         self.has_listeners = Some(has_listeners);
     }
 }

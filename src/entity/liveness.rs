@@ -78,6 +78,14 @@ impl Liveness {
         self.is_committed(entity) || self.is_uncommitted(entity)
     }
 
+    /// [`is_alive`](Self::is_alive) where the index is known to have an owner. It makes no call, which
+    /// would cost a loop its registers.
+    #[inline(always)]
+    pub(super) fn is_owner(&self, entity: Entity) -> bool {
+        let stored = self.generations.get(entity.id() as usize).copied().unwrap_or(0);
+        stored.max(1_i32.wrapping_sub(stored)) == entity.generation().id()
+    }
+
     #[cold]
     fn is_uncommitted(&self, entity: Entity) -> bool {
         self.has_uncommitted_owner(entity.id()) && self.owner(entity.id()) == entity

@@ -136,6 +136,12 @@ impl EntitiesRes {
         self.liveness.is_alive(e)
     }
 
+    /// Whether the components at the entity's index, if it has any, are this entity's.
+    #[inline(always)]
+    pub(crate) fn is_owner(&self, entity: Entity) -> bool {
+        self.liveness.is_owner(entity)
+    }
+
     /// Whether the entity is alive and [dormant](crate::WorldOps::set_dormant).
     #[inline]
     pub fn is_dormant(&self, e: Entity) -> bool {

@@ -28,14 +28,14 @@ impl<T: Component> MaskedStorage<T> {
         ResourceId::new::<Self>()
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn fetch(world: &World) -> Fetch<'_, Self> {
         let Some(storage) = world.try_fetch() else { unregistered(type_name::<T>()) };
         storage
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn fetch_mut(world: &World) -> FetchMut<'_, Self> {
         let Some(storage) = world.try_fetch_mut() else { unregistered(type_name::<T>()) };
@@ -43,7 +43,7 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     /// Also takes the storage in, since it may have come from another world.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn fetch_adopted<'w>(
         world: &'w World,
@@ -56,7 +56,7 @@ impl<T: Component> MaskedStorage<T> {
 }
 
 impl<'w, T: Component> ReadStorage<'w, T> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn read(world: &'w World, entities: EntitiesRef<'w>) -> Self {
         let storage = MaskedStorage::fetch(world);
@@ -66,7 +66,7 @@ impl<'w, T: Component> ReadStorage<'w, T> {
 }
 
 impl<'w, T: Component> WriteStorage<'w, T> {
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(crate) fn write(world: &'w World, entities: EntitiesRef<'w>) -> Self {
         let storage = MaskedStorage::fetch_adopted(world, &entities);
@@ -94,7 +94,7 @@ impl<'a, T: Component> SystemData<'a> for ReadStorage<'a, T> {
         Editor::new(world).register::<T>();
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn fetch(world: &'a World) -> Self {
         Self::read(world, EntitiesRef::Fetched(fetch_entities(world)))
@@ -114,7 +114,7 @@ impl<'a, T: Component> SystemData<'a> for WriteStorage<'a, T> {
         Editor::new(world).register::<T>();
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn fetch(world: &'a World) -> Self {
         Self::write(world, EntitiesRef::Fetched(fetch_entities(world)))

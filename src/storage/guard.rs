@@ -55,7 +55,7 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// The entity's component.
     #[inline]
     pub fn get(&self, e: Entity) -> Option<&T> {
-        self.data.rows.get(e.id()).filter(|_| self.entities.is_alive(e))
+        self.data.rows.get(e.id()).filter(|_| self.entities.is_owner(e))
     }
 
     /// The component of a [dormant](crate::WorldOps::set_dormant) entity, enabled or not.
@@ -66,7 +66,7 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// Whether the entity has this component.
     #[inline]
     pub fn contains(&self, e: Entity) -> bool {
-        self.mask().contains(e.id()) && self.entities.is_alive(e)
+        self.mask().contains(e.id()) && self.entities.is_owner(e)
     }
 
     /// How many entities have this component. It counts the mask's bits.
@@ -117,7 +117,7 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// The entity's component, mutably.
     #[inline]
     pub fn get_mut(&mut self, e: Entity) -> Option<AccessMutReturn<'_, T>> {
-        if self.entities.is_alive(e) { self.data.rows.get_mut(e.id()) } else { None }
+        if self.entities.is_owner(e) { self.data.rows.get_mut(e.id()) } else { None }
     }
 
     /// Gives the entity a component, and returns the one it had, even if that was disabled.
@@ -133,7 +133,7 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// Takes the entity's component out, even if it is disabled.
     #[inline(always)]
     pub fn remove(&mut self, e: Entity) -> Option<T> {
-        if self.entities.is_alive(e) { self.data.remove(e.id()) } else { None }
+        if self.entities.is_owner(e) { self.data.remove(e.id()) } else { None }
     }
 
     /// Drops every component.
@@ -147,13 +147,13 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// flagged storages report it as removed. [`disabled`](Self::disabled) joins such components.
     #[inline]
     pub fn disable(&mut self, e: Entity) -> bool {
-        self.entities.is_alive(e) && self.data.rows.set_enabled(e.id(), false)
+        self.entities.is_owner(e) && self.data.rows.set_enabled(e.id(), false)
     }
 
     /// Switches the entity's component back on, and says whether it was off. It counts as added.
     #[inline]
     pub fn enable(&mut self, e: Entity) -> bool {
-        self.entities.is_alive(e) && self.data.rows.set_enabled(e.id(), true)
+        self.entities.is_owner(e) && self.data.rows.set_enabled(e.id(), true)
     }
 
     /// The storage itself, mutably. The journal takes every component as written.

@@ -144,7 +144,7 @@ macro_rules! storage_params {
                 access.$mode(MaskedStorage::<T>::slot());
             }
 
-            #[inline]
+            #[inline(always)]
             fn fetch<'w>((): &'w mut (), scope: Scope<'w>) -> $guard<'w, T> {
                 $guard::$mode(scope.world, scope.entities())
             }

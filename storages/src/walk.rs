@@ -158,16 +158,15 @@ impl<M: BitSetLike> Walk<M> {
         (index as usize) < MAX_INDICES && self.words.mask.contains(index)
     }
 
-    /// Takes the word after the current one, as `(first index, bits)`.
+    /// Takes the word after the current one, with its bits.
     #[inline(always)]
     fn next_word(&mut self) -> Option<(usize, usize)> {
         let (word, bits) = self.words.next()?;
-        let base = word * WORD_BITS;
-        if base + WORD_BITS <= self.end {
-            return Some((base, bits));
+        if word < self.end / WORD_BITS {
+            return Some((word, bits));
         }
-        let bits = below(self.end.saturating_sub(base), bits);
-        (bits != 0).then_some((base, bits))
+        let bits = below(self.end.saturating_sub(word * WORD_BITS), bits);
+        (bits != 0).then_some((word, bits))
     }
 
     /// Takes one index, and tells `begin_word` of each new word. Only for a walk of a whole mask.
@@ -243,7 +242,7 @@ impl<M: BitSetLike> Walk<M> {
     ) -> A {
         // Locals, unlike arguments passed by pointer, stay in registers.
         let (mut walk, mut cursor) = (self, cursor);
-        let (mut base, mut bits) = (walk.word * WORD_BITS, walk.bits);
+        let (mut word, mut bits) = (walk.word, walk.bits);
         bits |= usize::MAX.unbounded_shl(walk.counted as u32);
         // SAFETY: `bits` always comes from the mask, and holds indices that have not been passed, of
         // the word that began last. A span's items are the indices that were taken out of it.
@@ -251,14 +250,14 @@ impl<M: BitSetLike> Walk<M> {
             macro_rules! go_to_next_word {
                 () => {{
                     match walk.next_word() {
-                        Some(word) if !stop(&folded) => (base, bits) = word,
+                        Some(next) if !stop(&folded) => (word, bits) = next,
                         _ => return folded,
                     }
-                    cursor.begin_word(base / WORD_BITS);
+                    cursor.begin_word(word);
                 }};
             }
             if bits != 0 {
-                cursor.begin_word(base / WORD_BITS);
+                cursor.begin_word(word);
             }
             loop {
                 if bits == 0 {
@@ -266,9 +265,12 @@ impl<M: BitSetLike> Walk<M> {
                 }
                 // Scattered words stay in a loop of their own, which keeps its state in registers.
                 let taken = loop {
-                    match span_of(&mut cursor, base / WORD_BITS, bits, 0) {
+                    match span_of(&mut cursor, word, bits, 0) {
                         0 => loop {
-                            folded = step(folded, cursor.get_in_word(base + pop_lowest(&mut bits)));
+                            folded = step(
+                                folded,
+                                cursor.get_in_word(word * WORD_BITS + pop_lowest(&mut bits)),
+                            );
                             if bits == 0 {
                                 break go_to_next_word!();
                             }
@@ -279,19 +281,19 @@ impl<M: BitSetLike> Walk<M> {
                 if taken == !0 {
                     // A constant length unrolls the loop, and the next word is looked at meanwhile.
                     for nth in 0..WORD_BITS {
-                        folded = step(folded, cursor.get_in_span(base + nth, nth));
+                        folded = step(folded, cursor.get_in_span(word * WORD_BITS + nth, nth));
                     }
                     bits = 0;
                     continue;
                 }
-                let first = base + taken.trailing_zeros() as usize;
+                let first = word * WORD_BITS + taken.trailing_zeros() as usize;
                 let mut length = taken.count_ones() as usize;
                 bits ^= taken;
                 while C::BY_ROW && bits == 0 && length < LONGEST_SPAN {
-                    let Some(word) = walk.next_word() else { break };
-                    (base, bits) = word;
-                    cursor.begin_word(base / WORD_BITS);
-                    let taken = span_of(&mut cursor, base / WORD_BITS, bits, length);
+                    let Some(next) = walk.next_word() else { break };
+                    (word, bits) = next;
+                    cursor.begin_word(word);
+                    let taken = span_of(&mut cursor, word, bits, length);
                     length += taken.count_ones() as usize;
                     bits ^= taken;
                 }
