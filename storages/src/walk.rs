@@ -266,15 +266,17 @@ impl<M: BitSetLike> Walk<M> {
                 // Scattered words stay in a loop of their own, which keeps its state in registers.
                 let taken = loop {
                     match span_of(&mut cursor, word, bits, 0) {
-                        0 => loop {
-                            folded = step(
-                                folded,
-                                cursor.get_in_word(word * WORD_BITS + pop_lowest(&mut bits)),
-                            );
-                            if bits == 0 {
-                                break go_to_next_word!();
+                        0 => {
+                            // A counted loop is unrolled, and its end is known early.
+                            for _ in 0..bits.count_ones() {
+                                std::hint::assert_unchecked(bits != 0);
+                                folded = step(
+                                    folded,
+                                    cursor.get_in_word(word * WORD_BITS + pop_lowest(&mut bits)),
+                                );
                             }
-                        },
+                            go_to_next_word!();
+                        }
                         taken => break taken,
                     }
                 };

@@ -122,9 +122,12 @@ pub fn level_allocator() {
     drop(black_box(Vec::<u8>::with_capacity(31 << 20)));
 }
 
-/// The peak resident set in bytes, on Linux.
+/// The peak resident set in bytes, on Linux, without the pages of the program's own code.
 fn peak_memory() -> Option<f64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;
-    Some(line.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0)
+    let kilobytes = |field| {
+        let line = status.lines().find_map(|line| line.strip_prefix(field))?;
+        line.split_whitespace().next()?.parse::<f64>().ok()
+    };
+    Some((kilobytes("VmHWM:")? - kilobytes("RssFile:")?) * 1024.0)
 }
