@@ -94,6 +94,8 @@ pub(crate) const SHORTEST_SPAN: u32 = 8;
 /// A word is cut at its holes only if that leaves pieces of this mean length. The processor cannot
 /// predict where a piece ends.
 const SHORTEST_PIECE: u32 = 16;
+/// A worn word with this many members goes through a counted loop.
+const SHORTEST_COUNTED: u32 = WORD_BITS as u32 * 2 / 3;
 /// A span stops growing here, so that a fold that wants to stop can.
 const LONGEST_SPAN: usize = 4096;
 
@@ -256,6 +258,12 @@ impl<M: BitSetLike> Walk<M> {
                     cursor.begin_word(word);
                 }};
             }
+            macro_rules! take_lowest {
+                () => {
+                    let index = word * WORD_BITS + pop_lowest(&mut bits);
+                    folded = step(folded, cursor.get_in_word(index));
+                };
+            }
             if bits != 0 {
                 cursor.begin_word(word);
             }
@@ -267,13 +275,15 @@ impl<M: BitSetLike> Walk<M> {
                 let taken = loop {
                     match span_of(&mut cursor, word, bits, 0) {
                         0 => {
-                            // A counted loop is unrolled, and its end is known early.
-                            for _ in 0..bits.count_ones() {
-                                std::hint::assert_unchecked(bits != 0);
-                                folded = step(
-                                    folded,
-                                    cursor.get_in_word(word * WORD_BITS + pop_lowest(&mut bits)),
-                                );
+                            // A counted loop is unrolled, which pays only if it is long.
+                            if C::BY_ROW && bits.count_ones() >= SHORTEST_COUNTED {
+                                for _ in 0..bits.count_ones() {
+                                    std::hint::assert_unchecked(bits != 0);
+                                    take_lowest!();
+                                }
+                            }
+                            while bits != 0 {
+                                take_lowest!();
                             }
                             go_to_next_word!();
                         }
