@@ -23,7 +23,7 @@ fn a_limit_is_named_and_holds_nothing_else_up() {
 
     let one_more = world.spawn(Plain::default());
     world.spawn(Sprite::default());
-    world.write_storage::<Plain>().as_mut_slice()[0].0 = matrix(77);
+    (&mut world.write_storage::<Plain>()).join().next().unwrap().0 = matrix(77);
     for _ in 0..2 {
         assert_says(gpu.flush(&world), &["rows of", "Plain", "6464", "6400", "binding_size"]);
     }

@@ -42,12 +42,10 @@ fn act(world: &mut World, known: &mut Vec<Entity>, rng: &mut Rng) {
             .par_join()
             .for_each(|(plain, mut watched)| (plain.0[1], watched.0[2]) = (value[0], value[1])),
         11 => {
-            world
-                .write_storage::<Plain>()
-                .as_mut_slice()
-                .iter_mut()
-                .for_each(|it| it.0[0][0] += 1.0);
-            (&mut world.write_storage::<Sprite>()).join().for_each(|it| it.frame ^= count);
+            (&mut world.write_storage::<Plain>()).join().for_each(|it| it.0[0][0] += 1.0);
+            for it in world.write_storage::<Sprite>().as_mut_slice() {
+                it.frame ^= count;
+            }
         }
         12 => world.run(|mut commands: Commands| known.push(commands.spawn(Watched(value)).id())),
         _ => world.maintain(),

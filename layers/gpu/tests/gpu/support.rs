@@ -16,7 +16,7 @@ pub struct Plain(#[gpu] pub [[f32; 4]; 4]);
 pub struct Watched(#[gpu] pub [[f32; 4]; 4]);
 
 #[derive(Component, Mirrored, Clone, Debug, Default)]
-#[storage(HashMapStorage)]
+#[storage(DenseVecStorage)]
 #[turnstile(rewound)]
 pub struct Sprite {
     #[gpu]
