@@ -1,14 +1,33 @@
-//! The names that most programs need, for `use turnstile_ecs::prelude::*`.
+//! All that a game needs, for `use turnstile_ecs::prelude::*`.
 
+#[cfg(feature = "save")]
+pub use crate::save::{Load, Portable, Save};
 pub use crate::{
-    Accessor, Added, BTreeStorage, BitSet, Builder, Bundle, ChangeSet, Changed, Commands,
-    Component, ComponentEvent, DefaultVecStorage, DenseVecStorage, DerefFlaggedStorage, Dispatcher,
-    DispatcherBuilder, Entities, Entity, EntityBuilder, EventReader, EventWriter, FlaggedStorage,
-    Foreign, HashMapStorage, IntoSystems, Join, Label, LazyUpdate, LendJoin, Local, NullStorage,
-    PagedStorage, Param, Read, ReadExpect, ReadStorage, ReaderId, Removed, Resource, ResourceId,
-    RunNow, Schedule, Stage, StaticAccessor, Storage, System, SystemData, Tracked, VecStorage,
-    WatchedStorage, World, WorldExt, WorldOps, Write, WriteExpect, WriteStorage, two_stage,
-    workload,
+    entity::{Entities, Entity, MapEntities},
+    event::{
+        DeleteOnExit, EventReader, EventWriter, Old, On, OnInsert, OnRemove, OnReplace, State,
+        in_state,
+    },
+    join::{BitSet, Group, Join, LendJoin},
+    relation::{ChildOf, Children, Link, Propagate, ReadLinks, Relation, WriteLinks},
+    schedule::{IntoSystems, Label, Plugin, Schedule, ScheduleBuilder, Stage, workload},
+    snapshot::{History, Snapshot},
+    specs::{
+        Builder, ComponentEvent, DerefFlaggedStorage, Dispatcher, DispatcherBuilder,
+        FlaggedStorage, LazyUpdate, ReaderId, RunNow, System, SystemData,
+    },
+    storage::{
+        Added, BTreeStorage, Changed, Component, DefaultVecStorage, DenseVecStorage, Foreign,
+        HashMapStorage, NullStorage, PagedStorage, ReadStorage, Removed, Storage, VecStorage,
+        WatchedStorage, WriteStorage,
+    },
+    system::{
+        Commands, Local, NonSend, NonSendMut, Param, Read, ReadExpect, Write, WriteExpect,
+        two_stage,
+    },
+    world::{Bundle, Resource, ResourceId, World, WorldExt, WorldOps},
 };
 #[cfg(feature = "parallel")]
-pub use crate::{AsyncDispatcher, ParJoin, SharedWorld, rayon::iter::ParallelIterator};
+pub use crate::{join::ParJoin, specs::AsyncDispatcher, system::ParCommands, world::SharedWorld};
+#[cfg(feature = "parallel")]
+pub use rayon::iter::ParallelIterator;

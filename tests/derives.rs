@@ -5,43 +5,51 @@
 use std::any::TypeId;
 
 use turnstile_ecs as ecs;
-use turnstile_ecs::{Join as _, WorldExt as _, WorldOps as _};
+use turnstile_ecs::{
+    join::Join as _,
+    world::{WorldExt as _, WorldOps as _},
+};
 
 #[derive(ecs::Component, Debug, PartialEq)]
 struct Hp(u8);
 
 #[derive(ecs::Component, Debug, PartialEq)]
-#[storage(ecs::VecStorage)]
+#[storage(ecs::prelude::VecStorage)]
 struct Held<T: Send + Sync + 'static>(T);
 
 #[test]
 fn component_picks_its_storage() {
     #[derive(ecs::Component)]
-    #[storage(ecs::FlaggedStorage<Self, ecs::VecStorage<Self>>)]
+    #[storage(ecs::prelude::FlaggedStorage<Self, ecs::prelude::VecStorage<Self>>)]
     enum Mood {}
 
     fn is_kept_in<C: ecs::Component, S: 'static>() -> bool {
         TypeId::of::<C::Storage>() == TypeId::of::<S>()
     }
-    assert!(is_kept_in::<Hp, ecs::PagedStorage<Hp>>());
-    assert!(is_kept_in::<Held<u8>, ecs::VecStorage<Held<u8>>>());
-    assert!(is_kept_in::<Mood, ecs::FlaggedStorage<Mood, ecs::VecStorage<Mood>>>());
+    assert!(is_kept_in::<Hp, ecs::prelude::PagedStorage<Hp>>());
+    assert!(is_kept_in::<Held<u8>, ecs::prelude::VecStorage<Held<u8>>>());
+    assert!(
+        is_kept_in::<Mood, ecs::prelude::FlaggedStorage<Mood, ecs::prelude::VecStorage<Mood>>>()
+    );
 }
 
 #[test]
 fn system_data_nests_and_lists_what_its_fields_use() {
-    use ecs::{ResourceId, SystemData};
+    use ecs::prelude::{ResourceId, SystemData};
 
     #[derive(SystemData)]
-    struct Counters<'w, T: Default + ecs::Resource>(ecs::Read<'w, T>, ecs::Write<'w, u32>);
+    struct Counters<'w, T: Default + ecs::prelude::Resource>(
+        ecs::prelude::Read<'w, T>,
+        ecs::prelude::Write<'w, u32>,
+    );
 
     #[derive(SystemData)]
     struct Data<'a> {
         counters: Counters<'a, u8>,
-        hp: ecs::WriteStorage<'a, Hp>,
+        hp: ecs::prelude::WriteStorage<'a, Hp>,
     }
 
-    let ids = [ResourceId::new::<u8>(), ResourceId::new::<ecs::EntitiesRes>()];
+    let ids = [ResourceId::new::<u8>(), ResourceId::new::<ecs::entity::EntitiesRes>()];
     assert_eq!(Data::reads(), ids);
     let ids = [ResourceId::new::<u32>(), ResourceId::new::<ecs::MaskedStorage<Hp>>()];
     assert_eq!(Data::writes(), ids);
@@ -56,7 +64,7 @@ fn system_data_nests_and_lists_what_its_fields_use() {
 
 #[test]
 fn bundles_nest_and_come_apart_again() {
-    use ecs::Bundle;
+    use ecs::prelude::Bundle;
 
     #[derive(Bundle, Debug, PartialEq)]
     struct Armed<T: Send + Sync + 'static>(Held<T>, Held<char>);
@@ -85,19 +93,19 @@ fn bundles_nest_and_come_apart_again() {
 struct Runs(u8);
 
 /// Public, with a field whose state is private.
-#[derive(ecs::Param)]
+#[derive(ecs::prelude::Param)]
 pub struct Spawner<'a> {
-    commands: ecs::Commands<'a>,
-    runs: ecs::Local<'a, Runs>,
+    commands: ecs::prelude::Commands<'a>,
+    runs: ecs::prelude::Local<'a, Runs>,
 }
 
 #[test]
 fn params_nest_keep_their_state_and_apply_their_commands() {
-    #[derive(ecs::Param)]
+    #[derive(ecs::prelude::Param)]
     struct Nothing;
 
-    #[derive(ecs::Param)]
-    struct Tally<'w, C>(Spawner<'w>, ecs::ReadStorage<'w, C>, Nothing)
+    #[derive(ecs::prelude::Param)]
+    struct Tally<'w, C>(Spawner<'w>, ecs::prelude::ReadStorage<'w, C>, Nothing)
     where
         C: ecs::Component<Storage: Default> + 'w;
 
@@ -107,7 +115,8 @@ fn params_nest_keep_their_state_and_apply_their_commands() {
     }
 
     let mut world = ecs::World::new();
-    let mut schedule = ecs::Schedule::builder().add(ecs::Stage::Update, breed).build().unwrap();
+    let mut schedule =
+        ecs::prelude::Schedule::builder().add(ecs::prelude::Stage::Update, breed).build().unwrap();
     (0..3).for_each(|_| schedule.run(&mut world).unwrap());
     let mut all: Vec<_> = world.read_storage::<Hp>().join().map(|hp| hp.0).collect();
     all.sort();
@@ -116,7 +125,7 @@ fn params_nest_keep_their_state_and_apply_their_commands() {
 
 #[test]
 fn labels_are_named_after_their_types() {
-    use ecs::Label;
+    use ecs::prelude::Label;
 
     #[derive(Label)]
     struct Physics;
@@ -138,7 +147,7 @@ fn any_constant_expression_may_stand_in_a_type() {
     #[derive(ecs::Component)]
     struct Bytes([u8; if WIDE { 1 } else { 2 }]);
 
-    #[derive(ecs::Bundle)]
+    #[derive(ecs::prelude::Bundle)]
     struct Kit(
         Held<
             [u8; match WIDE {
@@ -148,13 +157,13 @@ fn any_constant_expression_may_stand_in_a_type() {
         >,
     );
 
-    #[derive(ecs::SystemData)]
-    struct Data<'a>(ecs::Read<'a, [u8; if WIDE { 1 } else { 2 }]>);
+    #[derive(ecs::prelude::SystemData)]
+    struct Data<'a>(ecs::prelude::Read<'a, [u8; if WIDE { 1 } else { 2 }]>);
 
-    #[derive(ecs::Param)]
-    struct Scratch<'a>(ecs::Local<'a, [u8; [1, 2][WIDE as usize]]>);
+    #[derive(ecs::prelude::Param)]
+    struct Scratch<'a>(ecs::prelude::Local<'a, [u8; [1, 2][WIDE as usize]]>);
 
-    #[derive(ecs::Label)]
+    #[derive(ecs::prelude::Label)]
     enum Phase {
         Input = if WIDE { 1 } else { 2 },
     }
@@ -162,10 +171,11 @@ fn any_constant_expression_may_stand_in_a_type() {
     let mut world = ecs::World::new();
     world.spawn((Bytes([1]), Kit(Held([2]))));
     assert_eq!(world.exec(|data: Data| data.0.len()), 1);
-    let system = |scratch: Scratch, bytes: ecs::ReadStorage<Bytes>| {
+    let system = |scratch: Scratch, bytes: ecs::prelude::ReadStorage<Bytes>| {
         assert_eq!(bytes.join().map(|bytes| bytes.0.len() + scratch.0.len()).sum::<usize>(), 3);
     };
-    let mut schedule = ecs::Schedule::builder().add(ecs::Stage::Update, system).build().unwrap();
+    let mut schedule =
+        ecs::prelude::Schedule::builder().add(ecs::prelude::Stage::Update, system).build().unwrap();
     schedule.run(&mut world).unwrap();
-    assert_eq!(ecs::Label::name(&Phase::Input), "Phase::Input");
+    assert_eq!(ecs::prelude::Label::name(&Phase::Input), "Phase::Input");
 }

@@ -15,9 +15,11 @@ use std::{
 };
 
 use turnstile_ecs::{
-    AccessMut, EntitiesRes, Index, MaskedStorage, UnprotectedStorage,
+    MaskedStorage, UnprotectedStorage,
+    entity::{EntitiesRes, Index},
     hibitset::{BitSetLike, BitSetOr},
     prelude::*,
+    specs::AccessMut,
 };
 use turnstile_storages::Masked;
 

@@ -10,7 +10,7 @@ use bench_kit::{
     random::Random,
     work::Dirty,
 };
-use turnstile_ecs::{AccessMut, prelude::*};
+use turnstile_ecs::{prelude::*, specs::AccessMut};
 use turnstile_gpu::{Gpu, Mirrored, bytemuck, wgpu};
 
 const ROWS: usize = 1_000_000;

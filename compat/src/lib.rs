@@ -7,13 +7,23 @@
 
 #[cfg(feature = "specs-derive")]
 pub use turnstile_derive::{SpecsComponent as Component, SpecsConvertSaveload as ConvertSaveload};
-#[cfg(feature = "parallel")]
-pub use turnstile_ecs::{AsyncDispatcher, ParJoin, rayon};
 pub use turnstile_ecs::{
-    Builder, ChangeSet, DefaultVecStorage, DenseVecStorage, DerefFlaggedStorage, Entities, Entity,
-    EntityBuilder, FlaggedStorage, HashMapStorage, Join, LazyUpdate, LendJoin, NullStorage,
-    ReadStorage, Storage, Tracked, VecStorage, WorldExt, WriteStorage, hibitset, shrev,
+    Entity,
+    entity::Entities,
+    hibitset,
+    join::{Join, LendJoin},
+    shrev,
+    specs::{
+        Builder, ChangeSet, DerefFlaggedStorage, EntityBuilder, FlaggedStorage, LazyUpdate, Tracked,
+    },
+    storage::{
+        DefaultVecStorage, DenseVecStorage, HashMapStorage, NullStorage, ReadStorage, Storage,
+        VecStorage, WriteStorage,
+    },
+    world::WorldExt,
 };
+#[cfg(feature = "parallel")]
+pub use turnstile_ecs::{join::ParJoin, rayon, specs::AsyncDispatcher};
 #[cfg(feature = "uuid_entity")]
 pub use uuid;
 
@@ -31,13 +41,13 @@ pub use self::{
 pub mod changeset {
     //! Changes gathered for each entity.
 
-    pub use turnstile_ecs::ChangeSet;
+    pub use turnstile_ecs::specs::ChangeSet;
 }
 
 pub mod error {
     //! The errors of entities and storages.
 
-    pub use turnstile_ecs::{BoxedErr, Error, WrongGeneration};
+    pub use turnstile_ecs::{WrongGeneration, entity::Error, specs::BoxedErr};
 
     /// The error of a conversion that cannot fail.
     #[deprecated = "write `std::convert::Infallible`"]
@@ -47,11 +57,12 @@ pub mod error {
 pub mod join {
     //! Iteration over the entities that several storages share.
 
-    pub use turnstile_ecs::{
-        BitAnd, Join, JoinIter, JoinLendIter, LendJoin, LendJoinType, MaybeJoin, RepeatableLendGet,
-    };
     #[cfg(feature = "parallel")]
-    pub use turnstile_ecs::{JoinParIter, ParJoin};
+    pub use turnstile_ecs::join::{JoinParIter, ParJoin};
+    pub use turnstile_ecs::{
+        join::{Join, JoinIter, JoinLendIter, LendJoin, MaybeJoin},
+        specs::{BitAnd, LendJoinType, RepeatableLendGet},
+    };
 }
 
 pub mod prelude {
@@ -90,10 +101,13 @@ pub mod shred {
     #[cfg(feature = "shred-derive")]
     pub use turnstile_derive::SpecsSystemData as SystemData;
     #[cfg(feature = "parallel")]
-    pub use turnstile_ecs::AsyncDispatcher;
+    pub use turnstile_ecs::specs::AsyncDispatcher;
     pub use turnstile_ecs::{
-        BatchController, Dispatcher, DispatcherBuilder, MultiDispatchController, MultiDispatcher,
         SendDispatcher,
+        specs::{
+            BatchController, Dispatcher, DispatcherBuilder, MultiDispatchController,
+            MultiDispatcher,
+        },
     };
 }
 
@@ -101,13 +115,18 @@ pub mod storage {
     //! Storages, and the ways into them.
 
     pub use turnstile_ecs::{
-        AccessMut, AntiStorage, AnyStorage, BTreeStorage, ComponentEvent, DefaultVecStorage,
-        DenseVecStorage, DerefFlaggedStorage, DistinctStorage, Entries, FlaggedAccessMut,
-        FlaggedStorage, GenericReadStorage, GenericWriteStorage, HashMapStorage, InsertResult,
-        MaskedStorage, NullStorage, OccupiedEntry, PairedStorageRead, PairedStorageWriteExclusive,
-        PairedStorageWriteShared, ReadStorage, RestrictedStorage, SharedGetMutOnly,
-        SharedGetMutStorage, SharedGetOnly, SliceAccess, Storage, StorageEntry, Tracked,
-        TryDefault, UnprotectedStorage, VacantEntry, VecStorage, WriteStorage,
+        AnyStorage, MaskedStorage, UnprotectedStorage,
+        specs::{
+            AccessMut, ComponentEvent, DerefFlaggedStorage, DistinctStorage, FlaggedAccessMut,
+            FlaggedStorage, GenericReadStorage, GenericWriteStorage, PairedStorageRead,
+            PairedStorageWriteExclusive, PairedStorageWriteShared, RestrictedStorage,
+            SharedGetMutOnly, SharedGetMutStorage, SharedGetOnly, Tracked, TryDefault,
+        },
+        storage::{
+            AntiStorage, BTreeStorage, DefaultVecStorage, DenseVecStorage, Entries, HashMapStorage,
+            InsertResult, NullStorage, OccupiedEntry, ReadStorage, SliceAccess, Storage,
+            StorageEntry, VacantEntry, VecStorage, WriteStorage,
+        },
     };
 }
 
@@ -117,7 +136,12 @@ pub mod world {
     // Not the root's `Component`, which brings Turnstile's own derive if any crate turns it on.
     pub use turnstile_ecs::internal::traits::Component;
     pub use turnstile_ecs::{
-        Builder, CreateIter, CreateIterAtomic, Entities, EntitiesRes, Entity, EntityBuilder,
-        EntityResBuilder, Generation, Index, LazyBuilder, LazyUpdate, World, WorldExt,
+        Entity, World,
+        entity::{Entities, EntitiesRes, Generation, Index},
+        specs::{
+            Builder, CreateIter, CreateIterAtomic, EntityBuilder, EntityResBuilder, LazyBuilder,
+            LazyUpdate,
+        },
+        world::WorldExt,
     };
 }

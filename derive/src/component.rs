@@ -53,7 +53,8 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>
                        name a type that wraps each instance";
         return Err(Error::new_spanned(name, message));
     }
-    let [internal, declaration] = ["internal", "Declaration"].map(|item| names.item(item));
+    let internal = names.item("internal");
+    let declaration = quote!(#internal::Declaration);
     let (stable_name, version) = (stable_name.iter(), version.iter());
     Ok(Some(quote! {
         fn declare_to_registry(__declaration: #declaration<Self>) -> #declaration<Self> {

@@ -36,12 +36,12 @@ impl Names {
         listed_path("specs", Among::Unconditional).map_or(Self::InScope, Self::Specs)
     }
 
-    /// The path of an item in the library's root.
+    /// The path of an item in the library's prelude, or of its module `internal`.
     pub fn item(&self, name: &str) -> TokenStream {
         let name = format_ident!("{name}");
         match self {
-            Self::Turnstile(root) => quote!(#root::#name),
-            Self::Specs(root) => quote!(#root::prelude::#name),
+            Self::Turnstile(root) if name == "internal" => quote!(#root::#name),
+            Self::Turnstile(root) | Self::Specs(root) => quote!(#root::prelude::#name),
             Self::InScope => quote!(#name),
         }
     }

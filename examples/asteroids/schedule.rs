@@ -1,6 +1,6 @@
 //! The order of a frame.
 
-use turnstile_ecs::{BuildError, prelude::*};
+use turnstile_ecs::{prelude::*, schedule::BuildError};
 
 use crate::{
     collisions::*, components::*, dice::Dice, grid::*, motion::*, piloting::*, rocks::*, score::*,

@@ -3,7 +3,7 @@
 use std::{error::Error, path::PathBuf};
 
 use pico_args::Arguments;
-use turnstile_ecs::{History, Load, RunError, Save, prelude::*};
+use turnstile_ecs::{RunError, prelude::*};
 
 use crate::command_line::path;
 

@@ -1,7 +1,7 @@
 //! The attackers: how they come, walk and go.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Children, Old, OnRemove, ScheduleBuilder, in_state, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{
     damage::Health,

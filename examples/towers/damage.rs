@@ -1,7 +1,7 @@
 //! What a hit does.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{On, ScheduleBuilder, prelude::*};
+use turnstile_ecs::prelude::*;
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 #[turnstile(saved)]

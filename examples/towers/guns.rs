@@ -1,9 +1,7 @@
 //! Choosing a target, and firing at it.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{
-    ChildOf, IndexKey, ReadLinks, Relation, ScheduleBuilder, WriteLinks, in_state, prelude::*,
-};
+use turnstile_ecs::{IndexKey, prelude::*};
 
 use crate::{
     damage::{Health, Hit},

@@ -1,7 +1,7 @@
 //! Where things are. Roads run east along the even rows of tiles, and towers stand on the odd ones.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{IndexKey, Propagate, ScheduleBuilder, prelude::*};
+use turnstile_ecs::{IndexKey, prelude::*};
 
 pub const TILE: i32 = 100;
 pub const COLUMNS: i32 = 48;

@@ -1,7 +1,7 @@
 //! The player, who stops the battle now and then to go shopping.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Children, DeleteOnExit, ScheduleBuilder, State, prelude::*};
+use turnstile_ecs::prelude::*;
 
 const STEPS_BETWEEN_PAUSES: u64 = 120;
 const STEPS_IN_A_PAUSE: u64 = 10;

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use turnstile_ecs::{BuildError, prelude::*};
+use turnstile_ecs::{prelude::*, schedule::BuildError};
 
 use crate::{creeps, damage, dice::Dice, guns, map, pause, shop};
 

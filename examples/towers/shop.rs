@@ -1,7 +1,7 @@
 //! Buying towers, which are copies of one template.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Children, Portable, ScheduleBuilder, in_state, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{
     dice::Dice,

@@ -133,7 +133,7 @@ struct TwoWaysToOneComponent;
 ///
 /// A restricted storage of another component:
 /// ```compile_fail,E0308
-/// # use turnstile_ecs::RestrictedStorage;
+/// # use turnstile_ecs::specs::RestrictedStorage;
 /// # type General = for<'a> fn(&'a u8);
 /// # type Special = fn(&'static u8);
 /// fn coerce<S>(rows: RestrictedStorage<General, S>) -> RestrictedStorage<Special, S> {
@@ -241,7 +241,7 @@ struct AcrossThreads;
 ///
 /// A group of a storage that cannot be packed:
 /// ```compile_fail,E0277
-/// # use turnstile_ecs::{Group, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// # #[derive(Component)] #[storage(DenseVecStorage)] struct Hp(u32);
 /// # #[derive(Component)] struct Position(f32);
 /// fn system(group: Group<(Hp, Position)>) {}

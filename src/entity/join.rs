@@ -8,7 +8,7 @@ use turnstile_storages::{
 
 use super::{Entities, EntitiesRes, liveness::owner};
 use crate::{
-    handle::Entity,
+    entity::handle::Entity,
     join::{JoinLendIter, LendJoinType, RepeatableLendGet, join_term},
 };
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use shred::ResourceId;
 use turnstile_dispatcher::internal::ColdSort;
 
-use crate::registry::Members;
+use crate::world::registry::Members;
 
 #[cfg(feature = "save")]
 mod names;

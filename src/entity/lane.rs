@@ -18,7 +18,7 @@ use turnstile_storages::{
 };
 
 use super::{BundleType, EntitiesRes, Kind, kinds::BundleId, placement::Placement};
-use crate::handle::Entity;
+use crate::entity::handle::Entity;
 
 #[derive(Default)]
 pub(crate) struct Lane {

@@ -11,8 +11,8 @@ use turnstile_storages::{
 };
 
 use crate::{
-    handle::Entity,
-    image::{Source, WordImage},
+    entity::handle::Entity,
+    snapshot::image::{Source, WordImage},
 };
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use hibitset::BitSet;
 
 use super::{EntitiesRes, Kind};
-use crate::handle::Entity;
+use crate::entity::handle::Entity;
 
 impl EntitiesRes {
     /// The last owner of each index that has had one and has none now, in ascending order.

@@ -1,5 +1,7 @@
-//! Entities: which of them are alive, and which indices they get.
+//! Entities: their handles, which of them are alive, and which indices they get.
 
+pub(crate) mod error;
+pub(crate) mod handle;
 mod join;
 mod kinds;
 mod lane;
@@ -7,10 +9,18 @@ mod liveness;
 #[cfg(feature = "save")]
 mod loading;
 mod placement;
-mod resource;
+pub(crate) mod resource;
 mod rewind;
 
-pub use self::resource::{CreateIterAtomic, Entities, EntitiesRes};
+#[cfg(feature = "derive")]
+pub use turnstile_derive::MapEntities;
+pub use turnstile_storages::Index;
+
+pub use self::{
+    error::{Error, WrongGeneration},
+    handle::{Entity, Generation, MapEntities},
+    resource::{Entities, EntitiesRes},
+};
 pub(crate) use self::{
     kinds::{BundleType, Kind},
     lane::{Lane, LaneUse},

@@ -13,10 +13,11 @@ use turnstile_storages::{
 
 use super::{BundleType, Kind, kinds::BundleFacts, liveness::Liveness, placement::Placement};
 use crate::{
-    editor::{Editor, Pinned},
-    error::WrongGeneration,
-    handle::Entity,
-    registry::{Members, Registry},
+    entity::{error::WrongGeneration, handle::Entity},
+    world::{
+        editor::{Editor, Pinned},
+        registry::{Members, Registry},
+    },
 };
 
 /// System data for the entities. It only reads, so any number of systems can create and delete at once.
@@ -94,7 +95,7 @@ impl EntitiesRes {
     ///
     /// # Panics
     /// If every index is in use. There are 2²⁴, or 2²⁰ on 32-bit targets. Also in a
-    /// [read-only](crate::ReadOnlyParam) run.
+    /// [read-only](crate::system::ReadOnlyParam) run.
     #[track_caller]
     pub fn create(&self) -> Entity {
         assert!(
@@ -114,7 +115,7 @@ impl EntitiesRes {
     /// Marks an entity for deletion by the next `maintain`. Until then it stays alive.
     ///
     /// # Panics
-    /// In a [read-only](crate::ReadOnlyParam) run.
+    /// In a [read-only](crate::system::ReadOnlyParam) run.
     #[track_caller]
     pub fn delete(&self, e: Entity) -> Result<(), WrongGeneration> {
         assert!(
@@ -142,7 +143,7 @@ impl EntitiesRes {
         self.liveness.is_owner(entity)
     }
 
-    /// Whether the entity is alive and [dormant](crate::WorldOps::set_dormant).
+    /// Whether the entity is alive and [dormant](crate::world::WorldOps::set_dormant).
     #[inline]
     pub fn is_dormant(&self, e: Entity) -> bool {
         self.dormant().contains(e.id()) && self.is_alive(e)

@@ -7,8 +7,8 @@ use turnstile_storages::{
 
 use super::{EntitiesRes, placement::Layout};
 use crate::{
-    handle::Entity,
-    image::{Image, Imager, Source},
+    entity::handle::Entity,
+    snapshot::image::{Image, Imager, Source},
 };
 
 #[derive(Clone, Default)]

@@ -1,9 +1,10 @@
 //! Joins: AND the masks, and take one item from every term at each index.
 
-mod bit_and;
+pub(crate) mod bit_and;
 mod bitsets;
 mod forward;
-mod lending;
+pub(crate) mod group;
+pub(crate) mod lending;
 mod maybe;
 #[cfg(feature = "parallel")]
 mod parallel;
@@ -18,12 +19,17 @@ pub use self::parallel::{JoinParIter, ParJoin};
 #[cfg(feature = "parallel")]
 pub(crate) use self::term::Fork;
 pub(crate) use self::term::{Nothing, join_term};
-pub use self::{
+pub(crate) use self::{
     bit_and::BitAnd,
-    lending::{JoinLendIter, LendJoin, LendJoinType, Lends, RepeatableLendGet},
+    lending::{LendJoinType, Lends, RepeatableLendGet},
+};
+pub use self::{
+    group::{Group, Groupable},
+    lending::{JoinLendIter, LendJoin},
     maybe::MaybeJoin,
     sequential::{Join, JoinIter},
 };
+pub use hibitset::BitSet;
 
 #[inline]
 fn warn_if_unconstrained<J>(is_unconstrained: bool) {

@@ -3,7 +3,7 @@
 use std::{error::Error, fmt};
 
 use super::{RuntimeComponent, names::MAX_NAMES};
-use crate::{handle::Entity, portable::ValueError};
+use crate::{entity::handle::Entity, save::portable::ValueError};
 
 /// Why something could not be done by name. Nothing has changed.
 ///

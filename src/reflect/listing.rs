@@ -2,11 +2,12 @@
 
 use super::{ReflectError, Reflection, named::Named, template::Template, view::Use};
 use crate::{
-    coverage::Reflecting,
-    entity::fetch_entities,
-    handle::Entity,
-    portable::Value,
-    registry::{Role, Subject},
+    entity::{fetch_entities, handle::Entity},
+    save::portable::Value,
+    world::{
+        declare::Reflecting,
+        registry::{Role, Subject},
+    },
 };
 
 /// What a type is to a world. Each role has names of its own.
@@ -70,7 +71,7 @@ impl TypeInfo {
 pub struct ComponentInfo {
     /// The stable name of its type.
     pub name: &'static str,
-    /// `false` if it is [disabled](crate::Storage::disable). Dormancy makes no difference.
+    /// `false` if it is [disabled](crate::storage::Storage::disable). Dormancy makes no difference.
     pub is_enabled: bool,
 }
 

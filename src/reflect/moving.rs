@@ -5,8 +5,10 @@ use turnstile_dispatcher::MaybeSend;
 
 use super::{ReflectError, TypeRole, named::Named};
 use crate::{
-    coverage::Moving, deferred::Commands, editor::Editor, handle::Entity, portable::Value,
-    registry::Kept,
+    entity::handle::Entity,
+    save::portable::Value,
+    system::commands::Commands,
+    world::{declare::Moving, editor::Editor, registry::Kept},
 };
 
 impl Named {
@@ -47,7 +49,7 @@ pub(crate) fn remove(world: &mut World, entity: Entity, name: &str) -> Result<bo
 }
 
 impl Commands<'_> {
-    /// As [`WorldOps::insert_by_name`](crate::WorldOps::insert_by_name). The name and the value are
+    /// As [`WorldOps::insert_by_name`](crate::world::WorldOps::insert_by_name). The name and the value are
     /// checked at once, and the system need not have declared the type.
     ///
     /// To spawn an entity with it, pass `commands.spawn(()).id()`.
@@ -65,7 +67,7 @@ impl Commands<'_> {
         Ok(())
     }
 
-    /// As [`WorldOps::remove_by_name`](crate::WorldOps::remove_by_name). The name is checked at once.
+    /// As [`WorldOps::remove_by_name`](crate::world::WorldOps::remove_by_name). The name is checked at once.
     pub fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<(), ReflectError> {
         let named = Named::find(&self.entities.registry, TypeRole::Component, name)?;
         let (moving, id) = named.moving();

@@ -4,11 +4,12 @@ use shred::World;
 
 use super::{ReflectError, TypeRole, template::Template};
 use crate::{
-    coverage::Reflecting,
-    entity::EntitiesRes,
-    handle::Entity,
-    portable::{Value, ValueError},
-    registry::{Registry, Subject},
+    entity::{EntitiesRes, handle::Entity},
+    save::portable::{Value, ValueError},
+    world::{
+        declare::Reflecting,
+        registry::{Registry, Subject},
+    },
 };
 
 /// A component or a resource that is saved. In its methods, a resource has no `entity`.

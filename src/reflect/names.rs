@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use parking_lot::Mutex;
 
 use super::{ReflectError, RuntimeComponent, runtime::RuntimeStorage};
-use crate::registry::ComponentType;
+use crate::world::registry::ComponentType;
 
 /// They are never freed.
 pub(super) const MAX_NAMES: usize = 65_536;

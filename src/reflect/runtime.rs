@@ -12,15 +12,17 @@ use turnstile_storages::PagedStorage;
 
 use super::{ReflectError, TypeRole, names, template::Template};
 use crate::{
-    coverage::Moving,
-    editor::Editor,
-    handle::{Entity, MapEntities},
-    portable::{Portable, Value},
-    registry::{Cloning, ComponentType, Copies, Facts, MapHandles},
+    entity::handle::{Entity, MapEntities},
+    save::portable::{Portable, Value},
     storage::{Component, Declaration, MaskedStorage},
+    world::{
+        declare::Moving,
+        editor::Editor,
+        registry::{Cloning, ComponentType, Copies, Facts, MapHandles},
+    },
 };
 
-/// A component of a type that was [defined](crate::WorldOps::define_component) at run time, as it lies
+/// A component of a type that was [defined](crate::world::WorldOps::define_component) at run time, as it lies
 /// in that type's storage. It dereferences to its value.
 ///
 /// [`Reflection::read`](super::Reflection::read) and [`write`](super::Reflection::write) give the guards.

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use crate::portable::{StableHasher, Value, ValueError};
+use crate::save::portable::{StableHasher, Value, ValueError};
 
 /// Kept among a run-time type's facts.
 pub(super) struct Template {

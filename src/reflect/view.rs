@@ -12,23 +12,22 @@ use turnstile_storages::{
 
 use super::{NamedAccess, ReflectError, RuntimeComponent, TypeRole, named::Named};
 use crate::{
-    entity::{EntitiesRes, fetch_entities},
-    handle::Entity,
-    portable::Value,
-    registry::Role,
+    entity::{EntitiesRes, fetch_entities, handle::Entity},
+    save::portable::Value,
     storage::{ReadStorage, Storage, WriteStorage},
     system::{Callback, Param, Scope},
+    world::registry::Role,
 };
 
-/// Reaches the [`saved`](crate::Declaration::saved) and the run-time types of a world by name.
+/// Reaches the [`saved`](crate::storage::Declaration::saved) and the run-time types of a world by name.
 ///
-/// [`WorldOps::reflect`](crate::WorldOps::reflect) gives one for all of them. As a system's parameter,
+/// [`WorldOps::reflect`](crate::world::WorldOps::reflect) gives one for all of them. As a system's parameter,
 /// it reaches what the system's [`NamedAccess`] lists, and nothing if there is none.
 ///
 /// A `path` is as for [`Value::get`], so the empty one is the whole value.
 ///
 /// ```
-/// # use turnstile_ecs::{Portable, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// #[derive(Component, Clone, Portable)]
 /// #[turnstile(saved)]
 /// struct Health {

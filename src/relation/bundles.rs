@@ -6,10 +6,12 @@ use turnstile_storages::internal::HeldPanic;
 
 use super::{ChildOf, Relation, Side};
 use crate::{
-    edit::{Bundle, Parts},
-    editor::Editor,
-    events::CommandError,
-    handle::Entity,
+    entity::handle::Entity,
+    event::CommandError,
+    world::{
+        edit::{Bundle, Parts},
+        editor::Editor,
+    },
 };
 
 /// A bundle that links its entity to a target, with this data.
@@ -25,7 +27,7 @@ pub struct Link<R>(pub R, pub Entity);
 /// Removing the bundle does nothing, and gives nothing.
 ///
 /// ```
-/// # use turnstile_ecs::{ChildOf, Children, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// # #[derive(Component)] struct Hull;
 /// # #[derive(Component)] struct Wheel(u8);
 /// # #[derive(Component)] struct Turret;

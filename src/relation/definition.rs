@@ -2,13 +2,13 @@
 
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
 
-use crate::registry::OnDelete;
+use crate::world::registry::OnDelete;
 
 /// A type of link from one entity, the *source*, to another, the *target*. Each link holds a value
 /// of the type, so a relation without data is a unit struct.
 ///
 /// ```
-/// # use turnstile_ecs::{Relation, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// #[derive(Clone)]
 /// struct Owes(u32);
 ///

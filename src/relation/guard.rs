@@ -15,11 +15,9 @@ use super::{
     table::{NONE, Side, Table},
 };
 use crate::{
-    editor::Editor,
-    entity::{EntitiesRes, fetch_entities},
-    error::RelationError,
-    handle::Entity,
+    entity::{EntitiesRes, error::RelationError, fetch_entities, handle::Entity},
     system::{Callback, OnlyReads, Param, Scope},
+    world::editor::Editor,
 };
 
 /// The links of one [`Relation`]. Usually named as [`ReadLinks`] or [`WriteLinks`], which are system
@@ -28,7 +26,7 @@ use crate::{
 /// A stale handle has no links. Joins pass over dormant entities, while lookups and lists do not.
 ///
 /// ```
-/// # use turnstile_ecs::{Link, ReadLinks, Relation, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// #[derive(Clone)]
 /// struct Targets;
 ///

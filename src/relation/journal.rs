@@ -11,7 +11,7 @@ use super::{
     Links, Relation,
     table::{Side, Table},
 };
-use crate::changes::{Journaled, Reading};
+use crate::storage::changes::{Journaled, Reading};
 
 impl<R: Relation, D: Deref<Target = Table<R>>> Journaled for Links<'_, R, D> {
     fn tell(&self, Reading { cursor, second_cursor, touched, .. }: &mut Reading) {

@@ -1,4 +1,4 @@
-//! Typed links between entities, and the hierarchy that is made of them.
+//! Typed links between entities, the hierarchy that is made of them, and copies of its trees.
 
 mod bundles;
 mod definition;
@@ -6,6 +6,7 @@ mod depths;
 mod guard;
 mod join;
 mod journal;
+pub(crate) mod prefab;
 mod propagate;
 mod table;
 mod upkeep;
@@ -17,6 +18,8 @@ pub use self::{
     definition::{ChildOf, Relation},
     guard::{Links, ReadLinks, WriteLinks},
     join::Linked,
+    prefab::CloneError,
     propagate::Propagate,
     walks::Related,
 };
+pub use crate::{entity::error::RelationError, world::registry::OnDelete};

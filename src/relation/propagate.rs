@@ -41,7 +41,7 @@ const SHARES: usize = 256;
 /// It reads `In` and the links, and writes `Out`. `R` is any acyclic relation with one target.
 ///
 /// ```
-/// # use turnstile_ecs::{Children, Propagate, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// #[derive(Component)]
 /// #[turnstile(requires(Visible))]
 /// struct Shown(bool);

@@ -17,7 +17,10 @@ use rustc_hash::FxHashMap;
 use turnstile_storages::{Index, Masked, VecStorage, internal::MAX_INDICES};
 
 use super::Relation;
-use crate::{error::RelationError, handle::Entity, registry::Reminders};
+use crate::{
+    entity::{error::RelationError, handle::Entity},
+    world::registry::Reminders,
+};
 
 #[cfg(feature = "save")]
 mod loading;

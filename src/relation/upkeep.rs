@@ -9,10 +9,11 @@ use super::{
     table::{NONE, Side, Table},
 };
 use crate::{
-    editor::Editor,
-    entity::EntitiesRes,
-    handle::Entity,
-    registry::{Copies, LinkList, RelationType},
+    entity::{EntitiesRes, handle::Entity},
+    world::{
+        editor::Editor,
+        registry::{Copies, LinkList, RelationType},
+    },
 };
 
 impl<R: Relation> Table<R> {

@@ -10,7 +10,7 @@ use super::{
     Relation,
     table::{List, Row, Side, Table},
 };
-use crate::handle::Entity;
+use crate::entity::handle::Entity;
 
 /// The entities at the other end of one entity's links, in the order of those links.
 pub struct Related<'a, R> {

@@ -6,8 +6,8 @@ use turnstile_storages::{Index, internal::WORD_BITS};
 use super::progress::Records;
 use crate::{
     entity::{EntitiesRes, Kind, LaneUse, Layout},
-    image::Chunks,
-    section::{Budget, LocalOwner},
+    save::section::{Budget, LocalOwner},
+    snapshot::image::Chunks,
     system::Memo,
 };
 

@@ -5,12 +5,14 @@ use turnstile_dispatcher::internal::short_name;
 
 use super::SaveError;
 use crate::{
-    editor::Editor,
-    handle::Entity,
-    observe::Observers,
-    registry::{Coverage, Role, Subject},
+    entity::handle::Entity,
+    event::observe::Observers,
     schedule::Schedule,
     snapshot::undeclared_resources,
+    world::{
+        editor::Editor,
+        registry::{Coverage, Role, Subject},
+    },
 };
 
 fn at_risk(subjects: &[Subject]) -> impl Iterator<Item = &Subject> {

@@ -4,18 +4,18 @@ use std::fmt;
 
 use super::{allocator::Allocator, progress::Progress};
 use crate::{
-    handle::Entity,
-    registry::Subject,
-    section::{Budget, Shape, Storing, Stretches, Values, Versions},
+    entity::handle::Entity,
+    save::section::{Budget, Shape, Storing, Stretches, Values, Versions},
+    world::registry::Subject,
 };
 
 /// A copy of a world or of some of its entities, which serializes to any serde format.
 ///
-/// It holds the types that are [`saved`](crate::Declaration::saved), by their stable names and versions.
+/// It holds the types that are [`saved`](crate::storage::Declaration::saved), by their stable names and versions.
 /// It borrows nothing, so another thread can write it out. A [`Load`](crate::Load) brings it back.
 ///
 /// ```
-/// # use turnstile_ecs::{Load, Save, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
 /// #[turnstile(saved, name = "fuel")]
 /// struct Fuel(u32);

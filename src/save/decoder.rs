@@ -7,8 +7,8 @@ use shred::World;
 
 use super::{LoadError, Save, decoding::Decoding, take::subjects_of};
 use crate::{
-    registry::Subject,
-    section::{Budget, Guard},
+    save::section::{Budget, Guard},
+    world::registry::Subject,
 };
 
 /// The first half of a [`Load`](crate::Load), which reads, migrates and checks a save.

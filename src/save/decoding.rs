@@ -8,9 +8,9 @@ use super::{
     names::{find, saved_as},
 };
 use crate::{
-    handle::Entity,
-    registry::Subject,
-    section::{Budget, Migration, Shape, Values, Versions},
+    entity::handle::Entity,
+    save::section::{Budget, Migration, Shape, Values, Versions},
+    world::registry::Subject,
 };
 
 pub(super) struct Decoding<'d> {

@@ -3,7 +3,7 @@
 use std::{error::Error, fmt, io, path::PathBuf};
 
 use super::envelope::FORMAT;
-use crate::{handle::Entity, portable::HandleText};
+use crate::{entity::handle::Entity, save::portable::HandleText};
 
 /// Why a save was not made or not written. A file that was at its path is as it was.
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use atomic_write_file::AtomicWriteFile;
 use serde::de::DeserializeSeed;
 
 use super::{Decoder, Load, LoadError, LoadReport, Save, SaveError};
-use crate::portable::Value;
+use crate::save::portable::Value;
 
 #[derive(Clone, Copy)]
 enum Text {

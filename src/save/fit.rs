@@ -10,8 +10,8 @@ use super::{
     names::{find, saved_as},
 };
 use crate::{
-    registry::Subject,
-    section::{Shape, Values},
+    save::section::{Shape, Values},
+    world::registry::Subject,
 };
 
 /// A generation, a handle, a place in a free list, and the masks.

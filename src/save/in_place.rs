@@ -10,13 +10,14 @@ use turnstile_storages::{
 
 use super::{LoadError, Save, contents::dead_for_good, names::find, progress::Progress};
 use crate::{
-    deferred::LazyUpdate,
-    editor::Editor,
-    entity::{Layout, Upheaval},
-    handle::Entity,
-    registry::{Coverage, Restore, Role, Subject, Tracking},
+    entity::{Layout, Upheaval, handle::Entity},
+    save::section::Shape,
     schedule::Schedule,
-    section::Shape,
+    system::commands::LazyUpdate,
+    world::{
+        editor::Editor,
+        registry::{Coverage, Restore, Role, Subject, Tracking},
+    },
 };
 
 impl Save {

@@ -11,11 +11,12 @@ use super::{
     contents::{Section, dead_for_good},
 };
 use crate::{
-    editor::Editor,
-    entity::{EntitiesRes, Kind},
-    handle::Entity,
-    registry::{Chore, Coverage, Role, Upkeep},
-    section::Shape,
+    entity::{EntitiesRes, Kind, handle::Entity},
+    save::section::Shape,
+    world::{
+        editor::Editor,
+        registry::{Chore, Coverage, Role, Upkeep},
+    },
 };
 
 pub(super) type Outside<'a> = dyn FnMut(Entity) -> Option<Entity> + 'a;

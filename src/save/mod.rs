@@ -1,8 +1,6 @@
 //! Saves: a world or some of its entities in any serde format, and the ways back.
-//!
-//! ```text
-//! world --take--> Save --envelope--> packed | by_entity --decoder, validate--> Save --in_place | merge--> world
-//! ```
+
+// world --take--> Save --envelope--> packed | by_entity --decoder, validate--> Save --in_place | merge--> world
 
 mod allocator;
 mod audit;
@@ -20,13 +18,19 @@ mod load;
 mod merge;
 mod names;
 mod packed;
+pub(crate) mod portable;
 mod progress;
+pub(crate) mod section;
 mod take;
 mod validate;
+
+#[cfg(feature = "derive")]
+pub use turnstile_derive::Portable;
 
 pub use self::{
     contents::Save,
     decoder::Decoder,
     error::{LoadError, SaveError},
     load::{Load, LoadReport},
+    portable::{AsSerde, Portable, Value, ValueError},
 };

@@ -8,7 +8,7 @@ use serde::{
     de::{Error, MapAccess, Visitor},
 };
 
-use crate::{registry::Subject, section::Versions};
+use crate::{save::section::Versions, world::registry::Subject};
 
 /// The saved types in one role.
 pub(super) fn saved_as<'a>(

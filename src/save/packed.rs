@@ -21,8 +21,8 @@ use super::{
     decoding::Decoding,
 };
 use crate::{
-    handle::Entity,
-    section::{Budget, Guard, Shape, append_packed},
+    entity::handle::Entity,
+    save::section::{Budget, Guard, Shape, append_packed},
 };
 
 /// Neighbouring indices of one generation: the gap before them, how many, and the generation.

@@ -16,14 +16,13 @@ use super::{
     names::{ByName, distinct, find, saved_as},
 };
 use crate::{
-    entity::fetch_entities,
-    group,
-    handle::Entity,
-    observe::{Observers, record_observers, replay_observers},
-    registry::Subject,
+    entity::{fetch_entities, handle::Entity},
+    event::observe::{Observers, record_observers, replay_observers},
+    join::group,
+    save::section::{Handle, LocalOwner, Shape, Stretches},
     schedule::{Schedule, ScheduleRecord},
-    section::{Handle, LocalOwner, Shape, Stretches},
     system::{Keeper, Memo},
+    world::registry::Subject,
 };
 
 #[derive(Default, Serialize, Deserialize)]

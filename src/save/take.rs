@@ -14,15 +14,16 @@ use super::{
     progress::{Progress, Records},
 };
 use crate::{
-    coverage::declare_built_ins,
-    editor::Editor,
-    entity::fetch_entities,
-    handle::Entity,
-    registry::{Role, Subject},
+    entity::{fetch_entities, handle::Entity},
     relation::{ChildOf, Side, Table},
+    save::section::Chosen,
     schedule::Schedule,
-    section::Chosen,
     snapshot::settle,
+    world::{
+        declare::declare_built_ins,
+        editor::Editor,
+        registry::{Role, Subject},
+    },
 };
 
 /// Every type that the world has been told of.

@@ -5,9 +5,11 @@ use turnstile_storages::internal::MAX_INDICES;
 
 use super::{LoadError, Save, contents::Section};
 use crate::{
-    handle::Entity,
-    portable::HandleText,
-    section::{LinkEnds, Shape},
+    entity::handle::Entity,
+    save::{
+        portable::HandleText,
+        section::{LinkEnds, Shape},
+    },
 };
 
 /// No game counts this far, and from here none can count to an overflow.

@@ -20,11 +20,9 @@ use super::{
     timestep::Timestep,
 };
 use crate::{
-    deferred::Commands,
-    editor::Editor,
-    observe::{States, enter_first_state},
-    registry::Groups,
-    system::Unordered,
+    event::observe::{States, enter_first_state},
+    system::{Unordered, commands::Commands},
+    world::{editor::Editor, registry::Groups},
 };
 
 /// Builds a [`Schedule`].

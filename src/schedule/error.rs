@@ -3,7 +3,7 @@
 use std::{error::Error, fmt};
 
 use super::Stage;
-use crate::observe::Fault;
+use crate::event::observe::Fault;
 
 /// Why a schedule cannot be built. Its `Debug` form is its message, for `unwrap` and for `main`.
 #[derive(Clone, PartialEq, Eq)]

@@ -14,12 +14,12 @@ use super::{
     worlds::{GuestBook, Stay, swap},
 };
 use crate::{
-    deferred::LazyUpdate,
-    editor::Editor,
-    events,
-    observe::{Fault, react},
-    registry::Chore,
-    system::{Callback, Stash},
+    event::{
+        self,
+        observe::{Fault, react},
+    },
+    system::{Callback, Stash, commands::LazyUpdate},
+    world::{editor::Editor, registry::Chore},
 };
 
 impl Schedule {
@@ -122,7 +122,7 @@ impl Schedule {
         for stage in self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started) {
             stage.begin_frame(&mut self.plan, world);
         }
-        events::begin_frame(world);
+        event::begin_frame(world);
         self.plan.begin_frame();
         #[cfg(feature = "save")]
         self.probe.iter().for_each(|probe| probe.after_exclusive_use(world, None));

@@ -6,7 +6,11 @@ use shred::World;
 use turnstile_dispatcher::internal::FrameWorld;
 
 use super::RunError;
-use crate::{editor::Editor, entity::EntitiesRes, observe::Fault, registry::Reminders};
+use crate::{
+    entity::EntitiesRes,
+    event::observe::Fault,
+    world::{editor::Editor, registry::Reminders},
+};
 
 pub(super) enum Way<'a> {
     Owned(&'a mut World),

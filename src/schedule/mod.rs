@@ -32,6 +32,10 @@ mod task;
 mod timestep;
 mod worlds;
 
+#[cfg(feature = "derive")]
+pub use turnstile_derive::Label;
+pub use turnstile_dispatcher::{Cause, Edge, Graph, GraphNode, Profile, SystemProfile};
+
 #[cfg(feature = "save")]
 pub(crate) use self::probe::{Actor, Probe};
 pub(crate) use self::record::ScheduleRecord;

@@ -18,7 +18,7 @@ impl NamedAccess {
     /// Makes a function system that has this access besides that of its parameters. It reaches the
     /// types through a [`Reflection`](crate::Reflection) among those.
     ///
-    /// Closures from one place in the code look alike, so give each a [`label`](crate::IntoSystems::label).
+    /// Closures from one place in the code look alike, so give each a [`label`](crate::schedule::IntoSystems::label).
     pub fn system<F, Marker: 'static>(&self, function: F) -> Systems
     where
         F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,

@@ -15,7 +15,7 @@ use super::{IntoLabel, Label, ScheduleBuilder, label::Key};
 /// A plugin is a label for its systems in every stage, and for those of the plugins that it alone adds.
 ///
 /// ```
-/// use turnstile_ecs::{Plugin, ScheduleBuilder, prelude::*};
+/// use turnstile_ecs::prelude::*;
 ///
 /// struct Clock;
 ///

@@ -15,8 +15,8 @@ use super::{
     task::{Scheduled, WorkloadEnd},
 };
 use crate::{
-    editor::Editor,
     system::{Callback, Keeper, Memo, Recording},
+    world::editor::Editor,
 };
 
 /// A system, by its position in its plan and its name.

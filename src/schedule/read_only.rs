@@ -7,10 +7,10 @@ use shred::World;
 use super::{
     BuildError, IntoReadOnlySystems, RunError, Schedule, ScheduleBuilder, Stage, read_only,
 };
-use crate::editor::Editor;
+use crate::world::editor::Editor;
 use crate::world::{ReadOnlyGuard, maintain};
 
-/// A [`Schedule`] of one stage, whose systems are all [read-only](crate::ReadOnlyParam). It is outside
+/// A [`Schedule`] of one stage, whose systems are all [read-only](crate::system::ReadOnlyParam). It is outside
 /// the simulation: snapshots do not need it, and its change terms see a restore as one more change.
 ///
 /// ```

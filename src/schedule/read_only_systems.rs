@@ -5,7 +5,7 @@ use turnstile_dispatcher::MaybeSend;
 use super::{IntoLabel, IntoSystems, Label, Systems, label::IsFunction, systems::IsGroup};
 use crate::system::{Outcome, ReadOnlyFn};
 
-/// [`Systems`] whose parameters and conditions are all [read-only](crate::ReadOnlyParam). Made by
+/// [`Systems`] whose parameters and conditions are all [read-only](crate::system::ReadOnlyParam). Made by
 /// [`read_only`].
 #[must_use = "add it to a schedule"]
 pub struct ReadOnlySystems(pub(super) Systems);

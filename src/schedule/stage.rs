@@ -15,11 +15,10 @@ use super::{
     task::Task,
 };
 use crate::{
-    editor::Editor,
     entity::fetch_entities,
-    observe::{Fault, react},
+    event::observe::{Fault, react},
     system::Callback,
-    world::maintain,
+    world::{editor::Editor, maintain},
 };
 
 /// A stage's part of the plan. Every list holds positions in the plan, in ascending order.

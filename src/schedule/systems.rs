@@ -85,7 +85,7 @@ pub fn workload<Marker>(label: impl Label, systems: impl IntoSystems<Marker>) ->
     group.label(label)
 }
 
-/// What a schedule takes: a function system, an exclusive `fn(&mut World)`, a specs-style [`System`], a [`two_stage`](crate::two_stage)
+/// What a schedule takes: a function system, an exclusive `fn(&mut World)`, a specs-style [`System`], a [`two_stage`](crate::system::two_stage)
 /// system, a [`workload`], a `Vec<Systems>`, or a tuple of up to 16 of these.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system, or a tuple of systems",
@@ -112,7 +112,7 @@ pub trait IntoSystems<Marker>: Sized {
     /// Runs systems that conflict in the order in which they are written, and lets the others overlap.
     ///
     /// The frame computes what it would if they all ran one after the other. This covers the systems
-    /// of nested tuples and workloads too. Two systems that take [`Entities`](crate::Entities) count
+    /// of nested tuples and workloads too. Two systems that take [`Entities`](crate::entity::Entities) count
     /// as conflicting here, since the later one must see what the earlier one creates.
     ///
     /// ```

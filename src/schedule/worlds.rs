@@ -21,10 +21,9 @@ use super::{
     task::{Errors, Task},
 };
 use crate::{
-    editor::Editor,
     entity::EntitiesRes,
-    registry::Reminders,
     system::{Callback, Stash},
+    world::{editor::Editor, registry::Reminders},
 };
 
 /// What describes one schedule on one world.

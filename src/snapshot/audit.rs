@@ -7,11 +7,11 @@ use turnstile_storages::internal::JournalCursor;
 
 use super::SnapshotError;
 use crate::{
-    deferred::LazyUpdate,
     entity::fetch_entities,
-    observe::Observers,
-    registry::{Coverage, Role, Subject},
+    event::observe::Observers,
     schedule::Schedule,
+    system::commands::LazyUpdate,
+    world::registry::{Coverage, Role, Subject},
 };
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use std::{error::Error, fmt};
 
-use crate::handle::Entity;
+use crate::entity::handle::Entity;
 
 /// Why a snapshot was not taken, or not restored. No entity, component or resource was rewound.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -13,7 +13,7 @@ use crate::schedule::Schedule;
 /// one that was last recorded or restored.
 ///
 /// ```
-/// # use turnstile_ecs::{History, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// # #[derive(Component, Clone)] #[turnstile(rewound)] struct Wall;
 /// let (mut world, mut history) = (World::new(), History::new(100));
 /// history.record(&mut world, [])?;
@@ -24,7 +24,7 @@ use crate::schedule::Schedule;
 /// assert!(!world.is_alive(wall));
 /// history.redo(1, &mut world, [])?;
 /// assert!(world.is_alive(wall));
-/// # Ok::<(), turnstile_ecs::SnapshotError>(())
+/// # Ok::<(), turnstile_ecs::snapshot::SnapshotError>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct History {

@@ -10,12 +10,13 @@ use super::{
     whole::{restore_types, settle},
 };
 use crate::{
-    editor::Editor,
-    entity::{EntitiesImage, EntitiesRes, Layout, Upheaval},
-    handle::Entity,
-    registry::{Coverage, Role, Subject},
+    entity::{EntitiesImage, EntitiesRes, Layout, Upheaval, handle::Entity},
     relation::{Relation, Table},
     storage::{Component, MaskedStorage},
+    world::{
+        editor::Editor,
+        registry::{Coverage, Role, Subject},
+    },
 };
 
 /// What [`Snapshot::restore_part`] restores. The default is every entity, and no resource.
@@ -26,7 +27,7 @@ use crate::{
 /// | Some | Gets those back, if it was alive and still is |
 ///
 /// ```
-/// # use turnstile_ecs::{Selection, Snapshot, prelude::*};
+/// # use turnstile_ecs::{snapshot::Selection, prelude::*};
 /// #[derive(Component, Clone)]
 /// #[turnstile(rewound)]
 /// struct Position(i32);
@@ -39,7 +40,7 @@ use crate::{
 /// confirmed.restore_part(&mut world, &Selection::default().entities([own]).component::<Position>())?;
 /// let positions = world.read_storage::<Position>();
 /// assert_eq!([own, other].map(|it| positions.get(it).unwrap().0), [0, 5]);
-/// # Ok::<(), turnstile_ecs::SnapshotError>(())
+/// # Ok::<(), turnstile_ecs::snapshot::SnapshotError>(())
 /// ```
 #[derive(Clone, Default)]
 #[must_use]

@@ -8,10 +8,12 @@ use shred::{ResourceId, World};
 
 use super::audit::Audit;
 use crate::{
-    editor::Editor,
     entity::EntitiesImager,
-    image::Chunks,
-    registry::{Reminders, Tracking},
+    snapshot::image::Chunks,
+    world::{
+        editor::Editor,
+        registry::{Reminders, Tracking},
+    },
 };
 
 #[derive(Default)]

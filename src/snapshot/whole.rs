@@ -11,28 +11,29 @@ use super::{
     tracker::{SharedTracker, Tracker, tracker_of},
 };
 use crate::{
-    coverage::declare_built_ins,
-    deferred::LazyUpdate,
-    editor::Editor,
     entity::EntitiesImage,
-    group,
-    image::Chunks,
-    observe::{Observers, record_observers, replay_observers},
-    registry::{Coverage, Kept, Restore, Role, Subject},
+    event::observe::{Observers, record_observers, replay_observers},
+    join::group,
     schedule::{Schedule, ScheduleRecord},
-    system::{Keeper, Memo},
-    world::WorldExt,
+    snapshot::image::Chunks,
+    system::{Keeper, Memo, commands::LazyUpdate},
+    world::{
+        WorldExt,
+        declare::declare_built_ins,
+        editor::Editor,
+        registry::{Coverage, Kept, Restore, Role, Subject},
+    },
 };
 
 /// A world and its schedules at one moment. After a restore, the same inputs give the same frames,
 /// handles included.
 ///
-/// It holds the entities, relations and states, the types that are [`rewound`](crate::Declaration::rewound),
+/// It holds the entities, relations and states, the types that are [`rewound`](crate::storage::Declaration::rewound),
 /// and where the schedules' systems stand. It shares with the world's other snapshots whatever did not
 /// change between them, so only the first one copies everything. Cloning it copies nothing.
 ///
 /// ```
-/// # use turnstile_ecs::{Snapshot, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// #[derive(Component, Clone)]
 /// #[turnstile(rewound)]
 /// struct Fuel(u32);

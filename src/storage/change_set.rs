@@ -10,7 +10,7 @@ use turnstile_storages::{
 
 use super::join::{lent_rows, shared_rows};
 use crate::{
-    handle::Entity,
+    entity::handle::Entity,
     join::{LendJoin, Lends, RepeatableLendGet, join_term},
 };
 

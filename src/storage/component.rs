@@ -82,3 +82,7 @@ impl<T> DerefMut for Foreign<T> {
         &mut self.0
     }
 }
+
+/// What mutable access to a `T` gives: `&mut T`, or its storage's guard.
+pub type AccessMutReturn<'a, T> =
+    <<T as Component>::Storage as UnprotectedStorage<T>>::AccessMut<'a>;

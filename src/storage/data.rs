@@ -7,8 +7,8 @@ use turnstile_dispatcher::internal::{Slot, short_name};
 
 use super::{Component, MaskedStorage, Storage};
 use crate::{
-    editor::Editor,
     entity::{EntitiesRef, EntitiesRes, fetch_entities},
+    world::editor::Editor,
 };
 
 /// Shared use of the components of one type.

@@ -7,16 +7,18 @@ use shred::ResourceId;
 
 use super::{Component, MaskedStorage};
 use crate::{
-    editor::Editor,
-    handle::{Entity, MapEntities},
-    registry::{Facts, Lifecycle, TypeNumber, Upkeep},
+    entity::handle::{Entity, MapEntities},
+    world::{
+        editor::Editor,
+        registry::{Facts, Lifecycle, TypeNumber, Upkeep},
+    },
 };
 
-/// What one world knows of the type `T`. Add to it with [`WorldOps::declare`](crate::WorldOps::declare)
+/// What one world knows of the type `T`. Add to it with [`WorldOps::declare`](crate::world::WorldOps::declare)
 /// for a component, and with the methods beside that for a resource, an event, a `Local` or a relation.
 ///
 /// A *hook* runs at once, on the thread that makes the change, whichever way that is made. It runs
-/// under the storage's guard, and so gets no world: for that, [observe](crate::WorldOps::observe).
+/// under the storage's guard, and so gets no world: for that, [observe](crate::world::WorldOps::observe).
 /// Hooks run in the order in which they were added. If one panics, the others still run and the
 /// change is still made. Toggles, writes in place, and the drop of a whole world run no hook.
 ///
@@ -51,11 +53,11 @@ impl<T, Role> Declaration<T, Role> {
     }
 
     /// Leaves a value with the type, in place of any other `X`, for a crate that finds it with
-    /// [`WorldOps::attached`](crate::WorldOps::attached). `#[turnstile(with(f))]` passes a component's
+    /// [`WorldOps::attached`](crate::world::WorldOps::attached). `#[turnstile(with(f))]` passes a component's
     /// declaration through the function `f`, so one attribute list can serve every crate.
     ///
     /// ```
-    /// # use turnstile_ecs::{Declaration, prelude::*};
+    /// # use turnstile_ecs::{storage::Declaration, prelude::*};
     /// struct Meter(fn(&World) -> usize);
     ///
     /// fn metered<T: Component>(declaration: Declaration<T>) -> Declaration<T> {

@@ -3,7 +3,10 @@
 use turnstile_storages::internal::WORD_BITS;
 
 use super::{Component, MaskedStorage};
-use crate::{editor::Editor, entity::EntitiesRes, handle::Entity, registry::Facts};
+use crate::{
+    entity::{EntitiesRes, handle::Entity},
+    world::{editor::Editor, registry::Facts},
+};
 
 impl Editor<'_> {
     /// Gives a component to a living entity. The storage is registered if need be. The caller ends

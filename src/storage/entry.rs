@@ -7,8 +7,7 @@ use turnstile_storages::Index;
 
 use super::{AccessMutReturn, Component, MaskedStorage, Storage};
 use crate::{
-    error::WrongGeneration,
-    handle::Entity,
+    entity::{error::WrongGeneration, handle::Entity},
     join::{LendJoin, LendJoinType, Lends, RepeatableLendGet},
 };
 

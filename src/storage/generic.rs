@@ -3,7 +3,7 @@
 use turnstile_storages::AccessMut;
 
 use super::{AccessMutReturn, Component, InsertResult, ReadStorage, Storage, WriteStorage};
-use crate::handle::Entity;
+use crate::entity::handle::Entity;
 
 /// Cannot be named outside this crate, which seals the traits.
 pub struct Seal;

@@ -12,20 +12,16 @@ use turnstile_storages::{
 };
 
 use super::{AccessMutReturn, Component, MaskedStorage};
-use crate::{
-    entity::{EntitiesRef, EntitiesRes},
-    error::Error,
-    handle::Entity,
-};
+use crate::entity::{EntitiesRef, EntitiesRes, error::Error, handle::Entity};
 
 /// The component that an insert replaced, or why the insert was refused.
 pub type InsertResult<T> = Result<Option<T>, Error>;
 
-/// The components of one type. Usually named as [`ReadStorage`](crate::ReadStorage) or
-/// [`WriteStorage`](crate::WriteStorage).
+/// The components of one type. Usually named as [`ReadStorage`](crate::storage::ReadStorage) or
+/// [`WriteStorage`](crate::storage::WriteStorage).
 ///
 /// A stale handle gets `None` or `Err`. A [disabled](Self::disable) component counts as absent, and so
-/// do those of a [dormant](crate::WorldOps::set_dormant) entity.
+/// do those of a [dormant](crate::world::WorldOps::set_dormant) entity.
 pub struct Storage<'e, T, D> {
     pub(crate) data: D,
     pub(crate) entities: EntitiesRef<'e>,
@@ -58,7 +54,7 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
         self.data.rows.get(e.id()).filter(|_| self.entities.is_owner(e))
     }
 
-    /// The component of a [dormant](crate::WorldOps::set_dormant) entity, enabled or not.
+    /// The component of a [dormant](crate::world::WorldOps::set_dormant) entity, enabled or not.
     pub fn get_dormant(&self, e: Entity) -> Option<&T> {
         self.data.rows.get_filled(e.id()).filter(|_| self.entities.is_dormant(e))
     }
@@ -168,14 +164,14 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
 
     /// The storage's one slice, mutably. The journal takes every component as written.
     ///
-    /// A [`VecStorage`](crate::VecStorage) gives `MaybeUninit` rows, as in specs. Every row in the
+    /// A [`VecStorage`](crate::storage::VecStorage) gives `MaybeUninit` rows, as in specs. Every row in the
     /// mask must stay initialised, or its next use is undefined behaviour. The compiler cannot check
-    /// this; a [`DefaultVecStorage`](crate::DefaultVecStorage) has no such rule.
+    /// this; a [`DefaultVecStorage`](crate::storage::DefaultVecStorage) has no such rule.
     ///
     /// A storage of Turnstile's that has no slice cannot be given one:
     ///
     /// ```compile_fail,E0080
-    /// # use turnstile_ecs::{SliceAccess, prelude::*};
+    /// # use turnstile_ecs::{storage::SliceAccess, prelude::*};
     /// # struct Hp(u32);
     /// # impl Component for Hp { type Storage = PagedStorage<Self>; }
     /// impl SliceAccess<Hp> for PagedStorage<Hp> {

@@ -5,7 +5,7 @@ use std::{error::Error, fmt, ops::DerefMut};
 use turnstile_storages::{SharedGetMutStorage, internal::Cursor};
 
 use super::{AccessMutReturn, Component, MaskedStorage, Storage, join::shared_rows};
-use crate::handle::Entity;
+use crate::entity::handle::Entity;
 
 /// Why [`Storage::get_many_mut`] was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ impl<T: Component<Storage: SharedGetMutStorage<T>>, D: DerefMut<Target = MaskedS
     /// let [taker, giver] = gold.get_many_mut([thief, victim])?;
     /// taker.0 += std::mem::take(&mut giver.0);
     /// assert!(gold.get_many_mut([thief, thief]).is_err());
-    /// # Ok::<(), turnstile_ecs::GetManyError>(())
+    /// # Ok::<(), turnstile_ecs::storage::GetManyError>(())
     /// ```
     pub fn get_many_mut<const N: usize>(
         &mut self,

@@ -13,12 +13,11 @@ use turnstile_storages::{
 
 use super::{Component, attachments::Attachments, reactions::MaybeReactions, tenancy::Tenancy};
 use crate::{
-    entity::EntitiesRes,
-    handle::Entity,
-    registry::{ComponentType, Registry, make_known},
+    entity::{EntitiesRes, handle::Entity},
+    world::registry::{ComponentType, Registry, make_known},
 };
 
-/// A component's storage together with its mask. Systems reach it through a [`Storage`](crate::Storage).
+/// A component's storage together with its mask. Systems reach it through a [`Storage`](crate::storage::Storage).
 ///
 /// One that you insert into a world yourself is taken in when it is first written or registered.
 /// It then drops the rows of entities that have died there.

@@ -1,46 +1,56 @@
-//! Storages as a world holds them, and the guards through which systems use them.
+//! Components: their storages, the guards through which systems use them, changes and indexes.
 
 mod attachments;
-mod change_set;
-mod component;
+pub(crate) mod change_set;
+pub(crate) mod changes;
+pub(crate) mod component;
 mod data;
 mod declaration;
 mod drain;
 mod editing;
 mod entry;
 mod flagged;
-mod generic;
+pub(crate) mod generic;
 mod guard;
 mod join;
+pub(crate) mod lookup;
 mod many;
-mod masked;
+pub(crate) mod masked;
 mod reactions;
-mod restrict;
+pub(crate) mod restrict;
 mod rewind;
 #[cfg(feature = "save")]
 mod runtime;
 mod tenancy;
 mod upkeep;
 
+#[cfg(feature = "derive")]
+pub use turnstile_derive::Component;
+pub use turnstile_storages::{
+    BTreeStorage, DefaultVecStorage, DenseVecStorage, HashMapStorage, Mut, NullStorage,
+    PagedStorage, Shared, SharedMut, SharedStorage, SliceAccess, UnprotectedStorage, VecStorage,
+    Watched, WatchedStorage,
+};
+
 pub use self::{
-    change_set::ChangeSet,
+    changes::{Added, ChangeReader, Changed, Changes, JournalReader, Journaled, Removed, Touched},
     component::{Component, Foreign},
     data::{ReadStorage, WriteStorage},
-    declaration::{AsComponent, Declaration},
+    declaration::Declaration,
     drain::Drain,
     entry::{Entries, OccupiedEntry, StorageEntry, VacantEntry},
-    generic::{GenericReadStorage, GenericWriteStorage},
-    guard::{InsertResult, Packable, Storage},
+    guard::{InsertResult, Storage},
     join::{AntiStorage, Disabled},
-    many::GetManyError,
-    masked::{AnyStorage, MaskedStorage, StorageFiller},
-    restrict::{
-        PairedStorageRead, PairedStorageWriteExclusive, PairedStorageWriteShared,
-        RestrictedStorage, SharedGetOnly,
+    lookup::{
+        HashIndex, IndexKey, Matches, OwnedMatches, Pairs, PointsAt, SortedIndex, UniqueError,
     },
+    many::GetManyError,
 };
-pub(crate) use self::{join::shared_rows, reactions::Occurrence};
-
-/// What mutable access to a `T` gives: `&mut T`, or its storage's guard.
-pub type AccessMutReturn<'a, T> =
-    <<T as Component>::Storage as turnstile_storages::UnprotectedStorage<T>>::AccessMut<'a>;
+pub(crate) use self::{
+    component::AccessMutReturn,
+    declaration::AsComponent,
+    guard::Packable,
+    join::shared_rows,
+    masked::{AnyStorage, MaskedStorage, StorageFiller},
+    reactions::Occurrence,
+};

@@ -10,9 +10,8 @@ use turnstile_storages::{
 
 use super::{Component, MaskedStorage, tenancy::Tenancy};
 use crate::{
-    entity::EntitiesRes,
-    handle::Entity,
-    registry::{Chore, Facts, Lifecycle, OldValue},
+    entity::{EntitiesRes, handle::Entity},
+    world::registry::{Chore, Facts, Lifecycle, OldValue},
 };
 
 /// Something that an observer is to be told.

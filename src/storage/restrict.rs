@@ -15,8 +15,7 @@ use turnstile_storages::{
 
 use super::{AccessMutReturn, Component, MaskedStorage, Storage};
 use crate::{
-    entity::EntitiesRes,
-    handle::Entity,
+    entity::{EntitiesRes, handle::Entity},
     join::{LendJoin, LendJoinType, Lends, RepeatableLendGet, join_term},
 };
 

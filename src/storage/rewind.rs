@@ -10,10 +10,12 @@ use turnstile_storages::{
 
 use super::{Component, MaskedStorage};
 use crate::{
-    editor::Editor,
     entity::{EntitiesRes, fetch_entities},
-    image::{Image, Imager, WordImage},
-    registry::{Kept, Restore, Rewinding, Tracking},
+    snapshot::image::{Image, Imager, WordImage},
+    world::{
+        editor::Editor,
+        registry::{Kept, Restore, Rewinding, Tracking},
+    },
 };
 
 impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {

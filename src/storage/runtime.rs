@@ -4,9 +4,11 @@ use shred::{ResourceId, World};
 
 use super::{Component, MaskedStorage};
 use crate::{
-    editor::Editor,
     entity::EntitiesRes,
-    registry::{ComponentType, Facts, Identity, Upkeep},
+    world::{
+        editor::Editor,
+        registry::{ComponentType, Facts, Identity, Upkeep},
+    },
 };
 
 impl<T: Component<Storage: Default>> MaskedStorage<T> {

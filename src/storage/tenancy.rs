@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use hibitset::BitSet;
 use turnstile_storages::Index;
 
-use crate::registry::{Chore, Registry, Reminders, TypeNumber};
+use crate::world::registry::{Chore, Registry, Reminders, TypeNumber};
 
 /// The default is that of a storage in no world.
 #[derive(Default)]

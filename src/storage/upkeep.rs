@@ -12,11 +12,13 @@ use turnstile_storages::{
 
 use super::{Component, Declaration, MaskedStorage, tenancy::Tenancy};
 use crate::{
-    editor::Editor,
-    entity::EntitiesRes,
-    handle::Entity,
-    registry::{
-        Chore, ComponentType, ErasedStorage, Facts, Identity, TypeNumber, Upkeep, known_components,
+    entity::{EntitiesRes, handle::Entity},
+    world::{
+        editor::Editor,
+        registry::{
+            Chore, ComponentType, ErasedStorage, Facts, Identity, TypeNumber, Upkeep,
+            known_components,
+        },
     },
 };
 

@@ -7,7 +7,7 @@ use shred::World;
 use turnstile_dispatcher::internal::Workers;
 
 use super::{Notice, OldValues, Recording, Replay, Stash, SystemState, Topic};
-use crate::{editor::Editor, registry::Members};
+use crate::world::{editor::Editor, registry::Members};
 
 /// An occasion on which a parameter may have something to do, in the order in which they come.
 pub enum Callback<'a, 'w> {

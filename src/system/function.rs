@@ -12,7 +12,7 @@ use turnstile_dispatcher::internal::{Access, blame, short_name};
 use turnstile_storages::internal::HeldPanic;
 
 use super::{Callback, Param, Scope};
-use crate::editor::Editor;
+use crate::world::editor::Editor;
 
 /// A function or closure of up to 16 [`Param`]s. `Marker` tells the implementations apart, and is
 /// always inferred.

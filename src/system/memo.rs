@@ -7,7 +7,7 @@ use turnstile_storages::internal::{Change, Unseen};
 
 use crate::{
     entity::{LaneUse, fetch_entities},
-    registry::{Coverage, Kept},
+    world::registry::{Coverage, Kept},
 };
 
 /// The state of one parameter. A parameter that is as new has none.

@@ -1,31 +1,42 @@
-//! Systems that are plain functions.
+//! Systems, which are plain functions, and their parameters.
 
-mod callback;
+pub(crate) mod callback;
+pub(crate) mod commands;
 mod function;
 mod memo;
+pub(crate) mod non_send;
 mod notice;
 mod param;
 mod per_world;
-mod read_only;
-mod scope;
+pub(crate) mod read_only;
+pub(crate) mod scope;
 mod two_stage;
 
+#[cfg(feature = "parallel")]
+pub use self::commands::ParCommands;
 #[cfg(feature = "save")]
 pub(crate) use self::memo::CoverageInSaves;
-pub use self::{
-    callback::{Callback, Place, Uses},
-    function::{Outcome, SystemFn},
-    memo::{Recording, Replay},
-    notice::Notice,
-    param::{Local, Param},
-    per_world::{Stash, SystemState},
-    read_only::{OnlyReads, OutputResource, ReadOnlyFn, ReadOnlyParam},
-    scope::Scope,
-    two_stage::{Ask, Desk, Request, TwoStageSystem, two_stage},
-};
 pub(crate) use self::{
+    callback::{Callback, Place, Uses},
     function::{Function, run_once},
     memo::{Keeper, Memo, local_id},
+    memo::{Recording, Replay},
+    notice::Notice,
     notice::{OldValues, Payload, Topic},
     param::Unordered,
+    per_world::Stash,
+    read_only::OnlyReads,
+    scope::Scope,
 };
+pub use self::{
+    commands::{Commands, Spawned},
+    function::{Outcome, SystemFn},
+    non_send::{NonSend, NonSendMut},
+    param::{Local, Param},
+    per_world::SystemState,
+    read_only::{OutputResource, ReadOnlyFn, ReadOnlyParam},
+    two_stage::{Ask, Desk, Request, TwoStageSystem, two_stage},
+};
+pub use shred::{Read, ReadExpect, Write, WriteExpect};
+#[cfg(feature = "derive")]
+pub use turnstile_derive::Param;

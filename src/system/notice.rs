@@ -5,10 +5,12 @@ use std::any::{Any, TypeId};
 use shred::World;
 
 use crate::{
-    editor::Editor,
-    handle::Entity,
-    registry::{Interest, Lifecycle, OldValue, TypeNumber},
+    entity::handle::Entity,
     storage::Occurrence,
+    world::{
+        editor::Editor,
+        registry::{Interest, Lifecycle, OldValue, TypeNumber},
+    },
 };
 
 #[cfg(feature = "parallel")]

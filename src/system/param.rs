@@ -29,11 +29,11 @@ use crate::{
 /// | `ReadExpect`, `WriteExpect` | A resource that must have been inserted |
 /// | `Option<Read<R>>`, `Option<Write<R>>` | A resource, if it is there |
 /// | [`NonSend`](crate::NonSend), [`NonSendMut`](crate::NonSendMut), or an `Option` of one | A resource that is not `Send` |
-/// | [`Entities`](crate::Entities) | The entities |
+/// | [`Entities`](crate::entity::Entities) | The entities |
 /// | [`Local`] | The system's own state |
-/// | [`Commands`](crate::Commands) | Spawning, deleting, inserting and removing |
-/// | [`EventReader`](crate::EventReader), [`SameFrameReader`](crate::SameFrameReader), [`EventWriter`](crate::EventWriter) | Events |
-/// | [`Added`](crate::Added), [`Changed`](crate::Changed), [`Removed`](crate::Removed) | Changes since the last run |
+/// | [`Commands`](crate::system::Commands) | Spawning, deleting, inserting and removing |
+/// | [`EventReader`](crate::event::EventReader), [`SameFrameReader`](crate::SameFrameReader), [`EventWriter`](crate::event::EventWriter) | Events |
+/// | [`Added`](crate::storage::Added), [`Changed`](crate::storage::Changed), [`Removed`](crate::storage::Removed) | Changes since the last run |
 ///
 /// ```
 /// # use turnstile_ecs::prelude::*;

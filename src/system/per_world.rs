@@ -35,7 +35,7 @@ impl Stash {
     }
 }
 
-/// Where one system stands on one world. Part of a [`ScheduleState`](crate::ScheduleState).
+/// Where one system stands on one world. Part of a [`ScheduleState`](crate::schedule::ScheduleState).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SystemState {

@@ -22,7 +22,7 @@ pub trait OnlyReads {}
 ///
 /// `Entities` and `Read<LazyUpdate>` are `Read`s, and can create, delete and queue through a shared
 /// reference. Under a [`ReadOnlySchedule`](crate::ReadOnlySchedule) or
-/// [`run_read_only`](crate::WorldOps::run_read_only) that is a panic, which changes nothing. A `Mutex`
+/// [`run_read_only`](crate::world::WorldOps::run_read_only) that is a panic, which changes nothing. A `Mutex`
 /// or an atomic inside your own type is not seen.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a read-only parameter",

@@ -3,18 +3,15 @@
 use shred::{Fetch, FetchMut, MetaTable, Read, Resource, SystemData, World};
 
 use crate::{
-    deferred::LazyUpdate,
-    edit::EntityBuilder,
-    editor::Editor,
-    entity::{EntitiesRes, fetch_entities},
-    error::WrongGeneration,
-    handle::Entity,
+    entity::{EntitiesRes, error::WrongGeneration, fetch_entities, handle::Entity},
+    event::observe::{Fault, raise, react},
     join::Join,
-    observe::{Fault, raise, react},
     storage::{AnyStorage, Component, ReadStorage, WriteStorage},
+    system::commands::LazyUpdate,
+    world::{edit::EntityBuilder, editor::Editor},
 };
 
-/// Entities and components, for shred's [`World`]. [`WorldOps`](crate::WorldOps) adds more.
+/// Entities and components, for shred's [`World`]. [`WorldOps`](crate::world::WorldOps) adds more.
 ///
 /// The methods that borrow a storage or a resource never wait. They panic if it is missing, or if
 /// it is borrowed in a way that conflicts.
@@ -213,7 +210,7 @@ impl WorldExt for World {
 /// `maintain`, for a caller that can return errors.
 #[inline]
 pub(crate) fn maintain(editor: &mut Editor<'_>) -> Vec<Fault> {
-    crate::non_send::drop_abandoned();
+    crate::system::non_send::drop_abandoned();
     commit_deferred_work(editor);
     let faults = react(editor, |world| commit_deferred_work(&mut Editor::new(world)));
     editor.do_chores();

@@ -7,13 +7,11 @@ use turnstile_dispatcher::internal::ColdSort;
 use turnstile_storages::internal::{WORD_BITS, Words, count};
 
 use crate::{
-    entity::fetch_entities,
-    error::WrongGeneration,
-    handle::Entity,
-    registry::{ErasedStorage, known_components},
+    entity::{error::WrongGeneration, fetch_entities, handle::Entity},
+    world::registry::{ErasedStorage, known_components},
 };
 
-/// The result of [`WorldOps::inspect`](crate::WorldOps::inspect). Printing it gives a table.
+/// The result of [`WorldOps::inspect`](crate::world::WorldOps::inspect). Printing it gives a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct WorldReport {

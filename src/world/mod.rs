@@ -1,14 +1,28 @@
-//! The methods that make shred's `World` an entity component system.
+//! The world: spawning, deleting, declaring types, and using it from other threads.
 
-mod ext;
+pub(crate) mod declare;
+pub(crate) mod edit;
+pub(crate) mod editor;
+pub(crate) mod ext;
 mod inspect;
 mod ops;
 mod read_only;
+pub(crate) mod registry;
 
 pub(crate) use self::ext::maintain;
 pub(crate) use self::read_only::ReadOnlyGuard;
 pub use self::{
-    ext::{CreateIter, WorldExt},
+    declare::{AsEvent, AsLocal, AsRelation, AsResource},
+    edit::{Bundle, Spawner},
+    ext::WorldExt,
     inspect::{StorageReport, WorldReport},
     ops::WorldOps,
 };
+pub use shred::{Fetch, FetchMut, Resource, ResourceId, World};
+#[cfg(feature = "derive")]
+pub use turnstile_derive::Bundle;
+#[cfg(feature = "parallel")]
+pub use turnstile_dispatcher::{
+    ExclusiveTicket, ExclusiveTurn, SharedWorld, Ticket, TicketError, Turn,
+};
+pub use turnstile_dispatcher::{MaybeSend, MaybeSync};

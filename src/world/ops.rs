@@ -9,22 +9,26 @@ use turnstile_dispatcher::MaybeSend;
 
 use super::WorldReport;
 use crate::{
-    coverage::{AsEvent, AsLocal, AsRelation, AsResource},
-    edit::{Bundle, Spawner},
-    error::{RelationError, WrongGeneration},
-    events::Event,
-    handle::Entity,
-    non_send::{NonSend, NonSendMut},
-    observe::States,
-    prefab::CloneError,
-    relation::{ReadLinks, Relation, WriteLinks},
+    entity::{
+        error::{RelationError, WrongGeneration},
+        handle::Entity,
+    },
+    event::{Event, observe::States},
+    relation::{ReadLinks, Relation, WriteLinks, prefab::CloneError},
     storage::{Component, Declaration},
-    system::{Outcome, ReadOnlyFn, SystemFn},
+    system::{
+        Outcome, ReadOnlyFn, SystemFn,
+        non_send::{NonSend, NonSendMut},
+    },
+    world::{
+        declare::{AsEvent, AsLocal, AsRelation, AsResource},
+        edit::{Bundle, Spawner},
+    },
 };
 #[cfg(feature = "save")]
 use crate::{
-    portable::Value,
     reflect::{ReflectError, Reflection},
+    save::portable::Value,
 };
 
 mod sealed {
@@ -81,7 +85,7 @@ pub trait WorldOps: sealed::Sealed {
         add: impl FnOnce(Declaration<T, AsEvent>) -> Declaration<T, AsEvent>,
     );
 
-    /// [`declare`](Self::declare) for what the [`Local`](crate::Local)s of this type hold.
+    /// [`declare`](Self::declare) for what the [`Local`](crate::system::Local)s of this type hold.
     fn declare_local<T: 'static>(
         &mut self,
         add: impl FnOnce(Declaration<T, AsLocal>) -> Declaration<T, AsLocal>,
@@ -105,7 +109,7 @@ pub trait WorldOps: sealed::Sealed {
     /// Borrows the links of a relation for writing.
     fn links_mut<R: Relation>(&mut self) -> WriteLinks<'_, R>;
 
-    /// One [`Links::link`](crate::Links::link).
+    /// One [`Links::link`](crate::relation::Links::link).
     fn link<R: Relation>(
         &mut self,
         source: Entity,
@@ -130,7 +134,7 @@ pub trait WorldOps: sealed::Sealed {
     /// others to where they led. Links into the tree from outside are not cloned.
     ///
     /// ```
-    /// # use turnstile_ecs::{Children, prelude::*};
+    /// # use turnstile_ecs::prelude::*;
     /// # #[derive(Component, Clone)] struct Position(f32);
     /// # #[derive(Component, Clone)] struct Barrel;
     /// let mut world = World::new();
@@ -165,7 +169,7 @@ pub trait WorldOps: sealed::Sealed {
     /// [`run`](Self::run). Its commands apply after each call.
     ///
     /// ```
-    /// # use turnstile_ecs::{Old, OnRemove, prelude::*};
+    /// # use turnstile_ecs::prelude::*;
     /// #[derive(Component, Clone)]
     /// struct Bounty(u32);
     ///
@@ -188,7 +192,7 @@ pub trait WorldOps: sealed::Sealed {
     fn trigger(&mut self, entity: Entity, event: impl Event);
 
     /// [`trigger`](Self::trigger), and then for each of the entity's present
-    /// [ancestors](crate::Links::ancestors) by `R`, until an observer [stops](crate::On::stop) it.
+    /// [ancestors](crate::relation::Links::ancestors) by `R`, until an observer [stops](crate::On::stop) it.
     fn bubble<R: Relation>(&mut self, entity: Entity, event: impl Event);
 
     /// Has the world enter a [`State`](crate::State) when observers next run, unless it is in that one.
@@ -210,7 +214,7 @@ pub trait WorldOps: sealed::Sealed {
     /// Runs a function system at once, applies its commands, runs the observers that are due, and
     /// returns what the system returned.
     ///
-    /// Each call is the system's first run, so a [`Local`](crate::Local) starts afresh.
+    /// Each call is the system's first run, so a [`Local`](crate::system::Local) starts afresh.
     ///
     /// ```
     /// # use turnstile_ecs::prelude::*;
@@ -264,7 +268,7 @@ pub trait WorldOps: sealed::Sealed {
     #[cfg(feature = "save")]
     fn reflect(&self) -> Reflection<'_>;
 
-    /// Defines a [run-time component type](crate::RuntimeComponent), whose name reads `prefix:name`.
+    /// Defines a [run-time component type](crate::reflect::RuntimeComponent), whose name reads `prefix:name`.
     /// Doing so again with an equal template changes nothing.
     ///
     /// A value that is inserted or set by name must fit `template`, part by part:

@@ -2,7 +2,7 @@
 
 use shred::World;
 
-use crate::{deferred::LazyUpdate, editor::Editor};
+use crate::{system::commands::LazyUpdate, world::editor::Editor};
 
 /// While it lives, creating, deleting and queueing through a shared reference are panics.
 pub(crate) struct ReadOnlyGuard<'w>(pub(crate) &'w mut World);

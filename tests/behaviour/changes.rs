@@ -1,6 +1,6 @@
 //! Change detection, as systems see it.
 
-use turnstile_ecs::{ChangeReader, Systems, prelude::*};
+use turnstile_ecs::{ChangeReader, prelude::*, schedule::Systems};
 
 use crate::support::{A, Hp};
 

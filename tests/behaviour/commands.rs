@@ -1,6 +1,6 @@
 //! When commands apply, and in which order.
 
-use turnstile_ecs::{CommandError, Systems, prelude::*};
+use turnstile_ecs::{CommandError, prelude::*, schedule::Systems};
 
 use crate::support::{A, B, assert_mentions};
 

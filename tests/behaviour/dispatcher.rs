@@ -10,7 +10,11 @@ use std::{
 };
 
 use fastrand::Rng;
-use turnstile_ecs::{MultiDispatchController, MultiDispatcher, RunningTime, prelude::*};
+use turnstile_ecs::{
+    RunningTime,
+    prelude::*,
+    specs::{MultiDispatchController, MultiDispatcher},
+};
 
 use crate::{
     probe::{CELLS, Cell, Probe, probe, read_cell, stir, stir_cell, world_with_cells},

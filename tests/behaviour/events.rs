@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use fastrand::Rng;
-use turnstile_ecs::{Events, prelude::*};
+use turnstile_ecs::{event::Events, prelude::*};
 
 /// Sends `BASE` plus the number of its run.
 fn send<const BASE: u32>(mut runs: Local<u32>, mut events: EventWriter<u32>) {

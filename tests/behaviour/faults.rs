@@ -2,7 +2,9 @@
 
 use std::sync::Mutex;
 
-use turnstile_ecs::{BuildError, ChangeReader, hibitset::BitSetNot, prelude::*};
+use turnstile_ecs::{
+    ChangeReader, hibitset::BitSetNot, prelude::*, schedule::BuildError, specs::Tracked,
+};
 
 use crate::{
     dispatcher::on_every_pool,

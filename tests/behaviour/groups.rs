@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use turnstile_ecs::{BuildError, Group, JournalReader, MaskedStorage, prelude::*};
+use turnstile_ecs::{JournalReader, MaskedStorage, prelude::*, schedule::BuildError};
 
 use crate::support::{assert_mentions, panic_of};
 
@@ -127,6 +127,7 @@ fn groups_that_share_a_component_are_refused() {
 #[test]
 fn one_schedule_keeps_a_group_on_each_of_two_worlds() {
     #[derive(Component)]
+    #[storage(DenseVecStorage)]
     struct Other<const N: u8>;
 
     fn count(group: Group<(Poison, Tag)>, mut counts: Write<Vec<usize>>) {

@@ -1,6 +1,9 @@
 //! `in_order`: systems that conflict run as they are written, and the others overlap.
 
-use turnstile_ecs::{BuildError, Systems, prelude::*};
+use turnstile_ecs::{
+    prelude::*,
+    schedule::{BuildError, Systems},
+};
 
 use crate::support::{A, B};
 

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use turnstile_ecs::{Cause, Graph, Profile, prelude::*};
+use turnstile_ecs::{
+    prelude::*,
+    schedule::{Cause, Graph, Profile},
+};
 
 use crate::{
     dispatcher::on_every_pool,

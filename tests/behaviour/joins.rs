@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use turnstile_ecs::{
-    StorageEntry,
     hibitset::{AtomicBitSet, BitSetAnd, BitSetNot, BitSetOr, BitSetXor},
     prelude::*,
+    specs::ChangeSet,
+    storage::StorageEntry,
 };
 
 use crate::support::{A, B, C, Hp, WORD, assert_mentions, panic_of};

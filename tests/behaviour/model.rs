@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use fastrand::Rng;
-use turnstile_ecs::{AccessMut, prelude::*};
+use turnstile_ecs::{prelude::*, specs::AccessMut};
 
 use crate::{
     samples::{LIVE, Sample, Seen, for_every_storage},

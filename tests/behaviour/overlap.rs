@@ -8,7 +8,7 @@ use std::{
     thread,
 };
 
-use turnstile_ecs::{MultiDispatcher, RunningTime, prelude::*, rayon};
+use turnstile_ecs::{RunningTime, prelude::*, rayon, specs::MultiDispatcher};
 
 use crate::{
     dispatcher::ByCell,

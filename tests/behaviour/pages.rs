@@ -7,7 +7,7 @@ use std::{
 };
 
 use fastrand::Rng;
-use turnstile_ecs::{Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::support::{A, C, WORD, report};
 

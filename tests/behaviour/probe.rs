@@ -1,6 +1,11 @@
 //! A specs-style system whose data is chosen at run time, and whose body is a closure.
 
-use turnstile_ecs::{AccessorCow, RunningTime, prelude::*, shred::DynamicSystemData};
+use turnstile_ecs::{
+    RunningTime,
+    prelude::*,
+    shred::DynamicSystemData,
+    specs::{Accessor, AccessorCow},
+};
 
 /// One of a world's numbered resources.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use std::{
 };
 
 use fastrand::Rng;
-use turnstile_ecs::{CommandError, Systems, prelude::*};
+use turnstile_ecs::{CommandError, prelude::*, schedule::Systems};
 
 use crate::{
     probe::{probe, stir},

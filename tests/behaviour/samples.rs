@@ -48,7 +48,7 @@ pub trait Sample: Component<Storage: Default> + Send + Sync {
 macro_rules! samples {
     ($($name:ident $(+ $padding:ty)?: $storage:ty $({ $extra:item })?,)*) => {$(
         #[derive(Default)]
-        pub struct $name(Token, $(#[expect(dead_code)] $padding)?);
+        pub struct $name(Token, $(#[allow(dead_code)] $padding)?);
 
         impl Component for $name {
             type Storage = $storage;

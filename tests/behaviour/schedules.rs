@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use turnstile_ecs::{BuildError, RunError, ScheduleBuilder, Systems, prelude::*};
+use turnstile_ecs::{
+    RunError,
+    prelude::*,
+    schedule::{BuildError, Systems},
+};
 
 use crate::support::{A, B, assert_mentions};
 

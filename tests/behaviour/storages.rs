@@ -1,8 +1,8 @@
 //! What particular storages promise, and access to several entities at once.
 
-use turnstile_ecs::{ChangeReader, GetManyError, prelude::*};
+use turnstile_ecs::{ChangeReader, prelude::*, storage::GetManyError};
 
-use crate::support::{A, B, C, Hp, report};
+use crate::support::{A, B, Hp};
 
 #[test]
 fn sorting_a_dense_storage_orders_its_slice_and_keeps_each_owner() {

@@ -3,7 +3,7 @@
 #[path = "../common/messages.rs"]
 mod messages;
 
-use turnstile_ecs::{StorageReport, prelude::*};
+use turnstile_ecs::{prelude::*, world::StorageReport};
 
 pub use self::messages::*;
 #[cfg(feature = "parallel")]

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use turnstile_ecs::{BuildError, SameFrameReader, Systems, prelude::*};
+use turnstile_ecs::{
+    SameFrameReader,
+    prelude::*,
+    schedule::{BuildError, Systems},
+};
 
 use crate::{builder, support::*};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use turnstile_ecs::{ChangeReader, JournalReader, Systems, prelude::*};
+use turnstile_ecs::{ChangeReader, JournalReader, prelude::*, schedule::Systems};
 
 use crate::{builder, meters::*, run, schedule, support::*, take};
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use turnstile_ecs::{Events, SameFrameReader, prelude::*};
+use turnstile_ecs::{SameFrameReader, event::Events, prelude::*};
 
 use crate::{STEP, builder, meters::warnings_about, run, schedule, support::*, take};
 

@@ -1,6 +1,6 @@
 //! Any split of the same fixed steps into frames gives the same game.
 
-use turnstile_ecs::{SameFrameReader, ScheduleBuilder, prelude::*};
+use turnstile_ecs::{SameFrameReader, prelude::*};
 
 use crate::{STEP, builder, schedule, support::*, take};
 

@@ -1,6 +1,6 @@
 //! Indices are compact, and the same on any number of threads.
 
-use turnstile_ecs::{Systems, prelude::*};
+use turnstile_ecs::{prelude::*, schedule::Systems};
 
 use crate::{schedule, support::*};
 

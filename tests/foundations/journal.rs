@@ -5,7 +5,7 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind},
 };
 
-use turnstile_ecs::{AccessMut, JournalReader, Touched, prelude::*};
+use turnstile_ecs::{JournalReader, prelude::*, specs::AccessMut, storage::Touched};
 
 use crate::{samples::*, support::*};
 

@@ -26,7 +26,7 @@ mod worlds;
 
 use std::time::Duration;
 
-use turnstile_ecs::{ScheduleBuilder, prelude::*};
+use turnstile_ecs::prelude::*;
 
 const STEP: Duration = Duration::from_millis(10);
 

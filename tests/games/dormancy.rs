@@ -1,9 +1,6 @@
 //! A dormant entity is whole, and seen by no join.
 
-use turnstile_ecs::{
-    ChildOf, Children, GenericWriteStorage, Group, MaskedStorage, OnInsert, OnRemove,
-    SharedStorage, prelude::*,
-};
+use turnstile_ecs::{MaskedStorage, SharedStorage, prelude::*, specs::GenericWriteStorage};
 
 use crate::{
     hooks::{Call::*, hook},

@@ -1,6 +1,6 @@
 //! The order of children, and trees of great depth.
 
-use turnstile_ecs::{ChildOf, Children, Link, Propagate, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{relations::sources, support::*, tools::*};
 

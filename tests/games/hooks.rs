@@ -1,6 +1,6 @@
 //! A hook sees each value come and go, whichever way it does.
 
-use turnstile_ecs::{Children, GenericWriteStorage, MaskedStorage, StorageEntry, prelude::*};
+use turnstile_ecs::{MaskedStorage, prelude::*, specs::GenericWriteStorage, storage::StorageEntry};
 
 use self::Call::*;
 use crate::{log::Log, support::*, tools::*};
@@ -15,7 +15,7 @@ pub enum Call {
 pub fn hook<T: Component>(world: &mut World, number: fn(&T) -> u32) -> Log<Call> {
     let log = Log::default();
     let [first, second, third] = [(); 3].map(|()| log.clone());
-    world.register_with_storage::<_, T>(turnstile_ecs::TryDefault::unwrap_default);
+    world.register_with_storage::<_, T>(turnstile_ecs::specs::TryDefault::unwrap_default);
     world.declare::<T>(|it| {
         it.on_insert(move |e, new| first.push(Insert(e, number(new))))
             .on_replace(move |e, old, new| second.push(Replace(e, number(old), number(new))))

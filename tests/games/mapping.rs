@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
-use turnstile_ecs::{MapEntities, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::tools::blanks;
 

@@ -1,8 +1,6 @@
 //! When observers run, in which order, and what becomes of those that go wrong.
 
-use turnstile_ecs::{
-    BuildError, ChildOf, Link, Old, On, OnInsert, OnRemove, OnReplace, RunError, prelude::*,
-};
+use turnstile_ecs::{RunError, prelude::*, schedule::BuildError};
 
 use crate::{log::Log, support::*, tools::*};
 

@@ -1,6 +1,6 @@
 //! Clones of entities and of trees.
 
-use turnstile_ecs::{ChildOf, Children, CloneError, Link, MapEntities, OnInsert, prelude::*};
+use turnstile_ecs::{CloneError, prelude::*};
 
 use crate::{relations::*, support::*, tools::*};
 

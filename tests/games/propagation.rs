@@ -6,7 +6,7 @@ use std::sync::{
 };
 
 use fastrand::Rng;
-use turnstile_ecs::{ChildOf, Children, JournalReader, Link, MaskedStorage, Propagate, prelude::*};
+use turnstile_ecs::{JournalReader, MaskedStorage, prelude::*};
 
 use crate::{relations::sources, support::*, tools::*};
 

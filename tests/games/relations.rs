@@ -1,8 +1,6 @@
 //! Links, their data, their join terms, and what deletions do to them.
 
-use turnstile_ecs::{
-    ChildOf, Link, OnDelete, ReadLinks, Relation, RelationError, WriteLinks, prelude::*,
-};
+use turnstile_ecs::{OnDelete, prelude::*, relation::RelationError};
 
 use crate::{support::*, tools::*};
 

@@ -1,6 +1,6 @@
 //! Components that bring others along.
 
-use turnstile_ecs::{Children, OnInsert, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{support::*, tools::*};
 

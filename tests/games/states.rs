@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use turnstile_ecs::{Children, DeleteOnExit, OnRemove, RunError, State, in_state, prelude::*};
+use turnstile_ecs::{RunError, prelude::*};
 
 use self::Screen::*;
 use crate::{support::*, tools::*};

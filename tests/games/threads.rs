@@ -1,6 +1,6 @@
 //! Work that is large enough to be shared out gives the same on any number of threads.
 
-use turnstile_ecs::{ChildOf, Link, OnInsert, Propagate, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{hooks::hook, propagation::*, support::*, tools::*};
 

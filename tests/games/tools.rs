@@ -1,6 +1,6 @@
 //! Short ways to build a schedule, to read a world, and to delete.
 
-use turnstile_ecs::{CommandError, ScheduleBuilder, prelude::*};
+use turnstile_ecs::{CommandError, prelude::*};
 
 use crate::log::Log;
 

@@ -1,6 +1,6 @@
 //! A small dungeon, written as a user would write it.
 
-use turnstile_ecs::{IndexKey, PointsAt, SharedStorage, UniqueError, prelude::*};
+use turnstile_ecs::{IndexKey, PointsAt, SharedStorage, prelude::*, storage::UniqueError};
 
 use crate::support::assert_mentions;
 

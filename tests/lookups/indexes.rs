@@ -6,9 +6,10 @@ use std::ops::{
 };
 
 use turnstile_ecs::{
-    IndexKey, MaskedStorage, SharedStorage, UniqueError,
+    IndexKey, MaskedStorage, SharedStorage,
     hibitset::{BitSetNot, BitSetOr},
     prelude::*,
+    storage::UniqueError,
 };
 
 use crate::{support::*, writes::*};

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, hash::Hash, sync::Arc};
 
-use turnstile_ecs::{ChangeReader, Shared, SharedStorage, prelude::*};
+use turnstile_ecs::{ChangeReader, SharedStorage, prelude::*, storage::Shared};
 
 use crate::{support::*, writes::*};
 

@@ -1,6 +1,10 @@
 //! Random writes through every path, and what the lookups must agree with afterwards.
 
-use turnstile_ecs::{AccessMut, DistinctStorage, Matches, SharedGetMutStorage, prelude::*};
+use turnstile_ecs::{
+    prelude::*,
+    specs::{AccessMut, DistinctStorage, SharedGetMutStorage},
+    storage::Matches,
+};
 
 use crate::support::A;
 
@@ -72,7 +76,7 @@ pub fn write<T: Sample>(world: &mut World, rng: &mut fastrand::Rng, chosen: &[En
 pub fn write_any_way<T>(world: &mut World, rng: &mut fastrand::Rng, chosen: &[Entity], value: T)
 where
     T: Sample<Storage: DistinctStorage + SharedGetMutStorage<T>>,
-    for<'a> turnstile_ecs::AccessMutReturn<'a, T>: Send,
+    for<'a> turnstile_ecs::specs::AccessMutReturn<'a, T>: Send,
 {
     if rng.u8(..5) > 0 {
         return write(world, rng, chosen, value);

@@ -2,7 +2,11 @@
 
 use std::thread::{ThreadId, current};
 
-use turnstile_ecs::{Cause, RunningTime, SameFrameReader, ScheduleBuilder, Systems, prelude::*};
+use turnstile_ecs::{
+    RunningTime, SameFrameReader,
+    prelude::*,
+    schedule::{Cause, Systems},
+};
 
 use crate::{Log, builders, note, support::*, take_log};
 

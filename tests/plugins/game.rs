@@ -1,12 +1,12 @@
 //! A game made of three crates' plugins, two of which know nothing of each other.
 
-use turnstile_ecs::{ScheduleBuilder, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use self::{audio::Audio, physics::Physics};
 use crate::{builders, refusal, support::*};
 
 mod clock {
-    use turnstile_ecs::{ScheduleBuilder, prelude::*};
+    use turnstile_ecs::prelude::*;
 
     #[derive(Clone)]
     pub struct Tick(pub u32);
@@ -17,7 +17,7 @@ mod clock {
 }
 
 mod physics {
-    use turnstile_ecs::{Plugin, ScheduleBuilder, prelude::*};
+    use turnstile_ecs::prelude::*;
 
     use super::clock::{Tick, clock};
     use crate::support::A;
@@ -40,7 +40,7 @@ mod physics {
 }
 
 mod audio {
-    use turnstile_ecs::{Plugin, ScheduleBuilder, prelude::*};
+    use turnstile_ecs::prelude::*;
 
     use super::clock::clock;
     use crate::support::A;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use turnstile_ecs::{BuildError, Plugin, ScheduleBuilder, plugin_named, prelude::*};
+use turnstile_ecs::{plugin_named, prelude::*, schedule::BuildError};
 
 use crate::{first_frame, note, refusal, support::*};
 

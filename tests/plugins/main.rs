@@ -27,7 +27,7 @@ mod stages;
 #[path = "../behaviour/support.rs"]
 mod support;
 
-use turnstile_ecs::{ScheduleBuilder, Systems, prelude::*};
+use turnstile_ecs::{prelude::*, schedule::Systems};
 
 /// What has run, in order.
 type Log = Vec<&'static str>;

@@ -2,7 +2,7 @@
 
 use std::{cell::RefCell, rc::Rc};
 
-use turnstile_ecs::{NonSend, NonSendMut, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{builders, refusal, support::*};
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use turnstile_ecs::{BuildError, Plugin, ScheduleBuilder, if_present, plugin_named, prelude::*};
+use turnstile_ecs::{if_present, plugin_named, prelude::*, schedule::BuildError};
 
 use crate::{Log, builders, first_frame, meters::ALLOCATED, note, refusal, support::*};
 

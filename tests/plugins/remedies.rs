@@ -1,6 +1,6 @@
 //! What an error proposes compiles, and mends it.
 
-use turnstile_ecs::{Plugin, ScheduleBuilder, plugin_named, prelude::*};
+use turnstile_ecs::{plugin_named, prelude::*};
 
 use crate::{
     Log, first_frame,
@@ -44,7 +44,7 @@ fn namesakes_are_told_apart() {
     macro_rules! crates {
         ($($name:ident)*) => {$(
             mod $name {
-                use turnstile_ecs::{Plugin, ScheduleBuilder, Stage};
+                use turnstile_ecs::{Plugin, ScheduleBuilder, schedule::Stage};
 
                 use crate::note;
 

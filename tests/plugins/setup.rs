@@ -1,6 +1,6 @@
 //! What a schedule does once to each world.
 
-use turnstile_ecs::{Plugin, ScheduleBuilder, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{Log, builders, first_frame, meters::warnings_about, note, support::*, take_log};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use turnstile_ecs::{BuildError, SameFrameReader, ScheduleBuilder, prelude::*};
+use turnstile_ecs::{SameFrameReader, prelude::*, schedule::BuildError};
 
 use crate::{builders, first_frame, note, refusal, support::*, take_log};
 

@@ -2,9 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use turnstile_ecs::{
-    IndexKey, OnInsert, OnRemove, Portable, ReflectError, Snapshot, TypeRole, Value, prelude::*,
-};
+use turnstile_ecs::{IndexKey, ReflectError, Value, prelude::*, reflect::TypeRole};
 
 use crate::{game::*, support::assert_mentions};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use turnstile_ecs::{Snapshot, Value, prelude::*};
+use turnstile_ecs::{Value, prelude::*};
 
 use crate::game::*;
 

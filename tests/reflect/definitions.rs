@@ -1,6 +1,6 @@
 //! Which definitions a world takes, and what a template lets through.
 
-use turnstile_ecs::{Portable, ReflectError, RuntimeComponent, Value, prelude::*};
+use turnstile_ecs::{ReflectError, Value, prelude::*, reflect::RuntimeComponent};
 
 use crate::{
     game::*,

@@ -1,6 +1,6 @@
 //! The types that the topics share.
 
-use turnstile_ecs::{Portable, Value, prelude::*};
+use turnstile_ecs::{Value, prelude::*};
 
 pub const HEAT: &str = "fire:Heat";
 pub const WET: &str = "fire:Wet";

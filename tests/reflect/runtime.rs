@@ -1,7 +1,10 @@
 //! A run-time component is treated like any other.
 
 use turnstile_ecs::{
-    ChildOf, RuntimeComponent, Selection, Snapshot, SnapshotError, Value, prelude::*,
+    Value,
+    prelude::*,
+    reflect::RuntimeComponent,
+    snapshot::{Selection, SnapshotError},
 };
 
 use crate::{game::*, support::report};

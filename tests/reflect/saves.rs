@@ -1,6 +1,6 @@
 //! Run-time types are saved like any other.
 
-use turnstile_ecs::{Load, Save, Value, prelude::*};
+use turnstile_ecs::{Value, prelude::*};
 
 fn modded_world() -> World {
     let mut world = World::new();

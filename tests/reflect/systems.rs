@@ -1,8 +1,10 @@
 //! Systems that are made from names.
 
 use turnstile_ecs::{
-    BuildError, CommandError, NamedAccess, ReflectError, Reflection, ReplayError, Snapshot,
-    Systems, check_replay, prelude::*,
+    CommandError, NamedAccess, ReflectError, Reflection, check_replay,
+    prelude::*,
+    schedule::{BuildError, Systems},
+    snapshot::ReplayError,
 };
 
 use crate::{game::*, support::*};

@@ -1,6 +1,6 @@
 //! The checksum follows what a world holds, and nothing else.
 
-use turnstile_ecs::{ChildOf, Link, Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::game::{Fate, Game, Gold, Hp, Likes, Name, Portal, Sprite};
 

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use turnstile_ecs::{History, Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 
 thread_local! {
     static CLONES: Cell<usize> = const { Cell::new(0) };

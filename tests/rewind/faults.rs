@@ -6,7 +6,9 @@ use std::{
 };
 
 use turnstile_ecs::{
-    MaskedStorage, NonSendMut, OnInsert, Selection, Snapshot, SnapshotError, prelude::*,
+    MaskedStorage,
+    prelude::*,
+    snapshot::{Selection, SnapshotError},
 };
 
 use crate::{

@@ -3,11 +3,7 @@
 use std::{fmt::Debug, time::Duration};
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{
-    ChildOf, DeleteOnExit, Group, Link, Old, On, OnDelete, OnInsert, OnRemove, PointsAt, Portable,
-    Propagate, ReadLinks, Relation, SameFrameReader, SharedStorage, State, WriteLinks, in_state,
-    prelude::*,
-};
+use turnstile_ecs::{OnDelete, PointsAt, SameFrameReader, SharedStorage, prelude::*};
 
 #[derive(Component, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[storage(WatchedStorage)]

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use turnstile_ecs::{ChangeReader, JournalReader, Snapshot, prelude::*};
+use turnstile_ecs::{ChangeReader, JournalReader, prelude::*};
 
 use crate::game::{Game, Gold, Hp, Name, Sprite};
 

@@ -1,6 +1,6 @@
 //! The event readers of a schedule that is not rewound miss nothing of the replay.
 
-use turnstile_ecs::{SameFrameReader, Snapshot, prelude::*};
+use turnstile_ecs::{SameFrameReader, prelude::*};
 
 #[derive(Clone)]
 struct Ping(u32);

@@ -1,6 +1,9 @@
 //! Restores that are limited to some entities and types.
 
-use turnstile_ecs::{ChildOf, Link, Relation, Selection, Snapshot, SnapshotError, prelude::*};
+use turnstile_ecs::{
+    prelude::*,
+    snapshot::{Selection, SnapshotError},
+};
 
 use crate::game::{Fate, Game, Gold, Hp, Likes, Sprite};
 

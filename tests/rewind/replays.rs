@@ -2,7 +2,11 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use turnstile_ecs::{Divergence, OnInsert, ReplayError, check_replay, prelude::*};
+use turnstile_ecs::{
+    check_replay,
+    prelude::*,
+    snapshot::{Divergence, ReplayError},
+};
 
 use crate::{
     game::{Fate, Game, Gold, Hp, Tick, uninterrupted},

@@ -1,7 +1,7 @@
 //! ggrs rolls the game back in every frame, and compares the checksums.
 
 use ggrs::{Config, GgrsError, GgrsRequest, PredictRepeatLast, SessionBuilder};
-use turnstile_ecs::{Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::game::{Fate, Game};
 

@@ -5,8 +5,11 @@ use std::{any::type_name, convert::Infallible, marker::PhantomData};
 use log::Level;
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::{
-    Builder, Component, ConvertSaveload, Entity, PagedStorage, World, WorldExt, WriteStorage,
+    Component, ConvertSaveload, Entity, World,
     saveload::*,
+    specs::Builder,
+    storage::{PagedStorage, WriteStorage},
+    world::WorldExt,
 };
 
 use crate::{game::*, logged::logged};

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use turnstile_ecs::{Component, Entity, WorldExt, saveload::*};
+use turnstile_ecs::{Component, Entity, saveload::*, world::WorldExt};
 
 use crate::game::*;
 

@@ -4,7 +4,7 @@ use std::num::NonZeroU8;
 
 use log::Level;
 use serde::{Deserialize, Serialize, Serializer, ser::Error};
-use turnstile_ecs::{Builder, Component, World, WorldExt, saveload::MarkedBuilder};
+use turnstile_ecs::{Component, World, saveload::MarkedBuilder, specs::Builder, world::WorldExt};
 
 use crate::{game::*, logged::logged};
 

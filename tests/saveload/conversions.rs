@@ -7,7 +7,7 @@ use std::{
 };
 
 use serde_json::{Value, json};
-use turnstile_ecs::{ConvertSaveload, Entity, World, WorldExt, saveload::*};
+use turnstile_ecs::{ConvertSaveload, Entity, World, saveload::*, world::WorldExt};
 
 use crate::game::Mark;
 

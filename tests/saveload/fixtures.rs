@@ -1,6 +1,6 @@
 //! Saves that every release must open. Add to them; never regenerate them.
 
-use turnstile_ecs::{Join, WorldExt, saveload::Marker};
+use turnstile_ecs::{join::Join, saveload::Marker, world::WorldExt};
 
 use crate::game::*;
 

@@ -1,7 +1,7 @@
 //! Damaged saves either load into a world that can be saved again, or change nothing.
 
 use fastrand::Rng;
-use turnstile_ecs::{Builder, WorldExt, saveload::MarkedBuilder};
+use turnstile_ecs::{saveload::MarkedBuilder, specs::Builder, world::WorldExt};
 
 use crate::game::*;
 

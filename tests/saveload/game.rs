@@ -5,8 +5,12 @@ use std::{convert::Infallible, fmt};
 use postcard::ser_flavors::{AllocVec, Flavor};
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::{
-    Component, ConvertSaveload, Entity, Join, LendJoin, Read, ReadStorage, World, WorldExt,
-    WriteStorage, saveload::*,
+    Component, ConvertSaveload, Entity, World,
+    join::{Join, LendJoin},
+    saveload::*,
+    storage::{ReadStorage, WriteStorage},
+    system::Read,
+    world::WorldExt,
 };
 
 pub use crate::messages::assert_mentions;

@@ -5,7 +5,7 @@ use std::{
     cell::Cell,
 };
 
-use turnstile_ecs::WorldExt;
+use turnstile_ecs::world::WorldExt;
 
 use crate::game::*;
 

@@ -2,7 +2,12 @@
 
 use std::collections::HashMap;
 
-use turnstile_ecs::{Builder, Entity, LazyUpdate, World, WorldExt, saveload::*};
+use turnstile_ecs::{
+    Entity, World,
+    saveload::*,
+    specs::{Builder, LazyUpdate},
+    world::WorldExt,
+};
 
 use crate::game::*;
 

@@ -1,6 +1,6 @@
 //! What saving and loading allocate.
 
-use turnstile_ecs::{Link, Load, Save, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{
     formats::Format,

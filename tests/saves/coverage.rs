@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Load, OnInsert, Relation, Save, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{
     formats::{FORMATS, Format::Postcard, assert_says},

@@ -1,6 +1,6 @@
 //! Games that are saved and loaded at random go on as if they never were.
 
-use turnstile_ecs::{Snapshot, WorldOps};
+use turnstile_ecs::{Snapshot, world::WorldOps};
 
 use crate::{
     formats::FORMATS,

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt::Debug, fs, path::PathBuf};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use turnstile_ecs::{Foreign, Load, Save, Value, prelude::*};
+use turnstile_ecs::{Value, prelude::*};
 
 use crate::{
     fixtures::{assert_goes_on, path_of},

@@ -7,7 +7,7 @@ mod squad;
 
 use std::{fs, path::PathBuf};
 
-use turnstile_ecs::WorldOps;
+use turnstile_ecs::world::WorldOps;
 
 use crate::{formats::Format, game::Game};
 

@@ -1,6 +1,6 @@
 //! The formats under test, and the game as a process that loads it would set it up.
 
-use turnstile_ecs::{Decoder, Load, LoadError, LoadReport, Save, prelude::*};
+use turnstile_ecs::{Decoder, LoadError, prelude::*, save::LoadReport};
 
 use crate::game::{Frozen, Game, Gold};
 

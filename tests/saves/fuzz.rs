@@ -9,7 +9,7 @@ use std::{
     },
 };
 
-use turnstile_ecs::{Decoder, Load, prelude::*};
+use turnstile_ecs::{Decoder, prelude::*};
 
 use crate::{
     fixtures::{FIXTURES, path_of},

@@ -1,7 +1,7 @@
 //! Small files that ask for much.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Decoder, Load, LoadError, prelude::*};
+use turnstile_ecs::{Decoder, LoadError, prelude::*};
 
 use crate::{
     formats::{Format, assert_says, entity, json},

@@ -1,6 +1,6 @@
 //! Chosen entities, spawned into a world that has others.
 
-use turnstile_ecs::{ChildOf, Children, Link, Load, OnInsert, Save, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::{
     formats::{FORMATS, assert_says},

@@ -1,7 +1,7 @@
 //! Types that have been added, dropped, renamed and changed since a save was made.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Decoder, Load, Portable, Relation, Save, prelude::*};
+use turnstile_ecs::{Decoder, prelude::*};
 
 use crate::formats::{FORMATS, Format, assert_says, entity, json};
 

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt::Debug};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use turnstile_ecs::{Foreign, Save, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::formats::{FORMATS, Format, assert_says};
 

@@ -5,7 +5,7 @@ mod river;
 mod rules;
 mod sonar;
 
-use turnstile_ecs::{ChildOf, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_net::{Client, ClientId, Interest, Notice, Server, SimulatedLink};
 
 use rules::{Catch, Fish, Helm, Landed};

@@ -1,6 +1,6 @@
 //! The server's world.
 
-use turnstile_ecs::{ChildOf, Link, OnInsert, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_net::{ClientId, Inputs, Owner};
 use turnstile_scene::{
     Bounds, Cell, Cells, Driver, Grid, Hits, MemoryStore, Observer, Scene, SpatialIndex, Streamed,

@@ -1,7 +1,7 @@
 //! What the server and the client share.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{ChildOf, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_gpu::Mirrored;
 use turnstile_net::{Inputs, Owner, input, replicated};
 use turnstile_scene::Bounds;

@@ -7,7 +7,7 @@ use bench_kit::{
     kernels::{advance, escape_time, mandelbrot_points},
     work::{Join, Storage},
 };
-use turnstile_ecs::{Group, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use super::{
     columns::{DENSE_EDITS, InDense, PLAIN_EDITS, Plain},

@@ -5,7 +5,7 @@ use bench_kit::{
     net::{Match, Replicates, digest, replicate},
 };
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{AccessMut, prelude::*};
+use turnstile_ecs::{prelude::*, specs::AccessMut};
 use turnstile_net::{Client, ClientId, Interest, Room, Server, ServerConfig, replicated};
 
 #[derive(Component, Default, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use bench_kit::{
     work::Written,
 };
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Load, Save, Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::own_api::only;
 

@@ -5,7 +5,9 @@ use std::{
     fmt,
 };
 
-use turnstile_ecs::{Event, OutputResource, Portable, World, WorldOps, shrev::EventChannel};
+use turnstile_ecs::{
+    OutputResource, Portable, World, event::Event, shrev::EventChannel, world::WorldOps,
+};
 
 use crate::{components::ClientId, wire::message};
 
@@ -146,7 +148,7 @@ pub(crate) struct Letter {
 ///
 /// ```
 /// use serde::{Deserialize, Serialize};
-/// use turnstile_ecs::{Portable, prelude::*};
+/// use turnstile_ecs::prelude::*;
 /// use turnstile_net::*;
 ///
 /// #[derive(Portable)]

@@ -3,7 +3,7 @@
 //! A *row* is what one record describes. The first word of 64 is set aside, for the resources' row,
 //! and the server's entities follow in the order of their indices.
 
-use turnstile_ecs::{BitSet, Entity, hibitset::BitSetLike};
+use turnstile_ecs::{Entity, hibitset::BitSetLike, join::BitSet};
 
 pub(crate) type Row = u32;
 

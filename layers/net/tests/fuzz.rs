@@ -12,7 +12,7 @@ use std::{
 
 use fastrand::Rng;
 use support::*;
-use turnstile_ecs::{ChildOf, Link, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
 const CAP: usize = 24 << 20;

@@ -2,7 +2,7 @@
 
 use std::{fmt, time::Duration};
 
-use turnstile_ecs::{Schedule, Value, World, check_replay};
+use turnstile_ecs::{Value, World, check_replay, schedule::Schedule};
 
 use crate::{
     phase::{Driver, FrameError, Progress},
@@ -57,7 +57,7 @@ impl Scene {
     /// The world and the schedules that simulate it, as snapshots and saves take them.
     ///
     /// ```
-    /// use turnstile_ecs::{OutputResource, Snapshot, prelude::*};
+    /// use turnstile_ecs::{OutputResource, prelude::*};
     /// use turnstile_scene::{Driver, Scene};
     ///
     /// #[derive(Component, Clone)]

@@ -7,7 +7,10 @@ use std::{
 };
 
 use fastrand::Rng;
-use turnstile_ecs::{World, WorldExt, WorldOps};
+use turnstile_ecs::{
+    World,
+    world::{WorldExt, WorldOps},
+};
 use turnstile_scene::{
     Bounds, Camera, DepthRange, Detail, Hits, MeshClass, MeshRange, MeshTable, Overlaps, Ray,
     SpatialIndex,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use turnstile_dispatcher::internal::short_name;
 
 use super::Kind;
-use crate::registry::Members;
+use crate::world::registry::Members;
 
 #[derive(Default)]
 pub(in crate::entity) struct Names {

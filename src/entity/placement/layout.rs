@@ -10,7 +10,7 @@ use turnstile_storages::{
 };
 
 use super::{Kind, Owner, Placement, Word};
-use crate::image::Chunks;
+use crate::snapshot::image::Chunks;
 
 /// With the living entities, it decides every later handle. The default leaves all words loose.
 #[derive(Clone, Default, PartialEq)]

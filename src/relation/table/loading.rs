@@ -1,7 +1,7 @@
 //! What saves ask of a relation's table, and how a load fills it.
 
 use super::{NONE, Relation, Row, Side, Table};
-use crate::{editor::Editor, handle::Entity};
+use crate::{entity::handle::Entity, world::editor::Editor};
 
 impl<R: Relation> Table<R> {
     pub(in crate::relation) fn has_links_from(editor: &mut Editor<'_>, sources: &[Entity]) -> bool {

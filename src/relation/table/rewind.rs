@@ -9,11 +9,12 @@ use turnstile_storages::internal::{HeldPanic, indices, ones};
 
 use super::{Column, List, NONE, Relation, Row, Side, Table};
 use crate::{
-    editor::Editor,
-    entity::EntitiesRes,
-    handle::Entity,
-    image::{Chunks, Image, Imager, WordImage},
-    registry::{Coverage, Facts, Kept, Restore, Rewinding, Role, Subject, Tracking},
+    entity::{EntitiesRes, handle::Entity},
+    snapshot::image::{Chunks, Image, Imager, WordImage},
+    world::{
+        editor::Editor,
+        registry::{Coverage, Facts, Kept, Restore, Rewinding, Role, Subject, Tracking},
+    },
 };
 
 /// The fields are those of [`Table`]. `C` and `L` are images or imagers.

@@ -4,15 +4,15 @@ use rustc_hash::FxHashMap;
 
 use super::name_and_version;
 use crate::{
-    handle::Entity,
+    entity::handle::Entity,
     save::{
         LoadError,
         contents::{Section, describe},
         decoding::{Decoding, Reading},
         names::find,
+        section::Shape,
         validate::check_handles,
     },
-    section::Shape,
 };
 
 #[derive(Default)]

@@ -9,10 +9,15 @@ use serde::{
 
 use super::{DISABLED, DORMANT, ROLES, gather::Gathered, name_and_version};
 use crate::{
-    handle::Entity,
-    portable::{HandleText, Value},
-    save::{contents::describe, decoding::Decoding, envelope::check_format, packed::WithBytes},
-    section::{Budget, Guard, Handle, LogMarks, Shape, Values},
+    entity::handle::Entity,
+    save::{
+        contents::describe,
+        decoding::Decoding,
+        envelope::check_format,
+        packed::WithBytes,
+        portable::{HandleText, Value},
+        section::{Budget, Guard, Handle, LogMarks, Shape, Values},
+    },
 };
 
 pub(in crate::save) struct ReadByEntity<'a, 'd>(pub(in crate::save) &'a mut Decoding<'d>);

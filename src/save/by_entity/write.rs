@@ -6,9 +6,13 @@ use serde::{
 };
 
 use super::{DISABLED, DORMANT, ROLES, key_of};
-use crate::{
+use crate::save::{
+    Save,
+    contents::Section,
+    envelope::FORMAT,
+    error::Place,
+    packed::Bytes,
     portable::HandleText,
-    save::{Save, contents::Section, envelope::FORMAT, error::Place, packed::Bytes},
     section::{Handle, Shape},
 };
 

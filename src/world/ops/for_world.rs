@@ -8,25 +8,36 @@ use turnstile_storages::internal::MAX_INDICES;
 
 use super::WorldOps;
 use crate::{
-    coverage::{self, AsEvent, AsLocal, AsRelation, AsResource},
-    edit::{Bundle, Spawner},
-    editor::Editor,
-    entity::fetch_entities,
-    error::{RelationError, WrongGeneration},
-    events::{Event, Events},
-    handle::Entity,
-    non_send::{self, NonSend, NonSendMut},
-    observe::{self, Edge, States},
-    prefab::{CloneError, Extent},
-    relation::{ReadLinks, Relation, WriteLinks},
+    entity::{
+        error::{RelationError, WrongGeneration},
+        fetch_entities,
+        handle::Entity,
+    },
+    event::{
+        Event, Events,
+        observe::{self, Edge, States},
+    },
+    relation::{
+        ReadLinks, Relation, WriteLinks,
+        prefab::{CloneError, Extent},
+    },
     storage::{Component, Declaration},
-    system::{Outcome, ReadOnlyFn, SystemFn},
-    world::{ReadOnlyGuard, WorldReport, inspect},
+    system::{
+        Outcome, ReadOnlyFn, SystemFn,
+        non_send::{self, NonSend, NonSendMut},
+    },
+    world::{
+        ReadOnlyGuard, WorldReport,
+        declare::{self, AsEvent, AsLocal, AsRelation, AsResource},
+        edit::{Bundle, Spawner},
+        editor::Editor,
+        inspect,
+    },
 };
 #[cfg(feature = "save")]
 use crate::{
-    portable::Value,
     reflect::{self, ReflectError, Reflection},
+    save::portable::Value,
 };
 
 impl WorldOps for World {
@@ -92,21 +103,21 @@ impl WorldOps for World {
         &mut self,
         add: impl FnOnce(Declaration<T, AsResource>) -> Declaration<T, AsResource>,
     ) {
-        coverage::declare_resource(self, add);
+        declare::declare_resource(self, add);
     }
 
     fn declare_event<T: Event>(
         &mut self,
         add: impl FnOnce(Declaration<T, AsEvent>) -> Declaration<T, AsEvent>,
     ) {
-        coverage::declare_event(self, add);
+        declare::declare_event(self, add);
     }
 
     fn declare_local<T: 'static>(
         &mut self,
         add: impl FnOnce(Declaration<T, AsLocal>) -> Declaration<T, AsLocal>,
     ) {
-        coverage::declare_local(self, add);
+        declare::declare_local(self, add);
     }
 
     fn declare_relation<T: Relation>(
@@ -114,8 +125,8 @@ impl WorldOps for World {
         add: impl FnOnce(Declaration<T, AsRelation>) -> Declaration<T, AsRelation>,
     ) {
         // `add` may rely on the name that `ChildOf` has.
-        coverage::declare_built_ins(self);
-        coverage::declare_relation(self, add);
+        declare::declare_built_ins(self);
+        declare::declare_relation(self, add);
     }
 
     fn attached<X: Any + Send + Sync>(
@@ -240,7 +251,7 @@ impl WorldOps for World {
 
     #[cfg(feature = "save")]
     fn checksum(&mut self) -> u64 {
-        coverage::checksum(self)
+        declare::checksum(self)
     }
 
     #[cfg(feature = "save")]

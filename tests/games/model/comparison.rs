@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt::Debug};
 
-use turnstile_ecs::{ChildOf, DeleteOnExit, Relation, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use super::{
     actions::Bond,

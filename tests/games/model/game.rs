@@ -2,10 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use turnstile_ecs::{
-    DeleteOnExit, Group, MapEntities, Old, On, OnInsert, OnRemove, OnReplace, PointsAt, Propagate,
-    prelude::*,
-};
+use turnstile_ecs::{PointsAt, prelude::*};
 
 use super::routes::obey;
 use crate::{

@@ -1,7 +1,7 @@
 //! Each action by each API that has it.
 
 use fastrand::Rng;
-use turnstile_ecs::{ChildOf, DeleteOnExit, Link, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use super::{
     actions::{Action, Bond},

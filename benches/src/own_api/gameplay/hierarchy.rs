@@ -1,7 +1,7 @@
 //! `ChildOf` and `Children`.
 
 use bench_kit::gameplay::hierarchy::{FAN_OUTS, Hierarchy, node_by_node};
-use turnstile_ecs::{ChildOf, Children, Link, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::own_api::columns::{Plain, plain};
 

@@ -4,7 +4,7 @@ use bench_kit::{
     Routine,
     work::{BATCH, Prefab},
 };
-use turnstile_ecs::{ChildOf, Children, prelude::*};
+use turnstile_ecs::prelude::*;
 
 /// The one that each copy overrides.
 #[derive(Component, Clone, Debug, PartialEq)]

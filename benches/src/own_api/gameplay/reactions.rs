@@ -5,7 +5,7 @@ use bench_kit::{
     gameplay::reactions::{self, react},
     work::{BATCH, Reactor},
 };
-use turnstile_ecs::{OnInsert, OnRemove, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use crate::own_api::columns::{Plain, plain};
 

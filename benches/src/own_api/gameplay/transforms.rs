@@ -1,7 +1,7 @@
 //! `Propagate`, with the arithmetic of bevy_transform.
 
 use bench_kit::gameplay::transforms::{Affine3A, Pose, Scene};
-use turnstile_ecs::{AccessMut, ChildOf, Link, Propagate, prelude::*};
+use turnstile_ecs::{prelude::*, specs::AccessMut};
 
 use crate::own_api::frame::{Frame, scheduled};
 

@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use turnstile_ecs::{
-    BitSet, Component, JournalReader, LendJoin, MaskedStorage, ReadStorage, World, WorldExt,
+    Component, JournalReader, MaskedStorage, World,
     hibitset::BitSetLike,
+    join::{BitSet, LendJoin},
+    storage::ReadStorage,
+    world::WorldExt,
 };
 use wgpu::WriteOnly;
 

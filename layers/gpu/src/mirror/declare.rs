@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use turnstile_ecs::{Component, Declaration};
+use turnstile_ecs::{Component, storage::Declaration};
 use turnstile_scene::{Bounds, MeshClass};
 
 use super::{

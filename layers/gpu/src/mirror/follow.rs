@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use turnstile_ecs::{JournalReader, World, WorldExt, WorldOps};
+use turnstile_ecs::{
+    JournalReader, World,
+    world::{WorldExt, WorldOps},
+};
 
 use super::{column::Follow, declare::Mirroring};
 use crate::{

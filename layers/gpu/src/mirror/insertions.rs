@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use turnstile_ecs::{BitSet, Index};
+use turnstile_ecs::{entity::Index, join::BitSet};
 
 #[derive(Default)]
 pub(super) struct Insertions(Mutex<Vec<Weak<Mutex<BitSet>>>>);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use turnstile_ecs::{Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_gpu::{Gpu, Key, Transfers, mirrored};
 use turnstile_scene::{
     Bounds, Cell, CellPin, Cells, Grid, MemoryStore, Observer, Streamed, Streaming, Zone,

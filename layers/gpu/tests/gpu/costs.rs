@@ -1,6 +1,6 @@
 //! The bytes and calls of a flush, at a million rows of 64 bytes.
 
-use turnstile_ecs::{AccessMut, prelude::*};
+use turnstile_ecs::{prelude::*, specs::AccessMut};
 use turnstile_gpu::{Gpu, Mirrored, Transfers};
 
 use crate::support::*;

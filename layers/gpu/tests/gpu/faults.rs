@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering::SeqCst},
 };
 
-use turnstile_ecs::{Foreign, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_gpu::{Geometry, Gpu, GpuError, Key, mirrored_as};
 use turnstile_scene::{Cell, CellPin, Grid, MemoryStore, Streaming, Zone};
 

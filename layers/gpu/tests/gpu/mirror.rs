@@ -1,6 +1,6 @@
 //! The mirror, a feature at a time.
 
-use turnstile_ecs::{Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_gpu::{Gpu, Key, Mirrored, mirrored_as};
 use turnstile_scene::{Driver, Scene};
 

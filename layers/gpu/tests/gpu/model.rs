@@ -1,7 +1,7 @@
 //! After every flush of a random game, what is read back equals the world.
 
 use fastrand::Rng;
-use turnstile_ecs::{Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_gpu::Key;
 
 use crate::support::*;

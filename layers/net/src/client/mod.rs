@@ -13,7 +13,7 @@ use std::{
     mem::take,
 };
 
-use turnstile_ecs::{Portable, SnapshotError, prelude::*};
+use turnstile_ecs::{prelude::*, snapshot::SnapshotError};
 
 use self::{
     clock::{Pace, ServerClock},

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use turnstile_ecs::{Selection, Snapshot, SnapshotError, prelude::*};
+use turnstile_ecs::{
+    prelude::*,
+    snapshot::{Selection, SnapshotError},
+};
 
 use super::{
     mirror::{Confirmed, Mirror, unmatched},

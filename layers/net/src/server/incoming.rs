@@ -94,7 +94,7 @@ impl Incoming<'_> {
     ) -> Result<(), Reason> {
         let map = &mut |handle| self.shadow.entity(handle, &client.view.visible);
         let (entity, epoch): (Entity, _) = (reader.mapped(map)?, reader.tick()?);
-        let is_alive = turnstile_ecs::WorldExt::is_alive(self.world, entity);
+        let is_alive = turnstile_ecs::world::WorldExt::is_alive(self.world, entity);
         let grant =
             client.grants.of(entity).filter(|it| is_alive && it.types.contains_key(&number));
         let cause = match grant {

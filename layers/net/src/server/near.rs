@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use turnstile_ecs::{ChildOf, ReadLinks, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_scene::{Bounds, Hits, SpatialIndex};
 
 use super::shadow::Shadow;

@@ -2,7 +2,7 @@
 
 use std::any::{Any, type_name};
 
-use turnstile_ecs::{AsSerde, Entity, Portable, World};
+use turnstile_ecs::{Entity, Portable, World, save::AsSerde};
 
 use crate::{
     reason::Reason,

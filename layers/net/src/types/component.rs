@@ -2,7 +2,7 @@
 
 use std::{any::Any, marker::PhantomData, sync::Mutex};
 
-use turnstile_ecs::{JournalReader, Portable, prelude::*};
+use turnstile_ecs::{JournalReader, prelude::*};
 
 use super::column::{Collector, Column, Finding, put_mapped, translate};
 use crate::{

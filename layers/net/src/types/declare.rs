@@ -3,7 +3,10 @@
 use std::any::{TypeId, type_name};
 
 use turnstile_ecs::{
-    AsEvent, AsRelation, AsResource, Component, Declaration, Event, Portable, Relation, Resource,
+    Component, Portable, Relation,
+    event::Event,
+    storage::Declaration,
+    world::{AsEvent, AsRelation, AsResource, Resource},
 };
 
 use super::{
@@ -80,7 +83,7 @@ impl<R: Relation + Portable> Replicable for Declaration<R, AsRelation> {
 ///
 /// ```
 /// # use serde::{Deserialize, Serialize};
-/// # use turnstile_ecs::{ChildOf, prelude::*};
+/// # use turnstile_ecs::prelude::*;
 /// use turnstile_net::replicated;
 ///
 /// #[derive(Component, Clone, Serialize, Deserialize)]

@@ -2,7 +2,11 @@
 
 use std::any::Any;
 
-use turnstile_ecs::{Event, Events, Portable, World, WorldOps};
+use turnstile_ecs::{
+    Portable, World,
+    event::{Event, Events},
+    world::WorldOps,
+};
 
 use crate::{
     components::ClientId,

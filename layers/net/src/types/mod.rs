@@ -11,7 +11,7 @@ mod resource;
 
 use std::any::TypeId;
 
-use turnstile_ecs::{World, WorldOps};
+use turnstile_ecs::{World, world::WorldOps};
 
 pub use self::declare::{
     callable, input, interpolated, owner_only, reliable, replicated, replicated_as, unreliable,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use turnstile_ecs::{JournalReader, Portable, Relation, prelude::*};
+use turnstile_ecs::{JournalReader, prelude::*};
 
 use super::column::{Collector, Column, Finding, put_mapped};
 use crate::{
@@ -113,7 +113,8 @@ impl<R: Relation + Portable> Column for Relations<R> {
         self.staged.retain(|&source, list| {
             let results =
                 list.iter().map(|(target, data)| links.link(source, data.clone(), *target));
-            let is_cycle = |it: &_| matches!(it, Err(turnstile_ecs::RelationError::Cycle { .. }));
+            let is_cycle =
+                |it: &_| matches!(it, Err(turnstile_ecs::relation::RelationError::Cycle { .. }));
             results.filter(is_cycle).count() > 0
         });
     }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use turnstile_ecs::{Entity, Portable, Resource, World};
+use turnstile_ecs::{Entity, Portable, World, world::Resource};
 
 use super::column::{Collector, Column, Finding, put_mapped, translate};
 use crate::{

@@ -12,7 +12,7 @@ use serde::{
         SeqAccess, VariantAccess, Visitor, value::Error,
     },
 };
-use turnstile_ecs::{AsSerde, Portable, Value};
+use turnstile_ecs::{Portable, Value, save::AsSerde};
 
 use super::Reader;
 

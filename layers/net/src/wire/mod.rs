@@ -7,7 +7,7 @@ pub(crate) mod record;
 use std::{any::type_name, cell::Cell};
 
 use serde::Deserialize;
-use turnstile_ecs::{AsSerde, Entity, Portable};
+use turnstile_ecs::{Entity, Portable, save::AsSerde};
 
 pub(crate) use self::fingerprint::fingerprint;
 use self::guard::Guarded;

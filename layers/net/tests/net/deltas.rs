@@ -1,7 +1,7 @@
 //! What reaches a client, and what does not.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{ChildOf, Link, Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
 use crate::support::*;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
-use turnstile_ecs::{ChildOf, Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
 use crate::support::*;

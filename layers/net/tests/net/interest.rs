@@ -1,6 +1,6 @@
 //! Who sees what.
 
-use turnstile_ecs::{ChildOf, Children, Link, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 use turnstile_scene::Bounds;
 

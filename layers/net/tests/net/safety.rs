@@ -1,7 +1,7 @@
 //! Clients that misbehave, and what is reported of those that do not.
 
 use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
-use turnstile_ecs::{Portable, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
 use crate::support::*;

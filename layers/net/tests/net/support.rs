@@ -1,7 +1,7 @@
 //! One game's types, and a server with its clients over simulated links.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{ChildOf, Portable, Relation, prelude::*, shrev::EventChannel};
+use turnstile_ecs::{prelude::*, shrev::EventChannel};
 use turnstile_net::*;
 
 #[derive(Component, Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,9 @@
 use std::{fmt, ops::Deref};
 
 use bytemuck::{Pod, Zeroable};
-use turnstile_ecs::{Index, Join, MaskedStorage, Storage, rayon::prelude::*};
+use turnstile_ecs::{
+    MaskedStorage, entity::Index, join::Join, rayon::prelude::*, storage::Storage,
+};
 
 use super::{Camera, HarvestError, MeshClass, MeshTable, table::Level};
 use crate::spatial::{Hits, SpatialIndex};

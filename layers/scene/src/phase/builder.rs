@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use turnstile_ecs::{
-    IntoReadOnlySystems, ReadOnlyScheduleBuilder, ScheduleBuilder, rayon::ThreadPool,
+    ScheduleBuilder,
+    rayon::ThreadPool,
+    schedule::{IntoReadOnlySystems, ReadOnlyScheduleBuilder},
 };
 
 use super::{Driver, DriverError, Phase};
@@ -25,7 +27,7 @@ impl DriverBuilder {
     }
 
     /// Adds to the schedule in which physics writes back. With
-    /// [`Commands::modify`](turnstile_ecs::Commands::modify), its systems write one component side by side.
+    /// [`Commands::modify`](turnstile_ecs::system::Commands::modify), its systems write one component side by side.
     ///
     /// ```
     /// # use turnstile_ecs::prelude::*;

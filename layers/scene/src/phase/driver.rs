@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use turnstile_ecs::{ReadOnlySchedule, Schedule, World};
+use turnstile_ecs::{ReadOnlySchedule, World, schedule::Schedule};
 
 use super::{DriverBuilder, Frame, SimulateA};
 use crate::subsystem::Subsystems;

@@ -2,7 +2,7 @@
 
 use std::{error::Error, fmt};
 
-use turnstile_ecs::{BuildError, ReplayError, RunError};
+use turnstile_ecs::{RunError, schedule::BuildError, snapshot::ReplayError};
 
 use super::Phase;
 

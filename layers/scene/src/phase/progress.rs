@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use turnstile_ecs::{ReadOnlySchedule, RunError, Schedule, World, WorldExt};
+use turnstile_ecs::{ReadOnlySchedule, RunError, World, schedule::Schedule, world::WorldExt};
 
 use super::{FrameError, Phase, Witness, WorldView};
 use crate::subsystem::{HookResult, Subsystem, Subsystems};

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use turnstile_ecs::{ReadOnlyFn, World, WorldOps};
+use turnstile_ecs::{World, system::ReadOnlyFn, world::WorldOps};
 
 /// The world during harvest. It hides the `World`, since even `&World` can write a storage.
 pub struct WorldView<'w>(pub(super) &'w mut World);
 
 impl WorldView<'_> {
-    /// Calls a function of [read-only parameters](turnstile_ecs::ReadOnlyParam) once. It may borrow from
+    /// Calls a function of [read-only parameters](turnstile_ecs::system::ReadOnlyParam) once. It may borrow from
     /// the caller, and return what it has found.
     ///
     /// # Panics

@@ -3,7 +3,7 @@
 use std::array;
 
 use bytemuck::{cast, cast_slice};
-use turnstile_ecs::Index;
+use turnstile_ecs::entity::Index;
 
 use super::{
     Bounds, Extent, WORD,

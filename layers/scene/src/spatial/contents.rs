@@ -4,8 +4,11 @@ use std::{mem, ops::Deref};
 
 use bytemuck::Zeroable;
 use turnstile_ecs::{
-    Index, Join, MaskedStorage, Storage, Touched,
+    MaskedStorage,
+    entity::Index,
     hibitset::{BitSetAll, BitSetAnd, BitSetLike},
+    join::Join,
+    storage::{Storage, Touched},
 };
 
 use super::{

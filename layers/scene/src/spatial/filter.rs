@@ -1,6 +1,6 @@
 //! Which entities a query may find.
 
-use turnstile_ecs::{Index, hibitset::BitSetLike};
+use turnstile_ecs::{entity::Index, hibitset::BitSetLike};
 
 #[derive(Clone, Copy)]
 pub(super) struct Filter<'a> {

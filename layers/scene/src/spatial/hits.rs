@@ -3,7 +3,8 @@
 use std::fmt;
 
 use turnstile_ecs::{
-    EntitiesRes, Entity, Index,
+    Entity,
+    entity::{EntitiesRes, Index},
     hibitset::{BitSetAll, BitSetAnd, BitSetLike},
 };
 

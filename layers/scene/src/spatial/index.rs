@@ -8,7 +8,10 @@ use std::{
 
 use mint::{Point2, Point3};
 use turnstile_ecs::{
-    EntitiesRes, Index, JournalReader, MaskedStorage, Storage, hibitset::BitSetLike,
+    JournalReader, MaskedStorage,
+    entity::{EntitiesRes, Index},
+    hibitset::BitSetLike,
+    storage::Storage,
 };
 
 use super::{

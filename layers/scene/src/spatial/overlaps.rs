@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use turnstile_ecs::{EntitiesRes, Entity, Index};
+use turnstile_ecs::{
+    Entity,
+    entity::{EntitiesRes, Index},
+};
 
 use super::{
     contents::Contents,

@@ -1,6 +1,9 @@
 //! Keeping the nearest of the boxes that a search offers.
 
-use turnstile_ecs::{EntitiesRes, Entity, Index};
+use turnstile_ecs::{
+    Entity,
+    entity::{EntitiesRes, Index},
+};
 
 use super::{filter::Filter, tree::Collector};
 

@@ -1,7 +1,7 @@
 //! Putting trees to sleep, and waking only what streaming has put to sleep.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{ChildOf, prelude::*};
+use turnstile_ecs::prelude::*;
 
 /// Marks an entity that is dormant because of its cell, and not because the user made it so.
 #[derive(Component, Clone, Default, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::{error::Error, fmt, io};
 
-use turnstile_ecs::{Entity, SaveError};
+use turnstile_ecs::{Entity, save::SaveError};
 
 use super::{Cell, Observer};
 

@@ -7,7 +7,7 @@
 use std::error::Error;
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Decoder, Save, SaveError};
+use turnstile_ecs::{Decoder, Save, save::SaveError};
 
 use super::{Cell, Grid, PersistentId};
 

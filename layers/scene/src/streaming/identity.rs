@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{Index, JournalReader, prelude::*};
+use turnstile_ecs::{JournalReader, entity::Index, prelude::*};
 
 use super::dormancy::get_even_if_dormant;
 

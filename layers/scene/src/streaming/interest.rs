@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{HashMapStorage, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use super::{Cell, Cells, Grid, StreamError, Zone};
 use crate::spatial::Bounds;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{ChildOf, Index, JournalReader, prelude::*};
+use turnstile_ecs::{JournalReader, entity::Index, prelude::*};
 
 use super::{
     Cell, Cells, Grid, Zone,

@@ -4,7 +4,7 @@ mod rounds;
 
 use std::{collections::BTreeMap, fmt};
 
-use turnstile_ecs::{ChildOf, Events, Snapshot, prelude::*};
+use turnstile_ecs::{event::Events, prelude::*};
 
 use super::{
     Cell, CellPin, CellStore, Cells, Grid, Observer, PersistentId, StreamError, Streamed,

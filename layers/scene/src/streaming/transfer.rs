@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use turnstile_ecs::{Load, Save, prelude::*};
+use turnstile_ecs::prelude::*;
 
 use super::{
     Cell, Cells, Grid, PersistentId, StreamError,

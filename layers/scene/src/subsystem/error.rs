@@ -2,7 +2,7 @@
 
 use std::{error::Error, fmt};
 
-use turnstile_ecs::ValueError;
+use turnstile_ecs::save::ValueError;
 
 use super::Signature;
 

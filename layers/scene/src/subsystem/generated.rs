@@ -3,7 +3,7 @@
 use std::{any::Any, error::Error};
 
 pub use turnstile_ecs as ecs;
-use turnstile_ecs::{Portable, Value, ValueError, World};
+use turnstile_ecs::{Portable, Value, World, save::ValueError};
 
 /// A method, with its types erased.
 pub struct Method {

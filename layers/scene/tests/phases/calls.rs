@@ -1,7 +1,7 @@
 //! Methods that are called by name.
 
 use serde::Deserialize;
-use turnstile_ecs::{Portable, Value, prelude::*};
+use turnstile_ecs::{Value, prelude::*};
 use turnstile_scene::*;
 
 use crate::support::*;

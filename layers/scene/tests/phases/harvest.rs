@@ -1,6 +1,6 @@
 //! What harvest can read, and what it is refused at run time.
 
-use turnstile_ecs::{ChildOf, Link, NonSend, OutputResource, ReadLinks, prelude::*, read_only};
+use turnstile_ecs::{OutputResource, prelude::*, read_only};
 use turnstile_scene::*;
 
 use crate::support::*;

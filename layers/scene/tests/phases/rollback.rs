@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{OutputResource, ReplayError, Snapshot, prelude::*};
+use turnstile_ecs::{OutputResource, prelude::*, snapshot::ReplayError};
 use turnstile_scene::*;
 
 use crate::support::*;

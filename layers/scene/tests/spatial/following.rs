@@ -1,6 +1,6 @@
 //! The index follows whatever happens to the world.
 
-use turnstile_ecs::{MaskedStorage, Snapshot, prelude::*};
+use turnstile_ecs::{MaskedStorage, prelude::*};
 use turnstile_scene::{Bounds, Hits, SpatialIndex};
 
 use crate::model::{Dice, INF, check, world_of};

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use turnstile_ecs::{Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_scene::{Bounds, Hits, SpatialIndex};
 
 use crate::model::{Dice, check, world_of};

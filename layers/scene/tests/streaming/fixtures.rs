@@ -9,7 +9,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-use turnstile_ecs::{ChildOf, Load, Portable, Relation, Save, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_scene::*;
 
 #[derive(Component, Clone, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::atomic::Ordering::SeqCst};
 
 use fastrand::Rng;
-use turnstile_ecs::{ChildOf, Link, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_scene::*;
 
 use crate::support::*;

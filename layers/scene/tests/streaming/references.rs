@@ -6,9 +6,7 @@ use std::sync::{
 };
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{
-    ChildOf, Children, Link, OnDelete, OnInsert, OnRemove, Portable, Relation, prelude::*,
-};
+use turnstile_ecs::{OnDelete, prelude::*};
 use turnstile_scene::*;
 
 use crate::support::*;

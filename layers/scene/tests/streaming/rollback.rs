@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use turnstile_ecs::{History, Load, Save, Snapshot, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_scene::*;
 
 use crate::support::*;

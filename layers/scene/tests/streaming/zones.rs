@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use fastrand::Rng;
-use turnstile_ecs::{Children, OnInsert, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_scene::{Zone::*, *};
 
 use crate::support::*;

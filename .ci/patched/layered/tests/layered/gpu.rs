@@ -1,6 +1,6 @@
 use physics::{Movement, Position, Velocity};
 use specs::{Component, prelude::*};
-use turnstile_ecs::WorldOps;
+use turnstile_ecs::world::WorldOps;
 use turnstile_gpu::{Gpu, Key, Mirrored, mirrored, mirrored_as};
 
 use crate::frame;

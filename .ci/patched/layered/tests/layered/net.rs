@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 use specs::{Component, prelude::*, shrev::EventChannel};
-use turnstile_ecs::WorldOps;
+use turnstile_ecs::world::WorldOps;
 use turnstile_net::{
     Client, ClientId, Inputs, Outbox, Owner, Received, Server, SimulatedLink, To, input, reliable,
     replicated,

@@ -1,7 +1,7 @@
 use physics::{Movement, Position, Velocity};
 use serde::{Deserialize, Serialize};
 use specs::{Component, prelude::*};
-use turnstile_ecs::WorldOps;
+use turnstile_ecs::world::WorldOps;
 use turnstile_scene::{
     Bounds, Grid, Hits, MemoryStore, Observer, SpatialIndex, Streamed, Streaming,
 };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use turnstile_ecs::{ChildOf, State, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_gpu::{Gpu, Key};
 use turnstile_scene::{Bounds, Hits, PersistentId, Scene, SpatialIndex};
 

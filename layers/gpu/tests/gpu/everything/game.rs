@@ -3,10 +3,7 @@
 //! No rule depends on the order of handles, which differs between runs that unload cells at other frames.
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{
-    ChildOf, Children, DeleteOnExit, Group, IndexKey, Link, Old, On, OnInsert, OnRemove, Portable,
-    Propagate, ReadLinks, State, in_state, prelude::*,
-};
+use turnstile_ecs::{IndexKey, prelude::*};
 use turnstile_gpu::{Mirrored, mirrored};
 use turnstile_net::{
     ClientId, Inputs, Interpolate, Outbox, Owner, SeenByAll, SpawnKey, To, input, interpolated,

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use turnstile_ecs::{History, Load, Save, prelude::*};
+use turnstile_ecs::prelude::*;
 use turnstile_net::Inputs;
 use turnstile_scene::{Cell, CellPin, CellStore, Grid, Scene, Streaming, Zone};
 

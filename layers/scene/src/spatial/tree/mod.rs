@@ -18,7 +18,7 @@ mod pairs;
 mod refit;
 mod search;
 
-use turnstile_ecs::BitSet;
+use turnstile_ecs::join::BitSet;
 
 use self::{node::Node, refit::Pending};
 pub(super) use self::{pairs::PairLists, search::Collector};

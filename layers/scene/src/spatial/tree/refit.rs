@@ -3,7 +3,7 @@
 
 use std::mem;
 
-use turnstile_ecs::{BitSet, hibitset::BitSetLike};
+use turnstile_ecs::{hibitset::BitSetLike, join::BitSet};
 
 use super::{Tree, node_and_lane};
 use crate::spatial::{

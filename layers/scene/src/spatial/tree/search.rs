@@ -1,6 +1,6 @@
 //! The two ways down a tree: a height at a time, and nearest first.
 
-use turnstile_ecs::Index;
+use turnstile_ecs::entity::Index;
 
 use super::{HEIGHTS, Tree, node::least_lane};
 use crate::spatial::{

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use turnstile_ecs::{ChildOf, Decoder, prelude::*};
+use turnstile_ecs::{Decoder, prelude::*};
 
 use super::Streaming;
 use crate::streaming::{

@@ -1,0 +1,173 @@
+//! The errors of entities and storages.
+
+use std::{convert::Infallible, error::Error as StdError, fmt};
+
+use turnstile_dispatcher::internal::short_name;
+
+use crate::entity::handle::{Entity, Generation};
+
+/// The error of an operation on a storage.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// An error of the user's own.
+    Custom(BoxedErr),
+    /// The entity is not alive.
+    WrongGeneration(WrongGeneration),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Custom(error) => error.fmt(f),
+            Self::WrongGeneration(error) => error.fmt(f),
+        }
+    }
+}
+
+impl StdError for Error {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        match self {
+            Self::Custom(error) => Some(error.as_ref()),
+            Self::WrongGeneration(error) => Some(error),
+        }
+    }
+}
+
+impl From<Infallible> for Error {
+    fn from(never: Infallible) -> Self {
+        match never {}
+    }
+}
+
+impl From<WrongGeneration> for Error {
+    fn from(error: WrongGeneration) -> Self {
+        Self::WrongGeneration(error)
+    }
+}
+
+/// A handle was used whose entity is not alive.
+#[derive(Debug, PartialEq, Eq)]
+pub struct WrongGeneration {
+    /// What was refused.
+    pub action: &'static str,
+    /// The generation that the handle's index has now.
+    pub actual_gen: Generation,
+    /// The handle.
+    pub entity: Entity,
+}
+
+impl fmt::Display for WrongGeneration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { action, actual_gen, entity } = self;
+        write!(
+            f,
+            "{action}: {entity:?} is not alive, and its index is at {actual_gen:?}. Check \
+             `is_alive` before using a handle that was kept"
+        )
+    }
+}
+
+impl StdError for WrongGeneration {}
+
+/// Why a link was not made, or an entity not deleted. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RelationError {
+    /// This entity is not alive.
+    Dead(Entity),
+    /// The link would close a cycle in a relation that is acyclic.
+    #[non_exhaustive]
+    Cycle {
+        /// The type name of the relation.
+        relation: &'static str,
+        /// Each would be linked to the next, and the last to the first. The new link comes first.
+        cycle: Vec<Entity>,
+    },
+    /// The deletion would take the target of a relation that refuses that.
+    #[non_exhaustive]
+    StillLinked {
+        /// The type name of the relation.
+        relation: &'static str,
+        /// What would be left behind.
+        source: Entity,
+        /// What would have been deleted.
+        target: Entity,
+    },
+    /// A relation has as many links as a world can have entities.
+    #[non_exhaustive]
+    Full {
+        /// The type name of the relation.
+        relation: &'static str,
+    },
+}
+
+impl fmt::Display for RelationError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST_SHOWN: usize = 12;
+        match self {
+            Self::Dead(entity) => write!(
+                f,
+                "{entity:?} is not alive. Check `is_alive` before using a handle that was kept"
+            ),
+            Self::Cycle { relation, cycle } => {
+                write!(
+                    f,
+                    "`{}` is acyclic, and this link would close a cycle: ",
+                    short_name(relation)
+                )?;
+                cycle.iter().take(MOST_SHOWN).try_for_each(|entity| write!(f, "{entity:?} -> "))?;
+                if cycle.len() > MOST_SHOWN {
+                    write!(f, "({} more) -> ", cycle.len() - MOST_SHOWN)?;
+                }
+                cycle.iter().take(1).try_for_each(|first| write!(f, "{first:?}"))?;
+                f.write_str(". Unlink one of the others first")
+            }
+            Self::StillLinked { relation, source, target } => write!(
+                f,
+                "{source:?} is linked to {target:?} by `{}`, which refuses the deletion of a target. \
+                 Unlink or delete the source first",
+                short_name(relation)
+            ),
+            Self::Full { relation } => write!(
+                f,
+                "`{}` has {} links, which is the most that a relation holds. Unlink some, or split \
+                 it into several relations",
+                short_name(relation),
+                turnstile_storages::internal::MAX_INDICES
+            ),
+        }
+    }
+}
+
+impl StdError for RelationError {}
+
+/// Any error, boxed.
+pub struct BoxedErr(pub Box<dyn StdError + Send + Sync + 'static>);
+
+impl BoxedErr {
+    /// Boxes an error.
+    pub fn new<T: StdError + Send + Sync + 'static>(err: T) -> Self {
+        Self(Box::new(err))
+    }
+}
+
+impl AsRef<dyn StdError> for BoxedErr {
+    fn as_ref(&self) -> &(dyn StdError + 'static) {
+        &*self.0
+    }
+}
+
+impl fmt::Debug for BoxedErr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.0, f)
+    }
+}
+
+impl fmt::Display for BoxedErr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.0, f)
+    }
+}
+
+impl StdError for BoxedErr {}

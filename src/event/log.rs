@@ -1,0 +1,259 @@
+//! The log of one type of event, and a reader's cursor in it.
+//!
+//! Events are numbered from 0 as they enter the log, which grows only at exclusive steps.
+//!
+//! ```text
+//!  dropped | kept for a cursor | `latest`: `Events::iter` | waiting for a frame to begin
+//!          ^ first                                        ^ a new cursor starts here     ^ end
+//! ```
+
+use std::{
+    any::type_name,
+    collections::VecDeque,
+    marker::PhantomData,
+    ops::Range,
+    sync::{
+        Arc, Mutex, PoisonError, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use shred::{ResourceId, World};
+use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::short_name};
+use turnstile_storages::internal::LAG_LIMIT;
+
+use crate::world::{
+    editor::Editor,
+    registry::{Role, Subject},
+};
+
+mod rewind;
+
+#[cfg(feature = "save")]
+pub(crate) use self::rewind::LogImage;
+pub(super) use self::rewind::Stretch;
+
+/// Any type that can be kept in a world.
+pub trait Event: MaybeSend + MaybeSync + 'static {}
+
+impl<E: MaybeSend + MaybeSync + 'static> Event for E {}
+
+/// Events that have no cursor may be meant for a schedule that has yet to run. After this many
+/// frames of schedules that do not use them, they are taken to be nobody's.
+const UNUSED_FRAMES: u32 = 16;
+
+/// Places in a log, each of which keeps the events from its number on.
+type Holds = Vec<Weak<AtomicU64>>;
+
+/// Sweeps the list before it would grow, since readers may come and go with no frame between.
+fn hold(holds: &mut Holds, number: u64) -> Arc<AtomicU64> {
+    if holds.len() == holds.capacity() {
+        holds.retain(|hold| hold.strong_count() > 0);
+    }
+    let hold = Arc::new(number.into());
+    holds.push(Arc::downgrade(&hold));
+    hold
+}
+
+/// A resource that outlives a log that the user removes. It has a hold for each cursor on the start
+/// of the next log, which that cursor may not meet for many frames.
+struct Bookings<E>(Arc<Mutex<Holds>>, PhantomData<fn() -> E>);
+
+/// The resource that holds the events of one type.
+pub struct Events<E> {
+    /// Unique in the process, and never 0.
+    id: u64,
+    kept: Vec<E>,
+    first: u64,
+    latest: Range<u64>,
+    /// For each cursor, the first event that it still needs.
+    cursors: Holds,
+    /// The ends of each [`Stretch`].
+    stretches: Holds,
+    bookings: Arc<Mutex<Holds>>,
+    /// The end of the log at each start of a frame that found it longer.
+    frame_ends: VecDeque<u64>,
+    /// Whether the frame that is beginning sends or reads this type.
+    is_used: bool,
+    unused_frames: u32,
+}
+
+impl<E: Event> Events<E> {
+    /// The events that became readable when the latest frame began, of any schedule that sends or
+    /// reads this type. With one such schedule, they are what its [`EventReader`](crate::event::EventReader)s
+    /// see in that frame.
+    pub fn iter(&self) -> std::slice::Iter<'_, E> {
+        self.between(self.latest.clone()).iter()
+    }
+
+    /// The world's log, which is created if need be.
+    #[inline]
+    pub(crate) fn of(world: &mut World) -> &mut Self {
+        if !world.has_value::<Self>() {
+            Self::register(world);
+        }
+        world.get_mut().expect("it has just been inserted")
+    }
+
+    pub(crate) fn subject() -> Subject {
+        let (id, rust_name) = (ResourceId::new::<Self>(), type_name::<E>());
+        Subject { id, role: Role::Event, rust_name, facts: Arc::default() }
+    }
+
+    /// Also tells the registry of a log that came from another world.
+    pub(super) fn register(world: &mut World) -> &mut Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let registry = &mut Editor::new(world);
+        registry.entities().registry.enrol_event(Self::subject(), Self::begin_frame);
+        let no_bookings = || Bookings::<E>(Arc::default(), PhantomData);
+        let bookings = world.entry().or_insert_with(no_bookings).0.clone();
+        world.entry().or_insert_with(|| Self {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            kept: Vec::new(),
+            first: 0,
+            latest: 0..0,
+            cursors: bookings.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+            stretches: Holds::new(),
+            bookings: Arc::default(),
+            frame_ends: VecDeque::new(),
+            is_used: false,
+            unused_frames: 0,
+        });
+        let events: &mut Self = world.get_mut().expect("it has just been inserted");
+        events.bookings = bookings;
+        events
+    }
+
+    pub(crate) fn send(&mut self, event: E) {
+        self.kept.push(event);
+    }
+
+    pub(super) fn append(&mut self, events: &mut Vec<E>) {
+        self.kept.append(events);
+    }
+
+    pub(super) fn use_in_this_frame(&mut self) {
+        self.is_used = true;
+    }
+
+    pub(super) fn end(&self) -> u64 {
+        self.first + self.kept.len() as u64
+    }
+
+    pub(super) fn latest(&self) -> Range<u64> {
+        self.latest.clone()
+    }
+
+    /// Those of the numbered events that are kept.
+    pub(crate) fn between(&self, numbers: Range<u64>) -> &[E] {
+        let position = |number: u64| (number.clamp(self.first, self.end()) - self.first) as usize;
+        self.kept.get(position(numbers.start)..position(numbers.end)).unwrap_or_default()
+    }
+
+    fn begin_frame(world: &mut World) {
+        world.get_mut().into_iter().for_each(Self::age);
+    }
+
+    /// Counts a frame for this log, as each schedule does when it begins one, and drops the events that
+    /// are too old. Code that sends events to a world that may run no schedule calls it once in each
+    /// tick, before it sends.
+    ///
+    /// Events wait for their readers as usual. With no reader, they go after 16 to 32 frames.
+    pub fn age(&mut self) {
+        let end = self.end();
+        if end > self.frame_ends.back().copied().unwrap_or(self.first) {
+            self.frame_ends.push_back(end);
+        }
+        self.cursors.retain(|cursor| cursor.strong_count() > 0);
+        self.unused_frames = self.unused_frames.saturating_add(1);
+        let is_nobodys = self.cursors.is_empty() && self.unused_frames >= UNUSED_FRAMES;
+        if std::mem::take(&mut self.is_used) || is_nobodys {
+            (self.latest, self.unused_frames) = (self.latest.end..end, 0);
+        }
+        self.drop_unneeded();
+    }
+
+    fn drop_unneeded(&mut self) {
+        let cursors = self.cursors.iter().filter_map(Weak::upgrade);
+        let needed = cursors.map(|cursor| cursor.load(Relaxed)).fold(self.latest.start, u64::min);
+        let too_old = self.frame_ends.len().checked_sub(LAG_LIMIT as usize + 1);
+        let first = needed.max(too_old.map_or(self.first, |frame| self.frame_ends[frame]));
+        let unneeded = first.saturating_sub(self.first) as usize;
+        // Dropping moves all the others, so a long log waits until that is worth it.
+        if unneeded > 0 && unneeded * 8 >= self.kept.len() {
+            self.first = first;
+            self.latest = self.latest.start.max(first)..self.latest.end.max(first);
+            self.frame_ends.drain(..self.frame_ends.partition_point(|&end| end <= first));
+            self.kept.drain(..unneeded);
+        }
+    }
+}
+
+/// Lets each of the world's logs drop what nobody needs any more.
+pub(crate) fn begin_frame(world: &mut World) {
+    let mut nth = 0;
+    while let Some(begin_frame) = Editor::new(world).entities().registry.event(nth) {
+        begin_frame(world);
+        nth += 1;
+    }
+}
+
+/// One reader's place in one world's log, which keeps the events from there on.
+#[derive(Default)]
+pub(super) struct Cursor {
+    log: u64,
+    /// The reader's ticket orders the relaxed accesses.
+    next: Arc<AtomicU64>,
+    booking: Option<Arc<AtomicU64>>,
+    has_warned: bool,
+}
+
+impl Cursor {
+    pub(super) fn is_in<E>(&self, events: &Events<E>) -> bool {
+        self.log == events.id
+    }
+
+    /// Takes a place in the log, unless the cursor has one.
+    #[inline]
+    pub(super) fn enter<E>(&mut self, events: &mut Events<E>) {
+        if !self.is_in(events) {
+            self.enter_anew(events);
+        }
+    }
+
+    #[cold]
+    fn enter_anew<E>(&mut self, events: &mut Events<E>) {
+        let has_booked = self.booking.take().is_some_and(|booking| {
+            events.cursors.iter().any(|hold| hold.as_ptr() == Arc::as_ptr(&booking))
+        });
+        let start = if has_booked { 0 } else { events.latest.end };
+        (self.log, self.next) = (events.id, hold(&mut events.cursors, start));
+        let bookings = &mut events.bookings.lock().unwrap_or_else(PoisonError::into_inner);
+        self.booking = Some(hold(bookings, 0));
+    }
+
+    pub(super) fn next(&self) -> u64 {
+        self.next.load(Relaxed)
+    }
+
+    /// Moves on to `end`, and returns the numbers that it has passed.
+    pub(super) fn pass_to(&mut self, end: u64) -> Range<u64> {
+        let passed = self.next()..end.max(self.next());
+        self.next.store(passed.end, Relaxed);
+        passed
+    }
+
+    /// How many of these events have been dropped. It warns of the first loss.
+    pub(super) fn count_lost<E>(&mut self, events: &Events<E>, numbers: &Range<u64>) -> usize {
+        let lost = events.first.clamp(numbers.start, numbers.end) - numbers.start;
+        if lost > 0 && !std::mem::replace(&mut self.has_warned, true) {
+            log::warn!(
+                "a reader of `{}` has lost its {lost} oldest events, since it did not run in more \
+                 than {LAG_LIMIT} frames that brought some. Run its schedule or its fixed stage \
+                 more often, or keep what must not be lost in a resource",
+                short_name(type_name::<E>())
+            );
+        }
+        lost.try_into().unwrap_or(usize::MAX)
+    }
+}

@@ -1,0 +1,138 @@
+//! A copy of a log, and of a cursor's place in it.
+
+use std::{
+    collections::VecDeque,
+    ops::Range,
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
+
+use shred::{ResourceId, World};
+
+use super::{Cursor, Event, Events, hold};
+use crate::{
+    system::{Memo, Recording, Replay},
+    world::registry::{Restore, Rewinding},
+};
+
+/// The fields are those of [`Events`].
+#[derive(Clone)]
+pub(crate) struct LogImage<E> {
+    pub(crate) kept: Vec<E>,
+    pub(crate) first: u64,
+    pub(crate) latest: Range<u64>,
+    pub(crate) frame_ends: VecDeque<u64>,
+    pub(crate) unused_frames: u32,
+}
+
+impl<E> Default for LogImage<E> {
+    fn default() -> Self {
+        Self {
+            kept: Vec::new(),
+            first: 0,
+            latest: 0..0,
+            frame_ends: VecDeque::new(),
+            unused_frames: 0,
+        }
+    }
+}
+
+impl<E: Event> Events<E> {
+    /// With what `copy` makes of each event.
+    pub(crate) fn image<'a, U>(&'a self, copy: impl FnMut(&'a E) -> U) -> LogImage<U> {
+        LogImage {
+            kept: self.kept.iter().map(copy).collect(),
+            first: self.first,
+            latest: self.latest.clone(),
+            frame_ends: self.frame_ends.clone(),
+            unused_frames: self.unused_frames,
+        }
+    }
+
+    /// A cursor that is not rewound too goes on from the nearest place that the log has.
+    pub(crate) fn go_back_to(&mut self, image: LogImage<E>) {
+        let LogImage { kept, first, latest, frame_ends, unused_frames } = image;
+        let abandoned = std::mem::replace(&mut self.kept, kept);
+        (self.first, self.latest, self.frame_ends) = (first, latest, frame_ends);
+        self.unused_frames = unused_frames;
+        for number in self.cursors.iter().chain(&self.stretches).filter_map(Weak::upgrade) {
+            number.store(number.load(Relaxed).clamp(first, self.end()), Relaxed);
+        }
+        drop(abandoned);
+    }
+}
+
+impl<E: Event + Clone> Events<E> {
+    pub(crate) const REWINDING: Rewinding = Rewinding {
+        capture: |world, _, _| Some(Box::new(world.get_mut::<Self>()?.image(E::clone))),
+        restore: Self::restore,
+    };
+
+    fn restore(world: &mut World, restore: Restore<'_>) {
+        if restore.image.is_some() || world.has_value::<Self>() {
+            Self::of(world).go_back_to(restore.image().cloned().unwrap_or_default());
+        }
+    }
+}
+
+/// Some numbers of a log. A restore cuts off those that it will give to other events.
+#[derive(Default)]
+pub(in crate::event) struct Stretch([Arc<AtomicU64>; 2]);
+
+impl Stretch {
+    pub(in crate::event) fn new<E>(events: &mut Events<E>, numbers: Range<u64>) -> Self {
+        Self([numbers.start, numbers.end].map(|number| hold(&mut events.stretches, number)))
+    }
+
+    #[inline]
+    pub(in crate::event) fn get(&self) -> Range<u64> {
+        self.0[0].load(Relaxed)..self.0[1].load(Relaxed)
+    }
+
+    #[inline]
+    pub(in crate::event) fn set(&mut self, numbers: Range<u64>) {
+        self.0[0].store(numbers.start, Relaxed);
+        self.0[1].store(numbers.end, Relaxed);
+    }
+}
+
+impl Cursor {
+    #[inline(never)]
+    pub(in crate::event) fn record<E: Event>(
+        &self,
+        read: Range<u64>,
+        recording: &mut Recording<'_>,
+    ) {
+        let (log, world) = (ResourceId::new::<Events<E>>(), recording.world);
+        if recording.keeper.rewinds(world, &log)
+            && world.try_fetch::<Events<E>>().is_some_and(|it| self.is_in(&it))
+        {
+            recording.memos.push(Memo::Events { log, next: self.next(), read });
+        }
+    }
+
+    /// Returns what the reader had read ahead, unless the type is not rewound.
+    #[inline(never)]
+    pub(in crate::event) fn replay<E: Event>(
+        &mut self,
+        replay: &mut Replay<'_>,
+    ) -> Option<Range<u64>> {
+        let id = ResourceId::new::<Events<E>>();
+        if !replay.keeper.rewinds(replay.world, &id) {
+            return None;
+        }
+        let place = replay.take(|memo| match memo {
+            Memo::Events { log, next, read } if *log == id => Some((*next, read.clone())),
+            _ => None,
+        });
+        let Some((next, read)) = place else {
+            *self = Self::default();
+            return Some(0..0);
+        };
+        self.enter(Events::<E>::of(replay.world));
+        self.next.store(next, Relaxed);
+        Some(read)
+    }
+}

@@ -1,0 +1,250 @@
+//! The parameters that make a function an observer.
+
+use std::{
+    any::{Any, TypeId, type_name},
+    fmt,
+    marker::PhantomData,
+    ops::{Deref, DerefMut},
+};
+
+use shred::World;
+use turnstile_dispatcher::internal::{Access, short_name};
+
+use crate::{
+    entity::handle::Entity,
+    event::Event,
+    storage::{Component, MaskedStorage, Occurrence},
+    system::{Callback, Notice, OldValues, Param, Payload, Scope, Topic},
+    world::{
+        editor::Editor,
+        registry::{Interest, Lifecycle, TypeNumber},
+    },
+};
+
+#[cold]
+fn not_observing<P>() -> ! {
+    panic!(
+        "`{}` is a parameter of observers, and nothing has happened for it. Pass its function to \
+         `world.observe`",
+        short_name(type_name::<P>())
+    )
+}
+
+fn declare<T: Component>(editor: &mut Editor<'_>, step: Lifecycle, wish: Interest) -> TypeNumber {
+    editor.declare::<T>(|mut declaration| {
+        let interest = &mut declaration.facts.interests[step as usize];
+        *interest = Interest { is_observed: true, keep_old: interest.keep_old.or(wish.keep_old) };
+        declaration
+    })
+}
+
+fn take_notes<T: Component>(world: &mut World) -> Vec<Occurrence> {
+    let storage = world.get_mut::<MaskedStorage<T>>();
+    storage.and_then(|it| it.reactions.as_mut()).map_or_else(Vec::new, |it| it.take_occurrences())
+}
+
+macro_rules! lifecycle_params {
+    ($($(#[$docs:meta])* $name:ident = $step:ident;)*) => {$(
+        $(#[$docs])*
+        ///
+        /// It makes a function an [observer](crate::world::WorldOps::observe). By the time that runs, the
+        /// entity may have changed again, or be dead.
+        pub struct $name<T>(Entity, PhantomData<fn() -> T>);
+
+        impl<T> $name<T> {
+            /// Whose component it is.
+            pub fn entity(&self) -> Entity {
+                self.0
+            }
+        }
+
+        impl<T> fmt::Debug for $name<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.0).finish()
+            }
+        }
+
+        impl<T: Component> Param for $name<T> {
+            type State = Option<Entity>;
+            type Item<'w> = Self;
+
+            fn declare(_: &mut Access) {}
+
+            #[inline]
+            fn fetch(entity: &mut Option<Entity>, _: Scope<'_>) -> Self {
+                Self(entity.unwrap_or_else(|| not_observing::<Self>()), PhantomData)
+            }
+
+            #[inline]
+            fn notify(entity: &mut Option<Entity>, callback: &mut Callback<'_, '_>) {
+                match callback {
+                    Callback::ListUses(uses) => uses.topics.push(Topic::Component {
+                        component: TypeId::of::<T>(),
+                        step: Lifecycle::$step,
+                        declare: declare::<T>,
+                        take_notes: take_notes::<T>,
+                    }),
+                    Callback::Lend(notice) => *entity = Some(notice.entity),
+                    _ => {}
+                }
+            }
+        }
+    )*};
+}
+
+lifecycle_params! {
+    /// An entity got a `T`, and had none.
+    OnInsert = Insert;
+    /// An insertion took the place of an entity's `T`. [`Old`] gives the one that went.
+    OnReplace = Replace;
+    /// An entity lost its `T`, or was deleted with one. [`Old`] gives it.
+    OnRemove = Remove;
+}
+
+/// Beside [`OnReplace<T>`] or [`OnRemove<T>`], a clone of the component that went.
+pub struct Old<'a, T>(&'a T);
+
+impl<T> Deref for Old<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Old<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Old").field(self.0).finish()
+    }
+}
+
+impl<T: Component + Clone + Send + Sync> Param for Old<'_, T> {
+    type State = Option<Payload>;
+    type Item<'w> = Old<'w, T>;
+
+    fn declare(_: &mut Access) {}
+
+    #[inline]
+    fn fetch<'w>(old: &'w mut Option<Payload>, _: Scope<'w>) -> Old<'w, T> {
+        Old(old
+            .as_ref()
+            .and_then(|old| old.downcast_ref())
+            .unwrap_or_else(|| not_observing::<Self>()))
+    }
+
+    #[inline]
+    fn notify(old: &mut Option<Payload>, callback: &mut Callback<'_, '_>) {
+        match callback {
+            Callback::ListUses(uses) => uses.old_values.push(OldValues {
+                component: TypeId::of::<T>(),
+                keep: |old: &dyn Any| {
+                    Box::new(old.downcast_ref::<T>().expect("kept by type").clone())
+                },
+            }),
+            Callback::Lend(notice) | Callback::TakeBack(notice) => {
+                std::mem::swap(old, &mut notice.payload);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// An event that was [aimed](crate::world::WorldOps::trigger) at an entity. It dereferences to the event,
+/// mutably too: later observers see the change.
+///
+/// It makes a function an [observer](crate::world::WorldOps::observe).
+///
+/// ```
+/// # use turnstile_ecs::prelude::*;
+/// #[derive(Component)]
+/// struct Armour(u32);
+///
+/// struct Hit(u32);
+///
+/// let mut world = World::new();
+/// world.observe(|mut hit: On<Hit>, armour: ReadStorage<Armour>, mut wounds: Write<u32>| {
+///     match armour.get(hit.entity()) {
+///         Some(armour) if armour.0 >= hit.0 => hit.stop(),
+///         Some(armour) => hit.0 -= armour.0,
+///         None => *wounds += hit.0,
+///     }
+/// });
+///
+/// let knight = world.spawn(());
+/// let helmet = world.spawn((Armour(3), Link(ChildOf, knight)));
+/// world.bubble::<ChildOf>(helmet, Hit(2));
+/// world.bubble::<ChildOf>(helmet, Hit(10));
+/// world.maintain();
+/// assert_eq!(*world.fetch::<u32>(), 7);
+/// ```
+pub struct On<'a, E> {
+    event: &'a mut E,
+    entity: Entity,
+    origin: Entity,
+    is_stopped: &'a mut bool,
+}
+
+impl<E> On<'_, E> {
+    /// The entity that the event has reached. It may have been deleted since the event was aimed.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    /// The entity that it was aimed at, before it bubbled.
+    pub fn origin(&self) -> Entity {
+        self.origin
+    }
+
+    /// Keeps it from bubbling further. The other observers still get it for this entity.
+    pub fn stop(&mut self) {
+        *self.is_stopped = true;
+    }
+}
+
+impl<E> Deref for On<'_, E> {
+    type Target = E;
+
+    fn deref(&self) -> &E {
+        self.event
+    }
+}
+
+impl<E> DerefMut for On<'_, E> {
+    fn deref_mut(&mut self) -> &mut E {
+        self.event
+    }
+}
+
+impl<E: fmt::Debug> fmt::Debug for On<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("On").field(&self.entity).field(self.event).finish()
+    }
+}
+
+impl<E: Event> Param for On<'_, E> {
+    type State = Option<Notice>;
+    type Item<'w> = On<'w, E>;
+
+    fn declare(_: &mut Access) {}
+
+    #[inline]
+    fn fetch<'w>(notice: &'w mut Option<Notice>, _: Scope<'w>) -> On<'w, E> {
+        let on = notice.as_mut().and_then(|Notice { entity, origin, payload, is_stopped }| {
+            let event = payload.as_mut()?.downcast_mut()?;
+            Some(On { event, entity: *entity, origin: *origin, is_stopped })
+        });
+        on.unwrap_or_else(|| not_observing::<Self>())
+    }
+
+    #[inline]
+    fn notify(own: &mut Option<Notice>, callback: &mut Callback<'_, '_>) {
+        match callback {
+            Callback::ListUses(uses) => uses.topics.push(Topic::Event(TypeId::of::<E>())),
+            Callback::Lend(notice) => {
+                *own = Some(Notice { payload: notice.payload.take(), ..**notice })
+            }
+            Callback::TakeBack(notice) => own.take().into_iter().for_each(|own| **notice = own),
+            _ => {}
+        }
+    }
+}

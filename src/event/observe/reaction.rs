@@ -1,0 +1,269 @@
+//! Runs a world's observers until nothing more happens.
+//!
+//! It goes in *rounds*. Each meets requirements, then tells each type's observers what its storage
+//! has noted, and then runs the errands. Whatever that causes is for a later turn or round.
+
+use std::{
+    error::Error,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use shred::World;
+use turnstile_dispatcher::internal::ColdSort;
+use turnstile_storages::internal::{HeldPanic, count};
+
+use super::roster::{Audience, Body, Observer, Roster};
+use crate::{
+    storage::Occurrence,
+    system::Notice,
+    world::{
+        editor::Editor,
+        registry::{Chore, TypeNumber, Upkeep},
+    },
+};
+
+/// These rounds may make any number of calls.
+const FREE_ROUNDS: usize = 3;
+/// The later ones together may make so many, and [`CALLS_FOR_EACH_ENTITY`] more.
+const CALLS: usize = 100_000;
+const CALLS_FOR_EACH_ENTITY: usize = 16;
+
+/// What has gone wrong in a reaction, other than a panic.
+pub(crate) enum Fault {
+    Failed { observer: String, source: Box<dyn Error + Send + Sync> },
+    Endless { observers: Vec<String> },
+}
+
+impl Fault {
+    fn log(&self) {
+        match self {
+            Self::Failed { observer, source } => {
+                log::error!("observer `{observer}` failed: {source}")
+            }
+            Self::Endless { observers } => log::error!("{}", Self::explain_endless(observers)),
+        }
+    }
+
+    pub(crate) fn explain_endless(observers: &[String]) -> String {
+        let names: Vec<_> = observers.iter().map(|name| format!("`{name}`")).collect();
+        format!(
+            "the observers {} kept causing calls of one another, and were stopped after more than \
+             {CALLS} of those. Have one of them check whether its change has been made already, or \
+             spread the work over frames with an `EventWriter`",
+            names.join(", ")
+        )
+    }
+}
+
+/// For a caller that cannot return an error.
+#[inline]
+#[track_caller]
+pub(crate) fn raise(faults: Vec<Fault>) {
+    for fault in faults {
+        match fault {
+            Fault::Failed { .. } => fault.log(),
+            Fault::Endless { observers } => panic!("{}", Fault::explain_endless(&observers)),
+        }
+    }
+}
+
+pub(super) struct Reaction<'w> {
+    pub(super) world: &'w mut World,
+    /// The roster's.
+    is_reacting: Arc<AtomicBool>,
+    /// Once the free rounds are over, how many calls are left, and from when they are suspect.
+    allowance: Option<(usize, usize)>,
+    suspects: Vec<Arc<Observer>>,
+    /// Set when the allowance is used up, or the world has been replaced.
+    is_cut_short: bool,
+    faults: Vec<Fault>,
+    /// Not by name, which closures share.
+    failed: Vec<Arc<Observer>>,
+    pub(super) panic: HeldPanic,
+}
+
+/// Reacts to whatever has happened, and calls `after_round` after each round. A panic is held back to
+/// the end, so that no observer misses anything.
+#[inline]
+pub(crate) fn react(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<Fault> {
+    match editor.entities().registry.reminders.has_any(Chore::React) {
+        true => run_rounds(editor, after_round),
+        false => Vec::new(),
+    }
+}
+
+#[inline(never)]
+fn run_rounds(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<Fault> {
+    let is_reacting = Roster::of(editor).is_reacting.clone();
+    // An observer's command may call `maintain`. The reaction that runs it will do the rest.
+    if is_reacting.swap(true, Relaxed) {
+        return Vec::new();
+    }
+    let (allowance, suspects, is_cut_short, faults, failed, panic) = Default::default();
+    let world = editor.world();
+    let mut reaction =
+        Reaction { world, is_reacting, allowance, suspects, is_cut_short, faults, failed, panic };
+    for round in 0.. {
+        let reminders = Editor::new(reaction.world).entities().registry.reminders.clone();
+        if reaction.is_cut_short || !reminders.has_any(Chore::React) {
+            break;
+        }
+        if round == FREE_ROUNDS {
+            reaction.limit_calls();
+        }
+        let mut asking = reminders.take_all(Chore::React);
+        reaction.round(&mut asking);
+        if reaction.is_cut_short {
+            // The world may have been put aside, and a storage that has notes does not ask again.
+            asking.into_iter().for_each(|number| reminders.ask(Chore::React, number));
+        } else {
+            reaction.panic.catch(|| after_round(reaction.world));
+            reaction.check_world();
+        }
+    }
+    if matches!(reaction.allowance, Some((0, _))) && reaction.is_cut_short {
+        reaction.end_the_chain();
+    }
+    reaction.is_reacting.store(false, Relaxed);
+    if !reaction.panic.is_empty() {
+        reaction.faults.iter().for_each(Fault::log);
+    }
+    reaction.panic.resume();
+    reaction.faults
+}
+
+impl Reaction<'_> {
+    fn limit_calls(&mut self) {
+        let entities = count(Editor::new(self.world).entities().mask());
+        let calls = CALLS + entities * CALLS_FOR_EACH_ENTITY;
+        self.allowance = Some((calls, calls / 2));
+    }
+
+    fn round(&mut self, asking: &mut [TypeNumber]) {
+        // A round with no call counts too, since lazy updates alone could go on for ever.
+        self.count_call(None);
+        self.meet_requirements(asking);
+        let errands = std::mem::take(Roster::of(&mut Editor::new(self.world)).errands.get_mut());
+        let audiences: Vec<_> = {
+            let mut editor = Editor::new(self.world);
+            let all = Roster::of(&mut editor).audiences.iter();
+            all.filter(|audience| asking.contains(&audience.storage)).cloned().collect()
+        };
+        audiences.iter().for_each(|audience| self.tell(audience));
+        for errand in errands {
+            let mut panic = HeldPanic::default();
+            // Even an errand that is dropped runs the user's code.
+            panic.catch(|| (!self.is_cut_short).then(|| errand(self)));
+            self.panic.absorb(panic);
+        }
+    }
+
+    fn meet_requirements(&mut self, asking: &mut [TypeNumber]) {
+        let mut editor = Editor::new(self.world);
+        let registry = &mut editor.entities().registry;
+        asking.cold_sort_by_key(|&number| registry.component(number).map(|it| it.rust_name()));
+        for &number in &*asking {
+            if !editor.keep_up(number, Upkeep::Asked(Chore::React)) {
+                // It has been taken out of the world. It will ask again if it comes back.
+                editor.entities().registry.reminders.ask(Chore::Adopt, number);
+            }
+            self.panic.catch(|| editor.pay_what_is_owed());
+        }
+    }
+
+    fn tell(&mut self, audience: &Audience) {
+        if self.is_cut_short {
+            return;
+        }
+        // An earlier observer of this round may have inserted through a guard.
+        self.meet_requirements(&mut [audience.storage]);
+        // Locking for each call would take longer than a small observer does.
+        let mut bodies =
+            audience.observers.each_ref().map(|all| Vec::from_iter(all.iter().map(|it| it.lock())));
+        for Occurrence { step, entity, old } in (audience.take_notes)(self.world) {
+            let payload = old.map(|old| old as _);
+            let mut notice = Notice { entity, origin: entity, payload, is_stopped: false };
+            for (observer, body) in
+                audience.observers[step as usize].iter().zip(&mut bodies[step as usize])
+            {
+                // There is none if it went before the observer came, or if its `clone` panicked.
+                if notice.payload.is_some() || !observer.needs_old_value {
+                    self.call_locked(observer, &mut ***body, Some(&mut notice));
+                }
+            }
+            if notice.payload.is_some() {
+                self.panic.catch(|| drop(notice));
+            }
+        }
+    }
+
+    pub(super) fn call(&mut self, observer: &Arc<Observer>, notice: Option<&mut Notice>) {
+        self.call_locked(observer, &mut **observer.lock(), notice);
+    }
+
+    #[inline(always)]
+    fn call_locked(
+        &mut self,
+        observer: &Arc<Observer>,
+        body: &mut dyn Body,
+        notice: Option<&mut Notice>,
+    ) {
+        self.count_call(Some(observer));
+        if self.is_cut_short {
+            return;
+        }
+        let (error, had_commands) = observer.call(body, self.world, notice, &mut self.panic);
+        // One that keeps failing is reported for its first failure.
+        let has_failed = || self.failed.iter().any(|known| Arc::ptr_eq(known, observer));
+        if let Some(source) = error.filter(|_| !has_failed()) {
+            self.failed.push(observer.clone());
+            self.faults.push(Fault::Failed { observer: observer.name.clone(), source });
+        }
+        if had_commands {
+            self.check_world();
+        }
+    }
+
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.is_cut_short
+    }
+
+    #[inline]
+    fn count_call(&mut self, observer: Option<&Arc<Observer>>) {
+        let Some((left, suspect_below)) = &mut self.allowance else { return };
+        self.is_cut_short |= *left == 0;
+        *left = left.saturating_sub(1);
+        if let Some(observer) = observer.filter(|_| left < suspect_below)
+            && !self.suspects.iter().any(|known| Arc::ptr_eq(known, observer))
+        {
+            self.suspects.push(observer.clone());
+        }
+    }
+
+    fn check_world(&mut self) {
+        let roster = self.world.get_mut::<Roster>();
+        if !roster.is_some_and(|roster| Arc::ptr_eq(&roster.is_reacting, &self.is_reacting)) {
+            (self.is_cut_short, self.allowance) = (true, None);
+        }
+    }
+
+    /// Drops what the chain has left, or the next exclusive step would take it up again.
+    #[cold]
+    fn end_the_chain(&mut self) {
+        let mut editor = Editor::new(self.world);
+        let roster = Roster::of(&mut editor);
+        let (errands, audiences) =
+            (std::mem::take(roster.errands.get_mut()), roster.audiences.clone());
+        self.panic.catch(|| drop(errands));
+        for audience in audiences {
+            self.panic.catch(|| drop((audience.take_notes)(editor.world())));
+        }
+        let mut observers: Vec<_> = self.suspects.iter().map(|it| it.name.clone()).collect();
+        observers.cold_sort();
+        observers.dedup();
+        self.faults.push(Fault::Endless { observers });
+    }
+}

@@ -1,0 +1,279 @@
+//! A world's observers, and the events that are waiting for them.
+
+use std::{
+    any::{TypeId, type_name},
+    error::Error,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{
+        Arc, Weak,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::FxHashMap;
+use shred::World;
+use turnstile_dispatcher::{
+    MaybeSend,
+    internal::{Access, blame, short_name},
+};
+use turnstile_storages::internal::HeldPanic;
+
+use super::reaction::Reaction;
+use crate::{
+    entity::handle::Entity,
+    event::Event,
+    relation::Relation,
+    storage::Occurrence,
+    system::{Callback, Function, Notice, Outcome, Payload, Scope, SystemFn, Topic, Uses},
+    world::{
+        editor::Editor,
+        registry::{Chore, Interest, Lifecycle, Reminders, TypeNumber, Upkeep},
+    },
+};
+
+/// A function and its state, with the type erased.
+pub(super) trait Body: MaybeSend {
+    fn call(&mut self, world: &World) -> Result<(), Box<dyn Error + Send + Sync>>;
+    fn notify(&mut self, callback: &mut Callback<'_, '_>);
+}
+
+impl<F: SystemFn<M, Output: Outcome> + MaybeSend, M> Body for Function<F, M> {
+    fn call(&mut self, world: &World) -> Result<(), Box<dyn Error + Send + Sync>> {
+        Function::call(self, Scope::new(world, None)).into_result()
+    }
+
+    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
+        Function::notify(self, callback);
+    }
+}
+
+pub(crate) struct Observer {
+    pub(crate) name: String,
+    pub(crate) access: Access,
+    pub(super) needs_old_value: bool,
+    has_commands: bool,
+    has_events: bool,
+    /// Never contended, since a world's observers run one at a time.
+    body: Mutex<Box<dyn Body>>,
+}
+
+impl Observer {
+    /// Sets a function up on a world. It may take one of the `On` parameters only if `has_topic`.
+    #[track_caller]
+    #[cfg_attr(not(feature = "parallel"), expect(clippy::arc_with_non_send_sync))]
+    pub(super) fn new<M: 'static, F>(
+        world: &mut World,
+        function: F,
+        has_topic: bool,
+    ) -> (Arc<Self>, Uses)
+    where
+        F: SystemFn<M, Output: Outcome> + MaybeSend + 'static,
+    {
+        let (name, access) = (short_name(type_name::<F>()), Function::<F, M>::access());
+        let (mut body, mut uses) = (Box::new(Function::new(function)), Uses::default());
+        body.notify(&mut Callback::ListUses(&mut uses));
+        if let Some(refusal) = access.clash(&name).or_else(|| refusal(&name, &uses, has_topic)) {
+            panic!("{refusal}");
+        }
+        body.notify(&mut Callback::Setup(world));
+        let (Uses { has_commands, has_events, .. }, body) =
+            (&uses, Mutex::new(body as Box<dyn Body>));
+        let (needs_old_value, has_commands, has_events) =
+            (!uses.old_values.is_empty(), *has_commands, *has_events);
+        let observer =
+            Arc::new(Self { name, access, needs_old_value, has_commands, has_events, body });
+        Arc::make_mut(&mut Roster::of(&mut Editor::new(world)).all).push(observer.clone());
+        (observer, uses)
+    }
+
+    /// No observer of its world is running.
+    pub(super) fn notify(&self, callback: &mut Callback<'_, '_>) {
+        self.body.lock().notify(callback);
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Box<dyn Body>> {
+        self.body.lock()
+    }
+
+    /// Calls the function, whose `body` the caller has locked, and applies what it has queued, even if
+    /// it panics. Also says whether it had commands, which may have replaced the world.
+    #[inline]
+    pub(super) fn call(
+        &self,
+        body: &mut dyn Body,
+        world: &mut World,
+        mut notice: Option<&mut Notice>,
+        panic: &mut HeldPanic,
+    ) -> (Option<Box<dyn Error + Send + Sync>>, bool) {
+        notice.iter_mut().for_each(|notice| body.notify(&mut Callback::Lend(notice)));
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| body.call(world))).unwrap_or_else(|payload| {
+                body.notify(&mut Callback::LetGo);
+                panic.catch(|| blame(&self.name, &self.access, world, payload));
+                Ok(())
+            });
+        notice.iter_mut().for_each(|notice| body.notify(&mut Callback::TakeBack(notice)));
+        if self.has_events {
+            body.notify(&mut Callback::Publish(world));
+        }
+        let mut had_commands = false;
+        if self.has_commands {
+            body.notify(&mut Callback::Pending(&mut had_commands));
+        }
+        if had_commands {
+            // Each panic uses one command up.
+            panic.persist(|| body.notify(&mut Callback::Apply(&mut Editor::new(world))));
+        }
+        (outcome.err(), had_commands)
+    }
+}
+
+#[inline]
+fn refusal(name: &str, uses: &Uses, has_topic: bool) -> Option<String> {
+    const TOPICS: &str = "`OnInsert`, `OnReplace`, `OnRemove` and `On`";
+    let problem = match (&uses.topics[..], &uses.old_values[..]) {
+        ([], []) if !has_topic => return None,
+        _ if !has_topic => "it runs when a state changes, and cannot observe. Take the observer's parameters out".into(),
+        ([], _) => format!("nothing says what it observes. Give it one of {TOPICS}"),
+        ([_], []) => return None,
+        (&[Topic::Component { component, step, .. }], [old])
+            if component == old.component && step != Lifecycle::Insert =>
+        {
+            return None;
+        }
+        ([_], _) => "`Old<T>` goes once, beside `OnReplace<T>` or `OnRemove<T>` of the same `T`. Take it out".into(),
+        _ => format!("it has several of {TOPICS}. Write an observer for each"),
+    };
+    Some(format!("`{name}` cannot be added: {problem}"))
+}
+
+/// Cloned for each delivery, since an observer may add another.
+pub(crate) type Observers = Arc<Vec<Arc<Observer>>>;
+
+/// The observers of one component type.
+#[derive(Clone)]
+pub(super) struct Audience {
+    pub(super) storage: TypeNumber,
+    pub(super) take_notes: fn(&mut World) -> Vec<Occurrence>,
+    /// By step of the lifecycle.
+    pub(super) observers: [Observers; 3],
+}
+
+pub(super) trait Errand: FnOnce(&mut Reaction<'_>) + MaybeSend {}
+
+impl<F: FnOnce(&mut Reaction<'_>) + MaybeSend> Errand for F {}
+
+/// The resource. A world that has never reacted to anything has none.
+#[derive(Default)]
+pub(super) struct Roster {
+    /// Stands for the entities. With new ones, it is a new world.
+    world: Weak<Reminders>,
+    /// In the order in which each type got its first observer.
+    pub(super) audiences: Vec<Audience>,
+    of_event: FxHashMap<TypeId, Observers>,
+    /// Those of states too, oldest first.
+    all: Observers,
+    /// Aimed events and changes of state, oldest first. The lock is never taken.
+    pub(super) errands: Mutex<Vec<Box<dyn Errand>>>,
+    /// Its address also tells one roster from another.
+    pub(super) is_reacting: Arc<AtomicBool>,
+}
+
+impl Roster {
+    pub(super) fn of<'e>(editor: &'e mut Editor<'_>) -> &'e mut Self {
+        let world = Arc::downgrade(&editor.entities().registry.reminders);
+        if !editor.existing::<Self>().is_some_and(|roster| roster.world.ptr_eq(&world)) {
+            editor.world().insert(Self { world, ..Self::default() });
+        }
+        editor.resource(Self::default)
+    }
+
+    pub(super) fn send(editor: &mut Editor<'_>, errand: impl Errand + 'static) {
+        Self::of(editor).errands.get_mut().push(Box::new(errand));
+        editor.entities().registry.reminders.ask_for_the_world(Chore::React);
+    }
+}
+
+impl Editor<'_> {
+    /// Every observer and every system of a state, oldest first. `None` while one of them runs.
+    #[inline]
+    pub(crate) fn idle_observers(&mut self) -> Option<Observers> {
+        let roster = Roster::of(self);
+        (!roster.is_reacting.load(Relaxed)).then(|| roster.all.clone())
+    }
+
+    /// Forgets whatever is waiting for observers, requirements and states.
+    #[inline]
+    pub(crate) fn hush(&mut self) {
+        for number in self.entities().registry.reminders.take_all(Chore::React) {
+            self.keep_up(number, Upkeep::Hush);
+        }
+        Roster::of(self).errands.get_mut().clear();
+    }
+}
+
+#[track_caller]
+pub(crate) fn observe<M: 'static, F>(world: &mut World, function: F)
+where
+    F: SystemFn<M, Output: Outcome> + MaybeSend + 'static,
+{
+    let (observer, uses) = Observer::new(world, function, true);
+    enlist(&mut Editor::new(world), observer, &uses);
+}
+
+#[inline]
+fn enlist(editor: &mut Editor<'_>, observer: Arc<Observer>, uses: &Uses) {
+    let observers = match uses.topics[0] {
+        Topic::Event(event) => Roster::of(editor).of_event.entry(event).or_default(),
+        Topic::Component { step, declare, take_notes, .. } => {
+            let keep_old = uses.old_values.first().map(|old| old.keep);
+            let storage = declare(editor, step, Interest { is_observed: true, keep_old });
+            let audiences = &mut Roster::of(editor).audiences;
+            let known = audiences.iter().position(|audience| audience.storage == storage);
+            let position = known.unwrap_or_else(|| {
+                audiences.push(Audience { storage, take_notes, observers: Default::default() });
+                audiences.len() - 1
+            });
+            &mut audiences[position].observers[step as usize]
+        }
+    };
+    Arc::make_mut(observers).push(observer);
+}
+
+/// Queues an event for `origin`, and then for each of `further` until an observer stops it.
+pub(crate) fn trigger<E: Event>(
+    editor: &mut Editor<'_>,
+    origin: Entity,
+    further: Vec<Entity>,
+    event: E,
+) {
+    aim(editor, TypeId::of::<E>(), origin, further, Box::new(event));
+}
+
+pub(crate) fn bubble<R: Relation>(editor: &mut Editor<'_>, origin: Entity, event: impl Event) {
+    let ancestors = editor.ancestors::<R>(origin);
+    trigger(editor, origin, ancestors, event);
+}
+
+fn aim(
+    editor: &mut Editor<'_>,
+    topic: TypeId,
+    origin: Entity,
+    further: Vec<Entity>,
+    event: Payload,
+) {
+    Roster::send(editor, move |reaction: &mut Reaction<'_>| {
+        let observers = Roster::of(&mut Editor::new(reaction.world)).of_event.get(&topic).cloned();
+        let mut notice = Notice { entity: origin, origin, payload: Some(event), is_stopped: false };
+        for entity in [origin].into_iter().chain(further) {
+            notice.entity = entity;
+            for observer in observers.iter().flat_map(|observers| observers.iter()) {
+                reaction.call(observer, Some(&mut notice));
+            }
+            if notice.is_stopped {
+                break;
+            }
+        }
+    });
+}

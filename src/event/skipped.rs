@@ -1,0 +1,65 @@
+//! The event that tells of a change that could not be made, where there is no caller to tell.
+
+use std::{error::Error, fmt};
+
+use turnstile_dispatcher::internal::short_name;
+
+use super::Events;
+use crate::{
+    entity::{error::RelationError, handle::Entity},
+    world::editor::Editor,
+};
+
+/// A command, a lazy update or a bundle's link that was skipped: because its entity had been
+/// deleted, or else for its [`refusal`](Self::refusal).
+///
+/// It is logged as a warning, and sent as an event if an `EventReader<CommandError>` has been set up.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CommandError {
+    /// The entity that the command was for.
+    pub entity: Entity,
+    /// The name of the command, such as `"spawn"`, `"delete"`, `"insert"` or `"remove"`.
+    pub action: &'static str,
+    /// The type name of the bundle or relation, if the command has one. Otherwise it is empty.
+    pub bundle: &'static str,
+    /// The reason, if it lies with a relation.
+    pub refusal: Option<RelationError>,
+}
+
+impl fmt::Display for CommandError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "skipped `{}({:?}", self.action, self.entity)?;
+        if !self.bundle.is_empty() {
+            write!(f, ", {}", short_name(self.bundle))?;
+        }
+        match &self.refusal {
+            Some(refusal) => write!(f, ")`: {refusal}"),
+            None => f.write_str(
+                ")`: the entity was deleted before it applied. Order the system before the one that deletes",
+            ),
+        }
+    }
+}
+
+impl Error for CommandError {}
+
+impl Editor<'_> {
+    #[cold]
+    pub(crate) fn report_dead(
+        &mut self,
+        entity: Entity,
+        action: &'static str,
+        bundle: &'static str,
+    ) {
+        self.report(CommandError { entity, action, bundle, refusal: None });
+    }
+
+    #[cold]
+    pub(crate) fn report(&mut self, error: CommandError) {
+        log::warn!("{error}");
+        if let Some(events) = self.existing::<Events<CommandError>>() {
+            events.send(error);
+        }
+    }
+}

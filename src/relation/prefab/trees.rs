@@ -1,0 +1,179 @@
+//! Copies of an entity or a tree, made a column at a time.
+
+use std::{error::Error, fmt, ops::Range, sync::Arc};
+
+use rustc_hash::FxHashMap;
+use turnstile_dispatcher::internal::{ColdSort, short_name};
+use turnstile_storages::internal::{HeldPanic, MAX_INDICES};
+
+use crate::{
+    entity::{Kind, handle::Entity},
+    world::{
+        edit::Parts,
+        editor::Editor,
+        registry::{Cloning, ComponentType, Copies, Coverage, Facts, Members, Upkeep},
+    },
+};
+
+/// Why an entity was not cloned. Nothing has changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CloneError {
+    /// The original is not alive.
+    Dead(Entity),
+    /// The original, or one of its descendants, has a component that is not known to be `Clone`.
+    #[non_exhaustive]
+    NotCloneable {
+        /// Who has it.
+        entity: Entity,
+        /// The type name of the component.
+        component: &'static str,
+    },
+}
+
+impl fmt::Display for CloneError {
+    #[inline]
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dead(entity) => write!(
+                f,
+                "cannot clone {entity:?}: it is not alive. Check `is_alive` before using a handle \
+                 that was kept"
+            ),
+            Self::NotCloneable { entity, component } => write!(
+                f,
+                "cannot clone {entity:?}: its `{0}` is not known to be `Clone`. Derive `Clone` beside \
+                 `Component`, or call `world.declare::<{0}>(|it| it.cloneable())`. To leave it out, \
+                 use `#[turnstile(left_out_of_clones)]`",
+                short_name(component)
+            ),
+        }
+    }
+}
+
+impl Error for CloneError {}
+
+/// How much is cloned.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extent {
+    Entity,
+    Tree,
+}
+
+/// What is to be copied. The root comes first.
+#[derive(Default)]
+struct Blueprint {
+    originals: Vec<Entity>,
+    /// Of each original, its kind and its part of `components`.
+    shapes: Vec<(Kind, Range<usize>)>,
+    components: Vec<(&'static ComponentType, Arc<Facts>)>,
+}
+
+impl Editor<'_> {
+    /// Makes a copy for each of `overrides`, and returns their roots. `reserved` is the handle of the
+    /// only root, if that has been given out.
+    pub(crate) fn instantiate<P: Parts>(
+        &mut self,
+        (root, extent): (Entity, Extent),
+        reserved: Option<Entity>,
+        mut overrides: impl Iterator<Item = P>,
+    ) -> Result<Vec<Entity>, CloneError> {
+        let mut overridden = Members::new();
+        P::list(&mut overridden, 0);
+        let blueprint = self.draw_blueprint(root, extent, &overridden)?;
+        let spawn_roots = |editor: &mut Editor<'_>, roots: &mut Vec<Entity>| match reserved {
+            Some(entity) => {
+                editor.entities().commit(entity);
+                roots.push(entity);
+                overrides.next().into_iter().for_each(|parts| parts.insert(entity, editor));
+            }
+            None => {
+                roots.reserve(overrides.size_hint().0.min(MAX_INDICES));
+                editor.spawn_each(Some(blueprint.shapes[0].0), overrides, |root| roots.push(root));
+            }
+        };
+        let (mut copies, mut panic) = (Vec::new(), HeldPanic::default());
+        let roots = panic.catch(|| {
+            spawn_roots(self, &mut copies);
+            self.build(&blueprint, &mut copies)
+        });
+        if roots.is_none() {
+            // No half-made copy stays, and nothing is required of one.
+            self.owed = None;
+            panic.catch(|| self.delete(&copies).conclude());
+        }
+        panic.catch(|| self.pay_what_is_owed());
+        panic.resume();
+        copies.truncate(roots.unwrap_or(0));
+        Ok(copies)
+    }
+
+    #[inline]
+    fn draw_blueprint(
+        &mut self,
+        root: Entity,
+        extent: Extent,
+        overridden: &Members,
+    ) -> Result<Blueprint, CloneError> {
+        self.entities().check(root, "clone").map_err(|_| CloneError::Dead(root))?;
+        self.adopt_strangers();
+        let originals = if extent == Extent::Tree { self.tree(root) } else { vec![root] };
+        let (mut blueprint, mut storages) = (Blueprint::default(), Vec::new());
+        for &entity in &originals {
+            let (start, given) =
+                (blueprint.components.len(), (entity == root).then_some(overridden));
+            let mut set: Vec<_> = given.into_iter().flatten().cloned().collect();
+            self.list_storages_of(entity, &mut storages);
+            for &number in &storages {
+                let Some(component) = self.entities().registry.component(number) else { continue };
+                let id = component.id();
+                if set.iter().any(|(known, _)| *known == id)
+                    || !component.upkeep(self, Upkeep::Has(entity.id()))
+                {
+                    continue;
+                }
+                let facts = self.entities().registry.facts(number);
+                match facts.cloning {
+                    // A restore does not bring those back, so they must not decide any handle.
+                    Cloning::By(_) if matches!(facts.coverage, Coverage::Outside) => {}
+                    Cloning::By(_) => set.push((id, component.rust_name())),
+                    Cloning::LeftOut => continue,
+                    Cloning::Refused => {
+                        let component = component.rust_name();
+                        return Err(CloneError::NotCloneable { entity, component });
+                    }
+                }
+                blueprint.components.push((component, facts));
+            }
+            // Hooks run in this order, which must not depend on which type was met first.
+            blueprint.components[start..].cold_sort_by_key(|(component, _)| component.rust_name());
+            blueprint
+                .shapes
+                .push((self.entities().kind_of_set(set), start..blueprint.components.len()));
+        }
+        Ok(Blueprint { originals, ..blueprint })
+    }
+
+    /// Adds the other nodes to `copies`, which has the roots, and fills all. Returns how many roots
+    /// there are.
+    #[inline]
+    fn build(&mut self, blueprint: &Blueprint, copies: &mut Vec<Entity>) -> usize {
+        let (Blueprint { originals, shapes, components }, count) = (blueprint, copies.len());
+        for &(kind, _) in &shapes[1..] {
+            self.spawn_each(Some(kind), std::iter::repeat_n((), count), |copy| copies.push(copy));
+        }
+        let positions: FxHashMap<_, _> = originals.iter().copied().zip(0..).collect();
+        let copies = Copies { originals, position: &|it| positions.get(&it).copied(), copies };
+        for (position, (_, own)) in shapes.iter().enumerate().filter(|_| count > 0) {
+            for (component, facts) in &components[own.clone()] {
+                if let Cloning::By(copy) = facts.cloning {
+                    copy(self, &copies, position, facts.map_handles, component);
+                }
+            }
+        }
+        for relation in self.entities().registry.relations.clone() {
+            (relation.copy)(self, &copies);
+        }
+        count
+    }
+}

@@ -1,0 +1,314 @@
+//! Change detection: what happened to a watched component since a reader last looked.
+
+use std::{
+    fmt,
+    marker::PhantomData,
+    ops::{Deref, Not},
+};
+
+use hibitset::BitSet;
+use shred::ResourceId;
+use turnstile_dispatcher::internal::{Access, Slot};
+use turnstile_storages::{
+    Watched,
+    internal::{Bookmark, Change, ChangeLog, Removals, WORD_BITS, Words},
+};
+
+use crate::{
+    entity::{EntitiesRes, Owners, fetch_entities, handle::Entity},
+    join::{Nothing, join_term},
+    storage::{AntiStorage, Component, MaskedStorage, Storage},
+    system::{Callback, Memo, OnlyReads, Param, Recording, Replay, Scope},
+    world::editor::Editor,
+};
+
+/// One reader's place in a log, and the rows that it found there.
+#[derive(Default)]
+pub struct ChangedRows {
+    bookmark: Bookmark,
+    mask: BitSet,
+    /// Who had the indices of each word of `mask`, so that a stale handle is not taken for them.
+    owners: Vec<(usize, Owners)>,
+    removed: Vec<Entity>,
+}
+
+impl ChangedRows {
+    fn look_up(
+        &mut self,
+        change: Option<Change>,
+        log: &ChangeLog,
+        present: &BitSet,
+        entities: &EntitiesRes,
+    ) {
+        match change {
+            Some(change) => log.collect(change, &self.bookmark, present, &mut self.mask),
+            None => self.look_up_removals(log, entities),
+        }
+        self.owners.clear();
+        self.owners.extend(Words::new(&self.mask).map(|(word, _)| (word, entities.owners(word))));
+    }
+
+    fn contains(&self, entity: Entity) -> bool {
+        let word = entity.id() as usize / WORD_BITS;
+        let owners = self.owners.binary_search_by_key(&word, |(word, _)| *word);
+        self.mask.contains(entity.id()) && owners.is_ok_and(|at| self.owners[at].1.include(entity))
+    }
+
+    fn look_up_removals(&mut self, log: &ChangeLog, entities: &EntitiesRes) {
+        for entity in self.removed.drain(..) {
+            self.mask.remove(entity.id());
+        }
+        log.removals(&self.bookmark, |index, generation| {
+            self.removed.push(Entity::new(index, generation));
+        });
+        for &entity in self.removed.iter().filter(|&&entity| entities.is_alive(entity)) {
+            self.mask.add(entity.id());
+        }
+    }
+
+    fn catch_up(&mut self, change: Option<Change>, log: &mut ChangeLog, removals: Removals) {
+        log.catch_up(&mut self.bookmark, change.map_or(removals, |_| Removals::Ignored));
+    }
+}
+
+macro_rules! change_terms {
+    ($($(#[$docs:meta])* $name:ident = $change:expr;)*) => {$(
+        $(#[$docs])*
+        ///
+        /// It is a system parameter, and a reference to it is a join term, which `!` negates.
+        /// The component needs a
+        /// [`WatchedStorage`](crate::storage::WatchedStorage). A system does not see its own direct changes.
+        pub struct $name<'a, T> {
+            found: &'a ChangedRows,
+            component: PhantomData<fn() -> T>,
+        }
+
+        impl<'a, T> $name<'a, T> {
+            const CHANGE: Option<Change> = $change;
+
+            fn new(found: &'a ChangedRows) -> Self {
+                Self { found, component: PhantomData }
+            }
+
+            /// The indices that the term matches.
+            pub fn mask(&self) -> &'a BitSet {
+                &self.found.mask
+            }
+
+            /// Whether the term matches this entity.
+            pub fn contains(&self, entity: Entity) -> bool {
+                self.found.contains(entity)
+            }
+        }
+
+        impl<'a, T> Not for &$name<'a, T> {
+            type Output = AntiStorage<'a>;
+
+            fn not(self) -> AntiStorage<'a> {
+                AntiStorage(self.mask())
+            }
+        }
+
+        impl<T> fmt::Debug for $name<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(concat!(stringify!($name), " "))?;
+                f.debug_set().entries(self.mask()).finish()
+            }
+        }
+
+        // SAFETY: there are no items.
+        join_term! {
+            unsafe impl ['a, T] Join, LendJoin, ParJoin for &'a $name<'_, T> where [] {
+                type Item = ();
+                type Mask = &'a BitSet;
+                type Cursor = Nothing;
+                fn open(self) { (self.mask(), Nothing) }
+            }
+        }
+
+        impl<T> OnlyReads for $name<'_, T> {}
+
+        impl<T: Component<Storage: Watched>> Param for $name<'_, T> {
+            type State = ChangedRows;
+            type Item<'w> = $name<'w, T>;
+
+            fn declare(access: &mut Access) {
+                access.glance(MaskedStorage::<T>::slot());
+                access.glance(Slot::of::<EntitiesRes>());
+            }
+
+            fn fetch<'w>(found: &'w mut ChangedRows, _: Scope<'w>) -> $name<'w, T> {
+                $name::new(found)
+            }
+
+            #[inline]
+            fn notify(found: &mut ChangedRows, callback: &mut Callback<'_, '_>) {
+                follow::<T>(found, Self::CHANGE, callback);
+            }
+        }
+    )*};
+}
+
+change_terms! {
+    /// The components that were inserted or enabled since the system last ran. On its first run, all.
+    Added = Some(Change::Added);
+    /// The components that were added or written since the system last ran.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// #[derive(Component)]
+    /// #[storage(WatchedStorage)]
+    /// struct Hp(u32);
+    ///
+    /// fn redraw(changed: Changed<Hp>, hp: ReadStorage<Hp>, mut bars: Write<Vec<u32>>) {
+    ///     bars.extend((&changed, &hp).join().map(|((), hp)| hp.0));
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let mut schedule = Schedule::builder().add(Stage::Update, redraw).build()?;
+    /// let [_, second] = [world.spawn(Hp(1)), world.spawn(Hp(2))];
+    /// schedule.run(&mut world)?;
+    /// world.write_storage::<Hp>().get_mut(second).unwrap().0 = 9;
+    /// schedule.run(&mut world)?;
+    /// assert_eq!(*world.fetch::<Vec<u32>>(), [1, 2, 9]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    Changed = Some(Change::Changed);
+    /// The living entities whose component was removed or disabled since the system last ran.
+    Removed = None;
+}
+
+impl<'a, T> Removed<'a, T> {
+    /// Every removal, oldest first, including those of entities that were deleted.
+    ///
+    /// A system that has not run for 1,024 frames may get only the latest one at each index.
+    pub fn iter(&self) -> impl Iterator<Item = Entity> + use<'a, T> {
+        self.found.removed.iter().copied()
+    }
+}
+
+/// Looks before the system borrows anything, and catches up after it has let go.
+#[inline]
+fn follow<T: Component<Storage: Watched>>(
+    found: &mut ChangedRows,
+    change: Option<Change>,
+    callback: &mut Callback<'_, '_>,
+) {
+    match callback {
+        Callback::SwapWorld(stash) => stash.swap(found),
+        Callback::Setup(world) => Editor::new(world).register::<T>(),
+        Callback::Before(world) => {
+            let rows = &MaskedStorage::<T>::fetch(world).rows;
+            found.look_up(change, &rows.log(), rows.mask(), &fetch_entities(world));
+        }
+        Callback::After(world) => {
+            let rows = &MaskedStorage::<T>::fetch(world).rows;
+            found.catch_up(change, &mut rows.log(), Removals::Foldable);
+        }
+        Callback::Record(recording) => record::<T>(found, change, recording),
+        Callback::Replay(replay) => self::replay::<T>(found, change, replay),
+        _ => {}
+    }
+}
+
+#[inline(never)]
+fn record<T: Component<Storage: Watched>>(
+    found: &ChangedRows,
+    change: Option<Change>,
+    recording: &mut Recording<'_>,
+) {
+    let storage = ResourceId::new::<MaskedStorage<T>>();
+    if recording.keeper.rewinds(recording.world, &storage)
+        && let Some(found_in) = recording.world.try_fetch::<MaskedStorage<T>>()
+        && let Some(unseen) =
+            found_in.rows.log().unseen(change, &found.bookmark, found_in.rows.mask())
+    {
+        recording.memos.push(Memo::Changes { storage, change, unseen });
+    }
+}
+
+/// The log is never rewound, since its other readers have to see a restore as one more change. The
+/// system passes over that, and carries what it had not seen.
+#[inline(never)]
+fn replay<T: Component<Storage: Watched>>(
+    found: &mut ChangedRows,
+    change: Option<Change>,
+    replay: &mut Replay<'_>,
+) {
+    let id = ResourceId::new::<MaskedStorage<T>>();
+    if !replay.keeper.rewinds(replay.world, &id) {
+        return;
+    }
+    let unseen = replay.take(|memo| match memo {
+        Memo::Changes { storage, change: of, unseen } if *storage == id && *of == change => {
+            Some(unseen)
+        }
+        _ => None,
+    });
+    let Some((unseen, storage)) = unseen.zip(replay.world.get_mut::<MaskedStorage<T>>()) else {
+        return found.bookmark = Bookmark::default();
+    };
+    let mut log = storage.rows.log();
+    found.catch_up(change, &mut log, Removals::Foldable);
+    log.carry(&mut found.bookmark, unseen);
+}
+
+/// Reads a watched component's changes from outside a system.
+///
+/// Removals are kept until every reader has seen them, so drop a reader that is no longer read.
+///
+/// ```
+/// # use turnstile_ecs::{ChangeReader, prelude::*};
+/// # #[derive(Component)] #[storage(WatchedStorage)] struct Hp(u32);
+/// # let mut world = World::new();
+/// let mut mirror = ChangeReader::<Hp>::default();
+/// let orc = world.spawn(Hp(5));
+/// assert_eq!(mirror.read(&world.read_storage()).added.join().count(), 1);
+///
+/// world.delete_entity(orc)?;
+/// assert!(mirror.read(&world.read_storage()).removed.iter().eq([orc]));
+/// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+/// ```
+pub struct ChangeReader<T> {
+    found: [ChangedRows; 3],
+    component: PhantomData<fn() -> T>,
+}
+
+impl<T> Default for ChangeReader<T> {
+    fn default() -> Self {
+        Self { found: Default::default(), component: PhantomData }
+    }
+}
+
+/// What [`ChangeReader::read`] found. To mirror a storage, apply `removed` and then `changed`.
+#[non_exhaustive]
+pub struct Changes<'a, T> {
+    /// The components that are new.
+    pub added: Added<'a, T>,
+    /// The components that are new or were written.
+    pub changed: Changed<'a, T>,
+    /// The components that went.
+    pub removed: Removed<'a, T>,
+}
+
+impl<T: Component<Storage: Watched>> ChangeReader<T> {
+    /// What has happened since the last call. The first time, every component counts as added.
+    pub fn read<D: Deref<Target = MaskedStorage<T>>>(
+        &mut self,
+        storage: &Storage<'_, T, D>,
+    ) -> Changes<'_, T> {
+        let rows = &storage.data.rows;
+        let mut log = rows.log();
+        let kinds = [Added::<T>::CHANGE, Changed::<T>::CHANGE, Removed::<T>::CHANGE];
+        for (found, change) in self.found.iter_mut().zip(kinds) {
+            found.look_up(change, &log, rows.mask(), &storage.entities);
+            found.catch_up(change, &mut log, Removals::Lossless);
+        }
+        let [added, changed, removed] = &self.found;
+        Changes {
+            added: Added::new(added),
+            changed: Changed::new(changed),
+            removed: Removed::new(removed),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The index for ranges of keys.
+
+use std::{
+    borrow::{Borrow, Cow},
+    collections::BTreeMap,
+    fmt,
+    ops::{
+        Bound::{Excluded, Included},
+        Deref, RangeBounds,
+    },
+};
+
+use turnstile_storages::internal::SparseSet;
+
+use super::{
+    IndexKey, Matches, UniqueError,
+    follow::{Current, Table},
+    members::{Members, table_of_members},
+    unique::unique,
+};
+use crate::{
+    entity::{EntitiesRes, handle::Entity},
+    storage::{Component, MaskedStorage, Storage},
+};
+
+#[derive(Clone)]
+struct SortedTable<K>(BTreeMap<K, Members>);
+
+table_of_members!(SortedTable: Ord);
+
+/// Finds entities by a key or a range of keys. It comes from [`Storage::sorted_index`].
+pub struct SortedIndex<'a, K>(Current<'a, SortedTable<K>>);
+
+impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
+    /// As [`index`](Self::index), but with ranges, and with lookups in logarithmic time.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord)]
+    /// struct Level(u8);
+    ///
+    /// let mut world = World::new();
+    /// let [ann, _bob, cy] = [7, 20, 5].map(|level| world.spawn(Level(level)));
+    /// let levels = world.read_storage::<Level>();
+    /// assert!(levels.sorted_index::<Level>().range(..Level(10)).iter().eq([ann, cy]));
+    /// ```
+    pub fn sorted_index<K: IndexKey<T> + Ord>(&self) -> SortedIndex<'_, K> {
+        SortedIndex(self.current(K::of))
+    }
+}
+
+impl<K: Ord> SortedIndex<'_, K> {
+    /// The entities that have this key.
+    #[inline]
+    pub fn get<Q: Ord + ?Sized>(&self, key: &Q) -> Matches<'_>
+    where
+        K: Borrow<Q>,
+    {
+        Matches::of_members(self.0.table.0.get(key), self.0.entities)
+    }
+
+    /// The one entity that has this key.
+    ///
+    /// # Errors
+    /// If none has it, or several do.
+    #[inline]
+    pub fn unique<Q: Ord + ?Sized>(&self, key: &Q) -> Result<Entity, UniqueError>
+    where
+        K: Borrow<Q>,
+    {
+        unique::<K>(self.0.table.0.get(key), self.0.entities)
+    }
+
+    /// The entities whose keys lie in a range. They are gathered at once, and come in the order of
+    /// their indices, not of their keys. A range that ends before it starts is empty.
+    pub fn range<Q: Ord + ?Sized>(&self, range: impl RangeBounds<Q>) -> Matches<'_>
+    where
+        K: Borrow<Q>,
+    {
+        // The map would panic at these.
+        let is_backwards = match (range.start_bound(), range.end_bound()) {
+            (Included(start), Included(end)) => start > end,
+            (Included(start) | Excluded(start), Included(end) | Excluded(end)) => start >= end,
+            _ => false,
+        };
+        let mut union = SparseSet::new();
+        if !is_backwards {
+            self.0.table.0.range(range).for_each(|(_, members)| match members {
+                Members::One(only) => union.insert(only.id()),
+                Members::Several(set) => union.insert_all(set),
+            });
+        }
+        Matches::of_set(Cow::Owned(union), self.0.entities)
+    }
+}
+
+impl<K> fmt::Debug for SortedIndex<'_, K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SortedIndex").field("keys", &self.0.table.0.len()).finish_non_exhaustive()
+    }
+}

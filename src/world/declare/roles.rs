@@ -1,0 +1,140 @@
+//! One way to declare a type, whichever role it has in a world.
+
+use std::any::{Any, type_name};
+
+use shred::{Resource, World};
+use turnstile_dispatcher::{MaybeSend, MaybeSync};
+
+use crate::{
+    event::{Event, Events},
+    relation::{Relation, Table},
+    storage::{AsComponent, Component, Declaration, MaskedStorage},
+    system::local_id,
+    world::{
+        editor::Editor,
+        registry::{Coverage, Facts, Kept, Rewinding, Role, Subject},
+    },
+};
+
+/// The role of a resource.
+pub enum AsResource {}
+/// The role of an event.
+pub enum AsEvent {}
+/// The role of what a `Local` holds.
+pub enum AsLocal {}
+/// The role of a relation.
+pub enum AsRelation {}
+
+/// A role in which a `T` may be rewound.
+pub trait Rewindable<T>: Sized {
+    fn rewind(declaration: &mut Declaration<T, Self>);
+}
+
+impl<T: Component + Clone + MaybeSend + MaybeSync> Rewindable<T> for AsComponent {
+    fn rewind(declaration: &mut Declaration<T, Self>) {
+        declaration.facts.coverage = Coverage::Rewound(MaskedStorage::<T>::REWINDING);
+    }
+}
+
+impl<T: Resource + Clone + MaybeSend + MaybeSync> Rewindable<T> for AsResource {
+    fn rewind(declaration: &mut Declaration<T, Self>) {
+        declaration.facts.coverage = Coverage::Rewound(Rewinding::of_resource::<T>());
+    }
+}
+
+impl<T: Event + Clone> Rewindable<T> for AsEvent {
+    fn rewind(declaration: &mut Declaration<T, Self>) {
+        declaration.facts.coverage = Coverage::Rewound(Events::<T>::REWINDING);
+    }
+}
+
+impl<T: Clone + MaybeSend + MaybeSync + 'static> Rewindable<T> for AsLocal {
+    fn rewind(declaration: &mut Declaration<T, Self>) {
+        declaration.facts.coverage = Coverage::Local(|value: &dyn Any| {
+            Box::new(value.downcast_ref::<T>().expect("facts are kept by type").clone())
+                as Box<dyn Kept>
+        });
+    }
+}
+
+impl<T: Relation> Rewindable<T> for AsRelation {
+    fn rewind(_: &mut Declaration<T, Self>) {}
+}
+
+/// A role whose types can stay out of the simulation. A relation cannot: its links would dangle.
+pub trait Optional {}
+
+impl Optional for AsComponent {}
+impl Optional for AsResource {}
+impl Optional for AsEvent {}
+impl Optional for AsLocal {}
+
+impl<T, R> Declaration<T, R> {
+    /// Has [snapshots](crate::Snapshot) hold the type, which must be `Clone`. The derive says so as
+    /// `#[turnstile(rewound)]`.
+    ///
+    /// A clone must share nothing that is written later, such as an `Arc<Mutex<_>>`.
+    pub fn rewound(mut self) -> Self
+    where
+        R: Rewindable<T>,
+    {
+        R::rewind(&mut self);
+        self
+    }
+
+    /// Says that no later frame depends on the type, so snapshots may leave it out. The derive says so
+    /// as `#[turnstile(outside_simulation)]`.
+    ///
+    /// A restore leaves it as it is, except that such a component goes when its entity does.
+    pub fn outside_simulation(mut self) -> Self
+    where
+        R: Optional,
+    {
+        self.facts.coverage = Coverage::Outside;
+        self
+    }
+}
+
+/// `subject` is the type as it is before anything has been declared.
+fn declare<T, R>(
+    world: &mut World,
+    subject: Subject,
+    add: impl FnOnce(Declaration<T, R>) -> Declaration<T, R>,
+) {
+    let mut editor = Editor::new(world);
+    let registry = &mut editor.entities().registry;
+    let known = registry.facts_of(&subject.id).unwrap_or(subject.facts);
+    let facts = add(Declaration::new(Facts::clone(&known))).facts.into();
+    registry.set_subject(Subject { facts, ..subject });
+}
+
+type Of<T, R> = Declaration<T, R>;
+
+pub(crate) fn declare_resource<T: Resource>(
+    world: &mut World,
+    add: impl FnOnce(Of<T, AsResource>) -> Of<T, AsResource>,
+) {
+    declare(world, Subject::of_resource::<T>(), add);
+}
+
+pub(crate) fn declare_event<T: Event>(
+    world: &mut World,
+    add: impl FnOnce(Of<T, AsEvent>) -> Of<T, AsEvent>,
+) {
+    declare(world, Events::<T>::subject(), add);
+}
+
+pub(crate) fn declare_relation<T: Relation>(
+    world: &mut World,
+    add: impl FnOnce(Of<T, AsRelation>) -> Of<T, AsRelation>,
+) {
+    declare(world, Table::<T>::subject(), add);
+}
+
+pub(crate) fn declare_local<T: 'static>(
+    world: &mut World,
+    add: impl FnOnce(Of<T, AsLocal>) -> Of<T, AsLocal>,
+) {
+    let (id, rust_name) = (local_id::<T>(), type_name::<T>());
+    declare(world, Subject { id, role: Role::Local, rust_name, facts: Default::default() }, add);
+}

@@ -1,0 +1,153 @@
+//! Spawns, inserts and removes bundles.
+
+use turnstile_dispatcher::internal::short_name;
+use turnstile_storages::internal::{MAX_INDICES, WORD_BITS};
+
+use super::{Parts, bundle_type};
+use crate::{
+    entity::{EntitiesRes, Kind, error::WrongGeneration, handle::Entity},
+    world::editor::Editor,
+};
+
+fn explain_repeat(component: &str) -> String {
+    format!(
+        "a bundle holds `{}` twice, but an entity has one of each component. Leave one out, or wrap \
+         it in a type of its own",
+        short_name(component)
+    )
+}
+
+#[cold]
+fn refuse_repeat(component: &str) -> ! {
+    panic!("{}", explain_repeat(component))
+}
+
+#[cold]
+fn warn_of_repeat(component: &str) {
+    log::warn!("{}. Until then, the last one wins", explain_repeat(component));
+}
+
+impl Editor<'_> {
+    /// Refuses a bundle that holds a component twice.
+    #[inline(always)]
+    pub(crate) fn kind<P: Parts>(&mut self, variant: u64) -> Kind {
+        let kind = self.entities().kind(bundle_type::<P>(variant));
+        kind.unwrap_or_else(|component| refuse_repeat(component))
+    }
+
+    #[inline(always)]
+    pub(crate) fn spawn<P: Parts>(&mut self, parts: P) -> Entity {
+        let kind = self.kind::<P>(parts.variant());
+        let entity = self.entities().create_of_kind(kind);
+        self.equip(entity, parts);
+        entity
+    }
+
+    /// Gives a new entity its components, and those that they require.
+    #[inline(always)]
+    fn equip<P: Parts>(&mut self, entity: Entity, parts: P) {
+        let was_spawning = std::mem::replace(&mut self.is_spawning, true);
+        parts.insert(entity, self);
+        self.pay_what_is_owed();
+        self.is_spawning = was_spawning;
+    }
+
+    /// With a `kind`, the caller has more to insert, and pays what is owed.
+    #[inline]
+    pub(crate) fn spawn_each<P: Parts>(
+        &mut self,
+        kind: Option<Kind>,
+        batch: impl Iterator<Item = P>,
+        mut spawned: impl FnMut(Entity),
+    ) {
+        let own_kind = self.kind::<P>(0);
+        let count = batch.size_hint().0.min(MAX_INDICES);
+        let end =
+            if count < WORD_BITS { 0 } else { self.entities().end_after(count).min(MAX_INDICES) };
+        if !P::prepare(self, count, end) {
+            return self.spawn_one_by_one(kind, batch, spawned);
+        }
+        let kind = kind.unwrap_or(own_kind);
+        let mut entities = self.locate_pinned::<EntitiesRes>();
+        // SAFETY: `kind` has refused a repeated storage, and the entities are another resource. The
+        // iterator and `spawned` cannot reach the world, which `self` borrows, and both borrows
+        // end with this function.
+        let (entities, mut fillers) = unsafe { (entities.as_mut(), P::fillers(self)) };
+        entities.create_each(kind, batch, &mut fillers, P::begin_word, |fillers, entity, parts| {
+            // SAFETY: `create_each` announces each index to `begin_word`, and then fills it once.
+            unsafe { parts.fill(entity, fillers) };
+            spawned(entity);
+        });
+    }
+
+    #[inline(never)]
+    fn spawn_one_by_one<P: Parts>(
+        &mut self,
+        kind: Option<Kind>,
+        batch: impl Iterator<Item = P>,
+        mut spawned: impl FnMut(Entity),
+    ) {
+        for parts in batch {
+            let own_kind = self.kind::<P>(parts.variant());
+            let entity = self.entities().create_of_kind(kind.unwrap_or(own_kind));
+            spawned(entity);
+            match kind {
+                None => self.equip(entity, parts),
+                Some(_) => parts.insert(entity, self),
+            }
+        }
+    }
+
+    /// Spawns under a handle that was given out beforehand.
+    pub(crate) fn spawn_reserved<P: Parts>(
+        &mut self,
+        entity: Entity,
+        parts: P,
+    ) -> Result<(), WrongGeneration> {
+        self.kind::<P>(parts.variant());
+        let entities = self.entities();
+        entities.check(entity, "spawn")?;
+        entities.commit(entity);
+        self.equip(entity, parts);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn insert<P: Parts>(
+        &mut self,
+        entity: Entity,
+        parts: P,
+    ) -> Result<(), WrongGeneration> {
+        let entities = self.entities();
+        entities.check(entity, "insert component for entity")?;
+        if P::LEN > 1 {
+            let facts = entities.facts(bundle_type::<P>(parts.variant()));
+            if let Some(component) = facts.repeated.filter(|_| !facts.was_warned_of) {
+                facts.was_warned_of = true;
+                warn_of_repeat(component);
+            }
+        }
+        parts.insert(entity, self);
+        self.pay_what_is_owed();
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove<P: Parts>(
+        &mut self,
+        entity: Entity,
+    ) -> Result<Option<P>, WrongGeneration> {
+        self.entities().check(entity, "remove component from entity")?;
+        let parts = P::remove(entity, self);
+        self.pay_what_is_owed();
+        Ok(parts)
+    }
+
+    #[inline(always)]
+    pub(crate) fn discard<P: Parts>(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
+        self.entities().check(entity, "remove component from entity")?;
+        P::discard(entity, self);
+        self.pay_what_is_owed();
+        Ok(())
+    }
+}

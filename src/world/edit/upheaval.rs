@@ -1,0 +1,46 @@
+//! What storages do after entities were put in place by a restore or a load, or their
+//! dormancy changed.
+
+use turnstile_storages::internal::{HeldPanic, WORD_BITS};
+
+use crate::{
+    entity::{Upheaval, handle::Entity},
+    world::{
+        editor::Editor,
+        registry::{Chore, TypeNumber, Upkeep},
+    },
+};
+
+impl Editor<'_> {
+    /// Drops the components of those that are gone, and hides or shows those of the others. Links are
+    /// left to the caller.
+    #[inline]
+    pub(crate) fn follow(&mut self, Upheaval { gone, toggled }: &Upheaval, panic: &mut HeldPanic) {
+        if !gone.is_empty() {
+            self.erase(gone, panic);
+        }
+        let mut storages = Vec::new();
+        toggled.iter().for_each(|&entity| self.follow_dormancy(entity, &mut storages));
+    }
+
+    /// Hides or shows an entity's components. `storages` is only passed for its memory.
+    #[inline]
+    pub(crate) fn follow_dormancy(&mut self, entity: Entity, storages: &mut Vec<TypeNumber>) {
+        let toggle = Upkeep::SetDormant(entity.id(), self.entities().is_dormant(entity));
+        self.list_storages_of(entity, storages);
+        for &storage in &*storages {
+            if !self.keep_up(storage, toggle) {
+                // It has been taken out of the world, and catches up when it is back.
+                self.entities().registry.reminders.ask(Chore::Adopt, storage);
+            }
+        }
+    }
+
+    /// Lists the storages that may have a component of the entity.
+    #[inline]
+    pub(crate) fn list_storages_of(&mut self, entity: Entity, storages: &mut Vec<TypeNumber>) {
+        storages.clear();
+        storages
+            .extend(self.entities().registry.presence().in_word(entity.id() as usize / WORD_BITS));
+    }
+}

@@ -1,0 +1,99 @@
+//! What has been declared of a type in one world, with the type erased.
+
+use std::{any::Any, sync::Arc};
+
+use shred::ResourceId;
+
+use super::{ComponentType, Coverage};
+use crate::{
+    entity::handle::Entity,
+    world::editor::{Editor, Requirement},
+};
+
+/// What can happen to an entity's component.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Lifecycle {
+    Insert,
+    Replace,
+    Remove,
+}
+
+/// Gets the old value and the new one, as far as they exist.
+pub(crate) type Hook = Arc<dyn Fn(Entity, Option<&dyn Any>, Option<&dyn Any>) + Send + Sync>;
+
+/// A copy of a component that has been replaced or removed.
+pub(crate) type OldValue = Box<dyn Any + Send + Sync>;
+
+pub(crate) type MapHandles = fn(&mut dyn Any, &mut dyn FnMut(Entity) -> Entity);
+
+/// What observers want to know of one step of a type's lifecycle.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Interest {
+    pub(crate) is_observed: bool,
+    pub(crate) keep_old: Option<fn(&dyn Any) -> OldValue>,
+}
+
+/// What becomes of a component when its entity is cloned.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Cloning {
+    #[default]
+    Refused,
+    LeftOut,
+    /// Gives the component of one of the originals to each of its copies that lacks one.
+    By(fn(&mut Editor<'_>, &Copies<'_>, usize, Option<MapHandles>, &ComponentType)),
+}
+
+/// Some entities, and as many copies of each.
+pub(crate) struct Copies<'a> {
+    pub(crate) originals: &'a [Entity],
+    /// Where an entity is in `originals`.
+    pub(crate) position: &'a dyn Fn(Entity) -> Option<usize>,
+    /// All the copies of the first original, then those of the second, and so on.
+    pub(crate) copies: &'a [Entity],
+}
+
+impl Copies<'_> {
+    pub(crate) fn of(&self, position: usize) -> &[Entity] {
+        let count = self.copies.len() / self.originals.len();
+        &self.copies[position * count..][..count]
+    }
+
+    /// What stands for `entity` in the `nth` set of copies.
+    pub(crate) fn counterpart(&self, entity: Entity, nth: usize) -> Entity {
+        (self.position)(entity).map_or(entity, |position| self.of(position)[nth])
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Facts {
+    pub(crate) stable_name: Option<&'static str>,
+    /// By [`Lifecycle`].
+    pub(crate) hooks: [Vec<Hook>; 3],
+    /// Each with the storage that it fills.
+    pub(crate) requirements: Vec<(ResourceId, Requirement)>,
+    /// By [`Lifecycle`].
+    pub(crate) interests: [Interest; 3],
+    pub(crate) cloning: Cloning,
+    pub(crate) map_handles: Option<MapHandles>,
+    pub(crate) coverage: Coverage,
+    /// What the features above the registry know of the type: at most one value of each type.
+    pub(crate) extras: Vec<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Facts {
+    #[cfg(feature = "save")]
+    pub(crate) fn extra<X: Any>(&self) -> Option<&X> {
+        self.extras.iter().find_map(|extra| extra.downcast_ref())
+    }
+
+    pub(crate) fn set_extra<X: Any + Send + Sync>(&mut self, extra: X) {
+        self.extras.retain(|known| !known.is::<X>());
+        self.extras.push(Arc::new(extra));
+    }
+
+    /// Whether a value can come or go without anything else happening.
+    pub(crate) fn are_inert(&self) -> bool {
+        let is_observed = self.interests.iter().any(|interest| interest.is_observed);
+        self.hooks.iter().all(Vec::is_empty) && self.requirements.is_empty() && !is_observed
+    }
+}

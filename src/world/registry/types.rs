@@ -1,0 +1,303 @@
+//! A world's types, each with a dense number, a name, and its erased operations.
+
+use std::sync::Arc;
+
+use hibitset::BitSet;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use shred::{ResourceId, World};
+use turnstile_dispatcher::internal::{ColdSort, short_name};
+use turnstile_storages::{Index, internal::JournalCursor};
+
+use super::{Chore, Facts, Presence, RelationType, Reminders, Role, Subject};
+use crate::{entity::handle::Entity, world::editor::Editor};
+
+/// A type's place in one world's registry.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct TypeNumber(pub(crate) usize);
+
+/// A storage whose type is not known.
+pub(crate) trait ErasedStorage {
+    /// The enabled indices, and the disabled ones.
+    fn masks(&self) -> (&BitSet, &BitSet);
+    /// Whether the component at an index is switched on, if there is one, dormant or not.
+    fn is_switched_on(&self, index: Index) -> Option<bool>;
+    fn heap_bytes(&self) -> Option<usize>;
+    /// Whether anything has happened since `cursor`. To a new cursor, any component is news.
+    fn has_news(&self, cursor: &mut JournalCursor) -> bool;
+    /// Disabled and dormant rows count.
+    fn has_rows(&self) -> bool;
+}
+
+/// What a world does for a storage now and then.
+#[derive(Clone, Copy)]
+pub(crate) enum Upkeep {
+    /// Takes it in, unless that has been done.
+    Meet,
+    Asked(Chore),
+    /// This many frames have passed.
+    Age(u32),
+    /// More has been declared of its type.
+    Redeclared,
+    /// What it has noted for observers and requirements is void.
+    Hush,
+    SetDormant(Index, bool),
+    /// Only asks whether it has a component at an index, dormant or not.
+    Has(Index),
+}
+
+/// Where a component type's storage lies, and what messages call the type.
+pub(crate) enum Identity {
+    Rust(fn() -> ResourceId, fn() -> &'static str),
+    /// One of many that share a Rust type.
+    #[cfg(feature = "save")]
+    Runtime(ResourceId, &'static str),
+}
+
+/// The erased operations of one component type.
+pub(crate) struct ComponentType {
+    pub(crate) identity: Identity,
+    /// What the type says of itself.
+    pub(crate) declare: fn() -> Facts,
+    pub(crate) erase: fn(&mut Editor<'_>, &[Entity], &Self),
+    pub(crate) upkeep: fn(&mut Editor<'_>, Upkeep, &Self) -> bool,
+    pub(crate) inspect: fn(&World, Look<'_>, &Self),
+}
+
+type Look<'a> = &'a mut dyn FnMut(&dyn ErasedStorage);
+
+impl ComponentType {
+    pub(crate) fn id(&self) -> ResourceId {
+        match &self.identity {
+            Identity::Rust(id, _) => id(),
+            #[cfg(feature = "save")]
+            Identity::Runtime(id, _) => id.clone(),
+        }
+    }
+
+    /// A run-time type has its stable name for one.
+    pub(crate) fn rust_name(&self) -> &'static str {
+        match self.identity {
+            Identity::Rust(_, name) => name(),
+            #[cfg(feature = "save")]
+            Identity::Runtime(_, name) => name,
+        }
+    }
+
+    pub(crate) fn is_runtime(&self) -> bool {
+        !matches!(self.identity, Identity::Rust(..))
+    }
+
+    /// Drops whatever components of this type the entities have.
+    #[inline(always)]
+    pub(crate) fn erase(&self, editor: &mut Editor<'_>, entities: &[Entity]) {
+        (self.erase)(editor, entities, self);
+    }
+
+    /// Returns whether the world has the storage, and for [`Upkeep::Has`] the component too.
+    #[inline]
+    pub(crate) fn upkeep(&self, editor: &mut Editor<'_>, upkeep: Upkeep) -> bool {
+        (self.upkeep)(editor, upkeep, self)
+    }
+
+    /// Shows the storage to `look`, if the world has it.
+    pub(crate) fn inspect(&self, world: &World, look: Look<'_>) {
+        (self.inspect)(world, look, self);
+    }
+
+    /// Its stable name, or else its Rust name without the path.
+    pub(crate) fn name(&self) -> String {
+        (self.declare)().stable_name.map_or_else(|| short_name(self.rust_name()), Into::into)
+    }
+}
+
+type BeginFrame = fn(&mut World);
+
+#[derive(Default)]
+struct Types {
+    components: Vec<(&'static ComponentType, Arc<Facts>)>,
+    numbers: FxHashMap<ResourceId, TypeNumber>,
+    /// The types in other roles.
+    others: FxHashMap<ResourceId, Subject>,
+    /// Who has each stable name in each role.
+    stable_names: FxHashMap<[&'static str; 2], (ResourceId, &'static str)>,
+    /// What the log of each type of event does when a frame begins.
+    events: Vec<BeginFrame>,
+    /// Of their logs. They are numbered apart from the components.
+    event_numbers: FxHashMap<ResourceId, TypeNumber>,
+    presence: Presence,
+    /// Worked out from the rest when it is asked for.
+    subjects: Option<Arc<[Subject]>>,
+}
+
+impl Types {
+    /// Comes before a type is added or redeclared.
+    fn admit(&mut self, Subject { id, role, rust_name, facts }: &Subject) {
+        self.subjects = None;
+        let Some(name) = facts.stable_name else { return };
+        let holder = self.stable_names.entry([role.noun(), name]);
+        let (holder, holder_name) = holder.or_insert_with(|| (id.clone(), rust_name));
+        assert!(
+            holder == id,
+            "`{holder_name}` and `{rust_name}` are both named \"{name}\", but a name stands for one \
+             type in a world. Change one `#[turnstile(name = ..)]`",
+        );
+    }
+}
+
+impl ComponentType {
+    pub(crate) fn subject(&'static self, facts: Arc<Facts>) -> Subject {
+        Subject { id: self.id(), role: Role::Component(self), rust_name: self.rust_name(), facts }
+    }
+}
+
+/// Systems that run side by side may each bring a storage or a word, hence the lock. A storage
+/// remembers what it has told the registry, so that is seldom taken.
+#[derive(Default)]
+pub struct Registry {
+    types: Mutex<Types>,
+    pub(crate) reminders: Arc<Reminders>,
+    pub(crate) groups: super::Groups,
+    /// Sorted by name, so that a deletion's order does not depend on which was used first.
+    pub(crate) relations: Vec<&'static RelationType>,
+    /// Whether the world has been searched for storages that were inserted by hand.
+    pub(crate) was_searched: bool,
+    /// Whether the types that need no declaration have been given theirs.
+    pub(crate) has_built_ins: bool,
+    /// The frames of all the schedules that have run on the world.
+    pub(crate) frames: u64,
+}
+
+impl Registry {
+    /// # Panics
+    /// If another type has the same stable name.
+    pub(crate) fn enrol_component(&self, component: &'static ComponentType) -> TypeNumber {
+        let subject = component.subject(Arc::new((component.declare)()));
+        let mut types = self.types.lock();
+        if let Some(&number) = types.numbers.get(&subject.id) {
+            return number;
+        }
+        types.admit(&subject);
+        let number = TypeNumber(types.components.len());
+        types.numbers.insert(subject.id, number);
+        types.components.push((component, subject.facts));
+        number
+    }
+
+    /// Adds a type that is no component, or takes up what is now declared of it.
+    ///
+    /// # Panics
+    /// If another type has the same stable name in that role.
+    #[inline]
+    pub(crate) fn set_subject(&mut self, subject: Subject) {
+        let types = self.types.get_mut();
+        types.admit(&subject);
+        types.others.insert(subject.id.clone(), subject);
+    }
+
+    /// [`set_subject`](Self::set_subject), unless the type is known in that role.
+    #[inline]
+    pub(crate) fn enrol_subject(&mut self, subject: Subject) {
+        if !self.types.get_mut().others.contains_key(&subject.id) {
+            self.set_subject(subject);
+        }
+    }
+
+    /// What has been declared of the type whose values lie in this resource.
+    #[inline]
+    pub(crate) fn facts_of(&self, id: &ResourceId) -> Option<Arc<Facts>> {
+        let types = self.types.lock();
+        let component = types.numbers.get(id).map(|number| &types.components[number.0].1);
+        component.or_else(|| Some(&types.others.get(id)?.facts)).cloned()
+    }
+
+    /// The type that has, or once had, a stable name in the role that has this noun.
+    #[cfg(feature = "save")]
+    pub(crate) fn named(&self, noun: &str, name: &str) -> Option<Subject> {
+        let types = &*self.types.lock();
+        let names: &FxHashMap<[&str; 2], _> = &types.stable_names;
+        let (id, _) = names.get(&[noun, name])?;
+        let Some(number) = types.numbers.get(id) else { return types.others.get(id).cloned() };
+        let (component, facts) = &types.components[number.0];
+        Some(component.subject(facts.clone()))
+    }
+
+    /// The component types that were defined at run time.
+    pub(crate) fn runtime_components(&self) -> Vec<&'static ComponentType> {
+        self.types.lock().components.iter().map(|it| it.0).filter(|it| it.is_runtime()).collect()
+    }
+
+    /// Every type, the components first, in an order that does not depend on which was met first.
+    #[inline]
+    pub(crate) fn subjects(&self) -> Arc<[Subject]> {
+        let Types { components, others, subjects, .. } = &mut *self.types.lock();
+        let list = || {
+            let components = components.iter().map(|(it, facts)| it.subject(facts.clone()));
+            let mut all: Vec<_> = components.chain(others.values().cloned()).collect();
+            all.cold_sort_by_key(|it| (it.role.noun(), it.facts.stable_name, it.rust_name));
+            all.into()
+        };
+        subjects.get_or_insert_with(list).clone()
+    }
+
+    #[inline]
+    pub(crate) fn enrol_relation(&mut self, relation: &'static RelationType) {
+        if !self.relations.iter().any(|known| (known.id)() == (relation.id)()) {
+            self.relations.push(relation);
+            self.relations.cold_sort_by_key(|relation| (relation.rust_name)());
+        }
+    }
+
+    /// What has been declared of a component type.
+    pub(crate) fn facts(&self, number: TypeNumber) -> Arc<Facts> {
+        self.types.lock().components[number.0].1.clone()
+    }
+
+    #[inline]
+    pub(crate) fn set_facts(&mut self, number: TypeNumber, facts: Facts) {
+        let (types, facts) = (self.types.get_mut(), Arc::new(facts));
+        types.admit(&types.components[number.0].0.subject(facts.clone()));
+        types.components[number.0].1 = facts;
+    }
+
+    #[inline]
+    pub(crate) fn enrol_event(&mut self, subject: Subject, begin_frame: fn(&mut World)) {
+        let Types { events, event_numbers, .. } = self.types.get_mut();
+        if !event_numbers.contains_key(&subject.id) {
+            event_numbers.insert(subject.id.clone(), TypeNumber(events.len()));
+            events.push(begin_frame);
+            self.enrol_subject(subject);
+        }
+    }
+
+    pub(crate) fn len(&mut self) -> usize {
+        self.types.get_mut().components.len()
+    }
+
+    #[inline]
+    pub(crate) fn component(&mut self, number: TypeNumber) -> Option<&'static ComponentType> {
+        Some(self.types.get_mut().components.get(number.0)?.0)
+    }
+
+    /// What the `nth` type of event does when a frame begins.
+    #[inline]
+    pub(crate) fn event(&mut self, nth: usize) -> Option<fn(&mut World)> {
+        self.types.get_mut().events.get(nth).copied()
+    }
+
+    /// Records that a storage may have a component in `word`.
+    pub(crate) fn note(&self, word: usize, number: TypeNumber) {
+        self.types.lock().presence.add(word, number);
+    }
+
+    /// Records that a storage has no component in `word`.
+    pub(crate) fn unnote(&mut self, word: usize, number: TypeNumber) {
+        self.types.get_mut().presence.remove(word, number);
+    }
+
+    /// Which storages are noted in each word.
+    #[inline]
+    pub(crate) fn presence(&mut self) -> &Presence {
+        &self.types.get_mut().presence
+    }
+}
