@@ -27,7 +27,7 @@ pub(crate) use self::{
     liveness::Owners,
     placement::Layout,
     resource::{EntitiesRef, fetch_entities},
-    rewind::{EntitiesImage, EntitiesImager, Upheaval},
+    rewind::{Displaced, EntitiesImage, EntitiesImager},
 };
 
 #[cold]

@@ -50,7 +50,7 @@ pub(crate) struct EntitiesImager {
 
 /// What is left for the storages to do after entities were put in place.
 #[derive(Default)]
-pub(crate) struct Upheaval {
+pub(crate) struct Displaced {
     pub(crate) gone: Vec<Entity>,
     /// Those that stay, and have woken or become dormant.
     pub(crate) toggled: Vec<Entity>,
@@ -76,14 +76,19 @@ impl EntitiesRes {
         &mut self,
         imager: &mut EntitiesImager,
         image: &EntitiesImage,
-    ) -> Upheaval {
+    ) -> Displaced {
         self.commit_all();
         let restoring = imager.generations.begin_restore(&self.liveness, &image.generations);
-        let (mut upheaval, mut is_same) = (Upheaval::default(), true);
+        let (mut displaced, mut is_same) = (Displaced::default(), true);
         for word in restoring.words() {
             for bit in ones(self.liveness.differences(&word)) {
                 let stored = word.values.get(bit).copied().unwrap_or(0);
-                self.put(word.index(bit), stored, word.switched_off >> bit & 1 == 1, &mut upheaval);
+                self.put(
+                    word.index(bit),
+                    stored,
+                    word.switched_off >> bit & 1 == 1,
+                    &mut displaced,
+                );
                 is_same = false;
             }
         }
@@ -92,7 +97,7 @@ impl EntitiesRes {
             self.lay_out(&image.layout);
         }
         imager.layout = image.layout.clone();
-        upheaval
+        displaced
     }
 
     /// Commits every entity that has a handle, and forgets which were to be deleted.
@@ -109,13 +114,13 @@ impl EntitiesRes {
         index: Index,
         stored: i32,
         is_dormant: bool,
-        upheaval: &mut Upheaval,
+        displaced: &mut Displaced,
     ) {
         let was_dormant = self.dormant().contains(index);
         match self.liveness.put(index, stored, is_dormant) {
             ..=0 => {}
-            old if old != stored => upheaval.gone.push(Entity::new(index, old)),
-            old => upheaval
+            old if old != stored => displaced.gone.push(Entity::new(index, old)),
+            old => displaced
                 .toggled
                 .extend((was_dormant != is_dormant).then(|| Entity::new(index, old))),
         }

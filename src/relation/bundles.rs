@@ -95,13 +95,13 @@ unsafe impl<I: IntoIterator<Item: Bundle> + 'static> Parts for Children<I> {
     type Fillers<'a> = ();
 
     fn insert(self, parent: Entity, editor: &mut Editor<'_>) {
-        // What is owed for the parent has to wait for the rest of its bundle.
-        let (owed, mut panic) = (editor.owed.take(), HeldPanic::default());
+        // The work that is pending for the parent has to wait for the rest of its bundle.
+        let (pending, mut panic) = (editor.pending.take(), HeldPanic::default());
         let mut children = panic.catch(|| self.0.into_iter());
         while let Some(child) = panic.catch(|| children.as_mut()?.next()).flatten() {
             panic.catch(|| editor.spawn((Link(ChildOf, parent), child.into_parts())));
         }
-        editor.owed = owed;
+        editor.pending = pending;
         editor.owe_panic(panic);
     }
 

@@ -7,7 +7,7 @@ use turnstile_storages::{
 
 use super::{
     Relation,
-    table::{NONE, Side, Table},
+    table::{LinkTable, NONE, Side},
 };
 
 const UNKNOWN: u32 = u32::MAX;
@@ -40,7 +40,7 @@ impl Depths {
     /// subtrees. Returns `false` if it had to start afresh. `R` has one target, and no cycles.
     pub(super) fn catch_up<R: Relation>(
         &mut self,
-        table: &Table<R>,
+        table: &LinkTable<R>,
         moved: &mut Vec<Index>,
     ) -> bool {
         let (nodes, start) = (&mut self.nodes, moved.len());
@@ -67,7 +67,7 @@ impl Depths {
         goes_on
     }
 
-    fn forget_depths_below<R: Relation>(&mut self, table: &Table<R>, moved: &[Index]) {
+    fn forget_depths_below<R: Relation>(&mut self, table: &LinkTable<R>, moved: &[Index]) {
         self.path.extend(moved);
         while let Some(index) = self.path.pop() {
             if std::mem::replace(&mut self.nodes[index as usize].depth, UNKNOWN) != UNKNOWN {

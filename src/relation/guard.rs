@@ -12,7 +12,7 @@ use turnstile_storages::Index;
 
 use super::{
     Related, Relation,
-    table::{NONE, Side, Table},
+    table::{LinkTable, NONE, Side},
 };
 use crate::{
     entity::{EntitiesRes, error::RelationError, fetch_entities, handle::Entity},
@@ -57,27 +57,27 @@ pub struct Links<'a, R, D> {
 pub type ReadLinks<'a, R> = Links<'a, R, Borrowed<'a, R>>;
 
 /// Sole use of the links of one relation. Its changes are made at once.
-pub type WriteLinks<'a, R> = Links<'a, R, FetchMut<'a, Table<R>>>;
+pub type WriteLinks<'a, R> = Links<'a, R, FetchMut<'a, LinkTable<R>>>;
 
 /// A world that has never had a link of some relation has no table for it.
 pub enum Borrowed<'a, R> {
-    Table(Fetch<'a, Table<R>>),
-    StandIn(Box<Table<R>>),
+    LinkTable(Fetch<'a, LinkTable<R>>),
+    StandIn(Box<LinkTable<R>>),
 }
 
 impl<R: Relation> Deref for Borrowed<'_, R> {
-    type Target = Table<R>;
+    type Target = LinkTable<R>;
 
     #[inline]
-    fn deref(&self) -> &Table<R> {
+    fn deref(&self) -> &LinkTable<R> {
         match self {
-            Self::Table(table) => table,
+            Self::LinkTable(table) => table,
             Self::StandIn(table) => table,
         }
     }
 }
 
-impl<R: Relation, D: Deref<Target = Table<R>>> Links<'_, R, D> {
+impl<R: Relation, D: Deref<Target = LinkTable<R>>> Links<'_, R, D> {
     /// For a stale handle, an index that has no links.
     #[inline]
     fn index(&self, entity: Entity) -> Index {
@@ -120,7 +120,7 @@ impl<R: Relation, D: Deref<Target = Table<R>>> Links<'_, R, D> {
     }
 }
 
-impl<R: Relation, D: DerefMut<Target = Table<R>>> Links<'_, R, D> {
+impl<R: Relation, D: DerefMut<Target = LinkTable<R>>> Links<'_, R, D> {
     /// Links `source` to `target`, and returns the data of the link that this takes the place of.
     ///
     /// A new link comes last among the target's. One that exists keeps its place, and gets the data.
@@ -157,7 +157,7 @@ impl<R: Relation, D: DerefMut<Target = Table<R>>> Links<'_, R, D> {
     }
 }
 
-impl<R: Relation> Table<R> {
+impl<R: Relation> LinkTable<R> {
     /// Also records the name that messages will use.
     pub(super) fn slot() -> Slot {
         Slot::named(ResourceId::new::<Self>(), type_name::<R>())
@@ -191,8 +191,8 @@ impl<'a, R: Relation> ReadLinks<'a, R> {
     #[track_caller]
     fn of(world: &'a World) -> Self {
         let entities = fetch_entities(world);
-        let table = world.try_fetch::<Table<R>>().filter(|table| table.is_between(&entities));
-        let table = table.map_or_else(|| Borrowed::StandIn(Box::default()), Borrowed::Table);
+        let table = world.try_fetch::<LinkTable<R>>().filter(|table| table.is_between(&entities));
+        let table = table.map_or_else(|| Borrowed::StandIn(Box::default()), Borrowed::LinkTable);
         Self { table, entities, relation: PhantomData }
     }
 }
@@ -202,7 +202,8 @@ impl<'a, R: Relation> WriteLinks<'a, R> {
     #[track_caller]
     fn of(world: &'a World) -> Self {
         let entities = fetch_entities(world);
-        let table = world.try_fetch_mut::<Table<R>>().filter(|table| table.is_between(&entities));
+        let table =
+            world.try_fetch_mut::<LinkTable<R>>().filter(|table| table.is_between(&entities));
         let Some(table) = table else {
             let relation = short_name(type_name::<R>());
             panic!(
@@ -229,12 +230,12 @@ macro_rules! as_data {
 
             fn reads() -> Vec<ResourceId> {
                 Slot::of::<EntitiesRes>();
-                let table = (!$writes).then(Table::<R>::named_id);
+                let table = (!$writes).then(LinkTable::<R>::named_id);
                 [ResourceId::new::<EntitiesRes>()].into_iter().chain(table).collect()
             }
 
             fn writes() -> Vec<ResourceId> {
-                Vec::from_iter($writes.then(Table::<R>::named_id))
+                Vec::from_iter($writes.then(LinkTable::<R>::named_id))
             }
         }
 
@@ -244,7 +245,7 @@ macro_rules! as_data {
 
             fn declare(access: &mut Access) {
                 access.read(Slot::of::<EntitiesRes>());
-                access.$borrow(Table::<R>::slot());
+                access.$borrow(LinkTable::<R>::slot());
             }
 
             #[inline]

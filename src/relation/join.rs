@@ -7,19 +7,19 @@ use turnstile_storages::{Index, internal::Cursor};
 
 use super::{
     Links, Related, Relation,
-    table::{Side, Table},
+    table::{LinkTable, Side},
 };
 use crate::{join::join_term, storage::AntiStorage};
 
 /// The term of [`Links::outgoing`] and [`Links::incoming`]. Its item is [`Related`], which is never
 /// empty. `!` negates it.
 pub struct Linked<'a, R> {
-    table: &'a Table<R>,
+    table: &'a LinkTable<R>,
     side: Side,
     dormant: &'a BitSet,
 }
 
-impl<R: Relation, D: Deref<Target = Table<R>>> Links<'_, R, D> {
+impl<R: Relation, D: Deref<Target = LinkTable<R>>> Links<'_, R, D> {
     /// A join term that matches each source, and gives its targets. Negated, it matches the roots.
     pub fn outgoing(&self) -> Linked<'_, R> {
         Linked { table: &self.table, side: Side::Source, dormant: self.entities.dormant() }

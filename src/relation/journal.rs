@@ -9,11 +9,11 @@ use turnstile_storages::{
 
 use super::{
     Links, Relation,
-    table::{Side, Table},
+    table::{LinkTable, Side},
 };
 use crate::storage::changes::{Journaled, Reading};
 
-impl<R: Relation, D: Deref<Target = Table<R>>> Journaled for Links<'_, R, D> {
+impl<R: Relation, D: Deref<Target = LinkTable<R>>> Journaled for Links<'_, R, D> {
     fn tell(&self, Reading { cursor, second_cursor, touched, .. }: &mut Reading) {
         let table = &*self.table;
         let goes_on = if R::MANY_TARGETS {

@@ -12,7 +12,7 @@ mod table;
 mod upkeep;
 mod walks;
 
-pub(crate) use self::table::{Side, Table};
+pub(crate) use self::table::{LinkTable, Side};
 pub use self::{
     bundles::{Children, Link},
     definition::{ChildOf, Relation},

@@ -24,7 +24,7 @@ use turnstile_storages::{
 use super::{
     ChildOf, ReadLinks, Relation,
     depths::Depths,
-    table::{NONE, Side, Table},
+    table::{LinkTable, NONE, Side},
 };
 use crate::{
     storage::{Component, ReadStorage, WriteStorage, shared_rows},
@@ -96,7 +96,7 @@ impl Progress {
     /// Gathers the nodes to mark.
     fn look_for_changes<In: Component, Out: Component, R: Relation>(
         &mut self,
-        table: &Table<R>,
+        table: &LinkTable<R>,
         inputs: &Masked<In, In::Storage>,
         outputs: &Masked<Out, Out::Storage>,
     ) {
@@ -144,7 +144,7 @@ impl Progress {
 
 /// One run's view of the data, which threads share.
 struct Pass<'a, In: Component, Out: Component, R, F> {
-    table: &'a Table<R>,
+    table: &'a LinkTable<R>,
     depths: &'a Depths,
     marks: &'a [AtomicBool],
     inputs: &'a Masked<In, In::Storage>,

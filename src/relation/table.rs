@@ -65,7 +65,7 @@ impl List {
 type Column<T> = Masked<T, VecStorage<T>>;
 
 /// The resource that holds the links of one relation.
-pub struct Table<R> {
+pub struct LinkTable<R> {
     pub(crate) rows: Column<Row<R>>,
     pub(super) lists: [Column<List>; 2],
     /// Only with many targets: each link's number by its ends, and the unused numbers below `end`.
@@ -76,14 +76,14 @@ pub struct Table<R> {
     pub(super) world: Weak<Reminders>,
 }
 
-impl<R> Default for Table<R> {
+impl<R> Default for LinkTable<R> {
     fn default() -> Self {
         let (rows, lists, numbers, unused, end, world) = Default::default();
         Self { rows, lists, numbers, unused, end, world }
     }
 }
 
-impl<R: Relation> Table<R> {
+impl<R: Relation> LinkTable<R> {
     #[inline(always)]
     const fn has_lists(side: Side) -> bool {
         R::MANY_TARGETS || matches!(side, Side::Target)

@@ -6,7 +6,7 @@ use shred::ResourceId;
 
 use super::{
     Relation,
-    table::{NONE, Side, Table},
+    table::{LinkTable, NONE, Side},
 };
 use crate::{
     entity::{EntitiesRes, handle::Entity},
@@ -16,7 +16,7 @@ use crate::{
     },
 };
 
-impl<R: Relation> Table<R> {
+impl<R: Relation> LinkTable<R> {
     const TYPE: &'static RelationType = &RelationType {
         id: ResourceId::new::<Self>,
         rust_name: type_name::<R>,
@@ -97,8 +97,8 @@ impl<R: Relation> Table<R> {
 impl Editor<'_> {
     /// The links of `R`, which are registered if need be, and the entities.
     #[inline]
-    pub(crate) fn table<R: Relation>(&mut self) -> (&mut Table<R>, &mut EntitiesRes) {
-        let found = self.beside_pinned::<Table<R>, _>();
+    pub(crate) fn table<R: Relation>(&mut self) -> (&mut LinkTable<R>, &mut EntitiesRes) {
+        let found = self.beside_pinned::<LinkTable<R>, _>();
         if !found.is_some_and(|(table, entities)| table.is_between(entities)) {
             self.register_relation::<R>();
         }
@@ -114,9 +114,9 @@ impl Editor<'_> {
 
     #[cold]
     fn register_relation<R: Relation>(&mut self) {
-        let (registry, mut table) = (&mut self.entities().registry, Table::<R>::default());
-        registry.enrol_relation(Table::<R>::TYPE);
-        registry.enrol_subject(Table::<R>::subject());
+        let (registry, mut table) = (&mut self.entities().registry, LinkTable::<R>::default());
+        registry.enrol_relation(LinkTable::<R>::TYPE);
+        registry.enrol_subject(LinkTable::<R>::subject());
         table.world = Arc::downgrade(&registry.reminders);
         self.world().insert(table);
     }

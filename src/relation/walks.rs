@@ -8,13 +8,13 @@ use turnstile_storages::Index;
 
 use super::{
     Relation,
-    table::{List, Row, Side, Table},
+    table::{LinkTable, List, Row, Side},
 };
 use crate::entity::handle::Entity;
 
 /// The entities at the other end of one entity's links, in the order of those links.
 pub struct Related<'a, R> {
-    table: &'a Table<R>,
+    table: &'a LinkTable<R>,
     /// Where the one entity is.
     side: Side,
     left: List,
@@ -118,7 +118,7 @@ impl<R: Relation> Iterator for Reach<'_, R> {
     }
 }
 
-impl<R: Relation> Table<R> {
+impl<R: Relation> LinkTable<R> {
     /// The other ends of the links that have `index` at this side.
     #[inline]
     pub(crate) fn related(&self, side: Side, index: Index) -> Related<'_, R> {

@@ -10,7 +10,7 @@ use turnstile_storages::{
 
 use super::{LoadError, Save, contents::dead_for_good, names::find, progress::Progress};
 use crate::{
-    entity::{Layout, Upheaval, handle::Entity},
+    entity::{Displaced, Layout, handle::Entity},
     save::section::Shape,
     schedule::Schedule,
     system::commands::LazyUpdate,
@@ -127,10 +127,11 @@ impl Save {
         }
         let mut editor = Editor::new(world);
         editor.entities().commit_all();
-        let upheaval = Upheaval { gone: editor.entities().living().collect(), toggled: Vec::new() };
-        editor.follow(&upheaval, panic);
+        let displaced =
+            Displaced { gone: editor.entities().living().collect(), toggled: Vec::new() };
+        editor.follow(&displaced, panic);
         for relation in editor.entities().registry.relations.clone() {
-            panic.persist(|| (relation.forget)(&mut editor, &upheaval.gone));
+            panic.persist(|| (relation.forget)(&mut editor, &displaced.gone));
         }
     }
 }

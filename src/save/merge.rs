@@ -15,7 +15,7 @@ use crate::{
     save::section::Shape,
     world::{
         editor::Editor,
-        registry::{Chore, Coverage, Role, Upkeep},
+        registry::{Coverage, Maintenance, Role, Upkeep},
     },
 };
 
@@ -67,8 +67,10 @@ impl Save {
         }
         // Requirements wait until all is in, as with a bundle.
         let mut editor = Editor::new(world);
-        filled.into_iter().for_each(|it| _ = it.upkeep(&mut editor, Upkeep::Asked(Chore::React)));
-        panic.catch(|| editor.pay_what_is_owed());
+        filled
+            .into_iter()
+            .for_each(|it| _ = it.upkeep(&mut editor, Upkeep::Asked(Maintenance::React)));
+        panic.catch(|| editor.finish_pending());
         panic.resume();
         Ok(self.entities.into_iter().zip(new).collect())
     }

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     entity::{fetch_entities, handle::Entity},
-    relation::{ChildOf, Side, Table},
+    relation::{ChildOf, LinkTable, Side},
     save::section::Chosen,
     schedule::Schedule,
     snapshot::settle,
@@ -61,7 +61,7 @@ impl Save {
     ) -> Result<Self, SaveError> {
         let (mut due, mut met) = (Vec::from_iter(roots), FxHashSet::default());
         check_alive(world, &due)?;
-        let table = world.try_fetch::<Table<ChildOf>>();
+        let table = world.try_fetch::<LinkTable<ChildOf>>();
         let table = table.filter(|table| table.is_between(&fetch_entities(world)));
         while let Some(entity) = due.pop() {
             if met.insert(entity) {

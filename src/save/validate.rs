@@ -16,7 +16,7 @@ use crate::{
 const HIGHEST_COUNT: u64 = 1 << 62;
 
 /// Whom it concerns, and what is wrong.
-type Fault = (Option<Entity>, String);
+type Flaw = (Option<Entity>, String);
 
 /// Checks that entities which come in ascending order can all be alive at once.
 pub(super) fn check_handles(handles: &[Entity]) -> Result<(), LoadError> {
@@ -71,7 +71,7 @@ impl Save {
         Ok(self)
     }
 
-    fn check_section(&self, section: &Section) -> Result<(), Fault> {
+    fn check_section(&self, section: &Section) -> Result<(), Flaw> {
         match &section.shape {
             Shape::Column { holders, disabled }
                 if holders.end().max(disabled.end()) > self.entities.len() =>
@@ -86,7 +86,7 @@ impl Save {
         }
     }
 
-    fn check_links(&self, section: &Section, links: &[LinkEnds]) -> Result<(), Fault> {
+    fn check_links(&self, section: &Section, links: &[LinkEnds]) -> Result<(), Flaw> {
         let (storing, mut met, mut inward) = (section.storing(), FxHashSet::default(), Vec::new());
         if links.len() > MAX_INDICES {
             return Err((None, format!("it has more than {MAX_INDICES} links")));

@@ -3,7 +3,7 @@
 use std::{error::Error, fmt};
 
 use super::Stage;
-use crate::event::observe::Fault;
+use crate::event::observe::ReactionError;
 
 /// Why a schedule cannot be built. Its `Debug` form is its message, for `unwrap` and for `main`.
 #[derive(Clone, PartialEq, Eq)]
@@ -216,10 +216,10 @@ pub enum RunError {
 }
 
 impl RunError {
-    pub(super) fn of_fault(fault: Fault) -> Self {
+    pub(super) fn of_fault(fault: ReactionError) -> Self {
         match fault {
-            Fault::Failed { observer, source } => Self::System { name: observer, source },
-            Fault::Endless { observers } => Self::EndlessObservers { observers },
+            ReactionError::Failed { observer, source } => Self::System { name: observer, source },
+            ReactionError::Endless { observers } => Self::EndlessObservers { observers },
         }
     }
 }
@@ -228,7 +228,9 @@ impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::System { name, source } => write!(f, "system `{name}` failed: {source}"),
-            Self::EndlessObservers { observers } => f.write_str(&Fault::explain_endless(observers)),
+            Self::EndlessObservers { observers } => {
+                f.write_str(&ReactionError::explain_endless(observers))
+            }
             #[cfg(feature = "parallel")]
             Self::Ticket(error) => error.fmt(f),
         }

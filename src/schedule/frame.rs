@@ -11,15 +11,15 @@ use turnstile_dispatcher::internal::{ColdSort, Work};
 use super::{
     RunError, Schedule, Stage,
     host::{Host, Identity, Interruption, Way},
-    worlds::{GuestBook, Stay, swap},
+    worlds::{PerWorldState, WorldSchedules, swap},
 };
 use crate::{
     event::{
         self,
-        observe::{Fault, react},
+        observe::{ReactionError, react},
     },
     system::{Callback, Stash, commands::LazyUpdate},
-    world::{editor::Editor, registry::Chore},
+    world::{editor::Editor, registry::Maintenance},
 };
 
 impl Schedule {
@@ -52,7 +52,7 @@ impl Schedule {
             Err(payload) => {
                 host.faults.drain(..).for_each(|it| log::error!("{}", RunError::of_fault(it)));
                 let errors = self.errors.take();
-                self.stay(&host.identity).errors.append(errors);
+                self.per_world(&host.identity).errors.append(errors);
                 // The commands that are left go when their world does.
                 self.worlds.park(&mut self.plan);
                 resume_unwind(payload)
@@ -60,16 +60,18 @@ impl Schedule {
         }
     }
 
-    pub(super) fn stay(&mut self, identity: &Identity) -> &mut Stay {
-        self.worlds.enter(identity.world_id, &mut self.plan).expect("the guest book was signed")
+    pub(super) fn per_world(&mut self, identity: &Identity) -> &mut PerWorldState {
+        self.worlds
+            .enter(identity.world_id, &mut self.plan)
+            .expect("the schedule is attached to the world")
     }
 
     /// Puts this world's state into the systems, and lets them create what they need.
     pub(super) fn arrive(&mut self, world: &mut World) -> Identity {
-        let book = GuestBook::of(world);
-        self.worlds.sign(book);
-        let identity = Identity { world_id: book.world_id, entities: book.entities() };
-        let Stay { has_started, leftover, .. } = *self.stay(&identity);
+        let schedules = WorldSchedules::of(world);
+        self.worlds.attach(schedules);
+        let identity = Identity { world_id: schedules.world_id, entities: schedules.entities() };
+        let PerWorldState { has_started, leftover, .. } = *self.per_world(&identity);
         self.timestep.leftover = leftover;
         if self.set_up_for != Some(identity.world_id) {
             self.set_up_for = None;
@@ -87,11 +89,11 @@ impl Schedule {
 
     #[cold]
     fn run_setups(&mut self, world: &mut World, identity: &Identity) {
-        for position in self.stay(identity).setups_passed..self.setups.len() {
+        for position in self.per_world(identity).setups_passed..self.setups.len() {
             // Counted first: one that has panicked halfway must not do its first half again.
-            self.stay(identity).setups_passed += 1;
+            self.per_world(identity).setups_passed += 1;
             let setup = &mut self.setups[position];
-            if setup.claim(&mut GuestBook::of(world).plugins) {
+            if setup.claim(&mut WorldSchedules::of(world).plugins) {
                 setup.run(world);
                 assert!(
                     identity.check(&mut Editor::new(world)).is_ok(),
@@ -104,9 +106,13 @@ impl Schedule {
     }
 
     /// Returns `None` if an observer has replaced the world.
-    fn begin_frame(&mut self, world: &mut World, faults: &mut Vec<Fault>) -> Option<Identity> {
+    fn begin_frame(
+        &mut self,
+        world: &mut World,
+        faults: &mut Vec<ReactionError>,
+    ) -> Option<Identity> {
         let identity = self.arrive(world);
-        let Stay { has_started, errors, unfinished_stage, .. } = self.stay(&identity);
+        let PerWorldState { has_started, errors, unfinished_stage, .. } = self.per_world(&identity);
         let (has_started, errors) = (*has_started, errors.take());
         if let Some(stage) = unfinished_stage.take() {
             self.stages[stage].wind_up(&mut self.plan, world);
@@ -115,7 +121,7 @@ impl Schedule {
         let mut editor = Editor::new(world);
         editor.count_frame();
         editor.do_chores();
-        if editor.entities().registry.reminders.has_any(Chore::React) {
+        if editor.entities().registry.reminders.has_any(Maintenance::React) {
             *faults = react(&mut editor, |_| ());
             identity.check(&mut editor).ok()?;
         }
@@ -137,16 +143,17 @@ impl Schedule {
         reached: &mut usize,
     ) -> Result<(), Interruption> {
         let fixed_steps = elapsed.map_or(1, |elapsed| self.timestep.advance(elapsed));
-        let stay = self.worlds.enter(host.identity.world_id, &mut self.plan);
-        let stay = stay.expect("the guest book was signed");
-        stay.leftover = self.timestep.leftover;
-        stay.has_started |= self.stages.first().is_none_or(|first| first.root != Stage::Startup);
+        let per_world = self.worlds.enter(host.identity.world_id, &mut self.plan);
+        let per_world = per_world.expect("the schedule is attached to the world");
+        per_world.leftover = self.timestep.leftover;
+        per_world.has_started |=
+            self.stages.first().is_none_or(|first| first.root != Stage::Startup);
         let mut next = 0;
         for stages in self.stages.chunk_by(|one, other| one.root == other.root) {
             let (root, positions) = (stages[0].root, next..next + stages.len());
             next = positions.end;
             let runs = match root {
-                Stage::Startup if stay.has_started => continue,
+                Stage::Startup if per_world.has_started => continue,
                 Stage::Fixed => fixed_steps,
                 _ => 1,
             };
@@ -157,7 +164,7 @@ impl Schedule {
                 }
             }
             if root == Stage::Startup {
-                stay.has_started = true;
+                per_world.has_started = true;
                 // Their cursors would keep events and removals that they will never read.
                 let steps = 0..stages[stages.len() - 1].steps.end;
                 swap(&mut self.plan, steps, &mut Stash::default());
@@ -177,12 +184,12 @@ impl Schedule {
         });
         if outcome.is_err() {
             // It is all kept for as long as that world lives, in case it comes back.
-            self.stay(&host.identity).unfinished_stage = Some(reached);
+            self.per_world(&host.identity).unfinished_stage = Some(reached);
             self.worlds.park(&mut self.plan);
         }
     }
 
-    fn take_errors(&mut self, faults: Vec<Fault>) -> Result<(), RunError> {
+    fn take_errors(&mut self, faults: Vec<ReactionError>) -> Result<(), RunError> {
         let mut errors = self.errors.take();
         if errors.is_empty() && faults.is_empty() {
             return Ok(());

@@ -8,7 +8,7 @@ use turnstile_dispatcher::internal::FrameWorld;
 use super::RunError;
 use crate::{
     entity::EntitiesRes,
-    event::observe::Fault,
+    event::observe::ReactionError,
     world::{editor::Editor, registry::Reminders},
 };
 
@@ -66,7 +66,7 @@ pub(super) struct Host<'a> {
     pub(super) way: Way<'a>,
     pub(super) identity: Identity,
     /// Of the frame's observers.
-    pub(super) faults: Vec<Fault>,
+    pub(super) faults: Vec<ReactionError>,
     #[cfg(feature = "save")]
     pub(super) probe: Option<Arc<dyn super::Probe>>,
 }
@@ -75,7 +75,7 @@ impl Host<'_> {
     #[inline]
     pub(super) fn exclusively(
         &mut self,
-        work: impl FnOnce(&mut World, &Identity, &mut Vec<Fault>) -> Result<(), Interruption>,
+        work: impl FnOnce(&mut World, &Identity, &mut Vec<ReactionError>) -> Result<(), Interruption>,
     ) -> Result<(), Interruption> {
         let (identity, is_owned) = (&self.identity, matches!(self.way, Way::Owned(_)));
         let checked = |world: &mut World| {
@@ -102,8 +102,9 @@ impl Host<'_> {
                 let frame =
                     shared.frame().map_err(RunError::Ticket).map_err(Interruption::Refused)?;
                 // Not the entities, which another thread may hold for writing.
-                let book = frame.world().get().try_fetch::<super::worlds::GuestBook>();
-                match book.map(|book| book.world_id) == Some(self.identity.world_id) {
+                let schedules = frame.world().get().try_fetch::<super::worlds::WorldSchedules>();
+                match schedules.map(|schedules| schedules.world_id) == Some(self.identity.world_id)
+                {
                     true => Ok(work(frame.world())),
                     false => Err(Interruption::WorldReplaced),
                 }

@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::{ColdSort, Slot};
 
-use super::{Schedule, worlds::Stay};
+use super::{Schedule, worlds::PerWorldState};
 use crate::system::{Callback, Keeper, Memo, Recording, Replay, SystemState};
 
 pub(crate) struct ScheduleRecord {
@@ -62,7 +62,7 @@ impl Schedule {
         for &position in self.stages.iter().flat_map(|stage| &stage.with_commands) {
             self.plan.work_mut(position).notify(&mut Callback::Report(world, &mut state));
         }
-        state.pending_commands > 0 || self.stay(&identity).unfinished_stage.is_some()
+        state.pending_commands > 0 || self.per_world(&identity).unfinished_stage.is_some()
     }
 
     /// Lists the types of the `Local`s that nothing has been declared of in `uncovered`.
@@ -74,7 +74,7 @@ impl Schedule {
         uncovered: &mut Vec<&'static str>,
     ) -> ScheduleRecord {
         let identity = self.arrive(world);
-        let Stay { has_started, leftover, .. } = *self.stay(&identity);
+        let PerWorldState { has_started, leftover, .. } = *self.per_world(&identity);
         let record = |(position, _): &(usize, String)| {
             let mut memos = Vec::new();
             let recording = Recording { world, keeper, memos: &mut memos, uncovered };
@@ -92,9 +92,9 @@ impl Schedule {
     #[inline]
     pub(crate) fn prepare_to_replay(&mut self, world: &mut World) {
         let identity = self.arrive(world);
-        let stay = self.stay(&identity);
-        drop(stay.errors.take());
-        if let Some(stage) = stay.unfinished_stage.take() {
+        let per_world = self.per_world(&identity);
+        drop(per_world.errors.take());
+        if let Some(stage) = per_world.unfinished_stage.take() {
             self.stages[stage].wind_up(&mut self.plan, world);
         }
     }
@@ -103,8 +103,8 @@ impl Schedule {
     #[inline]
     pub(crate) fn replay(&mut self, world: &mut World, keeper: Keeper, record: &ScheduleRecord) {
         let identity = self.arrive(world);
-        let stay = self.stay(&identity);
-        (stay.has_started, stay.leftover) = (record.has_started, record.leftover);
+        let per_world = self.per_world(&identity);
+        (per_world.has_started, per_world.leftover) = (record.has_started, record.leftover);
         self.timestep.leftover = record.leftover;
         for ((position, _), memos) in self.stable_names.iter().zip(&record.systems) {
             let replay = Replay { world, keeper, memos: memos.iter().collect() };

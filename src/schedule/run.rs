@@ -15,7 +15,7 @@ use super::{
     stage::StagePlan,
     task::{Errors, Task},
     timestep::Timestep,
-    worlds::{GuestBook, Stay, Worlds},
+    worlds::{PerWorldState, WorldSchedules, Worlds},
 };
 use crate::system::{Callback, SystemState};
 
@@ -164,8 +164,8 @@ impl Schedule {
     /// Where the schedule stands on a world, by stable names. `None` if it has not been there.
     #[inline]
     pub fn state(&mut self, world: &World) -> Option<ScheduleState> {
-        let stay = self.worlds.enter(GuestBook::id_of(world)?, &mut self.plan)?;
-        let Stay { has_started, leftover: leftover_time, .. } = *stay;
+        let per_world = self.worlds.enter(WorldSchedules::id_of(world)?, &mut self.plan)?;
+        let PerWorldState { has_started, leftover: leftover_time, .. } = *per_world;
         let report = |(position, name): &(usize, String)| {
             let mut state = SystemState { name: name.clone(), ..SystemState::default() };
             self.plan.work_mut(*position).notify(&mut Callback::Report(world, &mut state));

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     entity::fetch_entities,
-    event::observe::{Fault, react},
+    event::observe::{ReactionError, react},
     system::Callback,
     world::{editor::Editor, maintain},
 };
@@ -185,7 +185,7 @@ struct ExclusiveStep<'a, 'w> {
     editor: &'a mut Editor<'w>,
     /// Checked after that code, which may put another world in this one's place.
     identity: &'a Identity,
-    faults: &'a mut Vec<Fault>,
+    faults: &'a mut Vec<ReactionError>,
     served: &'a mut Served,
 }
 

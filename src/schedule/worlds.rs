@@ -28,7 +28,7 @@ use crate::{
 
 /// What describes one schedule on one world.
 #[derive(Default)]
-pub(super) struct Stay {
+pub(super) struct PerWorldState {
     /// How many of the schedule's setups have begun, or been left out.
     pub(super) setups_passed: usize,
     pub(super) has_started: bool,
@@ -40,23 +40,23 @@ pub(super) struct Stay {
     systems: Stash,
 }
 
-type Cell = Mutex<Option<Stay>>;
+type Cell = Mutex<Option<PerWorldState>>;
 
 /// The resource by which schedules know a world. It also stands for the entities: with new ones, it
 /// is a new world.
-pub(super) struct GuestBook {
+pub(super) struct WorldSchedules {
     pub(super) world_id: u64,
     entities: Weak<Reminders>,
     cells: Vec<Weak<Cell>>,
     pub(super) plugins: PluginRecord,
 }
 
-impl GuestBook {
+impl WorldSchedules {
     #[inline]
     pub(super) fn of(world: &mut World) -> &mut Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let entities = Arc::downgrade(&Editor::new(world).entities().registry.reminders);
-        if !world.get_mut::<Self>().is_some_and(|book| book.entities.ptr_eq(&entities)) {
+        if !world.get_mut::<Self>().is_some_and(|schedules| schedules.entities.ptr_eq(&entities)) {
             world.insert(Self {
                 world_id: NEXT_ID.fetch_add(1, Relaxed),
                 entities,
@@ -69,9 +69,10 @@ impl GuestBook {
 
     /// The world's id, if a schedule has been there.
     pub(super) fn id_of(world: &World) -> Option<u64> {
-        let (book, entities) = world.try_fetch::<Self>().zip(world.try_fetch::<EntitiesRes>())?;
-        (book.entities.as_ptr() == Arc::as_ptr(&entities.registry.reminders))
-            .then_some(book.world_id)
+        let (schedules, entities) =
+            world.try_fetch::<Self>().zip(world.try_fetch::<EntitiesRes>())?;
+        (schedules.entities.as_ptr() == Arc::as_ptr(&entities.registry.reminders))
+            .then_some(schedules.world_id)
     }
 
     pub(super) fn entities(&self) -> Weak<Reminders> {
@@ -79,12 +80,12 @@ impl GuestBook {
     }
 }
 
-impl Drop for GuestBook {
+impl Drop for WorldSchedules {
     fn drop(&mut self) {
         for cell in self.cells.iter().filter_map(Weak::upgrade) {
             // Commands are the user's values, so they are dropped outside the lock.
-            let stay = cell.lock().take();
-            drop(stay);
+            let per_world = cell.lock().take();
+            drop(per_world);
         }
     }
 }
@@ -92,52 +93,56 @@ impl Drop for GuestBook {
 #[derive(Default)]
 pub(super) struct Worlds {
     cells: FxHashMap<u64, Arc<Cell>>,
-    current: Option<(u64, Stay)>,
+    current: Option<(u64, PerWorldState)>,
 }
 
 impl Worlds {
     /// Makes sure that the schedule has a cell for this world.
     #[inline]
-    pub(super) fn sign(&mut self, book: &mut GuestBook) {
-        if self.current.as_ref().is_none_or(|(id, _)| *id != book.world_id) {
-            self.sign_anew(book);
+    pub(super) fn attach(&mut self, schedules: &mut WorldSchedules) {
+        if self.current.as_ref().is_none_or(|(id, _)| *id != schedules.world_id) {
+            self.attach_anew(schedules);
         }
     }
 
     #[cfg_attr(not(feature = "parallel"), expect(clippy::arc_with_non_send_sync))]
-    fn sign_anew(&mut self, book: &mut GuestBook) {
+    fn attach_anew(&mut self, schedules: &mut WorldSchedules) {
         // Each list is swept before it would grow, so many worlds or schedules cost in proportion.
         if self.cells.len() == self.cells.capacity() {
             self.cells.retain(|_, cell| Arc::weak_count(cell) > 0);
         }
-        if book.cells.len() == book.cells.capacity() {
-            book.cells.retain(|cell| cell.strong_count() > 0);
+        if schedules.cells.len() == schedules.cells.capacity() {
+            schedules.cells.retain(|cell| cell.strong_count() > 0);
         }
-        self.cells.entry(book.world_id).or_insert_with(|| {
+        self.cells.entry(schedules.world_id).or_insert_with(|| {
             let cell = Arc::new(Cell::default());
-            book.cells.push(Arc::downgrade(&cell));
+            schedules.cells.push(Arc::downgrade(&cell));
             cell
         });
     }
 
     /// Puts the state for a world into the systems. Returns `None` if the schedule has not been there.
     #[inline]
-    pub(super) fn enter(&mut self, world_id: u64, plan: &mut Plan<Task>) -> Option<&mut Stay> {
+    pub(super) fn enter(
+        &mut self,
+        world_id: u64,
+        plan: &mut Plan<Task>,
+    ) -> Option<&mut PerWorldState> {
         if self.current.as_ref().is_none_or(|(id, _)| *id != world_id) {
-            let mut stay = self.cells.get(&world_id)?.lock().take().unwrap_or_default();
+            let mut per_world = self.cells.get(&world_id)?.lock().take().unwrap_or_default();
             self.park(plan);
-            swap(plan, plan.all(), &mut stay.systems);
-            self.current = Some((world_id, stay));
+            swap(plan, plan.all(), &mut per_world.systems);
+            self.current = Some((world_id, per_world));
         }
-        self.current.as_mut().map(|(_, stay)| stay)
+        self.current.as_mut().map(|(_, per_world)| per_world)
     }
 
     /// Takes the current world's state out of the systems.
     pub(super) fn park(&mut self, plan: &mut Plan<Task>) {
-        let Some((world_id, mut stay)) = self.current.take() else { return };
-        swap(plan, plan.all(), &mut stay.systems);
+        let Some((world_id, mut per_world)) = self.current.take() else { return };
+        swap(plan, plan.all(), &mut per_world.systems);
         if let Some(cell) = self.cells.get(&world_id).filter(|cell| Arc::weak_count(cell) > 0) {
-            *cell.lock() = Some(stay);
+            *cell.lock() = Some(per_world);
         }
     }
 }

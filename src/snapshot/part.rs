@@ -10,8 +10,8 @@ use super::{
     whole::{restore_types, settle},
 };
 use crate::{
-    entity::{EntitiesImage, EntitiesRes, Layout, Upheaval, handle::Entity},
-    relation::{Relation, Table},
+    entity::{Displaced, EntitiesImage, EntitiesRes, Layout, handle::Entity},
+    relation::{LinkTable, Relation},
     storage::{Component, MaskedStorage},
     world::{
         editor::Editor,
@@ -72,7 +72,7 @@ impl Selection {
 
     /// Selects a relation: the links that start at the selected entities.
     pub fn relation<R: Relation>(self) -> Self {
-        self.with(Table::<R>::subject())
+        self.with(LinkTable::<R>::subject())
     }
 
     /// Selects a resource.
@@ -158,10 +158,10 @@ impl Snapshot {
 
         let mut panic = HeldPanic::default();
         if selection.takes_whole_entities() {
-            let upheaval = put_back(entities, image, &selected)?;
-            editor.follow(&upheaval, &mut panic);
+            let displaced = put_back(entities, image, &selected)?;
+            editor.follow(&displaced, &mut panic);
             for relation in editor.entities().registry.relations.clone() {
-                panic.persist(|| (relation.forget)(&mut editor, &upheaval.gone));
+                panic.persist(|| (relation.forget)(&mut editor, &displaced.gone));
             }
         }
         let entities = editor.entities();
@@ -179,7 +179,7 @@ fn put_back(
     entities: &mut EntitiesRes,
     image: &EntitiesImage,
     selected: &[Entity],
-) -> Result<Upheaval, SnapshotError> {
+) -> Result<Displaced, SnapshotError> {
     let is_new =
         |&entity: &Entity| entities.is_alive(entity) && image.dormancy_of(entity).is_none();
     let new: Vec<_> = selected.iter().copied().filter(is_new).collect();
@@ -191,20 +191,20 @@ fn put_back(
             return Err(SnapshotError::IndexTaken { entity, by });
         }
     }
-    let mut upheaval = Upheaval::default();
-    upheaval.gone.extend(new.into_iter().filter(|&entity| entities.kill(entity).is_ok()));
+    let mut displaced = Displaced::default();
+    displaced.gone.extend(new.into_iter().filter(|&entity| entities.kill(entity).is_ok()));
     let revives = old.clone().any(|(entity, _)| !entities.is_alive(entity));
     if revives {
         entities.commit_all();
     }
     for (entity, is_dormant) in old {
         if !entities.is_alive(entity) || entities.is_dormant(entity) != is_dormant {
-            entities.put(entity.id(), entity.generation().id(), is_dormant, &mut upheaval);
+            entities.put(entity.id(), entity.generation().id(), is_dormant, &mut displaced);
         }
     }
     if revives {
         let layout = entities.layout(&Layout::default());
         entities.lay_out(&layout);
     }
-    Ok(upheaval)
+    Ok(displaced)
 }

@@ -219,8 +219,8 @@ impl Contents {
         let mut editor = Editor::new(world);
         panic.catch(|| LazyUpdate::discard(&mut editor));
         editor.entities().registry.frames = self.frames;
-        let upheaval = editor.entities().restore(&mut tracker.entities, &self.entities);
-        editor.follow(&upheaval, &mut panic);
+        let displaced = editor.entities().restore(&mut tracker.entities, &self.entities);
+        editor.follow(&displaced, &mut panic);
         restore_types(world, tracker, &due, None, &mut panic);
         self.restore_groups(world);
         for (schedule, record) in schedules.iter_mut().zip(records) {

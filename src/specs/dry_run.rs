@@ -11,8 +11,8 @@ use crate::save::portable::{Portable, Value};
 
 /// Why `value` cannot be serialized in any format. Only its own `Serialize` impls can cause that.
 pub(crate) fn own_fault(value: &impl Serialize, is_human_readable: bool) -> Option<String> {
-    let mut rehearsal = Rehearsal::<false> { is_human_readable, ..Rehearsal::default() };
-    value.serialize(&mut rehearsal).err().map(|error| error.to_string())
+    let mut dry_run = DryRun::<false> { is_human_readable, ..DryRun::default() };
+    value.serialize(&mut dry_run).err().map(|error| error.to_string())
 }
 
 /// Finds the values that postcard would write and not read back.
@@ -23,8 +23,8 @@ pub(crate) fn own_fault(value: &impl Serialize, is_human_readable: bool) -> Opti
 #[cfg(feature = "save")]
 #[inline]
 pub(crate) fn outline_of(value: &impl Serialize) -> Result<u64, Error> {
-    let mut rehearsal = Rehearsal::<true>::default();
-    value.serialize(&mut rehearsal).map(|()| rehearsal.outline)
+    let mut dry_run = DryRun::<true>::default();
+    value.serialize(&mut dry_run).map(|()| dry_run.outline)
 }
 
 /// Checks that postcard has given a value back with the same variants.
@@ -33,8 +33,8 @@ pub(crate) fn outline_of(value: &impl Serialize) -> Result<u64, Error> {
 #[cfg(feature = "save")]
 pub(crate) fn check_variants<T: Portable>(written: &T, read: &T) -> Result<(), String> {
     let variants_of = |value: &T| {
-        let mut rehearsal = Rehearsal::<true>::default();
-        value.serialize_portable(&mut rehearsal).ok().map(|()| rehearsal.variants)
+        let mut dry_run = DryRun::<true>::default();
+        value.serialize_portable(&mut dry_run).ok().map(|()| dry_run.variants)
     };
     let found = variants_of(read);
     // A type may change as it is read, on purpose. It then does so when variants go by name too.
@@ -47,14 +47,14 @@ pub(crate) fn check_variants<T: Portable>(written: &T, read: &T) -> Result<(), S
 
 /// If it `IS_STRICT`, it refuses what needs a self-describing format.
 #[derive(Default)]
-struct Rehearsal<const IS_STRICT: bool> {
+struct DryRun<const IS_STRICT: bool> {
     outline: u64,
     /// The sum of the variants' numbers, which does not depend on the order of a hash table.
     variants: u64,
     is_human_readable: bool,
 }
 
-impl<const IS_STRICT: bool> Rehearsal<IS_STRICT> {
+impl<const IS_STRICT: bool> DryRun<IS_STRICT> {
     #[inline]
     fn note(&mut self, choice: u64) -> &mut Self {
         let mixed = (self.outline.rotate_left(23) ^ choice).wrapping_add(1);
@@ -92,7 +92,7 @@ macro_rules! pass_over {
     )*};
 }
 
-impl<const IS_STRICT: bool> Serializer for &mut Rehearsal<IS_STRICT> {
+impl<const IS_STRICT: bool> Serializer for &mut DryRun<IS_STRICT> {
     type Ok = ();
     type Error = Error;
     type SerializeSeq = Self;
@@ -182,7 +182,7 @@ impl<const IS_STRICT: bool> Serializer for &mut Rehearsal<IS_STRICT> {
 
 macro_rules! compounds {
     ($($name:ident { $($method:ident($($key:ty)?))* $(; $skip:ident)? })*) => {$(
-        impl<const IS_STRICT: bool> ser::$name for &mut Rehearsal<IS_STRICT> {
+        impl<const IS_STRICT: bool> ser::$name for &mut DryRun<IS_STRICT> {
             type Ok = ();
             type Error = Error;
 

@@ -10,7 +10,7 @@ use crate::{
 
 impl Editor<'_> {
     /// Gives a component to a living entity. The storage is registered if need be. The caller ends
-    /// with [`pay_what_is_owed`](Self::pay_what_is_owed).
+    /// with [`finish_pending`](Self::finish_pending).
     #[inline(always)]
     pub(crate) fn insert_component<T: Component>(&mut self, entity: Entity, value: T) {
         let left = match self.existing_storage::<T>() {
@@ -43,10 +43,10 @@ impl Editor<'_> {
 
     pub(crate) fn owe_requirements(&mut self, facts: &Facts, entity: Entity) {
         let requirements = facts.requirements.iter().map(|&(_, require)| (entity, require));
-        self.owed.get_or_insert_default().requirements.extend(requirements);
+        self.pending.get_or_insert_default().requirements.extend(requirements);
     }
 
-    /// Takes a component out. The caller ends with [`pay_what_is_owed`](Self::pay_what_is_owed).
+    /// Takes a component out. The caller ends with [`finish_pending`](Self::finish_pending).
     #[inline(always)]
     pub(crate) fn remove_component<T: Component>(&mut self, entity: Entity) -> Option<T> {
         let storage = self.existing::<MaskedStorage<T>>()?;

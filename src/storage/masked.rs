@@ -11,7 +11,9 @@ use turnstile_storages::{
     internal::{Filler, HeldPanic, WORD_BITS, indices, ones},
 };
 
-use super::{Component, attachments::Attachments, reactions::MaybeReactions, tenancy::Tenancy};
+use super::{
+    Component, attachments::Attachments, reactions::MaybeReactions, registration::Registration,
+};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
     world::registry::{ComponentType, Registry, make_known},
@@ -23,7 +25,7 @@ use crate::{
 /// It then drops the rows of entities that have died there.
 pub struct MaskedStorage<T: Component> {
     pub(crate) rows: Masked<T, T::Storage>,
-    pub(super) tenancy: Tenancy,
+    pub(super) registration: Registration,
     pub(crate) reactions: MaybeReactions,
     pub(crate) attachments: Attachments,
     pub(super) component: &'static ComponentType,
@@ -48,8 +50,9 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     pub(super) fn of_type(component: &'static ComponentType, inner: T::Storage) -> Self {
-        let (rows, (tenancy, reactions, attachments)) = (Masked::new(inner), Default::default());
-        Self { rows, tenancy, reactions, attachments, component }
+        let (rows, (registration, reactions, attachments)) =
+            (Masked::new(inner), Default::default());
+        Self { rows, registration, reactions, attachments, component }
     }
 
     /// Drops every component.
@@ -80,7 +83,7 @@ impl<T: Component> MaskedStorage<T> {
     #[inline(always)]
     pub(super) fn remove_row(&mut self, id: Index) -> Option<T> {
         let old = self.rows.remove(id);
-        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+        self.registration.ask_for_tidying_if(self.rows.is_untidy());
         old
     }
 
@@ -96,7 +99,7 @@ impl<T: Component> MaskedStorage<T> {
     #[inline(always)]
     pub(super) fn drop_row(&mut self, id: Index) {
         self.rows.discard(id);
-        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+        self.registration.ask_for_tidying_if(self.rows.is_untidy());
     }
 
     #[inline(never)]
@@ -124,19 +127,19 @@ impl<T: Component> MaskedStorage<T> {
         entity: Entity,
         value: T,
     ) -> Option<T> {
-        if !(self.tenancy.is_in(&entities.registry) && self.is_inert_for(entities, entity)) {
+        if !(self.registration.is_in(&entities.registry) && self.is_inert_for(entities, entity)) {
             return Some(value);
         }
         // A word that has members has been entered.
         let left = self.rows.insert_beside_others(entity.id(), entity.generation().id(), value);
-        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+        self.registration.ask_for_tidying_if(self.rows.is_untidy());
         left
     }
 
     #[inline(always)]
     pub(super) fn insert_row(&mut self, entity: Entity, value: T) -> Option<T> {
         let old = self.rows.insert_for(entity.id(), entity.generation().id(), value);
-        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+        self.registration.ask_for_tidying_if(self.rows.is_untidy());
         old
     }
 
@@ -176,7 +179,7 @@ impl<T: Component> MaskedStorage<T> {
     pub(super) fn enter(&mut self, entities: &EntitiesRes, entity: Entity) {
         let word = entity.id() as usize / WORD_BITS;
         // The insertion reads this word anyway, and one that has members has been entered.
-        if !self.tenancy.is_in(&entities.registry) || self.rows.mask().layer0(word) == 0 {
+        if !self.registration.is_in(&entities.registry) || self.rows.mask().layer0(word) == 0 {
             self.enter_word(entities, word);
         }
     }
@@ -184,7 +187,7 @@ impl<T: Component> MaskedStorage<T> {
     #[inline(never)]
     fn enter_word(&mut self, entities: &EntitiesRes, word: usize) {
         self.belong_to(entities);
-        self.tenancy.enter_word(&entities.registry, word);
+        self.registration.enter_word(&entities.registry, word);
     }
 
     /// The same path as [`insert`](Self::insert), a word at a time. The storage belongs to the
@@ -195,7 +198,10 @@ impl<T: Component> MaskedStorage<T> {
     #[inline(always)]
     pub(crate) unsafe fn filler(&mut self) -> StorageFiller<'_, T> {
         // SAFETY: the contracts are the same.
-        StorageFiller { rows: unsafe { Filler::new(&mut self.rows) }, tenancy: &mut self.tenancy }
+        StorageFiller {
+            rows: unsafe { Filler::new(&mut self.rows) },
+            registration: &mut self.registration,
+        }
     }
 }
 
@@ -224,14 +230,14 @@ fn first_neighbours(entities: &[Entity]) -> (usize, usize) {
 
 pub struct StorageFiller<'a, T: Component> {
     rows: Filler<'a, T, T::Storage>,
-    tenancy: &'a mut Tenancy,
+    registration: &'a mut Registration,
 }
 
 impl<T: Component> StorageFiller<'_, T> {
     /// Prepares to fill `bits` of `word`.
     #[inline(always)]
     pub(crate) fn begin_word(&mut self, registry: &Registry, word: usize, bits: usize) {
-        self.tenancy.enter_word(registry, word);
+        self.registration.enter_word(registry, word);
         self.rows.begin_word(word, bits);
     }
 
@@ -247,7 +253,7 @@ impl<T: Component> StorageFiller<'_, T> {
 impl<T: Component> Drop for StorageFiller<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+        self.registration.ask_for_tidying_if(self.rows.is_untidy());
     }
 }
 

@@ -17,11 +17,11 @@ pub(crate) mod lookup;
 mod many;
 pub(crate) mod masked;
 mod reactions;
+mod registration;
 pub(crate) mod restrict;
 mod rewind;
 #[cfg(feature = "save")]
 mod runtime;
-mod tenancy;
 mod upkeep;
 
 #[cfg(feature = "derive")]

@@ -8,10 +8,10 @@ use turnstile_storages::{
     internal::{HeldPanic, indices},
 };
 
-use super::{Component, MaskedStorage, tenancy::Tenancy};
+use super::{Component, MaskedStorage, registration::Registration};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
-    world::registry::{Chore, Facts, Lifecycle, OldValue},
+    world::registry::{Facts, Lifecycle, Maintenance, OldValue},
 };
 
 /// Something that an observer is to be told.
@@ -57,12 +57,12 @@ impl Reactions {
         (step, entity): (Lifecycle, Entity),
         [old, new]: [Option<&dyn Any>; 2],
         is_dormant: bool,
-        tenancy: &Tenancy,
+        registration: &Registration,
     ) -> HeldPanic {
         let (mut panic, interest) = (HeldPanic::default(), self.facts.interests[step as usize]);
         if interest.is_observed && !is_dormant {
             if self.occurrences.is_empty() {
-                tenancy.ask(Chore::React);
+                registration.ask(Maintenance::React);
             }
             let kept = interest.keep_old.zip(old).and_then(|(keep, old)| panic.catch(|| keep(old)));
             self.occurrences.push(Occurrence { step, entity, old: kept });
@@ -100,7 +100,7 @@ impl<T: Component> MaskedStorage<T> {
 
     /// Takes up what the storage's world has declared of `T`.
     pub(super) fn learn_facts(&mut self, entities: &EntitiesRes) {
-        let facts = entities.registry.facts(self.tenancy.number());
+        let facts = entities.registry.facts(self.registration.number());
         if facts.are_inert() {
             return;
         }
@@ -115,7 +115,7 @@ impl<T: Component> MaskedStorage<T> {
         });
         reactions.facts = facts;
         if !reactions.occurrences.is_empty() || !reactions.unmet.is_empty() {
-            self.tenancy.ask(Chore::React);
+            self.registration.ask(Maintenance::React);
         }
     }
 
@@ -133,7 +133,8 @@ impl<T: Component> MaskedStorage<T> {
             let old = self.rows.get_filled(index).map(|old| old as &dyn Any);
             let step = if old.is_some() { Lifecycle::Replace } else { Lifecycle::Insert };
             reactions.set_owner(entity);
-            panic = reactions.tell((step, entity), [old, Some(&value)], is_dormant, &self.tenancy);
+            panic =
+                reactions.tell((step, entity), [old, Some(&value)], is_dormant, &self.registration);
         }
         let old = self.insert_row(entity, value);
         if is_dormant {
@@ -155,7 +156,7 @@ impl<T: Component> MaskedStorage<T> {
             self.reactions.as_mut().filter(|it| !it.facts.requirements.is_empty())
         {
             if reactions.unmet.is_empty() {
-                self.tenancy.ask(Chore::React);
+                self.registration.ask(Maintenance::React);
             }
             reactions.unmet.add(entity.id());
         }
@@ -172,6 +173,11 @@ impl<T: Component> MaskedStorage<T> {
         };
         reactions.unmet.remove(index);
         let (entity, is_dormant) = (reactions.owner(index), self.rows.dormant().contains(index));
-        reactions.tell((Lifecycle::Remove, entity), [Some(old), None], is_dormant, &self.tenancy)
+        reactions.tell(
+            (Lifecycle::Remove, entity),
+            [Some(old), None],
+            is_dormant,
+            &self.registration,
+        )
     }
 }

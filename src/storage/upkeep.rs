@@ -10,13 +10,13 @@ use turnstile_storages::{
     internal::{HeldPanic, JournalCursor, LAG_LIMIT, WORD_BITS, Words, indices, ones},
 };
 
-use super::{Component, Declaration, MaskedStorage, tenancy::Tenancy};
+use super::{Component, Declaration, MaskedStorage, registration::Registration};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
     world::{
         editor::Editor,
         registry::{
-            Chore, ComponentType, ErasedStorage, Facts, Identity, TypeNumber, Upkeep,
+            ComponentType, ErasedStorage, Facts, Identity, Maintenance, TypeNumber, Upkeep,
             known_components,
         },
     },
@@ -37,7 +37,7 @@ impl<T: Component> MaskedStorage<T> {
 
     #[inline(always)]
     pub(crate) fn belong_to(&mut self, entities: &EntitiesRes) {
-        if !self.tenancy.is_in(&entities.registry) {
+        if !self.registration.is_in(&entities.registry) {
             self.adopt(entities);
         }
     }
@@ -45,7 +45,7 @@ impl<T: Component> MaskedStorage<T> {
     /// A reader cannot take the storage in, so it leaves that to the next deletion or `maintain`.
     #[inline(always)]
     pub(super) fn ask_to_belong_to(&self, entities: &EntitiesRes) {
-        if !self.tenancy.is_in(&entities.registry) {
+        if !self.registration.is_in(&entities.registry) {
             Self::ask_for_adoption(entities, self.component);
         }
     }
@@ -53,24 +53,25 @@ impl<T: Component> MaskedStorage<T> {
     #[cold]
     fn ask_for_adoption(entities: &EntitiesRes, component: &'static ComponentType) {
         let registry = &entities.registry;
-        registry.reminders.ask(Chore::Adopt, registry.enrol_component(component));
+        registry.reminders.ask(Maintenance::Adopt, registry.enrol_component(component));
     }
 
     /// Tells the registry of every word in use, and drops the rows of entities that have died.
     #[cold]
     fn adopt(&mut self, entities: &EntitiesRes) {
         let registry = &entities.registry;
-        if self.tenancy.is_in(registry) {
-            self.tenancy.forget_words();
+        if self.registration.is_in(registry) {
+            self.registration.forget_words();
         } else {
             self.rows.leave_group();
             (self.reactions, self.attachments) = Default::default();
-            self.tenancy = Tenancy::new(registry, registry.enrol_component(self.component));
+            self.registration =
+                Registration::new(registry, registry.enrol_component(self.component));
         }
         self.learn_facts(entities);
         let mut dead = Vec::new();
         for (word, bits) in Words::new(self.rows.filled()) {
-            self.tenancy.enter_word(registry, word);
+            self.registration.enter_word(registry, word);
             let indices = ones(bits).map(|bit| (word * WORD_BITS + bit) as Index);
             dead.extend(indices.filter(|&index| entities.has_died(index)));
         }
@@ -99,7 +100,7 @@ impl<T: Component> MaskedStorage<T> {
                 self.erase_other_row(entities, entity.id());
             }
         }
-        self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+        self.registration.ask_for_tidying_if(self.rows.is_untidy());
     }
 
     /// For a component that has reactions, is hidden, or is not there.
@@ -109,7 +110,7 @@ impl<T: Component> MaskedStorage<T> {
         let filled = self.rows.filled().layer0(word);
         match filled {
             // Not as soon as it is empty, or one entity that comes and goes would pay each time.
-            0 => self.tenancy.leave_word(&mut entities.registry, word),
+            0 => self.registration.leave_word(&mut entities.registry, word),
             _ if filled >> (index as usize % WORD_BITS) & 1 == 1 => self.tell_and_drop(index),
             _ => {}
         }
@@ -117,7 +118,8 @@ impl<T: Component> MaskedStorage<T> {
 
     fn upkeep(editor: &mut Editor<'_>, upkeep: Upkeep, _: &ComponentType) -> bool {
         let Some((storage, entities)) = editor.existing_storage::<T>() else { return false };
-        let (Upkeep::Asked(Chore::React), Some(reactions)) = (upkeep, storage.reactions.as_mut())
+        let (Upkeep::Asked(Maintenance::React), Some(reactions)) =
+            (upkeep, storage.reactions.as_mut())
         else {
             return storage.keep_up_alone(entities, upkeep);
         };
@@ -132,13 +134,13 @@ impl<T: Component> MaskedStorage<T> {
     pub(super) fn keep_up_alone(&mut self, entities: &EntitiesRes, upkeep: Upkeep) -> bool {
         match upkeep {
             Upkeep::Meet => self.belong_to(entities),
-            Upkeep::Asked(Chore::Adopt) => self.adopt(entities),
-            Upkeep::Asked(Chore::Tidy) => {
+            Upkeep::Asked(Maintenance::Adopt) => self.adopt(entities),
+            Upkeep::Asked(Maintenance::Tidy) => {
                 self.rows.tidy();
-                self.tenancy.was_tidied();
-                self.tenancy.ask_for_tidying_if(self.rows.is_untidy());
+                self.registration.was_tidied();
+                self.registration.ask_for_tidying_if(self.rows.is_untidy());
             }
-            Upkeep::Asked(Chore::React) => {}
+            Upkeep::Asked(Maintenance::React) => {}
             Upkeep::Age(frames) => self.rows.age(frames),
             Upkeep::Redeclared => {
                 self.belong_to(entities);
@@ -204,7 +206,7 @@ impl Editor<'_> {
     #[inline]
     pub(crate) fn adopt_strangers(&mut self) {
         let registry = &self.entities().registry;
-        if !registry.was_searched || registry.reminders.has_any(Chore::Adopt) {
+        if !registry.was_searched || registry.reminders.has_any(Maintenance::Adopt) {
             self.search_for_strangers();
         }
     }
@@ -219,26 +221,26 @@ impl Editor<'_> {
             }
             panic.resume();
         }
-        self.do_chore(Chore::Adopt);
+        self.do_chore(Maintenance::Adopt);
     }
 
     /// Visits the storages that have asked for it.
     #[inline]
     pub(crate) fn do_chores(&mut self) {
-        for chore in [Chore::Adopt, Chore::Tidy] {
-            if self.entities().registry.reminders.has_any(chore) {
-                self.do_chore(chore);
+        for job in [Maintenance::Adopt, Maintenance::Tidy] {
+            if self.entities().registry.reminders.has_any(job) {
+                self.do_chore(job);
             }
         }
     }
 
     #[inline(never)]
-    fn do_chore(&mut self, chore: Chore) {
+    fn do_chore(&mut self, job: Maintenance) {
         // A storage may ask again at once, and then waits for the next time.
-        for _ in 0..self.entities().registry.reminders.count(chore) {
-            let Some(number) = self.entities().registry.reminders.take(chore) else { return };
-            if !self.keep_up(number, Upkeep::Asked(chore)) && matches!(chore, Chore::Adopt) {
-                self.entities().registry.reminders.ask(chore, number);
+        for _ in 0..self.entities().registry.reminders.count(job) {
+            let Some(number) = self.entities().registry.reminders.take(job) else { return };
+            if !self.keep_up(number, Upkeep::Asked(job)) && matches!(job, Maintenance::Adopt) {
+                self.entities().registry.reminders.ask(job, number);
             }
         }
     }

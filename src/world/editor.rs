@@ -36,7 +36,7 @@ pub struct Editor<'w> {
     pub(crate) is_spawning: bool,
     /// Whether the user has registered an `AnyStorage`, once that is known.
     pub(crate) has_listeners: Option<bool>,
-    pub(crate) owed: Option<Box<Owed>>,
+    pub(crate) pending: Option<Box<PendingWork>>,
 }
 
 /// Gives a living entity a component's default, unless it has that component.
@@ -44,7 +44,7 @@ pub(crate) type Requirement = fn(&mut Editor<'_>, Entity);
 
 /// What has to wait until the whole of a bundle is in.
 #[derive(Default)]
-pub(crate) struct Owed {
+pub(crate) struct PendingWork {
     pub(crate) requirements: Vec<(Entity, Requirement)>,
     /// Of a hook.
     pub(crate) panic: HeldPanic,
@@ -60,24 +60,24 @@ impl<'w> Editor<'w> {
             pinned: None,
             is_spawning: false,
             has_listeners: None,
-            owed: None,
+            pending: None,
         }
     }
 
     /// Ends a change that is made of several: meets requirements, and lets a hook's panic go on.
     #[inline(always)]
-    pub(crate) fn pay_what_is_owed(&mut self) {
-        if self.owed.is_some() {
-            self.pay();
+    pub(crate) fn finish_pending(&mut self) {
+        if self.pending.is_some() {
+            self.run_pending();
         }
     }
 
     #[cold]
-    fn pay(&mut self) {
+    fn run_pending(&mut self) {
         let mut panic = HeldPanic::default();
-        while let Some(owed) = self.owed.take() {
-            panic.absorb(owed.panic);
-            for (entity, require) in owed.requirements {
+        while let Some(pending) = self.pending.take() {
+            panic.absorb(pending.panic);
+            for (entity, require) in pending.requirements {
                 panic.catch(|| require(self, entity));
             }
         }
@@ -88,7 +88,7 @@ impl<'w> Editor<'w> {
     #[inline]
     pub(crate) fn owe_panic(&mut self, panic: HeldPanic) {
         if !panic.is_empty() {
-            self.owed.get_or_insert_default().panic.absorb(panic);
+            self.pending.get_or_insert_default().panic.absorb(panic);
         }
     }
 

@@ -4,7 +4,7 @@ use shred::{Fetch, FetchMut, MetaTable, Read, Resource, SystemData, World};
 
 use crate::{
     entity::{EntitiesRes, error::WrongGeneration, fetch_entities, handle::Entity},
-    event::observe::{Fault, raise, react},
+    event::observe::{ReactionError, raise, react},
     join::Join,
     storage::{AnyStorage, Component, ReadStorage, WriteStorage},
     system::commands::LazyUpdate,
@@ -209,7 +209,7 @@ impl WorldExt for World {
 
 /// `maintain`, for a caller that can return errors.
 #[inline]
-pub(crate) fn maintain(editor: &mut Editor<'_>) -> Vec<Fault> {
+pub(crate) fn maintain(editor: &mut Editor<'_>) -> Vec<ReactionError> {
     crate::system::non_send::drop_abandoned();
     commit_deferred_work(editor);
     let faults = react(editor, |world| commit_deferred_work(&mut Editor::new(world)));

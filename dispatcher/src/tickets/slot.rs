@@ -19,12 +19,12 @@ struct Facts {
 }
 
 #[derive(Default)]
-struct Table {
+struct SlotList {
     slots: FxHashMap<ResourceId, Slot>,
     facts: Vec<Facts>,
 }
 
-static TABLE: LazyLock<RwLock<Table>> = LazyLock::new(RwLock::default);
+static SLOTS: LazyLock<RwLock<SlotList>> = LazyLock::new(RwLock::default);
 
 impl Slot {
     /// The way into a shared world. An exclusive ticket writes it, and the others read it.
@@ -50,10 +50,10 @@ impl Slot {
     }
 
     pub(crate) fn of_id(id: ResourceId) -> Self {
-        if let Some(&slot) = TABLE.read().slots.get(&id) {
+        if let Some(&slot) = SLOTS.read().slots.get(&id) {
             return slot;
         }
-        let Table { slots, facts } = &mut *TABLE.write();
+        let SlotList { slots, facts } = &mut *SLOTS.write();
         *slots.entry(id.clone()).or_insert_with(|| {
             facts.push(Facts { id, type_name: None, keeps_order: false });
             Self(Self::RESERVED + facts.len() as u32 - 1)
@@ -93,10 +93,10 @@ impl Slot {
 
     fn read<R>(self, look: impl FnOnce(&Facts) -> R) -> Option<R> {
         let position = self.0.checked_sub(Self::RESERVED)?;
-        Some(look(&TABLE.read().facts[position as usize]))
+        Some(look(&SLOTS.read().facts[position as usize]))
     }
 
     fn update(self, change: impl FnOnce(&mut Facts)) {
-        change(&mut TABLE.write().facts[(self.0 - Self::RESERVED) as usize]);
+        change(&mut SLOTS.write().facts[(self.0 - Self::RESERVED) as usize]);
     }
 }

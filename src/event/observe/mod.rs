@@ -11,7 +11,7 @@ pub use self::{
     states::{DeleteOnExit, State, States, in_state},
 };
 pub(crate) use self::{
-    reaction::{Fault, raise, react},
+    reaction::{ReactionError, raise, react},
     record::{record_observers, replay_observers},
     roster::{Observers, bubble, observe, trigger},
     states::{Edge, enter_first_state, on_transition, set_state},

@@ -21,7 +21,7 @@ use crate::{
     system::Notice,
     world::{
         editor::Editor,
-        registry::{Chore, TypeNumber, Upkeep},
+        registry::{Maintenance, TypeNumber, Upkeep},
     },
 };
 
@@ -32,12 +32,12 @@ const CALLS: usize = 100_000;
 const CALLS_FOR_EACH_ENTITY: usize = 16;
 
 /// What has gone wrong in a reaction, other than a panic.
-pub(crate) enum Fault {
+pub(crate) enum ReactionError {
     Failed { observer: String, source: Box<dyn Error + Send + Sync> },
     Endless { observers: Vec<String> },
 }
 
-impl Fault {
+impl ReactionError {
     fn log(&self) {
         match self {
             Self::Failed { observer, source } => {
@@ -61,11 +61,13 @@ impl Fault {
 /// For a caller that cannot return an error.
 #[inline]
 #[track_caller]
-pub(crate) fn raise(faults: Vec<Fault>) {
+pub(crate) fn raise(faults: Vec<ReactionError>) {
     for fault in faults {
         match fault {
-            Fault::Failed { .. } => fault.log(),
-            Fault::Endless { observers } => panic!("{}", Fault::explain_endless(&observers)),
+            ReactionError::Failed { .. } => fault.log(),
+            ReactionError::Endless { observers } => {
+                panic!("{}", ReactionError::explain_endless(&observers))
+            }
         }
     }
 }
@@ -79,7 +81,7 @@ pub(super) struct Reaction<'w> {
     suspects: Vec<Arc<Observer>>,
     /// Set when the allowance is used up, or the world has been replaced.
     is_cut_short: bool,
-    faults: Vec<Fault>,
+    faults: Vec<ReactionError>,
     /// Not by name, which closures share.
     failed: Vec<Arc<Observer>>,
     pub(super) panic: HeldPanic,
@@ -88,15 +90,15 @@ pub(super) struct Reaction<'w> {
 /// Reacts to whatever has happened, and calls `after_round` after each round. A panic is held back to
 /// the end, so that no observer misses anything.
 #[inline]
-pub(crate) fn react(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<Fault> {
-    match editor.entities().registry.reminders.has_any(Chore::React) {
+pub(crate) fn react(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<ReactionError> {
+    match editor.entities().registry.reminders.has_any(Maintenance::React) {
         true => run_rounds(editor, after_round),
         false => Vec::new(),
     }
 }
 
 #[inline(never)]
-fn run_rounds(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<Fault> {
+fn run_rounds(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<ReactionError> {
     let is_reacting = Roster::of(editor).is_reacting.clone();
     // An observer's command may call `maintain`. The reaction that runs it will do the rest.
     if is_reacting.swap(true, Relaxed) {
@@ -108,17 +110,17 @@ fn run_rounds(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<Fault
         Reaction { world, is_reacting, allowance, suspects, is_cut_short, faults, failed, panic };
     for round in 0.. {
         let reminders = Editor::new(reaction.world).entities().registry.reminders.clone();
-        if reaction.is_cut_short || !reminders.has_any(Chore::React) {
+        if reaction.is_cut_short || !reminders.has_any(Maintenance::React) {
             break;
         }
         if round == FREE_ROUNDS {
             reaction.limit_calls();
         }
-        let mut asking = reminders.take_all(Chore::React);
+        let mut asking = reminders.take_all(Maintenance::React);
         reaction.round(&mut asking);
         if reaction.is_cut_short {
             // The world may have been put aside, and a storage that has notes does not ask again.
-            asking.into_iter().for_each(|number| reminders.ask(Chore::React, number));
+            asking.into_iter().for_each(|number| reminders.ask(Maintenance::React, number));
         } else {
             reaction.panic.catch(|| after_round(reaction.world));
             reaction.check_world();
@@ -129,7 +131,7 @@ fn run_rounds(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<Fault
     }
     reaction.is_reacting.store(false, Relaxed);
     if !reaction.panic.is_empty() {
-        reaction.faults.iter().for_each(Fault::log);
+        reaction.faults.iter().for_each(ReactionError::log);
     }
     reaction.panic.resume();
     reaction.faults
@@ -166,11 +168,11 @@ impl Reaction<'_> {
         let registry = &mut editor.entities().registry;
         asking.cold_sort_by_key(|&number| registry.component(number).map(|it| it.rust_name()));
         for &number in &*asking {
-            if !editor.keep_up(number, Upkeep::Asked(Chore::React)) {
+            if !editor.keep_up(number, Upkeep::Asked(Maintenance::React)) {
                 // It has been taken out of the world. It will ask again if it comes back.
-                editor.entities().registry.reminders.ask(Chore::Adopt, number);
+                editor.entities().registry.reminders.ask(Maintenance::Adopt, number);
             }
-            self.panic.catch(|| editor.pay_what_is_owed());
+            self.panic.catch(|| editor.finish_pending());
         }
     }
 
@@ -220,7 +222,7 @@ impl Reaction<'_> {
         let has_failed = || self.failed.iter().any(|known| Arc::ptr_eq(known, observer));
         if let Some(source) = error.filter(|_| !has_failed()) {
             self.failed.push(observer.clone());
-            self.faults.push(Fault::Failed { observer: observer.name.clone(), source });
+            self.faults.push(ReactionError::Failed { observer: observer.name.clone(), source });
         }
         if had_commands {
             self.check_world();
@@ -264,6 +266,6 @@ impl Reaction<'_> {
         let mut observers: Vec<_> = self.suspects.iter().map(|it| it.name.clone()).collect();
         observers.cold_sort();
         observers.dedup();
-        self.faults.push(Fault::Endless { observers });
+        self.faults.push(ReactionError::Endless { observers });
     }
 }

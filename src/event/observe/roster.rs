@@ -28,7 +28,7 @@ use crate::{
     system::{Callback, Function, Notice, Outcome, Payload, Scope, SystemFn, Topic, Uses},
     world::{
         editor::Editor,
-        registry::{Chore, Interest, Lifecycle, Reminders, TypeNumber, Upkeep},
+        registry::{Interest, Lifecycle, Maintenance, Reminders, TypeNumber, Upkeep},
     },
 };
 
@@ -191,7 +191,7 @@ impl Roster {
 
     pub(super) fn send(editor: &mut Editor<'_>, errand: impl Errand + 'static) {
         Self::of(editor).errands.get_mut().push(Box::new(errand));
-        editor.entities().registry.reminders.ask_for_the_world(Chore::React);
+        editor.entities().registry.reminders.ask_for_the_world(Maintenance::React);
     }
 }
 
@@ -206,7 +206,7 @@ impl Editor<'_> {
     /// Forgets whatever is waiting for observers, requirements and states.
     #[inline]
     pub(crate) fn hush(&mut self) {
-        for number in self.entities().registry.reminders.take_all(Chore::React) {
+        for number in self.entities().registry.reminders.take_all(Maintenance::React) {
             self.keep_up(number, Upkeep::Hush);
         }
         Roster::of(self).errands.get_mut().clear();

@@ -7,7 +7,7 @@ use rayon::iter::ParallelIterator;
 use shred::{Fetch, FetchMut};
 use turnstile_dispatcher::internal::{Access, Slot};
 
-use super::{members::Groupable, table::Table};
+use super::{members::Groupable, table::PackedGroup};
 use crate::{
     entity::{EntitiesRes, fetch_entities, handle::Entity},
     system::{Callback, Param, Scope},
@@ -51,7 +51,7 @@ use crate::{
 /// that is an error from `build`.
 pub struct Group<'a, G: Groupable> {
     storages: G::Guards<'a>,
-    table: FetchMut<'a, Table>,
+    table: FetchMut<'a, PackedGroup>,
     entities: Fetch<'a, EntitiesRes>,
 }
 
@@ -161,7 +161,7 @@ impl<G: Groupable> Param for Group<'_, G> {
     fn fetch<'w>(state: &'w mut GroupState, Scope { world, .. }: Scope<'w>) -> Group<'w, G> {
         let entities = fetch_entities(world);
         let mut storages = G::fetch(world, &entities);
-        let table = world.try_fetch_mut_by_id::<Table>(Table::id(state.number));
+        let table = world.try_fetch_mut_by_id::<PackedGroup>(PackedGroup::id(state.number));
         let mut table = table.expect("the group has been set up");
         G::erased(&mut storages, |storages| table.repack(storages, &state.ranks));
         Group { storages, table, entities }
@@ -177,8 +177,8 @@ impl<G: Groupable> Param for Group<'_, G> {
                 let claim = editor.entities().registry.groups.claim(members);
                 state.number = claim.unwrap_or_else(|refusal| panic!("{refusal}"));
                 G::register(&mut editor);
-                if !world.has_value_raw(Table::id(state.number)) {
-                    world.insert_by_id(Table::id(state.number), Table::default());
+                if !world.has_value_raw(PackedGroup::id(state.number)) {
+                    world.insert_by_id(PackedGroup::id(state.number), PackedGroup::default());
                 }
             }
             _ => {}

@@ -11,14 +11,14 @@ use super::members::PackedStorage;
 
 /// One group's state in a world. Whoever fetches it writes the group's storages, so it needs no ticket.
 #[derive(Default)]
-pub(super) struct Table {
+pub(super) struct PackedGroup {
     pub(super) packing: Packing,
     /// One for each storage, in the order of their ids.
     cursors: Vec<JournalCursor>,
     reshaped_words: BitSet,
 }
 
-impl Table {
+impl PackedGroup {
     #[inline]
     pub(super) fn id(number: usize) -> ResourceId {
         ResourceId::new_with_dynamic_id::<Self>(number as u64)
@@ -55,14 +55,14 @@ impl Table {
 
 /// Shows the order of the group with this number, as it was when the group was last fetched.
 pub(crate) fn with_order<R>(world: &World, number: usize, look: impl FnOnce(&[Index]) -> R) -> R {
-    let table = world.try_fetch_by_id::<Table>(Table::id(number));
+    let table = world.try_fetch_by_id::<PackedGroup>(PackedGroup::id(number));
     look(table.as_ref().map_or(&[], |table| table.packing.order()))
 }
 
 /// Has the group go on from this order. It packs its storages anew when it is next fetched.
 pub(crate) fn set_order(world: &mut World, number: usize, order: impl Iterator<Item = Index>) {
     world.insert_by_id(
-        Table::id(number),
-        Table { packing: Packing::in_order(order), ..Table::default() },
+        PackedGroup::id(number),
+        PackedGroup { packing: Packing::in_order(order), ..PackedGroup::default() },
     );
 }

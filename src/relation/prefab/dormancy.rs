@@ -2,7 +2,7 @@
 
 use crate::{
     entity::{error::WrongGeneration, handle::Entity},
-    relation::{ChildOf, Side, Table},
+    relation::{ChildOf, LinkTable, Side},
     world::editor::Editor,
 };
 
@@ -10,7 +10,7 @@ impl Editor<'_> {
     /// A living entity, and then its descendants.
     #[inline]
     pub(crate) fn tree(&mut self, root: Entity) -> Vec<Entity> {
-        let table = self.beside_pinned::<Table<ChildOf>, _>();
+        let table = self.beside_pinned::<LinkTable<ChildOf>, _>();
         let table = table.filter(|(table, entities)| table.is_between(entities));
         let below = table.into_iter().flat_map(|(table, _)| table.reach(Side::Target, root.id()));
         [root].into_iter().chain(below).collect()

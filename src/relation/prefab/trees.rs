@@ -99,10 +99,10 @@ impl Editor<'_> {
         });
         if roots.is_none() {
             // No half-made copy stays, and nothing is required of one.
-            self.owed = None;
+            self.pending = None;
             panic.catch(|| self.delete(&copies).conclude());
         }
-        panic.catch(|| self.pay_what_is_owed());
+        panic.catch(|| self.finish_pending());
         panic.resume();
         copies.truncate(roots.unwrap_or(0));
         Ok(copies)

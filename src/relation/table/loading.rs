@@ -1,9 +1,9 @@
 //! What saves ask of a relation's table, and how a load fills it.
 
-use super::{NONE, Relation, Row, Side, Table};
+use super::{LinkTable, NONE, Relation, Row, Side};
 use crate::{entity::handle::Entity, world::editor::Editor};
 
-impl<R: Relation> Table<R> {
+impl<R: Relation> LinkTable<R> {
     pub(in crate::relation) fn has_links_from(editor: &mut Editor<'_>, sources: &[Entity]) -> bool {
         let Some(table) = editor.existing::<Self>() else { return false };
         sources.iter().any(|source| table.mask(Side::Source).contains(source.id()))

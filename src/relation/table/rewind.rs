@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use shred::{ResourceId, World};
 use turnstile_storages::internal::{HeldPanic, indices, ones};
 
-use super::{Column, List, NONE, Relation, Row, Side, Table};
+use super::{Column, LinkTable, List, NONE, Relation, Row, Side};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
     snapshot::image::{Chunks, Image, Imager, WordImage},
@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// The fields are those of [`Table`]. `C` and `L` are images or imagers.
+/// The fields are those of [`LinkTable`]. `C` and `L` are images or imagers.
 #[derive(Default)]
 struct Columns<C, L> {
     rows: C,
@@ -39,7 +39,7 @@ fn put_word<T: Clone>(column: &mut Column<T>, word: &WordImage<'_, T>) {
     }
 }
 
-impl<R: Relation> Table<R> {
+impl<R: Relation> LinkTable<R> {
     /// A relation is always rewound, or its links would dangle.
     pub(crate) fn subject() -> Subject {
         let coverage =

@@ -10,10 +10,10 @@ use std::fmt::{self, Display};
 /// assert_eq!(error.to_string(), "at `1`: invalid value: integer `300`, expected u8");
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ValueError(Box<Fault>);
+pub struct ValueError(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Fault {
+struct Details {
     path: String,
     cause: String,
 }
@@ -30,7 +30,7 @@ impl ValueError {
         // erased-serde passes an error on as its text, at each level.
         let located = text.strip_prefix("at `").and_then(|rest| rest.split_once("`: "));
         let (path, cause) = located.unwrap_or(("", &text));
-        Self(Box::new(Fault { path: path.into(), cause: cause.into() }))
+        Self(Box::new(Details { path: path.into(), cause: cause.into() }))
     }
 
     /// Puts `step` at the start of the path.
@@ -45,8 +45,8 @@ impl ValueError {
 impl Display for ValueError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &*self.0 {
-            Fault { path, cause } if path.is_empty() => f.write_str(cause),
-            Fault { path, cause } => write!(f, "at `{path}`: {cause}"),
+            Details { path, cause } if path.is_empty() => f.write_str(cause),
+            Details { path, cause } => write!(f, "at `{path}`: {cause}"),
         }
     }
 }

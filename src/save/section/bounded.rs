@@ -62,12 +62,12 @@ impl<'a> Guard<'a> {
 }
 
 #[derive(Debug)]
-enum Fault<E> {
+enum Failure<E> {
     Format(E),
     Own(Box<str>),
 }
 
-impl<E: fmt::Display> fmt::Display for Fault<E> {
+impl<E: fmt::Display> fmt::Display for Failure<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Format(error) => error.fmt(f),
@@ -76,9 +76,9 @@ impl<E: fmt::Display> fmt::Display for Fault<E> {
     }
 }
 
-impl<E: Error> std::error::Error for Fault<E> {}
+impl<E: Error> std::error::Error for Failure<E> {}
 
-impl<E: Error> Error for Fault<E> {
+impl<E: Error> Error for Failure<E> {
     #[cold]
     #[inline(never)]
     fn custom<T: fmt::Display>(text: T) -> Self {
@@ -114,10 +114,10 @@ impl<'a> Bounds<'a> {
 
     /// Where a result goes back to the format.
     #[inline(always)]
-    fn hand_over<T, E: Error>(self, result: Result<T, Fault<E>>) -> Result<T, E> {
+    fn hand_over<T, E: Error>(self, result: Result<T, Failure<E>>) -> Result<T, E> {
         result.map_err(|fault| match fault {
-            Fault::Format(error) => error,
-            Fault::Own(text) => self.raise(text),
+            Failure::Format(error) => error,
+            Failure::Own(text) => self.raise(text),
         })
     }
 
@@ -139,13 +139,13 @@ struct Bounded<'a, T, const IS_LIST: bool = false> {
 
 impl<A, const IS_LIST: bool> Bounded<'_, A, IS_LIST> {
     #[inline(always)]
-    fn pay_for<T, E: Error>(&self, item: Result<T, E>) -> Result<T, Fault<E>> {
+    fn pay_for<T, E: Error>(&self, item: Result<T, E>) -> Result<T, Failure<E>> {
         let guard = self.bounds.guard;
         let size = size_of::<T>().max(LEAST_ITEM_SIZE).saturating_sub(guard.prepaid);
         if IS_LIST && !guard.budget.spend(1, size) {
-            return Err(Fault::custom("the list is too long"));
+            return Err(Failure::custom("the list is too long"));
         }
-        item.map_err(Fault::Format)
+        item.map_err(Failure::Format)
     }
 }
 
@@ -159,13 +159,13 @@ macro_rules! pass_visitor_on {
             V: Visitor<'de>,
         {
             let visitor = Bounded::<_, $is_list> { inner: visitor, bounds: self.bounds };
-            self.inner.$method($($argument,)* visitor).map_err(Fault::Format)
+            self.inner.$method($($argument,)* visitor).map_err(Failure::Format)
         }
     )*};
 }
 
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for Bounded<'_, D> {
-    type Error = Fault<D::Error>;
+    type Error = Failure<D::Error>;
 
     pass_visitor_on!(true: deserialize_any() deserialize_seq() deserialize_map());
     pass_visitor_on! {
@@ -242,7 +242,7 @@ fn modest(hint: Option<usize>) -> Option<usize> {
 }
 
 impl<'de, A: SeqAccess<'de>, const IS_LIST: bool> SeqAccess<'de> for Bounded<'_, A, IS_LIST> {
-    type Error = Fault<A::Error>;
+    type Error = Failure<A::Error>;
 
     #[inline]
     fn next_element_seed<S>(&mut self, seed: S) -> Result<Option<S::Value>, Self::Error>
@@ -251,7 +251,7 @@ impl<'de, A: SeqAccess<'de>, const IS_LIST: bool> SeqAccess<'de> for Bounded<'_,
     {
         let item = self.inner.next_element_seed(self.bounds.around(seed));
         if !IS_LIST {
-            return item.map_err(Fault::Format);
+            return item.map_err(Failure::Format);
         }
         item.transpose().map(|item| self.pay_for(item)).transpose()
     }
@@ -262,7 +262,7 @@ impl<'de, A: SeqAccess<'de>, const IS_LIST: bool> SeqAccess<'de> for Bounded<'_,
 }
 
 impl<'de, A: MapAccess<'de>, const IS_LIST: bool> MapAccess<'de> for Bounded<'_, A, IS_LIST> {
-    type Error = Fault<A::Error>;
+    type Error = Failure<A::Error>;
 
     fn next_key_seed<S>(&mut self, seed: S) -> Result<Option<S::Value>, Self::Error>
     where
@@ -286,7 +286,7 @@ impl<'de, A: MapAccess<'de>, const IS_LIST: bool> MapAccess<'de> for Bounded<'_,
 }
 
 impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Bounded<'a, A> {
-    type Error = Fault<A::Error>;
+    type Error = Failure<A::Error>;
     type Variant = Bounded<'a, A::Variant>;
 
     #[inline]
@@ -295,17 +295,17 @@ impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Bounded<'a, A> {
         S: DeserializeSeed<'de>,
     {
         let (tag, content) =
-            self.inner.variant_seed(self.bounds.around(seed)).map_err(Fault::Format)?;
+            self.inner.variant_seed(self.bounds.around(seed)).map_err(Failure::Format)?;
         Ok((tag, self.bounds.around(content)))
     }
 }
 
 impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Bounded<'_, A> {
-    type Error = Fault<A::Error>;
+    type Error = Failure<A::Error>;
 
     #[inline]
     fn unit_variant(self) -> Result<(), Self::Error> {
-        self.inner.unit_variant().map_err(Fault::Format)
+        self.inner.unit_variant().map_err(Failure::Format)
     }
 
     #[inline]
@@ -313,7 +313,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Bounded<'_, A> {
         self,
         seed: S,
     ) -> Result<S::Value, Self::Error> {
-        self.inner.newtype_variant_seed(self.bounds.around(seed)).map_err(Fault::Format)
+        self.inner.newtype_variant_seed(self.bounds.around(seed)).map_err(Failure::Format)
     }
 
     pass_visitor_on!(false: tuple_variant(len: usize) struct_variant(fields: &'static [Name]));

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     entity::{fetch_entities, handle::Entity},
-    relation::{Relation, Side, Table},
+    relation::{LinkTable, Relation, Side},
     save::portable::Portable,
     world::editor::Editor,
 };
@@ -29,7 +29,8 @@ impl Storing {
 
 /// A link goes with its source.
 fn take<R: Relation + Portable>(world: &World, _: &ResourceId, chosen: &Chosen) -> Taken {
-    let table = world.try_fetch::<Table<R>>().filter(|it| it.is_between(&fetch_entities(world)))?;
+    let table =
+        world.try_fetch::<LinkTable<R>>().filter(|it| it.is_between(&fetch_entities(world)))?;
     let (mut inward, mut outward, mut ranks) = (Vec::new(), Vec::new(), FxHashMap::default());
     for &entity in &chosen.entities {
         let sources = table.related(Side::Target, entity.id()).with_data();

@@ -10,7 +10,7 @@ use turnstile_storages::internal::MAX_INDICES;
 
 use super::{
     cause,
-    overhear::{self, Overheard},
+    intercept::{self, Intercepted},
 };
 
 /// One record of a save, which is a sequence of these.
@@ -30,7 +30,7 @@ pub(super) fn in_record<E: Error>(position: usize, cause: impl fmt::Display) -> 
 /// The error for a record that does not parse.
 #[cold]
 fn unreadable<E: Error>(position: usize, error: E) -> E {
-    let cause = overhear::text_of(&error);
+    let cause = intercept::text_of(&error);
     let numbered = in_record(position, cause);
     // An error without text says more by its kind, such as that the input ended.
     if cause::drops_text(E::custom) { error } else { numbered }
@@ -39,7 +39,7 @@ fn unreadable<E: Error>(position: usize, error: E) -> E {
 pub(super) fn read_all<'de, R: Deserialize<'de>, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Vec<R>, D::Error> {
-    overhear::begin::<D::Error>();
+    intercept::begin::<D::Error>();
     deserializer.deserialize_seq(Records(PhantomData))
 }
 
@@ -56,7 +56,7 @@ impl<'de, R: Deserialize<'de>> Visitor<'de> for Records<R> {
         // The length that the file claims is not trusted with memory.
         let mut records = Vec::new();
         while let Some(record) = list
-            .next_element_seed(Overheard(PhantomData::<R>))
+            .next_element_seed(Intercepted(PhantomData::<R>))
             .map_err(|error| unreadable(records.len(), error))?
         {
             if records.len() == MAX_INDICES {

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// Something that is worked out from the key of each enabled component.
-pub(super) trait Table: Clone + Default + Send + Sync + 'static {
+pub(super) trait KeyTable: Clone + Default + Send + Sync + 'static {
     type Key: Eq + Send;
 
     /// What one index had and has. The two differ in their entity or in their key.
@@ -63,7 +63,7 @@ impl<X> Drop for Current<'_, X> {
 /// code, there is none, and a new one starts from the whole storage.
 type Attached<X> = ReentrantMutex<Cell<Option<Follower<X>>>>;
 
-struct Follower<X: Table> {
+struct Follower<X: KeyTable> {
     of_storage: JournalReader,
     /// A storage that is out of its world, or in another, is not told when a row changes hands.
     of_entities: JournalReader,
@@ -74,7 +74,7 @@ struct Follower<X: Table> {
 
 impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// The storage's table of this type, which is always asked for with the same `key_of`.
-    pub(super) fn current<X: Table>(&self, key_of: impl Fn(&T) -> X::Key) -> Current<'_, X> {
+    pub(super) fn current<X: KeyTable>(&self, key_of: impl Fn(&T) -> X::Key) -> Current<'_, X> {
         let attached = self.data.attachments.get::<Attached<X>>();
         let place = attached.lock();
         let mut follower = place.take().unwrap_or_else(Follower::new);
@@ -85,7 +85,7 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     }
 }
 
-impl<X: Table> Follower<X> {
+impl<X: KeyTable> Follower<X> {
     fn new() -> Self {
         let (of_storage, of_entities, table) = Default::default();
         Self { of_storage, of_entities, keys: Keys(Vec::new()), table }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     IndexKey, Matches, UniqueError,
-    follow::{Current, Table},
+    follow::{Current, KeyTable},
     members::{Members, table_of_members},
     unique::unique,
 };

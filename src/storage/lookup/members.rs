@@ -51,7 +51,7 @@ impl Members {
     }
 }
 
-/// Implements `Table` for a `$table<K>` that wraps a standard map from `K` to `Members`.
+/// Implements `KeyTable` for a `$table<K>` that wraps a standard map from `K` to `Members`.
 macro_rules! table_of_members {
     ($table:ident: $($bounds:tt)*) => {
         impl<K> Default for $table<K> {
@@ -60,7 +60,7 @@ macro_rules! table_of_members {
             }
         }
 
-        impl<K: Clone + Send + Sync + 'static + $($bounds)*> Table for $table<K> {
+        impl<K: Clone + Send + Sync + 'static + $($bounds)*> KeyTable for $table<K> {
             type Key = K;
 
             fn change(

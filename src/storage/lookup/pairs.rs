@@ -5,7 +5,7 @@ use std::{fmt, ops::Deref};
 use turnstile_storages::Index;
 
 use super::{
-    follow::{Current, Keyed, Keys, Table},
+    follow::{Current, KeyTable, Keyed, Keys},
     hashed::HashTable,
     members::Members,
     patch::patch,
@@ -154,7 +154,7 @@ impl PairTable {
     }
 }
 
-impl Table for PairTable {
+impl KeyTable for PairTable {
     type Key = Target;
 
     #[inline]

@@ -14,7 +14,7 @@ use turnstile_storages::internal::SparseSet;
 
 use super::{
     IndexKey, Matches, UniqueError,
-    follow::{Current, Table},
+    follow::{Current, KeyTable},
     members::{Members, table_of_members},
     unique::unique,
 };

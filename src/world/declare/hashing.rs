@@ -17,7 +17,7 @@ use super::{AsEvent, AsLocal, AsRelation, AsResource};
 use crate::{
     entity::{EntitiesRes, fetch_entities, handle::Entity},
     event::{Event, Events},
-    relation::{Relation, Table},
+    relation::{LinkTable, Relation},
     save::portable::{Portable, StableHasher},
     storage::{AsComponent, Component, Declaration, MaskedStorage},
     world::registry::{Coverage, Subject},
@@ -196,7 +196,7 @@ fn of_table<R: Relation + Portable>(
     seed: StableHasher,
     sum: &mut Sum,
 ) -> u64 {
-    let Some(table) = world.try_fetch::<Table<R>>() else { return 0 };
+    let Some(table) = world.try_fetch::<LinkTable<R>>() else { return 0 };
     let (rows, source) = (&table.rows, |link| table.row(link).ends[0]);
     let hash = |link| {
         let mut hasher = seed;

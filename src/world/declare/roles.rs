@@ -7,7 +7,7 @@ use turnstile_dispatcher::{MaybeSend, MaybeSync};
 
 use crate::{
     event::{Event, Events},
-    relation::{Relation, Table},
+    relation::{LinkTable, Relation},
     storage::{AsComponent, Component, Declaration, MaskedStorage},
     system::local_id,
     world::{
@@ -128,7 +128,7 @@ pub(crate) fn declare_relation<T: Relation>(
     world: &mut World,
     add: impl FnOnce(Of<T, AsRelation>) -> Of<T, AsRelation>,
 ) {
-    declare(world, Table::<T>::subject(), add);
+    declare(world, LinkTable::<T>::subject(), add);
 }
 
 pub(crate) fn declare_local<T: 'static>(

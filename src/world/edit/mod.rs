@@ -4,10 +4,10 @@ mod builder;
 mod bundle;
 mod cascade;
 mod delete;
+mod displaced;
 mod parts;
 mod spawn;
 mod spawner;
-mod upheaval;
 
 pub(crate) use self::parts::bundle_type;
 pub use self::{

@@ -48,11 +48,11 @@ impl Editor<'_> {
     fn equip<P: Parts>(&mut self, entity: Entity, parts: P) {
         let was_spawning = std::mem::replace(&mut self.is_spawning, true);
         parts.insert(entity, self);
-        self.pay_what_is_owed();
+        self.finish_pending();
         self.is_spawning = was_spawning;
     }
 
-    /// With a `kind`, the caller has more to insert, and pays what is owed.
+    /// With a `kind`, the caller has more to insert, and does the pending work.
     #[inline]
     pub(crate) fn spawn_each<P: Parts>(
         &mut self,
@@ -128,7 +128,7 @@ impl Editor<'_> {
             }
         }
         parts.insert(entity, self);
-        self.pay_what_is_owed();
+        self.finish_pending();
         Ok(())
     }
 
@@ -139,7 +139,7 @@ impl Editor<'_> {
     ) -> Result<Option<P>, WrongGeneration> {
         self.entities().check(entity, "remove component from entity")?;
         let parts = P::remove(entity, self);
-        self.pay_what_is_owed();
+        self.finish_pending();
         Ok(parts)
     }
 
@@ -147,7 +147,7 @@ impl Editor<'_> {
     pub(crate) fn discard<P: Parts>(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
         self.entities().check(entity, "remove component from entity")?;
         P::discard(entity, self);
-        self.pay_what_is_owed();
+        self.finish_pending();
         Ok(())
     }
 }

@@ -17,7 +17,7 @@ pub(crate) use self::{
     known::{known_components, make_known},
     presence::Presence,
     relations::{LinkList, RelationType},
-    reminders::{Chore, Reminders},
+    reminders::{Maintenance, Reminders},
     types::{ComponentType, ErasedStorage, Identity, Registry, TypeNumber, Upkeep},
 };
 pub use self::{groups::Members, relations::OnDelete};

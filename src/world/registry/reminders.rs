@@ -8,7 +8,7 @@ use super::TypeNumber;
 
 /// What a storage is to be visited for.
 #[derive(Clone, Copy)]
-pub(crate) enum Chore {
+pub(crate) enum Maintenance {
     /// The world's storage of this type may be one that the registry has not met.
     Adopt,
     /// Its rows are out of order.
@@ -33,8 +33,8 @@ struct List {
 
 impl Reminders {
     #[cold]
-    pub(crate) fn ask(&self, chore: Chore, number: TypeNumber) {
-        let list = &self.0[chore as usize];
+    pub(crate) fn ask(&self, job: Maintenance, number: TypeNumber) {
+        let list = &self.0[job as usize];
         let mut types = list.types.lock();
         if !types.contains(&number) {
             types.push(number);
@@ -43,29 +43,29 @@ impl Reminders {
     }
 
     #[inline(always)]
-    pub(crate) fn has_any(&self, chore: Chore) -> bool {
-        self.0[chore as usize].has_any.load(Relaxed)
+    pub(crate) fn has_any(&self, job: Maintenance) -> bool {
+        self.0[job as usize].has_any.load(Relaxed)
     }
 
-    /// Asks for the chore on behalf of no storage.
-    pub(crate) fn ask_for_the_world(&self, chore: Chore) {
-        self.0[chore as usize].has_any.store(true, Relaxed);
+    /// Asks for the job on behalf of no storage.
+    pub(crate) fn ask_for_the_world(&self, job: Maintenance) {
+        self.0[job as usize].has_any.store(true, Relaxed);
     }
 
     /// Takes every reminder. Their order depends on timing.
-    pub(crate) fn take_all(&self, chore: Chore) -> Vec<TypeNumber> {
-        let list = &self.0[chore as usize];
+    pub(crate) fn take_all(&self, job: Maintenance) -> Vec<TypeNumber> {
+        let list = &self.0[job as usize];
         list.has_any.store(false, Relaxed);
         std::mem::take(&mut list.types.lock())
     }
 
-    pub(crate) fn count(&self, chore: Chore) -> usize {
-        self.0[chore as usize].types.lock().len()
+    pub(crate) fn count(&self, job: Maintenance) -> usize {
+        self.0[job as usize].types.lock().len()
     }
 
     /// Takes the oldest reminder.
-    pub(crate) fn take(&self, chore: Chore) -> Option<TypeNumber> {
-        let list = &self.0[chore as usize];
+    pub(crate) fn take(&self, job: Maintenance) -> Option<TypeNumber> {
+        let list = &self.0[job as usize];
         let mut types = list.types.lock();
         list.has_any.store(types.len() > 1, Relaxed);
         (!types.is_empty()).then(|| types.remove(0))

@@ -9,7 +9,7 @@ use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::{ColdSort, short_name};
 use turnstile_storages::{Index, internal::JournalCursor};
 
-use super::{Chore, Facts, Presence, RelationType, Reminders, Role, Subject};
+use super::{Facts, Maintenance, Presence, RelationType, Reminders, Role, Subject};
 use crate::{entity::handle::Entity, world::editor::Editor};
 
 /// A type's place in one world's registry.
@@ -34,7 +34,7 @@ pub(crate) trait ErasedStorage {
 pub(crate) enum Upkeep {
     /// Takes it in, unless that has been done.
     Meet,
-    Asked(Chore),
+    Asked(Maintenance),
     /// This many frames have passed.
     Age(u32),
     /// More has been declared of its type.

@@ -4,10 +4,10 @@
 use turnstile_storages::internal::{HeldPanic, WORD_BITS};
 
 use crate::{
-    entity::{Upheaval, handle::Entity},
+    entity::{Displaced, handle::Entity},
     world::{
         editor::Editor,
-        registry::{Chore, TypeNumber, Upkeep},
+        registry::{Maintenance, TypeNumber, Upkeep},
     },
 };
 
@@ -15,7 +15,11 @@ impl Editor<'_> {
     /// Drops the components of those that are gone, and hides or shows those of the others. Links are
     /// left to the caller.
     #[inline]
-    pub(crate) fn follow(&mut self, Upheaval { gone, toggled }: &Upheaval, panic: &mut HeldPanic) {
+    pub(crate) fn follow(
+        &mut self,
+        Displaced { gone, toggled }: &Displaced,
+        panic: &mut HeldPanic,
+    ) {
         if !gone.is_empty() {
             self.erase(gone, panic);
         }
@@ -31,7 +35,7 @@ impl Editor<'_> {
         for &storage in &*storages {
             if !self.keep_up(storage, toggle) {
                 // It has been taken out of the world, and catches up when it is back.
-                self.entities().registry.reminders.ask(Chore::Adopt, storage);
+                self.entities().registry.reminders.ask(Maintenance::Adopt, storage);
             }
         }
     }

@@ -5,11 +5,11 @@ use std::sync::{Arc, Weak};
 use hibitset::BitSet;
 use turnstile_storages::Index;
 
-use crate::world::registry::{Chore, Registry, Reminders, TypeNumber};
+use crate::world::registry::{Maintenance, Registry, Reminders, TypeNumber};
 
 /// The default is that of a storage in no world.
 #[derive(Default)]
-pub(super) struct Tenancy {
+pub(super) struct Registration {
     world: Weak<Reminders>,
     /// Of `world`, which keeps it from being used again. It is quicker to compare.
     address: usize,
@@ -19,7 +19,7 @@ pub(super) struct Tenancy {
     has_asked_for_tidying: bool,
 }
 
-impl Tenancy {
+impl Registration {
     pub(super) fn new(registry: &Registry, number: TypeNumber) -> Self {
         let world = Arc::downgrade(&registry.reminders);
         let address = world.as_ptr().addr();
@@ -66,7 +66,7 @@ impl Tenancy {
     pub(super) fn ask_for_tidying_if(&mut self, is_untidy: bool) {
         if is_untidy && !self.has_asked_for_tidying {
             self.has_asked_for_tidying = true;
-            self.ask(Chore::Tidy);
+            self.ask(Maintenance::Tidy);
         }
     }
 
@@ -75,16 +75,16 @@ impl Tenancy {
     }
 
     #[cold]
-    pub(super) fn ask(&self, chore: Chore) {
+    pub(super) fn ask(&self, job: Maintenance) {
         if let Some(world) = self.world.upgrade() {
-            world.ask(chore, self.number);
+            world.ask(job, self.number);
         }
     }
 }
 
 /// shred tells nobody when a resource is replaced. But the old one is dropped, and can tell.
-impl Drop for Tenancy {
+impl Drop for Registration {
     fn drop(&mut self) {
-        self.ask(Chore::Adopt);
+        self.ask(Maintenance::Adopt);
     }
 }

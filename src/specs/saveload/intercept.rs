@@ -1,6 +1,6 @@
 //! Keeps the text of the errors that `Deserialize` impls raise, where the format would drop it.
 //!
-//! An impl makes its errors with the type that its deserializer names. So [`Overheard`] stands
+//! An impl makes its errors with the type that its deserializer names. So [`Intercepted`] stands
 //! between the two at every depth, passes each call on, and names an error type that takes notes.
 
 use std::{cell::RefCell, fmt};
@@ -31,7 +31,7 @@ pub(super) fn text_of<E: Error>(error: &E) -> String {
 
 /// A seed, a visitor, a deserializer, one of serde's access types, or the error of one.
 #[derive(Debug)]
-pub(super) struct Overheard<T>(pub T);
+pub(super) struct Intercepted<T>(pub T);
 
 type Name = &'static str;
 type Names = &'static [Name];
@@ -52,7 +52,7 @@ fn note(text: impl FnOnce() -> String) {
     }
 }
 
-impl<E: Error> Error for Overheard<E> {
+impl<E: Error> Error for Intercepted<E> {
     #[cold]
     fn custom<T: fmt::Display>(message: T) -> Self {
         note(|| message.to_string());
@@ -70,9 +70,9 @@ impl<E: Error> Error for Overheard<E> {
     }
 }
 
-impl<E: Error> std::error::Error for Overheard<E> {}
+impl<E: Error> std::error::Error for Intercepted<E> {}
 
-impl<E: Error> fmt::Display for Overheard<E> {
+impl<E: Error> fmt::Display for Intercepted<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(&self.0, f)
     }
@@ -80,12 +80,12 @@ impl<E: Error> fmt::Display for Overheard<E> {
 
 // What the format calls.
 
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Overheard<S> {
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Intercepted<S> {
     type Value = S::Value;
 
     #[inline]
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<S::Value, D::Error> {
-        self.0.deserialize(Overheard(input)).map_err(|error| error.0)
+        self.0.deserialize(Intercepted(input)).map_err(|error| error.0)
     }
 }
 
@@ -93,7 +93,7 @@ macro_rules! visit_values {
     ($($method:ident($($value:ident: $ty:ty)?))*) => {$(
         #[inline]
         fn $method<E: Error>(self, $($value: $ty)?) -> Result<V::Value, E> {
-            self.0.$method($($value)?).map_err(|error: Overheard<E>| error.0)
+            self.0.$method($($value)?).map_err(|error: Intercepted<E>| error.0)
         }
     )*};
 }
@@ -102,12 +102,12 @@ macro_rules! visit_nested {
     ($($method:ident($access:ident))*) => {$(
         #[inline]
         fn $method<A: $access<'de>>(self, access: A) -> Result<V::Value, A::Error> {
-            self.0.$method(Overheard(access)).map_err(|error| error.0)
+            self.0.$method(Intercepted(access)).map_err(|error| error.0)
         }
     )*};
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Overheard<V> {
+impl<'de, V: Visitor<'de>> Visitor<'de> for Intercepted<V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -137,7 +137,7 @@ macro_rules! with_visitor {
         where
             V: Visitor<'de>,
         {
-            self.0.$method($($argument,)* Overheard(visitor)).map_err(Overheard)
+            self.0.$method($($argument,)* Intercepted(visitor)).map_err(Intercepted)
         }
     )*};
 }
@@ -149,13 +149,13 @@ macro_rules! with_seed {
         where
             S: DeserializeSeed<'de>,
         {
-            self.0.$method(Overheard(seed)).map_err(Overheard)
+            self.0.$method(Intercepted(seed)).map_err(Intercepted)
         }
     )*};
 }
 
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for Overheard<D> {
-    type Error = Overheard<D::Error>;
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Intercepted<D> {
+    type Error = Intercepted<D::Error>;
 
     with_visitor! {
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
@@ -175,8 +175,8 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Overheard<D> {
     }
 }
 
-impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Overheard<A> {
-    type Error = Overheard<A::Error>;
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Intercepted<A> {
+    type Error = Intercepted<A::Error>;
 
     with_seed! { next_element_seed(&mut Self) -> Option<S::Value>; }
 
@@ -186,8 +186,8 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Overheard<A> {
     }
 }
 
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Overheard<A> {
-    type Error = Overheard<A::Error>;
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Intercepted<A> {
+    type Error = Intercepted<A::Error>;
 
     with_seed! {
         next_key_seed(&mut Self) -> Option<S::Value>;
@@ -200,28 +200,28 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Overheard<A> {
     }
 }
 
-impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for Overheard<A> {
-    type Error = Overheard<A::Error>;
-    type Variant = Overheard<A::Variant>;
+impl<'de, A: EnumAccess<'de>> EnumAccess<'de> for Intercepted<A> {
+    type Error = Intercepted<A::Error>;
+    type Variant = Intercepted<A::Variant>;
 
     #[inline]
     fn variant_seed<S>(self, seed: S) -> Result<(S::Value, Self::Variant), Self::Error>
     where
         S: DeserializeSeed<'de>,
     {
-        let (name, variant) = self.0.variant_seed(Overheard(seed)).map_err(Overheard)?;
-        Ok((name, Overheard(variant)))
+        let (name, variant) = self.0.variant_seed(Intercepted(seed)).map_err(Intercepted)?;
+        Ok((name, Intercepted(variant)))
     }
 }
 
-impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Overheard<A> {
-    type Error = Overheard<A::Error>;
+impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Intercepted<A> {
+    type Error = Intercepted<A::Error>;
 
     with_seed! { newtype_variant_seed(Self) -> S::Value; }
     with_visitor! { tuple_variant(len: usize) struct_variant(fields: Names) }
 
     #[inline]
     fn unit_variant(self) -> Result<(), Self::Error> {
-        self.0.unit_variant().map_err(Overheard)
+        self.0.unit_variant().map_err(Intercepted)
     }
 }
