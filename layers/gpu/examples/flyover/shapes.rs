@@ -65,16 +65,12 @@ impl Shape {
     fn add_to(self, assets: &mut Assets, name: &str) -> Outcome<MeshRange> {
         let geometry = assets.add_geometry(name, &self.vertices, &self.indices)?;
         let mesh = assets.add_mesh(name, geometry, .., None)?;
-        let bytes = bytemuck::cast_slice(&self.vertices);
-        let positions = meshopt::VertexDataAdapter::new(bytes, size_of::<Vertex>(), 0)?;
-        let pieces = meshopt::build_meshlets(&self.indices, &positions, 64, 64, 0.0);
-        let meshlets =
-            assets.add_meshlets(name, mesh, pieces.iter().map(|it| (it.vertices, it.triangles)))?;
-        assets.add_clusters(
-            name,
-            meshlets,
-            &[Cluster::new(0..pieces.len() as u32, [0.5; 3], 0.87)],
-        )?;
+        // These shapes are small enough to be one meshlet each. A real mesh is split by a tool.
+        let vertices = Vec::from_iter(0..self.vertices.len() as u32);
+        let corners = self.indices.iter().map(|&vertex| u8::try_from(vertex));
+        let corners = corners.collect::<Result<Vec<_>, _>>()?;
+        let meshlets = assets.add_meshlets(name, mesh, [(&*vertices, &*corners)])?;
+        assets.add_clusters(name, meshlets, &[Cluster::new(0..1, [0.5; 3], 0.87)])?;
         Ok(assets.locate(mesh)?)
     }
 }
