@@ -93,7 +93,7 @@ pub use crate::{
 pub mod internal {
     #[cfg(feature = "save")]
     pub use serde;
-    pub use turnstile_dispatcher::internal::{Access, short_name};
+    pub use turnstile_dispatcher::internal::short_name;
 
     #[cfg(feature = "save")]
     pub use crate::save::portable::adapters;
@@ -102,7 +102,10 @@ pub mod internal {
         join::lending::Lends,
         relation::prefab::{Otherwise, Probe},
         storage::Declaration,
-        system::{callback::Callback, read_only::OnlyReads, scope::Scope},
+        system::{
+            custom::{Part, Scope, Uses},
+            read_only::OnlyReads,
+        },
         world::edit::{One, Parts},
     };
 

@@ -17,7 +17,7 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
         return Err(Error::new_spanned(second, message));
     }
     let borrow = input.generics.lifetimes().next().map(|first| &first.lifetime.ident);
-    let [param, internal] = ["Param", "internal"].map(|item| names.item(item));
+    let [param, world, internal] = ["Param", "World", "internal"].map(|item| names.item(item));
 
     let mut generics = input.generics.clone();
     for ty in input.generics.type_params().map(|ty| &ty.ident) {
@@ -72,9 +72,12 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                 type State = __State #state_arguments;
                 type Item<'__w> = #name #item_arguments;
 
+                fn declare(__uses: &mut #internal::Uses) {
+                    #inner::declare(__uses);
+                }
 
-                fn declare(__access: &mut #internal::Access) {
-                    #inner::declare(__access);
+                fn init(__state: &mut Self::State, __world: &mut #world) {
+                    #inner::init(&mut __state.0, __world);
                 }
 
                 #[inline]
@@ -87,11 +90,11 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                 }
 
                 #[inline]
-                fn notify(
+                fn parts(
                     __state: &mut Self::State,
-                    __callback: &mut #internal::Callback<'_, '_>,
+                    __visit: &mut impl ::std::ops::FnMut(#internal::Part<'_>),
                 ) {
-                    #inner::notify(&mut __state.0, __callback);
+                    #inner::parts(&mut __state.0, __visit);
                 }
             }
         };

@@ -1,12 +1,15 @@
 //! The reader that needs no order.
 
-use std::ops::Range;
+use std::{marker::PhantomData, ops::Range};
 
-use shred::Fetch;
-use turnstile_dispatcher::internal::{Access, Slot};
+use shred::{Fetch, World};
+use turnstile_dispatcher::internal::Slot;
 
 use super::{Event, Events, log::Cursor};
-use crate::system::{Callback, OnlyReads, Param, Scope};
+use crate::system::{
+    OnlyReads, Param, Recording, Replay, Scope,
+    custom::{EventPort, Part, PerWorld, Place, Placed, Rewound, Stash, Turn, Uses},
+};
 
 /// A system parameter that reads the events that were sent before its schedule's frame began, each
 /// once. It conflicts with no sender.
@@ -41,13 +44,19 @@ impl<'a, E: Event> IntoIterator for &'a EventReader<'_, E> {
     }
 }
 
-#[derive(Default)]
-pub struct ReaderState {
+pub struct ReaderState<E> {
     /// Unset under `world.run`, which has no frames of its own.
     unit: Option<Unit>,
     cursor: Cursor,
     /// The end of the log when the current unit began.
     end: u64,
+    event: PhantomData<fn() -> E>,
+}
+
+impl<E> Default for ReaderState<E> {
+    fn default() -> Self {
+        Self { unit: None, cursor: Cursor::default(), end: 0, event: PhantomData }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -56,14 +65,14 @@ enum Unit {
     FixedStep,
 }
 
-impl ReaderState {
-    fn begin_unit<E: Event>(&mut self, events: &mut Events<E>) {
+impl<E: Event> ReaderState<E> {
+    fn begin_unit(&mut self, events: &mut Events<E>) {
         self.cursor.enter(events);
         self.end = events.end();
     }
 
     #[inline]
-    fn pass_unit<E: Event>(&mut self, events: &Events<E>) -> Range<u64> {
+    fn pass_unit(&mut self, events: &Events<E>) -> Range<u64> {
         // An exclusive system may have restored a shorter log since the unit began.
         self.cursor.pass_to(self.end.min(events.end()))
     }
@@ -72,14 +81,17 @@ impl ReaderState {
 impl<E: Event> OnlyReads for EventReader<'_, E> {}
 
 impl<E: Event> Param for EventReader<'_, E> {
-    type State = ReaderState;
+    type State = ReaderState<E>;
     type Item<'w> = EventReader<'w, E>;
 
-    fn declare(access: &mut Access) {
-        access.read(Slot::of::<Events<E>>());
+    fn declare(uses: &mut Uses) {
+        uses.access.read(Slot::of::<Events<E>>());
     }
 
-    fn fetch<'w>(state: &'w mut ReaderState, Scope { world, .. }: Scope<'w>) -> EventReader<'w, E> {
+    fn fetch<'w>(
+        state: &'w mut ReaderState<E>,
+        Scope { world, .. }: Scope<'w>,
+    ) -> EventReader<'w, E> {
         let events = world.try_fetch::<Events<E>>();
         let (numbers, lost) = match &events {
             Some(events) if state.unit.is_none() => (events.latest(), 0),
@@ -93,41 +105,78 @@ impl<E: Event> Param for EventReader<'_, E> {
         EventReader { events, numbers, lost }
     }
 
-    #[inline]
-    fn notify(state: &mut ReaderState, callback: &mut Callback<'_, '_>) {
-        match callback {
-            Callback::ListUses(uses) => uses.has_events = true,
-            Callback::TakePlace(place) => {
-                state.unit = Some(if place.is_fixed_stage { Unit::FixedStep } else { Unit::Frame });
-            }
-            Callback::SwapWorld(stash) => stash.swap(&mut state.cursor),
-            Callback::Setup(world) => {
-                let events = Events::<E>::register(world);
-                if state.unit.is_some() {
-                    state.cursor.enter(events);
-                }
-            }
-            Callback::BeginFrame(world) => {
-                let events = Events::<E>::of(world);
-                events.use_in_this_frame();
-                state.begin_unit(events);
-            }
-            Callback::BeginFixedStep(world) if state.unit == Some(Unit::FixedStep) => {
-                state.begin_unit(Events::<E>::of(world));
-            }
-            Callback::Skipped(world) => {
-                if let Some(events) = world.try_fetch::<Events<E>>() {
-                    state.pass_unit(&events);
-                }
-            }
-            Callback::Record(recording) => state.cursor.record::<E>(0..0, recording),
-            Callback::Replay(replay) => _ = state.cursor.replay::<E>(replay),
-            Callback::Report(world, report) => {
-                let events = world.try_fetch::<Events<E>>().filter(|log| state.cursor.is_in(log));
-                let unread = |log: Fetch<'_, Events<E>>| log.between(state.cursor.next()..!0).len();
-                report.unread_events += events.map_or(0, unread);
-            }
-            _ => {}
+    fn init(state: &mut ReaderState<E>, world: &mut World) {
+        let events = Events::<E>::register(world);
+        if state.unit.is_some() {
+            state.cursor.enter(events);
         }
+    }
+
+    #[inline]
+    fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Placed(state));
+        visit(Part::PerWorld(state));
+        visit(Part::Events(state));
+        visit(Part::Turn(state));
+        visit(Part::Rewound(state));
+    }
+}
+
+impl<E> Placed for ReaderState<E> {
+    fn take_place(&mut self, place: &mut Place) {
+        self.unit = Some(if place.is_fixed_stage { Unit::FixedStep } else { Unit::Frame });
+    }
+}
+
+impl<E> PerWorld for ReaderState<E> {
+    fn swap_world(&mut self, stash: &mut Stash) {
+        stash.swap(&mut self.cursor);
+    }
+}
+
+impl<E: Event> EventPort for ReaderState<E> {
+    fn begin_frame(&mut self, world: &mut World) {
+        let events = Events::<E>::of(world);
+        events.use_in_this_frame();
+        self.begin_unit(events);
+    }
+
+    fn begin_fixed_step(&mut self, world: &mut World) {
+        if self.unit == Some(Unit::FixedStep) {
+            self.begin_unit(Events::of(world));
+        }
+    }
+
+    fn before_publish(&mut self, _: &mut World) {}
+
+    fn publish(&mut self, _: &mut World) {}
+
+    fn let_go(&mut self) {}
+
+    fn unread(&self, world: &World) -> usize {
+        let events = world.try_fetch::<Events<E>>().filter(|log| self.cursor.is_in(log));
+        events.map_or(0, |log| log.between(self.cursor.next()..!0).len())
+    }
+}
+
+impl<E: Event> Turn for ReaderState<E> {
+    fn before(&mut self, _: &World) {}
+
+    fn after(&mut self, _: &World) {}
+
+    fn skipped(&mut self, world: &World) {
+        if let Some(events) = world.try_fetch::<Events<E>>() {
+            self.pass_unit(&events);
+        }
+    }
+}
+
+impl<E: Event> Rewound for ReaderState<E> {
+    fn record(&self, recording: &mut Recording<'_>) {
+        self.cursor.record::<E>(0..0, recording);
+    }
+
+    fn replay(&mut self, replay: &mut Replay<'_>) {
+        self.cursor.replay::<E>(replay);
     }
 }

@@ -7,15 +7,18 @@ use std::{
     sync::Arc,
 };
 
-use shred::Fetch;
-use turnstile_dispatcher::internal::{Access, Slot};
+use shred::{Fetch, World};
+use turnstile_dispatcher::internal::Slot;
 
 use super::{
     Event, Events,
     log::{Cursor, Stretch},
     writer::Outbox,
 };
-use crate::system::{Callback, OnlyReads, Param, Scope};
+use crate::system::{
+    OnlyReads, Param, Recording, Replay, Scope,
+    custom::{EventPort, Part, PerWorld, Place, Placed, Rewound, Stash, Turn, Uses},
+};
 
 /// A system parameter that reads every event that has been sent so far, each once, without waiting
 /// for the next frame.
@@ -169,8 +172,9 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
     type State = SameFrameState<E>;
     type Item<'w> = SameFrameReader<'w, E>;
 
-    fn declare(access: &mut Access) {
-        access.read(Slot::of::<Events<E>>());
+    fn declare(uses: &mut Uses) {
+        uses.access.read(Slot::of::<Events<E>>());
+        uses.reads_at_once.push((TypeId::of::<E>(), type_name::<E>()));
     }
 
     fn fetch<'w>(
@@ -185,56 +189,91 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
         SameFrameReader { events, logged, fresh: &state.fresh, lost }
     }
 
+    fn init(state: &mut SameFrameState<E>, world: &mut World) {
+        state.progress.enter(Events::<E>::register(world));
+    }
+
     #[inline]
-    fn notify(state: &mut SameFrameState<E>, callback: &mut Callback<'_, '_>) {
-        match callback {
-            Callback::ListUses(uses) => {
-                uses.has_events = true;
-                uses.reads_at_once.push((TypeId::of::<E>(), type_name::<E>()));
-            }
-            Callback::TakePlace(place) => state.outboxes = Outbox::all(place).clone(),
-            Callback::SwapWorld(stash) => stash.swap(&mut state.progress),
-            Callback::Setup(world) => state.progress.enter(Events::<E>::register(world)),
-            Callback::BeginFrame(world) => {
-                let events = Events::<E>::of(world);
-                events.use_in_this_frame();
-                state.progress.enter(events);
-            }
-            Callback::Skipped(world) => {
-                state.pass_all(world.try_fetch().as_deref());
-                state.fresh.clear();
-            }
-            Callback::After(_) | Callback::LetGo => state.fresh.clear(),
-            Callback::BeforePublish(world) if state.progress.read_ahead > 0 => {
-                let (events, progress) = (Events::<E>::of(world), &mut state.progress);
-                progress.enter(events);
-                let count = std::mem::take(&mut progress.read_ahead) as u64;
-                progress.read.set(events.end()..events.end() + count);
-                if progress.cursor.next() == events.end() {
-                    progress.cursor.pass_to(events.end() + count);
-                }
-            }
-            Callback::Record(recording) => {
-                state.progress.cursor.record::<E>(state.progress.read.get(), recording);
-            }
-            Callback::Replay(replay) => {
-                if let Some(read) = state.progress.cursor.replay::<E>(replay) {
-                    let log = replay.world.get_mut::<Events<E>>();
-                    let read = log.map(|log| Stretch::new(log, read)).unwrap_or_default();
-                    (state.progress.read, state.progress.read_ahead) = (read, 0);
-                }
-            }
-            Callback::Report(world, report) => {
-                let progress = &state.progress;
-                if let Some(log) =
-                    world.try_fetch::<Events<E>>().filter(|log| progress.cursor.is_in(log))
-                {
-                    let unread = progress.unread(progress.cursor.next()..!0);
-                    report.unread_events +=
-                        unread.map(|part| log.between(part).len()).iter().sum::<usize>();
-                }
-            }
-            _ => {}
+    fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Placed(state));
+        visit(Part::PerWorld(state));
+        visit(Part::Events(state));
+        visit(Part::Turn(state));
+        visit(Part::Rewound(state));
+    }
+}
+
+impl<E: Event> Placed for SameFrameState<E> {
+    fn take_place(&mut self, place: &mut Place) {
+        self.outboxes = Outbox::all(place).clone();
+    }
+}
+
+impl<E> PerWorld for SameFrameState<E> {
+    fn swap_world(&mut self, stash: &mut Stash) {
+        stash.swap(&mut self.progress);
+    }
+}
+
+impl<E: Event> EventPort for SameFrameState<E> {
+    fn begin_frame(&mut self, world: &mut World) {
+        let events = Events::<E>::of(world);
+        events.use_in_this_frame();
+        self.progress.enter(events);
+    }
+
+    fn begin_fixed_step(&mut self, _: &mut World) {}
+
+    fn before_publish(&mut self, world: &mut World) {
+        if self.progress.read_ahead == 0 {
+            return;
+        }
+        let (events, progress) = (Events::<E>::of(world), &mut self.progress);
+        progress.enter(events);
+        let count = std::mem::take(&mut progress.read_ahead) as u64;
+        progress.read.set(events.end()..events.end() + count);
+        if progress.cursor.next() == events.end() {
+            progress.cursor.pass_to(events.end() + count);
+        }
+    }
+
+    fn publish(&mut self, _: &mut World) {}
+
+    fn let_go(&mut self) {
+        self.fresh.clear();
+    }
+
+    fn unread(&self, world: &World) -> usize {
+        let progress = &self.progress;
+        let log = world.try_fetch::<Events<E>>().filter(|log| progress.cursor.is_in(log));
+        let unread = progress.unread(progress.cursor.next()..!0);
+        log.map_or(0, |log| unread.map(|part| log.between(part).len()).iter().sum())
+    }
+}
+
+impl<E: Event> Turn for SameFrameState<E> {
+    fn before(&mut self, _: &World) {}
+
+    fn after(&mut self, _: &World) {
+        self.fresh.clear();
+    }
+
+    fn skipped(&mut self, world: &World) {
+        self.pass_all(world.try_fetch().as_deref());
+        self.fresh.clear();
+    }
+}
+
+impl<E: Event> Rewound for SameFrameState<E> {
+    fn record(&self, recording: &mut Recording<'_>) {
+        self.progress.cursor.record::<E>(self.progress.read.get(), recording);
+    }
+
+    fn replay(&mut self, replay: &mut Replay<'_>) {
+        if let Some(read) = self.progress.cursor.replay::<E>(replay) {
+            let log = replay.world.get_mut::<Events<E>>();
+            let read = log.map(|log| Stretch::new(log, read)).unwrap_or_default();
+            (self.progress.read, self.progress.read_ahead) = (read, 0);
         }
     }
 }

@@ -6,10 +6,13 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use turnstile_dispatcher::internal::Access;
+use shred::World;
 
 use super::{Event, Events};
-use crate::system::{Callback, Param, Place, Scope};
+use crate::system::{
+    Param, Scope,
+    custom::{EventPort, Part, PerWorld, Place, Placed, Stash, Turn, Uses},
+};
 
 /// A system parameter that sends events. It conflicts only with the
 /// [`SameFrameReader`](crate::SameFrameReader)s of their type.
@@ -141,41 +144,72 @@ impl<E: Event> Param for EventWriter<'_, E> {
     type State = WriterState<E>;
     type Item<'w> = EventWriter<'w, E>;
 
-    fn declare(_: &mut Access) {}
+    fn declare(uses: &mut Uses) {
+        uses.sends.push((TypeId::of::<E>(), type_name::<E>()));
+    }
 
     fn fetch<'w>(state: &'w mut WriterState<E>, _: Scope<'w>) -> EventWriter<'w, E> {
         EventWriter(&mut state.sent)
     }
 
-    #[inline]
-    fn notify(state: &mut WriterState<E>, callback: &mut Callback<'_, '_>) {
-        match callback {
-            Callback::ListUses(uses) => {
-                uses.has_events = true;
-                uses.sends.push((TypeId::of::<E>(), type_name::<E>()));
-            }
-            Callback::TakePlace(place) => {
-                let outbox = state.outbox.insert(Arc::new(Outbox(Mutex::default())));
-                Outbox::all(place).push(outbox.clone());
-            }
-            Callback::SwapWorld(stash) => {
-                state.show(false);
-                stash.swap(&mut state.sent);
-            }
-            Callback::Setup(world) if world.has_value::<Events<E>>() => {
-                Events::<E>::register(world);
-            }
-            Callback::BeginFrame(world) => {
-                world.get_mut().into_iter().for_each(Events::<E>::use_in_this_frame);
-            }
-            Callback::After(_) => state.show(true),
-            Callback::Publish(world) => {
-                state.show(false);
-                if !state.sent.is_empty() {
-                    Events::of(world).append(&mut state.sent);
-                }
-            }
-            _ => {}
+    fn init(_: &mut WriterState<E>, world: &mut World) {
+        if world.has_value::<Events<E>>() {
+            Events::<E>::register(world);
         }
     }
+
+    #[inline]
+    fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Placed(state));
+        visit(Part::PerWorld(state));
+        visit(Part::Events(state));
+        visit(Part::Turn(state));
+    }
+}
+
+impl<E: Event> Placed for WriterState<E> {
+    fn take_place(&mut self, place: &mut Place) {
+        let outbox = self.outbox.insert(Arc::new(Outbox(Mutex::default())));
+        Outbox::all(place).push(outbox.clone());
+    }
+}
+
+impl<E: Event> PerWorld for WriterState<E> {
+    fn swap_world(&mut self, stash: &mut Stash) {
+        self.show(false);
+        stash.swap(&mut self.sent);
+    }
+}
+
+impl<E: Event> EventPort for WriterState<E> {
+    fn begin_frame(&mut self, world: &mut World) {
+        world.get_mut().into_iter().for_each(Events::<E>::use_in_this_frame);
+    }
+
+    fn begin_fixed_step(&mut self, _: &mut World) {}
+
+    fn before_publish(&mut self, _: &mut World) {}
+
+    fn publish(&mut self, world: &mut World) {
+        self.show(false);
+        if !self.sent.is_empty() {
+            Events::of(world).append(&mut self.sent);
+        }
+    }
+
+    fn let_go(&mut self) {}
+
+    fn unread(&self, _: &World) -> usize {
+        0
+    }
+}
+
+impl<E> Turn for WriterState<E> {
+    fn before(&mut self, _: &World) {}
+
+    fn after(&mut self, _: &World) {
+        self.show(true);
+    }
+
+    fn skipped(&mut self, _: &World) {}
 }

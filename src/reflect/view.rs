@@ -4,7 +4,7 @@ use std::fmt;
 
 use hibitset::BitSetLike;
 use shred::{ResourceId, World};
-use turnstile_dispatcher::internal::{Access, Slot};
+use turnstile_dispatcher::internal::Slot;
 use turnstile_storages::{
     Index,
     internal::{WORD_BITS, Words, ones},
@@ -15,7 +15,10 @@ use crate::{
     entity::{EntitiesRes, fetch_entities, handle::Entity},
     save::portable::Value,
     storage::{ReadStorage, Storage, WriteStorage},
-    system::{Callback, Param, Scope},
+    system::{
+        Param, Scope,
+        custom::{Part, Uses},
+    },
     world::registry::Role,
 };
 
@@ -189,18 +192,17 @@ impl Param for Reflection<'_> {
     type State = NamedAccess;
     type Item<'w> = Reflection<'w>;
 
-    fn declare(access: &mut Access) {
-        access.read(Slot::of::<EntitiesRes>());
+    fn declare(uses: &mut Uses) {
+        uses.access.read(Slot::of::<EntitiesRes>());
     }
 
     fn fetch<'w>(access: &'w mut NamedAccess, Scope { world, .. }: Scope<'w>) -> Reflection<'w> {
         Reflection { world, access: Some(access) }
     }
 
-    fn notify(access: &mut NamedAccess, callback: &mut Callback<'_, '_>) {
-        if let Callback::Grant(granted) = callback {
-            access.clone_from(granted.downcast_ref().expect("nothing else is granted"));
-        }
+    #[inline]
+    fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Granted(state));
     }
 }
 

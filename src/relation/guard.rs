@@ -7,7 +7,7 @@ use std::{
 };
 
 use shred::{Fetch, FetchMut, ResourceId, SystemData, World};
-use turnstile_dispatcher::internal::{Access, Slot, short_name};
+use turnstile_dispatcher::internal::{Slot, short_name};
 use turnstile_storages::Index;
 
 use super::{
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     entity::{EntitiesRes, error::RelationError, fetch_entities, handle::Entity},
-    system::{Callback, OnlyReads, Param, Scope},
+    system::{OnlyReads, Param, Scope, custom::Uses},
     world::editor::Editor,
 };
 
@@ -243,9 +243,9 @@ macro_rules! as_data {
             type State = ();
             type Item<'w> = $guard<'w, R>;
 
-            fn declare(access: &mut Access) {
-                access.read(Slot::of::<EntitiesRes>());
-                access.$borrow(LinkTable::<R>::slot());
+            fn declare(uses: &mut Uses) {
+                uses.access.read(Slot::of::<EntitiesRes>());
+                uses.access.$borrow(LinkTable::<R>::slot());
             }
 
             #[inline]
@@ -253,11 +253,8 @@ macro_rules! as_data {
                 $guard::of(world)
             }
 
-            #[inline]
-            fn notify((): &mut (), callback: &mut Callback<'_, '_>) {
-                if let Callback::Setup(world) = callback {
-                    Editor::new(world).table::<R>();
-                }
+            fn init((): &mut (), world: &mut World) {
+                Editor::new(world).table::<R>();
             }
         }
     )*};

@@ -9,10 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use hibitset::{BitSet, BitSetLike};
 use parking_lot::Mutex;
-use turnstile_dispatcher::{
-    MaybeSend, MaybeSync,
-    internal::{Access, Workers},
-};
+use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::Workers};
 use turnstile_storages::{
     AccessMut, DistinctStorage, Index, Masked, SharedGetMutStorage,
     internal::{
@@ -28,7 +25,10 @@ use super::{
 };
 use crate::{
     storage::{Component, ReadStorage, WriteStorage, shared_rows},
-    system::{Callback, Param, Scope},
+    system::{
+        Param, Scope,
+        custom::{Part, PerWorld, Place, Placed, Stash, Uses},
+    },
 };
 
 /// Fewer nodes are done before a worker has woken.
@@ -324,8 +324,8 @@ impl<In: Component, Out: Component, R: Relation> Param for Propagate<'_, In, Out
     type State = (PropagateState, <Data<'static, In, Out, R> as Param>::State);
     type Item<'w> = Propagate<'w, In, Out, R>;
 
-    fn declare(access: &mut Access) {
-        Data::<In, Out, R>::declare(access);
+    fn declare(uses: &mut Uses) {
+        Data::<In, Out, R>::declare(uses);
     }
 
     fn fetch<'w>((state, data): &'w mut Self::State, scope: Scope<'w>) -> Self::Item<'w> {
@@ -333,13 +333,25 @@ impl<In: Component, Out: Component, R: Relation> Param for Propagate<'_, In, Out
         Propagate { links, inputs, outputs, state }
     }
 
+    fn init((_, data): &mut Self::State, world: &mut shred::World) {
+        Data::<'static, In, Out, R>::init(data, world);
+    }
+
     #[inline]
-    fn notify((state, data): &mut Self::State, callback: &mut Callback<'_, '_>) {
-        Data::<'static, In, Out, R>::notify(data, callback);
-        match callback {
-            Callback::TakePlace(place) => state.workers = place.workers.clone(),
-            Callback::SwapWorld(stash) => stash.swap(&mut state.progress),
-            _ => {}
-        }
+    fn parts((state, _): &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Placed(state));
+        visit(Part::PerWorld(state));
+    }
+}
+
+impl Placed for PropagateState {
+    fn take_place(&mut self, place: &mut Place) {
+        self.workers = place.workers.clone();
+    }
+}
+
+impl PerWorld for PropagateState {
+    fn swap_world(&mut self, stash: &mut Stash) {
+        stash.swap(&mut self.progress);
     }
 }

@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     entity::EntitiesRes,
-    system::{Callback, Place},
+    system::custom::{Place, each_part},
 };
 
 #[derive(Default)]
@@ -76,7 +76,7 @@ impl Assembly {
             stage.checkpoints.push((position, Checkpoint::Workload(systems)));
         }
 
-        task.notify(&mut Callback::TakePlace(&mut self.place));
+        each_part!(task.work, Placed(part) => part.take_place(&mut self.place));
         task.work.report_to(Reporter { errors: self.errors.clone(), position });
         if uses.may_create() {
             self.place.follows_a_creator = true;

@@ -7,7 +7,10 @@ use shred::World;
 use turnstile_dispatcher::internal::{Access, Flow, FrameWorld, Work};
 
 use super::task::{Reporter, Scheduled};
-use crate::system::Callback;
+use crate::system::{
+    HasParts,
+    custom::{Part, Uses},
+};
 
 pub(super) struct OnCallingThread(pub(super) Box<dyn Scheduled>);
 
@@ -25,9 +28,15 @@ impl Work for OnCallingThread {
     }
 }
 
+impl HasParts for OnCallingThread {
+    fn parts(&mut self, visit: &mut dyn FnMut(Part<'_>)) {
+        self.0.parts(visit);
+    }
+}
+
 impl Scheduled for OnCallingThread {
-    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
-        self.0.notify(callback);
+    fn uses(&mut self) -> Uses {
+        self.0.uses()
     }
 
     fn report_to(&mut self, reporter: Reporter) {

@@ -18,7 +18,10 @@ use crate::{
         self,
         observe::{ReactionError, react},
     },
-    system::{Callback, Stash, commands::LazyUpdate},
+    system::{
+        commands::LazyUpdate,
+        custom::{Stash, each_part},
+    },
     world::{editor::Editor, registry::Maintenance},
 };
 
@@ -120,7 +123,7 @@ impl Schedule {
         self.errors.append(errors);
         let mut editor = Editor::new(world);
         editor.count_frame();
-        editor.do_chores();
+        editor.do_maintenance();
         if editor.entities().registry.reminders.has_any(Maintenance::React) {
             *faults = react(&mut editor, |_| ());
             identity.check(&mut editor).ok()?;
@@ -177,7 +180,7 @@ impl Schedule {
     fn wind_up(&mut self, host: &mut Host<'_>, reached: usize) {
         let Some(stage) = self.stages.get(reached) else { return };
         for &position in &stage.with_events {
-            self.plan.work_mut(position).notify(&mut Callback::LetGo);
+            each_part!(self.plan.work_mut(position).work, Events(part) => part.let_go());
         }
         let outcome = host.exclusively(|world, identity, _| {
             identity.check(&mut Editor::new(world)).map(|()| stage.wind_up(&mut self.plan, world))

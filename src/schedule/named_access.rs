@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     reflect::NamedAccess,
-    system::{Callback, Function, Outcome, SystemFn},
+    system::{Function, HasParts, Outcome, SystemFn, custom::each_part},
 };
 
 impl NamedAccess {
@@ -25,7 +25,7 @@ impl NamedAccess {
     {
         let (mut access, mut function) = (Function::<F, Marker>::access(), Function::new(function));
         self.declare(&mut access);
-        function.notify(&mut Callback::Grant(self));
+        each_part!(function, Granted(part) => part.downcast_mut::<Self>().expect("nothing else is granted").clone_from(self));
         let work = Box::new(Call(function, Reporter::default()));
         Systems::one::<F>(Leaf::new(type_name::<F>(), Role::System, access, work))
     }

@@ -15,7 +15,7 @@ use super::{
     systems::{Leaf, Role},
     task::{Flag, Task, WorkloadEnd},
 };
-use crate::system::{Callback, Uses};
+use crate::system::custom::Uses;
 
 /// A node that goes first. With a cause the later one waits for it; without, it only draws its ticket
 /// behind it.
@@ -151,8 +151,8 @@ impl Outline {
     fn add_leaf(&mut self, stage: StageId, leaf: Leaf, conditions: &[(usize, Flag)]) {
         let Leaf { step, work, role, type_name, label } = leaf;
         let verdicts = conditions.iter().map(|(_, verdict)| verdict.clone()).collect();
-        let (mut task, mut uses) = (Task::new(work, verdicts), Uses::default());
-        task.notify(&mut Callback::ListUses(&mut uses));
+        let mut task = Task::new(work, verdicts);
+        let uses = task.work.uses();
         task.had_its_turn =
             (stage.root == Stage::Startup && role != Role::Condition).then_some(false);
         let links = conditions.iter().map(|&(node, _)| (node, Some(Cause::Condition))).collect();

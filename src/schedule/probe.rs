@@ -15,7 +15,7 @@ use super::{
     task::{Scheduled, WorkloadEnd},
 };
 use crate::{
-    system::{Callback, Keeper, Memo, Recording},
+    system::{HasParts, Keeper, Memo, Recording, custom::Part},
     world::editor::Editor,
 };
 
@@ -48,12 +48,8 @@ fn placeholder() -> Box<dyn Scheduled> {
 impl Probed {
     fn end_turn(&mut self, world: &World) {
         let (mut memos, uncovered) = (Vec::new(), &mut Vec::new());
-        self.work.notify(&mut Callback::Record(Recording {
-            world,
-            keeper: Keeper::Snapshot,
-            memos: &mut memos,
-            uncovered,
-        }));
+        let recording = Recording { world, keeper: Keeper::Snapshot, memos: &mut memos, uncovered };
+        <dyn HasParts>::record(&mut *self.work, recording);
         self.probe.after_turn(world, &self.system, &self.written, &memos);
     }
 
@@ -83,19 +79,21 @@ impl Work for Probed {
     }
 }
 
-impl Scheduled for Probed {
-    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
-        match callback {
-            Callback::Apply(editor) => self.exclusively(editor.world(), |it, world| {
-                it.notify(&mut Callback::Apply(&mut Editor::new(world)));
-            }),
-            Callback::Publish(world) => {
-                self.exclusively(world, |it, world| it.notify(&mut Callback::Publish(world)))
-            }
-            _ => self.work.notify(callback),
-        }
+impl HasParts for Probed {
+    fn parts(&mut self, visit: &mut dyn FnMut(Part<'_>)) {
+        self.work.parts(visit);
     }
 
+    fn apply(&mut self, editor: &mut Editor<'_>) {
+        self.exclusively(editor.world(), |work, world| work.apply(&mut Editor::new(world)));
+    }
+
+    fn publish(&mut self, world: &mut World) {
+        self.exclusively(world, |work, world| work.publish(world));
+    }
+}
+
+impl Scheduled for Probed {
     fn run_exclusively(&mut self, world: &mut World) {
         self.exclusively(world, |work, world| work.run_exclusively(world));
     }

@@ -7,7 +7,7 @@ use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::{ColdSort, Slot};
 
 use super::{Schedule, worlds::PerWorldState};
-use crate::system::{Callback, Keeper, Memo, Recording, Replay, SystemState};
+use crate::system::{Keeper, Memo, Recording, Replay, SystemState};
 
 pub(crate) struct ScheduleRecord {
     pub(crate) has_started: bool,
@@ -60,7 +60,7 @@ impl Schedule {
         let identity = self.arrive(world);
         let mut state = SystemState::default();
         for &position in self.stages.iter().flat_map(|stage| &stage.with_commands) {
-            self.plan.work_mut(position).notify(&mut Callback::Report(world, &mut state));
+            self.plan.work_mut(position).state().report(world, &mut state);
         }
         state.pending_commands > 0 || self.per_world(&identity).unfinished_stage.is_some()
     }
@@ -78,7 +78,7 @@ impl Schedule {
         let record = |(position, _): &(usize, String)| {
             let mut memos = Vec::new();
             let recording = Recording { world, keeper, memos: &mut memos, uncovered };
-            self.plan.work_mut(*position).notify(&mut Callback::Record(recording));
+            self.plan.work_mut(*position).state().record(recording);
             memos
         };
         ScheduleRecord {
@@ -108,7 +108,7 @@ impl Schedule {
         self.timestep.leftover = record.leftover;
         for ((position, _), memos) in self.stable_names.iter().zip(&record.systems) {
             let replay = Replay { world, keeper, memos: memos.iter().collect() };
-            self.plan.work_mut(*position).notify(&mut Callback::Replay(replay));
+            self.plan.work_mut(*position).state().replay(replay);
         }
     }
 }

@@ -17,7 +17,7 @@ use super::{
     timestep::Timestep,
     worlds::{PerWorldState, WorldSchedules, Worlds},
 };
-use crate::system::{Callback, SystemState};
+use crate::system::SystemState;
 
 /// Stages of systems, which run by their tickets. A frame's result, handles included, is the same on
 /// any number of threads.
@@ -168,7 +168,7 @@ impl Schedule {
         let PerWorldState { has_started, leftover: leftover_time, .. } = *per_world;
         let report = |(position, name): &(usize, String)| {
             let mut state = SystemState { name: name.clone(), ..SystemState::default() };
-            self.plan.work_mut(*position).notify(&mut Callback::Report(world, &mut state));
+            self.plan.work_mut(*position).state().report(world, &mut state);
             state
         };
         let systems = self.stable_names.iter().map(report).collect();

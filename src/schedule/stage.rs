@@ -17,7 +17,7 @@ use super::{
 use crate::{
     entity::fetch_entities,
     event::observe::{ReactionError, react},
-    system::Callback,
+    system::custom::each_part,
     world::{editor::Editor, maintain},
 };
 
@@ -62,8 +62,13 @@ struct Served {
     applied: usize,
 }
 
-fn notify(plan: &mut Plan<Task>, systems: &[usize], callback: &mut Callback<'_, '_>) {
-    systems.iter().for_each(|&position| plan.work_mut(position).notify(callback));
+/// Runs an expression for each part in one role, of the systems at some positions.
+macro_rules! each_part_of {
+    ($plan:ident[$systems:expr], $($work:tt)*) => {
+        for &position in $systems.iter() {
+            each_part!($plan.work_mut(position).work, $($work)*);
+        }
+    };
 }
 
 impl StagePlan {
@@ -83,7 +88,7 @@ impl StagePlan {
     }
 
     pub(super) fn begin_frame(&self, plan: &mut Plan<Task>, world: &mut World) {
-        notify(plan, &self.with_events, &mut Callback::BeginFrame(world));
+        each_part_of!(plan[self.with_events], Events(part) => part.begin_frame(world));
     }
 
     pub(super) fn run(
@@ -93,8 +98,9 @@ impl StagePlan {
     ) -> Result<(), Interruption> {
         if !self.with_stocks.is_empty() || !self.with_fixed_events.is_empty() {
             host.exclusively(|world, _, _| {
-                notify(plan, &self.with_fixed_events, &mut Callback::BeginFixedStep(world));
-                notify(plan, &self.with_stocks, &mut Callback::BeginStage(&mut Editor::new(world)));
+                each_part_of!(plan[self.with_fixed_events], Events(part) => part.begin_fixed_step(world));
+                let editor = &mut Editor::new(world);
+each_part_of!(plan[self.with_stocks], Stocked(part) => part.stock_up(editor.entities()));
                 Ok(())
             })?;
         }
@@ -154,12 +160,12 @@ impl StagePlan {
     ) {
         let due = served.indices_returned..self.commanders_before(end);
         served.indices_returned = due.end;
-        notify(plan, &self.with_commands[due], &mut Callback::ReturnIndices(editor));
+        each_part_of!(plan[self.with_commands[due]], Stocked(part) => part.give_back(editor.entities()));
     }
 
     fn publish(&self, plan: &mut Plan<Task>, world: &mut World) {
-        notify(plan, &self.with_events, &mut Callback::BeforePublish(world));
-        notify(plan, &self.with_events, &mut Callback::Publish(world));
+        each_part_of!(plan[self.with_events], Events(part) => part.before_publish(world));
+        self.with_events.iter().for_each(|&position| plan.work_mut(position).work.publish(world));
     }
 
     /// Hands the world what a run that was cut short still holds of it, except for commands.
@@ -239,9 +245,9 @@ impl ExclusiveStep<'_, '_> {
 
     fn apply(&mut self, plan: &mut Plan<Task>, systems: &[usize]) -> Result<(), Interruption> {
         for &position in systems {
-            let task = plan.work_mut(position);
-            if task.has_commands_pending() {
-                task.notify(&mut Callback::Apply(self.editor));
+            let work = &mut plan.work_mut(position).work;
+            if work.has_pending() {
+                work.apply(self.editor);
                 self.identity.check(self.editor)?;
             }
         }

@@ -16,7 +16,9 @@ use turnstile_dispatcher::{
 };
 
 use crate::system::{
-    Callback, Desk, Function, Memo, Outcome, Request, Scope, SystemFn, TwoStageSystem,
+    Desk, Function, HasParts, Memo, Outcome, Recording, Replay, Request, Scope, SystemFn,
+    TwoStageSystem,
+    custom::{Part, PerWorld, Rewound, Stash, Uses, each_part},
 };
 
 /// One step's message to a later one. The planner's lock orders the two, so relaxed access will do.
@@ -78,8 +80,10 @@ impl Reporter {
 }
 
 /// What a schedule needs of the planner's [`Work`] besides.
-pub(super) trait Scheduled: Work + MaybeSend + 'static {
-    fn notify(&mut self, _callback: &mut Callback<'_, '_>) {}
+pub(super) trait Scheduled: Work + HasParts + MaybeSend + 'static {
+    fn uses(&mut self) -> Uses {
+        Uses::default()
+    }
 
     fn report_to(&mut self, _reporter: Reporter) {}
 
@@ -128,7 +132,7 @@ impl Sink<bool> for Flag {
 
 impl<F: SystemFn<Marker>, Marker, S: Sink<F::Output>> Work for Call<F, Marker, S> {
     fn setup(&mut self, world: &mut World) {
-        self.0.notify(&mut Callback::Setup(world));
+        self.0.init(world);
     }
 
     fn run(&mut self, world: FrameWorld<'_>) -> Flow {
@@ -140,12 +144,19 @@ impl<F: SystemFn<Marker>, Marker, S: Sink<F::Output>> Work for Call<F, Marker, S
 impl<F: SystemFn<Marker> + MaybeSend + 'static, Marker: 'static, S: Sink<F::Output>> Scheduled
     for Call<F, Marker, S>
 {
-    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
-        self.0.notify(callback);
+    fn uses(&mut self) -> Uses {
+        self.0.uses()
     }
 
     fn report_to(&mut self, reporter: Reporter) {
         self.1.report_to(reporter);
+    }
+}
+
+impl<F: SystemFn<Marker>, Marker, S> HasParts for Call<F, Marker, S> {
+    #[inline]
+    fn parts(&mut self, visit: &mut dyn FnMut(Part<'_>)) {
+        self.0.parts(visit);
     }
 }
 
@@ -164,13 +175,16 @@ impl<S: for<'w> System<'w>> Work for Declared<S> {
 }
 
 impl<S: for<'w> System<'w> + MaybeSend + 'static> Scheduled for Declared<S> {
-    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
+    fn uses(&mut self) -> Uses {
         // Its data cannot say whether it takes `Entities` or only storages.
-        if let Callback::ListUses(uses) = callback {
-            uses.takes_entities = true;
-        }
+        Uses { takes_entities: true, ..Uses::default() }
     }
 }
+
+impl<S> HasParts for Declared<S> {}
+impl<R, A, P> HasParts for TwoStageSystem<R, A, P> {}
+impl<F> HasParts for Exclusive<F> {}
+impl HasParts for WorkloadEnd {}
 
 impl<R, A, P> Scheduled for TwoStageSystem<R, A, P>
 where
@@ -178,8 +192,10 @@ where
     A: FnMut(&Desk) -> R + MaybeSend + 'static,
     P: FnMut(R::Data<'_>) + MaybeSend + 'static,
 {
-    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
-        R::notify(callback);
+    fn uses(&mut self) -> Uses {
+        let mut uses = Uses::default();
+        R::declare(&mut uses);
+        uses
     }
 }
 
@@ -235,23 +251,8 @@ impl Task {
         Self { work, conditions, workload: None, had_its_turn: None }
     }
 
-    pub(super) fn notify(&mut self, callback: &mut Callback<'_, '_>) {
-        match (&mut *callback, &mut self.had_its_turn) {
-            (_, None) => {}
-            (Callback::SwapWorld(stash), Some(had)) => stash.swap(had),
-            (Callback::Record(recording), Some(true)) => recording.memos.push(Memo::HadItsTurn),
-            (Callback::Replay(replay), Some(had)) => {
-                *had = replay.take(|memo| matches!(memo, Memo::HadItsTurn).then_some(())).is_some();
-            }
-            _ => {}
-        }
-        self.work.notify(callback);
-    }
-
-    pub(super) fn has_commands_pending(&mut self) -> bool {
-        let mut is_pending = false;
-        self.work.notify(&mut Callback::Pending(&mut is_pending));
-        is_pending
+    pub(super) fn state(&mut self) -> &mut dyn HasParts {
+        self
     }
 
     pub(super) fn run_exclusively(&mut self, world: &mut World) {
@@ -267,7 +268,7 @@ impl Task {
 
     #[inline]
     fn tell_workload(&mut self) {
-        if self.workload.is_some() && self.has_commands_pending() {
+        if self.workload.is_some() && self.work.has_pending() {
             self.workload.iter().for_each(|workload| workload.set(true));
         }
     }
@@ -283,7 +284,7 @@ impl Task {
         let flow = if is_due && self.conditions.iter().all(Flag::is_set) {
             self.work.run(world)
         } else {
-            self.work.notify(&mut Callback::Skipped(world.get()));
+            each_part!(self.work, Turn(part) => part.skipped(world.get()));
             Flow::Skipped
         };
         if flow == Flow::Halt {
@@ -292,6 +293,35 @@ impl Task {
         }
         self.tell_workload();
         flow
+    }
+}
+
+impl HasParts for Task {
+    fn parts(&mut self, visit: &mut dyn FnMut(Part<'_>)) {
+        if let Some(had_its_turn) = &mut self.had_its_turn {
+            visit(Part::PerWorld(&mut StartupTurn(had_its_turn)));
+            visit(Part::Rewound(&mut StartupTurn(had_its_turn)));
+        }
+        self.work.parts(visit);
+    }
+}
+
+/// Whether a Startup system has had its turn.
+struct StartupTurn<'a>(&'a mut bool);
+
+impl PerWorld for StartupTurn<'_> {
+    fn swap_world(&mut self, stash: &mut Stash) {
+        stash.swap(self.0);
+    }
+}
+
+impl Rewound for StartupTurn<'_> {
+    fn record(&self, recording: &mut Recording<'_>) {
+        recording.memos.extend(self.0.then_some(Memo::HadItsTurn));
+    }
+
+    fn replay(&mut self, replay: &mut Replay<'_>) {
+        *self.0 = replay.take(|memo| matches!(memo, Memo::HadItsTurn).then_some(())).is_some();
     }
 }
 

@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     entity::EntitiesRes,
-    system::{Callback, Stash},
+    system::custom::Stash,
     world::{editor::Editor, registry::Reminders},
 };
 
@@ -149,5 +149,5 @@ impl Worlds {
 
 pub(super) fn swap(plan: &mut Plan<Task>, steps: std::ops::Range<usize>, stash: &mut Stash) {
     stash.rewind();
-    steps.for_each(|position| plan.work_mut(position).notify(&mut Callback::SwapWorld(stash)));
+    steps.for_each(|position| plan.work_mut(position).state().swap_world(stash));
 }

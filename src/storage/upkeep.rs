@@ -226,7 +226,7 @@ impl Editor<'_> {
 
     /// Visits the storages that have asked for it.
     #[inline]
-    pub(crate) fn do_chores(&mut self) {
+    pub(crate) fn do_maintenance(&mut self) {
         for job in [Maintenance::Adopt, Maintenance::Tidy] {
             if self.entities().registry.reminders.has_any(job) {
                 self.do_chore(job);

@@ -11,7 +11,10 @@ use shred::World;
 use turnstile_dispatcher::internal::{Access, blame, short_name};
 use turnstile_storages::internal::HeldPanic;
 
-use super::{Callback, Param, Scope};
+use super::{
+    HasParts, Param,
+    custom::{Part, Scope, Turn, Uses},
+};
 use crate::world::editor::Editor;
 
 /// A function or closure of up to 16 [`Param`]s. `Marker` tells the implementations apart, and is
@@ -100,22 +103,47 @@ impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
     }
 
     pub(crate) fn access() -> Access {
-        let mut access = Access::default();
-        F::Params::declare(&mut access);
-        access
+        let mut uses = Uses::default();
+        F::Params::declare(&mut uses);
+        uses.access
     }
 
-    #[inline]
-    pub(crate) fn notify(&mut self, callback: &mut Callback<'_, '_>) {
-        F::Params::notify(&mut self.state, callback);
+    pub(crate) fn uses(&mut self) -> Uses {
+        let mut uses = Uses::default();
+        F::Params::declare(&mut uses);
+        self.parts(&mut |part| {
+            uses.has_commands |= matches!(part, Part::Deferred(_));
+            uses.has_events |= matches!(part, Part::Events(_));
+        });
+        uses
+    }
+
+    pub(crate) fn init(&mut self, world: &mut World) {
+        F::Params::init(&mut self.state, world);
     }
 
     #[inline]
     pub(crate) fn call(&mut self, scope: Scope<'_>) -> F::Output {
-        self.notify(&mut Callback::Before(scope.world));
+        self.in_turn(|part| part.before(scope.world));
         let output = self.function.call(F::Params::fetch(&mut self.state, scope));
-        self.notify(&mut Callback::After(scope.world));
+        self.in_turn(|part| part.after(scope.world));
         output
+    }
+
+    #[inline]
+    fn in_turn(&mut self, work: impl Fn(&mut dyn Turn)) {
+        F::Params::parts(&mut self.state, &mut |part| {
+            if let Part::Turn(part) = part {
+                work(part);
+            }
+        });
+    }
+}
+
+impl<F: SystemFn<Marker>, Marker> HasParts for Function<F, Marker> {
+    #[inline]
+    fn parts(&mut self, mut visit: &mut dyn FnMut(Part<'_>)) {
+        F::Params::parts(&mut self.state, &mut visit);
     }
 }
 
@@ -126,16 +154,15 @@ pub(crate) fn run_once<F: SystemFn<Marker>, Marker>(function: F, world: &mut Wor
         panic!("{}", access.clash(&name()).unwrap_or_default());
     }
     let (mut function, mut panic) = (Function::new(function), HeldPanic::default());
-    Editor::new(world).do_chores();
-    function.notify(&mut Callback::Setup(world));
+    Editor::new(world).do_maintenance();
+    function.init(world);
     let output = panic.catch(|| {
         let outcome = catch_unwind(AssertUnwindSafe(|| function.call(Scope::new(world, None))));
         outcome.unwrap_or_else(|payload| blame(&name(), &access, world, payload))
     });
-    // There is no next frame to leave commands to, and a spawn that never applied would keep its
-    // index for good. Each panic uses one command up.
-    panic.persist(|| function.notify(&mut Callback::Apply(&mut Editor::new(world))));
-    function.notify(&mut Callback::Publish(world));
+    // A spawn that never applied would keep its index for good.
+    <dyn HasParts>::apply_all(&mut function, world, &mut panic);
+    function.publish(world);
     panic.resume();
     output.expect("only a panic leaves no output")
 }

@@ -1,33 +1,21 @@
 //! Systems, which are plain functions, and their parameters.
 
-pub(crate) mod callback;
 pub(crate) mod commands;
+pub mod custom;
 mod function;
 mod memo;
 pub(crate) mod non_send;
 mod notice;
 mod param;
+mod parts;
 mod per_world;
 pub(crate) mod read_only;
-pub(crate) mod scope;
 mod two_stage;
 
 #[cfg(feature = "parallel")]
 pub use self::commands::ParCommands;
 #[cfg(feature = "save")]
 pub(crate) use self::memo::CoverageInSaves;
-pub(crate) use self::{
-    callback::{Callback, Place, Uses},
-    function::{Function, run_once},
-    memo::{Keeper, Memo, local_id},
-    memo::{Recording, Replay},
-    notice::Notice,
-    notice::{OldValues, Payload, Topic},
-    param::Unordered,
-    per_world::Stash,
-    read_only::OnlyReads,
-    scope::Scope,
-};
 pub use self::{
     commands::{Commands, Spawned},
     function::{Outcome, SystemFn},
@@ -36,6 +24,17 @@ pub use self::{
     per_world::SystemState,
     read_only::{OutputResource, ReadOnlyFn, ReadOnlyParam},
     two_stage::{Ask, Desk, Request, TwoStageSystem, two_stage},
+};
+pub(crate) use self::{
+    custom::Scope,
+    function::{Function, run_once},
+    memo::{Keeper, Memo, local_id},
+    memo::{Recording, Replay},
+    notice::Notice,
+    notice::{OldValues, Payload, Topic},
+    param::Unordered,
+    parts::HasParts,
+    read_only::OnlyReads,
 };
 pub use shred::{Read, ReadExpect, Write, WriteExpect};
 #[cfg(feature = "derive")]

@@ -1,23 +1,26 @@
 //! The parameters of function systems.
 
 use std::{
-    any::TypeId,
     marker::PhantomData,
     ops::{Deref, DerefMut},
 };
 
-use shred::{Read, Resource, SetupHandler, SystemData, Write};
+use shred::{Read, Resource, SetupHandler, SystemData, World, Write};
 use turnstile_dispatcher::MaybeSend;
-use turnstile_dispatcher::internal::{Access, Slot};
+use turnstile_dispatcher::internal::Slot;
 
-use super::{Callback, Scope, memo};
+use super::{
+    Recording, Replay,
+    custom::{Part, Rewound, Scope, Uses},
+    memo,
+};
 use crate::{
     entity::EntitiesRes,
     storage::{Component, MaskedStorage, ReadStorage, WriteStorage},
 };
 
-/// What a function system can take. Derive it for a struct of parameters; it is not meant to be
-/// implemented by hand.
+/// What a function system can take. Derive it for a struct of parameters, or write a
+/// [`custom`](super::custom) one.
 ///
 /// | Parameter | Gives |
 /// |---|---|
@@ -58,19 +61,23 @@ use crate::{
     note = "for a struct of parameters, add `#[derive(Param)]`"
 )]
 pub trait Param {
-    #[doc(hidden)]
+    /// What the system keeps for this parameter from run to run.
     type State: Default + MaybeSend + 'static;
-    #[doc(hidden)]
+    /// The parameter itself, borrowing for `'w`.
     type Item<'w>;
 
-    #[doc(hidden)]
-    fn declare(access: &mut Access);
+    /// Says what it uses.
+    fn declare(uses: &mut Uses);
 
-    #[doc(hidden)]
+    /// Puts what it needs into a world that its system has come to.
+    fn init(_state: &mut Self::State, _world: &mut World) {}
+
+    /// Makes the parameter for one run.
     fn fetch<'w>(state: &'w mut Self::State, scope: Scope<'w>) -> Self::Item<'w>;
 
-    #[doc(hidden)]
-    fn notify(state: &mut Self::State, callback: &mut Callback<'_, '_>);
+    /// Calls `visit` for each part of the state that has work to do around the system.
+    #[inline]
+    fn parts(_state: &mut Self::State, _visit: &mut impl FnMut(Part<'_>)) {}
 }
 
 /// A system's own state, which starts as the default and lasts from run to run.
@@ -92,23 +99,32 @@ impl<T> DerefMut for Local<'_, T> {
     }
 }
 
+#[derive(Default)]
+pub struct LocalState<T>(T);
+
+impl<T: Default + 'static> Rewound for LocalState<T> {
+    fn record(&self, recording: &mut Recording<'_>) {
+        memo::record_local(&self.0, recording);
+    }
+
+    fn replay(&mut self, replay: &mut Replay<'_>) {
+        memo::replay_local(&mut self.0, replay);
+    }
+}
+
 impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
-    type State = T;
+    type State = LocalState<T>;
     type Item<'w> = Local<'w, T>;
 
-    fn declare(_: &mut Access) {}
+    fn declare(_: &mut Uses) {}
 
-    fn fetch<'w>(state: &'w mut T, _: Scope<'w>) -> Local<'w, T> {
-        Local(state)
+    fn fetch<'w>(state: &'w mut LocalState<T>, _: Scope<'w>) -> Local<'w, T> {
+        Local(&mut state.0)
     }
 
     #[inline]
-    fn notify(value: &mut T, callback: &mut Callback<'_, '_>) {
-        match callback {
-            Callback::Record(recording) => memo::record_local(value, recording),
-            Callback::Replay(replay) => memo::replay_local(value, replay),
-            _ => {}
-        }
+    fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Rewound(state));
     }
 }
 
@@ -119,16 +135,12 @@ impl Param for Unordered {
     type State = ();
     type Item<'w> = Self;
 
-    fn declare(_: &mut Access) {}
+    fn declare(uses: &mut Uses) {
+        uses.needs_no_order = true;
+    }
 
     fn fetch((): &mut (), _: Scope<'_>) -> Self {
         Self
-    }
-
-    fn notify((): &mut (), callback: &mut Callback<'_, '_>) {
-        if let Callback::ListUses(uses) = callback {
-            uses.needs_no_order = true;
-        }
     }
 }
 
@@ -138,10 +150,9 @@ macro_rules! storage_params {
             type State = ();
             type Item<'w> = $guard<'w, T>;
 
-
-            fn declare(access: &mut Access) {
-                access.read(Slot::of::<EntitiesRes>());
-                access.$mode(MaskedStorage::<T>::slot());
+            fn declare(uses: &mut Uses) {
+                uses.access.read(Slot::of::<EntitiesRes>());
+                uses.access.$mode(MaskedStorage::<T>::slot());
             }
 
             #[inline(always)]
@@ -149,11 +160,8 @@ macro_rules! storage_params {
                 $guard::$mode(scope.world, scope.entities())
             }
 
-            #[inline]
-            fn notify((): &mut (), callback: &mut Callback<'_, '_>) {
-                if let Callback::Setup(world) = callback {
-                    <Self as SystemData<'_>>::setup(world);
-                }
+            fn init((): &mut (), world: &mut World) {
+                <Self as SystemData<'_>>::setup(world);
             }
         }
     )*};
@@ -165,53 +173,33 @@ storage_params! {
 }
 
 macro_rules! system_data_params {
-    ($([$($generics:tt)*] $param:ty => $item:ty, |$access:ident| $declare:block, |$callback:ident| $notify:block)*) => {$(
+    ($([$($generics:tt)*] $param:ty => $item:ty, $declare:expr;)*) => {$(
         impl<$($generics)*> Param for $param {
             type State = ();
             type Item<'w> = $item;
 
-            fn declare($access: &mut Access) $declare
+            fn declare(uses: &mut Uses) {
+                $declare(uses);
+            }
 
             #[inline]
             fn fetch<'w>((): &'w mut (), scope: Scope<'w>) -> $item {
                 SystemData::fetch(scope.world)
             }
 
-            #[inline]
-            fn notify((): &mut (), $callback: &mut Callback<'_, '_>) {
-                if let Callback::Setup(world) = $callback {
-                    <Self as SystemData<'_>>::setup(world);
-                }
-                $notify
+            fn init((): &mut (), world: &mut World) {
+                <Self as SystemData<'_>>::setup(world);
             }
         }
     )*};
 }
 
 system_data_params! {
-    [R: Resource, F: SetupHandler<R>] Read<'_, R, F> => Read<'w, R, F>,
-    |access| { access.read(Slot::of::<R>()) },
-    |callback| {
-        if let Callback::ListUses(uses) = callback {
-            uses.takes_entities |= TypeId::of::<R>() == TypeId::of::<EntitiesRes>();
-        }
-    }
-
-    [R: Resource, F: SetupHandler<R>] Write<'_, R, F> => Write<'w, R, F>,
-    |access| { access.write(Slot::of::<R>()) },
-    |_callback| {}
-
-    [R: Resource, F] Option<Read<'_, R, F>> => Option<Read<'w, R, F>>,
-    |access| { access.read(Slot::of::<R>()) },
-    |_callback| {}
-
-    [R: Resource, F] Option<Write<'_, R, F>> => Option<Write<'w, R, F>>,
-    |access| { access.write(Slot::of::<R>()) },
-    |_callback| {}
-
-    [T: ?Sized] PhantomData<T> => PhantomData<T>,
-    |_access| {},
-    |_callback| {}
+    [R: Resource, F: SetupHandler<R>] Read<'_, R, F> => Read<'w, R, F>, Uses::read::<R>;
+    [R: Resource, F: SetupHandler<R>] Write<'_, R, F> => Write<'w, R, F>, Uses::write::<R>;
+    [R: Resource, F] Option<Read<'_, R, F>> => Option<Read<'w, R, F>>, Uses::read::<R>;
+    [R: Resource, F] Option<Write<'_, R, F>> => Option<Write<'w, R, F>>, Uses::write::<R>;
+    [T: ?Sized] PhantomData<T> => PhantomData<T>, |_| ();
 }
 
 /// The standard library's `Default` stops at tuples of 12, so the states nest in pairs.
@@ -228,9 +216,8 @@ macro_rules! tuple_params {
             type State = states!($(($param::State))*);
             type Item<'w> = ($($param::Item<'w>,)*);
 
-
-            fn declare(access: &mut Access) {
-                $($param::declare(access);)*
+            fn declare(uses: &mut Uses) {
+                $($param::declare(uses);)*
             }
 
             #[inline]
@@ -238,9 +225,13 @@ macro_rules! tuple_params {
                 ($($param::fetch($param, scope),)*)
             }
 
+            fn init(states!($($param)*): &mut Self::State, world: &mut World) {
+                $($param::init($param, world);)*
+            }
+
             #[inline]
-            fn notify(states!($($param)*): &mut Self::State, callback: &mut Callback<'_, '_>) {
-                $($param::notify($param, callback);)*
+            fn parts(states!($($param)*): &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+                $($param::parts($param, visit);)*
             }
         }
     };

@@ -2,7 +2,6 @@
 
 use std::any::Any;
 
-use parking_lot::Mutex;
 use turnstile_dispatcher::MaybeSend;
 
 trait Kept: Any + MaybeSend {}
@@ -12,16 +11,15 @@ impl<T: Any + MaybeSend> Kept for T {}
 /// What a schedule's systems keep for a world while they are at work on another.
 #[derive(Default)]
 pub struct Stash {
-    /// In the order in which the systems swap them, which never changes. The lock is never taken: it
-    /// keeps a schedule `Sync`.
-    kept: Mutex<Vec<Box<dyn Kept>>>,
+    /// In the order in which the systems swap them, which never changes.
+    kept: Vec<Box<dyn Kept>>,
     next: usize,
 }
 
 impl Stash {
     /// Exchanges `state` for the next thing kept, or for a default if there is none.
-    pub(crate) fn swap<T: Default + MaybeSend + 'static>(&mut self, state: &mut T) {
-        let all = self.kept.get_mut();
+    pub fn swap<T: Default + MaybeSend + 'static>(&mut self, state: &mut T) {
+        let all = &mut self.kept;
         if self.next == all.len() {
             all.push(Box::new(T::default()));
         }

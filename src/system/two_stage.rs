@@ -5,7 +5,7 @@ use std::{any::type_name, marker::PhantomData};
 use shred::{Read, Resource, World, Write};
 use turnstile_dispatcher::internal::{Access, Flow, FrameWorld, TwoStage, Work, short_name};
 
-use super::{Callback, Param};
+use super::{Param, custom::Uses};
 use crate::{
     entity::Entities,
     storage::{Component, ReadStorage, WriteStorage},
@@ -59,7 +59,7 @@ pub struct TwoStageSystem<R, A, P> {
 
 impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> Work for TwoStageSystem<R, A, P> {
     fn setup(&mut self, world: &mut World) {
-        R::notify(&mut Callback::Setup(world));
+        R::init(world);
     }
 
     fn ask(&mut self, access: &mut Access) {
@@ -136,7 +136,10 @@ pub trait Request {
     fn widest_access() -> Access;
 
     #[doc(hidden)]
-    fn notify(callback: &mut Callback<'_, '_>);
+    fn declare(uses: &mut Uses);
+
+    #[doc(hidden)]
+    fn init(world: &mut World);
 
     #[doc(hidden)]
     fn claim(&self, access: &mut Access);
@@ -149,17 +152,23 @@ impl<P: Param<State = ()>> Request for Ask<P> {
     type Data<'w> = P::Item<'w>;
 
     fn widest_access() -> Access {
-        let mut access = Access::default();
-        P::declare(&mut access);
-        access
+        let mut uses = Uses::default();
+        P::declare(&mut uses);
+        uses.access
     }
 
-    fn notify(callback: &mut Callback<'_, '_>) {
-        P::notify(&mut (), callback);
+    fn declare(uses: &mut Uses) {
+        P::declare(uses);
+    }
+
+    fn init(world: &mut World) {
+        P::init(&mut (), world);
     }
 
     fn claim(&self, access: &mut Access) {
-        P::declare(access);
+        let mut uses = Uses { access: std::mem::take(access), ..Uses::default() };
+        P::declare(&mut uses);
+        *access = uses.access;
     }
 
     fn fetch(self, world: &World) -> P::Item<'_> {
@@ -175,8 +184,12 @@ impl<R: Request> Request for Option<R> {
         R::widest_access()
     }
 
-    fn notify(callback: &mut Callback<'_, '_>) {
-        R::notify(callback);
+    fn declare(uses: &mut Uses) {
+        R::declare(uses);
+    }
+
+    fn init(world: &mut World) {
+        R::init(world);
     }
 
     fn claim(&self, access: &mut Access) {
@@ -203,8 +216,12 @@ macro_rules! tuple_requests {
                 access
             }
 
-            fn notify(callback: &mut Callback<'_, '_>) {
-                $($request::notify(callback);)+
+            fn declare(uses: &mut Uses) {
+                $($request::declare(uses);)+
+            }
+
+            fn init(world: &mut World) {
+                $($request::init(world);)+
             }
 
             fn claim(&self, access: &mut Access) {

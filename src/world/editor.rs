@@ -23,7 +23,7 @@ fn places<R: Resource>() -> [usize; 2] {
 /// Only one type implements it.
 pub(crate) unsafe trait Pinned: Resource + Default {}
 
-/// Makes a series of structural changes look each storage up once.
+/// Sole use of a world. It remembers where the storages are, so that a series of commands looks each up once.
 pub struct Editor<'w> {
     world: &'w mut World,
     /// Bit n is set while `found[n]` points at a resource of that type in `world`. A resource is
@@ -92,9 +92,9 @@ impl<'w> Editor<'w> {
         }
     }
 
-    /// The world itself. All that was remembered is forgotten.
+    /// The world itself.
     #[inline]
-    pub(crate) fn world(&mut self) -> &mut World {
+    pub fn world(&mut self) -> &mut World {
         (self.valid, self.pinned, self.has_listeners) = (0, None, None);
         self.world
     }

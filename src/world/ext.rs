@@ -213,7 +213,7 @@ pub(crate) fn maintain(editor: &mut Editor<'_>) -> Vec<ReactionError> {
     crate::system::non_send::drop_abandoned();
     commit_deferred_work(editor);
     let faults = react(editor, |world| commit_deferred_work(&mut Editor::new(world)));
-    editor.do_chores();
+    editor.do_maintenance();
     faults
 }
 

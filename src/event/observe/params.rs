@@ -8,13 +8,16 @@ use std::{
 };
 
 use shred::World;
-use turnstile_dispatcher::internal::{Access, short_name};
+use turnstile_dispatcher::internal::short_name;
 
 use crate::{
     entity::handle::Entity,
     event::Event,
     storage::{Component, MaskedStorage, Occurrence},
-    system::{Callback, Notice, OldValues, Param, Payload, Scope, Topic},
+    system::{
+        Notice, OldValues, Param, Payload, Scope, Topic,
+        custom::{Observing, Part, Uses},
+    },
     world::{
         editor::Editor,
         registry::{Interest, Lifecycle, TypeNumber},
@@ -68,7 +71,14 @@ macro_rules! lifecycle_params {
             type State = Option<Entity>;
             type Item<'w> = Self;
 
-            fn declare(_: &mut Access) {}
+            fn declare(uses: &mut Uses) {
+                uses.topics.push(Topic::Component {
+                    component: TypeId::of::<T>(),
+                    step: Lifecycle::$step,
+                    declare: declare::<T>,
+                    take_notes: take_notes::<T>,
+                });
+            }
 
             #[inline]
             fn fetch(entity: &mut Option<Entity>, _: Scope<'_>) -> Self {
@@ -76,20 +86,19 @@ macro_rules! lifecycle_params {
             }
 
             #[inline]
-            fn notify(entity: &mut Option<Entity>, callback: &mut Callback<'_, '_>) {
-                match callback {
-                    Callback::ListUses(uses) => uses.topics.push(Topic::Component {
-                        component: TypeId::of::<T>(),
-                        step: Lifecycle::$step,
-                        declare: declare::<T>,
-                        take_notes: take_notes::<T>,
-                    }),
-                    Callback::Lend(notice) => *entity = Some(notice.entity),
-                    _ => {}
-                }
+            fn parts(entity: &mut Option<Entity>, visit: &mut impl FnMut(Part<'_>)) {
+                visit(Part::Observing(entity));
             }
         }
     )*};
+}
+
+impl Observing for Option<Entity> {
+    fn borrow_from(&mut self, notice: &mut Notice) {
+        *self = Some(notice.entity);
+    }
+
+    fn give_back(&mut self, _: &mut Notice) {}
 }
 
 lifecycle_params! {
@@ -122,7 +131,12 @@ impl<T: Component + Clone + Send + Sync> Param for Old<'_, T> {
     type State = Option<Payload>;
     type Item<'w> = Old<'w, T>;
 
-    fn declare(_: &mut Access) {}
+    fn declare(uses: &mut Uses) {
+        uses.old_values.push(OldValues {
+            component: TypeId::of::<T>(),
+            keep: |old: &dyn Any| Box::new(old.downcast_ref::<T>().expect("kept by type").clone()),
+        });
+    }
 
     #[inline]
     fn fetch<'w>(old: &'w mut Option<Payload>, _: Scope<'w>) -> Old<'w, T> {
@@ -133,19 +147,18 @@ impl<T: Component + Clone + Send + Sync> Param for Old<'_, T> {
     }
 
     #[inline]
-    fn notify(old: &mut Option<Payload>, callback: &mut Callback<'_, '_>) {
-        match callback {
-            Callback::ListUses(uses) => uses.old_values.push(OldValues {
-                component: TypeId::of::<T>(),
-                keep: |old: &dyn Any| {
-                    Box::new(old.downcast_ref::<T>().expect("kept by type").clone())
-                },
-            }),
-            Callback::Lend(notice) | Callback::TakeBack(notice) => {
-                std::mem::swap(old, &mut notice.payload);
-            }
-            _ => {}
-        }
+    fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Observing(state));
+    }
+}
+
+impl Observing for Option<Payload> {
+    fn borrow_from(&mut self, notice: &mut Notice) {
+        std::mem::swap(self, &mut notice.payload);
+    }
+
+    fn give_back(&mut self, notice: &mut Notice) {
+        std::mem::swap(self, &mut notice.payload);
     }
 }
 
@@ -225,7 +238,9 @@ impl<E: Event> Param for On<'_, E> {
     type State = Option<Notice>;
     type Item<'w> = On<'w, E>;
 
-    fn declare(_: &mut Access) {}
+    fn declare(uses: &mut Uses) {
+        uses.topics.push(Topic::Event(TypeId::of::<E>()));
+    }
 
     #[inline]
     fn fetch<'w>(notice: &'w mut Option<Notice>, _: Scope<'w>) -> On<'w, E> {
@@ -237,14 +252,17 @@ impl<E: Event> Param for On<'_, E> {
     }
 
     #[inline]
-    fn notify(own: &mut Option<Notice>, callback: &mut Callback<'_, '_>) {
-        match callback {
-            Callback::ListUses(uses) => uses.topics.push(Topic::Event(TypeId::of::<E>())),
-            Callback::Lend(notice) => {
-                *own = Some(Notice { payload: notice.payload.take(), ..**notice })
-            }
-            Callback::TakeBack(notice) => own.take().into_iter().for_each(|own| **notice = own),
-            _ => {}
-        }
+    fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Observing(state));
+    }
+}
+
+impl Observing for Option<Notice> {
+    fn borrow_from(&mut self, notice: &mut Notice) {
+        *self = Some(Notice { payload: notice.payload.take(), ..*notice });
+    }
+
+    fn give_back(&mut self, notice: &mut Notice) {
+        self.take().into_iter().for_each(|own| *notice = own);
     }
 }

@@ -3,10 +3,9 @@
 use shred::World;
 
 use super::roster::Observers;
-use crate::system::{Callback, Keeper, Memo, Recording, Replay};
+use crate::system::{Keeper, Memo, Recording, Replay};
 
 /// Lists the types of the `Local`s that nothing has been declared of in `uncovered`.
-#[inline]
 pub(crate) fn record_observers(
     world: &World,
     observers: &Observers,
@@ -15,13 +14,12 @@ pub(crate) fn record_observers(
 ) -> Vec<Vec<Memo>> {
     let mut all = Vec::from_iter(observers.iter().map(|_| Vec::new()));
     for (observer, memos) in observers.iter().zip(&mut all) {
-        observer.notify(&mut Callback::Record(Recording { world, keeper, memos, uncovered }));
+        observer.with_parts(|it| it.record(Recording { world, keeper, memos, uncovered }));
     }
     all
 }
 
 /// An observer beyond `memos` starts afresh.
-#[inline]
 pub(crate) fn replay_observers(
     world: &mut World,
     observers: &Observers,
@@ -30,6 +28,6 @@ pub(crate) fn replay_observers(
 ) {
     for (position, observer) in observers.iter().enumerate() {
         let memos = memos.get(position).into_iter().flatten().collect();
-        observer.notify(&mut Callback::Replay(Replay { world, keeper, memos }));
+        observer.with_parts(|it| it.replay(Replay { world, keeper, memos }));
     }
 }

@@ -25,7 +25,10 @@ use crate::{
     event::Event,
     relation::Relation,
     storage::Occurrence,
-    system::{Callback, Function, Notice, Outcome, Payload, Scope, SystemFn, Topic, Uses},
+    system::{
+        Function, HasParts, Notice, Outcome, Payload, Scope, SystemFn, Topic,
+        custom::{Uses, each_part},
+    },
     world::{
         editor::Editor,
         registry::{Interest, Lifecycle, Maintenance, Reminders, TypeNumber, Upkeep},
@@ -33,18 +36,21 @@ use crate::{
 };
 
 /// A function and its state, with the type erased.
-pub(super) trait Body: MaybeSend {
+pub(super) trait Body: HasParts + MaybeSend {
     fn call(&mut self, world: &World) -> Result<(), Box<dyn Error + Send + Sync>>;
-    fn notify(&mut self, callback: &mut Callback<'_, '_>);
+
+    fn lend(&mut self, notice: &mut Notice) {
+        each_part!(self, Observing(part) => part.borrow_from(notice));
+    }
+
+    fn take_back(&mut self, notice: &mut Notice) {
+        each_part!(self, Observing(part) => part.give_back(notice));
+    }
 }
 
 impl<F: SystemFn<M, Output: Outcome> + MaybeSend, M> Body for Function<F, M> {
     fn call(&mut self, world: &World) -> Result<(), Box<dyn Error + Send + Sync>> {
         Function::call(self, Scope::new(world, None)).into_result()
-    }
-
-    fn notify(&mut self, callback: &mut Callback<'_, '_>) {
-        Function::notify(self, callback);
     }
 }
 
@@ -71,12 +77,12 @@ impl Observer {
         F: SystemFn<M, Output: Outcome> + MaybeSend + 'static,
     {
         let (name, access) = (short_name(type_name::<F>()), Function::<F, M>::access());
-        let (mut body, mut uses) = (Box::new(Function::new(function)), Uses::default());
-        body.notify(&mut Callback::ListUses(&mut uses));
+        let mut body = Box::new(Function::new(function));
+        let uses = body.uses();
         if let Some(refusal) = access.clash(&name).or_else(|| refusal(&name, &uses, has_topic)) {
             panic!("{refusal}");
         }
-        body.notify(&mut Callback::Setup(world));
+        body.init(world);
         let (Uses { has_commands, has_events, .. }, body) =
             (&uses, Mutex::new(body as Box<dyn Body>));
         let (needs_old_value, has_commands, has_events) =
@@ -88,8 +94,8 @@ impl Observer {
     }
 
     /// No observer of its world is running.
-    pub(super) fn notify(&self, callback: &mut Callback<'_, '_>) {
-        self.body.lock().notify(callback);
+    pub(super) fn with_parts(&self, work: impl FnOnce(&mut dyn HasParts)) {
+        work(&mut **self.body.lock());
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Box<dyn Body>> {
@@ -106,24 +112,24 @@ impl Observer {
         mut notice: Option<&mut Notice>,
         panic: &mut HeldPanic,
     ) -> (Option<Box<dyn Error + Send + Sync>>, bool) {
-        notice.iter_mut().for_each(|notice| body.notify(&mut Callback::Lend(notice)));
+        if let Some(notice) = &mut notice {
+            body.lend(notice);
+        }
         let outcome =
             catch_unwind(AssertUnwindSafe(|| body.call(world))).unwrap_or_else(|payload| {
-                body.notify(&mut Callback::LetGo);
+                each_part!(body, Events(part) => part.let_go());
                 panic.catch(|| blame(&self.name, &self.access, world, payload));
                 Ok(())
             });
-        notice.iter_mut().for_each(|notice| body.notify(&mut Callback::TakeBack(notice)));
+        if let Some(notice) = notice {
+            body.take_back(notice);
+        }
         if self.has_events {
-            body.notify(&mut Callback::Publish(world));
+            body.publish(world);
         }
-        let mut had_commands = false;
-        if self.has_commands {
-            body.notify(&mut Callback::Pending(&mut had_commands));
-        }
+        let had_commands = self.has_commands && body.has_pending();
         if had_commands {
-            // Each panic uses one command up.
-            panic.persist(|| body.notify(&mut Callback::Apply(&mut Editor::new(world))));
+            <dyn HasParts>::apply_all(body, world, panic);
         }
         (outcome.err(), had_commands)
     }

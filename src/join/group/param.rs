@@ -5,12 +5,12 @@ use std::fmt;
 #[cfg(feature = "parallel")]
 use rayon::iter::ParallelIterator;
 use shred::{Fetch, FetchMut};
-use turnstile_dispatcher::internal::{Access, Slot};
+use turnstile_dispatcher::internal::Slot;
 
 use super::{members::Groupable, table::PackedGroup};
 use crate::{
     entity::{EntitiesRes, fetch_entities, handle::Entity},
-    system::{Callback, Param, Scope},
+    system::{Param, Scope, custom::Uses},
     world::{editor::Editor, registry::Members},
 };
 
@@ -152,9 +152,10 @@ impl<G: Groupable> Param for Group<'_, G> {
     type State = GroupState;
     type Item<'w> = Group<'w, G>;
 
-    fn declare(access: &mut Access) {
-        access.read(Slot::of::<EntitiesRes>());
-        G::declare(access);
+    fn declare(uses: &mut Uses) {
+        uses.access.read(Slot::of::<EntitiesRes>());
+        G::declare(&mut uses.access);
+        uses.groups.push(members::<G>());
     }
 
     #[inline]
@@ -167,21 +168,15 @@ impl<G: Groupable> Param for Group<'_, G> {
         Group { storages, table, entities }
     }
 
-    fn notify(state: &mut GroupState, callback: &mut Callback<'_, '_>) {
-        match callback {
-            Callback::ListUses(uses) => uses.groups.push(members::<G>()),
-            Callback::Setup(world) => {
-                let (members, mut editor) = (members::<G>(), Editor::new(world));
-                let rank = |member| members.iter().filter(|other| *other < member).count();
-                state.ranks = members.iter().map(rank).collect();
-                let claim = editor.entities().registry.groups.claim(members);
-                state.number = claim.unwrap_or_else(|refusal| panic!("{refusal}"));
-                G::register(&mut editor);
-                if !world.has_value_raw(PackedGroup::id(state.number)) {
-                    world.insert_by_id(PackedGroup::id(state.number), PackedGroup::default());
-                }
-            }
-            _ => {}
+    fn init(state: &mut GroupState, world: &mut shred::World) {
+        let (members, mut editor) = (members::<G>(), Editor::new(world));
+        let rank = |member| members.iter().filter(|other| *other < member).count();
+        state.ranks = members.iter().map(rank).collect();
+        let claim = editor.entities().registry.groups.claim(members);
+        state.number = claim.unwrap_or_else(|refusal| panic!("{refusal}"));
+        G::register(&mut editor);
+        if !world.has_value_raw(PackedGroup::id(state.number)) {
+            world.insert_by_id(PackedGroup::id(state.number), PackedGroup::default());
         }
     }
 }

@@ -7,8 +7,8 @@ use std::{
 };
 
 use hibitset::BitSet;
-use shred::ResourceId;
-use turnstile_dispatcher::internal::{Access, Slot};
+use shred::{ResourceId, World};
+use turnstile_dispatcher::internal::Slot;
 use turnstile_storages::{
     Watched,
     internal::{Bookmark, Change, ChangeLog, Removals, WORD_BITS, Words},
@@ -18,7 +18,10 @@ use crate::{
     entity::{EntitiesRes, Owners, fetch_entities, handle::Entity},
     join::{Nothing, join_term},
     storage::{AntiStorage, Component, MaskedStorage, Storage},
-    system::{Callback, Memo, OnlyReads, Param, Recording, Replay, Scope},
+    system::{
+        Memo, OnlyReads, Param, Recording, Replay, Scope,
+        custom::{Part, PerWorld, Rewound, Stash, Turn, Uses},
+    },
     world::editor::Editor,
 };
 
@@ -132,18 +135,25 @@ macro_rules! change_terms {
             type State = ChangedRows;
             type Item<'w> = $name<'w, T>;
 
-            fn declare(access: &mut Access) {
-                access.glance(MaskedStorage::<T>::slot());
-                access.glance(Slot::of::<EntitiesRes>());
+            fn declare(uses: &mut Uses) {
+                uses.access.glance(MaskedStorage::<T>::slot());
+                uses.access.glance(Slot::of::<EntitiesRes>());
             }
 
-            fn fetch<'w>(found: &'w mut ChangedRows, _: Scope<'w>) -> $name<'w, T> {
-                $name::new(found)
+            fn init(_: &mut Self::State, world: &mut World) {
+                Editor::new(world).register::<T>();
+            }
+
+            fn fetch<'w>(state: &'w mut Self::State, _: Scope<'w>) -> $name<'w, T> {
+                $name::new(state)
             }
 
             #[inline]
-            fn notify(found: &mut ChangedRows, callback: &mut Callback<'_, '_>) {
-                follow::<T>(found, Self::CHANGE, callback);
+            fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+                let term = &mut Term::<T> { found: state, change: Self::CHANGE, component: PhantomData };
+                visit(Part::Turn(term));
+                visit(Part::PerWorld(term));
+                visit(Part::Rewound(term));
             }
         }
     )*};
@@ -187,70 +197,66 @@ impl<'a, T> Removed<'a, T> {
     }
 }
 
-/// Looks before the system borrows anything, and catches up after it has let go.
-#[inline]
-fn follow<T: Component<Storage: Watched>>(
-    found: &mut ChangedRows,
+/// A system's state for one kind of change to `T`.
+struct Term<'a, T> {
+    found: &'a mut ChangedRows,
     change: Option<Change>,
-    callback: &mut Callback<'_, '_>,
-) {
-    match callback {
-        Callback::SwapWorld(stash) => stash.swap(found),
-        Callback::Setup(world) => Editor::new(world).register::<T>(),
-        Callback::Before(world) => {
-            let rows = &MaskedStorage::<T>::fetch(world).rows;
-            found.look_up(change, &rows.log(), rows.mask(), &fetch_entities(world));
-        }
-        Callback::After(world) => {
-            let rows = &MaskedStorage::<T>::fetch(world).rows;
-            found.catch_up(change, &mut rows.log(), Removals::Foldable);
-        }
-        Callback::Record(recording) => record::<T>(found, change, recording),
-        Callback::Replay(replay) => self::replay::<T>(found, change, replay),
-        _ => {}
+    component: PhantomData<fn() -> T>,
+}
+
+impl<T: Component<Storage: Watched>> Turn for Term<'_, T> {
+    fn before(&mut self, world: &World) {
+        let rows = &MaskedStorage::<T>::fetch(world).rows;
+        self.found.look_up(self.change, &rows.log(), rows.mask(), &fetch_entities(world));
+    }
+
+    fn after(&mut self, world: &World) {
+        let rows = &MaskedStorage::<T>::fetch(world).rows;
+        self.found.catch_up(self.change, &mut rows.log(), Removals::Foldable);
+    }
+
+    /// The changes wait for its next run.
+    fn skipped(&mut self, _: &World) {}
+}
+
+impl<T> PerWorld for Term<'_, T> {
+    fn swap_world(&mut self, stash: &mut Stash) {
+        stash.swap(self.found);
     }
 }
 
-#[inline(never)]
-fn record<T: Component<Storage: Watched>>(
-    found: &ChangedRows,
-    change: Option<Change>,
-    recording: &mut Recording<'_>,
-) {
-    let storage = ResourceId::new::<MaskedStorage<T>>();
-    if recording.keeper.rewinds(recording.world, &storage)
-        && let Some(found_in) = recording.world.try_fetch::<MaskedStorage<T>>()
-        && let Some(unseen) =
-            found_in.rows.log().unseen(change, &found.bookmark, found_in.rows.mask())
-    {
-        recording.memos.push(Memo::Changes { storage, change, unseen });
-    }
-}
-
-/// The log is never rewound, since its other readers have to see a restore as one more change. The
-/// system passes over that, and carries what it had not seen.
-#[inline(never)]
-fn replay<T: Component<Storage: Watched>>(
-    found: &mut ChangedRows,
-    change: Option<Change>,
-    replay: &mut Replay<'_>,
-) {
-    let id = ResourceId::new::<MaskedStorage<T>>();
-    if !replay.keeper.rewinds(replay.world, &id) {
-        return;
-    }
-    let unseen = replay.take(|memo| match memo {
-        Memo::Changes { storage, change: of, unseen } if *storage == id && *of == change => {
-            Some(unseen)
+impl<T: Component<Storage: Watched>> Rewound for Term<'_, T> {
+    fn record(&self, recording: &mut Recording<'_>) {
+        let (storage, change) = (ResourceId::new::<MaskedStorage<T>>(), self.change);
+        if recording.keeper.rewinds(recording.world, &storage)
+            && let Some(found_in) = recording.world.try_fetch::<MaskedStorage<T>>()
+            && let Some(unseen) =
+                found_in.rows.log().unseen(change, &self.found.bookmark, found_in.rows.mask())
+        {
+            recording.memos.push(Memo::Changes { storage, change, unseen });
         }
-        _ => None,
-    });
-    let Some((unseen, storage)) = unseen.zip(replay.world.get_mut::<MaskedStorage<T>>()) else {
-        return found.bookmark = Bookmark::default();
-    };
-    let mut log = storage.rows.log();
-    found.catch_up(change, &mut log, Removals::Foldable);
-    log.carry(&mut found.bookmark, unseen);
+    }
+
+    /// The log is never rewound, since its other readers have to see a restore as one more change.
+    /// The system passes over that, and carries what it had not seen.
+    fn replay(&mut self, replay: &mut Replay<'_>) {
+        let (id, change) = (ResourceId::new::<MaskedStorage<T>>(), self.change);
+        if !replay.keeper.rewinds(replay.world, &id) {
+            return;
+        }
+        let unseen = replay.take(|memo| match memo {
+            Memo::Changes { storage, change: of, unseen } if *storage == id && *of == change => {
+                Some(unseen)
+            }
+            _ => None,
+        });
+        let Some((unseen, storage)) = unseen.zip(replay.world.get_mut::<MaskedStorage<T>>()) else {
+            return self.found.bookmark = Bookmark::default();
+        };
+        let mut log = storage.rows.log();
+        self.found.catch_up(change, &mut log, Removals::Foldable);
+        log.carry(&mut self.found.bookmark, unseen);
+    }
 }
 
 /// Reads a watched component's changes from outside a system.

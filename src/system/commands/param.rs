@@ -5,7 +5,7 @@ use std::{any::TypeId, marker::PhantomData};
 use shred::{ResourceId, World};
 use turnstile_dispatcher::{
     MaybeSend,
-    internal::{Access, Precedence, Slot},
+    internal::{Precedence, Slot},
 };
 
 use super::{
@@ -20,7 +20,10 @@ use crate::{
     },
     relation::{Link, Relation},
     storage::Component,
-    system::{Callback, Memo, Param, Replay, Scope},
+    system::{
+        Memo, Param, Recording, Replay, Scope,
+        custom::{Deferred, Part, PerWorld, Place, Placed, Rewound, Stash, Stocked, Uses},
+    },
     world::{
         edit::{Bundle, Parts, bundle_type},
         editor::Editor,
@@ -202,9 +205,6 @@ pub struct Spawned<'a> {
     bundle: BundleType,
 }
 
-// Nothing can be done with it through a shared reference.
-impl std::panic::RefUnwindSafe for Spawned<'_> {}
-
 impl Spawned<'_> {
     /// The entity's handle, which can be stored and used in commands at once.
     ///
@@ -225,17 +225,61 @@ pub struct CommandsState {
     follows_a_creator: bool,
 }
 
-impl CommandsState {
+impl PerWorld for CommandsState {
+    fn swap_world(&mut self, stash: &mut Stash) {
+        stash.swap(&mut self.queue);
+        stash.swap(&mut self.lane);
+    }
+}
+
+impl Deferred for CommandsState {
     #[inline]
+    fn pending(&self) -> usize {
+        self.queue.len()
+    }
+
+    fn apply(&mut self, editor: &mut Editor<'_>) {
+        self.queue.apply(editor, None);
+    }
+
+    fn discard(&mut self) {
+        if !self.queue.is_empty() {
+            drop(std::mem::take(&mut self.queue));
+        }
+    }
+}
+
+impl Placed for CommandsState {
+    fn take_place(&mut self, place: &mut Place) {
+        self.follows_a_creator = place.follows_a_creator;
+    }
+}
+
+impl Stocked for CommandsState {
+    fn stock_up(&mut self, entities: &mut EntitiesRes) {
+        if self.follows_a_creator {
+            self.lane.stock_up(entities);
+        }
+    }
+
+    fn give_back(&mut self, entities: &mut EntitiesRes) {
+        if self.follows_a_creator {
+            self.lane.give_back(entities);
+        }
+    }
+}
+
+impl Rewound for CommandsState {
+    fn record(&self, recording: &mut Recording<'_>) {
+        recording.memos.push(Memo::Lane(self.lane.usage()));
+    }
+
     fn replay(&mut self, replay: &mut Replay<'_>) {
         let lane = replay.take(|memo| match memo {
             Memo::Lane(usage) => Some(Lane::with_usage(usage)),
             _ => None,
         });
         self.lane = lane.unwrap_or_default();
-        if !self.queue.is_empty() {
-            drop(std::mem::take(&mut self.queue));
-        }
     }
 }
 
@@ -243,8 +287,8 @@ impl Param for Commands<'_> {
     type State = CommandsState;
     type Item<'w> = Commands<'w>;
 
-    fn declare(access: &mut Access) {
-        access.read(Slot::of::<EntitiesRes>());
+    fn declare(uses: &mut Uses) {
+        uses.access.read(Slot::of::<EntitiesRes>());
     }
 
     #[inline]
@@ -254,28 +298,10 @@ impl Param for Commands<'_> {
     }
 
     #[inline]
-    fn notify(state: &mut CommandsState, callback: &mut Callback<'_, '_>) {
-        match callback {
-            Callback::ListUses(uses) => uses.has_commands = true,
-            Callback::TakePlace(place) => {
-                state.follows_a_creator = place.follows_a_creator;
-            }
-            Callback::SwapWorld(stash) => {
-                stash.swap(&mut state.queue);
-                stash.swap(&mut state.lane);
-            }
-            Callback::BeginStage(editor) if state.follows_a_creator => {
-                state.lane.stock_up(editor.entities());
-            }
-            Callback::ReturnIndices(editor) if state.follows_a_creator => {
-                state.lane.give_back(editor.entities());
-            }
-            Callback::Report(_, report) => report.pending_commands += state.queue.len(),
-            Callback::Record(recording) => recording.memos.push(Memo::Lane(state.lane.usage())),
-            Callback::Replay(replay) => state.replay(replay),
-            Callback::Pending(pending) => **pending |= !state.queue.is_empty(),
-            Callback::Apply(editor) => state.queue.apply(editor, None),
-            _ => {}
-        }
+    fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Deferred(state));
+        visit(Part::Placed(state));
+        visit(Part::Stocked(state));
+        visit(Part::Rewound(state));
     }
 }

@@ -7,10 +7,10 @@ use std::{
 };
 
 use shred::{Fetch, FetchMut, ResourceId, World};
-use turnstile_dispatcher::internal::{Access, Slot};
+use turnstile_dispatcher::internal::Slot;
 
 use super::store::{Receipt, refuse};
-use crate::system::{Callback, OnlyReads, Param, Scope};
+use crate::system::{OnlyReads, Param, Scope, custom::Uses};
 
 /// Shared access to a resource from [`insert_non_send`](crate::world::WorldOps::insert_non_send). A system
 /// that takes it runs [on the calling thread](crate::schedule::IntoSystems::on_calling_thread).
@@ -119,19 +119,13 @@ macro_rules! params {
             type State = NoState;
             type Item<'w> = $item;
 
-            fn declare(access: &mut Access) {
-                access.$borrow(Slot::named(ResourceId::new::<Receipt<T>>(), type_name::<T>()));
+            fn declare(uses: &mut Uses) {
+                uses.access.$borrow(Slot::named(ResourceId::new::<Receipt<T>>(), type_name::<T>()));
+                uses.needs_calling_thread = true;
             }
 
             fn fetch<'w>(_: &'w mut NoState, Scope { world, .. }: Scope<'w>) -> $item {
                 $fetch(world)
-            }
-
-            #[inline]
-            fn notify(_: &mut NoState, callback: &mut Callback<'_, '_>) {
-                if let Callback::ListUses(uses) = callback {
-                    uses.needs_calling_thread = true;
-                }
             }
         }
     };

@@ -4,11 +4,11 @@ use shred::World;
 
 use crate::entity::{EntitiesRef, EntitiesRes, fetch_entities};
 
-/// A world, and its entities if they are borrowed already. Every storage guard needs those, so a
-/// schedule borrows them once and lends them to all its systems.
+/// The world from which a system's parameters are fetched.
 #[derive(Clone, Copy)]
 pub struct Scope<'w> {
     pub(crate) world: &'w World,
+    /// Every storage guard needs them, so a schedule borrows them once and lends them to all its systems.
     entities: Option<&'w EntitiesRes>,
 }
 
@@ -16,6 +16,12 @@ impl<'w> Scope<'w> {
     #[inline(always)]
     pub(crate) fn new(world: &'w World, entities: Option<&'w EntitiesRes>) -> Self {
         Self { world, entities }
+    }
+
+    /// The world. Fetch from it only what the parameter has declared in its [`Uses`](super::Uses).
+    #[inline]
+    pub fn world(self) -> &'w World {
+        self.world
     }
 
     #[inline(always)]

@@ -1,0 +1,50 @@
+//! What a system's parameters need of the schedule.
+
+use std::any::TypeId;
+
+use shred::Resource;
+use turnstile_dispatcher::internal::{Access, Slot};
+
+use crate::{
+    entity::EntitiesRes,
+    system::{OldValues, Topic},
+    world::registry::Members,
+};
+
+/// The data that a system's parameters use, for which it draws its tickets.
+///
+/// For anything but a resource, pass it on to the parameter that you fetch through, as in
+/// `<ReadStorage<T> as Param>::declare(uses)`.
+#[derive(Default)]
+pub struct Uses {
+    pub(crate) access: Access,
+    pub(crate) has_commands: bool,
+    pub(crate) takes_entities: bool,
+    pub(crate) has_events: bool,
+    pub(crate) needs_calling_thread: bool,
+    pub(crate) needs_no_order: bool,
+    /// Types of event, with their names.
+    pub(crate) sends: Vec<(TypeId, &'static str)>,
+    pub(crate) reads_at_once: Vec<(TypeId, &'static str)>,
+    pub(crate) groups: Vec<Members>,
+    /// What it would observe, and of which components it wants old values.
+    pub(crate) topics: Vec<Topic>,
+    pub(crate) old_values: Vec<OldValues>,
+}
+
+impl Uses {
+    /// The parameter reads this resource.
+    pub fn read<R: Resource>(&mut self) {
+        self.access.read(Slot::of::<R>());
+        self.takes_entities |= TypeId::of::<R>() == TypeId::of::<EntitiesRes>();
+    }
+
+    /// The parameter writes this resource.
+    pub fn write<R: Resource>(&mut self) {
+        self.access.write(Slot::of::<R>());
+    }
+
+    pub(crate) fn may_create(&self) -> bool {
+        self.has_commands || self.takes_entities
+    }
+}
