@@ -18,10 +18,13 @@ mod tuples;
 pub use self::parallel::{JoinParIter, ParJoin};
 #[cfg(feature = "parallel")]
 pub(crate) use self::term::Fork;
-pub(crate) use self::term::{Nothing, join_term};
 pub(crate) use self::{
     bit_and::BitAnd,
     lending::{LendJoinType, Lends, RepeatableLendGet},
+};
+pub(crate) use self::{
+    bitsets::Indices,
+    term::{Nothing, join_term},
 };
 pub use self::{
     group::{Group, Groupable},

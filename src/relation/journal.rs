@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 
+use hibitset::BitSetLike;
 use turnstile_storages::{
     Index,
     internal::{BlockNews, WORD_BITS, ones},
@@ -11,7 +12,7 @@ use super::{
     Links, Relation,
     table::{LinkTable, Side},
 };
-use crate::storage::changes::{Journaled, Reading};
+use crate::storage::changes::{Journaled, Members, Reading};
 
 impl<R: Relation, D: Deref<Target = LinkTable<R>>> Journaled for Links<'_, R, D> {
     fn tell(&self, Reading { cursor, second_cursor, touched, .. }: &mut Reading) {
@@ -37,5 +38,10 @@ impl<R: Relation, D: Deref<Target = LinkTable<R>>> Journaled for Links<'_, R, D>
         if !goes_on {
             touched.restart(table.mask(Side::Source));
         }
+    }
+
+    #[inline]
+    fn members(&self, word: usize) -> Members {
+        Members { enabled: self.table.mask(Side::Source).layer0(word), ..Members::default() }
     }
 }

@@ -33,7 +33,10 @@ pub use turnstile_storages::{
 };
 
 pub use self::{
-    changes::{Added, ChangeReader, Changed, Changes, JournalReader, Journaled, Removed, Touched},
+    changes::{
+        Added, ChangeReader, Changed, Changes, JournalReader, Journaled, Removed, Touched,
+        TouchedWord, WordMask,
+    },
     component::{Component, Foreign},
     data::{ReadStorage, WriteStorage},
     declaration::Declaration,

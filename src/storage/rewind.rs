@@ -49,7 +49,7 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
         }
         let imager = restore.tracking.get::<Imager<T>>();
         let mut restoring = imager.begin_restore(&storage.rows, image);
-        if storage.reactions.is_none() && T::Storage::BY_ROW.is_some() {
+        if storage.may_overwrite() && T::Storage::BY_ROW.is_some() {
             restoring.offer_full_words(|first, values| {
                 let rows = storage.rows.full_words_mut(first, values.len() / WORD_BITS);
                 panic.catch(|| rows.clone_from_slice(&values[..rows.len()]));
@@ -61,9 +61,15 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
         imager.end_restore(&storage.rows, restoring);
     }
 
+    /// Whether nobody can tell a write in place from a replacement.
+    #[inline]
+    fn may_overwrite(&mut self) -> bool {
+        self.reactions.is_none() && !self.rows.keeps_arrivals()
+    }
+
     #[inline]
     fn put_word(&mut self, entities: &EntitiesRes, word: &WordImage<'_, T>, panic: &mut HeldPanic) {
-        if self.rows.filled().layer0(word.word) != word.filled || self.reactions.is_some() {
+        if self.rows.filled().layer0(word.word) != word.filled || !self.may_overwrite() {
             return self.put_some(entities, word, !0, panic);
         }
         if word.filled != 0 {
@@ -91,7 +97,7 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
         for (bit, value) in word.iter().filter(|(bit, _)| bits >> bit & 1 == 1) {
             let index = word.index(bit);
             panic.catch(|| {
-                if self.reactions.is_none()
+                if self.may_overwrite()
                     && let Some(mut row) = self.rows.get_filled_mut(index)
                 {
                     return row.access_mut().clone_from(value);

@@ -57,11 +57,6 @@ pub struct Unseen {
     pub idle_frames: u32,
 }
 
-// No user code runs while the backlog is locked.
-impl std::panic::UnwindSafe for ChangeLog {}
-impl std::panic::UnwindSafe for Bookmark {}
-impl std::panic::RefUnwindSafe for Bookmark {}
-
 /// The removals that one reader has still to see: `folded`, and those of the log after `tick`.
 #[derive(Default)]
 struct Backlog {

@@ -2,7 +2,6 @@
 
 use hibitset::BitSet;
 
-use crate::masked::word_of;
 use crate::view::HOOK;
 use crate::{Index, Masked, UnprotectedStorage};
 
@@ -39,7 +38,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
             if is_enabled { &mut self.mask } else { &mut self.disabled }.add(index);
             is_enabled
         };
-        self.journal.reshape(word_of(index));
+        self.journal.arrive(index);
         if is_enabled {
             self.storage.toggled(index, !is_dormant, HOOK);
         }

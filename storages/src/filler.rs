@@ -69,6 +69,7 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
 fn vacate<T, S: UnprotectedStorage<T>>(target: &mut Masked<T, S>, word: usize, bits: usize) {
     check_limit(word.saturating_mul(WORD_BITS));
     target.journal.reshape(word);
+    target.journal.stamp_arrivals(word, bits);
     if bits.count_ones() as usize >= WORD_BITS / 2 {
         target.promise(word);
     }

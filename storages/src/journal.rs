@@ -3,13 +3,18 @@
 //! Time is counted in *ticks*, and each read begins a new one. A mark stores the current tick for
 //! its word and for that word's *block* of `WORD_BITS` words. So a reader is only a number, the
 //! journal's size does not depend on how far a reader lags, and a read skips quiet blocks.
+//!
+//! Once a reader asks, it also stamps each index at which a value *arrives*, which a word's mark
+//! cannot tell from a write in place.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use crate::Index;
 use crate::mask::WORD_BITS;
+use crate::stamps::Stamps;
 
 /// Off until its first read, and off again once its readers are gone.
 #[derive(Default)]
@@ -24,12 +29,16 @@ pub struct Marks {
     /// The last tick in which a writer had the marks. It spares a quiet read the pass over the blocks.
     last_opened: AtomicU64,
     /// Held to read, and to mark where a reader may be at work.
-    turn: Mutex<()>,
+    turn: Mutex<Arrivals>,
     touched: Ticks,
     reshaped: Ticks,
 }
 
-// No user code runs while `turn` is held, so a panic cannot leave the marks half made.
+/// `None` until a reader asks for them.
+type Arrivals = Option<Stamps>;
+
+// specs' storages have this trait. No user code runs while `turn` is held, so a panic cannot leave the
+// marks half made.
 impl std::panic::RefUnwindSafe for Marks {}
 
 /// The marks are atomic since the leaves of a parallel join share words. Plain stores will do.
@@ -46,6 +55,8 @@ struct Block {
 pub struct JournalCursor {
     journal: Option<Arc<()>>,
     seen: u64,
+    /// What `seen` was before the latest read.
+    seen_before: u64,
 }
 
 /// The news of `WORD_BITS` neighbouring words, with one bit for each.
@@ -114,6 +125,45 @@ impl Journal {
         }
     }
 
+    /// Records that the value at `index` is inserted, or is shown or hidden.
+    #[inline(always)]
+    pub(crate) fn arrive(&mut self, index: Index) {
+        if self.0.get_mut().is_some() {
+            self.arrive_while_on(index);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn arrive_while_on(&mut self, index: Index) {
+        let (word, bit) = (index as usize / WORD_BITS, index as usize % WORD_BITS);
+        self.reshape_while_on(word);
+        self.stamp_arrivals(word, 1 << bit);
+    }
+
+    /// Records that `bits` of `word` get new values. The caller marks the word.
+    #[inline]
+    pub(crate) fn stamp_arrivals(&mut self, word: usize, bits: usize) {
+        if let Some(marks) = self.0.get_mut()
+            && let Some(arrivals) = marks.turn.get_mut()
+        {
+            arrivals.stamp(word, bits, *marks.now.get_mut());
+        }
+    }
+
+    #[inline]
+    pub(crate) fn keeps_arrivals(&mut self) -> bool {
+        self.0.get_mut().is_some_and(|marks| marks.turn.get_mut().is_some())
+    }
+
+    /// Reports each word with the bits that arrived in the time that the cursor's latest read covered.
+    /// They are kept from the first call on, until the journal goes off.
+    pub(crate) fn read_arrivals(&self, cursor: &JournalCursor, found: impl FnMut(usize, usize)) {
+        if let Some(marks) = self.0.get() {
+            marks.turn.lock().get_or_insert_default().after(cursor.seen_before, found);
+        }
+    }
+
     /// Records a write that was made through a shared reference.
     pub fn touch_shared(&self, word: usize) {
         if let Some(marks) = self.0.get() {
@@ -138,6 +188,7 @@ impl Journal {
         let now = marks.now.load(Relaxed);
         marks.now.store(now + 1, Relaxed);
         let seen = std::mem::replace(&mut cursor.seen, now);
+        cursor.seen_before = seen;
         if !cursor.journal.as_ref().is_some_and(|mine| Arc::ptr_eq(mine, &marks.readers)) {
             cursor.journal = Some(marks.readers.clone());
             return false;
@@ -155,7 +206,10 @@ impl Journal {
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.0.get().map_or(0, |marks| 2 * marks.touched.0.capacity() * size_of::<Block>())
+        self.0.get().map_or(0, |marks| {
+            let arrivals = marks.turn.lock().as_ref().map_or(0, Stamps::heap_bytes);
+            2 * marks.touched.0.capacity() * size_of::<Block>() + arrivals
+        })
     }
 }
 

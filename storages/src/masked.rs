@@ -99,7 +99,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
             return Some(self.replace(index, value));
         }
         check_limit(index as usize);
-        self.journal.reshape(word_of(index));
+        self.journal.arrive(index);
         // SAFETY: the index is in no mask.
         unsafe { self.storage.insert(index, value) };
         self.mask.add(index);
@@ -119,6 +119,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         self.set_enabled(index, true);
         self.wakes_disabled.remove(index);
         self.journal.touch(word_of(index));
+        self.journal.stamp_arrivals(word_of(index), 1 << (index as usize % WORD_BITS));
         // SAFETY: the caller has found the index in one of the masks.
         let mut old = unsafe { self.storage.get_mut(index) };
         std::mem::replace(old.access_mut(), value)
@@ -174,7 +175,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         let changed = from.remove(index);
         if changed {
             to.add(index);
-            self.journal.reshape(word_of(index));
+            self.journal.arrive(index);
             self.storage.toggled(index, enabled, HOOK);
         }
         changed
@@ -227,7 +228,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         {
             return Some(value);
         }
-        self.journal.reshape(word_of(index));
+        self.journal.arrive(index);
         // SAFETY: the index is in no mask.
         unsafe { self.storage.insert(index, value) };
         self.mask.add(index);
@@ -279,6 +280,17 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// As `Journal::read`.
     pub fn read_journal(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
         self.journal.read(cursor, self.words(), found)
+    }
+
+    /// As `Journal::read_arrivals`.
+    pub fn read_arrivals(&self, cursor: &JournalCursor, found: impl FnMut(usize, usize)) {
+        self.journal.read_arrivals(cursor, found);
+    }
+
+    /// Whether a reader tells a value that is replaced from one that is written in place.
+    #[inline]
+    pub fn keeps_arrivals(&mut self) -> bool {
+        self.journal.keeps_arrivals()
     }
 
     pub(crate) fn touch_all(&mut self) {

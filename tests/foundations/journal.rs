@@ -236,3 +236,70 @@ fn a_reader_starts_again_on_another_storage() {
         assert_eq!((touched.is_restart(), touched.words().count()), (is_restart, count));
     }
 }
+
+#[derive(Component, Clone)]
+#[turnstile(rewound)]
+struct Paint(u32);
+
+/// The enabled, disabled, dormant and arrived entities of the touched words.
+fn details(reader: &mut JournalReader, world: &World) -> [Vec<Entity>; 4] {
+    let (paint, entities) = (world.read_storage::<Paint>(), world.entities());
+    let mut found = [const { Vec::new() }; 4];
+    for word in reader.read(&paint).details(&paint) {
+        let masks = [word.enabled(), word.disabled(), word.dormant(), word.arrived()];
+        for (list, mask) in found.iter_mut().zip(masks) {
+            assert!(mask.indices().eq(mask.join()) && mask.indices().eq(mask.ranges().flatten()));
+            list.extend(mask.entities(&entities));
+        }
+    }
+    found
+}
+
+#[test]
+fn a_word_tells_what_it_holds_and_what_has_arrived() {
+    let (mut world, mut reader) = (World::new(), JournalReader::default().and_arrivals());
+    let [written, replaced, disabled, dormant] = [0; 4].map(|it| world.spawn(Paint(it)));
+    let all = vec![written, replaced, disabled, dormant];
+    assert_eq!(details(&mut reader, &world), [all.clone(), vec![], vec![], all.clone()]);
+
+    world.write_storage::<Paint>().get_mut(written).unwrap().0 += 1;
+    world.write_storage().insert(replaced, Paint(1)).unwrap();
+    world.write_storage::<Paint>().disable(disabled);
+    world.set_dormant(dormant, true).unwrap();
+    let expected = [vec![written, replaced], vec![disabled], vec![dormant], vec![replaced]];
+    assert_eq!(details(&mut reader, &world), expected);
+
+    world.write_storage::<Paint>().enable(disabled);
+    world.set_dormant(dormant, false).unwrap();
+    assert_eq!(details(&mut reader, &world), [all, vec![], vec![], vec![disabled, dormant]]);
+    assert!(details(&mut reader, &world).iter().all(Vec::is_empty));
+}
+
+#[test]
+fn each_reader_learns_of_batches_and_restores_however_far_it_lags() {
+    let mut world = World::new();
+    let [mut quick, mut slow] = [(); 2].map(|()| JournalReader::default().and_arrivals());
+    world.spawn(Paint(0));
+    details(&mut slow, &world);
+    details(&mut quick, &world);
+
+    let batch = world.spawn_batch((0..3 * WORD).map(Paint));
+    assert_eq!(details(&mut quick, &world)[3], batch);
+    let (snapshot, last) = (Snapshot::take(&mut world, []).unwrap(), batch[2 * WORD as usize]);
+    world.write_storage::<Paint>().get_mut(last).unwrap().0 += 1;
+    assert_eq!(details(&mut quick, &world)[3], []);
+    assert_eq!(details(&mut slow, &world)[3], batch);
+
+    snapshot.restore(&mut world, []).unwrap();
+    assert!(details(&mut quick, &world)[3].contains(&last));
+}
+
+#[test]
+fn a_new_reader_of_the_entities_learns_of_a_word_that_is_all_dormant() {
+    let mut world = World::new();
+    let sleeper = world.spawn(Paint(0));
+    world.set_dormant(sleeper, true).unwrap();
+    let (entities, mut reader) = (world.entities(), JournalReader::default());
+    let word = reader.read(&entities).details(&entities).next().unwrap();
+    assert!(word.enabled().bits() == 0 && word.dormant().entities(&entities).eq([sleeper]));
+}

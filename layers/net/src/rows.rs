@@ -3,7 +3,7 @@
 //! A *row* is what one record describes. The first word of 64 is set aside, for the resources' row,
 //! and the server's entities follow in the order of their indices.
 
-use turnstile_ecs::{Entity, hibitset::BitSetLike, join::BitSet};
+use turnstile_ecs::{Entity, storage::TouchedWord};
 
 pub(crate) type Row = u32;
 
@@ -36,14 +36,12 @@ pub(crate) fn rows_in(word: usize, mut bits: u64) -> impl Iterator<Item = Row> {
     })
 }
 
-/// One word of rows, from a mask of indices whose own words may be half as long.
+/// The word of rows that holds a word of the journal, and what moves the journal's bits into it. On a
+/// 32-bit target they fill only half of it.
 #[inline]
-pub(crate) fn word_of(mask: &BitSet, word: usize) -> u64 {
-    match word.checked_sub(1) {
-        None => 0,
-        Some(at) if usize::BITS == 64 => mask.layer0(at) as u64,
-        Some(at) => mask.layer0(2 * at) as u64 | (mask.layer0(2 * at + 1) as u64) << 32,
-    }
+pub(crate) fn place_of(touched: &TouchedWord) -> (usize, impl Fn(usize) -> u64 + use<>) {
+    let first = row_of_index(touched.indices().start);
+    (split(first).0, move |bits| (bits as u64) << (first % 64))
 }
 
 /// A set of numbers that is read and written a word at a time.

@@ -5,7 +5,7 @@ use std::{
     ops::{Deref, Range},
 };
 
-use hibitset::{BitSet, BitSetLike};
+use hibitset::{BitSet, BitSetLike, BitSetOr};
 use turnstile_storages::{
     Index,
     internal::{
@@ -14,6 +14,7 @@ use turnstile_storages::{
     },
 };
 
+use super::{Members, TouchedWord};
 use crate::{
     entity::{Entities, EntitiesRes},
     join::{Nothing, join_term},
@@ -28,13 +29,22 @@ use crate::{
 pub trait Journaled {
     #[doc(hidden)]
     fn tell(&self, reader: &mut Reading);
+
+    #[doc(hidden)]
+    fn members(&self, word: usize) -> Members;
 }
 
 impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Journaled for Storage<'_, T, D> {
-    fn tell(&self, Reading { cursor, bookmark, touched, .. }: &mut Reading) {
+    fn tell(&self, Reading { cursor, bookmark, wants_arrivals, touched, .. }: &mut Reading) {
         let rows = &self.data.rows;
         if !rows.read_journal(cursor, |news| touched.add(news)) {
             touched.restart(rows.filled());
+        }
+        if *wants_arrivals {
+            let arrived = touched.arrived.get_or_insert_default();
+            if touched.is_restart || !touched.words.0.is_empty() {
+                rows.read_arrivals(cursor, |word, bits| add_word(arrived, word, bits));
+            }
         }
         if let Some(bookmark) = bookmark
             && let Some(mut log) = rows.log_if_any()
@@ -49,14 +59,27 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Journaled for Storage<'_
             }
         }
     }
+
+    #[inline]
+    fn members(&self, word: usize) -> Members {
+        let rows = &self.data.rows;
+        let [enabled, disabled, dormant] =
+            [rows.mask(), rows.disabled(), rows.dormant()].map(|mask| mask.layer0(word));
+        Members { enabled, disabled, dormant }
+    }
 }
 
 impl Journaled for EntitiesRes {
-    #[inline]
     fn tell(&self, Reading { cursor, touched, .. }: &mut Reading) {
         if !self.read_journal(cursor, |news| touched.add(news)) {
-            touched.restart(self.mask());
+            touched.restart(BitSetOr(self.mask(), self.dormant()));
         }
+    }
+
+    #[inline]
+    fn members(&self, word: usize) -> Members {
+        let (enabled, dormant) = (self.mask().layer0(word), self.dormant().layer0(word));
+        Members { enabled, disabled: 0, dormant }
     }
 }
 
@@ -64,6 +87,11 @@ impl Journaled for Entities<'_> {
     #[inline]
     fn tell(&self, reading: &mut Reading) {
         (**self).tell(reading);
+    }
+
+    #[inline]
+    fn members(&self, word: usize) -> Members {
+        (**self).members(word)
     }
 }
 
@@ -111,6 +139,7 @@ pub struct Reading {
     pub(crate) second_cursor: JournalCursor,
     /// The place in a watched storage's log, for a reader that wants rows.
     bookmark: Option<Bookmark>,
+    wants_arrivals: bool,
     pub(crate) touched: Touched,
 }
 
@@ -129,26 +158,48 @@ impl JournalReader {
     /// let touched = reader.read(&world.read_storage::<Hp>());
     /// assert!(touched.written_rows().unwrap().join().eq([orc.id()]));
     /// ```
-    #[inline]
     pub fn with_rows() -> Self {
         Self(Reading { bookmark: Some(Bookmark::default()), ..Reading::default() })
     }
 
+    /// Makes the reader also learn which components of any storage have [arrived](TouchedWord::arrived).
+    /// The reader starts again.
+    ///
+    /// From its first read until the journal goes off, the journal keeps up to 8 more bytes for each index.
+    ///
+    /// ```
+    /// # use turnstile_ecs::{JournalReader, prelude::*};
+    /// # #[derive(Component)] struct Hp(u32);
+    /// let (mut world, mut reader) = (World::new(), JournalReader::default().and_arrivals());
+    /// let [elf, orc] = [world.spawn(Hp(5)), world.spawn(Hp(7))];
+    /// let mut hp = world.write_storage::<Hp>();
+    /// reader.read(&hp);
+    ///
+    /// hp.get_mut(elf).unwrap().0 -= 1;
+    /// hp.insert(orc, Hp(9))?;
+    /// let word = reader.read(&hp).details(&hp).next().unwrap();
+    /// assert!(word.arrived().indices().eq([orc.id()]));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn and_arrivals(self) -> Self {
+        Self(Reading { bookmark: self.0.bookmark, wants_arrivals: true, ..Reading::default() })
+    }
+
     /// The words that were touched since the last call.
     pub fn read(&mut self, source: &impl Journaled) -> &Touched {
-        let Touched { is_restart, words, reshaped, written } = &mut self.0.touched;
+        let Touched { is_restart, words, reshaped, written, arrived } = &mut self.0.touched;
         *is_restart = false;
         // Unlike `clear`, this visits only what is in use, and leaves no layer to grow again.
         words.0 &= &BitSet::new();
         *reshaped &= &BitSet::new();
-        written.iter_mut().for_each(|written| *written &= &BitSet::new());
+        written.iter_mut().chain(arrived).for_each(|rows| *rows &= &BitSet::new());
         source.tell(&mut self.0);
         &self.0.touched
     }
 }
 
 impl fmt::Debug for JournalReader {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("JournalReader").finish_non_exhaustive()
     }
@@ -162,6 +213,7 @@ pub struct Touched {
     words: WholeWords,
     reshaped: BitSet,
     written: Option<BitSet>,
+    arrived: Option<BitSet>,
 }
 
 impl Touched {
@@ -177,6 +229,19 @@ impl Touched {
     #[inline]
     pub fn words(&self) -> impl Iterator<Item = Range<Index>> {
         ranges(&self.words.0)
+    }
+
+    /// The same words, each with what it holds. `source` is the one that was read.
+    #[inline]
+    pub fn details(&self, source: &impl Journaled) -> impl Iterator<Item = TouchedWord> {
+        self.words().map(move |indices| {
+            let word = indices.start as usize / WORD_BITS;
+            let known = |rows: &Option<BitSet>| {
+                rows.as_ref().filter(|_| !self.is_restart).map_or(!0, |rows| rows.layer0(word))
+            };
+            let (written, arrived) = (known(&self.written), known(&self.arrived));
+            TouchedWord { word, members: source.members(word), written, arrived }
+        })
     }
 
     /// Those of the [`words`](Self::words) in which something came, went or was toggled.
@@ -200,14 +265,13 @@ impl Touched {
 
     pub(crate) fn restart(&mut self, in_use: impl BitSetLike) {
         self.is_restart = true;
-        self.written = None;
+        (self.written, self.arrived) = (None, None);
         self.words.0.extend(Words::new(in_use).map(|(word, _)| word as Index));
         self.reshaped.clone_from(&self.words.0);
     }
 }
 
 impl fmt::Debug for Touched {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let words: Vec<_> = self.words().collect();
         f.debug_struct("Touched")

@@ -2,9 +2,11 @@
 
 mod journal;
 mod rows;
+mod word;
 
-pub(crate) use self::journal::Reading;
+pub(crate) use self::{journal::Reading, word::Members};
 pub use self::{
     journal::{JournalReader, Journaled, Touched},
     rows::{Added, ChangeReader, Changed, Changes, Removed},
+    word::{TouchedWord, WordMask},
 };

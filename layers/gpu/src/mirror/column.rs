@@ -5,14 +5,12 @@ use std::ops::Range;
 use bytemuck::Pod;
 use turnstile_ecs::{
     Component, JournalReader, MaskedStorage, World,
-    hibitset::BitSetLike,
-    join::{BitSet, LendJoin},
+    join::{Join, LendJoin},
     storage::ReadStorage,
     world::WorldExt,
 };
 use wgpu::WriteOnly;
 
-use super::insertions::Inbox;
 use crate::{
     device::buffer_limit,
     error::GpuError,
@@ -32,7 +30,6 @@ pub(super) struct Column<T, ToRow, OnceRow> {
     to_row: ToRow,
     to_once_row: fn(&T) -> OnceRow,
     reader: JournalReader,
-    inserted: Inbox,
     presence: Table,
     once_rows: Option<Table>,
     /// The rows to send in this flush.
@@ -44,13 +41,12 @@ pub(super) struct Column<T, ToRow, OnceRow> {
 }
 
 impl<T: Component, Row: Pod, ToRow: Fn(&T) -> Row, OnceRow: Pod> Column<T, ToRow, OnceRow> {
-    pub(super) fn new(to_row: ToRow, to_once_row: fn(&T) -> OnceRow, inserted: Inbox) -> Self {
+    pub(super) fn new(to_row: ToRow, to_once_row: fn(&T) -> OnceRow) -> Self {
         let once_words = size_of::<OnceRow>() / 4;
         Self {
             to_row,
             to_once_row,
-            reader: JournalReader::with_rows(),
-            inserted,
+            reader: Self::new_reader(),
             presence: Table::new(Key::presence::<T>(), 1),
             once_rows: (once_words > 0).then(|| Table::new(Key::once_rows::<T>(), once_words)),
             spans: Vec::new(),
@@ -59,19 +55,20 @@ impl<T: Component, Row: Pod, ToRow: Fn(&T) -> Row, OnceRow: Pod> Column<T, ToRow
         }
     }
 
+    fn new_reader() -> JournalReader {
+        let reader = JournalReader::with_rows();
+        if size_of::<OnceRow>() > 0 { reader.and_arrivals() } else { reader }
+    }
+
     /// Lists the rows to send, and brings the tables up to date.
     fn read_journal(&mut self, storage: &ReadStorage<T>, limit: Limit) -> Result<(), GpuError> {
-        let (touched, mask) = (self.reader.read(storage), storage.mask());
-        let word = |indices: &Range<u32>| (indices.start / usize::BITS) as usize;
+        let touched = self.reader.read(storage);
         if touched.is_restart() {
             self.presence.zero();
             self.len = 0;
         }
-        for indices in touched.words() {
-            let written = touched.written_rows().map_or(!0, |rows| rows.layer0(word(&indices)));
-            for span in spans_of(indices.start, written & mask.layer0(word(&indices))) {
-                push_span(&mut self.spans, span);
-            }
+        for span in touched.details(storage).flat_map(|word| word.written().ranges()) {
+            push_span(&mut self.spans, span);
         }
         if touched.words().next().is_none() {
             return Ok(());
@@ -82,25 +79,14 @@ impl<T: Component, Row: Pod, ToRow: Fn(&T) -> Row, OnceRow: Pod> Column<T, ToRow
             GpuError::check_limit(&key, u64::from(self.len) * row_bytes as u64, limit)?;
         }
 
-        if let Some(once_rows) = &mut self.once_rows {
-            let (mut inserted, mut values) = (self.inserted.open(), storage.lend_join());
-            for indices in touched.words() {
-                let was_present = halves(&indices).fold(0, |bits, (row, shift)| {
-                    let half = self.presence.words().get(row as usize).copied().unwrap_or(0);
-                    bits | (half as usize) << shift
-                });
-                let new = !was_present | inserted.layer0(word(&indices));
-                for index in spans_of(indices.start, new & mask.layer0(word(&indices))).flatten() {
-                    if let Some(value) = values.get_unchecked(index) {
-                        once_rows.write(index, bytemuck::bytes_of(&(self.to_once_row)(value)));
-                    }
+        for word in touched.details(storage) {
+            if let Some(once_rows) = &mut self.once_rows {
+                for (index, value) in (word.arrived(), storage).join() {
+                    once_rows.write(index, bytemuck::bytes_of(&(self.to_once_row)(value)));
                 }
             }
-            *inserted &= &BitSet::new();
-        }
-        for indices in touched.reshaped_words() {
-            for (row, shift) in halves(&indices) {
-                self.presence.set(row, &[(mask.layer0(word(&indices)) >> shift) as u32]);
+            for (row, shift) in halves(&word.indices()) {
+                self.presence.set(row, &[(word.enabled().bits() >> shift) as u32]);
             }
         }
         Ok(())
@@ -113,7 +99,7 @@ impl<T: Component, Row: Pod, ToRow: Fn(&T) -> Row, OnceRow: Pod> Column<T, ToRow
             Some(storage) => self.read_journal(storage, buffer_limit(&uploader.link.limits))?,
             None if self.len > 0 => {
                 self.presence.zero();
-                (self.len, self.reader) = (0, JournalReader::with_rows());
+                (self.len, self.reader) = (0, Self::new_reader());
             }
             None => {}
         }
@@ -148,7 +134,7 @@ impl<T: Component, Row: Pod, ToRow: Fn(&T) -> Row + Send, OnceRow: Pod> Follow
     fn flush(&mut self, world: &World, uploader: &mut Uploader) -> Result<(), GpuError> {
         // The journal does not repeat its news, so this starts from the whole storage.
         if std::mem::replace(&mut self.is_behind, true) {
-            self.reader = JournalReader::with_rows();
+            self.reader = Self::new_reader();
         }
         self.send(world, uploader).inspect(|()| self.is_behind = false)
     }
@@ -173,15 +159,4 @@ fn write_rows<Row: Pod>(
 /// The rows of the presence mask that hold a word, each with the position of its first bit there.
 fn halves(indices: &Range<u32>) -> impl Iterator<Item = (u32, u32)> {
     (indices.start / 32..indices.end / 32).zip((0..).step_by(32))
-}
-
-/// The stretches of set bits in the word that starts at the index `first`.
-#[inline]
-fn spans_of(first: u32, mut bits: usize) -> impl Iterator<Item = Range<u32>> {
-    std::iter::from_fn(move || {
-        let start = (bits != 0).then(|| bits.trailing_zeros())?;
-        let end = start + (bits >> start).trailing_ones();
-        bits &= usize::MAX.unbounded_shl(end);
-        Some(first + start..first + end)
-    })
 }

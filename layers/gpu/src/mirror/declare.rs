@@ -1,15 +1,10 @@
 //! How a component says that it is mirrored.
 
-use std::sync::Arc;
-
 use bytemuck::Pod;
 use turnstile_ecs::{Component, storage::Declaration};
 use turnstile_scene::{Bounds, MeshClass};
 
-use super::{
-    column::{Column, Follow},
-    insertions::Insertions,
-};
+use super::column::{Column, Follow};
 
 /// A component with a form on the GPU. [`#[derive(Mirrored)]`](macro@crate::Mirrored) implements it.
 ///
@@ -92,7 +87,7 @@ pub fn mirrored_as<T: Component, Row: Pod>(
 }
 
 fn attach<T: Component, Row: Pod, OnceRow: Pod>(
-    mut declaration: Declaration<T>,
+    declaration: Declaration<T>,
     row: impl Fn(&T) -> Row + Copy + Send + Sync + 'static,
     once_row: fn(&T) -> OnceRow,
 ) -> Declaration<T> {
@@ -102,15 +97,7 @@ fn attach<T: Component, Row: Pod, OnceRow: Pod>(
             "WGSL reads whole words: pad the row to a multiple of 4 bytes"
         );
     }
-    let insertions = Arc::new(Insertions::default());
-    if size_of::<OnceRow>() > 0 {
-        // The journal cannot tell a replacement or a restore from a write in place.
-        let (inserted, replaced) = (insertions.clone(), insertions.clone());
-        declaration = declaration
-            .on_insert(move |entity, _| inserted.note(entity.id()))
-            .on_replace(move |entity, _, _| replaced.note(entity.id()));
-    }
-    let follow = move || Box::new(Column::new(row, once_row, insertions.subscribe())) as _;
+    let follow = move || Box::new(Column::new(row, once_row)) as _;
     declaration.attach(Mirroring(Box::new(follow)))
 }
 

@@ -62,11 +62,14 @@ impl Mirror {
         if touched.is_restart() {
             self.generations.zero();
         }
-        for index in touched.words().flatten() {
-            let entity = entities.entity(index);
-            let is_seen = entities.is_alive(entity) && !entities.is_dormant(entity);
-            let generation = if is_seen { entity.generation().id() as u32 } else { 0 };
-            self.generations.set(index, &[generation]);
+        for word in touched.details(&entities) {
+            let mut generations = [0; usize::BITS as usize];
+            for entity in word.enabled().entities(&entities) {
+                generations[(entity.id() % usize::BITS) as usize] = entity.generation().id() as u32;
+            }
+            for (index, generation) in word.indices().zip(generations) {
+                self.generations.set(index, &[generation]);
+            }
         }
     }
 }

@@ -5,7 +5,6 @@ mod declare;
 mod field;
 mod follow;
 pub mod generated;
-mod insertions;
 
 pub use self::{
     declare::{Mirrored, mirrored, mirrored_as},

@@ -63,7 +63,7 @@ impl Capture {
             }
             for finding in findings.drain(..) {
                 let old = shadow.page(finding.word, number).map_or(0, |page| page.filled);
-                let filled = finding.filled.unwrap_or(old);
+                let filled = old & !finding.surveyed | finding.filled;
                 // The resources are sent even while there are none, for a client that had some.
                 let is_unsent =
                     finding.word == split(RESOURCES).0 && !shadow.live.contains(RESOURCES);

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     components::{ClientId, Owner, Room, SeenByAll},
-    rows::{Mask, RESOURCES, Row, row_of_index, split},
+    rows::{Mask, RESOURCES, Row, place_of, row_of_index, split},
 };
 
 /// Which entities a client sees, beside its [own](Owner) and those that are [`SeenByAll`].
@@ -66,24 +66,26 @@ impl<T> Default for Groups<T> {
 
 impl<T: Component + Copy + PartialEq> Groups<T> {
     fn refresh(&mut self, world: &World, changed: &mut Mask) {
-        let (entities, storage) = (world.entities(), world.read_storage::<T>());
+        let storage = world.read_storage::<T>();
         let touched = self.journal.read(&storage);
         if touched.is_restart() {
             (0..self.words.len()).for_each(|word| changed.add(word as Row));
             self.words.clear();
         }
         let mut groups: Vec<(T, u64)> = Vec::new();
-        for first in touched.words().map(|indices| indices.start / 64 * 64) {
+        for it in touched.details(&storage) {
+            let (word, rows) = place_of(&it);
+            self.words.resize(self.words.len().max(word + 1), Vec::new());
+            let others = self.words[word].iter().map(|&(value, bits)| (value, bits & !rows(!0)));
             groups.clear();
-            for index in (first..first + 64).filter(|&index| storage.mask().contains(index)) {
-                let Some(&value) = storage.get(entities.entity(index)) else { continue };
+            groups.extend(others.filter(|&(_, bits)| bits != 0));
+            for (index, &value) in (it.enabled(), &storage).join() {
+                let (_, bit) = split(row_of_index(index));
                 match groups.iter_mut().find(|(known, _)| *known == value) {
-                    Some((_, bits)) => *bits |= 1 << (index % 64),
-                    None => groups.push((value, 1 << (index % 64))),
+                    Some((_, bits)) => *bits |= bit,
+                    None => groups.push((value, bit)),
                 }
             }
-            let (word, _) = split(row_of_index(first));
-            self.words.resize(self.words.len().max(word + 1), Vec::new());
             if self.words[word] != groups {
                 self.words[word].clone_from(&groups);
                 changed.add(word as Row);

@@ -12,8 +12,10 @@ use crate::{
 /// What may have changed in one word of rows.
 pub(crate) struct Finding {
     pub word: usize,
-    /// The rows that have the type, if that may have changed.
-    pub filled: Option<u64>,
+    /// The rows that may have gained or lost the type.
+    pub surveyed: u64,
+    /// Those of them that have it.
+    pub filled: u64,
     /// The rows whose value may have changed.
     pub suspects: u64,
 }

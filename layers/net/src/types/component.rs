@@ -7,7 +7,7 @@ use turnstile_ecs::{JournalReader, prelude::*};
 use super::column::{Collector, Column, Finding, put_mapped, translate};
 use crate::{
     reason::Reason,
-    rows::{Mask, row_of, row_of_index, split, word_of},
+    rows::place_of,
     wire::{MapHandle, Reader, record::Presence},
 };
 
@@ -54,7 +54,6 @@ type Staged<T> = Vec<(Entity, Presence, Option<T>)>;
 
 pub(super) struct Components<T, E> {
     words: JournalReader,
-    disabled: Mask,
     /// The lock is never taken. It spares `T` from being `Sync`.
     staged: Mutex<Staged<T>>,
     encoding: PhantomData<fn() -> E>,
@@ -62,8 +61,8 @@ pub(super) struct Components<T, E> {
 
 impl<T, E> Default for Components<T, E> {
     fn default() -> Self {
-        let (disabled, staged, encoding) = Default::default();
-        Self { words: JournalReader::with_rows(), disabled, staged, encoding }
+        let (staged, encoding) = Default::default();
+        Self { words: JournalReader::with_rows(), staged, encoding }
     }
 }
 
@@ -80,25 +79,15 @@ impl<T: Component + Send, E: Encoding<T>> Column for Components<T, E> {
     }
 
     fn survey(&mut self, world: &World, found: &mut Vec<Finding>) -> bool {
-        let (entities, storage) = (world.entities(), world.read_storage::<T>());
+        let storage = world.read_storage::<T>();
         let touched = self.words.read(&storage);
-        if touched.words().next().is_none() {
-            return !touched.is_restart();
-        }
-        self.disabled.clear();
-        for ((), entity, _) in (touched, &entities, storage.disabled()).join() {
-            self.disabled.add(row_of(entity));
-        }
-        let written = touched.written_rows();
-        let mut reshaped = touched.reshaped_words().peekable();
-        for indices in touched.words() {
-            let (word, _) = split(row_of_index(indices.start));
-            let (enabled, disabled) = (word_of(storage.mask(), word), self.disabled.word(word));
-            let written = written.map_or(enabled, |rows| word_of(rows, word));
-            let filled = reshaped.next_if_eq(&indices).map(|_| enabled | disabled);
+        found.extend(touched.details(&storage).map(|it| {
+            let ((word, rows), disabled) = (place_of(&it), it.disabled().bits());
             // Change detection takes a disabled component as absent, so those are all compared.
-            found.push(Finding { word, filled, suspects: written | disabled });
-        }
+            let suspects = rows(it.written().bits() | disabled);
+            let filled = rows(it.enabled().bits() | disabled);
+            Finding { word, surveyed: rows(!0), filled, suspects }
+        }));
         !touched.is_restart()
     }
 

@@ -8,7 +8,7 @@ use super::column::{Collector, Column, Finding, put_mapped};
 use crate::{
     components::Replica,
     reason::Reason,
-    rows::{FIRST_ENTITY, row_of_index, rows_in, split},
+    rows::place_of,
     wire::{HIDDEN, MapHandle, Reader, put_number, put_value, record::Presence},
 };
 
@@ -38,14 +38,13 @@ impl<R: Relation + Portable> Column for Relations<R> {
     }
 
     fn survey(&mut self, world: &World, found: &mut Vec<Finding>) -> bool {
-        let (entities, links) = (world.entities(), world.links::<R>());
+        let links = world.links::<R>();
         let touched = self.words.read(&links);
-        for (word, _) in touched.words().map(|indices| split(row_of_index(indices.start))) {
-            let has_links =
-                |&row: &u32| links.target(entities.entity(row - FIRST_ENTITY)).is_some();
-            let filled = rows_in(word, !0).filter(has_links).map(|row| split(row).1).sum();
-            found.push(Finding { word, filled: Some(filled), suspects: filled });
-        }
+        found.extend(touched.details(&links).map(|it| {
+            let (word, rows) = place_of(&it);
+            let filled = rows(it.enabled().bits());
+            Finding { word, surveyed: rows(!0), filled, suspects: filled }
+        }));
         !touched.is_restart()
     }
 

@@ -33,8 +33,9 @@ impl<T: Resource + Portable> Column for Resources<T> {
     fn survey(&mut self, world: &World, found: &mut Vec<Finding>) -> bool {
         let ((word, bit), is_present) = (split(RESOURCES), world.has_value::<T>());
         let has_flipped = std::mem::replace(&mut self.was_present, is_present) != is_present;
-        let filled = has_flipped.then_some(if is_present { bit } else { 0 });
-        found.push(Finding { word, filled, suspects: bit });
+        let surveyed = if has_flipped { bit } else { 0 };
+        let filled = if is_present { surveyed } else { 0 };
+        found.push(Finding { word, surveyed, filled, suspects: bit });
         true
     }
 

@@ -6,7 +6,6 @@ use bytemuck::Zeroable;
 use turnstile_ecs::{
     MaskedStorage,
     entity::Index,
-    hibitset::{BitSetAll, BitSetAnd, BitSetLike},
     join::Join,
     storage::{Storage, Touched},
 };
@@ -57,10 +56,10 @@ impl Contents {
         storage: &Storage<'_, Bounds, impl Deref<Target = MaskedStorage<Bounds>>>,
     ) {
         let mut rows = [Bounds::zeroed(); WORD];
-        for word in touched.words().map(|indices| indices.start as usize / WORD) {
-            let in_word = (BitSetAnd(OneWord(word), BitSetAll), storage).join();
+        for word in touched.details(storage) {
+            let in_word = (word.enabled(), storage).join();
             in_word.for_each(|(index, bounds)| rows[index as usize % WORD] = *bounds);
-            self.follow_word(word, storage.mask().layer0(word), &rows);
+            self.follow_word(word.indices().start as usize / WORD, word.enabled().bits(), &rows);
         }
         self.settle();
     }
@@ -135,43 +134,5 @@ impl Contents {
         for (tree, entries) in self.trees.iter_mut().zip([ordinary, oversized]) {
             tree.rebuild(&entries, &mut self.columns);
         }
-    }
-}
-
-/// The mask of every index in one word.
-struct OneWord(usize);
-
-impl OneWord {
-    #[inline(always)]
-    fn summary(&self, layer: u32, position: usize) -> usize {
-        let bit = self.0 / WORD.pow(layer - 1);
-        usize::from(bit / WORD == position) << (bit % WORD)
-    }
-}
-
-impl BitSetLike for OneWord {
-    #[inline]
-    fn layer3(&self) -> usize {
-        self.summary(3, 0)
-    }
-
-    #[inline]
-    fn layer2(&self, position: usize) -> usize {
-        self.summary(2, position)
-    }
-
-    #[inline]
-    fn layer1(&self, position: usize) -> usize {
-        self.summary(1, position)
-    }
-
-    #[inline]
-    fn layer0(&self, word: usize) -> usize {
-        if word == self.0 { usize::MAX } else { 0 }
-    }
-
-    #[inline]
-    fn contains(&self, index: Index) -> bool {
-        index as usize / WORD == self.0
     }
 }

@@ -46,13 +46,17 @@ impl Directory {
             self.by_index.clear();
             self.by_id.clear();
         }
-        for index in touched.words().flatten() {
-            if let Some(old) = self.by_index.remove(&index) {
+        for word in touched.details(&ids) {
+            while let Some((&index, &old)) = self.by_index.range(word.indices()).next() {
+                self.by_index.remove(&index);
                 self.by_id.remove(&(old, index));
             }
-            if let Some(&id) = get_even_if_dormant(&ids, entities.entity(index)) {
-                self.by_index.insert(index, id);
-                self.by_id.insert((id, index));
+            let holders = [word.enabled(), word.dormant()].map(|mask| mask.entities(&entities));
+            for entity in holders.into_iter().flatten() {
+                if let Some(&id) = get_even_if_dormant(&ids, entity) {
+                    self.by_index.insert(entity.id(), id);
+                    self.by_id.insert((id, entity.id()));
+                }
             }
         }
     }
