@@ -18,7 +18,6 @@ mod planner;
 mod pool;
 #[cfg(feature = "parallel")]
 mod shared;
-mod sorting;
 mod steps;
 #[cfg(feature = "parallel")]
 #[cfg_attr(all(test, turnstile_model), path = "model/sync.rs")]
@@ -49,7 +48,6 @@ pub mod internal {
         declared::{declared_access, system_name},
         frame_world::FrameWorld,
         planner::{Plan, Precedence, blame, without_systems},
-        sorting::ColdSort,
         steps::{Flow, Step, TwoStage, Work},
         tickets::{Access, Slot, distinct_names, learn_names, short_name},
         workers::Workers,

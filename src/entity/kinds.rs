@@ -4,7 +4,6 @@ use std::any::TypeId;
 
 use rustc_hash::FxHashMap;
 use shred::ResourceId;
-use turnstile_dispatcher::internal::ColdSort;
 
 use crate::world::registry::Members;
 
@@ -73,7 +72,7 @@ pub(super) struct Sets {
 
 impl Sets {
     pub(super) fn number(&mut self, mut members: Members) -> Kind {
-        members.cold_sort();
+        members.sort_unstable();
         members.dedup_by(|a, b| a.0 == b.0);
         let set = members.iter().map(|(id, _)| id.clone()).collect();
         #[cfg(feature = "save")]
@@ -91,7 +90,7 @@ impl Sets {
 fn study(bundle: BundleType, sets: &mut Sets) -> BundleFacts {
     let mut members = Members::new();
     (bundle.list)(&mut members, bundle.id.1);
-    members.cold_sort();
+    members.sort_unstable();
     let repeated = members.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0].1);
     let kind = sets.number(members);
     BundleFacts { kind, repeated, was_warned_of: false }

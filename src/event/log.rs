@@ -3,8 +3,8 @@
 //! Events are numbered from 0 as they enter the log, which grows only at exclusive steps.
 //!
 //! ```text
-//!  dropped | kept for a cursor | `latest`: `Events::iter` | waiting for a frame to begin
-//!          ^ first                                        ^ a new cursor starts here     ^ end
+//!  dropped | kept for a cursor | sent since a frame last began
+//!          ^ first             ^ fresh: a new cursor starts here     ^ end
 //! ```
 
 use std::{
@@ -38,10 +38,6 @@ pub trait Event: MaybeSend + MaybeSync + 'static {}
 
 impl<E: MaybeSend + MaybeSync + 'static> Event for E {}
 
-/// Events that have no cursor may be meant for a schedule that has yet to run. After this many
-/// frames of schedules that do not use them, they are taken to be nobody's.
-const UNUSED_FRAMES: u32 = 16;
-
 /// Places in a log, each of which keeps the events from its number on.
 type Holds = Vec<Weak<AtomicU64>>;
 
@@ -65,25 +61,23 @@ pub struct Events<E> {
     id: u64,
     kept: Vec<E>,
     first: u64,
-    latest: Range<u64>,
+    fresh: u64,
     /// For each cursor, the first event that it still needs.
     cursors: Holds,
     /// The ends of each [`Stretch`].
     stretches: Holds,
     bookings: Arc<Mutex<Holds>>,
-    /// The end of the log at each start of a frame that found it longer.
+    /// The end of the log at each start of a frame that found it longer, or without a reader.
     frame_ends: VecDeque<u64>,
     /// Whether the frame that is beginning sends or reads this type.
     is_used: bool,
-    unused_frames: u32,
 }
 
 impl<E: Event> Events<E> {
-    /// The events that became readable when the latest frame began, of any schedule that sends or
-    /// reads this type. With one such schedule, they are what its [`EventReader`](crate::event::EventReader)s
-    /// see in that frame.
+    /// The events that have been logged since the start of the latest frame of a schedule that sends
+    /// or reads this type.
     pub fn iter(&self) -> std::slice::Iter<'_, E> {
-        self.between(self.latest.clone()).iter()
+        self.between(self.fresh()).iter()
     }
 
     /// The world's log, which is created if need be.
@@ -111,13 +105,12 @@ impl<E: Event> Events<E> {
             id: NEXT_ID.fetch_add(1, Relaxed),
             kept: Vec::new(),
             first: 0,
-            latest: 0..0,
+            fresh: 0,
             cursors: bookings.lock().unwrap_or_else(PoisonError::into_inner).clone(),
             stretches: Holds::new(),
             bookings: Arc::default(),
             frame_ends: VecDeque::new(),
             is_used: false,
-            unused_frames: 0,
         });
         let events: &mut Self = world.get_mut().expect("it has just been inserted");
         events.bookings = bookings;
@@ -140,8 +133,8 @@ impl<E: Event> Events<E> {
         self.first + self.kept.len() as u64
     }
 
-    pub(super) fn latest(&self) -> Range<u64> {
-        self.latest.clone()
+    pub(super) fn fresh(&self) -> Range<u64> {
+        self.fresh..self.end()
     }
 
     /// Those of the numbered events that are kept.
@@ -158,31 +151,30 @@ impl<E: Event> Events<E> {
     /// are too old. Code that sends events to a world that may run no schedule calls it once in each
     /// tick, before it sends.
     ///
-    /// Events wait for their readers as usual. With no reader, they go after 16 to 32 frames.
+    /// Events wait for their readers as usual. With no reader, they go after 1,024 frames.
     pub fn age(&mut self) {
         let end = self.end();
-        if end > self.frame_ends.back().copied().unwrap_or(self.first) {
+        self.cursors.retain(|cursor| cursor.strong_count() > 0);
+        let has_grown = end > self.frame_ends.back().copied().unwrap_or(self.first);
+        if has_grown || self.cursors.is_empty() && !self.kept.is_empty() {
             self.frame_ends.push_back(end);
         }
-        self.cursors.retain(|cursor| cursor.strong_count() > 0);
-        self.unused_frames = self.unused_frames.saturating_add(1);
-        let is_nobodys = self.cursors.is_empty() && self.unused_frames >= UNUSED_FRAMES;
-        if std::mem::take(&mut self.is_used) || is_nobodys {
-            (self.latest, self.unused_frames) = (self.latest.end..end, 0);
+        if std::mem::take(&mut self.is_used) {
+            self.fresh = end;
         }
         self.drop_unneeded();
     }
 
     fn drop_unneeded(&mut self) {
         let cursors = self.cursors.iter().filter_map(Weak::upgrade);
-        let needed = cursors.map(|cursor| cursor.load(Relaxed)).fold(self.latest.start, u64::min);
+        let needed = cursors.map(|cursor| cursor.load(Relaxed)).fold(self.fresh, u64::min);
         let too_old = self.frame_ends.len().checked_sub(LAG_LIMIT as usize + 1);
         let first = needed.max(too_old.map_or(self.first, |frame| self.frame_ends[frame]));
         let unneeded = first.saturating_sub(self.first) as usize;
         // Dropping moves all the others, so a long log waits until that is worth it.
         if unneeded > 0 && unneeded * 8 >= self.kept.len() {
             self.first = first;
-            self.latest = self.latest.start.max(first)..self.latest.end.max(first);
+            self.fresh = self.fresh.max(first);
             self.frame_ends.drain(..self.frame_ends.partition_point(|&end| end <= first));
             self.kept.drain(..unneeded);
         }
@@ -226,7 +218,7 @@ impl Cursor {
         let has_booked = self.booking.take().is_some_and(|booking| {
             events.cursors.iter().any(|hold| hold.as_ptr() == Arc::as_ptr(&booking))
         });
-        let start = if has_booked { 0 } else { events.latest.end };
+        let start = if has_booked { 0 } else { events.fresh };
         (self.log, self.next) = (events.id, hold(&mut events.cursors, start));
         let bookings = &mut events.bookings.lock().unwrap_or_else(PoisonError::into_inner);
         self.booking = Some(hold(bookings, 0));

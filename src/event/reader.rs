@@ -94,7 +94,7 @@ impl<E: Event> Param for EventReader<'_, E> {
     ) -> EventReader<'w, E> {
         let events = world.try_fetch::<Events<E>>();
         let (numbers, lost) = match &events {
-            Some(events) if state.unit.is_none() => (events.latest(), 0),
+            Some(events) if state.unit.is_none() => (events.fresh(), 0),
             Some(events) if state.cursor.is_in(events) => {
                 let numbers = state.pass_unit(events);
                 (numbers.clone(), state.cursor.count_lost(events, &numbers))

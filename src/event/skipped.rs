@@ -15,14 +15,12 @@ use crate::{
 ///
 /// It is logged as a warning, and sent as an event if an `EventReader<CommandError>` has been set up.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct CommandError {
     /// The entity that the command was for.
     pub entity: Entity,
-    /// The name of the command, such as `"spawn"`, `"delete"`, `"insert"` or `"remove"`.
-    pub action: &'static str,
-    /// The type name of the bundle or relation, if the command has one. Otherwise it is empty.
-    pub bundle: &'static str,
+    pub(crate) action: &'static str,
+    /// The type name of the bundle or relation, or nothing.
+    pub(crate) bundle: &'static str,
     /// The reason, if it lies with a relation.
     pub refusal: Option<RelationError>,
 }

@@ -1,6 +1,6 @@
 //! Makes a plan of nodes that come in their final order.
 
-use turnstile_dispatcher::internal::{ColdSort, Plan, Slot};
+use turnstile_dispatcher::internal::{Plan, Slot};
 
 use super::{
     Stage,
@@ -72,7 +72,7 @@ impl Assembly {
             (step, task.work) = (step.on_calling_thread(), Box::new(OnCallingThread(task.work)));
         } else if !applies.is_empty() {
             let mut systems: Vec<_> = applies.iter().map(|&node| self.positions[node]).collect();
-            systems.cold_sort();
+            systems.sort_unstable();
             stage.checkpoints.push((position, Checkpoint::Workload(systems)));
         }
 

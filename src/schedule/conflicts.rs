@@ -94,7 +94,7 @@ pub(super) fn check(
                 let mut open = among(&ties[node].conflicts_with) & !ordered;
                 if open != 0 {
                     open &= !among(&ties[node].may_conflict_with);
-                    let room = (MOST_CONFLICTS + 1).saturating_sub(found.len());
+                    let room = MOST_CONFLICTS.saturating_sub(found.len());
                     found.extend(ones(open).take(room).map(|bit| [stage[batch[bit]], node]));
                 }
                 if batch.get(joined) == Some(&place) {
@@ -111,12 +111,12 @@ pub(super) fn check(
                 .for_each(|&set| members[set] = 0);
         }
     }
-    let Some((first, others)) = found.split_first() else { return Ok(()) };
+    if found.is_empty() {
+        return Ok(());
+    }
     let mut remedies = Remedies::new(nodes, plugins);
-    let mut conflict = |&pair: &[usize; 2]| describe(pair.map(|it| &nodes[it]), remedies.of(pair));
-    let Conflict { systems, data, remedy } = conflict(first);
-    let others = others.iter().map(conflict).collect();
-    Err(BuildError::Ambiguous { systems, data, remedy, others })
+    let conflict = |&pair: &[usize; 2]| describe(pair.map(|it| &nodes[it]), remedies.of(pair));
+    Err(BuildError::Ambiguous { conflicts: found.iter().map(conflict).collect() })
 }
 
 fn describe([one, other]: [&Node; 2], remedy: Option<String>) -> Conflict {

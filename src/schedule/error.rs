@@ -2,24 +2,17 @@
 
 use std::{error::Error, fmt};
 
-use super::Stage;
 use crate::event::observe::ReactionError;
 
 /// Why a schedule cannot be built. Its `Debug` form is its message, for `unwrap` and for `main`.
 #[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum BuildError {
-    /// Two systems conflict, and nothing says which goes first.
+    /// Systems conflict, and nothing says which goes first.
     #[non_exhaustive]
     Ambiguous {
-        /// Their names.
-        systems: [String; 2],
-        /// The data that both use, and that one writes.
-        data: Vec<String>,
-        /// What to write, if a plugin has added one of them and not the other.
-        remedy: Option<String>,
-        /// The schedule's further conflicts, up to 100.
-        others: Vec<Conflict>,
+        /// Each such pair, up to 100.
+        conflicts: Vec<Conflict>,
     },
     /// The declared orders contradict each other.
     #[non_exhaustive]
@@ -30,12 +23,9 @@ pub enum BuildError {
     /// An order contradicts the order of the stages.
     #[non_exhaustive]
     AcrossStages {
-        /// What was declared to run first, and its stage.
-        first: (String, Stage),
-        /// What was declared to run second, and its earlier stage.
-        second: (String, Stage),
-        /// The names of the two stages. For a stage of your own, the fields above have the built-in
-        /// one that it stands beside.
+        /// What was declared to run first, and what second.
+        systems: [String; 2],
+        /// The names of their stages, of which the second is the earlier.
         stages: [String; 2],
     },
     /// Nothing in the schedule has this label.
@@ -96,28 +86,25 @@ pub struct Conflict {
     pub remedy: Option<String>,
 }
 
-fn explain_conflict(
-    f: &mut fmt::Formatter<'_>,
-    systems: &[String; 2],
-    data: &[String],
-    remedy: Option<&str>,
-) -> fmt::Result {
-    let ([first, second], data) = (systems, list(data, ", "));
-    if first == second && remedy.is_none() {
-        return write!(
-            f,
-            "two systems called `{first}` conflict on {data}, and nothing says which goes first. If \
-             one was added twice, remove it. Otherwise name them with `.label`, and order them"
+impl fmt::Display for Conflict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([first, second], data) = (&self.systems, list(&self.data, ", "));
+        if first == second && self.remedy.is_none() {
+            return write!(
+                f,
+                "two systems called `{first}` conflict on {data}, and nothing says which goes first. \
+                 If one was added twice, remove it. Otherwise name them with `.label`, and order them"
+            );
+        }
+        let remedy = self.remedy.as_deref().unwrap_or(
+            "Call `.in_order()` on a tuple that holds both, order them with `.before` or `.after`, \
+             or allow the pair with `.ambiguous_with`",
         );
+        write!(
+            f,
+            "`{first}` and `{second}` conflict on {data}, and nothing says which goes first. {remedy}"
+        )
     }
-    let remedy = remedy.unwrap_or(
-        "Call `.in_order()` on a tuple that holds both, order them with `.before` or `.after`, or \
-         allow the pair with `.ambiguous_with`",
-    );
-    write!(
-        f,
-        "`{first}` and `{second}` conflict on {data}, and nothing says which goes first. {remedy}"
-    )
 }
 
 fn list(names: &[String], separator: &str) -> String {
@@ -127,13 +114,9 @@ fn list(names: &[String], separator: &str) -> String {
 impl fmt::Display for BuildError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Ambiguous { systems, data, remedy, others } => {
-                explain_conflict(f, systems, data, remedy.as_deref())?;
-                for other in others {
-                    writeln!(f)?;
-                    explain_conflict(f, &other.systems, &other.data, other.remedy.as_deref())?;
-                }
-                if others.len() == MOST_CONFLICTS {
+            Self::Ambiguous { conflicts } => {
+                f.write_str(&Vec::from_iter(conflicts.iter().map(Conflict::to_string)).join("\n"))?;
+                if conflicts.len() == MOST_CONFLICTS {
                     f.write_str("\nThe list ends here, and there may be more")?;
                 }
                 Ok(())
@@ -145,7 +128,7 @@ impl fmt::Display for BuildError {
                 list(systems, " -> "),
                 list(&systems[..systems.len().min(1)], "")
             ),
-            Self::AcrossStages { first: (first, _), second: (second, _), stages: [late, early] } => write!(
+            Self::AcrossStages { systems: [first, second], stages: [late, early] } => write!(
                 f,
                 "`{first}` is to run before `{second}`, but its stage {late} comes after \
                  {early}. Move one of them, or remove that order"

@@ -6,7 +6,7 @@ use std::{
 };
 
 use shred::World;
-use turnstile_dispatcher::internal::{ColdSort, Work};
+use turnstile_dispatcher::internal::Work;
 
 use super::{
     RunError, Schedule, Stage,
@@ -198,7 +198,7 @@ impl Schedule {
             return Ok(());
         }
         // A system that has failed in several fixed steps is reported for the first.
-        errors.cold_sort_by_key(|(position, _)| *position);
+        errors.sort_by_cached_key(|(position, _)| *position);
         errors.dedup_by_key(|(position, _)| *position);
         let errors = errors.into_iter().map(|(position, source)| RunError::System {
             name: self.plan.steps()[position].name().to_owned(),

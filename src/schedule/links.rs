@@ -3,10 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use turnstile_dispatcher::{
-    Cause,
-    internal::{ColdSort, Step},
-};
+use turnstile_dispatcher::{Cause, internal::Step};
 
 use super::{
     BuildError,
@@ -57,7 +54,7 @@ impl<'a> Bearers<'a> {
         found.or(label.may_be_absent.then(Vec::new)).ok_or_else(|| {
             let labels = self.labelled.keys().copied().chain(self.plugins.labels());
             let mut known: Vec<_> = labels.map(|key| key.name.to_string()).collect();
-            known.cold_sort();
+            known.sort_unstable();
             known.dedup();
             BuildError::UnknownLabel { label: label.name.to_string(), used_by: used_by(), known }
         })
@@ -131,7 +128,7 @@ impl Outline {
             self.check_stages(&firsts, &seconds, stages)?;
         }
         let mut sides = [firsts, seconds];
-        sides.iter_mut().for_each(|items| items.cold_sort_by_key(|item| item.stage));
+        sides.iter_mut().for_each(|items| items.sort_by_cached_key(|item| item.stage));
         let [firsts, seconds] = &sides;
         for firsts in firsts.chunk_by(|a, b| a.stage == b.stage) {
             let start = seconds.partition_point(|item| item.stage < firsts[0].stage);
@@ -153,9 +150,9 @@ impl Outline {
         if seconds.iter().any(|item| item.stage >= first.stage) {
             return Ok(());
         }
-        let place = |item: &Item| (self.name_of(item), item.stage.root);
+        let systems = [first, second].map(|item| self.name_of(item));
         let stages = [first, second].map(|item| format!("{:?}", stages.name(item.stage)));
-        Err(BuildError::AcrossStages { first: place(first), second: place(second), stages })
+        Err(BuildError::AcrossStages { systems, stages })
     }
 
     /// An order with a workload on either side only decides who draws first.

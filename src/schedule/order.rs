@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 use rustc_hash::FxHashMap;
 use turnstile_dispatcher::{
     Cause,
-    internal::{ColdSort, Step, short_name},
+    internal::{Step, short_name},
 };
 
 use super::{BuildError, outline::Node, task::WorkloadEnd};
@@ -64,7 +64,7 @@ pub(super) fn add_waits(nodes: &mut Vec<Node>, sorted: &[usize]) -> Vec<usize> {
         if has_loose_links {
             let mut ahead: Vec<_> =
                 nodes[position].links.iter().filter_map(|link| creators[link.0]).collect();
-            ahead.cold_sort();
+            ahead.sort_unstable();
             ahead.dedup();
             let stand_in = join(nodes, &mut order, position, &ahead);
             let node = &mut nodes[position];

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use turnstile_dispatcher::{
     Cause,
-    internal::{Access, ColdSort, Step},
+    internal::{Access, Step},
 };
 
 use super::{
@@ -80,7 +80,7 @@ impl Outline {
     ) -> Result<Self, BuildError> {
         let place = |(stage, systems, plugin)| Ok((stages.id(&stage)?, systems, plugin));
         let mut added = added.into_iter().map(place).collect::<Result<Vec<_>, _>>()?;
-        added.cold_sort_by_key(|(stage, ..)| *stage);
+        added.sort_by_cached_key(|(stage, ..)| *stage);
         let mut outline = Self::default();
         for (stage, systems, plugin) in added {
             let item = outline.add(stage, systems, Vec::new());

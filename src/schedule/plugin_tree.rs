@@ -11,7 +11,7 @@
 //! ```
 
 use rustc_hash::FxHashMap;
-use turnstile_dispatcher::internal::{ColdSort, short_name};
+use turnstile_dispatcher::internal::short_name;
 
 use super::{
     label::Key,
@@ -59,7 +59,7 @@ impl PluginTree {
         for entry in entries {
             let mut names = vec![entry.key.name.to_string(), short_name(entry.type_name)];
             names.push(entry.type_name.into());
-            names.cold_sort();
+            names.sort_unstable();
             names.dedup();
             names.into_iter().for_each(|name| *uses.entry(name).or_default() += 1);
         }

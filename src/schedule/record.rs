@@ -4,7 +4,7 @@ use std::{hash::BuildHasher, sync::OnceLock, time::Duration};
 
 use rustc_hash::FxBuildHasher;
 use shred::{ResourceId, World};
-use turnstile_dispatcher::internal::{ColdSort, Slot};
+use turnstile_dispatcher::internal::Slot;
 
 use super::{Schedule, worlds::PerWorldState};
 use crate::system::{Keeper, Memo, Recording, Replay, SystemState};
@@ -36,7 +36,7 @@ impl Schedule {
             let names = (self.name(), Vec::from_iter(self.system_names()));
             let mut written: Vec<_> =
                 self.plan.steps().iter().flat_map(|step| step.access().written()).collect();
-            written.cold_sort_by_key(|(_, slot)| *slot);
+            written.sort_by_cached_key(|(_, slot)| *slot);
             written.dedup();
             (FxBuildHasher.hash_one(names), written)
         })

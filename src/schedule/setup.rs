@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use shred::World;
 use turnstile_dispatcher::MaybeSend;
@@ -15,8 +14,7 @@ impl<F: Fn(&mut World) + MaybeSend> Prepare for F {}
 
 /// One call of `on_setup`.
 pub(super) struct Setup {
-    /// The lock is never taken: it keeps a schedule `Sync`.
-    prepare: Mutex<Box<dyn Prepare>>,
+    prepare: Box<dyn Prepare>,
     owner: Option<Owner>,
 }
 
@@ -40,7 +38,7 @@ impl Setup {
             *setups += 1;
             Owner { key: key.clone(), plugin: plugin.clone(), nth: *setups - 1 }
         });
-        Self { prepare: Mutex::new(Box::new(prepare)), owner }
+        Self { prepare: Box::new(prepare), owner }
     }
 
     /// Notes that it begins. Returns `false` if another schedule has run it on the record's world.
@@ -61,7 +59,7 @@ impl Setup {
     }
 
     pub(super) fn run(&mut self, world: &mut World) {
-        self.prepare.get_mut()(world);
+        (self.prepare)(world);
     }
 
     /// What messages call it.

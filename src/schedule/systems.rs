@@ -113,7 +113,9 @@ pub trait IntoSystems<Marker>: Sized {
     ///
     /// The frame computes what it would if they all ran one after the other. This covers the systems
     /// of nested tuples and workloads too. Two systems that take [`Entities`](crate::entity::Entities) count
-    /// as conflicting here, since the later one must see what the earlier one creates.
+    /// as conflicting here, since the later one must see what the earlier one creates. A
+    /// specs-style [`System`](crate::specs::System) cannot say that it does not, so it counts too.
+    /// A `before` or `after` that contradicts the written order is an error.
     ///
     /// ```
     /// # use turnstile_ecs::prelude::*;

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use shred::{ResourceId, World};
-use turnstile_dispatcher::internal::{ColdSort, Slot, short_name};
+use turnstile_dispatcher::internal::{Slot, short_name};
 use turnstile_storages::internal::JournalCursor;
 
 use super::SnapshotError;
@@ -46,7 +46,7 @@ impl Audit {
         self.has_begun = true;
         uncovered.extend(undeclared_resources(world, schedules, observers));
         uncovered.extend(locals.iter().map(|name| format!("local `{}`", short_name(name))));
-        uncovered.cold_sort();
+        uncovered.sort_unstable();
         uncovered.dedup();
         if uncovered.is_empty() { Ok(()) } else { Err(SnapshotError::Uncovered(uncovered)) }
     }

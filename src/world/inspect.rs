@@ -3,7 +3,7 @@
 use std::fmt;
 
 use shred::World;
-use turnstile_dispatcher::internal::ColdSort;
+
 use turnstile_storages::internal::{WORD_BITS, Words, count};
 
 use crate::{
@@ -72,7 +72,7 @@ pub(super) fn report(world: &World) -> WorldReport {
             full_words: Words::new(mask).filter(|&(_, bits)| bits == !0).count(),
         });
     });
-    storages.cold_sort_by(|a, b| a.component.cmp(&b.component));
+    storages.sort_by_cached_key(|it| it.component.clone());
     let entities = fetch_entities(world);
     WorldReport { entities: count(entities.mask()), dormant: count(entities.dormant()), storages }
 }
@@ -86,7 +86,7 @@ pub(super) fn components_of(world: &World, entity: Entity) -> Result<Vec<String>
         Some(false) => names.push(name + " (disabled)"),
         None => {}
     });
-    names.cold_sort();
+    names.sort_unstable();
     Ok(names)
 }
 

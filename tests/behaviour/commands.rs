@@ -73,7 +73,10 @@ fn commands_on_a_dead_entity_are_reported_as_events() {
 
     let world = world_after((misuse, listen).into_systems(), 3);
     let heard = world.fetch::<Vec<CommandError>>();
-    assert!(heard.iter().map(|error| error.action).eq(["insert", "remove", "delete"]));
+    assert_eq!(heard.len(), 3);
+    for (error, action) in heard.iter().zip(["`insert(", "`remove(", "`delete("]) {
+        assert_mentions(&error.to_string(), &[action]);
+    }
     assert_mentions(&heard[0].to_string(), &[&format!("{:?}", heard[0].entity), "B"]);
     assert!(world.read_storage::<A>().join().eq([&A(1)]));
 }

@@ -34,7 +34,7 @@ fn every_reader_sees_exactly_the_previous_frames_events_in_schedule_order() {
     assert_eq!(world.fetch::<Heard<0>>().0, expected);
     assert_eq!(world.fetch::<Heard<1>>().0, expected);
     assert_eq!(world.fetch::<Heard<2>>().0, expected);
-    assert!(world.fetch::<Events<u32>>().iter().eq(&expected[2]));
+    assert!(world.fetch::<Events<u32>>().iter().eq(&[12, 22, 32]));
 }
 
 #[test]

@@ -118,7 +118,7 @@ fn a_tag_takes_its_mask_alone() {
 fn rare_is_no_dearer_than_dense<const WORDS: usize>() {
     #[derive(Component)]
     #[storage(DenseVecStorage)]
-    struct Dense<const WORDS: usize>(#[expect(dead_code)] [u64; WORDS]);
+    struct Dense<const WORDS: usize>(#[allow(dead_code)] [u64; WORDS]);
 
     for one_in in [10, 64, 100, 5000] {
         let (mut rng, mut world) = (Rng::with_seed(1), World::new());

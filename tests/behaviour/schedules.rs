@@ -111,8 +111,8 @@ fn a_conflict_without_an_order_is_refused_unless_it_is_allowed() {
     fn draw(_: ReadStorage<A>, _: ReadStorage<B>) {}
 
     let error = update((push, draw)).build().unwrap_err();
-    let BuildError::Ambiguous { systems, data, .. } = &error else { panic!("{error}") };
-    assert!(*systems == ["push", "draw"] && *data == ["A"], "{error}");
+    let BuildError::Ambiguous { conflicts, .. } = &error else { panic!("{error}") };
+    assert!(conflicts[0].systems == ["push", "draw"] && conflicts[0].data == ["A"], "{error}");
     assert_mentions(&error.to_string(), &["`push`", "`draw`", "`A`", ".before", ".ambiguous_with"]);
 
     assert!(update((workload("one", push), workload("two", draw))).build().is_err());

@@ -68,12 +68,12 @@ fn it_finds_the_pairs_that_clash_and_have_no_order() {
             .collect();
         let found: Vec<_> = match builder().add(Stage::Update, systems).build() {
             Ok(_) => Vec::new(),
-            Err(BuildError::Ambiguous { systems, others, .. }) => {
-                others.into_iter().map(|other| other.systems).chain([systems]).collect()
+            Err(BuildError::Ambiguous { conflicts, .. }) => {
+                conflicts.into_iter().map(|conflict| conflict.systems).collect()
             }
             Err(error) => panic!("{error}"),
         };
-        assert_eq!(found.len(), expected.len().min(101), "seed {seed}");
+        assert_eq!(found.len(), expected.len().min(100), "seed {seed}");
         let pair = |names: &[String; 2]| {
             let [a, b] = names.clone().map(|name| name.parse::<usize>().unwrap());
             [a.min(b), a.max(b)]

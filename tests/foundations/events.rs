@@ -239,7 +239,7 @@ fn events_go_when_nobody_needs_them() {
 
     drop(quick);
     world.send_event(event.clone());
-    run(&mut startup, &mut world, 40);
+    run(&mut startup, &mut world, 1025);
     assert_eq!(Arc::strong_count(&event), 1);
 }
 

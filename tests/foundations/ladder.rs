@@ -1,60 +1,75 @@
-//! The modules of src/ import only from those that src/lib.rs lists before them.
+//! The modules of src/ import only from those that docs/architecture.md lists below them.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-/// The code of a module's files, without comments.
-fn code(path: &Path) -> String {
-    if path.is_dir() {
-        return fs::read_dir(path).unwrap().map(|entry| code(&entry.unwrap().path())).collect();
-    }
-    let text = fs::read_to_string(path).unwrap();
-    text.lines().flat_map(|line| [line.split("//").next().unwrap(), "\n"]).collect()
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
 }
 
-/// The first name of each path that starts at `crate::`.
-fn imports(code: &str) -> Vec<&str> {
-    fn name(text: &str) -> &str {
-        text.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap()
-    }
+/// Each path that starts at `crate::`, with its groups written out.
+fn imports(code: &str) -> Vec<String> {
+    let code = String::from_iter(code.lines().map(|line| line.split("//").next().unwrap()));
     let mut found = Vec::new();
-    for (at, prefix) in code.match_indices("crate::") {
-        let (rest, mut depth) = (&code[at + prefix.len()..], 0);
-        found.push(name(rest));
-        for (at, c) in rest.char_indices() {
-            depth += i32::from(c == '{') - i32::from(c == '}');
-            match (depth, c) {
-                (0, _) => break,
-                (1, '{' | ',') => found.push(name(&rest[at + 1..])),
-                _ => {}
+    for rest in code.split("crate::").skip(1) {
+        let (mut path, mut groups) = (String::new(), Vec::new());
+        for c in rest.chars() {
+            match (c, groups.last()) {
+                ('{', _) if path.is_empty() || path.ends_with(':') => groups.push(path.len()),
+                (',' | '}', Some(&start)) => {
+                    found.extend((path.len() > start).then(|| path.clone()));
+                    path.truncate(start);
+                    if c == '}' {
+                        groups.pop();
+                        let Some(&outer) = groups.last() else { break };
+                        path.truncate(outer);
+                    }
+                }
+                (' ', Some(_)) => {}
+                _ if c.is_alphanumeric() || "_:*".contains(c) => path.push(c),
+                _ => {
+                    found.push(path);
+                    break;
+                }
             }
         }
     }
-    found.retain(|name| !name.is_empty());
     found
 }
 
 #[test]
 fn the_scan_finds_grouped_and_inline_paths() {
-    let code = "use crate::{a::{B, C}, D,\n};\nfn f(_: crate::e::F<G, H>) {}";
-    assert_eq!(imports(code), ["a", "D", "e"]);
+    let code = "use crate::{a::{B, c::C}, D,\n};\nfn f(_: crate::e::F<G, H>) {}";
+    assert_eq!(imports(code), ["a::B", "a::c::C", "D", "e::F"]);
 }
 
 #[test]
 fn the_modules_form_a_ladder() {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let root = code(&src.join("lib.rs"));
-    let lines = root.lines().map(|line| line.trim_start_matches("pub "));
-    let ladder: Vec<_> =
-        lines.filter_map(|line| line.strip_prefix("mod ")?.strip_suffix(';')).collect();
-    assert_eq!(ladder.len() + 1, fs::read_dir(&src).unwrap().count());
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let page = fs::read_to_string(root.join("docs/architecture.md")).unwrap();
+    let drawing = page.split("## The ladder").nth(1).unwrap().split("```").nth(1).unwrap();
+    let ladder = Vec::from_iter(drawing.lines().skip(1).filter_map(|line| line.split(' ').next()));
+    let rung = |path: &str| {
+        let holds = |module: &str| format!("{path}::").starts_with(&format!("{module}::"));
+        (0..ladder.len()).filter(|&at| holds(ladder[at])).max_by_key(|&at| ladder[at].len())
+    };
 
-    let mut faults = Vec::new();
-    // The prelude is a list of re-exports itself.
-    for (rung, &module) in ladder.iter().enumerate().filter(|(_, name)| **name != "prelude") {
-        let folder = src.join(module);
-        let code = code(&if folder.is_dir() { folder } else { folder.with_extension("rs") });
-        let strays = imports(&code).into_iter().filter(|name| !ladder[..=rung].contains(name));
-        faults.extend(strays.map(|name| format!("{module} uses crate::{name}")));
+    let (src, mut faults) = (root.join("src"), Vec::new());
+    for file in files(&src) {
+        let path = file.strip_prefix(&src).unwrap().with_extension("");
+        let module = Vec::from_iter(path.iter().map(|name| name.to_str().unwrap())).join("::");
+        // These are lists of re-exports, or no part of the library.
+        let is_topic = path.iter().count() == 2 && path.ends_with("mod");
+        if is_topic || ["lib", "prelude"].contains(&&*module) || module.starts_with("doctests") {
+            continue;
+        }
+        let own = rung(&module).unwrap_or_else(|| panic!("{module} is not on the ladder"));
+        let strays = imports(&fs::read_to_string(&file).unwrap()).into_iter();
+        let strays = strays.filter(|path| rung(path).is_none_or(|rung| rung < own));
+        faults.extend(strays.map(|path| format!("{module} uses crate::{path}")));
     }
     assert!(faults.is_empty(), "{faults:#?}");
 }

@@ -112,5 +112,6 @@ fn commands_instantiate_with_or_without_a_handle_and_report_a_dead_template() {
     assert_eq!((awake(&world).len(), all(&world)), (40, vec![(handles[0], C(1))]));
     assert_eq!(get(&world, handles[0]), Some(A(20)));
     assert!(!world.entities().is_alive(handles[1]));
-    assert!(skipped.iter().map(|it| (it.action, it.entity)).eq([("instantiate", template)]));
+    assert!(skipped.iter().map(|it| it.entity).eq([template]));
+    assert!(skipped[0].to_string().contains("`instantiate("));
 }

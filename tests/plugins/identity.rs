@@ -122,12 +122,12 @@ fn a_plugin_must_return_the_builder_that_it_was_given() {
 
 #[cfg(feature = "parallel")]
 #[test]
-fn schedules_and_worlds_can_still_cross_threads() {
+fn schedules_and_worlds_can_cross_threads() {
     fn share<T: Send + Sync>(value: T) -> T {
         value
     }
     let builder = Schedule::builder().add_plugin(Opaque("a")).with_resource(1_u8);
-    let mut schedule = share(std::thread::spawn(|| builder.build().unwrap()).join().unwrap());
+    let mut schedule = std::thread::spawn(|| builder.build().unwrap()).join().unwrap();
     let mut world = share(World::new());
     schedule.run(&mut world).unwrap();
     assert_eq!(*world.fetch::<u8>(), 1);

@@ -133,7 +133,8 @@ fn commands_are_checked_at_once_and_apply_in_order() {
     assert_eq!(report(&world, HEAT).count, 1);
     listener.run(&mut world).unwrap();
     let errors = world.fetch::<Vec<CommandError>>();
-    assert!(errors.iter().map(|it| (it.entity, it.bundle)).eq([(doomed, HEAT)]));
+    assert!(errors.iter().map(|it| it.entity).eq([doomed]));
+    assert!(errors[0].to_string().contains(HEAT));
 }
 
 /// So many commands are shared among the threads.

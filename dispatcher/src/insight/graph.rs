@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::waits::steps_and_waits;
 use crate::{
-    sorting::ColdSort,
     steps::{Cause, Step},
     tickets::Slot,
 };
@@ -63,7 +62,7 @@ impl Graph {
                 .flat_map(|(from, cause)| stands_for[*from].iter().map(move |&node| (node, cause)));
             if step.is_junction() {
                 let mut awaited: Vec<_> = waits.map(|(node, _)| node).collect();
-                awaited.cold_sort();
+                awaited.sort_unstable();
                 awaited.dedup();
                 stands_for.push(awaited);
                 continue;
@@ -114,6 +113,6 @@ fn tidy(incoming: Vec<Incoming>) -> Vec<Edge> {
         }
         ancestors.push(reached);
     }
-    kept.cold_sort_by_key(|edge| (edge.to, edge.from));
+    kept.sort_by_cached_key(|edge| (edge.to, edge.from));
     kept
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use hibitset::{BitSet, BitSetLike};
-use turnstile_dispatcher::internal::ColdSort;
+
 use turnstile_storages::{
     Index,
     internal::{MAX_WORDS, WORD_BITS, ones},
@@ -40,7 +40,7 @@ impl Placement {
             Owner::Kind(kind) => Layout::FIRST_KIND + kind.0,
         };
         let mut current: Vec<_> = self.homes.iter().filter_map(|home| home.current).collect();
-        current.cold_sort();
+        current.sort_unstable();
         Layout {
             owners: earlier.owners.next(&Vec::from_iter(self.words.iter().map(number))),
             current,

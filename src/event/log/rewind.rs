@@ -22,20 +22,13 @@ use crate::{
 pub(crate) struct LogImage<E> {
     pub(crate) kept: Vec<E>,
     pub(crate) first: u64,
-    pub(crate) latest: Range<u64>,
+    pub(crate) fresh: u64,
     pub(crate) frame_ends: VecDeque<u64>,
-    pub(crate) unused_frames: u32,
 }
 
 impl<E> Default for LogImage<E> {
     fn default() -> Self {
-        Self {
-            kept: Vec::new(),
-            first: 0,
-            latest: 0..0,
-            frame_ends: VecDeque::new(),
-            unused_frames: 0,
-        }
+        Self { kept: Vec::new(), first: 0, fresh: 0, frame_ends: VecDeque::new() }
     }
 }
 
@@ -45,18 +38,16 @@ impl<E: Event> Events<E> {
         LogImage {
             kept: self.kept.iter().map(copy).collect(),
             first: self.first,
-            latest: self.latest.clone(),
+            fresh: self.fresh,
             frame_ends: self.frame_ends.clone(),
-            unused_frames: self.unused_frames,
         }
     }
 
     /// A cursor that is not rewound too goes on from the nearest place that the log has.
     pub(crate) fn go_back_to(&mut self, image: LogImage<E>) {
-        let LogImage { kept, first, latest, frame_ends, unused_frames } = image;
+        let LogImage { kept, first, fresh, frame_ends } = image;
         let abandoned = std::mem::replace(&mut self.kept, kept);
-        (self.first, self.latest, self.frame_ends) = (first, latest, frame_ends);
-        self.unused_frames = unused_frames;
+        (self.first, self.fresh, self.frame_ends) = (first, fresh, frame_ends);
         for number in self.cursors.iter().chain(&self.stretches).filter_map(Weak::upgrade) {
             number.store(number.load(Relaxed).clamp(first, self.end()), Relaxed);
         }

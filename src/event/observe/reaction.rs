@@ -12,7 +12,7 @@ use std::{
 };
 
 use shred::World;
-use turnstile_dispatcher::internal::ColdSort;
+
 use turnstile_storages::internal::{HeldPanic, count};
 
 use super::roster::{Audience, Body, Observer, Roster};
@@ -166,7 +166,7 @@ impl Reaction<'_> {
     fn meet_requirements(&mut self, asking: &mut [TypeNumber]) {
         let mut editor = Editor::new(self.world);
         let registry = &mut editor.entities().registry;
-        asking.cold_sort_by_key(|&number| registry.component(number).map(|it| it.rust_name()));
+        asking.sort_by_cached_key(|&number| registry.component(number).map(|it| it.rust_name()));
         for &number in &*asking {
             if !editor.keep_up(number, Upkeep::Asked(Maintenance::React)) {
                 // It has been taken out of the world. It will ask again if it comes back.
@@ -264,7 +264,7 @@ impl Reaction<'_> {
             self.panic.catch(|| drop((audience.take_notes)(editor.world())));
         }
         let mut observers: Vec<_> = self.suspects.iter().map(|it| it.name.clone()).collect();
-        observers.cold_sort();
+        observers.sort_unstable();
         observers.dedup();
         self.faults.push(ReactionError::Endless { observers });
     }

@@ -3,7 +3,7 @@
 use std::{error::Error, fmt, ops::Range, sync::Arc};
 
 use rustc_hash::FxHashMap;
-use turnstile_dispatcher::internal::{ColdSort, short_name};
+use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::internal::{HeldPanic, MAX_INDICES};
 
 use crate::{
@@ -146,7 +146,8 @@ impl Editor<'_> {
                 blueprint.components.push((component, facts));
             }
             // Hooks run in this order, which must not depend on which type was met first.
-            blueprint.components[start..].cold_sort_by_key(|(component, _)| component.rust_name());
+            blueprint.components[start..]
+                .sort_by_cached_key(|(component, _)| component.rust_name());
             blueprint
                 .shapes
                 .push((self.entities().kind_of_set(set), start..blueprint.components.len()));

@@ -29,10 +29,10 @@ impl Storing {
 }
 
 fn take<E: Event + Portable + Clone>(world: &World, _: &ResourceId, _: &Chosen) -> Taken {
-    let LogImage { kept, first, latest, frame_ends, unused_frames } =
+    let LogImage { kept, first, fresh, frame_ends } =
         world.try_fetch::<Events<E>>()?.image(|event| Item(event.clone()));
-    let (latest, frame_ends) = ((latest.start, latest.end), frame_ends.into());
-    let marks = LogMarks { first, latest, frame_ends, unused_frames };
+    let (latest, frame_ends) = ((fresh, fresh), frame_ends.into());
+    let marks = LogMarks { first, latest, frame_ends, unused_frames: 0 };
     Some((Shape::Log { marks, count: kept.len() as u32 }, Box::new(kept)))
 }
 
@@ -44,13 +44,12 @@ fn put<E: Event>(
     _: &[Entity],
 ) {
     let Shape::Log { marks, .. } = shape else { return };
-    let LogMarks { first, latest, mut frame_ends, unused_frames } = marks;
+    let LogMarks { first, latest, mut frame_ends, .. } = marks;
     let kept: Vec<_> = typed::<E>(values).into_iter().map(|item| item.0).collect();
     let end = first + kept.len() as u64;
-    let start = latest.0.clamp(first, end);
-    let latest = start..latest.1.clamp(start, end);
+    let fresh = latest.1.clamp(first, end);
     frame_ends.retain(|frame_end| (first..=end).contains(frame_end));
     frame_ends.sort_unstable();
     let frame_ends = frame_ends.into();
-    Events::of(world).go_back_to(LogImage { kept, first, latest, frame_ends, unused_frames });
+    Events::of(world).go_back_to(LogImage { kept, first, fresh, frame_ends });
 }

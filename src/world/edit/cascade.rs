@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use turnstile_dispatcher::internal::ColdSort;
+
 use turnstile_storages::internal::HeldPanic;
 
 use crate::{
@@ -106,7 +106,7 @@ impl Editor<'_> {
     ) -> Result<(), WrongGeneration> {
         entities.iter().try_for_each(|&it| self.entities().check(it, "delete_without_cascade"))?;
         let (mut distinct, mut panic) = (entities.to_vec(), HeldPanic::default());
-        distinct.cold_sort();
+        distinct.sort_unstable();
         distinct.dedup();
         for relation in self.entities().registry.relations.clone() {
             panic.persist(|| (relation.forget)(self, &distinct));

@@ -6,7 +6,7 @@ use hibitset::BitSet;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use shred::{ResourceId, World};
-use turnstile_dispatcher::internal::{ColdSort, short_name};
+use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::{Index, internal::JournalCursor};
 
 use super::{Facts, Maintenance, Presence, RelationType, Reminders, Role, Subject};
@@ -234,7 +234,7 @@ impl Registry {
         let list = || {
             let components = components.iter().map(|(it, facts)| it.subject(facts.clone()));
             let mut all: Vec<_> = components.chain(others.values().cloned()).collect();
-            all.cold_sort_by_key(|it| (it.role.noun(), it.facts.stable_name, it.rust_name));
+            all.sort_by_cached_key(|it| (it.role.noun(), it.facts.stable_name, it.rust_name));
             all.into()
         };
         subjects.get_or_insert_with(list).clone()
@@ -244,7 +244,7 @@ impl Registry {
     pub(crate) fn enrol_relation(&mut self, relation: &'static RelationType) {
         if !self.relations.iter().any(|known| (known.id)() == (relation.id)()) {
             self.relations.push(relation);
-            self.relations.cold_sort_by_key(|relation| (relation.rust_name)());
+            self.relations.sort_by_cached_key(|relation| (relation.rust_name)());
         }
     }
 

@@ -37,7 +37,7 @@ const BOXED: usize = 1;
 /// The default storage. It keeps the components of each 64 neighbouring indices in one page.
 ///
 /// A page is aligned to 64 bytes. It is taken for its first component and given back with its last,
-/// so memory follows the entities that have the component. A component stays at one address until it
+/// so memory follows the words that have the component. A component stays at one address until it
 /// is removed.
 ///
 /// Components of more than 16 bytes are boxed one by one where they would leave most of a page
