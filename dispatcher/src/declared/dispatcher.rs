@@ -22,7 +22,6 @@ pub struct Dispatcher<'a, 'b> {
 
 impl<'a> Dispatcher<'a, '_> {
     /// Lets each system create what it needs in the world. Call it before the first frame.
-    #[inline]
     pub fn setup(&mut self, world: &mut World) {
         self.inner.setup(world);
         self.thread_local
@@ -31,7 +30,6 @@ impl<'a> Dispatcher<'a, '_> {
     }
 
     /// Lets each system take away what it made, and drops it.
-    #[inline]
     pub fn dispose(self, world: &mut World) {
         self.inner.dispose(world);
         self.thread_local.into_works().for_each(|work| work.dispose(world));
@@ -43,7 +41,6 @@ impl<'a> Dispatcher<'a, '_> {
     ///
     /// If a system panics, or needs data that is borrowed outside the frame. Running systems finish
     /// and no other starts. The dispatcher and the world can be used afterwards.
-    #[inline]
     pub fn dispatch(&mut self, world: &World) {
         self.inner.dispatch(world);
         self.dispatch_thread_local(world);
@@ -55,7 +52,6 @@ impl<'a> Dispatcher<'a, '_> {
     ///
     /// It is refused on a rayon worker, and on a thread that holds a ticket of that world.
     #[cfg(feature = "parallel")]
-    #[inline]
     pub fn dispatch_shared(&mut self, shared: &SharedWorld) -> Result<(), TicketError> {
         let frame = shared.frame()?;
         self.inner.dispatch_on(frame.world());
@@ -65,58 +61,49 @@ impl<'a> Dispatcher<'a, '_> {
 
     /// [`dispatch`](Self::dispatch) without the thread-local systems.
     #[cfg(feature = "parallel")]
-    #[inline]
     pub fn dispatch_par(&mut self, world: &World) {
         self.inner.dispatch(world);
     }
 
     /// Runs every system but the thread-local ones, on this thread.
-    #[inline]
     pub fn dispatch_seq(&mut self, world: &World) {
         self.inner.dispatch_seq(world);
     }
 
     /// Runs only the thread-local systems.
-    #[inline]
     pub fn dispatch_thread_local(&mut self, world: &World) {
         self.run_thread_local(world.into());
     }
 
     /// Makes it `Send`, or hands it back if it has thread-local systems.
     #[expect(clippy::result_large_err, reason = "the signature is specs'")]
-    #[inline]
     pub fn try_into_sendable(self) -> Result<SendDispatcher<'a>, Self> {
         if self.thread_local.all().is_empty() { Ok(self.inner) } else { Err(self) }
     }
 
     /// The most systems that shred would run at once. Tickets may let more overlap.
     #[cfg(feature = "parallel")]
-    #[inline]
     pub fn max_threads(&self) -> usize {
         self.inner.max_threads()
     }
 
     /// Switches the timing of every system on or off. On wasm it stays off.
-    #[inline]
     pub fn set_profiling(&mut self, on: bool) {
         self.inner.plan.set_profiling(on);
         self.thread_local.set_profiling(on);
     }
 
     /// The latest frame's times, if profiling is on.
-    #[inline]
     pub fn profile(&self) -> Option<Profile> {
         let plans = [self.inner.plan.steps(), self.thread_local.steps()];
         self.inner.plan.is_profiling().then(|| Profile::of(&plans))
     }
 
     /// Which systems wait for which, and why.
-    #[inline]
     pub fn graph(&self) -> Graph {
         Graph::of(&[self.inner.plan.steps(), self.thread_local.steps()])
     }
 
-    #[inline]
     fn run_thread_local(&mut self, world: FrameWorld<'_>) {
         self.thread_local.begin_frame();
         self.thread_local.run_here(self.thread_local.all(), world);
@@ -124,17 +111,14 @@ impl<'a> Dispatcher<'a, '_> {
 }
 
 impl RunNow<'_> for Dispatcher<'_, '_> {
-    #[inline]
     fn run_now(&mut self, world: &World) {
         self.dispatch(world);
     }
 
-    #[inline]
     fn setup(&mut self, world: &mut World) {
         self.setup(world);
     }
 
-    #[inline]
     fn dispose(self: Box<Self>, world: &mut World) {
         (*self).dispose(world);
     }

@@ -21,12 +21,10 @@ pub(super) struct Needs {
     pub(super) time: RunningTime,
 }
 
-#[inline]
 pub(super) fn written_order(count: usize) -> Stages {
     (0..count).map(|position| vec![vec![position]]).collect()
 }
 
-#[inline]
 pub(super) fn shred_order(systems: &[Needs]) -> Stages {
     // Too few end marks leave the last stages unmarked, and many take long to place.
     let mut end_marks = systems.len().min(32);
@@ -64,7 +62,6 @@ enum Signature {
 
 /// Adds the systems, and `end_marks` more before each barrier and at the end. Those conflict only with
 /// each other, so shred spreads them over the ends of the stages, from the first on.
-#[inline]
 fn record(systems: &[Needs], end_marks: usize) -> Vec<Signature> {
     let list = Mutex::new(Vec::new());
     let end_mark = Needs {
@@ -103,7 +100,6 @@ fn record(systems: &[Needs], end_marks: usize) -> Vec<Signature> {
     list.into_inner()
 }
 
-#[inline]
 fn marks_reach_each_barrier(signatures: &[Signature], systems: &[Needs]) -> bool {
     signatures.iter().enumerate().all(|(index, signature)| {
         match (signature, signatures.get(index + 1)) {
@@ -117,7 +113,6 @@ fn marks_reach_each_barrier(signatures: &[Signature], systems: &[Needs]) -> bool
 }
 
 impl Needs {
-    #[inline]
     fn waits_for(&self, earlier: usize, systems: &[Needs]) -> bool {
         let writes_what_is_used = |writer: &Self, user: &Self| {
             writer.writes.iter().any(|id| user.reads.contains(id) || user.writes.contains(id))
@@ -135,7 +130,6 @@ struct StandIn<'a> {
 }
 
 impl Drop for StandIn<'_> {
-    #[inline]
     fn drop(&mut self) {
         self.list.lock().push(self.signature);
     }
@@ -144,17 +138,14 @@ impl Drop for StandIn<'_> {
 struct NoData;
 
 impl Accessor for Needs {
-    #[inline]
     fn try_new() -> Option<Self> {
         None
     }
 
-    #[inline]
     fn reads(&self) -> Vec<ResourceId> {
         self.reads.clone()
     }
 
-    #[inline]
     fn writes(&self) -> Vec<ResourceId> {
         self.writes.clone()
     }
@@ -163,10 +154,8 @@ impl Accessor for Needs {
 impl DynamicSystemData<'_> for NoData {
     type Accessor = Needs;
 
-    #[inline]
     fn setup(_: &Needs, _: &mut World) {}
 
-    #[inline]
     fn fetch(_: &Needs, _: &World) -> Self {
         Self
     }
@@ -175,15 +164,12 @@ impl DynamicSystemData<'_> for NoData {
 impl<'w> System<'w> for StandIn<'_> {
     type SystemData = NoData;
 
-    #[inline]
     fn run(&mut self, _: NoData) {}
 
-    #[inline]
     fn running_time(&self) -> RunningTime {
         self.needs.time
     }
 
-    #[inline]
     fn accessor<'s>(&'s self) -> AccessorCow<'w, 's, Self> {
         AccessorCow::Ref(&self.needs)
     }

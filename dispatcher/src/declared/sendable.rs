@@ -13,38 +13,32 @@ pub struct SendDispatcher<'a> {
 }
 
 impl SendDispatcher<'_> {
-    #[inline]
     pub(super) fn empty() -> Self {
         Self { plan: Plan::default(), widest_stage: 0, cannot_list_data: false }
     }
 
     /// Lets each system create what it needs in the world.
-    #[inline]
     pub fn setup(&mut self, world: &mut World) {
         self.plan.all().for_each(|position| self.plan.work_mut(position).setup(world));
     }
 
     /// Lets each system take away what it made, and drops it.
-    #[inline]
     pub fn dispose(self, world: &mut World) {
         self.plan.into_works().for_each(|work| work.dispose(world));
     }
 
     /// Runs every system once, in parallel where that pays.
-    #[inline]
     pub fn dispatch(&mut self, world: &World) {
         self.dispatch_on(world.into());
     }
 
     /// The same as [`dispatch`](Self::dispatch).
     #[cfg(feature = "parallel")]
-    #[inline]
     pub fn dispatch_par(&mut self, world: &World) {
         self.dispatch(world);
     }
 
     /// Runs every system once, on this thread.
-    #[inline]
     pub fn dispatch_seq(&mut self, world: &World) {
         self.plan.begin_frame();
         self.plan.ask(self.plan.all());
@@ -53,12 +47,10 @@ impl SendDispatcher<'_> {
 
     /// The most systems that shred would run at once. Tickets may let more overlap.
     #[cfg(feature = "parallel")]
-    #[inline]
     pub fn max_threads(&self) -> usize {
         self.widest_stage
     }
 
-    #[inline]
     pub(super) fn dispatch_on(&mut self, world: FrameWorld<'_>) {
         self.plan.begin_frame();
         self.plan.ask(self.plan.all());
@@ -67,17 +59,14 @@ impl SendDispatcher<'_> {
 }
 
 impl RunNow<'_> for SendDispatcher<'_> {
-    #[inline]
     fn run_now(&mut self, world: &World) {
         self.dispatch(world);
     }
 
-    #[inline]
     fn setup(&mut self, world: &mut World) {
         self.setup(world);
     }
 
-    #[inline]
     fn dispose(self: Box<Self>, world: &mut World) {
         (*self).dispose(world);
     }

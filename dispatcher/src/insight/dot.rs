@@ -7,7 +7,6 @@ impl Graph {
     /// The graph in Graphviz's DOT language. Edges caused by data are solid, and the others dashed.
     ///
     /// Render it with `dot -Tsvg`.
-    #[inline]
     pub fn to_dot(&self) -> String {
         let mut dot = String::from(
             "digraph schedule {\n  node [shape=box, style=rounded, fontname=\"sans-serif\"];\n  \
@@ -29,7 +28,6 @@ impl Graph {
 }
 
 /// Graphviz reads backslash escapes and HTML entities inside a quoted label.
-#[inline]
 fn escape(name: &str) -> String {
     super::profile::printable(name).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;")
 }

@@ -47,7 +47,6 @@ type Incoming = BTreeMap<usize, Vec<Cause>>;
 
 impl Graph {
     /// Joins plans that run one after the other.
-    #[inline]
     pub(crate) fn of(plans: &[&[Step]]) -> Self {
         let (mut nodes, mut incoming) = (Vec::new(), Vec::new());
         // For each step, its own node. For a junction, all the nodes that it waits for.
@@ -85,7 +84,6 @@ impl Graph {
 }
 
 impl GraphNode {
-    #[inline]
     fn of(step: &Step) -> Self {
         let names = |written| {
             let claims = step.access.claims().iter().filter(|claim| claim.writes() == written);
@@ -97,7 +95,6 @@ impl GraphNode {
 }
 
 /// Drops the edges that name no data and that a longer path implies.
-#[inline]
 fn tidy(incoming: Vec<Incoming>) -> Vec<Edge> {
     let mut ancestors: Vec<Vec<bool>> = Vec::new();
     let mut kept = Vec::new();

@@ -33,7 +33,6 @@ pub struct SystemProfile {
 }
 
 impl Profile {
-    #[inline]
     pub(crate) fn of(plans: &[&[Step]]) -> Self {
         // A chain is its length and its last system. Each step gets the longest that ends with it.
         let mut chains: Vec<(Duration, Option<usize>)> = Vec::new();
@@ -66,7 +65,6 @@ impl Profile {
     }
 
     /// The running time along the critical path.
-    #[inline]
     pub fn critical_time(&self) -> Duration {
         self.critical_path
             .iter()
@@ -77,7 +75,6 @@ impl Profile {
 }
 
 impl fmt::Display for Profile {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let micros = |time: Duration| time.as_secs_f64() * 1e6;
         writeln!(f, "{:>12} {:>12} {:>5}   system", "running µs", "waiting µs", "runs")?;
@@ -102,7 +99,6 @@ impl fmt::Display for Profile {
 }
 
 /// Spells out control characters, so that a name cannot break a line or steer a terminal.
-#[inline]
 pub(super) fn printable(name: &str) -> String {
     let spell =
         |next: char| if next.is_control() { next.escape_debug().to_string() } else { next.into() };

@@ -8,7 +8,6 @@ use crate::{
 };
 
 /// Joins plans that run one after the other. Each step comes with the earlier ones that it waits for.
-#[inline]
 pub(super) fn steps_and_waits<'a>(plans: &[&'a [Step]]) -> Vec<(&'a Step, Vec<(usize, Cause)>)> {
     let mut steps: Vec<_> =
         plans.iter().copied().flatten().map(|step| (step, Vec::new())).collect();

@@ -128,7 +128,6 @@ impl FrameTurn<'_> {
 type ListIds = fn() -> Vec<ResourceId>;
 
 /// System data borrows, so it has no `TypeId`. The functions that list its resources stand in.
-#[inline]
 fn remembered_access(type_name: &'static str, reads: ListIds, writes: ListIds) -> Rc<Access> {
     thread_local!(static KNOWN: RefCell<FxHashMap<[usize; 2], Rc<Access>>> = RefCell::default());
     let key = [reads as usize, writes as usize];

@@ -84,7 +84,6 @@ impl Journaled for EntitiesRes {
 }
 
 impl Journaled for Entities<'_> {
-    #[inline]
     fn tell(&self, reading: &mut Reading) {
         (**self).tell(reading);
     }
