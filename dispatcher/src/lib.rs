@@ -45,9 +45,9 @@ pub use self::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
-        declared::{declared_access, system_name},
+        declared::{declared_access, run_declared, system_name},
         frame_world::FrameWorld,
-        planner::{Plan, Precedence, blame, without_systems},
+        planner::{Plan, Precedence, blame, fetching, without_systems},
         steps::{Flow, Step, TwoStage, Work},
         tickets::{Access, Slot, distinct_names, learn_names, short_name},
         workers::Workers,

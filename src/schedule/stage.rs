@@ -1,12 +1,9 @@
 //! One stage: its systems by their tickets, and the exclusive steps between them.
 
-use std::{
-    ops::Range,
-    panic::{AssertUnwindSafe, catch_unwind},
-};
+use std::ops::Range;
 
 use shred::World;
-use turnstile_dispatcher::internal::{FrameWorld, Plan, blame, without_systems};
+use turnstile_dispatcher::internal::{FrameWorld, Plan, without_systems};
 
 use super::{
     Stage,
@@ -176,14 +173,6 @@ each_part_of!(plan[self.with_stocks], Stocked(part) => part.stock_up(editor.enti
     }
 }
 
-fn run_exclusive_system(plan: &mut Plan<Task>, position: usize, world: &mut World) {
-    let run = AssertUnwindSafe(|| plan.work_mut(position).run_exclusively(world));
-    if let Err(payload) = catch_unwind(run) {
-        let step = &plan.steps()[position];
-        blame(step.name(), step.access(), world, payload);
-    }
-}
-
 /// The one place in a stage where the user's code gets `&mut World`.
 struct ExclusiveStep<'a, 'w> {
     stage: &'a StagePlan,
@@ -208,7 +197,8 @@ impl ExclusiveStep<'_, '_> {
                 self.apply_all_before(plan, position)?;
                 self.react()?;
                 let world = self.editor.world();
-                let mut run = |plan: &mut Plan<Task>| run_exclusive_system(plan, position, world);
+                let mut run =
+                    |plan: &mut Plan<Task>| plan.work_mut(position).run_exclusively(world);
                 if is_in_pool {
                     plan.in_pool(run)
                 } else {

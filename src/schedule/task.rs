@@ -9,10 +9,10 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use shred::{RunNow, System, World};
+use shred::{System, World};
 use turnstile_dispatcher::{
     MaybeSend,
-    internal::{Access, Flow, FrameWorld, Work},
+    internal::{Access, Flow, FrameWorld, Work, run_declared},
 };
 
 use crate::system::{
@@ -169,7 +169,7 @@ impl<S: for<'w> System<'w>> Work for Declared<S> {
     }
 
     fn run(&mut self, world: FrameWorld<'_>) -> Flow {
-        self.0.run_now(world.get());
+        run_declared(&mut self.0, world.get());
         Flow::Continue
     }
 }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use shred::World;
-use turnstile_dispatcher::internal::{Access, blame, short_name};
+use turnstile_dispatcher::internal::{Access, blame, fetching, short_name};
 use turnstile_storages::internal::HeldPanic;
 
 use super::{
@@ -125,7 +125,7 @@ impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
     #[inline]
     pub(crate) fn call(&mut self, scope: Scope<'_>) -> F::Output {
         self.in_turn(|part| part.before(scope.world));
-        let output = self.function.call(F::Params::fetch(&mut self.state, scope));
+        let output = self.function.call(fetching(|| F::Params::fetch(&mut self.state, scope)));
         self.in_turn(|part| part.after(scope.world));
         output
     }

@@ -3,7 +3,9 @@
 use std::{any::type_name, marker::PhantomData};
 
 use shred::{Read, Resource, World, Write};
-use turnstile_dispatcher::internal::{Access, Flow, FrameWorld, TwoStage, Work, short_name};
+use turnstile_dispatcher::internal::{
+    Access, Flow, FrameWorld, TwoStage, Work, fetching, short_name,
+};
 
 use super::{Param, custom::Uses};
 use crate::{
@@ -68,7 +70,7 @@ impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> Work for TwoStageS
 
     fn run(&mut self, world: FrameWorld<'_>) -> Flow {
         if let Some(request) = self.request.take() {
-            (self.process)(request.fetch(world.get()));
+            (self.process)(fetching(|| request.fetch(world.get())));
         }
         Flow::Continue
     }

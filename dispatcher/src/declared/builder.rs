@@ -9,7 +9,7 @@ use super::{
     BatchController, Dispatcher, SendDispatcher,
     batch::Batch,
     order::{Needs, Stages, shred_order, written_order},
-    system::{AsWork, declared_access, system_name},
+    system::{AsWork, declared_access, run_declared, system_name},
 };
 use crate::{
     planner::Plan,
@@ -69,31 +69,26 @@ pub struct DispatcherBuilder<'a, 'b> {
 
 impl<'a, 'b> DispatcherBuilder<'a, 'b> {
     /// A builder with no systems.
-    #[inline]
     pub fn new() -> Self {
         Self::default()
     }
 
     /// Whether no system has been added under a name.
-    #[inline]
     pub fn is_empty(&self) -> bool {
         self.positions.is_empty()
     }
 
     /// How many systems have been added under a name.
-    #[inline]
     pub fn num_systems(&self) -> usize {
         self.positions.len()
     }
 
     /// Whether a system has this name.
-    #[inline]
     pub fn has_system(&self, system: &str) -> bool {
         self.positions.contains_key(system)
     }
 
     /// The same as [`has_system`](Self::has_system).
-    #[inline]
     pub fn contains(&self, name: &str) -> bool {
         self.has_system(name)
     }
@@ -120,7 +115,13 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
         T: for<'c> System<'c> + Send + 'a,
     {
         let step = Step::new(&system_name::<T>(name), declared_access(&system));
-        self.push(step, system.running_time(), Box::new(AsWork(system)), name, dep);
+        self.push(
+            step,
+            system.running_time(),
+            Box::new(AsWork(system, run_declared::<T>)),
+            name,
+            dep,
+        );
         self.note_if_unnamed::<T>(name);
     }
 
@@ -213,18 +214,17 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
     {
         let step = Step::new(&system_name::<T>(""), Access::everything());
         self.unnamed.push((Listed::ThreadLocal(self.thread_local.len()), type_name::<T>()));
-        self.thread_local.push((step, Box::new(AsWork(system))));
+        let work = AsWork(system, |system: &mut T, world: &shred::World| system.run_now(world));
+        self.thread_local.push((step, Box::new(work)));
     }
 
     /// Keeps the systems added later from starting until all those added so far have ended.
-    #[inline]
     pub fn with_barrier(mut self) -> Self {
         self.add_barrier();
         self
     }
 
     /// [`with_barrier`](Self::with_barrier), by reference.
-    #[inline]
     pub fn add_barrier(&mut self) {
         self.barriers += 1;
     }
@@ -232,7 +232,6 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
     /// Runs every system inside `pool`. Without one, cheap systems run on the dispatching thread, and
     /// the others share rayon's current pool with it.
     #[cfg(feature = "parallel")]
-    #[inline]
     pub fn with_pool(mut self, pool: std::sync::Arc<rayon::ThreadPool>) -> Self {
         self.add_pool(pool);
         self
@@ -240,26 +239,22 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
 
     /// [`with_pool`](Self::with_pool), by reference.
     #[cfg(feature = "parallel")]
-    #[inline]
     pub fn add_pool(&mut self, pool: std::sync::Arc<rayon::ThreadPool>) {
         self.pool = Some(pool);
     }
 
     /// Makes conflicting systems run in the order in which they were added.
-    #[inline]
     pub fn in_written_order(mut self) -> Self {
         self.keeps_written_order = true;
         self
     }
 
     /// Prints the order of the systems, as `Debug` shows it.
-    #[inline]
     pub fn print_par_seq(&self) {
         println!("{self:#?}");
     }
 
     /// Builds the dispatcher. No thread is started.
-    #[inline]
     pub fn build(mut self) -> Dispatcher<'a, 'b> {
         self.tell_unnamed_apart();
         let stages = self.stages();
@@ -301,7 +296,6 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
         }
     }
 
-    #[inline]
     fn tell_unnamed_apart(&mut self) {
         let type_names: Vec<_> = self.unnamed.iter().map(|(_, type_name)| *type_name).collect();
         for ((listed, _), name) in self.unnamed.iter().zip(distinct_names(&type_names)) {
@@ -312,7 +306,6 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
         }
     }
 
-    #[inline]
     fn stages(&self) -> Stages {
         if self.keeps_written_order {
             written_order(self.entries.len())
@@ -322,7 +315,6 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
     }
 
     #[track_caller]
-    #[inline]
     fn push(
         &mut self,
         step: Step,
@@ -361,7 +353,6 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
 
 /// Lists the systems in their order, in shred's notation.
 impl fmt::Debug for DispatcherBuilder<'_, '_> {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "seq![")?;
         for stage in self.stages() {

@@ -16,5 +16,5 @@ pub use self::{
     builder::DispatcherBuilder,
     dispatcher::Dispatcher,
     sendable::SendDispatcher,
-    system::{declared_access, system_name},
+    system::{declared_access, run_declared, system_name},
 };

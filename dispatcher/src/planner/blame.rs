@@ -1,18 +1,32 @@
 //! Adds the system's name to a panic about a fetch, which the world cannot know.
 
-use std::{any::Any, panic::resume_unwind};
+use std::{any::Any, cell::Cell, mem, panic::resume_unwind};
 
 use shred::World;
 
-use crate::{
-    steps::Step,
-    tickets::{Access, short_name},
-};
+use crate::{steps::Step, tickets::Access};
 
-/// How the messages of `turnstile-ecs` begin that lack only the system's name.
-const OWN_FETCHES: [&str; 2] = ["the world has no storage for", "the non-`Send` resource"];
+thread_local!(static HAS_FAILED_TO_FETCH: Cell<bool> = const { Cell::new(false) });
 
-/// Passes on the panic of `system`. If it is about a fetch, the message gains the names and the remedy.
+/// Fetches a system's data, and notes if that panics. Such a panic must go on to [`blame`] or the planner.
+#[inline(always)]
+pub fn fetching<D>(fetch: impl FnOnce() -> D) -> D {
+    let on_panic = NoteFailure;
+    let data = fetch();
+    mem::forget(on_panic);
+    data
+}
+
+struct NoteFailure;
+
+impl Drop for NoteFailure {
+    #[cold]
+    fn drop(&mut self) {
+        HAS_FAILED_TO_FETCH.set(true);
+    }
+}
+
+/// Passes on the panic of `system`. If it came from [`fetching`], the message gains the system's name.
 ///
 /// Call it once the system's own guards are dropped, so that any borrow found is a stranger's.
 #[cold]
@@ -35,25 +49,18 @@ impl Failure {
     #[cold]
     fn of(system: &str, access: &Access, world: &World, payload: Box<dyn Any + Send>) -> Self {
         let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("");
-        let is_about_a_borrow = text.contains("already") && text.contains("borrowed");
-        if let Some(resource) = missing_resource(text) {
-            Self::Fetch(format!(
-                "system `{system}` needs the resource `{resource}`, which the world does not have. \
-                 Insert it with `world.insert` before the system runs, or take it as an `Option`\n\n\
-                 {text}"
-            ))
-        } else if OWN_FETCHES.iter().any(|start| text.starts_with(start)) {
-            Self::Fetch(format!("system `{system}` cannot fetch its data: {text}"))
-        } else if is_about_a_borrow && let Some(data) = borrowed_elsewhere(access, world) {
-            Self::Fetch(format!(
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+        let (true, Some(text)) = (HAS_FAILED_TO_FETCH.take(), text) else {
+            return Self::Panic(payload);
+        };
+        Self::Fetch(match borrowed_elsewhere(access, world) {
+            Some(data) => format!(
                 "system `{system}` cannot fetch `{data}`: it is already borrowed outside this frame. \
                  Drop that guard before dispatching, or draw a ticket through a `SharedWorld`\n\n\
                  {text}"
-            ))
-        } else {
-            Self::Panic(payload)
-        }
+            ),
+            None => format!("system `{system}` cannot fetch its data: {text}"),
+        })
     }
 
     pub(super) fn raise(self) -> ! {
@@ -62,13 +69,6 @@ impl Failure {
             Self::Fetch(message) => panic!("{message}"),
         }
     }
-}
-
-/// Reads shred's message. One that a nested frame has added to begins otherwise, and is left alone.
-fn missing_resource(text: &str) -> Option<String> {
-    let (_, type_name) =
-        text.strip_prefix("Tried to fetch resource")?.split_once("Full type name: `")?;
-    Some(short_name(type_name.trim_end_matches('`')))
 }
 
 #[expect(unsafe_code)]

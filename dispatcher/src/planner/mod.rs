@@ -23,6 +23,9 @@ mod sequential;
 pub use self::precedence::Precedence;
 #[cfg(not(feature = "parallel"))]
 pub use self::sequential::{Precedence, without_systems};
-pub use self::{blame::blame, plan::Plan};
+pub use self::{
+    blame::{blame, fetching},
+    plan::Plan,
+};
 #[cfg(feature = "parallel")]
 pub use crate::pool::without_systems;

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use shred::{Read, ReadExpect, System, World, WriteExpect};
 use turnstile_dispatcher::{
     DispatcherBuilder, MultiDispatchController, MultiDispatcher,
-    internal::{Access, blame},
+    internal::{Access, blame, fetching},
 };
 
 use crate::support::{assert_mentions, panic_of};
@@ -69,7 +69,7 @@ fn a_missing_resource_is_a_panic_that_names_it_and_the_system() {
         for message in
             [panic_of(|| dispatcher.dispatch(&world)), panic_of(|| dispatcher.dispatch_seq(&world))]
         {
-            assert!(message.starts_with("system `sail` needs the resource `Wind`"), "{message}");
+            assert!(message.starts_with("system `sail` cannot fetch its data"), "{message}");
             assert_mentions(&message, &["world.insert", "Tried to fetch resource of type `Wind`"]);
         }
     }
@@ -82,6 +82,8 @@ fn blame_adds_only_to_a_panic_about_a_fetch() {
         let payload = catch_unwind(AssertUnwindSafe(work)).unwrap_err();
         panic_of(|| blame("sail", &Access::default(), &world, payload))
     };
-    assert_mentions(&blamed(&|| drop(world.fetch::<Wind>())), &["`sail`", "`Wind`"]);
-    assert_eq!(blamed(&|| panic!("out of cheese")), "out of cheese");
+    assert_mentions(&blamed(&|| drop(fetching(|| world.fetch::<Wind>()))), &["`sail`", "`Wind`"]);
+    for text in ["out of cheese", "Tried to fetch resource, but it is already borrowed"] {
+        assert_eq!(blamed(&|| panic!("{text}")), text);
+    }
 }

@@ -154,7 +154,6 @@ fn name_of(thread: &Thread) -> String {
     thread.name().map_or_else(|| format!("{:?}", thread.id()), |name| format!("`{name}`"))
 }
 
-/// The planner knows this message by its first words, and adds the system's name.
 #[cold]
 #[track_caller]
 pub(super) fn refuse<T>(reason: &str) -> ! {
