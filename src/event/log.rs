@@ -118,6 +118,10 @@ impl<E: Event> Events<E> {
     }
 
     pub(crate) fn send(&mut self, event: E) {
+        // No frame announces this sender, so its first event since one began stands for that.
+        if self.frame_ends.back() == Some(&self.end()) {
+            self.fresh = self.end();
+        }
         self.kept.push(event);
     }
 
@@ -151,7 +155,7 @@ impl<E: Event> Events<E> {
     /// are too old. Code that sends events to a world that may run no schedule calls it once in each
     /// tick, before it sends.
     ///
-    /// Events wait for their readers as usual. With no reader, they go after 1,024 frames.
+    /// Events wait for their readers as usual. With no reader, they go when a later tick sends more.
     pub fn age(&mut self) {
         let end = self.end();
         self.cursors.retain(|cursor| cursor.strong_count() > 0);

@@ -49,7 +49,7 @@ where
     A: FnMut(&Desk) -> R,
     P: FnMut(R::Data<'_>),
 {
-    TwoStageSystem { ask, process, request: None }
+    TwoStageSystem { ask, process, request: None, uses: Uses::default() }
 }
 
 /// The result of [`two_stage`], for a dispatcher or a schedule.
@@ -57,6 +57,8 @@ pub struct TwoStageSystem<R, A, P> {
     ask: A,
     process: P,
     request: Option<R>,
+    /// Kept, so that a frame allocates nothing.
+    uses: Uses,
 }
 
 impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> Work for TwoStageSystem<R, A, P> {
@@ -65,7 +67,10 @@ impl<R: Request, A: FnMut(&Desk) -> R, P: FnMut(R::Data<'_>)> Work for TwoStageS
     }
 
     fn ask(&mut self, access: &mut Access) {
-        self.request.insert((self.ask)(&Desk(()))).claim(access);
+        let request = self.request.insert((self.ask)(&Desk(())));
+        std::mem::swap(access, &mut self.uses.access);
+        request.claim(&mut self.uses);
+        std::mem::swap(access, &mut self.uses.access);
     }
 
     fn run(&mut self, world: FrameWorld<'_>) -> Flow {
@@ -144,7 +149,7 @@ pub trait Request {
     fn init(world: &mut World);
 
     #[doc(hidden)]
-    fn claim(&self, access: &mut Access);
+    fn claim(&self, uses: &mut Uses);
 
     #[doc(hidden)]
     fn fetch(self, world: &World) -> Self::Data<'_>;
@@ -167,10 +172,8 @@ impl<P: Param<State = ()>> Request for Ask<P> {
         P::init(&mut (), world);
     }
 
-    fn claim(&self, access: &mut Access) {
-        let mut uses = Uses { access: std::mem::take(access), ..Uses::default() };
-        P::declare(&mut uses);
-        *access = uses.access;
+    fn claim(&self, uses: &mut Uses) {
+        P::declare(uses);
     }
 
     fn fetch(self, world: &World) -> P::Item<'_> {
@@ -194,9 +197,9 @@ impl<R: Request> Request for Option<R> {
         R::init(world);
     }
 
-    fn claim(&self, access: &mut Access) {
+    fn claim(&self, uses: &mut Uses) {
         if let Some(request) = self {
-            request.claim(access);
+            request.claim(uses);
         }
     }
 
@@ -226,9 +229,9 @@ macro_rules! tuple_requests {
                 $($request::init(world);)+
             }
 
-            fn claim(&self, access: &mut Access) {
+            fn claim(&self, uses: &mut Uses) {
                 let ($($request,)+) = self;
-                $($request.claim(access);)+
+                $($request.claim(uses);)+
             }
 
             fn fetch(self, world: &World) -> Self::Data<'_> {

@@ -47,7 +47,7 @@ fn events_that_nobody_reads_are_dropped() {
     for _ in 0..500 {
         world.send_event(from_outside.clone());
         schedule.run(&mut world).unwrap();
-        assert!(original.strong_count() <= 3 && Arc::strong_count(&from_outside) < 40);
+        assert!(original.strong_count() <= 3 && Arc::strong_count(&from_outside) <= 3);
     }
 }
 

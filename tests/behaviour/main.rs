@@ -4,6 +4,7 @@
 
 mod changes;
 mod commands;
+mod custom_params;
 mod dispatcher;
 mod events;
 mod faults;
