@@ -198,10 +198,8 @@ impl<T: Component> MaskedStorage<T> {
     #[inline(always)]
     pub(crate) unsafe fn filler(&mut self) -> StorageFiller<'_, T> {
         // SAFETY: the contracts are the same.
-        StorageFiller {
-            rows: unsafe { Filler::new(&mut self.rows) },
-            registration: &mut self.registration,
-        }
+        let rows = unsafe { Filler::new(&mut self.rows) };
+        StorageFiller { rows, registration: &mut self.registration }
     }
 }
 
