@@ -91,6 +91,8 @@ pub use crate::{
 /// What the derives and the `specs` facade build on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "derive")]
+    pub use inventory;
     #[cfg(feature = "save")]
     pub use serde;
     pub use turnstile_dispatcher::internal::short_name;
@@ -101,12 +103,17 @@ pub mod internal {
         entity::handle::{Field, HasNoHandles, Keys},
         join::lending::Lends,
         relation::prefab::{Otherwise, Probe},
-        storage::Declaration,
+        storage::{Declaration, declaration::AsComponent},
         system::{
             custom::{Part, Scope, Uses},
             read_only::OnlyReads,
         },
         world::edit::{One, Parts},
+        world::{
+            AsEvent, AsRelation, AsResource,
+            declare::Attributes,
+            registry::{Linked, OnDelete},
+        },
     };
 
     /// Traits without the derives that share their names.

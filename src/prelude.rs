@@ -31,3 +31,6 @@ pub use crate::{
 pub use crate::{join::ParJoin, specs::AsyncDispatcher, system::ParCommands, world::SharedWorld};
 #[cfg(feature = "parallel")]
 pub use rayon::iter::ParallelIterator;
+// Without the traits, whose names a game may well use for types of its own.
+#[cfg(feature = "derive")]
+pub use turnstile_derive::{Event, States};

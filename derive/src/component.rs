@@ -2,9 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Attribute, DeriveInput, Error, LitStr, Path, Result, ext::IdentExt};
+use syn::{Attribute, DeriveInput, Error, Path, Result};
 
-use crate::names::{Names, Options};
+use crate::{
+    declaration::{Declared, Role, link},
+    mapping,
+    names::Names,
+};
 
 pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     let mut choices = input.attrs.iter().filter(|attr| attr.path().is_ident("storage"));
@@ -21,56 +25,43 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     };
     let (name, component) = (&input.ident, names.item("Component"));
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
-    let declaration = declaration(input, names)?;
+    let [declaration, entry] = declaration(input, names)?;
     Ok(quote! {
         #[automatically_derived]
         impl #parameters #component for #name #arguments #bounds {
             type Storage = #storage;
             #declaration
         }
+
+        #entry
     })
 }
 
-/// What the type tells a world's registry. The derive for specs' users tells it nothing.
-fn declaration(input: &DeriveInput, names: &Names) -> Result<Option<TokenStream>> {
+/// What the type tells a world's registry, and its entry for the linker if it has a name to be asked
+/// for by. The derive for specs' users has neither.
+fn declaration(input: &DeriveInput, names: &Names) -> Result<[Option<TokenStream>; 2]> {
     if !matches!(names, Names::Turnstile(_)) {
-        return Ok(None);
+        return Ok([None, None]);
     }
-    let Options { mut stable_name, version, requirements, extensions, mut flags, .. } =
-        Options::of(input)?;
-    let saved = flags.extract_if(.., |flag| flag == "saved").last().map(|flag| {
-        let own_name = || LitStr::new(&input.ident.unraw().to_string(), flag.span());
-        let name = stable_name.get_or_insert_with(own_name);
-        quote!(.#flag(#name))
-    });
+    #[cfg_attr(not(feature = "gpu"), expect(unused_mut))]
+    let mut declared = Declared::of(input, Role::Component)?;
     #[cfg(feature = "gpu")]
-    let extensions =
-        Vec::from_iter(crate::mirrored::extension(input)?.into_iter().chain(extensions));
-    let generics = &input.generics;
-    let is_generic = generics.type_params().count() + generics.const_params().count() > 0;
-    if let Some(name) = stable_name.as_ref().filter(|_| is_generic) {
-        let message = "a stable name stands for one type, so a generic type cannot have one: \
-                       name a type that wraps each instance";
-        return Err(Error::new_spanned(name, message));
-    }
-    let internal = names.item("internal");
-    let declaration = quote!(#internal::Declaration);
-    let (stable_name, version) = (stable_name.iter(), version.iter());
-    Ok(Some(quote! {
-        fn declare_to_registry(__declaration: #declaration<Self>) -> #declaration<Self> {
+    declared.options.extensions.splice(..0, crate::mirrored::extension(input)?);
+    let (name, internal) = (&input.ident, names.item("internal"));
+    let (fields, steps) = (mapping::of_component(input, names), declared.steps());
+    let declaration = quote!(#internal::Declaration<Self>);
+    let method = quote! {
+        fn declare_to_registry(__declaration: #declaration) -> #declaration {
             #[allow(unused_imports)]
             use #internal::Otherwise as _;
             let __probe = #internal::Probe::<Self>(::std::marker::PhantomData);
-            let __declaration = __probe.if_map_entities(__probe.if_clone(__declaration))
-                #(.stable_name(#stable_name))*
-                #(.requires::<#requirements>())*
-                #(.#flags())*
-                #saved
-                #(.version(#version))*;
-            #(let __declaration = #extensions(__declaration);)*
-            __declaration
+            #fields
+            let __declaration = __probe.if_map_entities(__probe.if_clone(__declaration));
+            #steps
         }
-    }))
+    };
+    let entry = declared.options.stable_name.map(|_| link(names, quote!(component::<#name>())));
+    Ok([Some(method), entry])
 }
 
 fn storage_type(choice: &Attribute) -> Result<TokenStream> {

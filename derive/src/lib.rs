@@ -7,6 +7,7 @@
 
 mod bundle;
 mod component;
+mod declaration;
 mod label;
 mod lengths;
 mod manifest;
@@ -25,7 +26,7 @@ mod system_data;
 use proc_macro::TokenStream;
 use syn::DeriveInput;
 
-use crate::names::Names;
+use crate::{declaration::Role, names::Names};
 
 /// Makes a type a component.
 ///
@@ -45,12 +46,60 @@ use crate::names::Names;
 /// | `version = 2` | The version under which a `saved` component is saved. The first is 1 |
 /// | `unsaved` | Saves leave the component out, since it is worked out anew |
 ///
-/// If the type is `Clone` or `MapEntities` and is not generic, the derive tells worlds so.
+/// A component with a name needs no `register` call: a load or a peer finds it by that name.
+///
+/// If the type is `Clone` and is not generic, the derive tells worlds so. In copies, it rewrites the
+/// handles in the fields as `MapEntities` would. If the type implements that trait, its impl is used.
 ///
 /// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(Component, attributes(storage, turnstile))]
 pub fn component(input: TokenStream) -> TokenStream {
     run(input, |input| component::expand(input, &Names::turnstile(input)?))
+}
+
+/// Declares a resource by its attributes, as in `#[turnstile(saved)]`. Any type can be a resource
+/// without it.
+///
+/// It takes `name`, `rewound`, `saved`, `version`, `unsaved`, `outside_simulation` and `with(..)`, as
+/// [`Component`] does. For a generic type, call `declare_resource` on each instance.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
+#[proc_macro_derive(Resource, attributes(turnstile))]
+pub fn resource(input: TokenStream) -> TokenStream {
+    run(input, |input| declaration::expand(input, &Names::turnstile(input)?, Role::Resource))
+}
+
+/// Declares an event by its attributes, which are those of [`Resource`]. Any type can be an event
+/// without it.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
+#[proc_macro_derive(Event, attributes(turnstile))]
+pub fn event(input: TokenStream) -> TokenStream {
+    run(input, |input| declaration::expand(input, &Names::turnstile(input)?, Role::Event))
+}
+
+/// Makes a type a relation. It takes the attributes of [`Resource`] but for `outside_simulation`, and
+/// these:
+///
+/// | In `#[turnstile(..)]` | Effect |
+/// |---|---|
+/// | `many_targets` | A source can have several targets |
+/// | `acyclic` | A link that would close a cycle is refused |
+/// | `on_delete = DeleteSources` | What deleting a target does: `Unlink`, which is the default, `DeleteSources` or `Refuse` |
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
+#[proc_macro_derive(Relation, attributes(turnstile))]
+pub fn relation(input: TokenStream) -> TokenStream {
+    run(input, |input| declaration::expand(input, &Names::turnstile(input)?, Role::Relation))
+}
+
+/// Declares the resource `State<Self>` by the attributes of [`Resource`]. With `saved`, the component
+/// `DeleteOnExit<Self>` is saved too, under the name `DeleteOnExit<Name>` and the same version.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
+#[proc_macro_derive(States, attributes(turnstile))]
+pub fn states(input: TokenStream) -> TokenStream {
+    run(input, |input| declaration::expand(input, &Names::turnstile(input)?, Role::State))
 }
 
 /// Makes a struct of system data usable as the data of a `System`.

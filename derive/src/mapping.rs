@@ -6,7 +6,7 @@ use syn::{Data, DeriveInput, Error, Field, Fields, Generics, Result, Type, Varia
 
 use crate::{
     names::Names,
-    syntax::{bindings, braced, names_entity, split_path},
+    syntax::{bindings, braced, has_name, names_entity, split_path},
 };
 
 /// What a derive knows about a field's types, beyond how they are spelled.
@@ -19,6 +19,19 @@ pub trait Knowledge {
     /// A condition that holds if keys of this type may hold handles.
     fn may_hold_handles(&self, _key: &Type) -> Option<TokenStream> {
         None
+    }
+}
+
+/// Goes only into what turns out to be `MapEntities`, so that any component compiles.
+struct Lenient(TokenStream);
+
+impl Knowledge for Lenient {
+    fn visit_leaf(&self, _: &Type, value: &dyn ToTokens) -> Option<TokenStream> {
+        let internal = &self.0;
+        Some(quote! {
+            #internal::Keys(&mut *#value).map_handles(__map);
+            #internal::Field(#value).map_handles(__map);
+        })
     }
 }
 
@@ -141,4 +154,69 @@ fn visit(ty: &Type, value: &dyn ToTokens, names: &Names, known: &dyn Knowledge) 
         true => quote!(#mapping::map_entities(#value, __map);),
         false => quote!(#keys #internal::Field(#value).map_handles(__map);),
     }
+}
+
+/// Types that are known to hold no handle, so that most components get no code for it.
+const PLAIN: [&str; 19] = [
+    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
+    "u64", "u128", "usize", "String", "Option", "Vec",
+];
+
+/// A statement that has `__declaration` map the handles in a component's fields, if it may have any.
+pub fn of_component(input: &DeriveInput, names: &Names) -> Option<TokenStream> {
+    let variants = match &input.data {
+        Data::Struct(data) => vec![(None, &data.fields)],
+        Data::Enum(data) => data.variants.iter().map(|it| (Some(&it.ident), &it.fields)).collect(),
+        Data::Union(_) => return None,
+    };
+    let mut layouts = input.attrs.iter().filter(|attr| attr.path().is_ident("repr"));
+    let is_packed = layouts.any(|it| has_name(it.to_token_stream(), &|name| name == "packed"));
+    let (internal, mut conditions, mut arms) = (names.item("internal"), Vec::new(), Vec::new());
+    let lenient = Lenient(internal.clone());
+    for (variant, fields) in variants {
+        let variant = variant.iter().collect::<Vec<_>>();
+        for (Field { ty, .. }, member) in fields.iter().zip(fields.members()) {
+            if !has_name(ty.to_token_stream(), &|name| PLAIN.iter().all(|plain| name != plain)) {
+                continue;
+            }
+            let (condition, visit) = match names_entity(ty.to_token_stream()) {
+                true => (quote!(true), visit(ty, &quote!(__field), names, &lenient)),
+                false => (
+                    quote!(<#internal::Probe<#ty>>::HOLDS_HANDLES),
+                    quote!(#internal::Field(__field).map_handles(__map);),
+                ),
+            };
+            conditions.push(condition);
+            arms.push(match is_packed {
+                // Such a field cannot be borrowed, and only a `Copy` one can be read.
+                true if matches!(ty, Type::Path(path) if split_path(path).0 == "Entity") => {
+                    quote! {
+                        let mut __copy = __value.#member;
+                        let __field = &mut __copy;
+                        #visit
+                        __value.#member = __copy;
+                    }
+                }
+                true => quote!(),
+                false => quote! {
+                    if let Self #(::#variant)* { #member: __field, .. } = __value { #visit }
+                },
+            });
+        }
+    }
+    (!arms.is_empty()).then(|| {
+        quote! {
+            #[allow(unused, irrefutable_let_patterns, clippy::all)]
+            let __declaration = if #(#conditions)||* {
+                __probe.maps_fields(__declaration, |__value, __map| {
+                    use #internal::HasNoHandles as _;
+                    if let ::std::option::Option::Some(__value) = __value.downcast_mut::<Self>() {
+                        #(#arms)*
+                    }
+                })
+            } else {
+                __declaration
+            };
+        }
+    })
 }

@@ -47,8 +47,15 @@ impl Names {
     }
 }
 
-const FLAGS: [&str; 5] =
-    ["left_out_of_clones", "rewound", "saved", "unsaved", "outside_simulation"];
+const FLAGS: [&str; 7] = [
+    "left_out_of_clones",
+    "rewound",
+    "saved",
+    "unsaved",
+    "outside_simulation",
+    "many_targets",
+    "acyclic",
+];
 
 /// What `#[turnstile(..)]` says.
 #[derive(Default)]
@@ -57,15 +64,16 @@ pub struct Options {
     pub stable_name: Option<LitStr>,
     pub version: Option<LitInt>,
     pub requirements: Vec<Type>,
+    pub on_delete: Option<Ident>,
     /// Functions that the declaration passes through.
     pub extensions: Vec<Path>,
-    /// Words that each stand for the declaration's method of that name.
+    /// Words that each stand for the declaration's method of that name, or for a relation's constant.
     pub flags: Vec<Ident>,
 }
 
 impl Options {
     pub fn of(input: &DeriveInput) -> Result<Self> {
-        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)`, `with(function)`, `left_out_of_clones`, `rewound`, `saved`, `version = 2`, `unsaved` or `outside_simulation`"#;
+        const USAGE: &str = r#"expected the path to Turnstile, as in `#[turnstile(crate = "engine::ecs")]`, a stable name, as in `name = "game.health"`, `requires(A, B)`, `with(function)`, `left_out_of_clones`, `rewound`, `saved`, `version = 2`, `unsaved` or `outside_simulation`. A relation also takes `many_targets`, `acyclic` and `on_delete = DeleteSources`"#;
         let mut options = Self::default();
         for attribute in input.attrs.iter().filter(|attr| attr.path().is_ident("turnstile")) {
             attribute.parse_nested_meta(|option| {
@@ -87,6 +95,13 @@ impl Options {
                     parenthesized!(list in option.input);
                     options.extensions.extend(list.parse_terminated(Path::parse, Token![,])?);
                     return Ok(());
+                }
+                if option.path.is_ident("on_delete") {
+                    let policy = option.value().and_then(|value| value.parse()).map_err(explain)?;
+                    return match options.on_delete.replace(policy) {
+                        Some(_) => Err(option.error("this is given twice: keep one")),
+                        None => Ok(()),
+                    };
                 }
                 if option.path.is_ident("version") {
                     let number = option.value().and_then(|value| value.parse()).map_err(explain)?;

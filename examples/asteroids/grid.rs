@@ -21,6 +21,8 @@ pub struct Occupant {
 }
 
 /// Each cell heads a list that is threaded through `occupants`, so refilling allocates nothing.
+#[derive(Resource)]
+#[turnstile(outside_simulation)]
 pub struct Grid {
     first_in_cell: Vec<u32>,
     occupants: Vec<Occupant>,

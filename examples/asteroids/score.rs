@@ -3,18 +3,21 @@
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Event, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct RockBroken {
     pub splits_left: u8,
     pub by_player: bool,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Event, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct ShipLost {
     pub was_players: bool,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Resource, Clone, Default, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Score {
     pub points: u64,
     pub rocks_broken: u64,

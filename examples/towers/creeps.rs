@@ -22,7 +22,8 @@ pub struct Creep {
     has_escaped: bool,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Resource, Clone, Default, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Score {
     pub waves: u32,
     pub slain: u64,
@@ -31,7 +32,6 @@ pub struct Score {
 
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
     builder
-        .on_setup(|world| world.declare_resource::<Score>(|it| it.saved("Score")))
         .on_setup(|world| world.observe(keep_score))
         .add(Stage::Fixed, (send_wave, march).run_if(in_state(Mode::Playing)))
 }

@@ -1,9 +1,11 @@
 //! The game's only source of chance.
 
 use serde::{Deserialize, Serialize};
+use turnstile_ecs::prelude::*;
 
 /// A linear congruential generator. It is a resource, so the schedule fixes who rolls when.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Resource, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Dice(u64);
 
 impl Dice {

@@ -24,15 +24,12 @@ impl Gun {
 }
 
 /// From a gun to a creep or a shield. The link goes by itself when that is deleted.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Relation, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Targets;
 
-impl Relation for Targets {}
-
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
-    builder
-        .on_setup(|world| world.declare_relation::<Targets>(|it| it.saved("Targets")))
-        .add(Stage::Fixed, (lose_sight, aim, fire).in_order().run_if(in_state(Mode::Playing)))
+    builder.add(Stage::Fixed, (lose_sight, aim, fire).in_order().run_if(in_state(Mode::Playing)))
 }
 
 fn lose_sight(

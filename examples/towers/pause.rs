@@ -6,14 +6,16 @@ use turnstile_ecs::prelude::*;
 const STEPS_BETWEEN_PAUSES: u64 = 120;
 const STEPS_IN_A_PAUSE: u64 = 10;
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(States, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub enum Mode {
     Playing,
     Paused,
 }
 
 /// Fixed steps so far, paused or not.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Resource, Clone, Default, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Clock(pub u64);
 
 #[derive(Component, Clone, Serialize, Deserialize)]
@@ -26,17 +28,9 @@ pub enum Widget {
 
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
     builder
-        .on_setup(declare_types)
         .on_setup(|world| world.on_enter(Mode::Paused, open_menu))
         .with_state(Mode::Paused)
         .add(Stage::Fixed, press_keys)
-}
-
-fn declare_types(world: &mut World) {
-    world.declare_resource::<State<Mode>>(|it| it.saved("Mode"));
-    world.declare_resource::<Clock>(|it| it.saved("Clock"));
-    world.declare::<DeleteOnExit<Mode>>(|it| it.saved("DeleteOnExit"));
-    world.register::<Widget>();
 }
 
 /// Nothing has to close it: the buttons go with the menu, and that with the pause.

@@ -15,7 +15,6 @@ pub fn build(steps_per_frame: u32) -> Result<Schedule, BuildError> {
         .with_fixed_step(STEP)
         .with_max_fixed_steps(steps_per_frame)
         .with_resource(Dice::new(1))
-        .on_setup(|world| world.declare_resource::<Dice>(|it| it.saved("Dice")))
         .add_plugin(map::plugin)
         .add_plugin(pause::plugin)
         .add_plugin(shop::plugin)

@@ -17,26 +17,21 @@ const TRIES_IN_A_STEP: usize = 20;
 #[turnstile(saved)]
 pub struct Tower;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Resource, Clone, Serialize, Deserialize)]
+#[turnstile(saved)]
 pub struct Gold(pub u64);
 
-#[derive(Clone, Portable)]
+#[derive(Resource, Clone, Portable)]
+#[turnstile(saved)]
 struct Catalogue {
     tower: Entity,
 }
 
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
     builder
-        .on_setup(declare_types)
         .with_resource(Gold(150 * PRICE))
         .add(Stage::Startup, design_tower)
         .add(Stage::Fixed, buy_towers.run_if(in_state(Mode::Paused)))
-}
-
-fn declare_types(world: &mut World) {
-    world.declare_resource::<Gold>(|it| it.saved("Gold"));
-    world.declare_resource::<Catalogue>(|it| it.saved("Catalogue"));
-    world.register::<Tower>();
 }
 
 fn design_tower(mut commands: Commands) {

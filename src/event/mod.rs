@@ -18,3 +18,5 @@ pub use self::{
     skipped::CommandError,
     writer::EventWriter,
 };
+#[cfg(feature = "derive")]
+pub use turnstile_derive::{Event, States};

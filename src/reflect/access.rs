@@ -49,6 +49,7 @@ impl NamedAccess {
     pub fn in_world(world: &World, reads: &[&str], writes: &[&str]) -> Result<Self, ReflectError> {
         let (registry, roles) =
             (&fetch_entities(world).registry, [TypeRole::Component, TypeRole::Resource]);
+        registry.meet_resources(world);
         Self::collect(reads, writes, |name| {
             let found = roles.iter().filter_map(|&role| Named::try_find(registry, role, name));
             let found: Vec<_> = found.map(|it| (it.subject.id, it.subject.rust_name)).collect();

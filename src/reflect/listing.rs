@@ -5,7 +5,7 @@ use crate::{
     entity::{fetch_entities, handle::Entity},
     save::portable::Value,
     world::{
-        declare::Reflecting,
+        declare::{Reflecting, meet_resources},
         registry::{Role, Subject},
     },
 };
@@ -78,6 +78,7 @@ pub struct ComponentInfo {
 impl Reflection<'_> {
     /// The world's saved and run-time types, by role and then by name. Those of `Local`s are left out.
     pub fn types(&self) -> Vec<TypeInfo> {
+        meet_resources(self.world);
         let subjects = fetch_entities(self.world).registry.subjects();
         let mut types: Vec<_> = subjects.iter().filter_map(TypeInfo::of).collect();
         // It is saved in every world, but only declared with the first snapshot or save.

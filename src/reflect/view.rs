@@ -174,7 +174,11 @@ impl<'w> Reflection<'w> {
     }
 
     fn find(&self, role: TypeRole, name: &str, usage: Use) -> Result<Named, ReflectError> {
-        let named = Named::find(&fetch_entities(self.world).registry, role, name)?;
+        let registry = &fetch_entities(self.world).registry;
+        let named = Named::try_find(registry, role, name).ok_or(()).or_else(|()| {
+            registry.meet_resources(self.world);
+            Named::find(registry, role, name)
+        })?;
         match self.allows(&named, usage) {
             true => Ok(named),
             false => {

@@ -9,12 +9,9 @@ use crate::world::registry::OnDelete;
 ///
 /// ```
 /// # use turnstile_ecs::prelude::*;
-/// #[derive(Clone)]
+/// #[derive(Relation, Clone)]
+/// #[turnstile(many_targets)]
 /// struct Owes(u32);
-///
-/// impl Relation for Owes {
-///     const MANY_TARGETS: bool = true;
-/// }
 ///
 /// let mut world = World::new();
 /// let [debtor, bank, baker] = [(); 3].map(|()| world.spawn(()));
@@ -26,7 +23,7 @@ use crate::world::registry::OnDelete;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a relation",
-    note = "derive `Clone` for it, and add `impl Relation for {Self} {{}}`"
+    note = "add `#[derive(Relation, Clone)]` to it"
 )]
 pub trait Relation: Clone + MaybeSend + MaybeSync + 'static {
     /// Whether a source can have several targets. If not, a new link takes the place of its old one.

@@ -23,3 +23,5 @@ pub use self::{
     walks::Related,
 };
 pub use crate::{entity::error::RelationError, world::registry::OnDelete};
+#[cfg(feature = "derive")]
+pub use turnstile_derive::Relation;

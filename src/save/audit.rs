@@ -17,8 +17,7 @@ use crate::{
 
 fn at_risk(subjects: &[Subject]) -> impl Iterator<Item = &Subject> {
     subjects.iter().filter(|it| {
-        let is_excused =
-            it.is_unsaved_on_purpose() || matches!(it.facts.coverage, Coverage::Outside);
+        let is_excused = it.facts.is_unsaved || matches!(it.facts.coverage, Coverage::Outside);
         it.saved().is_none() && !is_excused
     })
 }
@@ -47,9 +46,10 @@ pub(super) fn check_world(
     let is_lost =
         |it: &&Subject| !matches!(it.facts.coverage, Coverage::Undeclared) || has_data(it);
     let mut lost: Vec<_> = at_risk(subjects).filter(is_lost).map(Subject::describe).collect();
-    lost.extend(undeclared_resources(world, schedules, observers));
+    let resources = undeclared_resources(world, schedules, observers);
+    lost.extend(resources.iter().map(|name| format!("resource `{name}`")));
     let is_excused = |name: &str| {
-        let mut excused = subjects.iter().filter(|it| it.is_unsaved_on_purpose());
+        let mut excused = subjects.iter().filter(|it| it.facts.is_unsaved);
         excused.any(|it| matches!(it.role, Role::Local) && it.rust_name == name)
     };
     let locals = locals.iter().filter(|name| !is_excused(name));

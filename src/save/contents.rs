@@ -25,7 +25,6 @@ use crate::{
 /// let bytes = Save::of(&mut world, [])?.to_bytes()?;
 ///
 /// let mut later = World::new();
-/// later.register::<Fuel>();
 /// Load::in_place(&mut later, []).from_bytes(&bytes)?;
 /// assert_eq!(later.read_storage::<Fuel>().get(rocket).unwrap().0, 9);
 /// # Ok::<(), Box<dyn std::error::Error>>(())

@@ -13,7 +13,8 @@ use crate::{
 
 /// The first half of a [`Load`](crate::Load), which reads, migrates and checks a save.
 ///
-/// It knows the types that its world had been told of when it was made, and needs the world no more.
+/// It knows the types that its world had met when it was made, and those that the derives declare.
+/// It needs the world no more.
 /// So another thread can decode, and leave only [`from_save`](crate::Load::from_save) to the frame.
 /// It is cheap to make and to clone.
 #[derive(Clone)]

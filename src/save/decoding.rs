@@ -5,7 +5,7 @@ use serde::de::Error;
 use super::{
     Decoder, LoadError, Save,
     contents::{Section, describe},
-    names::{find, saved_as},
+    names::{find, saved_as, scope},
 };
 use crate::{
     entity::handle::Entity,
@@ -59,7 +59,7 @@ impl<'d> Decoding<'d> {
         name: &str,
         version: u32,
     ) -> Result<Option<Reading<'d>>, LoadError> {
-        let subjects = &*self.decoder.subjects;
+        let subjects = scope(&self.decoder.subjects, noun, name)?;
         let as_it_is =
             |subject: &'d Subject| {
                 let (own_name, storing) = subject.saved()?;

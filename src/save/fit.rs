@@ -7,9 +7,10 @@ use shred::World;
 use super::{
     LoadError, Save,
     contents::{Section, describe},
-    names::{find, saved_as},
+    names::{find, linked, saved_as},
 };
 use crate::{
+    entity::fetch_entities,
     save::section::{Shape, Values},
     world::registry::Subject,
 };
@@ -33,7 +34,9 @@ impl Save {
                         && type_of(&*(storing.no_values)()) == type_of(&*section.values)
                 })
             };
-            match saved_as(subjects, section.shape.noun()).find(is_it) {
+            let (noun, name) = (section.shape.noun(), section.name());
+            let met = saved_as(subjects, noun).find(is_it);
+            match met.or_else(|| linked(subjects, noun, name).find(is_it)) {
                 Some(subject) => section.subject = subject.clone(),
                 None if skips_unknown => {
                     self.skipped.push(section.describe());
@@ -47,7 +50,7 @@ impl Save {
             self.sections.push(section);
         }
         for (noun, name) in self.progress.iter().flat_map(|progress| progress.types()) {
-            match find(subjects, noun, name) {
+            match find(subjects, noun, name).or_else(|| linked(subjects, noun, name).next()) {
                 Some(_) => {}
                 None if skips_unknown => self.skipped.push(describe(noun, name)),
                 None => return Err(LoadError::UnknownType(describe(noun, name))),
@@ -56,6 +59,13 @@ impl Save {
         self.skipped.sort();
         self.skipped.dedup();
         Ok(())
+    }
+
+    /// Has the world meet the types that were only linked. Nothing may be refused after it.
+    pub(super) fn introduce_types(&self, world: &World) {
+        let registry = &fetch_entities(world).registry;
+        let unmet = self.sections.iter().filter(|it| registry.facts_of(&it.subject.id).is_none());
+        unmet.for_each(|section| registry.enrol(&section.subject));
     }
 
     pub(super) fn pay_for_indices(&self, end: usize) -> Result<(), LoadError> {

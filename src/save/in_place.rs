@@ -29,7 +29,8 @@ impl Save {
         subjects: &[Subject],
     ) -> Result<(), LoadError> {
         let observers = Editor::new(world).idle_observers().ok_or(LoadError::InsideObserver)?;
-        if self.progress.is_none() {
+        let is_whole = self.progress.is_some();
+        if !is_whole {
             let is_saved = |entity| self.entities.binary_search(&entity).is_ok();
             self.sections
                 .iter_mut()
@@ -45,9 +46,11 @@ impl Save {
             progress.records_for((schedules, &observers), subjects, (&self.sections, end));
 
         // Nothing is refused from here on.
+        Editor::new(world).entities().registry.was_saved = true;
+        self.introduce_types(world);
         let mut panic = HeldPanic::default();
         schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
-        Self::make_room(world, subjects, &progress, &mut panic);
+        Self::make_room(world, subjects, (&progress, is_whole), &mut panic);
         let mut editor = Editor::new(world);
         let entities = editor.entities();
         let dormant = self.dormant.numbers().map(|position| self.entities[position].id());
@@ -107,15 +110,17 @@ impl Save {
     fn make_room(
         world: &mut World,
         subjects: &[Subject],
-        progress: &Progress,
+        (progress, is_whole): (&Progress, bool),
         panic: &mut HeldPanic,
     ) {
         panic.catch(|| LazyUpdate::discard(&mut Editor::new(world)));
         let absent = progress.absent.iter().filter_map(|name| find(subjects, "resource", name));
         let absent: Vec<_> = absent.map(|subject| &subject.id).collect();
         for subject @ Subject { id, role, facts, .. } in subjects {
+            // A save cannot list as absent what its world had yet to meet.
+            let goes = absent.contains(&id) || is_whole && facts.came_late;
             match (subject.saved(), role, facts.coverage) {
-                (Some(_), Role::Resource | Role::State, _) if !absent.contains(&id) => {}
+                (Some(_), Role::Resource | Role::State, _) if !goes => {}
                 (Some((_, storing)), ..) => _ = panic.catch(|| (storing.clear)(world, id)),
                 (None, Role::Event, Coverage::Rewound(rewinding)) => {
                     let tracking = &mut Tracking::default();

@@ -69,7 +69,7 @@ impl<'a, const IS_MERGE: bool> Load<'a, IS_MERGE> {
         Self { world, schedules, decoder, are_dormant: false, outside: Box::new(|_| None) }
     }
 
-    /// Leaves out the types that the world does not know, and [reports](LoadReport::skipped) them.
+    /// Leaves out the types that neither the world nor a derive declares, and [reports](LoadReport::skipped) them.
     pub fn skip_unknown(self) -> Self {
         Self { decoder: self.decoder.skip_unknown(), ..self }
     }

@@ -42,6 +42,9 @@ impl Save {
         let foreign = self.foreign_handles(entities, outside);
 
         // Nothing is refused from here on.
+        self.introduce_types(world);
+        let mut editor = Editor::new(world);
+        let entities = editor.entities();
         let new: Vec<_> = self.kinds(entities).map(|kind| entities.create_of_kind(kind)).collect();
         match are_dormant {
             true => new.iter().for_each(|&entity| entities.set_dormant(entity, true)),

@@ -8,7 +8,14 @@ use serde::{
     de::{Error, MapAccess, Visitor},
 };
 
-use crate::{save::section::Versions, world::registry::Subject};
+use super::{LoadError, contents::describe};
+use crate::{
+    save::section::Versions,
+    world::{
+        declare::ambiguity,
+        registry::{Linked, Subject},
+    },
+};
 
 /// The saved types in one role.
 pub(super) fn saved_as<'a>(
@@ -24,6 +31,39 @@ pub(super) fn find<'a>(subjects: &'a [Subject], noun: &str, name: &str) -> Optio
     let had_it =
         |it: &&Subject| Versions::of(&it.facts).migrations.iter().any(|it| it.name == name);
     saved.clone().find(|it| it.facts.stable_name == Some(name)).or_else(|| saved.find(had_it))
+}
+
+/// The linked types that have or had this name, and that a world with `met` could take in.
+pub(super) fn linked<'a>(
+    met: &'a [Subject],
+    noun: &'a str,
+    name: &'a str,
+) -> impl Iterator<Item = &'static Subject> {
+    let goes_by_it = move |it: &&Subject| find(std::slice::from_ref(it), noun, name).is_some();
+    Linked::subjects().iter().filter(goes_by_it).filter(|it| Linked::is_open_to(met, it))
+}
+
+/// The types among which a name is to be sought: the world's, or else the one linked type.
+pub(super) fn scope<'a>(
+    met: &'a [Subject],
+    noun: &str,
+    name: &str,
+) -> Result<&'a [Subject], LoadError> {
+    if find(met, noun, name).is_some() {
+        return Ok(met);
+    }
+    let mut found = Vec::from_iter(linked(met, noun, name));
+    let has_it_now = |it: &&Subject| it.facts.stable_name == Some(name);
+    if found.iter().any(has_it_now) {
+        found.retain(has_it_now);
+    }
+    match found[..] {
+        [] => Ok(met),
+        [only] => Ok(std::slice::from_ref(only)),
+        [one, other, ..] => {
+            Err(LoadError::invalid(None, Some(describe(noun, name)), ambiguity(one, other)))
+        }
+    }
 }
 
 /// Numbers the names that repeat, from the second on.

@@ -96,6 +96,7 @@ impl Save {
         let subjects = subjects_of(world);
         audit::check_world(world, &subjects, (schedules, &observers), &uncovered)?;
 
+        Editor::new(world).entities().registry.was_saved = true;
         let living = Chosen::new(fetch_entities(world).living().collect(), true);
         let mut save = Self::of_chosen(world, subjects.iter(), living);
         save.dead = fetch_entities(world).last_owners().collect();

@@ -86,6 +86,9 @@ impl Schedule {
                 self.plan.work_mut(position).setup(world);
             }
             self.set_up_for = Some(identity.world_id);
+            if !has_started && let Err(missing) = self.missing_declarations(world) {
+                log::warn!("{missing}");
+            }
         }
         identity
     }

@@ -4,6 +4,7 @@ mod assembly;
 mod builder;
 mod calling_thread;
 mod conflicts;
+mod declarations;
 mod error;
 mod frame;
 mod host;
@@ -41,6 +42,7 @@ pub(crate) use self::probe::{Actor, Probe};
 pub(crate) use self::record::ScheduleRecord;
 pub use self::{
     builder::ScheduleBuilder,
+    declarations::{DeclarationCheck, MissingDeclarations, add_declaration_check},
     error::{BuildError, Conflict, RunError},
     label::{IntoLabel, Label, if_present},
     plugin::{Plugin, plugin_named},

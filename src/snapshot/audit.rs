@@ -44,7 +44,8 @@ impl Audit {
         let in_use = undeclared.filter(|subject| self.is_in_use(world, subject));
         let mut uncovered: Vec<_> = in_use.map(Subject::describe).collect();
         self.has_begun = true;
-        uncovered.extend(undeclared_resources(world, schedules, observers));
+        let resources = undeclared_resources(world, schedules, observers);
+        uncovered.extend(resources.iter().map(|name| format!("resource `{name}`")));
         uncovered.extend(locals.iter().map(|name| format!("local `{}`", short_name(name))));
         uncovered.sort_unstable();
         uncovered.dedup();
@@ -71,7 +72,7 @@ impl Audit {
     }
 }
 
-/// Describes the resources that systems and observers write, and that nothing has been declared of.
+/// Names the resources that systems and observers write, and that nothing has been declared of.
 #[inline]
 pub(crate) fn undeclared_resources(
     world: &World,
@@ -85,5 +86,5 @@ pub(crate) fn undeclared_resources(
     };
     let scheduled = schedules.iter().flat_map(|schedule| schedule.written()).cloned();
     let written = scheduled.chain(observers.iter().flat_map(|observer| observer.access.written()));
-    written.filter(is_undeclared).map(|(_, slot)| format!("resource `{}`", slot.name())).collect()
+    written.filter(is_undeclared).map(|(_, slot)| slot.name().to_string()).collect()
 }

@@ -173,9 +173,10 @@ impl Contents {
         let is_at =
             |position: &usize| self.subjects.get(*position).is_some_and(|it| it.id == subject.id);
         let Some(position) = [hint].into_iter().chain(0..self.subjects.len()).find(is_at) else {
-            // A resource may have been there before it was declared. The others are enrolled with
+            // A resource may have been there before a call declared it. The others are enrolled with
             // their first value.
-            return (!matches!(subject.role, Role::Resource)).then_some(None);
+            let was_absent = subject.facts.is_linked || !matches!(subject.role, Role::Resource);
+            return was_absent.then_some(None);
         };
         let was_rewound = matches!(self.subjects[position].facts.coverage, Coverage::Rewound(_));
         was_rewound.then(|| self.images[position].as_deref().map(|image| image as &dyn Any))
@@ -202,6 +203,7 @@ impl Contents {
         let records = self.records_of(schedules).ok_or(SnapshotError::OtherSchedules)?;
         Editor::new(world).idle_observers().ok_or(SnapshotError::InsideObserver)?;
         schedules.iter_mut().for_each(|schedule| schedule.setup(world));
+        declare_built_ins(world);
         let mut editor = Editor::new(world);
         editor.adopt_strangers();
         let observers = editor.idle_observers().unwrap_or_default();

@@ -135,7 +135,7 @@ impl<T: Component> Declaration<T> {
     }
 
     /// Has the handles inside a `T` follow when the entities that they name are cloned with it. The
-    /// derive says so by itself, unless the type is generic.
+    /// derive says so by itself, unless the impl depends on a generic parameter.
     pub fn maps_entities(mut self) -> Self
     where
         T: MapEntities,

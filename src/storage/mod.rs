@@ -5,7 +5,7 @@ pub(crate) mod change_set;
 pub(crate) mod changes;
 pub(crate) mod component;
 mod data;
-mod declaration;
+pub(crate) mod declaration;
 mod drain;
 mod editing;
 mod entry;

@@ -14,6 +14,7 @@ use super::{Component, Declaration, MaskedStorage, registration::Registration};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
     world::{
+        declare::meet_resources,
         editor::Editor,
         registry::{
             ComponentType, ErasedStorage, Facts, Identity, Maintenance, TypeNumber, Upkeep,
@@ -255,6 +256,9 @@ impl Editor<'_> {
     #[inline]
     pub(crate) fn count_frame(&mut self) {
         const EVERY: u32 = LAG_LIMIT / 4;
+        if self.entities().registry.frames == 0 {
+            meet_resources(self.world());
+        }
         let registry = &mut self.entities().registry;
         registry.frames += 1;
         if registry.frames.is_multiple_of(EVERY.into()) {

@@ -12,7 +12,7 @@ pub(crate) mod registry;
 pub(crate) use self::ext::maintain;
 pub(crate) use self::read_only::ReadOnlyGuard;
 pub use self::{
-    declare::{AsEvent, AsLocal, AsRelation, AsResource},
+    declare::{AsEvent, AsLocal, AsRelation, AsResource, meet_attached},
     edit::{Bundle, Spawner},
     ext::WorldExt,
     inspect::{StorageReport, WorldReport},
@@ -20,7 +20,7 @@ pub use self::{
 };
 pub use shred::{Fetch, FetchMut, Resource, ResourceId, World};
 #[cfg(feature = "derive")]
-pub use turnstile_derive::Bundle;
+pub use turnstile_derive::{Bundle, Resource};
 #[cfg(feature = "parallel")]
 pub use turnstile_dispatcher::{
     ExclusiveTicket, ExclusiveTurn, SharedWorld, Ticket, TicketError, Turn,

@@ -4,6 +4,7 @@
 
 mod costs;
 mod coverage;
+mod derived;
 mod edits;
 mod exact;
 mod files;

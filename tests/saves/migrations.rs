@@ -135,8 +135,9 @@ fn an_unknown_type_is_an_error_or_is_skipped_and_reported() {
     for format in FORMATS {
         let mut world = numbers::<u8>("odd@2").0;
         world.insert(Number(1_u8));
-        let both = world.spawn((Second::Left(4), Health { now: 6, healer: None }));
-        world.write_storage::<Second>().disable(both);
+        world.declare::<Foreign<u8>>(|it| it.saved("mp"));
+        let both = world.spawn((Foreign(4_u8), Health { now: 6, healer: None }));
+        world.write_storage::<Foreign<u8>>().disable(both);
         let bytes = format.save(&mut world);
         format.load(&mut world, &bytes).unwrap();
 
@@ -144,11 +145,11 @@ fn an_unknown_type_is_an_error_or_is_skipped_and_reported() {
         world.register::<Health>();
         assert_says(
             format.load(&mut world, &bytes),
-            &["component `hp`", "register", "skip_unknown"],
+            &["component `mp`", "#[turnstile(saved)]", "skip_unknown"],
         );
         let save = format.read(&Decoder::of(&mut world).skip_unknown(), &bytes).unwrap();
         let report = Load::in_place(&mut world, []).from_save(save).unwrap();
-        assert_eq!(report.skipped, ["component `hp`", "resource `odd@2`"]);
+        assert_eq!(report.skipped, ["component `mp`", "resource `odd@2`"]);
         assert_eq!(healths(&world), [6]);
     }
 }

@@ -6,10 +6,11 @@ use std::{
 };
 
 use turnstile_ecs::{
-    OutputResource, Portable, World, event::Event, shrev::EventChannel, world::WorldOps,
+    OutputResource, Portable, World, event::Event, schedule::add_declaration_check,
+    shrev::EventChannel, world::WorldOps,
 };
 
-use crate::{components::ClientId, wire::message};
+use crate::{components::ClientId, types::missing_declarations, wire::message};
 
 /// The other side of a connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -151,10 +152,12 @@ pub(crate) struct Letter {
 /// use turnstile_ecs::prelude::*;
 /// use turnstile_net::*;
 ///
-/// #[derive(Portable)]
+/// #[derive(Event, Portable)]
+/// #[turnstile(name = "Waved", with(reliable))]
 /// struct Waved(Entity);
 ///
-/// #[derive(Serialize, Deserialize)]
+/// #[derive(Event, Serialize, Deserialize)]
+/// #[turnstile(name = "Buy", with(callable))]
 /// struct Buy(u32);
 ///
 /// impl Call for Buy {
@@ -169,10 +172,6 @@ pub(crate) struct Letter {
 ///         outbox.reply(order, order.request.0 < 100); // The caller gets an `Answered<Buy>`.
 ///     }
 /// }
-///
-/// let mut world = World::new();
-/// world.declare_event::<Waved>(|it| reliable(it.stable_name("Waved")));
-/// world.declare_event::<Buy>(|it| callable(it.stable_name("Buy")));
 /// ```
 ///
 /// - An event waits until the client has acknowledged the entities that it names, and later reliable ones
@@ -222,6 +221,7 @@ impl Outbox {
     pub(crate) fn register(world: &mut World) {
         world.entry().or_insert_with(Self::default);
         world.declare_resource::<Self>(|it| it.outside_simulation());
+        add_declaration_check(world, missing_declarations);
     }
 }
 

@@ -9,6 +9,9 @@ use super::Entity;
 
 /// A value that holds handles, which have to change when it moves to other entities.
 ///
+/// `#[derive(Component)]` reaches a component's own `Entity` fields without it. Derive it for a type
+/// that lies inside a component, or implement it to take the place of what the derive would do.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// #[derive(Component, Clone, MapEntities)]

@@ -77,6 +77,19 @@ impl<T: Component + Clone> Probe<T> {
     }
 }
 
+impl<T: Component> Probe<T> {
+    /// Declares how the handles in its fields are rewritten.
+    pub fn maps_fields(&self, mut declaration: Declaration<T>, map: MapHandles) -> Declaration<T> {
+        declaration.facts.map_handles = Some(map);
+        declaration
+    }
+}
+
+impl<T: MapEntities> Probe<T> {
+    /// Whether the type of a field has handles to rewrite.
+    pub const HOLDS_HANDLES: bool = true;
+}
+
 impl<T: Component + MapEntities> Probe<T> {
     /// Declares that it holds handles.
     pub fn if_map_entities(&self, declaration: Declaration<T>) -> Declaration<T> {
@@ -86,6 +99,9 @@ impl<T: Component + MapEntities> Probe<T> {
 
 /// See [`Probe`].
 pub trait Otherwise<T> {
+    /// It has none that can be reached.
+    const HOLDS_HANDLES: bool = false;
+
     /// Declares nothing.
     fn if_clone(&self, declaration: Declaration<T>) -> Declaration<T> {
         declaration

@@ -9,7 +9,7 @@ use crate::{
         LoadError,
         contents::{Section, describe},
         decoding::{Decoding, Reading},
-        names::find,
+        names::{find, scope},
         section::Shape,
         validate::check_handles,
     },
@@ -87,7 +87,8 @@ impl<'d> Gathered<'d> {
         }
         for (entity, key) in self.disabled {
             let (name, position) = (name_and_version(&key).0, position_of(entity));
-            let id = find(&decoding.decoder.subjects, "component", name).map(|it| &it.id);
+            let types = scope(&decoding.decoder.subjects, "component", name)?;
+            let id = find(types, "component", name).map(|it| &it.id);
             match columns.iter_mut().find(|(it, ..)| Some(&it.subject.id) == id) {
                 Some((_, holders, disabled)) if holders.binary_search(&position).is_ok() => {
                     disabled.push(position);

@@ -1,9 +1,9 @@
 //! How a handle is written: `"12v3"` in text, and otherwise its index and its generation.
 
-use std::fmt;
+use std::{convert::Infallible, fmt};
 
 use serde::{
-    Deserializer, Serialize, Serializer,
+    Deserialize, Deserializer, Serialize, Serializer,
     de::{Error, SeqAccess, Unexpected, Visitor},
 };
 
@@ -83,5 +83,37 @@ impl<'de> Visitor<'de> for HandleVisitor {
     fn visit_seq<A: SeqAccess<'de>>(self, mut parts: A) -> Result<Entity, A::Error> {
         let index = parts.next_element()?.ok_or_else(|| Error::invalid_length(0, &self))?;
         checked(index, parts.next_element()?.ok_or_else(|| Error::invalid_length(1, &self))?)
+    }
+}
+
+/// Nothing implements it. serde's traits ask for it, so that their derives fail with the remedy.
+#[diagnostic::on_unimplemented(
+    message = "an `Entity` is not saved or sent through serde's own traits",
+    label = "this holds an `Entity`",
+    note = "derive `Portable` in place of `Serialize` and `Deserialize`, so that a load can rewrite the handle",
+    note = "with specs' `saveload`, derive `ConvertSaveload`; or leave the field out with `#[serde(skip)]`"
+)]
+pub trait DerivePortableInstead<'a> {
+    const NEVER: Infallible;
+}
+
+// A bound without a lifetime would be checked here, and not where the impl is used.
+#[doc(hidden)]
+impl Serialize for Entity
+where
+    for<'a> Self: DerivePortableInstead<'a>,
+{
+    fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+        match Self::NEVER {}
+    }
+}
+
+#[doc(hidden)]
+impl<'de> Deserialize<'de> for Entity
+where
+    Self: DerivePortableInstead<'de>,
+{
+    fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+        match Self::NEVER {}
     }
 }

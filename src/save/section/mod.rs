@@ -18,7 +18,7 @@ pub(crate) use self::{
     chosen::Chosen,
     migration::{Migration, Versions},
     shape::{Handle, LinkEnds, LocalOwner, LogMarks, Shape},
-    storing::{Storing, Unsaved},
+    storing::Storing,
     stretches::Stretches,
     values::{Values, append_packed},
 };

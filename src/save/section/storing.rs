@@ -34,9 +34,6 @@ pub(crate) struct Storing {
     pub(crate) is_acyclic: bool,
 }
 
-/// An extra fact of a type that saves leave out on purpose.
-pub(crate) struct Unsaved;
-
 impl Storing {
     /// Also that of a `Local`, whose values lie in systems.
     pub(crate) fn of_values<T: Portable + Kept>() -> Self {
@@ -69,10 +66,6 @@ impl Storing {
 impl Subject {
     /// Its stable name and its operations, if it is saved.
     pub(crate) fn saved(&self) -> Option<(&'static str, &Storing)> {
-        self.facts.stable_name.zip(self.facts.extra()).filter(|_| !self.is_unsaved_on_purpose())
-    }
-
-    pub(crate) fn is_unsaved_on_purpose(&self) -> bool {
-        self.facts.extra::<Unsaved>().is_some()
+        self.facts.stable_name.zip(self.facts.extra()).filter(|_| !self.facts.is_unsaved)
     }
 }

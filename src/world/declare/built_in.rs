@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use shred::World;
 
-use super::{declare_event, declare_local, declare_resource};
+use super::{declare_event, declare_local, declare_resource, meet_resources};
 use crate::{
     entity::EntitiesRes,
     event::CommandError,
@@ -22,7 +22,10 @@ fn unless_declared<T, R>(
 /// It waits until something asks what is covered, so other worlds pay nothing for it.
 #[inline]
 pub(crate) fn declare_built_ins(world: &mut World) {
-    if std::mem::replace(&mut Editor::new(world).entities().registry.has_built_ins, true) {
+    let has_them =
+        std::mem::replace(&mut Editor::new(world).entities().registry.has_built_ins, true);
+    meet_resources(world);
+    if has_them {
         return;
     }
     macro_rules! locals {

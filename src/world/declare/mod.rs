@@ -3,6 +3,7 @@
 mod built_in;
 #[cfg(feature = "save")]
 mod checksum;
+mod derived;
 #[cfg(feature = "save")]
 mod hashing;
 #[cfg(feature = "save")]
@@ -13,14 +14,19 @@ mod saved;
 #[cfg(feature = "save")]
 mod storing;
 
-pub use self::roles::{AsEvent, AsLocal, AsRelation, AsResource};
 pub(crate) use self::{
     built_in::declare_built_ins,
+    derived::meet_resources,
     roles::{declare_event, declare_local, declare_relation, declare_resource},
 };
 #[cfg(feature = "save")]
 pub(crate) use self::{
     checksum::checksum,
+    derived::ambiguity,
     hashing::{Sum, WordHashes},
     reflecting::{Moving, Reflecting},
+};
+pub use self::{
+    derived::{Attributes, meet_attached},
+    roles::{AsEvent, AsLocal, AsRelation, AsResource},
 };

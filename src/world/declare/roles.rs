@@ -12,7 +12,7 @@ use crate::{
     system::local_id,
     world::{
         editor::Editor,
-        registry::{Coverage, Facts, Kept, Rewinding, Role, Subject},
+        registry::{Coverage, Facts, Kept, Linked, Rewinding, Role, Subject},
     },
 };
 
@@ -103,7 +103,9 @@ fn declare<T, R>(
 ) {
     let mut editor = Editor::new(world);
     let registry = &mut editor.entities().registry;
-    let known = registry.facts_of(&subject.id).unwrap_or(subject.facts);
+    let known =
+        registry.facts_of(&subject.id).or_else(|| Some(Linked::subject_of(&subject.id)?.facts));
+    let known = known.unwrap_or(subject.facts);
     let facts = add(Declaration::new(Facts::clone(&known))).facts.into();
     registry.set_subject(Subject { facts, ..subject });
 }

@@ -9,7 +9,7 @@ use crate::{
     relation::Relation,
     save::{
         portable::Portable,
-        section::{Migration, Storing, Unsaved, Versions},
+        section::{Migration, Storing, Versions},
     },
     storage::{AsComponent, Component, Declaration},
     system::CoverageInSaves,
@@ -79,7 +79,7 @@ impl<T: 'static, R> Declaration<T, R> {
     /// Lets [saves](crate::Save) leave the type out, since the game works it out anew. It may still be
     /// [`rewound`](Self::rewound). The derive says so as `#[turnstile(unsaved)]`.
     pub fn unsaved(mut self) -> Self {
-        self.facts.set_extra(Unsaved);
+        self.facts.is_unsaved = true;
         self
     }
 }

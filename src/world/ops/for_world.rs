@@ -132,6 +132,7 @@ impl WorldOps for World {
     fn attached<X: Any + Send + Sync>(
         &self,
     ) -> impl Iterator<Item = (Option<&'static str>, Arc<X>)> + use<X> {
+        declare::meet_resources(self);
         let subjects = fetch_entities(self).registry.subjects();
         (0..subjects.len()).filter_map(move |position| {
             let facts = &subjects[position].facts;

@@ -92,9 +92,24 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
+    /// The components come first, and the order does not depend on which type was met first.
+    pub(super) fn sort(subjects: &mut [Self]) {
+        subjects.sort_by_cached_key(|it| (it.role.noun(), it.facts.stable_name, it.rust_name));
+    }
+
+    pub(crate) fn shares_name_with(&self, other: &Self) -> bool {
+        let name = self.facts.stable_name;
+        name.is_some() && name == other.facts.stable_name && self.role.noun() == other.role.noun()
+    }
+
     /// What messages call it.
     #[inline]
     pub(crate) fn describe(&self) -> String {
         format!("{} `{}`", self.role.noun(), short_name(self.rust_name))
     }
+}
+
+/// Whether a type is the library's or a layer's, so that a game cannot put attributes on it.
+pub(crate) fn is_turnstiles(rust_name: &str) -> bool {
+    rust_name.starts_with("turnstile_")
 }

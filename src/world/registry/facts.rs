@@ -76,14 +76,26 @@ pub(crate) struct Facts {
     pub(crate) cloning: Cloning,
     pub(crate) map_handles: Option<MapHandles>,
     pub(crate) coverage: Coverage,
+    /// Whether saves leave it out on purpose.
+    pub(crate) is_unsaved: bool,
+    /// Whether its definition declares it, so that a world meets it with its first value.
+    pub(crate) is_linked: bool,
+    /// Whether it is a linked resource that the world did not begin with.
+    pub(crate) came_late: bool,
     /// What the features above the registry know of the type: at most one value of each type.
     pub(crate) extras: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Facts {
-    #[cfg(feature = "save")]
     pub(crate) fn extra<X: Any>(&self) -> Option<&X> {
         self.extras.iter().find_map(|extra| extra.downcast_ref())
+    }
+
+    pub(crate) fn is_saved(&self) -> bool {
+        #[cfg(feature = "save")]
+        return self.extra::<crate::save::section::Storing>().is_some() && !self.is_unsaved;
+        #[cfg(not(feature = "save"))]
+        false
     }
 
     pub(crate) fn set_extra<X: Any + Send + Sync>(&mut self, extra: X) {

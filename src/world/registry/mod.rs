@@ -4,6 +4,7 @@ mod coverage;
 mod facts;
 mod groups;
 mod known;
+mod linked;
 mod presence;
 mod relations;
 mod reminders;
@@ -11,7 +12,7 @@ mod resources;
 mod types;
 
 pub(crate) use self::{
-    coverage::{Coverage, Kept, Restore, Rewinding, Role, Subject, Tracking},
+    coverage::{Coverage, Kept, Restore, Rewinding, Role, Subject, Tracking, is_turnstiles},
     facts::{Cloning, Copies, Facts, Interest, Lifecycle, MapHandles, OldValue},
     groups::Groups,
     known::{known_components, make_known},
@@ -20,4 +21,4 @@ pub(crate) use self::{
     reminders::{Maintenance, Reminders},
     types::{ComponentType, ErasedStorage, Identity, Registry, TypeNumber, Upkeep},
 };
-pub use self::{groups::Members, relations::OnDelete};
+pub use self::{groups::Members, linked::Linked, relations::OnDelete};

@@ -9,7 +9,10 @@ use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::{Index, internal::JournalCursor};
 
-use super::{Facts, Maintenance, Presence, RelationType, Reminders, Role, Subject};
+use super::{
+    Coverage, Facts, Linked, Maintenance, Presence, RelationType, Reminders, Role, Subject,
+    is_turnstiles,
+};
 use crate::{entity::handle::Entity, world::editor::Editor};
 
 /// A type's place in one world's registry.
@@ -126,6 +129,8 @@ struct Types {
     /// Of their logs. They are numbered apart from the components.
     event_numbers: FxHashMap<ResourceId, TypeNumber>,
     presence: Presence,
+    /// The linked resources that the world has not been seen to have. It is listed at the first look.
+    awaited: Option<Vec<ResourceId>>,
     /// Worked out from the rest when it is asked for.
     subjects: Option<Arc<[Subject]>>,
 }
@@ -166,13 +171,16 @@ pub struct Registry {
     pub(crate) has_built_ins: bool,
     /// The frames of all the schedules that have run on the world.
     pub(crate) frames: u64,
+    /// Whether the whole world has been saved or loaded.
+    pub(crate) was_saved: bool,
 }
 
 impl Registry {
     /// # Panics
     /// If another type has the same stable name.
     pub(crate) fn enrol_component(&self, component: &'static ComponentType) -> TypeNumber {
-        let subject = component.subject(Arc::new((component.declare)()));
+        let subject = Linked::subject_of(&component.id())
+            .unwrap_or_else(|| component.subject(Arc::new((component.declare)())));
         let mut types = self.types.lock();
         if let Some(&number) = types.numbers.get(&subject.id) {
             return number;
@@ -195,11 +203,39 @@ impl Registry {
         types.others.insert(subject.id.clone(), subject);
     }
 
-    /// [`set_subject`](Self::set_subject), unless the type is known in that role.
-    #[inline]
-    pub(crate) fn enrol_subject(&mut self, subject: Subject) {
-        if !self.types.get_mut().others.contains_key(&subject.id) {
-            self.set_subject(subject);
+    /// Adds a type that is no component, unless it is known. What its definition declares stands.
+    pub(crate) fn enrol_subject(&self, subject: Subject) {
+        if self.types.lock().others.contains_key(&subject.id) {
+            return;
+        }
+        let mut subject = Linked::subject_of(&subject.id).unwrap_or(subject);
+        if subject.facts.is_linked && (self.frames > 0 || self.was_saved) {
+            Arc::make_mut(&mut subject.facts).came_late = true;
+        }
+        let types = &mut *self.types.lock();
+        types.admit(&subject);
+        types.others.entry(subject.id.clone()).or_insert(subject);
+    }
+
+    /// Adds a type in any role, unless it is known.
+    pub(crate) fn enrol(&self, subject: &Subject) {
+        match subject.role {
+            Role::Component(component) => _ = self.enrol_component(component),
+            _ => self.enrol_subject(subject.clone()),
+        }
+    }
+
+    /// Adds the linked resources that have been inserted since the last look.
+    pub(crate) fn meet_resources(&self, world: &World) {
+        let mut types = self.types.lock();
+        let awaited = types.awaited.get_or_insert_with(Linked::resources).iter();
+        let found = Vec::from_iter(awaited.filter(|&id| world.has_value_raw(id.clone())).cloned());
+        drop(types);
+        let mut subjects = Vec::from_iter(found.iter().filter_map(Linked::subject_of));
+        Subject::sort(&mut subjects);
+        for subject in subjects {
+            self.enrol(&subject);
+            self.types.lock().awaited.iter_mut().for_each(|it| it.retain(|id| *id != subject.id));
         }
     }
 
@@ -222,6 +258,20 @@ impl Registry {
         Some(component.subject(facts.clone()))
     }
 
+    /// Whether the game has had any type of its own saved, and whether it has had any rewound.
+    pub(crate) fn game_policies(&self) -> [bool; 2] {
+        let Types { components, others, .. } = &*self.types.lock();
+        let components = components.iter().map(|(it, facts)| (it.rust_name(), facts));
+        let others = others.values().filter(|it| !matches!(it.role, Role::Local | Role::Relation));
+        let all = components.chain(others.map(|it| (it.rust_name, &it.facts)));
+        all.filter(|(name, _)| !is_turnstiles(name)).fold(
+            [false; 2],
+            |[saves, rewinds], (_, it)| {
+                [saves || it.is_saved(), rewinds || matches!(it.coverage, Coverage::Rewound(_))]
+            },
+        )
+    }
+
     /// The component types that were defined at run time.
     pub(crate) fn runtime_components(&self) -> Vec<&'static ComponentType> {
         self.types.lock().components.iter().map(|it| it.0).filter(|it| it.is_runtime()).collect()
@@ -234,7 +284,7 @@ impl Registry {
         let list = || {
             let components = components.iter().map(|(it, facts)| it.subject(facts.clone()));
             let mut all: Vec<_> = components.chain(others.values().cloned()).collect();
-            all.sort_by_cached_key(|it| (it.role.noun(), it.facts.stable_name, it.rust_name));
+            Subject::sort(&mut all);
             all.into()
         };
         subjects.get_or_insert_with(list).clone()

@@ -43,7 +43,8 @@ pub enum Kind {
 pub struct Ammo(pub u16);
 
 /// The ticks in which the game runs. A client learns of them early, and so predicts the start and the end.
-#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+#[derive(Resource, Clone, Default, Hash, Serialize, Deserialize)]
+#[turnstile(saved, with(replicated))]
 pub struct Round {
     pub start: u32,
     pub frames: u32,
@@ -56,27 +57,23 @@ impl Round {
     }
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Event, Clone, Copy, Default, Serialize, Deserialize)]
+#[turnstile(name = "Steer", with(input))]
 pub struct Steer {
     pub heading: [i8; 2],
     pub fires: bool,
 }
 
 /// A client's first words.
-#[derive(Serialize, Deserialize)]
+#[derive(Event, Serialize, Deserialize)]
+#[turnstile(name = "Hello", with(reliable))]
 pub struct Hello {
     pub sees_all: bool,
 }
 
 pub fn new_world() -> World {
     let mut world = World::new();
-    world.register::<Position>();
-    world.register::<Kind>();
-    world.register::<Ammo>();
     world.insert(Round::default());
-    world.declare_resource::<Round>(|it| replicated(it.saved("Round")));
-    world.declare_event::<Steer>(|it| input(it.stable_name("Steer")));
-    world.declare_event::<Hello>(|it| reliable(it.stable_name("Hello")));
     world
 }
 

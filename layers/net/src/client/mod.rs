@@ -249,6 +249,12 @@ impl Client {
                 (mirror.id, self.status) = (Some(id), Status::Joined(id));
                 Ok(())
             }
+            message::OFFER => {
+                Manifest::read(reader, &mirror.schema)?.adopt(world, &mut mirror.schema)?;
+                self.listed = None;
+                self.refresh(world);
+                Ok(())
+            }
             message::RECORD => {
                 let tick = widen(reader.tick()?, self.clock.newest).min(self.clock.newest);
                 mirror.read_records(world, reader, tick, false)
@@ -289,6 +295,10 @@ impl Client {
         mut input: impl FnMut() -> I,
         mut step: impl FnMut(&mut World),
     ) -> Result<(), SnapshotError> {
+        if self.mirror.schema.input().is_none() {
+            self.mirror.schema.meet_input(world, TypeId::of::<I>());
+            self.refresh(world);
+        }
         let Self { mirror, predictor, pace, .. } = self;
         let name = type_name::<I>();
         assert!(

@@ -20,7 +20,7 @@ use crate::{
     outbox::Peer,
     reason::Reason,
     types::{Manifest, Schema},
-    wire::{Reader, put_number, put_tick, section, widen},
+    wire::{Reader, message, put_number, put_tick, section, widen},
 };
 
 const ACK_BYTES: usize = 48;
@@ -40,6 +40,20 @@ pub(super) struct Handshake {
     /// Where the server's own list ends in the stream. Records wait until it has come.
     list_end: u64,
     ticks_apart: u32,
+    /// The version of the schema that was last offered.
+    offered: Option<usize>,
+    /// Where that offer ends in the stream, until it is answered.
+    open_offer: Option<u64>,
+}
+
+impl Handshake {
+    /// The client has listed its types, and has had this much of the stream.
+    pub fn start_over(&mut self, delivered: u64) {
+        self.agreed = None;
+        if self.open_offer.take_if(|end| *end <= delivered).is_some() {
+            self.ticks_apart = 0;
+        }
+    }
 }
 
 pub(super) struct Connection {
@@ -142,8 +156,18 @@ impl Connection {
         }
         manifest.resolve(schema);
         if let Some(difference) = manifest.difference(schema) {
+            if handshake.offered != Some(schema.version) && manifest.lacks_any_of(schema) {
+                let mut offer = Manifest::write(schema);
+                offer[0] = message::OFFER;
+                handshake.open_offer = Some(self.link.outgoing.push(&offer));
+                handshake.offered = Some(schema.version);
+            }
             handshake.ticks_apart += 1;
-            let grace = if self.has_joined { LATER_GRACE } else { FIRST_GRACE };
+            let grace = if self.has_joined || handshake.open_offer.is_some() {
+                LATER_GRACE
+            } else {
+                FIRST_GRACE
+            };
             let has_time = handshake.ticks_apart < grace;
             return if has_time { Ok(false) } else { Err(Reason::TypesDiffer(difference)) };
         }

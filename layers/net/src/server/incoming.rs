@@ -41,7 +41,10 @@ impl Incoming<'_> {
             }
         }
         if has_listed {
-            client.handshake.agreed = None;
+            client.handshake.start_over(client.link.outgoing.delivered());
+        }
+        if let (Some(manifest), None) = (&mut client.handshake.manifest, client.handshake.agreed) {
+            manifest.adopt(self.world, self.schema)?;
         }
         if client.shake_hands(self.schema)? && !std::mem::replace(&mut client.has_joined, true) {
             self.notices.push(Notice::Joined(client.id));

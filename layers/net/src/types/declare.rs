@@ -3,8 +3,9 @@
 use std::any::{TypeId, type_name};
 
 use turnstile_ecs::{
-    Component, Portable, Relation,
-    event::Event,
+    Component, Portable, Relation, World,
+    event::{Event, Events},
+    shrev::EventChannel,
     storage::Declaration,
     world::{AsEvent, AsRelation, AsResource, Resource},
 };
@@ -17,7 +18,8 @@ use super::{
     resource::Resources,
 };
 use crate::{
-    outbox::Call,
+    inputs::Inputs,
+    outbox::{Answered, Asked, Call, Received},
     smoothing::{Interpolate, Smoother},
     wire::fingerprint,
 };
@@ -29,12 +31,25 @@ pub(super) struct Declared {
     pub role: Role,
     pub fingerprint: fn() -> u32,
     pub carrier: fn() -> Carrier,
+    /// Whether the world is ready to receive it, which is how a world meets an event that it never holds.
+    pub is_awaited: fn(&World) -> bool,
 }
 
 impl Declared {
     fn new<T: 'static>(role: Role, fingerprint: fn() -> u32, carrier: fn() -> Carrier) -> Self {
-        Self { id: TypeId::of::<T>(), rust_name: type_name::<T>(), role, fingerprint, carrier }
+        Self {
+            id: TypeId::of::<T>(),
+            rust_name: type_name::<T>(),
+            role,
+            fingerprint,
+            carrier,
+            is_awaited: |_| false,
+        }
     }
+}
+
+fn has_reader<E: Event>(world: &World) -> bool {
+    world.has_value::<Events<E>>() || world.has_value::<EventChannel<E>>()
 }
 
 pub(super) struct OwnerOnly(pub TypeId);
@@ -90,12 +105,12 @@ impl<R: Relation + Portable> Replicable for Declaration<R, AsRelation> {
 /// #[turnstile(saved, with(replicated))]
 /// struct Health(u32);
 ///
-/// #[derive(Clone, Serialize, Deserialize)]
+/// #[derive(Resource, Clone, Serialize, Deserialize)]
+/// #[turnstile(saved, with(replicated))]
 /// struct Score(u32);
 ///
 /// # let mut world = World::new();
 /// world.declare::<Foreign<String>>(|it| replicated(it.saved("Label")));
-/// world.declare_resource::<Score>(|it| replicated(it.saved("Score")));
 /// world.declare_relation::<ChildOf>(replicated);
 /// ```
 ///
@@ -103,8 +118,8 @@ impl<R: Relation + Portable> Replicable for Declaration<R, AsRelation> {
 /// not run.
 ///
 /// A disabled component arrives disabled. A client whose names, roles or fields differ from the server's
-/// is refused, and both sides get the difference. If one side meets a type later, replication pauses for
-/// up to 120 ticks for the other.
+/// is refused, and both sides get the difference. If one side meets a type later, replication pauses until
+/// the other has it too. That takes two round trips if a derive declares it, and at most 120 ticks.
 pub fn replicated<D: Replicable>(declaration: D) -> D {
     declaration.replicated()
 }
@@ -158,12 +173,13 @@ pub fn interpolated<T: Component + Interpolate>(declaration: Declaration<T>) -> 
 }
 
 /// Lets an event be [sent](crate::Outbox::send) in either direction, to arrive once and in order:
-/// `world.declare_event::<Chat>(|it| reliable(it.stable_name("Chat")))`.
+/// `#[derive(Event)] #[turnstile(name = "Chat", with(reliable))]`.
 pub fn reliable<E: Event + Portable>(
     declaration: Declaration<E, AsEvent>,
 ) -> Declaration<E, AsEvent> {
     let carrier = || Carrier::Letter(LetterOps::of_event::<E>());
-    declaration.attach(Declared::new::<E>(Role::Reliable, fingerprint::<E>, carrier))
+    let declared = Declared::new::<E>(Role::Reliable, fingerprint::<E>, carrier);
+    declaration.attach(Declared { is_awaited: has_reader::<Received<E>>, ..declared })
 }
 
 /// As [`reliable`], but the event arrives at most once, in any order. It delays no reliable one,
@@ -172,21 +188,24 @@ pub fn unreliable<E: Event + Portable>(
     declaration: Declaration<E, AsEvent>,
 ) -> Declaration<E, AsEvent> {
     let carrier = || Carrier::Letter(LetterOps::of_event::<E>());
-    declaration.attach(Declared::new::<E>(Role::Unreliable, fingerprint::<E>, carrier))
+    let declared = Declared::new::<E>(Role::Unreliable, fingerprint::<E>, carrier);
+    declaration.attach(Declared { is_awaited: has_reader::<Received<E>>, ..declared })
 }
 
 /// Lets a [`Call`] be [made](crate::Outbox::call) in either direction:
-/// `world.declare_event::<Buy>(|it| callable(it.stable_name("Buy")))`.
+/// `#[derive(Event)] #[turnstile(name = "Buy", with(callable))]`.
 pub fn callable<C: Call>(declaration: Declaration<C, AsEvent>) -> Declaration<C, AsEvent> {
     let carrier = || Carrier::Letter(LetterOps::of_call::<C>());
     let layout = || fingerprint::<C>() ^ fingerprint::<C::Reply>().rotate_left(1);
-    declaration.attach(Declared::new::<C>(Role::Call, layout, carrier))
+    let is_awaited = |it: &World| has_reader::<Asked<C>>(it) || has_reader::<Answered<C>>(it);
+    declaration.attach(Declared { is_awaited, ..Declared::new::<C>(Role::Call, layout, carrier) })
 }
 
 /// Makes a type the game's one input, which clients [predict](crate::Client::predict) with and
 /// systems find in [`Inputs`](crate::Inputs):
-/// `world.declare_event::<Steer>(|it| input(it.stable_name("Steer")))`.
+/// `#[derive(Event)] #[turnstile(name = "Steer", with(input))]`.
 pub fn input<I: Event + Portable>(declaration: Declaration<I, AsEvent>) -> Declaration<I, AsEvent> {
     let carrier = || Carrier::Input(InputOps::of::<I>());
-    declaration.attach(Declared::new::<I>(Role::Input, fingerprint::<I>, carrier))
+    let declared = Declared::new::<I>(Role::Input, fingerprint::<I>, carrier);
+    declaration.attach(Declared { is_awaited: World::has_value::<Inputs<I>>, ..declared })
 }

@@ -1,6 +1,8 @@
 //! The list of its types that each side sends, and what the other makes of it.
 
-use super::{Role, Schema, Type};
+use turnstile_ecs::{World, world::meet_attached};
+
+use super::{Declared, Role, Schema, Type};
 use crate::{
     limits::{MAX_NAME_BYTES, MAX_TYPES},
     reason::Reason,
@@ -69,6 +71,44 @@ impl Manifest {
     pub fn resolve(&mut self, schema: &Schema) {
         let find = |entry: &Entry| schema.types.iter().position(|own| entry.is(own));
         self.own_numbers = self.entries.iter().map(find).collect();
+    }
+
+    /// Takes in the listed types that this side's derives declare. If any would still be lacking, it
+    /// takes in none, so that a peer that will be refused changes nothing.
+    pub fn adopt(&mut self, world: &mut World, schema: &mut Schema) -> Result<(), Reason> {
+        self.resolve(schema);
+        let unknown = self.entries.iter().zip(&self.own_numbers).filter(|(_, own)| own.is_none());
+        let unknown = Vec::from_iter(unknown.map(|(entry, _)| entry));
+        let inputs = unknown.iter().filter(|it| it.role == Role::Input as usize).count();
+        if unknown.is_empty()
+            || inputs + usize::from(schema.input().is_some()) > 1
+            || unknown.len() + schema.types.len() > MAX_TYPES
+        {
+            return Ok(());
+        }
+        let place = |name: Option<&str>, own: &Declared| {
+            unknown.iter().position(|it| {
+                (Some(&*it.name), it.role) == (name, own.role as usize)
+                    && it.fingerprint == u64::from((own.fingerprint)())
+            })
+        };
+        let mut is_linked = vec![false; unknown.len()];
+        _ = meet_attached(world, |name, own| {
+            place(name, own).into_iter().for_each(|it| is_linked[it] = true);
+            false
+        });
+        if !is_linked.contains(&false) {
+            meet_attached(world, |name, own| place(name, own).is_some())
+                .map_err(Reason::TypesDiffer)?;
+            schema.refresh(world);
+            self.resolve(schema);
+        }
+        Ok(())
+    }
+
+    /// Whether this side has a type that is not listed.
+    pub fn lacks_any_of(&self, schema: &Schema) -> bool {
+        schema.types.iter().any(|own| !self.entries.iter().any(|entry| entry.is(own)))
     }
 
     /// This side's number for one of the other's.

@@ -1,5 +1,6 @@
 //! The types that travel, as one side numbers them.
 
+mod check;
 mod column;
 mod component;
 mod declare;
@@ -11,12 +12,16 @@ mod resource;
 
 use std::any::TypeId;
 
-use turnstile_ecs::{World, world::WorldOps};
+use turnstile_ecs::{
+    World,
+    world::{WorldOps, meet_attached},
+};
 
 pub use self::declare::{
     callable, input, interpolated, owner_only, reliable, replicated, replicated_as, unreliable,
 };
 pub(crate) use self::{
+    check::missing_declarations,
     column::{Collector, Column},
     letters::InputOps,
     manifest::Manifest,
@@ -29,6 +34,7 @@ use self::{
 use crate::{
     limits::{MAX_NAME_BYTES, MAX_TYPES},
     link::{Link, Traffic},
+    outbox::Outbox,
     smoothing::Smoother,
 };
 
@@ -85,6 +91,12 @@ pub(crate) struct Schema {
 impl Schema {
     /// Takes in what has been declared since the last call.
     pub fn refresh(&mut self, world: &mut World) {
+        let outbox = world.try_fetch::<Outbox>();
+        let letters = outbox.as_ref().map_or(&[][..], |it| &it.letters);
+        self.meet(world, |it| {
+            (it.is_awaited)(world) || letters.iter().any(|to| to.subject.0 == it.id)
+        });
+        drop(outbox);
         let version = world.attached::<Declared>().count()
             + world.attached::<OwnerOnly>().count()
             + world.attached::<Interpolated>().count();
@@ -106,8 +118,21 @@ impl Schema {
         }
     }
 
+    /// Has the world meet the events that a derive declares, and that the game is seen to use.
+    fn meet(&self, world: &World, is_used: impl Fn(&Declared) -> bool) {
+        let is_new = |it: &Declared| self.number(it.id, |role| role == it.role).is_none();
+        let is_event = |role| !matches!(role, Role::Component | Role::Resource | Role::Relation);
+        meet_attached(world, |_, it: &Declared| is_event(it.role) && is_new(it) && is_used(it))
+            .unwrap_or_else(|clash| panic!("two events cannot be told apart by name: {clash}"));
+    }
+
+    /// Has the world meet the input, if a derive declares it.
+    pub fn meet_input(&self, world: &World, id: TypeId) {
+        self.meet(world, |it| it.id == id && it.role == Role::Input);
+    }
+
     fn add(&mut self, world: &mut World, name: Option<&'static str>, declared: &Declared) {
-        let Declared { id, rust_name, role, fingerprint, carrier } = *declared;
+        let Declared { id, rust_name, role, fingerprint, carrier, .. } = *declared;
         let Some(name) = name.filter(|name| name.len() <= MAX_NAME_BYTES) else {
             panic!(
                 "`{rust_name}` cannot be sent, since it has no stable name of at most {MAX_NAME_BYTES} \

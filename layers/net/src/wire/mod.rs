@@ -38,6 +38,8 @@ pub(crate) mod message {
     pub const REQUEST: u8 = 3;
     pub const REPLY: u8 = 4;
     pub const WRITE: u8 = 5;
+    /// The server's types, for a client that lacks some. It answers with its own.
+    pub const OFFER: u8 = 6;
 }
 
 pub(crate) type MapHandle<'a> = &'a mut dyn FnMut(Entity) -> Entity;

@@ -79,11 +79,16 @@ fn refusal(on_server: fn(&mut World), on_client: fn(&mut World)) -> String {
     difference.clone()
 }
 
+/// No derive declares it, so the other side cannot find it.
+fn declare_charm(world: &mut World) {
+    world.declare::<Foreign<u8>>(|it| replicated(it.saved("Charm")));
+}
+
 #[test]
 fn other_types_are_refused_by_name() {
     assert_eq!(
-        refusal(World::register::<Mana>, World::register::<Ammo>),
-        "component `Mana` is only on the server, component `Ammo` is only on the client"
+        refusal(declare_charm, |world| world.declare::<Foreign<u8>>(|it| replicated(it.saved("Hex")))),
+        "component `Charm` is only on the server, component `Hex` is only on the client"
     );
     assert_eq!(
         refusal(World::register::<Mana>, World::register::<WiderMana>),
@@ -103,6 +108,8 @@ fn types_may_be_met_late_and_in_any_order() {
     net.run(10);
     net.world.spawn((name(2), Ammo(4)));
     net.players[0].world.register::<Mana>();
+    declare_charm(&mut net.world);
+    declare_charm(&mut net.players[0].world);
     net.run(130);
     assert_eq!((net.players[0].get(1), net.players[0].get(2)), (Some(Mana(3)), Some(Ammo(4))));
     assert!(matches!(net.notices[..], [Notice::Left(SECOND, Reason::TypesDiffer(_))]));

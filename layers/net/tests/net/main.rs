@@ -3,6 +3,7 @@
 mod authority;
 mod budget;
 mod deltas;
+mod derived;
 mod events;
 mod games;
 mod interest;

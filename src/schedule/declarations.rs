@@ -1,0 +1,175 @@
+//! Finds, when a schedule is set up, the types that a snapshot, a save or a layer would refuse later.
+
+use std::{error::Error, fmt};
+
+use shred::World;
+use turnstile_dispatcher::internal::short_name;
+
+use super::Schedule;
+use crate::{
+    entity::fetch_entities,
+    snapshot::undeclared_resources,
+    system::Keeper,
+    world::{
+        declare::{declare_built_ins, meet_resources},
+        editor::Editor,
+        registry::{Coverage, Role, Subject, is_turnstiles},
+    },
+};
+
+/// The types that lack a declaration, from [`Schedule::check_declarations`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MissingDeclarations {
+    /// One for each type, which names it and gives the line to add.
+    pub lines: Vec<String>,
+}
+
+impl fmt::Display for MissingDeclarations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(
+            "a snapshot, a save or the network would refuse these types. If no later frame depends on \
+             one, declare it `outside_simulation`",
+        )?;
+        self.lines.iter().try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+impl Error for MissingDeclarations {}
+
+/// A layer's share of [`Schedule::check_declarations`]. It gets the Rust names of the world's events that
+/// nothing has been declared of, and returns a line for each that it would refuse.
+pub type DeclarationCheck = fn(&mut World, &[&'static str]) -> Vec<String>;
+
+/// A resource.
+#[derive(Default)]
+struct LayerChecks(Vec<DeclarationCheck>);
+
+/// Has the schedules that are set up on this world run a layer's check. It also runs now and logs
+/// what it finds, since some may have been set up already.
+pub fn add_declaration_check(world: &mut World, check: DeclarationCheck) {
+    let mut editor = Editor::new(world);
+    let checks = &mut editor.resource(LayerChecks::default).0;
+    if !checks.iter().any(|&known| std::ptr::fn_addr_eq(known, check)) {
+        checks.push(check);
+    }
+    let events = undeclared_events(world);
+    verdict(check(world, &events)).unwrap_or_else(|missing| log::warn!("{missing}"));
+}
+
+fn undeclared_events(world: &World) -> Vec<&'static str> {
+    let subjects = fetch_entities(world).registry.subjects();
+    let is_it =
+        |it: &&Subject| matches!((it.role, it.facts.coverage), (Role::Event, Coverage::Undeclared));
+    subjects.iter().filter(is_it).map(|it| it.rust_name).collect()
+}
+
+fn verdict(mut lines: Vec<String>) -> Result<(), MissingDeclarations> {
+    lines.sort();
+    lines.dedup();
+    if lines.is_empty() { Ok(()) } else { Err(MissingDeclarations { lines }) }
+}
+
+/// What to add for one type. `word` is `saved` or `rewound`.
+fn remedy(role: Role, rust_name: &str, word: &str) -> String {
+    let (name, noun) = (short_name(rust_name), role.noun());
+    let is_foreign =
+        ["alloc::", "core::", "std::", "turnstile_"].iter().any(|it| rust_name.starts_with(it));
+    let (derive, name) =
+        match (role, name.strip_prefix("State<").and_then(|it| it.strip_suffix('>'))) {
+            (Role::State, Some(state)) => (Some("States"), state),
+            _ if is_foreign || !name.chars().all(|it| it.is_alphanumeric() || it == '_') => {
+                (None, &*name)
+            }
+            (Role::Component(_), _) => (Some("Component"), &*name),
+            (Role::Relation, _) => (Some("Relation"), &*name),
+            (Role::Event, _) => (Some("Event"), &*name),
+            (Role::Local, _) => (None, &*name),
+            _ => (Some("Resource"), &*name),
+        };
+    let call = if let Role::Component(_) = role { String::new() } else { format!("_{noun}") };
+    let argument = if word == "saved" { format!("{name:?}") } else { String::new() };
+    match derive {
+        Some("Component") => format!("component `{name}`: add `#[turnstile({word})]`"),
+        Some(derive) => format!("{noun} `{name}`: add `#[derive({derive})] #[turnstile({word})]`"),
+        None => format!(
+            "{noun} `{name}`: call `world.declare{call}::<{name}>(|it| it.{word}({argument}))`"
+        ),
+    }
+}
+
+impl Schedule {
+    /// Sets the schedule up, and lists all the types that a snapshot, a save or the network would refuse
+    /// later, each with the line to add. A schedule logs the same as a warning when it is set up.
+    ///
+    /// Saves count once the world has met a `saved` type of the game's own, and snapshots once it has met
+    /// a `rewound` one. So a game that declares nothing hears nothing. A component that only `Commands`
+    /// insert is seen once the world has met it.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// #[derive(Component, Clone)]
+    /// #[turnstile(rewound)]
+    /// struct Fuel(u32);
+    ///
+    /// #[derive(Default)]
+    /// struct Burnt(u32);
+    ///
+    /// fn burn(tanks: ReadStorage<Fuel>, mut burnt: Write<Burnt>) {
+    ///     burnt.0 += tanks.count() as u32;
+    /// }
+    ///
+    /// let mut schedule = Schedule::builder().add(Stage::Update, burn).build()?;
+    /// let missing = schedule.check_declarations(&mut World::new()).unwrap_err();
+    /// assert_eq!(missing.lines, ["resource `Burnt`: add `#[derive(Resource)] #[turnstile(rewound)]`"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn check_declarations(&mut self, world: &mut World) -> Result<(), MissingDeclarations> {
+        self.setup(world);
+        self.missing_declarations(world)
+    }
+
+    /// The schedule is set up.
+    pub(super) fn missing_declarations(
+        &mut self,
+        world: &mut World,
+    ) -> Result<(), MissingDeclarations> {
+        let mut lines = Vec::new();
+        for check in world.get_mut::<LayerChecks>().map_or(Vec::new(), |it| it.0.clone()) {
+            let events = undeclared_events(world);
+            lines.extend(check(world, &events));
+        }
+        meet_resources(world);
+        let [saves, rewinds] = fetch_entities(world).registry.game_policies();
+        if saves || rewinds {
+            lines.extend(self.uncovered(world, saves));
+        }
+        verdict(lines)
+    }
+
+    fn uncovered(&mut self, world: &mut World, saves: bool) -> Vec<String> {
+        declare_built_ins(world);
+        let (word, mut locals) = (if saves { "saved" } else { "rewound" }, Vec::new());
+        self.record(world, Keeper::Snapshot, &mut locals);
+        let observers = Editor::new(world).idle_observers().unwrap_or_default();
+        let subjects = fetch_entities(world).registry.subjects();
+        let is_missing = |Subject { id, role, rust_name, facts }: &&Subject| {
+            let is_lost = saves && !facts.is_saved() && !facts.is_unsaved;
+            let is_written = || self.written().iter().any(|(written, _)| written == id);
+            match (role, facts.coverage) {
+                // A layer answers for its own types.
+                _ if is_turnstiles(rust_name) && !rust_name.starts_with("turnstile_ecs") => false,
+                (_, Coverage::Outside) => false,
+                (Role::Event, Coverage::Undeclared) => world.has_value_raw(id.clone()),
+                (_, Coverage::Undeclared) => is_lost || is_written(),
+                _ => is_lost,
+            }
+        };
+        let missing = subjects.iter().filter(is_missing).map(|it| (it.role, it.rust_name));
+        let mut lines = Vec::from_iter(missing.map(|(role, name)| remedy(role, name, word)));
+        lines.extend(locals.iter().map(|name| remedy(Role::Local, name, word)));
+        let resources = undeclared_resources(world, &[self], &observers);
+        lines.extend(resources.iter().map(|name| remedy(Role::Resource, name, word)));
+        lines
+    }
+}
