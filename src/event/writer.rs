@@ -13,6 +13,7 @@ use crate::system::{
     Param, Scope,
     custom::{EventPort, Part, PerWorld, Place, Placed, Stash, Turn, Uses},
 };
+use crate::world::editor::Editor;
 
 /// A system parameter that sends events. It conflicts only with the
 /// [`SameFrameReader`](crate::SameFrameReader)s of their type.
@@ -153,6 +154,7 @@ impl<E: Event> Param for EventWriter<'_, E> {
     }
 
     fn init(_: &mut WriterState<E>, world: &mut World) {
+        Editor::new(world).entities().registry.enrol_subject(Events::<E>::subject());
         if world.has_value::<Events<E>>() {
             Events::<E>::register(world);
         }

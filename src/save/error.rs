@@ -127,23 +127,16 @@ impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::UnknownType(name) => {
-                let register = match name.split(' ').next() {
-                    Some("component") => {
-                        "call `world.register::<T>()` for a `T` that is `#[turnstile(saved)]`"
-                            .into()
-                    }
-                    noun => {
-                        format!(
-                            "call `world.declare_{}::<T>(|it| it.saved(..))`",
-                            noun.unwrap_or("")
-                        )
-                    }
+                let call = match name.split(' ').next() {
+                    Some("component") | None => String::new(),
+                    Some(noun) => format!("_{noun}"),
                 };
                 write!(
                     f,
-                    "the save has the {name}, which this world does not know. Before loading, \
-                     {register}. If it was renamed, declare that with `migrate`. To leave it out, \
-                     use `skip_unknown`"
+                    "the save has the {name}, which this world does not know. Give its type \
+                     `#[turnstile(saved)]`, or call `world.declare{call}::<T>(|it| it.saved(..))` before \
+                     loading. If it was renamed, declare that with `migrate`. To leave it out, use \
+                     `skip_unknown`"
                 )
             }
             Self::NewerFormat(found) => write!(

@@ -160,7 +160,10 @@ impl Schedule {
                 // A layer answers for its own types.
                 _ if is_turnstiles(rust_name) && !rust_name.starts_with("turnstile_ecs") => false,
                 (_, Coverage::Outside) => false,
-                (Role::Event, Coverage::Undeclared) => world.has_value_raw(id.clone()),
+                // One that only travels has a name, and no log.
+                (Role::Event, Coverage::Undeclared) => {
+                    facts.stable_name.is_none() || world.has_value_raw(id.clone())
+                }
                 (_, Coverage::Undeclared) => is_lost || is_written(),
                 _ => is_lost,
             }

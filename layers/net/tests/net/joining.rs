@@ -87,7 +87,8 @@ fn declare_charm(world: &mut World) {
 #[test]
 fn other_types_are_refused_by_name() {
     assert_eq!(
-        refusal(declare_charm, |world| world.declare::<Foreign<u8>>(|it| replicated(it.saved("Hex")))),
+        refusal(declare_charm, |world| world
+            .declare::<Foreign<u8>>(|it| replicated(it.saved("Hex")))),
         "component `Charm` is only on the server, component `Hex` is only on the client"
     );
     assert_eq!(
