@@ -9,11 +9,13 @@ use parking_lot::Mutex;
 use shred::World;
 
 use super::{Event, Events};
-use crate::system::{
-    Param, Scope,
-    custom::{EventPort, Part, PerWorld, Place, Placed, Stash, Turn, Uses},
+use crate::{
+    system::{
+        Param, Scope,
+        custom::{EventPort, Part, PerWorld, Place, Placed, Stash, Turn, Uses},
+    },
+    world::editor::Editor,
 };
-use crate::world::editor::Editor;
 
 /// A system parameter that sends events. It conflicts only with the
 /// [`SameFrameReader`](crate::SameFrameReader)s of their type.

@@ -38,7 +38,6 @@ pub fn scene(city: City, store: impl CellStore, is_scalar: bool) -> Result<Scene
 
     let driver = Driver::builder().simulate_a(|it| it.add(Stage::Fixed, (fly, drive).in_order()));
     let mut scene = Scene::new(world, driver.harvest(look).build()?);
-    // A cell's file can only be read by a world that knows its types.
     let (world, schedules) = scene.simulation();
     schedules.into_iter().for_each(|schedule| schedule.setup(world));
 

@@ -63,9 +63,10 @@ fn no_damaged_file_is_loaded_or_overwritten() {
 fn a_file_of_another_grid_or_with_an_unknown_type_is_refused() {
     let store = MemoryStore::default();
     let mut road = Road::new(store.clone(), Streaming::waiting);
-    road.drop_coin(1, 5.0);
+    road.world.declare::<Foreign<u8>>(|it| it.saved("token"));
+    road.world.spawn((coin(1), Foreign(1_u8), at(5.0), Streamed));
     road.flush().unwrap();
-    for (grid, cause) in [(Grid::new([7.0; 3]), "a grid with cells of"), (grid(), "`coin`")] {
+    for (grid, cause) in [(Grid::new([7.0; 3]), "a grid with cells of"), (grid(), "`token`")] {
         let mut world = World::new();
         let mut streaming = Streaming::new(&mut world, grid, store.clone()).unwrap();
         world.spawn(CellPin(cell(0), Zone::Inner));
