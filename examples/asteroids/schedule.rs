@@ -2,10 +2,7 @@
 
 use turnstile_ecs::{prelude::*, schedule::BuildError};
 
-use crate::{
-    collisions::*, components::*, dice::Dice, grid::*, motion::*, piloting::*, rocks::*, score::*,
-    ships::*,
-};
+use crate::{collisions::*, grid::*, motion::*, piloting::*, rocks::*, score::*, ships::*};
 
 pub fn build() -> Result<Schedule, BuildError> {
     // Each workload sees what the commands of those before it did.
