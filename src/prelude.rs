@@ -3,14 +3,18 @@
 #[cfg(feature = "save")]
 pub use crate::save::{Load, Portable, Save};
 pub use crate::{
-    entity::{Entities, Entity, MapEntities},
+    entity::{Entities, Entity, MapEntities, Name},
     event::{
         DeleteOnExit, EventReader, EventWriter, Old, On, OnInsert, OnRemove, OnReplace, State,
         in_state,
     },
     join::{BitSet, Group, Join, LendJoin},
     relation::{ChildOf, Children, Link, Propagate, ReadLinks, Relation, WriteLinks},
-    schedule::{IntoSystems, Label, Plugin, Schedule, ScheduleBuilder, Stage, workload},
+    schedule::{
+        Condition, IntoSystems, Label, MisfitTuple as _, Plugin, Schedule, ScheduleBuilder, Stage,
+        Time, Timer, any_with, every, not, on_event, resource_changed, resource_equals,
+        resource_exists, workload,
+    },
     snapshot::{History, Snapshot},
     specs::{
         Builder, ComponentEvent, DerefFlaggedStorage, Dispatcher, DispatcherBuilder,
@@ -25,7 +29,7 @@ pub use crate::{
         Commands, Local, NonSend, NonSendMut, Param, Read, ReadExpect, Write, WriteExpect,
         two_stage,
     },
-    world::{Bundle, Resource, ResourceId, World, WorldExt, WorldOps},
+    world::{Bundle, Random, Resource, ResourceId, World, WorldExt, WorldOps},
 };
 #[cfg(feature = "parallel")]
 pub use crate::{join::ParJoin, specs::AsyncDispatcher, system::ParCommands, world::SharedWorld};

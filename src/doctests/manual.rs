@@ -36,4 +36,6 @@ pages! {
     Storages: "docs/storages.md",
     #[cfg(feature = "parallel")]
     Systems: "docs/systems.md",
+    #[cfg(feature = "parallel")]
+    TimeAndChance: "docs/time-and-chance.md",
 }

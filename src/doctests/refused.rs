@@ -9,6 +9,22 @@
 /// }
 /// ```
 ///
+/// A bad parameter in a chain, which is an unmet bound and not a missing method:
+/// ```compile_fail,E0277
+/// # use turnstile_ecs::prelude::*;
+/// fn good(_: Read<u32>) {}
+/// fn bad(_: u32) {}
+/// let _ = (good, bad).chain();
+/// ```
+///
+/// The same in `in_order`:
+/// ```compile_fail,E0277
+/// # use turnstile_ecs::prelude::*;
+/// fn good(_: Read<u32>) {}
+/// fn bad(_: u32) {}
+/// let _ = (good, bad).in_order();
+/// ```
+///
 /// A lookup during a join:
 /// ```compile_fail,E0502
 /// # use turnstile_ecs::prelude::*;

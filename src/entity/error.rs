@@ -1,9 +1,12 @@
 //! The errors of entities and storages.
 
+mod names;
+
 use std::{convert::Infallible, error::Error as StdError, fmt};
 
 use turnstile_dispatcher::internal::short_name;
 
+pub(crate) use self::names::Names;
 use crate::entity::handle::{Entity, Generation};
 
 /// The error of an operation on a storage.
@@ -83,6 +86,8 @@ pub enum RelationError {
         relation: &'static str,
         /// Each would be linked to the next, and the last to the first. The new link comes first.
         cycle: Vec<Entity>,
+        #[doc(hidden)]
+        names: Names,
     },
     /// The deletion would take the target of a relation that refuses that.
     #[non_exhaustive]
@@ -93,6 +98,8 @@ pub enum RelationError {
         source: Entity,
         /// What would have been deleted.
         target: Entity,
+        #[doc(hidden)]
+        names: Names,
     },
     /// A relation has as many links as a world can have entities.
     #[non_exhaustive]
@@ -102,31 +109,41 @@ pub enum RelationError {
     },
 }
 
+impl RelationError {
+    /// Of the entities of a cycle.
+    pub(crate) const MOST_SHOWN: usize = 12;
+}
+
 impl fmt::Display for RelationError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const MOST_SHOWN: usize = 12;
+        const MOST_SHOWN: usize = RelationError::MOST_SHOWN;
         match self {
             Self::Dead(entity) => write!(
                 f,
                 "{entity:?} is not alive. Check `is_alive` before using a handle that was kept"
             ),
-            Self::Cycle { relation, cycle } => {
+            Self::Cycle { relation, cycle, names } => {
                 write!(
                     f,
                     "`{}` is acyclic, and this link would close a cycle: ",
                     short_name(relation)
                 )?;
-                cycle.iter().take(MOST_SHOWN).try_for_each(|entity| write!(f, "{entity:?} -> "))?;
+                cycle
+                    .iter()
+                    .take(MOST_SHOWN)
+                    .try_for_each(|&it| write!(f, "{} -> ", names.show(it)))?;
                 if cycle.len() > MOST_SHOWN {
                     write!(f, "({} more) -> ", cycle.len() - MOST_SHOWN)?;
                 }
-                cycle.iter().take(1).try_for_each(|first| write!(f, "{first:?}"))?;
+                cycle.iter().take(1).try_for_each(|&first| f.write_str(&names.show(first)))?;
                 f.write_str(". Unlink one of the others first")
             }
-            Self::StillLinked { relation, source, target } => write!(
+            Self::StillLinked { relation, source, target, names } => write!(
                 f,
-                "{source:?} is linked to {target:?} by `{}`, which refuses the deletion of a target. \
+                "{} is linked to {} by `{}`, which refuses the deletion of a target. \
                  Unlink or delete the source first",
+                names.show(*source),
+                names.show(*target),
                 short_name(relation)
             ),
             Self::Full { relation } => write!(

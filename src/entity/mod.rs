@@ -16,12 +16,8 @@ mod rewind;
 pub use turnstile_derive::MapEntities;
 pub use turnstile_storages::Index;
 
-pub use self::{
-    error::{Error, WrongGeneration},
-    handle::{Entity, Generation, MapEntities},
-    resource::{Entities, EntitiesRes},
-};
 pub(crate) use self::{
+    error::Names,
     kinds::{BundleType, Kind},
     lane::{Lane, LaneUse},
     liveness::Owners,
@@ -29,6 +25,12 @@ pub(crate) use self::{
     resource::{EntitiesRef, fetch_entities},
     rewind::{Displaced, EntitiesImage, EntitiesImager},
 };
+pub use self::{
+    error::{Error, WrongGeneration},
+    handle::{Entity, Generation, MapEntities},
+    resource::{Entities, EntitiesRes},
+};
+pub use crate::storage::name::Name;
 
 #[cold]
 #[track_caller]

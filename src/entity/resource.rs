@@ -112,7 +112,8 @@ impl EntitiesRes {
         CreateIterAtomic(self)
     }
 
-    /// Marks an entity for deletion by the next `maintain`. Until then it stays alive.
+    /// Marks an entity for deletion by the next `maintain`. Until then it stays alive. This is specs'
+    /// way: in a schedule, use [`Commands::delete`](crate::system::Commands::delete).
     ///
     /// # Panics
     /// In a [read-only](crate::system::ReadOnlyParam) run.

@@ -6,7 +6,7 @@ use turnstile_dispatcher::internal::short_name;
 
 use super::Events;
 use crate::{
-    entity::{error::RelationError, handle::Entity},
+    entity::{Names, error::RelationError, handle::Entity},
     world::editor::Editor,
 };
 
@@ -23,11 +23,12 @@ pub struct CommandError {
     pub(crate) bundle: &'static str,
     /// The reason, if it lies with a relation.
     pub refusal: Option<RelationError>,
+    names: Names,
 }
 
 impl fmt::Display for CommandError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "skipped `{}({:?}", self.action, self.entity)?;
+        write!(f, "skipped `{}({}", self.action, self.names.show(self.entity))?;
         if !self.bundle.is_empty() {
             write!(f, ", {}", short_name(self.bundle))?;
         }
@@ -50,11 +51,20 @@ impl Editor<'_> {
         action: &'static str,
         bundle: &'static str,
     ) {
-        self.report(CommandError { entity, action, bundle, refusal: None });
+        self.report(entity, action, bundle, None);
     }
 
     #[cold]
-    pub(crate) fn report(&mut self, error: CommandError) {
+    pub(crate) fn report(
+        &mut self,
+        entity: Entity,
+        action: &'static str,
+        bundle: &'static str,
+        refusal: Option<RelationError>,
+    ) {
+        let world = &*self.world();
+        let (refusal, names) = (refusal.map(|it| it.with_names(world)), Names::of(world, [entity]));
+        let error = CommandError { entity, action, bundle, refusal, names };
         log::warn!("{error}");
         if let Some(events) = self.existing::<Events<CommandError>>() {
             events.send(error);

@@ -9,6 +9,7 @@ mod maybe;
 #[cfg(feature = "parallel")]
 mod parallel;
 mod sequential;
+mod single;
 #[cfg(feature = "parallel")]
 mod split;
 mod term;
@@ -31,6 +32,7 @@ pub use self::{
     lending::{JoinLendIter, LendJoin},
     maybe::MaybeJoin,
     sequential::{Join, JoinIter},
+    single::SingleError,
 };
 pub use hibitset::BitSet;
 

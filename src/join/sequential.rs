@@ -6,7 +6,7 @@ use turnstile_storages::{
     internal::{Cursor, Walk},
 };
 
-use super::warn_if_unconstrained;
+use super::{SingleError, single::only_index, warn_if_unconstrained};
 
 /// Something that can be a term of a join: a storage, the entities, a bitset, or a tuple of these.
 ///
@@ -116,6 +116,16 @@ impl<J: Join> JoinIter<J> {
         // SAFETY: the two stay together in private fields.
         let (mask, values) = unsafe { join.open() };
         Self { walk: Walk::new(mask), values }
+    }
+
+    /// The one item, as of the player or the camera.
+    ///
+    /// # Errors
+    /// If there is none, or there are several.
+    pub fn single(mut self) -> Result<J::Type, SingleError> {
+        let index = only_index::<J::Type>(self.walk)?;
+        // SAFETY: the index is in the mask, and `next` took only indices that are behind the walk.
+        Ok(unsafe { J::get(&mut self.values, index) })
     }
 
     /// Calls `visit` once for each pair of items, with the lower index first.

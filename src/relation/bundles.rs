@@ -7,7 +7,6 @@ use turnstile_storages::internal::HeldPanic;
 use super::{ChildOf, Relation, Side};
 use crate::{
     entity::handle::Entity,
-    event::CommandError,
     world::{
         edit::{Bundle, Parts},
         editor::Editor,
@@ -76,7 +75,7 @@ unsafe impl<R: Relation> Parts for Link<R> {
         let (table, entities) = editor.table::<R>();
         if let Err(refusal) = table.link_if_alive(entities, [entity, self.1], self.0) {
             let (bundle, refusal) = (type_name::<R>(), Some(refusal));
-            editor.report(CommandError { entity, action: "link", bundle, refusal });
+            editor.report(entity, "link", bundle, refusal);
         }
     }
 

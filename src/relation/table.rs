@@ -149,7 +149,7 @@ impl<R: Relation> LinkTable<R> {
         }
         if cycles && self.would_close_a_cycle(ends) {
             let (relation, cycle) = (type_name::<R>(), self.cycle_through(ends));
-            return Err(RelationError::Cycle { relation, cycle });
+            return Err(RelationError::Cycle { relation, cycle, names: Default::default() });
         }
         let (link, old) = match R::MANY_TARGETS {
             true => (self.number(ends)?, None),

@@ -29,6 +29,7 @@ use crate::{
 /// Every type that the world has been told of.
 pub(super) fn subjects_of(world: &mut World) -> Arc<[Subject]> {
     declare_built_ins(world);
+    crate::schedule::declare_time_and_conditions(world);
     let mut editor = Editor::new(world);
     editor.adopt_strangers();
     editor.entities().registry.subjects()

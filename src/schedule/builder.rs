@@ -209,6 +209,7 @@ impl ScheduleBuilder {
             name: self.name,
             stable_names: order.iter().enumerate().filter_map(stable_name).collect(),
             timestep: self.timestep,
+            has_clock: true,
             setups: self.setups,
             worlds: Default::default(),
             set_up_for: None,

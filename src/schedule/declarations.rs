@@ -149,6 +149,7 @@ impl Schedule {
 
     fn uncovered(&mut self, world: &mut World, saves: bool) -> Vec<String> {
         declare_built_ins(world);
+        super::declare_time_and_conditions(world);
         let (word, mut locals) = (if saves { "saved" } else { "rewound" }, Vec::new());
         self.record(world, Keeper::Snapshot, &mut locals);
         let observers = Editor::new(world).idle_observers().unwrap_or_default();

@@ -11,6 +11,7 @@ use turnstile_dispatcher::internal::Work;
 use super::{
     RunError, Schedule, Stage,
     host::{Host, Identity, Interruption, Way},
+    time::{Clock, Time},
     worlds::{PerWorldState, WorldSchedules, swap},
 };
 use crate::{
@@ -26,20 +27,21 @@ use crate::{
 };
 
 impl Schedule {
-    /// Without `elapsed`, the frame has exactly one fixed step.
+    /// Without `elapsed`, the frame is as long as one fixed step.
     pub(super) fn frame(
         &mut self,
         mut way: Way<'_>,
         elapsed: Option<Duration>,
     ) -> Result<(), RunError> {
         let mut faults = Vec::new();
-        let Some(identity) = way.exclusively(|world| self.begin_frame(world, &mut faults))? else {
-            return self.take_errors(faults);
-        };
+        let begun = way.exclusively(|world| self.begin_frame(world, elapsed, &mut faults))?;
+        let Some((identity, clock)) = begun else { return self.take_errors(faults) };
+        let elapsed = clock.map(|clock| clock.delta).or(elapsed);
         let mut stage = 0;
         let mut host = Host {
             way,
             identity,
+            clock,
             faults,
             #[cfg(feature = "save")]
             probe: self.probe.clone(),
@@ -115,9 +117,11 @@ impl Schedule {
     fn begin_frame(
         &mut self,
         world: &mut World,
+        elapsed: Option<Duration>,
         faults: &mut Vec<ReactionError>,
-    ) -> Option<Identity> {
+    ) -> Option<(Identity, Option<Clock>)> {
         let identity = self.arrive(world);
+        let clock = self.advance_clock(world, &identity, elapsed);
         let PerWorldState { has_started, errors, unfinished_stage, .. } = self.per_world(&identity);
         let (has_started, errors) = (*has_started, errors.take());
         if let Some(stage) = unfinished_stage.take() {
@@ -138,7 +142,21 @@ impl Schedule {
         self.plan.begin_frame();
         #[cfg(feature = "save")]
         self.probe.iter().for_each(|probe| probe.after_exclusive_use(world, None));
-        Some(identity)
+        Some((identity, clock))
+    }
+
+    fn advance_clock(
+        &mut self,
+        world: &mut World,
+        identity: &Identity,
+        elapsed: Option<Duration>,
+    ) -> Option<Clock> {
+        let (time, step) =
+            (world.get_mut::<Time>().filter(|_| self.has_clock)?, self.timestep.step);
+        let clock = &mut self.per_world(identity).clock;
+        clock.begin_frame(elapsed.unwrap_or(step), step, time);
+        WorldSchedules::show(world, *clock);
+        Some(*clock)
     }
 
     /// Leaves the position of the latest stage in `reached`.
@@ -163,11 +181,19 @@ impl Schedule {
                 Stage::Fixed => fixed_steps,
                 _ => 1,
             };
+            let is_timed_step = root == Stage::Fixed && host.clock.is_some();
             for _ in 0..runs {
+                if is_timed_step {
+                    per_world.clock.begin_fixed_step();
+                    host.show(per_world.clock)?;
+                }
                 for (position, stage) in positions.clone().zip(stages) {
                     *reached = position;
                     stage.run(&mut self.plan, host)?;
                 }
+            }
+            if is_timed_step && std::mem::take(&mut per_world.clock.is_in_fixed_step) {
+                host.show(per_world.clock)?;
             }
             if root == Stage::Startup {
                 per_world.has_started = true;

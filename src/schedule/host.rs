@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use shred::World;
 use turnstile_dispatcher::internal::FrameWorld;
 
-use super::RunError;
+use super::{RunError, time::Clock, worlds::WorldSchedules};
 use crate::{
     entity::EntitiesRes,
     event::observe::ReactionError,
@@ -65,6 +65,8 @@ impl Identity {
 pub(super) struct Host<'a> {
     pub(super) way: Way<'a>,
     pub(super) identity: Identity,
+    /// What the frame's systems are to see, if the world has `Time`.
+    pub(super) clock: Option<Clock>,
     /// Of the frame's observers.
     pub(super) faults: Vec<ReactionError>,
     #[cfg(feature = "save")]
@@ -81,13 +83,21 @@ impl Host<'_> {
         let checked = |world: &mut World| {
             if !is_owned {
                 identity.check(&mut Editor::new(world))?;
+                self.clock.iter().for_each(|&clock| WorldSchedules::show(world, clock));
             }
             work(world, identity, &mut self.faults)?;
+            // The work may have run another schedule.
+            self.clock.iter().for_each(|&clock| WorldSchedules::show(world, clock));
             #[cfg(feature = "save")]
             self.probe.iter().for_each(|probe| probe.after_exclusive_use(world, None));
             Ok(())
         };
         self.way.exclusively(checked).map_err(Interruption::Refused)?
+    }
+
+    pub(super) fn show(&mut self, clock: Clock) -> Result<(), Interruption> {
+        self.clock = Some(clock);
+        self.exclusively(|_, _, _| Ok(()))
     }
 
     #[inline]
@@ -98,17 +108,20 @@ impl Host<'_> {
         match &mut self.way {
             Way::Owned(world) => Ok(work(FrameWorld::from(&**world))),
             #[cfg(feature = "parallel")]
-            Way::Shared(shared) => {
+            &mut Way::Shared(shared) => loop {
                 let frame =
                     shared.frame().map_err(RunError::Ticket).map_err(Interruption::Refused)?;
                 // Not the entities, which another thread may hold for writing.
-                let schedules = frame.world().get().try_fetch::<super::worlds::WorldSchedules>();
-                match schedules.map(|schedules| schedules.world_id) == Some(self.identity.world_id)
-                {
-                    true => Ok(work(frame.world())),
-                    false => Err(Interruption::WorldReplaced),
-                }
-            }
+                let schedules = frame.world().get().try_fetch::<WorldSchedules>();
+                let own = schedules.filter(|it| it.world_id == self.identity.world_id);
+                let shown = own.map(|it| it.shown_clock).ok_or(Interruption::WorldReplaced)?;
+                // Another thread's schedule may have had an exclusive step since ours.
+                let Some(clock) = self.clock.filter(|&clock| clock != shown) else {
+                    return Ok(work(frame.world()));
+                };
+                drop(frame);
+                self.show(clock)?;
+            },
         }
     }
 }

@@ -2,7 +2,9 @@
 
 mod assembly;
 mod builder;
+mod built_in;
 mod calling_thread;
+mod condition;
 mod conflicts;
 mod declarations;
 mod error;
@@ -10,6 +12,7 @@ mod frame;
 mod host;
 mod label;
 mod links;
+mod misfit;
 #[cfg(feature = "save")]
 mod named_access;
 mod names;
@@ -30,6 +33,8 @@ mod stage;
 mod stage_order;
 mod systems;
 mod task;
+mod time;
+mod timer;
 mod timestep;
 mod worlds;
 
@@ -39,16 +44,23 @@ pub use turnstile_dispatcher::{Cause, Edge, Graph, GraphNode, Profile, SystemPro
 
 #[cfg(feature = "save")]
 pub(crate) use self::probe::{Actor, Probe};
-pub(crate) use self::record::ScheduleRecord;
 pub use self::{
     builder::ScheduleBuilder,
+    condition::{
+        And, Condition, Not, Or, any_with, every, not, on_event, resource_changed, resource_equals,
+        resource_exists,
+    },
     declarations::{DeclarationCheck, MissingDeclarations, add_declaration_check},
     error::{BuildError, Conflict, RunError},
     label::{IntoLabel, Label, if_present},
+    misfit::MisfitTuple,
     plugin::{Plugin, plugin_named},
     read_only::{ReadOnlySchedule, ReadOnlyScheduleBuilder},
     read_only_systems::{IntoReadOnlySystems, ReadOnlySystems, read_only},
     run::{Schedule, ScheduleState},
     stage_order::{IntoStage, Stage},
     systems::{IntoSystems, Systems, workload},
+    time::Time,
+    timer::Timer,
 };
+pub(crate) use self::{built_in::declare_time_and_conditions, record::ScheduleRecord};

@@ -105,6 +105,8 @@ impl ReadOnlyScheduleBuilder {
     /// As [`ScheduleBuilder::build`]. Two systems that write one output need an order.
     #[inline]
     pub fn build(self) -> Result<ReadOnlySchedule, BuildError> {
-        self.0.build().map(ReadOnlySchedule)
+        let mut schedule = self.0.build()?;
+        schedule.has_clock = false;
+        Ok(ReadOnlySchedule(schedule))
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxBuildHasher;
 use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::Slot;
 
-use super::{Schedule, worlds::PerWorldState};
+use super::{Schedule, time::TimeRecord, worlds::PerWorldState};
 use crate::system::{Keeper, Memo, Recording, Replay, SystemState};
 
 pub(crate) struct ScheduleRecord {
@@ -25,9 +25,9 @@ impl Schedule {
         &self.name
     }
 
-    /// The stable names.
+    /// The stable names, and last the one under which the schedule's time is kept.
     pub(crate) fn system_names(&self) -> impl Iterator<Item = &str> {
-        self.stable_names.iter().map(|(_, name)| name.as_str())
+        self.stable_names.iter().map(|(_, name)| name.as_str()).chain(["turnstile::Time"])
     }
 
     #[inline]
@@ -74,18 +74,17 @@ impl Schedule {
         uncovered: &mut Vec<&'static str>,
     ) -> ScheduleRecord {
         let identity = self.arrive(world);
-        let PerWorldState { has_started, leftover, .. } = *self.per_world(&identity);
+        let PerWorldState { has_started, leftover, clock, .. } = *self.per_world(&identity);
         let record = |(position, _): &(usize, String)| {
             let mut memos = Vec::new();
             let recording = Recording { world, keeper, memos: &mut memos, uncovered };
             self.plan.work_mut(*position).state().record(recording);
             memos
         };
-        ScheduleRecord {
-            has_started,
-            leftover,
-            systems: self.stable_names.iter().map(record).collect(),
-        }
+        let mut systems = Vec::with_capacity(self.stable_names.len() + 1);
+        systems.extend(self.stable_names.iter().map(record));
+        systems.push(TimeRecord::record(clock, world));
+        ScheduleRecord { has_started, leftover, systems }
     }
 
     /// Ends what a frame that was cut short has left, before the world goes back.
@@ -105,6 +104,7 @@ impl Schedule {
         let identity = self.arrive(world);
         let per_world = self.per_world(&identity);
         (per_world.has_started, per_world.leftover) = (record.has_started, record.leftover);
+        per_world.clock = TimeRecord::replay(record.systems.last().map_or(&[], |it| it), world);
         self.timestep.leftover = record.leftover;
         for ((position, _), memos) in self.stable_names.iter().zip(&record.systems) {
             let replay = Replay { world, keeper, memos: memos.iter().collect() };

@@ -63,6 +63,8 @@ pub struct Schedule {
     /// Of each system, with its position.
     pub(super) stable_names: Vec<(usize, String)>,
     pub(super) timestep: Timestep,
+    /// A read-only schedule has none, and sees the time of the latest frame.
+    pub(super) has_clock: bool,
     pub(super) setups: Vec<Setup>,
     pub(super) worlds: Worlds,
     /// The world that the systems were last set up for. A specs-style system may keep what its
@@ -100,7 +102,8 @@ impl Schedule {
         self.arrive(world);
     }
 
-    /// Runs one frame, with exactly one fixed step.
+    /// Runs one frame that is as long as a fixed step. It has exactly one, unless [`Time`](super::Time)
+    /// is paused or scaled.
     ///
     /// If a command or an exclusive system replaces the world, the frame ends there, and the next one
     /// starts the new world.

@@ -18,13 +18,16 @@ impl Default for Timestep {
 impl Timestep {
     /// How many steps are due. Steps over the cap are dropped, so a slow frame cannot snowball.
     pub(super) fn advance(&mut self, elapsed: Duration) -> u32 {
-        const NANOS_PER_SECOND: u128 = 1_000_000_000;
-        let (time, step) = (self.leftover.as_nanos() + elapsed.as_nanos(), self.step.as_nanos());
-        let leftover = time % step;
-        self.leftover = Duration::new(
-            (leftover / NANOS_PER_SECOND) as u64,
-            (leftover % NANOS_PER_SECOND) as u32,
-        );
-        (time / step).min(self.max_steps.into()) as u32
+        let steps;
+        (steps, self.leftover) = divide(self.leftover.as_nanos() + elapsed.as_nanos(), self.step);
+        steps.min(self.max_steps.into()) as u32
     }
+}
+
+/// How many whole steps fit into so many nanoseconds, and what is left.
+pub(super) fn divide(nanos: u128, step: Duration) -> (u128, Duration) {
+    const NANOS_PER_SECOND: u128 = 1_000_000_000;
+    let left = nanos % step.as_nanos();
+    let left = Duration::new((left / NANOS_PER_SECOND) as u64, (left % NANOS_PER_SECOND) as u32);
+    (nanos / step.as_nanos(), left)
 }

@@ -19,6 +19,7 @@ use turnstile_dispatcher::internal::Plan;
 use super::{
     setup::PluginRecord,
     task::{Errors, Task},
+    time::{Clock, Time},
 };
 use crate::{
     entity::EntitiesRes,
@@ -34,6 +35,7 @@ pub(super) struct PerWorldState {
     pub(super) has_started: bool,
     /// Time that has passed and is less than a fixed step.
     pub(super) leftover: Duration,
+    pub(super) clock: Clock,
     pub(super) errors: Errors,
     /// The stage that was running when the world was taken away, and is still to be wound up.
     pub(super) unfinished_stage: Option<usize>,
@@ -49,6 +51,8 @@ pub(super) struct WorldSchedules {
     entities: Weak<Reminders>,
     cells: Vec<Weak<Cell>>,
     pub(super) plugins: PluginRecord,
+    /// What `Time` shows, for a frame that cannot look while another thread may hold that.
+    pub(super) shown_clock: Clock,
 }
 
 impl WorldSchedules {
@@ -62,6 +66,7 @@ impl WorldSchedules {
                 entities,
                 cells: Vec::new(),
                 plugins: PluginRecord::default(),
+                shown_clock: Clock::default(),
             });
         }
         world.get_mut().expect("it has just been inserted")
@@ -73,6 +78,12 @@ impl WorldSchedules {
             world.try_fetch::<Self>().zip(world.try_fetch::<EntitiesRes>())?;
         (schedules.entities.as_ptr() == Arc::as_ptr(&entities.registry.reminders))
             .then_some(schedules.world_id)
+    }
+
+    /// Has the world's `Time` show this clock.
+    pub(super) fn show(world: &mut World, clock: Clock) {
+        world.get_mut::<Time>().into_iter().for_each(|time| time.clock = clock);
+        world.get_mut::<Self>().into_iter().for_each(|schedules| schedules.shown_clock = clock);
     }
 
     pub(super) fn entities(&self) -> Weak<Reminders> {

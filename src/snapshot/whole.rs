@@ -84,6 +84,7 @@ pub(crate) fn settle(world: &mut World) -> Result<Observers, SnapshotError> {
     Editor::new(world).idle_observers().ok_or(SnapshotError::InsideObserver)?;
     world.maintain();
     declare_built_ins(world);
+    crate::schedule::declare_time_and_conditions(world);
     let mut editor = Editor::new(world);
     editor.adopt_strangers();
     editor.idle_observers().ok_or(SnapshotError::InsideObserver)

@@ -56,6 +56,12 @@ impl<T: Component> MaskedStorage<T> {
 }
 
 impl<'w, T: Component> ReadStorage<'w, T> {
+    /// `read_storage`, for a type that the world may not have met.
+    #[track_caller]
+    pub(crate) fn if_registered(world: &'w World) -> Option<Self> {
+        if world.has_value::<MaskedStorage<T>>() { Some(SystemData::fetch(world)) } else { None }
+    }
+
     #[inline(always)]
     #[track_caller]
     pub(crate) fn read(world: &'w World, entities: EntitiesRef<'w>) -> Self {

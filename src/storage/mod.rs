@@ -16,6 +16,7 @@ mod join;
 pub(crate) mod lookup;
 mod many;
 pub(crate) mod masked;
+pub(crate) mod name;
 mod reactions;
 mod registration;
 pub(crate) mod restrict;

@@ -31,6 +31,14 @@ pub(crate) enum Memo {
     },
 }
 
+impl Memo {
+    /// The value, if this is of a `Local` of that type.
+    pub(crate) fn local<T: Any>(&self) -> Option<&T> {
+        let Self::Local(_, kept) = self else { return None };
+        (&**kept as &dyn Any).downcast_ref()
+    }
+}
+
 /// Who keeps the memos.
 #[derive(Clone, Copy)]
 pub(crate) enum Keeper {

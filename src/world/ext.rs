@@ -79,10 +79,12 @@ pub trait WorldExt {
     /// An endless iterator that creates an entity at each step.
     fn create_iter(&mut self) -> CreateIter<'_>;
 
-    /// Deletes an entity and its components at once.
+    /// Deletes an entity and its components at once. In a system, use
+    /// [`Commands::delete`](crate::system::Commands::delete).
     fn delete_entity(&mut self, entity: Entity) -> Result<(), WrongGeneration>;
 
-    /// Deletes entities in order. It stops at the first that is not alive, and says which that is.
+    /// [`delete_entity`](Self::delete_entity) for each in order. It stops at the first that is not
+    /// alive, and says which that is.
     fn delete_entities(&mut self, delete: &[Entity]) -> Result<(), (WrongGeneration, usize)>;
 
     /// Deletes every entity, dormant ones too.

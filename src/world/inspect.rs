@@ -8,6 +8,8 @@ use turnstile_storages::internal::{WORD_BITS, Words, count};
 
 use crate::{
     entity::{error::WrongGeneration, fetch_entities, handle::Entity},
+    join::Join,
+    storage::{ReadStorage, name::Name},
     world::registry::{ErasedStorage, known_components},
 };
 
@@ -21,6 +23,8 @@ pub struct WorldReport {
     pub dormant: usize,
     /// One entry for each storage, sorted by name.
     pub storages: Vec<StorageReport>,
+    /// The entities that have a [`Name`], in the order of their indices. The table shows the first 20.
+    pub names: Vec<(Entity, Name)>,
 }
 
 /// The state of one storage.
@@ -74,7 +78,11 @@ pub(super) fn report(world: &World) -> WorldReport {
     });
     storages.sort_by_cached_key(|it| it.component.clone());
     let entities = fetch_entities(world);
-    WorldReport { entities: count(entities.mask()), dormant: count(entities.dormant()), storages }
+    let names = ReadStorage::<Name>::if_registered(world).map_or_else(Vec::new, |names| {
+        (&*entities, &names).join().map(|(entity, name)| (entity, name.clone())).collect()
+    });
+    let (entities, dormant) = (count(entities.mask()), count(entities.dormant()));
+    WorldReport { entities, dormant, storages, names }
 }
 
 #[inline]
@@ -107,6 +115,13 @@ impl fmt::Display for WorldReport {
         write!(f, "{:>10} entities", self.entities)?;
         if self.dormant > 0 {
             write!(f, ", and {} dormant", self.dormant)?;
+        }
+        let (shown, others) = self.names.split_at(self.names.len().min(20));
+        shown
+            .iter()
+            .try_for_each(|(entity, name)| write!(f, "\n{:>10} \"{name}\"", entity.id()))?;
+        if !others.is_empty() {
+            write!(f, "\n{:>10} more have names", others.len())?;
         }
         Ok(())
     }

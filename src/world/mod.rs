@@ -5,7 +5,9 @@ pub(crate) mod edit;
 pub(crate) mod editor;
 pub(crate) mod ext;
 mod inspect;
+mod one_component;
 mod ops;
+mod random;
 mod read_only;
 pub(crate) mod registry;
 
@@ -16,7 +18,9 @@ pub use self::{
     edit::{Bundle, Spawner},
     ext::WorldExt,
     inspect::{StorageReport, WorldReport},
+    one_component::ComponentRef,
     ops::WorldOps,
+    random::{Random, RandomRange, RandomStreams},
 };
 pub use shred::{Fetch, FetchMut, Resource, ResourceId, World};
 #[cfg(feature = "derive")]

@@ -7,7 +7,7 @@ use std::{any::Any, sync::Arc};
 use shred::Resource;
 use turnstile_dispatcher::MaybeSend;
 
-use super::WorldReport;
+use super::{ComponentRef, WorldReport};
 use crate::{
     entity::{
         error::{RelationError, WrongGeneration},
@@ -15,7 +15,7 @@ use crate::{
     },
     event::{Event, observe::States},
     relation::{ReadLinks, Relation, WriteLinks, prefab::CloneError},
-    storage::{Component, Declaration},
+    storage::{AccessMutReturn, Component, Declaration},
     system::{
         Outcome, ReadOnlyFn, SystemFn,
         non_send::{NonSend, NonSendMut},
@@ -60,13 +60,33 @@ pub trait WorldOps: sealed::Sealed {
     /// Removes those of a bundle's components that the entity has. Returns them if it had them all.
     fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Option<B>;
 
-    /// Deletes an entity as `delete_entity` does, unless a relation [refuses](crate::OnDelete::Refuse).
+    /// One entity's component, if it is alive and has one.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// # #[derive(Component)] struct Hp(u32);
+    /// let mut world = World::new();
+    /// let hero = world.spawn(Hp(10));
+    /// world.component_mut::<Hp>(hero).unwrap().0 -= 3;
+    /// assert_eq!(world.component::<Hp>(hero).unwrap().0, 7);
+    /// ```
+    ///
+    /// # Panics
+    /// If its storage is borrowed for writing.
+    fn component<T: Component>(&self, entity: Entity) -> Option<ComponentRef<'_, T>>;
+
+    /// One entity's component for writing: `&mut T`, or the guard that its storage gives.
+    fn component_mut<T: Component>(&mut self, entity: Entity) -> Option<AccessMutReturn<'_, T>>;
+
+    /// Deletes an entity as [`delete_entity`](super::WorldExt::delete_entity), the usual way, does,
+    /// unless a relation [refuses](crate::OnDelete::Refuse).
     fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError>;
 
     /// Deletes exactly these entities, as for ones that were saved and will be merged again. Their links
     /// go, and no relation's [`ON_DELETE`](Relation::ON_DELETE) acts. If one is not alive, none is deleted.
     ///
-    /// Hooks are told. So are observers, unless the entity is [dormant](Self::set_dormant).
+    /// Hooks are told. So are observers, unless the entity is [dormant](Self::set_dormant). The usual
+    /// way to delete is [`delete_entity`](super::WorldExt::delete_entity).
     fn delete_without_cascade(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration>;
 
     /// Adds to what this world knows of a component type: its hooks, what it requires, and how it is

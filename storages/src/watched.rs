@@ -265,6 +265,18 @@ pub struct Mut<'a, A> {
     access: A,
 }
 
+impl<A: AccessMut<Target: PartialEq + Sized>> Mut<'_, A> {
+    /// Writes `value` unless the component equals it, so that an equal value is no change. Returns
+    /// whether it wrote.
+    pub fn set_if_different(&mut self, value: A::Target) -> bool {
+        let differs = **self != value;
+        if differs {
+            **self = value;
+        }
+        differs
+    }
+}
+
 impl<A: Deref> Deref for Mut<'_, A> {
     type Target = A::Target;
 

@@ -11,7 +11,7 @@ use std::{
 };
 
 use fastrand::Rng;
-use support::*;
+use support::{Name, *};
 use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 

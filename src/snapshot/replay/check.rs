@@ -7,7 +7,7 @@ use turnstile_storages::internal::HeldPanic;
 
 use super::trace::Tracer;
 use crate::{
-    entity::handle::Entity,
+    entity::{Names, handle::Entity},
     schedule::{Probe, RunError, Schedule},
     snapshot::{Snapshot, SnapshotError},
 };
@@ -23,12 +23,13 @@ pub struct Divergence {
     pub data: String,
     /// The lowest entity for which it does, if the data belongs to entities.
     pub entity: Option<Entity>,
+    pub(super) names: Names,
 }
 
 impl fmt::Display for Divergence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "two runs of one frame first differ in {}", self.data)?;
-        self.entity.iter().try_for_each(|entity| write!(f, ", at {entity:?}"))?;
+        self.entity.iter().try_for_each(|&entity| write!(f, ", at {}", self.names.show(entity)))?;
         match &self.system {
             Some(system) => write!(f, ", after system `{system}`")?,
             None => {
@@ -103,7 +104,8 @@ pub fn check_replay<const N: usize>(
     let first = trace(world, &mut schedules, &mut frame)?;
     start.restore(world, lend(&mut schedules)).map_err(ReplayError::Snapshot)?;
     let second = trace(world, &mut schedules, &mut frame)?;
-    first.first_difference(&second).map(ReplayError::Diverged).map_or(Ok(()), Err)
+    let Some(found) = first.first_difference(&second) else { return Ok(()) };
+    Err(ReplayError::Diverged(Divergence { names: Names::of(world, found.entity), ..found }))
 }
 
 fn lend<'a, const N: usize>(schedules: &'a mut [&mut Schedule; N]) -> [&'a mut Schedule; N] {

@@ -155,6 +155,7 @@ impl Tracer {
         Some(Divergence {
             system: first.system.as_deref().map(Into::into),
             data: first.what.clone(),
+            names: Default::default(),
             entity: only_in(0).into_iter().chain(only_in(1)).min(),
         })
     }

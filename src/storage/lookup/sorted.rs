@@ -10,6 +10,7 @@ use std::{
     },
 };
 
+use hibitset::{BitSet, BitSetLike};
 use turnstile_storages::internal::SparseSet;
 
 use super::{
@@ -20,6 +21,7 @@ use super::{
 };
 use crate::{
     entity::{EntitiesRes, handle::Entity},
+    join::Join,
     storage::{Component, MaskedStorage, Storage},
 };
 
@@ -91,6 +93,23 @@ impl<K: Ord> SortedIndex<'_, K> {
             });
         }
         Matches::of_set(Cow::Owned(union), self.0.entities)
+    }
+
+    /// Joins `terms` in ascending order of the keys, as for drawing. Entities with equal keys come
+    /// in the order of their indices, and those without a key are left out.
+    ///
+    /// It sorts nothing, and looks each entity up in the terms. For a descending order, make a key
+    /// that holds a `Reverse`.
+    pub fn join_in_order<J: Join>(&self, terms: J) -> impl Iterator<Item = J::Type> {
+        // SAFETY: the two are used only with each other, below.
+        let (mask, mut values) = unsafe { terms.open() };
+        // A key whose `Ord` is faulty can leave an index in the table twice.
+        let mut visited = BitSet::new();
+        self.0.table.0.values().flat_map(Members::indices).filter_map(move |index| {
+            let is_due = mask.contains(index) && !visited.add(index);
+            // SAFETY: the index is in the mask, and has not been asked for before.
+            is_due.then(|| unsafe { J::get(&mut values, index) })
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use turnstile_storages::AccessMut;
 use super::queue::{Applying, Command};
 use crate::{
     entity::handle::Entity,
-    event::{CommandError, Event, Events},
+    event::{Event, Events},
     relation::prefab::{CloneError, Extent},
     storage::{Component, MaskedStorage},
     world::{edit::Bundle, editor::Editor},
@@ -59,7 +59,7 @@ impl Command for Entity {
             && let Some(entity) = front.next()
         {
             let refusal = refusal.map(|(_, refusal)| refusal);
-            editor.report(CommandError { entity, action: "delete", bundle: "", refusal });
+            editor.report(entity, "delete", "", refusal);
         }
     }
 }

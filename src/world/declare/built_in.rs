@@ -12,6 +12,10 @@ use crate::{
     world::{editor::Editor, registry::Coverage},
 };
 
+// So that a world that has met no name opens a save that has some.
+#[cfg(feature = "save")]
+inventory::submit!(crate::world::registry::Linked::component::<crate::storage::name::Name>());
+
 /// What the user has declared stands.
 fn unless_declared<T, R>(
     add: impl FnOnce(Declaration<T, R>) -> Declaration<T, R>,

@@ -127,5 +127,10 @@ impl Editor<'_> {
 }
 
 fn still_linked(relation: &RelationType, [source, target]: [Entity; 2]) -> RelationError {
-    RelationError::StillLinked { relation: (relation.rust_name)(), source, target }
+    RelationError::StillLinked {
+        relation: (relation.rust_name)(),
+        source,
+        target,
+        names: Default::default(),
+    }
 }

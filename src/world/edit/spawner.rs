@@ -35,7 +35,7 @@ impl Spawner<'_> {
         self.0.spawn(bundle.into_parts())
     }
 
-    /// Deletes an entity and its components.
+    /// As [`WorldExt::delete_entity`](crate::world::WorldExt::delete_entity).
     #[inline]
     pub fn delete(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
         self.0.delete(&[entity]).conclude().map_err(|(error, _)| error)

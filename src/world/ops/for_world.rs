@@ -21,17 +21,17 @@ use crate::{
         ReadLinks, Relation, WriteLinks,
         prefab::{CloneError, Extent},
     },
-    storage::{Component, Declaration},
+    storage::{AccessMutReturn, Component, Declaration},
     system::{
         Outcome, ReadOnlyFn, SystemFn,
         non_send::{self, NonSend, NonSendMut},
     },
     world::{
-        ReadOnlyGuard, WorldReport,
+        ComponentRef, ReadOnlyGuard, WorldReport,
         declare::{self, AsEvent, AsLocal, AsRelation, AsResource},
         edit::{Bundle, Spawner},
         editor::Editor,
-        inspect,
+        inspect, one_component,
     },
 };
 #[cfg(feature = "save")]
@@ -74,6 +74,15 @@ impl WorldOps for World {
     }
 
     #[track_caller]
+    fn component<T: Component>(&self, entity: Entity) -> Option<ComponentRef<'_, T>> {
+        one_component::read(self, entity)
+    }
+
+    fn component_mut<T: Component>(&mut self, entity: Entity) -> Option<AccessMutReturn<'_, T>> {
+        one_component::write::<T>(self, entity)
+    }
+
+    #[track_caller]
     fn run<Marker, F: SystemFn<Marker>>(&mut self, system: F) -> F::Output {
         let output = crate::system::run_once(system, self);
         observe::raise(observe::react(&mut Editor::new(self), |_| ()));
@@ -87,7 +96,7 @@ impl WorldOps for World {
 
     #[inline]
     fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError> {
-        Editor::new(self).try_delete(entity)
+        Editor::new(self).try_delete(entity).map_err(|error| error.with_names(self))
     }
 
     #[inline]
@@ -161,7 +170,9 @@ impl WorldOps for World {
     ) -> Result<Option<R>, RelationError> {
         let mut editor = Editor::new(self);
         let (table, entities) = editor.table();
-        table.link_if_alive(entities, [source, target], data)
+        table
+            .link_if_alive(entities, [source, target], data)
+            .map_err(|error| error.with_names(editor.world()))
     }
 
     #[inline]

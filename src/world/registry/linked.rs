@@ -19,14 +19,10 @@ pub struct Linked {
     pub(crate) subject: fn() -> Subject,
 }
 
-#[cfg(feature = "derive")]
 inventory::collect!(Linked);
 
 fn all() -> impl Iterator<Item = &'static Linked> {
-    #[cfg(feature = "derive")]
-    return inventory::iter::<Linked>.into_iter();
-    #[cfg(not(feature = "derive"))]
-    std::iter::empty()
+    inventory::iter::<Linked>.into_iter()
 }
 
 impl Linked {

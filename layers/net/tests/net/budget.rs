@@ -3,7 +3,7 @@
 use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
-use crate::support::*;
+use crate::support::{Name, *};
 
 /// How often the client saw each entity change, in 300 ticks of change to all.
 fn updates(count: u32, cargo: usize, budget: usize) -> Vec<u32> {

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
-use crate::support::*;
+use crate::support::{Name, *};
 
 /// What one tick does to these must be seen whole.
 #[derive(Clone, Debug, PartialEq)]

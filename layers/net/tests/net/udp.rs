@@ -5,7 +5,7 @@ use std::{mem::replace, net::UdpSocket, thread::sleep, time::Duration};
 use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
-use crate::support::*;
+use crate::support::{Name, *};
 
 /// In the netcode protocol, the low bits of a datagram's first byte are its kind.
 const KEEP_ALIVE: u8 = 4;

@@ -1,0 +1,164 @@
+//! The time that systems see, which comes from the frames that their schedule is told to run.
+
+use std::time::Duration;
+
+use shred::World;
+
+use crate::system::{Memo, local_id};
+
+/// The resource that tells a system the time. Take it as `Read<Time>`, or as `Write<Time>` to pause
+/// or scale it.
+///
+/// It never reads the wall clock: a frame lasts as long as [`run_for`](super::Schedule::run_for)
+/// says, and one fixed step under [`run`](super::Schedule::run). Each schedule has its own clock on
+/// each world, which starts when the world gets this resource. Between frames, and to a read-only
+/// schedule, it shows the latest frame. The pause and the scale hold for all the world's schedules.
+///
+/// Snapshots and saves hold it with the schedules that they are given. Checksums leave it out, so
+/// they do not depend on how fixed steps fall into frames.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
+pub struct Time {
+    pub(super) clock: Clock,
+    scale: f64,
+    is_paused: bool,
+}
+
+impl Default for Time {
+    fn default() -> Self {
+        Self { clock: Clock::default(), scale: 1.0, is_paused: false }
+    }
+}
+
+impl Time {
+    /// The length of this frame, after the pause and the scale. In the fixed stage it is the step.
+    pub fn delta(&self) -> Duration {
+        if self.clock.is_in_fixed_step { self.clock.fixed_step } else { self.clock.delta }
+    }
+
+    /// [`delta`](Self::delta) in seconds.
+    pub fn delta_secs(&self) -> f32 {
+        self.delta().as_secs_f32()
+    }
+
+    /// The sum of every [`delta`](Self::delta) so far, this one included. In the fixed stage it is
+    /// the sum of the steps.
+    pub fn elapsed(&self) -> Duration {
+        if self.clock.is_in_fixed_step { self.clock.fixed_elapsed } else { self.clock.elapsed }
+    }
+
+    /// The length of this frame before the pause and the scale, as for a menu that moves meanwhile.
+    pub fn unscaled_delta(&self) -> Duration {
+        self.clock.unscaled_delta
+    }
+
+    /// The length of a fixed step.
+    pub fn fixed_step(&self) -> Duration {
+        self.clock.fixed_step
+    }
+
+    /// The number of this frame. The first is 1, and paused ones count too.
+    pub fn frame(&self) -> u64 {
+        self.clock.frame
+    }
+
+    /// Whether time stands still.
+    pub fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    /// From the next frame on, a paused world has no fixed steps, and its other stages run with a
+    /// [`delta`](Self::delta) of zero.
+    pub fn set_paused(&mut self, is_paused: bool) {
+        self.is_paused = is_paused;
+    }
+
+    /// How fast time passes. It starts as 1.
+    pub fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    /// Multiplies the length of each later frame. Fixed steps keep their length, and come more or
+    /// less often.
+    ///
+    /// # Panics
+    /// If `scale` is negative or not finite.
+    #[track_caller]
+    pub fn set_scale(&mut self, scale: f64) {
+        assert!(
+            scale.is_finite() && scale >= 0.0,
+            "the scale of `Time` cannot be {scale}. Give it a finite number from 0 up, and go back \
+             in time with a snapshot"
+        );
+        self.scale = scale;
+    }
+
+    fn scaled(&self, length: Duration) -> Duration {
+        match self.scale {
+            _ if self.is_paused => Duration::ZERO,
+            1.0 => length,
+            // A damaged save can hold any scale.
+            scale => Duration::try_from_secs_f64((length.as_secs_f64() * scale).max(0.0))
+                .unwrap_or(Duration::MAX),
+        }
+    }
+}
+
+/// The time of one schedule on one world.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Clock {
+    frame: u64,
+    unscaled_delta: Duration,
+    pub(super) delta: Duration,
+    elapsed: Duration,
+    fixed_step: Duration,
+    fixed_elapsed: Duration,
+    pub(super) is_in_fixed_step: bool,
+}
+
+impl Clock {
+    pub(super) fn begin_frame(&mut self, length: Duration, fixed_step: Duration, time: &Time) {
+        let delta = time.scaled(length);
+        *self = Self {
+            frame: self.frame.saturating_add(1),
+            unscaled_delta: length,
+            delta,
+            elapsed: self.elapsed.saturating_add(delta),
+            fixed_step,
+            fixed_elapsed: self.fixed_elapsed,
+            is_in_fixed_step: false,
+        };
+    }
+
+    pub(super) fn begin_fixed_step(&mut self) {
+        self.fixed_elapsed = self.fixed_elapsed.saturating_add(self.fixed_step);
+        self.is_in_fixed_step = true;
+    }
+}
+
+/// What snapshots and saves hold of one schedule's time. They treat it as a `Local`.
+#[derive(Clone, Default)]
+#[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct TimeRecord {
+    own: Clock,
+    shown: Time,
+}
+
+impl TimeRecord {
+    /// A world without `Time` gives nothing.
+    pub(super) fn record(own: Clock, world: &mut World) -> Vec<Memo> {
+        let record = world.get_mut::<Time>().map(|time| Self { own, shown: time.clone() });
+        Vec::from_iter(record.map(|it| Memo::Local(local_id::<Self>(), Box::new(it))))
+    }
+
+    /// Puts the world's `Time` back, and returns the schedule's clock.
+    pub(super) fn replay(memos: &[Memo], world: &mut World) -> Clock {
+        let found = memos.iter().find_map(Memo::local::<Self>);
+        let Self { own, shown } = found.cloned().unwrap_or_default();
+        if found.is_some() || world.has_value::<Time>() {
+            world.insert(shown);
+        }
+        own
+    }
+}

@@ -1,0 +1,116 @@
+use turnstile_ecs::{ReadOnlySchedule, check_replay, prelude::*};
+
+use crate::{log, log_of_every_replay, ms, save, schedule, world_with_log};
+
+fn note(time: Read<Time>, mut log: Write<Vec<u64>>) {
+    log.extend([time.delta(), time.elapsed()].map(|it| it.as_millis() as u64));
+}
+
+fn both_stages() -> Schedule {
+    let builder = Schedule::builder().with_fixed_step(ms(10));
+    builder.add(Stage::Fixed, note).add(Stage::Update, note).build().unwrap()
+}
+
+#[test]
+fn the_fixed_stage_sees_steps_and_the_others_see_frames() {
+    let (mut world, mut game) = (World::new(), both_stages());
+    game.run_for(&mut world, ms(25)).unwrap();
+    game.run(&mut world).unwrap();
+    assert_eq!(log(&world), [10, 10, 10, 20, 25, 25, 10, 30, 10, 35]);
+    assert_eq!(world.fetch::<Time>().frame(), 2);
+}
+
+#[test]
+fn a_pause_stops_the_steps_and_a_scale_thins_them() {
+    let (mut world, mut game) = (World::new(), both_stages());
+    game.setup(&mut world);
+    world.fetch_mut::<Time>().set_paused(true);
+    game.run(&mut world).unwrap();
+    assert_eq!(world.fetch::<Time>().unscaled_delta(), ms(10));
+    world.fetch_mut::<Time>().set_paused(false);
+    world.fetch_mut::<Time>().set_scale(0.5);
+    (0..2).for_each(|_| game.run(&mut world).unwrap());
+    assert_eq!(log(&world), [0, 0, 5, 5, 10, 10, 5, 10]);
+}
+
+#[test]
+fn time_and_its_scale_are_rewound_and_saved() {
+    let hurry = |mut time: Write<Time>| {
+        let scale = (time.frame() % 4) as f64 * 0.7;
+        time.set_scale(scale);
+    };
+    let game = || {
+        let builder = Schedule::builder().add(Stage::Fixed, note).add(Stage::Update, note);
+        (world_with_log(), builder.add(Stage::Last, hurry).build().unwrap())
+    };
+    assert!(log_of_every_replay(game).len() > 24);
+
+    let ((mut world, mut played), (mut other, mut fresh)) = (game(), game());
+    check_replay(&mut world, [&mut played], |world, [it]| it.run_for(world, ms(40))).unwrap();
+    Load::in_place(&mut other, [&mut fresh]).from_bytes(&save(&mut world, &mut played)).unwrap();
+    assert_eq!(*other.fetch::<Time>(), *world.fetch::<Time>());
+}
+
+#[test]
+fn a_game_without_time_saves_none_and_its_save_opens_in_one_with_it() {
+    let (mut world, mut old) = (World::new(), schedule(Stage::Update, || ()));
+    old.run(&mut world).unwrap();
+    let text = serde_json::to_string(&Save::of(&mut world, [&mut old]).unwrap()).unwrap();
+    assert!(!text.contains("turnstile::") && !world.has_value::<Time>(), "{text}");
+
+    let (mut other, mut new) = (World::new(), schedule(Stage::Update, |_: Read<Time>| ()));
+    new.run(&mut other).unwrap();
+    assert_eq!(other.checksum(), world.checksum());
+    Load::in_place(&mut other, [&mut new]).from_bytes(&save(&mut world, &mut old)).unwrap();
+    assert_eq!(*other.fetch::<Time>(), Time::default());
+}
+
+#[test]
+fn several_schedules_do_not_add_up_and_a_read_only_one_only_looks() {
+    let (mut world, mut phases) = (World::new(), [(); 2].map(|()| schedule(Stage::Update, note)));
+    let look = |time: Read<Time>| assert_eq!((time.frame(), time.elapsed()), (2, ms(14)));
+    let mut draw = ReadOnlySchedule::builder().add(look).build().unwrap();
+    for _ in 0..2 {
+        phases.iter_mut().for_each(|phase| phase.run_for(&mut world, ms(7)).unwrap());
+    }
+    (0..2).for_each(|_| draw.run(&mut world).unwrap());
+    assert_eq!(log(&world), [7, 7, 7, 7, 7, 14, 7, 14]);
+}
+
+#[test]
+fn a_schedule_inside_another_leaves_the_outer_time_alone() {
+    let mut inner = schedule(Stage::Update, note);
+    let nest = move |world: &mut World| inner.run_for(world, ms(3));
+    let mut world = World::new();
+    schedule(Stage::Update, (nest, note).in_order()).run(&mut world).unwrap();
+    assert_eq!(log(&world), [3, 3, 10, 10]);
+}
+
+#[test]
+fn schedules_on_a_shared_world_each_see_their_own_time() {
+    let shared = SharedWorld::new(World::new());
+    std::thread::scope(|scope| {
+        for length in [ms(3), ms(7)] {
+            let shared = &shared;
+            scope.spawn(move || {
+                let check = move |time: Read<Time>| assert_eq!(time.delta(), length);
+                let mut game = schedule(Stage::Update, check);
+                (0..300).for_each(|_| game.run_shared_for(shared, length).unwrap());
+            });
+        }
+    });
+}
+
+#[test]
+fn timers_go_off_once_or_again_and_again() {
+    let mut fuse = Timer::once(ms(20));
+    assert_eq!([15, 15, 15].map(|it| fuse.tick(ms(it))), [false, true, false]);
+    assert!(fuse.is_finished() && fuse.fraction() == 1.0);
+    fuse.reset();
+    assert_eq!(fuse.remaining(), ms(20));
+
+    let mut gun = Timer::repeating(ms(20));
+    assert_eq!([15, 50, 15].map(|it| gun.tick_count(ms(it))), [0, 3, 1]);
+    let mut always = Timer::repeating(ms(0));
+    assert_eq!([0, 5].map(|it| always.tick_count(ms(it))), [1, 1]);
+}
