@@ -6,6 +6,9 @@
 
 use super::{IntoSystems, Systems};
 
+/// Only one impl fits a tuple, so the compiler names the member that fails, and not the whole.
+pub trait EachIsSystem<Markers> {}
+
 macro_rules! stand_ins {
     ($($method:ident($($argument:ty)?))*) => {
         /// Has the compiler say which member of a tuple is not a system. It is never called.
@@ -13,7 +16,7 @@ macro_rules! stand_ins {
         pub trait MisfitTuple: Sized {$(
             fn $method<Marker>(&self $(, _: $argument)?) -> Systems
             where
-                Self: IntoSystems<Marker>,
+                Self: EachIsSystem<Marker>,
             {
                 const { panic!("systems are added by value: take the `&` off the tuple") }
             }
@@ -25,10 +28,14 @@ stand_ins!(chain() in_order() before(impl Sized) after(impl Sized) run_if(impl S
 
 macro_rules! tuples {
     () => {};
-    ($first:ident $($rest:ident)*) => {
-        impl<$first, $($rest),*> MisfitTuple for ($first, $($rest,)*) {}
+    (@impl $($member:ident $marker:ident)+) => {
+        impl<$($member),+> MisfitTuple for ($($member,)+) {}
+        impl<$($member: IntoSystems<$marker>, $marker),+> EachIsSystem<($($marker,)+)> for ($($member,)+) {}
+    };
+    ($member:ident $marker:ident $($rest:ident)*) => {
+        tuples!(@impl $member $marker $($rest)*);
         tuples!($($rest)*);
     };
 }
 
-tuples!(A B C D E F G H I J K L M N O P);
+tuples!(A Ma B Mb C Mc D Md E Me F Mf G Mg H Mh I Mi J Mj K Mk L Ml M Mm N Mn O Mo P Mp);

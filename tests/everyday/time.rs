@@ -78,6 +78,20 @@ fn several_schedules_do_not_add_up_and_a_read_only_one_only_looks() {
 }
 
 #[test]
+fn a_save_keeps_the_clock_of_each_schedule() {
+    let game = || (world_with_log(), [(); 2].map(|()| schedule(Stage::Update, note)));
+    let ((mut world, mut played), (mut other, mut fresh)) = (game(), game());
+    played
+        .iter_mut()
+        .zip([3, 8])
+        .for_each(|(it, length)| it.run_for(&mut world, ms(length)).unwrap());
+    let bytes = Save::of(&mut world, &mut played).unwrap().to_bytes().unwrap();
+    Load::in_place(&mut other, &mut fresh).from_bytes(&bytes).unwrap();
+    fresh.iter_mut().for_each(|it| it.run(&mut other).unwrap());
+    assert_eq!(log(&other), [3, 3, 8, 8, 10, 13, 10, 18]);
+}
+
+#[test]
 fn a_schedule_inside_another_leaves_the_outer_time_alone() {
     let mut inner = schedule(Stage::Update, note);
     let nest = move |world: &mut World| inner.run_for(world, ms(3));
