@@ -204,7 +204,6 @@ impl Param for Reflection<'_> {
         Reflection { world, access: Some(access) }
     }
 
-    #[inline]
     fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
         visit(Part::Granted(state));
     }

@@ -31,7 +31,6 @@ struct Watch {
 
 impl Audit {
     /// `locals` has the type names of the `Local`s that are not covered.
-    #[inline]
     pub(super) fn check(
         &mut self,
         world: &World,
@@ -52,7 +51,6 @@ impl Audit {
         if uncovered.is_empty() { Ok(()) } else { Err(SnapshotError::Uncovered(uncovered)) }
     }
 
-    #[inline]
     fn is_in_use(&mut self, world: &World, subject: &Subject) -> bool {
         match subject.role {
             Role::Component(component) => {
@@ -73,7 +71,6 @@ impl Audit {
 }
 
 /// Names the resources that systems and observers write, and that nothing has been declared of.
-#[inline]
 pub(crate) fn undeclared_resources(
     world: &World,
     schedules: &[&mut Schedule],

@@ -32,7 +32,6 @@ pub enum SnapshotError {
 }
 
 impl fmt::Display for SnapshotError {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Uncovered(types) => write!(

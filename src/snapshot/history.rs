@@ -36,7 +36,6 @@ pub struct History {
 
 impl History {
     /// An empty one that can go back as many as `steps`.
-    #[inline]
     pub fn new(steps: usize) -> Self {
         Self { snapshots: VecDeque::new(), current: 0, steps }
     }
@@ -95,19 +94,16 @@ impl History {
     }
 
     /// The snapshot `steps` before the current one.
-    #[inline]
     pub fn get(&self, steps: usize) -> Option<&Snapshot> {
         self.snapshots.get(self.current.checked_sub(steps)?)
     }
 
     /// How many steps can be undone.
-    #[inline]
     pub fn undoable(&self) -> usize {
         self.current
     }
 
     /// How many steps can be redone.
-    #[inline]
     pub fn redoable(&self) -> usize {
         self.snapshots.len().saturating_sub(self.current + 1)
     }

@@ -64,7 +64,6 @@ impl Selection {
     }
 
     /// Selects a component type by its stable name, be it a Rust type or a run-time one.
-    #[inline]
     pub fn component_by_name(mut self, name: &str) -> Self {
         self.names.push(name.into());
         self
@@ -80,18 +79,15 @@ impl Selection {
         self.with(Subject::of_resource::<R>())
     }
 
-    #[inline]
     fn with(mut self, subject: Subject) -> Self {
         self.types.push(subject);
         self
     }
 
-    #[inline]
     fn takes_whole_entities(&self) -> bool {
         self.names.is_empty() && !self.types.iter().any(is_of_entities)
     }
 
-    #[inline]
     fn has(&self, subject: &Subject) -> bool {
         let is_rewound = matches!(subject.facts.coverage, Coverage::Rewound(_));
         self.types.iter().any(|it| it.id == subject.id)
@@ -101,7 +97,6 @@ impl Selection {
 }
 
 impl std::fmt::Debug for Selection {
-    #[inline]
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let types: Vec<_> = self.types.iter().map(Subject::describe).collect();
         f.debug_struct("Selection")
@@ -112,12 +107,10 @@ impl std::fmt::Debug for Selection {
     }
 }
 
-#[inline]
 fn is_component_named(subject: &Subject, name: &str) -> bool {
     matches!(subject.role, Role::Component(_)) && subject.facts.stable_name == Some(name)
 }
 
-#[inline]
 fn is_of_entities(subject: &Subject) -> bool {
     matches!(subject.role, Role::Component(_) | Role::Relation)
 }
@@ -133,7 +126,6 @@ impl Snapshot {
     /// on, so to systems it is one more change. Observers see none, and no deletion cascades.
     ///
     /// It first calls `maintain`.
-    #[inline]
     pub fn restore_part(
         &self,
         world: &mut World,
@@ -174,7 +166,6 @@ impl Snapshot {
 }
 
 /// Ends the selected entities that are not in the image, and brings back those that are.
-#[inline]
 fn put_back(
     entities: &mut EntitiesRes,
     image: &EntitiesImage,

@@ -37,7 +37,6 @@ struct Home {
 
 /// The tracker of the world's snapshots, or a new one if it has none.
 #[cfg_attr(not(feature = "parallel"), expect(clippy::arc_with_non_send_sync))]
-#[inline]
 pub(super) fn tracker_of(world: &mut World) -> SharedTracker {
     let mut editor = Editor::new(world);
     let entities = Arc::downgrade(&editor.entities().registry.reminders);

@@ -79,7 +79,6 @@ pub(super) struct Contents {
 type Due<'a> = (&'a Subject, Option<&'a dyn Any>);
 
 /// Brings the world to rest, and returns its observers.
-#[inline]
 pub(crate) fn settle(world: &mut World) -> Result<Observers, SnapshotError> {
     Editor::new(world).idle_observers().ok_or(SnapshotError::InsideObserver)?;
     world.maintain();
@@ -103,7 +102,6 @@ impl Snapshot {
     }
 
     /// Whether any snapshot of this world is alive.
-    #[inline]
     pub fn exists_of(world: &mut World) -> bool {
         Arc::strong_count(&tracker_of(world)) > 1
     }
@@ -125,7 +123,6 @@ impl Snapshot {
 }
 
 impl Contents {
-    #[inline]
     fn of(world: &mut World, schedules: &mut [&mut Schedule]) -> Result<Self, SnapshotError> {
         if schedules.iter_mut().any(|schedule| schedule.is_unfinished(world)) {
             return Err(SnapshotError::UnfinishedFrame);
@@ -160,7 +157,6 @@ impl Contents {
         Ok(Self { tracker, entities, subjects, images, groups, schedules, observers, frames })
     }
 
-    #[inline]
     pub(super) fn check_world(&self, world: &mut World) -> Result<(), SnapshotError> {
         Arc::ptr_eq(&tracker_of(world), &self.tracker)
             .then_some(())
@@ -169,7 +165,6 @@ impl Contents {
 
     /// The image of a type, or `Some(None)` if the world had nothing of it. It is `None` if the type was
     /// not covered. `hint` is where the subject may be.
-    #[inline]
     fn image_of(&self, subject: &Subject, hint: usize) -> Option<Option<&dyn Any>> {
         let is_at =
             |position: &usize| self.subjects.get(*position).is_some_and(|it| it.id == subject.id);
@@ -184,7 +179,6 @@ impl Contents {
     }
 
     /// Each schedule's record.
-    #[inline]
     fn records_of(&self, schedules: &[&mut Schedule]) -> Option<Vec<&ScheduleRecord>> {
         let mut left: Vec<_> = self.schedules.iter().collect();
         let record = |schedule: &&mut Schedule| {
@@ -194,7 +188,6 @@ impl Contents {
         schedules.iter().map(record).collect::<Option<_>>().filter(|_| left.is_empty())
     }
 
-    #[inline]
     fn restore(
         &self,
         world: &mut World,
@@ -249,7 +242,6 @@ impl Contents {
         if missing.is_empty() { Ok(images) } else { Err(SnapshotError::NotHeld(missing)) }
     }
 
-    #[inline]
     fn restore_groups(&self, world: &mut World) {
         for number in 0..Editor::new(world).entities().registry.groups.all().len() {
             let order = self.groups.get(number).cloned().unwrap_or_default();
@@ -261,7 +253,6 @@ impl Contents {
 }
 
 /// The entities are in place. No observer hears of it.
-#[inline]
 pub(super) fn restore_types(
     world: &mut World,
     tracker: &mut Tracker,
@@ -279,7 +270,6 @@ pub(super) fn restore_types(
 }
 
 impl fmt::Debug for Snapshot {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Snapshot").field("frames", &self.0.frames).finish_non_exhaustive()
     }

@@ -8,7 +8,6 @@ use crate::{
 
 impl Editor<'_> {
     /// A living entity, and then its descendants.
-    #[inline]
     pub(crate) fn tree(&mut self, root: Entity) -> Vec<Entity> {
         let table = self.beside_pinned::<LinkTable<ChildOf>, _>();
         let table = table.filter(|(table, entities)| table.is_between(entities));
@@ -16,7 +15,6 @@ impl Editor<'_> {
         [root].into_iter().chain(below).collect()
     }
 
-    #[inline]
     pub(crate) fn set_dormant(
         &mut self,
         root: Entity,

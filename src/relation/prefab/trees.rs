@@ -32,7 +32,6 @@ pub enum CloneError {
 }
 
 impl fmt::Display for CloneError {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Dead(entity) => write!(
@@ -108,7 +107,6 @@ impl Editor<'_> {
         Ok(copies)
     }
 
-    #[inline]
     fn draw_blueprint(
         &mut self,
         root: Entity,
@@ -157,7 +155,6 @@ impl Editor<'_> {
 
     /// Adds the other nodes to `copies`, which has the roots, and fills all. Returns how many roots
     /// there are.
-    #[inline]
     fn build(&mut self, blueprint: &Blueprint, copies: &mut Vec<Entity>) -> usize {
         let (Blueprint { originals, shapes, components }, count) = (blueprint, copies.len());
         for &(kind, _) in &shapes[1..] {

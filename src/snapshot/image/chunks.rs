@@ -9,7 +9,6 @@ pub(crate) struct Chunks(Arc<[Arc<[u32]>]>);
 
 impl Chunks {
     /// A copy of `numbers`, which shares with this one the chunks that are the same.
-    #[inline]
     pub(crate) fn next(&self, numbers: &[u32]) -> Self {
         if self.is(numbers) {
             return self.clone();
@@ -21,7 +20,6 @@ impl Chunks {
         Self(numbers.chunks(CHUNK).enumerate().map(share).collect())
     }
 
-    #[inline]
     pub(crate) fn is(&self, numbers: &[u32]) -> bool {
         self.0.iter().map(|chunk| &**chunk).eq(numbers.chunks(CHUNK))
     }

@@ -24,7 +24,6 @@ fn unless_declared<T, R>(
 }
 
 /// It waits until something asks what is covered, so other worlds pay nothing for it.
-#[inline]
 pub(crate) fn declare_built_ins(world: &mut World) {
     let has_them =
         std::mem::replace(&mut Editor::new(world).entities().registry.has_built_ins, true);

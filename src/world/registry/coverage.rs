@@ -103,7 +103,6 @@ impl Subject {
     }
 
     /// What messages call it.
-    #[inline]
     pub(crate) fn describe(&self) -> String {
         format!("{} `{}`", self.role.noun(), short_name(self.rust_name))
     }

@@ -196,7 +196,6 @@ impl Registry {
     ///
     /// # Panics
     /// If another type has the same stable name in that role.
-    #[inline]
     pub(crate) fn set_subject(&mut self, subject: Subject) {
         let types = self.types.get_mut();
         types.admit(&subject);
@@ -240,7 +239,6 @@ impl Registry {
     }
 
     /// What has been declared of the type whose values lie in this resource.
-    #[inline]
     pub(crate) fn facts_of(&self, id: &ResourceId) -> Option<Arc<Facts>> {
         let types = self.types.lock();
         let component = types.numbers.get(id).map(|number| &types.components[number.0].1);
@@ -278,7 +276,6 @@ impl Registry {
     }
 
     /// Every type, the components first, in an order that does not depend on which was met first.
-    #[inline]
     pub(crate) fn subjects(&self) -> Arc<[Subject]> {
         let Types { components, others, subjects, .. } = &mut *self.types.lock();
         let list = || {
@@ -290,7 +287,6 @@ impl Registry {
         subjects.get_or_insert_with(list).clone()
     }
 
-    #[inline]
     pub(crate) fn enrol_relation(&mut self, relation: &'static RelationType) {
         if !self.relations.iter().any(|known| (known.id)() == (relation.id)()) {
             self.relations.push(relation);
@@ -303,14 +299,12 @@ impl Registry {
         self.types.lock().components[number.0].1.clone()
     }
 
-    #[inline]
     pub(crate) fn set_facts(&mut self, number: TypeNumber, facts: Facts) {
         let (types, facts) = (self.types.get_mut(), Arc::new(facts));
         types.admit(&types.components[number.0].0.subject(facts.clone()));
         types.components[number.0].1 = facts;
     }
 
-    #[inline]
     pub(crate) fn enrol_event(&mut self, subject: Subject, begin_frame: fn(&mut World)) {
         let Types { events, event_numbers, .. } = self.types.get_mut();
         if !event_numbers.contains_key(&subject.id) {
