@@ -1,11 +1,11 @@
 //! Which types a world has, and which of them an entity has.
 
-use super::{ReflectError, Reflection, named::Named, template::Template, view::Use};
+use super::{ReflectError, Reflection, named::Named, view::Use};
 use crate::{
     entity::{fetch_entities, handle::Entity},
     save::portable::Value,
     world::{
-        declare::{Reflecting, meet_resources},
+        declare::meet_resources,
         registry::{Role, Subject},
     },
 };
@@ -58,9 +58,9 @@ impl TypeInfo {
     fn of(subject: &Subject) -> Option<Self> {
         // The derive can give a component a name without saving it.
         if let Role::Component(_) = subject.role {
-            subject.facts.extra::<Reflecting>()?;
+            subject.facts.saved?;
         }
-        let template = subject.facts.extra::<Template>().map(|it| it.value.clone());
+        let template = subject.facts.template.as_ref().map(|it| it.value.clone());
         Some(Self { name: subject.facts.stable_name?, role: TypeRole::of(subject.role)?, template })
     }
 }

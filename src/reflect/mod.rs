@@ -20,4 +20,5 @@ pub use self::{
 pub(crate) use self::{
     moving::{insert, remove},
     runtime::define,
+    template::Template,
 };

@@ -1,6 +1,6 @@
 //! Inserts and removes components by name, at once or as commands.
 
-use shred::{ResourceId, World};
+use shred::World;
 use turnstile_dispatcher::MaybeSend;
 
 use super::{ReflectError, TypeRole, named::Named};
@@ -8,16 +8,13 @@ use crate::{
     entity::handle::Entity,
     save::portable::Value,
     system::commands::Commands,
-    world::{declare::Moving, editor::Editor, registry::Kept},
+    world::{editor::Editor, registry::Kept},
 };
 
 impl Named {
-    fn moving(&self) -> (Moving, ResourceId) {
-        (*self.subject.facts.extra().expect("it is a saved component"), self.subject.id.clone())
-    }
-
     fn make(&self, entity: Entity, value: Value) -> Result<Box<dyn Kept>, ReflectError> {
-        let made = self.fit(value).and_then(|value| (self.moving().0.make)(&value));
+        let made =
+            self.fit(value).and_then(|value| self.saved.make(&value).expect("it is a component"));
         made.map_err(self.blame(Some(entity), ""))
     }
 }
@@ -37,15 +34,14 @@ pub(crate) fn insert(
 ) -> Result<(), ReflectError> {
     let editor = &mut Editor::new(world);
     let named = find_for(editor, entity, name)?;
-    let (moving, id) = named.moving();
-    (moving.insert)(editor, id, entity, named.make(entity, value)?);
+    named.saved.insert(editor, named.subject.id.clone(), entity, named.make(entity, value)?);
     Ok(())
 }
 
 pub(crate) fn remove(world: &mut World, entity: Entity, name: &str) -> Result<bool, ReflectError> {
     let editor = &mut Editor::new(world);
-    let (moving, id) = find_for(editor, entity, name)?.moving();
-    Ok((moving.remove)(editor, id, entity))
+    let named = find_for(editor, entity, name)?;
+    Ok(named.saved.remove(editor, named.subject.id, entity))
 }
 
 impl Commands<'_> {
@@ -60,9 +56,9 @@ impl Commands<'_> {
         value: impl Into<Value>,
     ) -> Result<(), ReflectError> {
         let named = Named::find(&self.entities.registry, TypeRole::Component, name)?;
-        let ((moving, id), made) = (named.moving(), named.make(entity, value.into())?);
+        let made = named.make(entity, value.into())?;
         self.edit_living(entity, "insert", named.name, move |editor| {
-            (moving.insert)(editor, id, entity, made);
+            named.saved.insert(editor, named.subject.id, entity, made);
         });
         Ok(())
     }
@@ -70,9 +66,8 @@ impl Commands<'_> {
     /// As [`WorldOps::remove_by_name`](crate::world::WorldOps::remove_by_name). The name is checked at once.
     pub fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<(), ReflectError> {
         let named = Named::find(&self.entities.registry, TypeRole::Component, name)?;
-        let (moving, id) = named.moving();
         self.edit_living(entity, "remove", named.name, move |editor| {
-            (moving.remove)(editor, id, entity);
+            named.saved.remove(editor, named.subject.id, entity);
         });
         Ok(())
     }

@@ -5,27 +5,25 @@ use shred::World;
 use super::{ReflectError, TypeRole, template::Template};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
-    save::portable::{Value, ValueError},
-    world::{
-        declare::Reflecting,
-        registry::{Registry, Subject},
+    save::{
+        portable::{Value, ValueError},
+        section::Saved,
     },
+    world::registry::{Registry, Role, Subject},
 };
 
 /// A component or a resource that is saved. In its methods, a resource has no `entity`.
 pub(super) struct Named {
     pub(super) name: &'static str,
     pub(super) subject: Subject,
-    reflecting: Reflecting,
+    pub(super) saved: &'static dyn Saved,
 }
 
 impl Named {
     pub(super) fn of(subject: Subject) -> Option<Self> {
-        Some(Self {
-            name: subject.facts.stable_name?,
-            reflecting: *subject.facts.extra()?,
-            subject,
-        })
+        let is_reached = matches!(subject.role, Role::Component(_) | Role::Resource | Role::State);
+        let saved = subject.facts.saved.filter(|_| is_reached)?;
+        Some(Self { name: subject.facts.stable_name?, saved, subject })
     }
 
     pub(super) fn try_find(registry: &Registry, role: TypeRole, name: &str) -> Option<Self> {
@@ -50,7 +48,7 @@ impl Named {
     }
 
     pub(super) fn template(&self) -> Option<&Template> {
-        self.subject.facts.extra()
+        self.subject.facts.template.as_deref()
     }
 
     pub(super) fn check_alive(
@@ -96,7 +94,7 @@ impl Named {
         let blame = self.blame(entity, path);
         whole.set(path, part).map_err(&blame)?;
         let (whole, index) = (self.fit(whole).map_err(&blame)?, entity.map_or(0, |it| it.id()));
-        let written = (self.reflecting.set)(world, &self.subject.id, index, &whole);
+        let written = self.saved.set(world, &self.subject.id, index, &whole);
         written.ok_or(ReflectError::Absent { entity, name: self.name })?.map_err(blame)
     }
 
@@ -106,7 +104,7 @@ impl Named {
         entity: Option<Entity>,
         path: &str,
     ) -> Result<Value, ReflectError> {
-        let found = (self.reflecting.get)(world, &self.subject.id, entity.map_or(0, |it| it.id()));
+        let found = self.saved.get(world, &self.subject.id, entity.map_or(0, |it| it.id()));
         found
             .ok_or(ReflectError::Absent { entity, name: self.name })?
             .map_err(self.blame(entity, path))

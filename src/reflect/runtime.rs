@@ -1,13 +1,10 @@
 //! Component types that are defined at run time.
 
-use std::{
-    any::Any,
-    ops::{Deref, DerefMut},
-};
+use std::ops::{Deref, DerefMut};
 
 use hibitset::BitSetLike;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use shred::{ResourceId, World};
+use shred::World;
 use turnstile_storages::PagedStorage;
 
 use super::{ReflectError, TypeRole, names, template::Template};
@@ -16,7 +13,6 @@ use crate::{
     save::portable::{Portable, Value},
     storage::{Component, Declaration, MaskedStorage},
     world::{
-        declare::Moving,
         editor::Editor,
         registry::{Cloning, ComponentType, Copies, Facts, MapHandles},
     },
@@ -109,7 +105,7 @@ pub(crate) fn define(world: &mut World, name: &str, template: Value) -> Result<(
     let mut editor = Editor::new(world);
     let registry = &mut editor.entities().registry;
     if let Some(holder) = registry.named(TypeRole::Component.noun(), name) {
-        return match holder.facts.extra::<Template>() {
+        return match &holder.facts.template {
             Some(known) if known.hash == template.hash => Ok(()),
             known => {
                 Err(ReflectError::NameTaken { name: name.into(), is_runtime: known.is_some() })
@@ -126,23 +122,11 @@ pub(crate) fn define(world: &mut World, name: &str, template: Value) -> Result<(
     Ok(())
 }
 
-/// Those of any saved type, but for the operations that would find the storage by its Rust type.
+/// Those of any saved type, but for cloning, which would find the storage by its Rust type.
 fn facts(name: &'static str, template: Template) -> Facts {
     let declaration = Declaration::<RuntimeComponent>::new(Facts::default());
-    let mut facts = declaration.saved(name).maps_entities().facts;
-    let moving = *facts.extra::<Moving>().expect("it is a saved component");
-    facts.set_extra(Moving { insert, remove, ..moving });
-    facts.set_extra(template);
-    Facts { cloning: Cloning::By(copy), ..facts }
-}
-
-fn insert(editor: &mut Editor<'_>, id: ResourceId, entity: Entity, made: Box<dyn Any>) {
-    let component = *made.downcast().expect("facts are kept by type");
-    RuntimeStorage::lend(editor, id, |storage, living| storage.insert(living, entity, component));
-}
-
-fn remove(editor: &mut Editor<'_>, id: ResourceId, entity: Entity) -> bool {
-    RuntimeStorage::lend(editor, id, |storage, _| storage.remove(entity.id())).flatten().is_some()
+    let facts = declaration.saved(name).maps_entities().facts;
+    Facts { cloning: Cloning::By(copy), template: Some(template.into()), ..facts }
 }
 
 fn copy(

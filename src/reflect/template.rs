@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use crate::save::portable::{StableHasher, Value, ValueError};
 
 /// Kept among a run-time type's facts.
-pub(super) struct Template {
+pub(crate) struct Template {
     pub(super) value: Value,
     /// Unlike `==`, it ignores the order of keys, which a script may not control, and knows NaN.
     pub(super) hash: u64,

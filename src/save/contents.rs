@@ -5,7 +5,7 @@ use std::fmt;
 use super::{allocator::Allocator, progress::Progress};
 use crate::{
     entity::handle::Entity,
-    save::section::{Budget, Shape, Storing, Stretches, Values, Versions},
+    save::section::{Budget, Saved, Shape, Stretches, Values},
     world::registry::Subject,
 };
 
@@ -96,7 +96,7 @@ pub(super) struct Section {
 }
 
 impl Section {
-    fn saved(&self) -> (&'static str, &Storing) {
+    fn saved(&self) -> (&'static str, &'static dyn Saved) {
         self.subject.saved().expect("only a saved type has a section")
     }
 
@@ -104,12 +104,12 @@ impl Section {
         self.saved().0
     }
 
-    pub(super) fn storing(&self) -> Storing {
-        *self.saved().1
+    pub(super) fn operations(&self) -> &'static dyn Saved {
+        self.saved().1
     }
 
     pub(super) fn version(&self) -> u32 {
-        Versions::of(&self.subject.facts).current
+        self.subject.facts.versions.current
     }
 
     pub(super) fn describe(&self) -> String {

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     entity::handle::Entity,
-    save::section::{Budget, Migration, Shape, Values, Versions},
+    save::section::{Budget, Migration, Shape, Values},
     world::registry::Subject,
 };
 
@@ -60,26 +60,27 @@ impl<'d> Decoding<'d> {
         version: u32,
     ) -> Result<Option<Reading<'d>>, LoadError> {
         let subjects = scope(&self.decoder.subjects, noun, name)?;
-        let as_it_is =
-            |subject: &'d Subject| {
-                let (own_name, storing) = subject.saved()?;
-                ((own_name, Versions::of(&subject.facts).current) == (name, version)).then(|| {
-                    Reading { subject, migrations: Vec::new(), values: (storing.no_values)() }
-                })
-            };
+        let as_it_is = |subject: &'d Subject| {
+            let (own_name, saved) = subject.saved()?;
+            ((own_name, subject.facts.versions.current) == (name, version)).then(|| Reading {
+                subject,
+                migrations: Vec::new(),
+                values: saved.no_values(),
+            })
+        };
         if let Some(reading) = saved_as(subjects, noun).find_map(as_it_is) {
             return Ok(Some(reading));
         }
         let type_name = describe(noun, name);
         for subject in saved_as(subjects, noun) {
-            let versions = Versions::of(&subject.facts);
+            let versions = &subject.facts.versions;
             let is_it = |it: &Migration| (it.name, it.version) == (name, version);
             let Some(first) = versions.migrations.iter().position(is_it) else { continue };
             let broken = |cause| LoadError::invalid(None, Some(type_name), cause);
             let migrations = versions.chain(first).map_err(broken)?;
             return Ok(Some(Reading { subject, values: (migrations[0].no_values)(), migrations }));
         }
-        match find(subjects, noun, name).map(|subject| Versions::of(&subject.facts).current) {
+        match find(subjects, noun, name).map(|subject| subject.facts.versions.current) {
             Some(current) => Err(LoadError::Version { type_name, found: version, current }),
             None if self.decoder.skips_unknown => {
                 self.save.skipped.push(type_name);

@@ -29,9 +29,9 @@ impl Save {
         let type_of = |values: &dyn Values| (values as &dyn Any).type_id();
         for mut section in std::mem::take(&mut self.sections) {
             let is_it = |it: &&Subject| {
-                it.saved().is_some_and(|(name, storing)| {
+                it.saved().is_some_and(|(name, saved)| {
                     name == section.name()
-                        && type_of(&*(storing.no_values)()) == type_of(&*section.values)
+                        && type_of(&*saved.no_values()) == type_of(&*section.values)
                 })
             };
             let (noun, name) = (section.shape.noun(), section.name());
@@ -44,7 +44,7 @@ impl Save {
                 }
                 None => return Err(LoadError::UnknownType(section.describe())),
             }
-            if let Some(cause) = (section.storing().obstacle)(world, &section.subject.id) {
+            if let Some(cause) = section.operations().obstacle(world, &section.subject.id) {
                 return Err(LoadError::invalid(None, Some(section.describe()), cause));
             }
             self.sections.push(section);
@@ -77,7 +77,7 @@ impl Save {
     pub(super) fn pay_for_rows(&self, index_at: impl Fn(usize) -> usize) -> Result<(), LoadError> {
         for section @ Section { shape, subject, .. } in &self.sections {
             let Shape::Column { holders, .. } = shape else { continue };
-            let Some((footprint, row_size)) = section.storing().footprint else { continue };
+            let Some((footprint, row_size)) = section.operations().footprint() else { continue };
             let Some(end) = holders.end().checked_sub(1).map(|last| index_at(last) + 1) else {
                 continue;
             };

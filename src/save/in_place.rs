@@ -64,8 +64,8 @@ impl Save {
                 records.add_locals(section);
                 continue;
             }
-            let (put, id) = (section.storing().put, section.subject.id);
-            panic.catch(|| put(world, &id, section.shape, section.values, &self.entities));
+            let (saved, id) = (section.operations(), section.subject.id);
+            panic.catch(|| saved.put(world, &id, section.shape, section.values, &self.entities));
         }
         panic.catch(|| Editor::new(world).hush());
         progress.order_groups(world, subjects, end);
@@ -121,7 +121,7 @@ impl Save {
             let goes = absent.contains(&id) || is_whole && facts.came_late;
             match (subject.saved(), role, facts.coverage) {
                 (Some(_), Role::Resource | Role::State, _) if !goes => {}
-                (Some((_, storing)), ..) => _ = panic.catch(|| (storing.clear)(world, id)),
+                (Some((_, saved)), ..) => _ = panic.catch(|| saved.clear(world, id)),
                 (None, Role::Event, Coverage::Rewound(rewinding)) => {
                     let tracking = &mut Tracking::default();
                     let empty = Restore { id, tracking, image: None, only: None };

@@ -62,8 +62,8 @@ impl Save {
                 let living = || foreign.get(&target).filter(|it| it.1).map(|it| it.0);
                 Some([inside(source)?, inside(target).or_else(living)?])
             });
-            let (put, Section { subject, shape, values }) = (section.storing().put, section);
-            panic.catch(|| put(world, &subject.id, shape, values, &new));
+            let (saved, Section { subject, shape, values }) = (section.operations(), section);
+            panic.catch(|| saved.put(world, &subject.id, shape, values, &new));
             if let Role::Component(component) = subject.role {
                 filled.push(component);
             }

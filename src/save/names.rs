@@ -9,12 +9,9 @@ use serde::{
 };
 
 use super::{LoadError, contents::describe};
-use crate::{
-    save::section::Versions,
-    world::{
-        declare::ambiguity,
-        registry::{Linked, Subject},
-    },
+use crate::world::{
+    declare::ambiguity,
+    registry::{Linked, Subject},
 };
 
 /// The saved types in one role.
@@ -28,8 +25,7 @@ pub(super) fn saved_as<'a>(
 /// The saved type that has this name, or else one that had it.
 pub(super) fn find<'a>(subjects: &'a [Subject], noun: &str, name: &str) -> Option<&'a Subject> {
     let mut saved = saved_as(subjects, noun);
-    let had_it =
-        |it: &&Subject| Versions::of(&it.facts).migrations.iter().any(|it| it.name == name);
+    let had_it = |it: &&Subject| it.facts.versions.migrations.iter().any(|it| it.name == name);
     saved.clone().find(|it| it.facts.stable_name == Some(name)).or_else(|| saved.find(had_it))
 }
 

@@ -291,7 +291,7 @@ impl Progress {
 /// The section of a type of `Local`, which is added if need be.
 fn locals_of<'a>(subject: &Subject, sections: &'a mut Vec<Section>) -> Option<&'a mut Section> {
     if sections.iter().all(|section| section.subject.id != subject.id) {
-        let (shape, values) = (Shape::Locals(Vec::new()), (subject.saved()?.1.no_values)());
+        let (shape, values) = (Shape::Locals(Vec::new()), subject.saved()?.1.no_values());
         sections.push(Section { subject: subject.clone(), shape, values });
     }
     sections.iter_mut().find(|section| section.subject.id == subject.id)

@@ -113,7 +113,7 @@ impl Save {
         chosen: Chosen,
     ) -> Self {
         let take = |subject: &Subject| {
-            let (shape, values) = (subject.saved()?.1.take)(world, &subject.id, &chosen)?;
+            let (shape, values) = subject.saved()?.1.take(world, &subject.id, &chosen)?;
             Some(Section { subject: subject.clone(), shape, values })
         };
         let (sections, entities) = (subjects.filter_map(take).collect(), fetch_entities(world));

@@ -87,7 +87,8 @@ impl Save {
     }
 
     fn check_links(&self, section: &Section, links: &[LinkEnds]) -> Result<(), Flaw> {
-        let (storing, mut met, mut inward) = (section.storing(), FxHashSet::default(), Vec::new());
+        let (has_many_targets, is_acyclic) = section.operations().link_rules();
+        let (mut met, mut inward) = (FxHashSet::default(), Vec::new());
         if links.len() > MAX_INDICES {
             return Err((None, format!("it has more than {MAX_INDICES} links")));
         }
@@ -98,11 +99,11 @@ impl Save {
             match [source, target].map(|end| self.position_of(end)) {
                 [None, _] => return refuse("starts at an entity that is not in the save"),
                 [_, None] if self.progress.is_some() => return refuse("ends at no living entity"),
-                [Some(from), Some(to)] if storing.is_acyclic => inward.push([from, to]),
+                [Some(from), Some(to)] if is_acyclic => inward.push([from, to]),
                 _ => {}
             }
-            if !met.insert((source, storing.has_many_targets.then_some(target))) {
-                return refuse(match storing.has_many_targets {
+            if !met.insert((source, has_many_targets.then_some(target))) {
+                return refuse(match has_many_targets {
                     true => "comes twice",
                     false => "is its second, and the relation has one target",
                 });

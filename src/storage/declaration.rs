@@ -74,7 +74,8 @@ impl<T, Role> Declaration<T, Role> {
     /// assert!(counts.eq([(Some("bullet"), 2)]));
     /// ```
     pub fn attach<X: Any + Send + Sync>(mut self, value: X) -> Self {
-        self.facts.set_extra(value);
+        self.facts.extras.retain(|known| !known.is::<X>());
+        self.facts.extras.push(Arc::new(value));
         self
     }
 

@@ -39,7 +39,9 @@ impl<T: Component<Storage: Default>> MaskedStorage<T> {
         world.insert_by_id(component.id(), Self::of_type(component, T::Storage::default()));
         component.upkeep(&mut Editor::new(world), Upkeep::Meet);
     }
+}
 
+impl<T: Component> MaskedStorage<T> {
     /// Lends a storage, if the world has it, together with the entities. `edit` must not panic.
     ///
     /// The storage is taken out for the time. A guard would do, but if the user had leaked another,

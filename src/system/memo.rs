@@ -47,10 +47,6 @@ pub(crate) enum Keeper {
     Save,
 }
 
-/// An extra fact of a saved type: how saves cover it, even if it is outside the simulation.
-#[cfg(feature = "save")]
-pub(crate) struct CoverageInSaves(pub(crate) Coverage);
-
 impl Keeper {
     #[inline]
     fn coverage_of(self, world: &World, id: &ResourceId) -> Coverage {
@@ -58,7 +54,7 @@ impl Keeper {
         facts.map_or(Coverage::Undeclared, |facts| match self {
             Self::Snapshot => facts.coverage,
             #[cfg(feature = "save")]
-            Self::Save => facts.extra::<CoverageInSaves>().map_or(facts.coverage, |it| it.0),
+            Self::Save => facts.saved.map_or(facts.coverage, |it| it.coverage()),
         })
     }
 

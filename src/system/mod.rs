@@ -14,8 +14,6 @@ mod two_stage;
 
 #[cfg(feature = "parallel")]
 pub use self::commands::ParCommands;
-#[cfg(feature = "save")]
-pub(crate) use self::memo::CoverageInSaves;
 pub use self::{
     commands::{Commands, Spawned},
     function::{Outcome, SystemFn},

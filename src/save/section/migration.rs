@@ -11,10 +11,7 @@ use super::{
     Values,
     values::{Item, no_values, typed},
 };
-use crate::{
-    save::portable::Portable,
-    world::registry::{Facts, Kept},
-};
+use crate::{save::portable::Portable, world::registry::Kept};
 
 type Convert = dyn Fn(Box<dyn Values>) -> Box<dyn Values> + Send + Sync;
 
@@ -52,7 +49,6 @@ impl Migration {
     }
 }
 
-/// An extra fact of a type.
 #[derive(Clone)]
 pub(crate) struct Versions {
     pub(crate) current: u32,
@@ -60,12 +56,13 @@ pub(crate) struct Versions {
     pub(crate) migrations: Vec<Migration>,
 }
 
-impl Versions {
-    pub(crate) fn of(facts: &Facts) -> &Self {
-        const FIRST: &Versions = &Versions { current: 1, migrations: Vec::new() };
-        facts.extra().unwrap_or(FIRST)
+impl Default for Versions {
+    fn default() -> Self {
+        Self { current: 1, migrations: Vec::new() }
     }
+}
 
+impl Versions {
     /// The steps that begin with the `first` migration and end at the declared type.
     pub(crate) fn chain(&self, first: usize) -> Result<Vec<&Migration>, String> {
         let (mut step, mut steps) = (&self.migrations[first], Vec::new());

@@ -7,8 +7,9 @@ mod column;
 mod links;
 mod log;
 mod migration;
+mod saved;
 mod shape;
-mod storing;
+mod single;
 mod stretches;
 mod values;
 
@@ -17,8 +18,8 @@ pub(crate) use self::{
     budget::Budget,
     chosen::Chosen,
     migration::{Migration, Versions},
+    saved::{InRole, Saved},
     shape::{Handle, LinkEnds, LocalOwner, LogMarks, Shape},
-    storing::Storing,
     stretches::Stretches,
     values::{Values, append_packed},
 };

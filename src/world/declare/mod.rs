@@ -6,13 +6,9 @@ mod checksum;
 mod derived;
 #[cfg(feature = "save")]
 mod hashing;
-#[cfg(feature = "save")]
-mod reflecting;
 mod roles;
 #[cfg(feature = "save")]
 mod saved;
-#[cfg(feature = "save")]
-mod storing;
 
 pub(crate) use self::{
     built_in::declare_built_ins,
@@ -23,8 +19,7 @@ pub(crate) use self::{
 pub(crate) use self::{
     checksum::checksum,
     derived::ambiguity,
-    hashing::{Sum, WordHashes},
-    reflecting::{Moving, Reflecting},
+    hashing::{Sum, WordHashes, finish, sum_word},
 };
 pub use self::{
     derived::{Attributes, meet_attached},

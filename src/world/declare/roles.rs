@@ -1,6 +1,6 @@
 //! One way to declare a type, whichever role it has in a world.
 
-use std::any::{Any, type_name};
+use std::any::type_name;
 
 use shred::{Resource, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
@@ -12,7 +12,7 @@ use crate::{
     system::local_id,
     world::{
         editor::Editor,
-        registry::{Coverage, Facts, Kept, Linked, Rewinding, Role, Subject},
+        registry::{Coverage, Facts, Linked, Rewinding, Role, Subject},
     },
 };
 
@@ -50,10 +50,7 @@ impl<T: Event + Clone> Rewindable<T> for AsEvent {
 
 impl<T: Clone + MaybeSend + MaybeSync + 'static> Rewindable<T> for AsLocal {
     fn rewind(declaration: &mut Declaration<T, Self>) {
-        declaration.facts.coverage = Coverage::Local(|value: &dyn Any| {
-            Box::new(value.downcast_ref::<T>().expect("facts are kept by type").clone())
-                as Box<dyn Kept>
-        });
+        declaration.facts.coverage = Coverage::of_local::<T>();
     }
 }
 

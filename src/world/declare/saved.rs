@@ -1,9 +1,40 @@
-//! The one declaration that gives a type a stable name, and serde.
+//! The declarations that give a type a stable name, serde and a version.
 
-use super::{hashing::Hashed, reflecting::Reflected, roles::Rewindable, storing::Stored};
-use crate::{storage::Declaration, world::registry::Coverage};
+use std::marker::PhantomData;
 
-impl<T, R> Declaration<T, R> {
+use shred::Resource;
+use turnstile_dispatcher::{MaybeSend, MaybeSync};
+
+use super::{AsEvent, AsLocal, AsRelation, AsResource};
+use crate::{
+    event::Event,
+    relation::Relation,
+    save::{
+        portable::Portable,
+        section::{InRole, Migration},
+    },
+    storage::{AsComponent, Component, Declaration},
+    world::registry::Coverage,
+};
+
+/// A role in which a `T` can be saved.
+pub trait Saveable<T>: Sized {
+    fn save(declaration: &mut Declaration<T, Self>);
+}
+
+macro_rules! saveable {
+    ($($role:ty: $bound:tt),*) => {$(
+        impl<T: Portable + Clone + MaybeSend + MaybeSync + $bound> Saveable<T> for $role {
+            fn save(declaration: &mut Declaration<T, Self>) {
+                declaration.facts.saved = Some(&InRole::<T, Self>(PhantomData));
+            }
+        }
+    )*};
+}
+
+saveable!(AsComponent: Component, AsRelation: Relation, AsResource: Resource, AsEvent: Event, AsLocal: 'static);
+
+impl<T: 'static, R> Declaration<T, R> {
     /// Has the type saved, counted in checksums and reached by reflection, all under `name`, and
     /// [`rewound`](Self::rewound) unless it is outside the simulation. It must be `Clone` and
     /// [`Portable`](crate::Portable).
@@ -15,15 +46,53 @@ impl<T, R> Declaration<T, R> {
     /// When it is declared in a world where another type has that name in the same role.
     pub fn saved(mut self, name: &'static str) -> Self
     where
-        R: Rewindable<T> + Hashed<T> + Stored<T> + Reflected<T>,
+        R: Saveable<T>,
     {
+        R::save(&mut self);
         self.facts.stable_name = Some(name);
-        if matches!(self.facts.coverage, Coverage::Undeclared) {
-            R::rewind(&mut self);
+        if let (Coverage::Undeclared, Some(saved)) = (self.facts.coverage, self.facts.saved) {
+            self.facts.coverage = saved.coverage();
         }
-        R::hash(&mut self);
-        R::store(&mut self);
-        R::reflect(&mut self);
+        self
+    }
+
+    /// The version under which the type is [`saved`](Self::saved). It is 1 unless this says otherwise,
+    /// and the derive says so as `#[turnstile(version = 2)]`.
+    ///
+    /// Raise it whenever the type's serialized form changes, and add a [migration](Self::migrate).
+    pub fn version(mut self, version: u32) -> Self {
+        self.facts.versions.current = version;
+        self
+    }
+
+    /// Loads what was saved under `name` and `version` as an `Old`, and converts it. With another
+    /// name than the type has now, this is a rename.
+    ///
+    /// If `New` is not the type itself, the value goes on through the next migration that takes a
+    /// `New`. So declare a chain oldest first.
+    pub fn migrate<Old, New>(
+        mut self,
+        name: &'static str,
+        version: u32,
+        convert: impl Fn(Old) -> New + Send + Sync + 'static,
+    ) -> Self
+    where
+        Old: Portable + MaybeSend + MaybeSync + 'static,
+        New: Portable + MaybeSend + MaybeSync + 'static,
+    {
+        let versions = &mut self.facts.versions;
+        let migration = Migration::new::<Old, New, T>((name, version), convert);
+        match versions.migrations.iter_mut().find(|it| (it.name, it.version) == (name, version)) {
+            Some(known) => *known = migration,
+            None => versions.migrations.push(migration),
+        }
+        self
+    }
+
+    /// Lets [saves](crate::Save) leave the type out, since the game works it out anew. It may still be
+    /// [`rewound`](Self::rewound). The derive says so as `#[turnstile(unsaved)]`.
+    pub fn unsaved(mut self) -> Self {
+        self.facts.is_unsaved = true;
         self
     }
 }

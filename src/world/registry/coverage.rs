@@ -57,6 +57,12 @@ pub(crate) enum Coverage {
     Local(fn(&dyn Any) -> Box<dyn Kept>),
 }
 
+impl Coverage {
+    pub(crate) fn of_local<T: Kept + Clone>() -> Self {
+        Self::Local(|it| Box::new(it.downcast_ref::<T>().expect("facts are kept by type").clone()))
+    }
+}
+
 /// What a type is to a world. One type can be several of these.
 #[derive(Clone, Copy)]
 pub(crate) enum Role {

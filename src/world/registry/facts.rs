@@ -9,6 +9,11 @@ use crate::{
     entity::handle::Entity,
     world::editor::{Editor, Requirement},
 };
+#[cfg(feature = "save")]
+use crate::{
+    reflect::Template,
+    save::section::{Saved, Versions},
+};
 
 /// What can happen to an entity's component.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -76,31 +81,30 @@ pub(crate) struct Facts {
     pub(crate) cloning: Cloning,
     pub(crate) map_handles: Option<MapHandles>,
     pub(crate) coverage: Coverage,
+    /// What saves, checksums and reflection do with its values.
+    #[cfg(feature = "save")]
+    pub(crate) saved: Option<&'static dyn Saved>,
+    #[cfg(feature = "save")]
+    pub(crate) versions: Versions,
+    /// Of a component that was defined at run time.
+    #[cfg(feature = "save")]
+    pub(crate) template: Option<Arc<Template>>,
     /// Whether saves leave it out on purpose.
     pub(crate) is_unsaved: bool,
     /// Whether its definition declares it, so that a world meets it with its first value.
     pub(crate) is_linked: bool,
     /// Whether it is a linked resource that the world did not begin with.
     pub(crate) came_late: bool,
-    /// What the features above the registry know of the type: at most one value of each type.
+    /// What layers have attached: at most one value of each type.
     pub(crate) extras: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Facts {
-    pub(crate) fn extra<X: Any>(&self) -> Option<&X> {
-        self.extras.iter().find_map(|extra| extra.downcast_ref())
-    }
-
     pub(crate) fn is_saved(&self) -> bool {
         #[cfg(feature = "save")]
-        return self.extra::<crate::save::section::Storing>().is_some() && !self.is_unsaved;
+        return self.saved.is_some() && !self.is_unsaved;
         #[cfg(not(feature = "save"))]
         false
-    }
-
-    pub(crate) fn set_extra<X: Any + Send + Sync>(&mut self, extra: X) {
-        self.extras.retain(|known| !known.is::<X>());
-        self.extras.push(Arc::new(extra));
     }
 
     /// Whether a value can come or go without anything else happening.
