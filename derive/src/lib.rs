@@ -286,6 +286,11 @@ mod tests {
         assert_refused(system_data::expand(&unit, names), "`Unit<'a>`");
         assert_refused(component::expand(&stored_twice, names), "keep one");
         assert_refused(component::expand(&stored_nowhere, names), "#[storage(VecStorage)]");
+        let declared = |input, role| declaration::expand(&input, names, role);
+        let acyclic = parse_quote! { #[turnstile(acyclic)] struct Hit; };
+        let generic = parse_quote! { #[turnstile(rewound)] struct Pool<T>(T); };
+        assert_refused(declared(acyclic, Role::Event), "only a relation");
+        assert_refused(declared(generic, Role::Resource), "`world.declare_resource`");
         assert_refused(saveload::expand(&unit, names), "derive `Clone`");
         assert_refused(saveload::expand(&borrowing, names), "owned type");
     }

@@ -263,3 +263,12 @@ struct AcrossThreads;
 /// fn system(group: Group<(Hp, Position)>) {}
 /// ```
 struct NotASystem;
+
+/// serde's own traits on a type that holds a handle, where the error names `Portable`:
+/// ```compile_fail,E0277
+/// # use turnstile_ecs::prelude::*;
+/// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+/// #[turnstile(saved)]
+/// struct Follows(Option<Entity>);
+/// ```
+struct HandleThroughSerde;

@@ -15,6 +15,7 @@ use super::{
     worlds::{PerWorldState, WorldSchedules, swap},
 };
 use crate::{
+    entity::fetch_entities,
     event::{
         self,
         observe::{ReactionError, react},
@@ -81,12 +82,14 @@ impl Schedule {
         if self.set_up_for != Some(identity.world_id) {
             self.set_up_for = None;
             Editor::new(world).resource(LazyUpdate::default);
+            fetch_entities(world).registry.meet_resources(world);
             self.run_setups(world, &identity);
             let stages =
                 self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started);
             for position in stages.flat_map(|plan| plan.steps.clone()) {
                 self.plan.work_mut(position).setup(world);
             }
+            fetch_entities(world).registry.meet_resources_of_setup(world);
             self.set_up_for = Some(identity.world_id);
             if !has_started && let Err(missing) = self.missing_declarations(world) {
                 log::warn!("{missing}");

@@ -98,6 +98,16 @@ fn going_back_takes_away_a_resource_that_came_later() {
     assert!(newer.has_value::<Verdict>());
 }
 
+#[test]
+fn a_resource_that_a_setup_inserts_outlasts_a_save_from_before_it_existed() {
+    let old = Save::of(&mut World::new(), []).unwrap();
+    let (mut world, mut game) = (World::new(), play());
+    Schedule::builder().build().unwrap().run(&mut world).unwrap();
+    Load::in_place(&mut world, [&mut game]).from_save(old).unwrap();
+    (0..2).for_each(|_| game.run(&mut world).unwrap());
+    assert_eq!(world.fetch::<Tally>().0, 2);
+}
+
 fn load(world: &mut World, text: &str) -> Result<(), LoadError> {
     let mut from = serde_json::Deserializer::from_str(text);
     Load::in_place(world, []).from_deserializer(&mut from).map(drop)

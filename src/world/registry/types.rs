@@ -204,11 +204,19 @@ impl Registry {
 
     /// Adds a type that is no component, unless it is known. What its definition declares stands.
     pub(crate) fn enrol_subject(&self, subject: Subject) {
+        self.enrol_other(subject, self.is_under_way());
+    }
+
+    fn is_under_way(&self) -> bool {
+        self.frames > 0 || self.was_saved
+    }
+
+    fn enrol_other(&self, subject: Subject, is_late: bool) {
         if self.types.lock().others.contains_key(&subject.id) {
             return;
         }
         let mut subject = Linked::subject_of(&subject.id).unwrap_or(subject);
-        if subject.facts.is_linked && (self.frames > 0 || self.was_saved) {
+        if subject.facts.is_linked && is_late {
             Arc::make_mut(&mut subject.facts).came_late = true;
         }
         let types = &mut *self.types.lock();
@@ -226,6 +234,15 @@ impl Registry {
 
     /// Adds the linked resources that have been inserted since the last look.
     pub(crate) fn meet_resources(&self, world: &World) {
+        self.look_for_resources(world, self.is_under_way());
+    }
+
+    /// The same after a schedule's setup. Its systems need those, so they never count as late.
+    pub(crate) fn meet_resources_of_setup(&self, world: &World) {
+        self.look_for_resources(world, false);
+    }
+
+    fn look_for_resources(&self, world: &World, are_late: bool) {
         let mut types = self.types.lock();
         let awaited = types.awaited.get_or_insert_with(Linked::resources).iter();
         let found = Vec::from_iter(awaited.filter(|&id| world.has_value_raw(id.clone())).cloned());
@@ -233,7 +250,7 @@ impl Registry {
         let mut subjects = Vec::from_iter(found.iter().filter_map(Linked::subject_of));
         Subject::sort(&mut subjects);
         for subject in subjects {
-            self.enrol(&subject);
+            self.enrol_other(subject.clone(), are_late);
             self.types.lock().awaited.iter_mut().for_each(|it| it.retain(|id| *id != subject.id));
         }
     }
