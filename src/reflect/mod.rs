@@ -7,7 +7,6 @@ mod moving;
 mod named;
 mod names;
 mod runtime;
-mod template;
 mod view;
 
 pub use self::{
@@ -20,5 +19,4 @@ pub use self::{
 pub(crate) use self::{
     moving::{insert, remove},
     runtime::define,
-    template::Template,
 };

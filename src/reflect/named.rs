@@ -2,14 +2,11 @@
 
 use shred::World;
 
-use super::{ReflectError, TypeRole, template::Template};
+use super::{ReflectError, TypeRole};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
-    save::{
-        portable::{Value, ValueError},
-        section::Saved,
-    },
-    world::registry::{Registry, Role, Subject},
+    save::portable::{Template, Value, ValueError},
+    world::registry::{Registry, Role, Subject, saved::Saved},
 };
 
 /// A component or a resource that is saved. In its methods, a resource has no `entity`.

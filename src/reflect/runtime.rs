@@ -7,10 +7,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use shred::World;
 use turnstile_storages::PagedStorage;
 
-use super::{ReflectError, TypeRole, names, template::Template};
+use super::{ReflectError, TypeRole, names};
 use crate::{
     entity::handle::{Entity, MapEntities},
-    save::portable::{Portable, Value},
+    save::portable::{Portable, Template, Value},
     storage::{Component, Declaration, MaskedStorage},
     world::{
         editor::Editor,

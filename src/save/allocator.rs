@@ -6,9 +6,10 @@ use turnstile_storages::{Index, internal::WORD_BITS};
 use super::progress::Records;
 use crate::{
     entity::{EntitiesRes, Kind, LaneUse, Layout},
-    save::section::{Budget, LocalOwner},
+    save::portable::Budget,
     snapshot::image::Chunks,
     system::Memo,
+    world::registry::saved::LocalOwner,
 };
 
 /// The fields are those of [`Layout`], with places in `kinds` for the kinds.

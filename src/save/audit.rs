@@ -7,8 +7,7 @@ use super::SaveError;
 use crate::{
     entity::handle::Entity,
     event::observe::Observers,
-    schedule::Schedule,
-    snapshot::undeclared_resources,
+    schedule::{Schedule, undeclared_resources},
     world::{
         editor::Editor,
         registry::{Coverage, Role, Subject},

@@ -5,8 +5,11 @@ use std::fmt;
 use super::{allocator::Allocator, progress::Progress};
 use crate::{
     entity::handle::Entity,
-    save::section::{Budget, Saved, Shape, Stretches, Values},
-    world::registry::Subject,
+    save::portable::Budget,
+    world::registry::{
+        Subject,
+        saved::{Saved, Shape, Stretches, Values},
+    },
 };
 
 /// A copy of a world or of some of its entities, which serializes to any serde format.

@@ -7,7 +7,7 @@ use shred::World;
 
 use super::{LoadError, Save, decoding::Decoding, take::subjects_of};
 use crate::{
-    save::section::{Budget, Guard},
+    save::portable::{Budget, Guard},
     world::registry::Subject,
 };
 

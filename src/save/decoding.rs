@@ -9,8 +9,11 @@ use super::{
 };
 use crate::{
     entity::handle::Entity,
-    save::section::{Budget, Migration, Shape, Values},
-    world::registry::Subject,
+    save::portable::Budget,
+    world::registry::{
+        Subject,
+        saved::{Migration, Shape, Values},
+    },
 };
 
 pub(super) struct Decoding<'d> {

@@ -11,8 +11,10 @@ use super::{
 };
 use crate::{
     entity::fetch_entities,
-    save::section::{Shape, Values},
-    world::registry::Subject,
+    world::registry::{
+        Subject,
+        saved::{Shape, Values},
+    },
 };
 
 /// A generation, a handle, a place in a free list, and the masks.

@@ -11,12 +11,11 @@ use turnstile_storages::{
 use super::{LoadError, Save, contents::dead_for_good, names::find, progress::Progress};
 use crate::{
     entity::{Displaced, Layout, handle::Entity},
-    save::section::Shape,
     schedule::Schedule,
     system::commands::LazyUpdate,
     world::{
         editor::Editor,
-        registry::{Coverage, Restore, Role, Subject, Tracking},
+        registry::{Coverage, Restore, Role, Subject, Tracking, saved::Shape},
     },
 };
 

@@ -6,7 +6,7 @@ use serde::Deserializer;
 use shred::World;
 
 use super::{Decoder, LoadError, Save, merge::Outside};
-use crate::{entity::handle::Entity, save::section::Shape, schedule::Schedule};
+use crate::{entity::handle::Entity, schedule::Schedule, world::registry::saved::Shape};
 
 /// Brings a [`Save`] into a world: [`in_place`](Self::in_place) of what that has, or as a
 /// [`merge`](Self::merge) beside it. Give it options, and then call one of the `from_` methods.

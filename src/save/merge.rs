@@ -12,10 +12,9 @@ use super::{
 };
 use crate::{
     entity::{EntitiesRes, Kind, handle::Entity},
-    save::section::Shape,
     world::{
         editor::Editor,
-        registry::{Coverage, Maintenance, Role, Upkeep},
+        registry::{Coverage, Maintenance, Role, Upkeep, saved::Shape},
     },
 };
 

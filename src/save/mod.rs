@@ -20,7 +20,7 @@ mod names;
 mod packed;
 pub(crate) mod portable;
 mod progress;
-pub(crate) mod section;
+mod section;
 mod take;
 mod validate;
 

@@ -22,7 +22,8 @@ use super::{
 };
 use crate::{
     entity::handle::Entity,
-    save::section::{Budget, Guard, Shape, append_packed},
+    save::portable::{Budget, Guard},
+    world::registry::saved::{Shape, append_packed},
 };
 
 /// Neighbouring indices of one generation: the gap before them, how many, and the generation.

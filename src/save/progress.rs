@@ -19,10 +19,12 @@ use crate::{
     entity::{fetch_entities, handle::Entity},
     event::observe::{Observers, record_observers, replay_observers},
     join::group,
-    save::section::{Handle, LocalOwner, Shape, Stretches},
     schedule::{Schedule, ScheduleRecord},
     system::{Keeper, Memo},
-    world::registry::Subject,
+    world::registry::{
+        Subject,
+        saved::{Handle, LocalOwner, Shape, Stretches},
+    },
 };
 
 #[derive(Default, Serialize, Deserialize)]

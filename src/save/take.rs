@@ -16,13 +16,12 @@ use super::{
 use crate::{
     entity::{fetch_entities, handle::Entity},
     relation::{ChildOf, LinkTable, Side},
-    save::section::Chosen,
     schedule::Schedule,
     snapshot::settle,
     world::{
         declare::declare_built_ins,
         editor::Editor,
-        registry::{Role, Subject},
+        registry::{Role, Subject, saved::Chosen},
     },
 };
 

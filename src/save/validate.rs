@@ -6,10 +6,8 @@ use turnstile_storages::internal::MAX_INDICES;
 use super::{LoadError, Save, contents::Section};
 use crate::{
     entity::handle::Entity,
-    save::{
-        portable::HandleText,
-        section::{LinkEnds, Shape},
-    },
+    save::portable::HandleText,
+    world::registry::saved::{LinkEnds, Shape},
 };
 
 /// No game counts this far, and from here none can count to an overflow.

@@ -2,14 +2,14 @@
 
 use std::{error::Error, fmt};
 
-use shred::World;
-use turnstile_dispatcher::internal::short_name;
+use shred::{ResourceId, World};
+use turnstile_dispatcher::internal::{Slot, short_name};
 
 use super::Schedule;
 use crate::{
     entity::fetch_entities,
-    snapshot::undeclared_resources,
-    system::Keeper,
+    event::observe::Observers,
+    system::{Keeper, commands::LazyUpdate},
     world::{
         declare::{declare_built_ins, meet_resources},
         editor::Editor,
@@ -176,4 +176,20 @@ impl Schedule {
         lines.extend(resources.iter().map(|name| remedy(Role::Resource, name, word)));
         lines
     }
+}
+
+/// Names the resources that systems and observers write, and that nothing has been declared of.
+pub(crate) fn undeclared_resources(
+    world: &World,
+    schedules: &[&mut Schedule],
+    observers: &Observers,
+) -> Vec<String> {
+    let registry = &fetch_entities(world).registry;
+    let is_undeclared = |(id, _): &(ResourceId, Slot)| {
+        let is_known = registry.facts_of(id).is_some() || *id == ResourceId::new::<LazyUpdate>();
+        !is_known && world.has_value_raw(id.clone())
+    };
+    let scheduled = schedules.iter().flat_map(|schedule| schedule.written()).cloned();
+    let written = scheduled.chain(observers.iter().flat_map(|observer| observer.access.written()));
+    written.filter(is_undeclared).map(|(_, slot)| slot.name().to_string()).collect()
 }

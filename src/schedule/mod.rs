@@ -63,4 +63,7 @@ pub use self::{
     time::Time,
     timer::Timer,
 };
-pub(crate) use self::{built_in::declare_time_and_conditions, record::ScheduleRecord};
+pub(crate) use self::{
+    built_in::declare_time_and_conditions, declarations::undeclared_resources,
+    record::ScheduleRecord,
+};

@@ -2,15 +2,13 @@
 
 use rustc_hash::FxHashMap;
 use shred::{ResourceId, World};
-use turnstile_dispatcher::internal::{Slot, short_name};
+use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::internal::JournalCursor;
 
 use super::SnapshotError;
 use crate::{
-    entity::fetch_entities,
     event::observe::Observers,
-    schedule::Schedule,
-    system::commands::LazyUpdate,
+    schedule::{Schedule, undeclared_resources},
     world::registry::{Coverage, Role, Subject},
 };
 
@@ -68,20 +66,4 @@ impl Audit {
             _ => false,
         }
     }
-}
-
-/// Names the resources that systems and observers write, and that nothing has been declared of.
-pub(crate) fn undeclared_resources(
-    world: &World,
-    schedules: &[&mut Schedule],
-    observers: &Observers,
-) -> Vec<String> {
-    let registry = &fetch_entities(world).registry;
-    let is_undeclared = |(id, _): &(ResourceId, Slot)| {
-        let is_known = registry.facts_of(id).is_some() || *id == ResourceId::new::<LazyUpdate>();
-        !is_known && world.has_value_raw(id.clone())
-    };
-    let scheduled = schedules.iter().flat_map(|schedule| schedule.written()).cloned();
-    let written = scheduled.chain(observers.iter().flat_map(|observer| observer.access.written()));
-    written.filter(is_undeclared).map(|(_, slot)| slot.name().to_string()).collect()
 }

@@ -13,5 +13,5 @@ mod whole;
 #[cfg(feature = "save")]
 pub use self::replay::{Divergence, ReplayError, check_replay};
 #[cfg(feature = "save")]
-pub(crate) use self::{audit::undeclared_resources, whole::settle};
+pub(crate) use self::whole::settle;
 pub use self::{error::SnapshotError, history::History, part::Selection, whole::Snapshot};

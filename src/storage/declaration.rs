@@ -46,6 +46,14 @@ pub struct Declaration<T, Role = AsComponent> {
 
 /// The role of a component.
 pub enum AsComponent {}
+/// The role of a resource.
+pub enum AsResource {}
+/// The role of an event.
+pub enum AsEvent {}
+/// The role of what a `Local` holds.
+pub enum AsLocal {}
+/// The role of a relation.
+pub enum AsRelation {}
 
 impl<T, Role> Declaration<T, Role> {
     pub(crate) fn new(facts: Facts) -> Self {

@@ -12,9 +12,8 @@ use turnstile_storages::{
 
 use super::{Component, Declaration, MaskedStorage, registration::Registration};
 use crate::{
-    entity::{EntitiesRes, handle::Entity},
+    entity::{EntitiesRes, fetch_entities, handle::Entity},
     world::{
-        declare::meet_resources,
         editor::Editor,
         registry::{
             ComponentType, ErasedStorage, Facts, Identity, Maintenance, TypeNumber, Upkeep,
@@ -257,7 +256,8 @@ impl Editor<'_> {
     pub(crate) fn count_frame(&mut self) {
         const EVERY: u32 = LAG_LIMIT / 4;
         if self.entities().registry.frames == 0 {
-            meet_resources(self.world());
+            let world = self.world();
+            fetch_entities(world).registry.meet_resources(world);
         }
         let registry = &mut self.entities().registry;
         registry.frames += 1;

@@ -10,9 +10,9 @@ use crate::{
         contents::{Section, describe},
         decoding::{Decoding, Reading},
         names::{find, scope},
-        section::Shape,
         validate::check_handles,
     },
+    world::registry::saved::Shape,
 };
 
 #[derive(Default)]

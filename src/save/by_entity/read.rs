@@ -15,9 +15,9 @@ use crate::{
         decoding::Decoding,
         envelope::check_format,
         packed::WithBytes,
-        portable::{HandleText, Value},
-        section::{Budget, Guard, Handle, LogMarks, Shape, Values},
+        portable::{Budget, Guard, HandleText, Value},
     },
+    world::registry::saved::{Handle, LogMarks, Shape, Values},
 };
 
 pub(in crate::save) struct ReadByEntity<'a, 'd>(pub(in crate::save) &'a mut Decoding<'d>);

@@ -6,14 +6,12 @@ use serde::{
 };
 
 use super::{DISABLED, DORMANT, ROLES, key_of};
-use crate::save::{
-    Save,
-    contents::Section,
-    envelope::FORMAT,
-    error::Place,
-    packed::Bytes,
-    portable::HandleText,
-    section::{Handle, Shape},
+use crate::{
+    save::{
+        Save, contents::Section, envelope::FORMAT, error::Place, packed::Bytes,
+        portable::HandleText,
+    },
+    world::registry::saved::{Handle, Shape},
 };
 
 pub(in crate::save) struct ByEntity<'a>(pub(in crate::save) &'a Save);

@@ -9,20 +9,20 @@ use turnstile_storages::{
     internal::{Footprint, HeldPanic, WORD_BITS, ones},
 };
 
-use super::{
-    Chosen, InRole, Saved, Shape, Values,
-    saved::{Reached, Taken},
-    values::{Item, no_values, typed},
-};
 use crate::{
     entity::{fetch_entities, handle::Entity},
     save::portable::{Portable, StableHasher, Value},
-    storage::{AsComponent, Component, MaskedStorage},
+    storage::{Component, MaskedStorage, declaration::AsComponent},
     world::{
-        Bundle,
-        declare::{Sum, finish, sum_word},
+        edit::Bundle,
         editor::Editor,
-        registry::{Coverage, Kept},
+        registry::{
+            Coverage, Kept,
+            saved::{
+                Chosen, InRole, Item, Reached, Saved, Shape, Sum, Taken, Values, finish, no_values,
+                sum_word, typed,
+            },
+        },
     },
 };
 

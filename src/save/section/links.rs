@@ -4,20 +4,20 @@ use hibitset::BitSetLike;
 use rustc_hash::FxHashMap;
 use shred::{ResourceId, World};
 
-use super::{
-    Chosen, Handle, InRole, LinkEnds, Saved, Shape, Values,
-    saved::Taken,
-    values::{Item, no_values, typed},
-};
 use crate::{
     entity::{fetch_entities, handle::Entity},
     relation::{LinkTable, Relation, Side},
     save::portable::{Portable, StableHasher},
+    storage::declaration::AsRelation,
     world::{
-        AsRelation,
-        declare::{Sum, finish, sum_word},
         editor::Editor,
-        registry::Coverage,
+        registry::{
+            Coverage,
+            saved::{
+                Chosen, Handle, InRole, Item, LinkEnds, Saved, Shape, Sum, Taken, Values, finish,
+                no_values, sum_word, typed,
+            },
+        },
     },
 };
 

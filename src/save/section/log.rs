@@ -2,19 +2,17 @@
 
 use shred::{ResourceId, World};
 
-use super::{
-    Chosen, InRole, LogMarks, Saved, Shape, Values,
-    saved::Taken,
-    values::{Item, no_values, typed},
-};
 use crate::{
     entity::handle::Entity,
     event::{Event, Events, LogImage},
     save::portable::{Portable, StableHasher},
-    world::{
-        AsEvent,
-        declare::{Sum, finish},
-        registry::Coverage,
+    storage::declaration::AsEvent,
+    world::registry::{
+        Coverage,
+        saved::{
+            Chosen, InRole, Item, LogMarks, Saved, Shape, Sum, Taken, Values, finish, no_values,
+            typed,
+        },
     },
 };
 

@@ -5,18 +5,16 @@ use std::any::Any;
 use shred::{Resource, ResourceId, World};
 use turnstile_storages::Index;
 
-use super::{
-    Chosen, InRole, Saved, Shape, Values,
-    saved::{Reached, Taken},
-    values::{Item, no_values, typed},
-};
 use crate::{
     entity::handle::Entity,
     save::portable::{Portable, StableHasher, Value},
-    world::{
-        AsLocal, AsResource,
-        declare::{Sum, finish},
-        registry::{Coverage, Kept, Rewinding},
+    storage::declaration::{AsLocal, AsResource},
+    world::registry::{
+        Coverage, Kept, Rewinding,
+        saved::{
+            Chosen, InRole, Item, Reached, Saved, Shape, Sum, Taken, Values, finish, no_values,
+            typed,
+        },
     },
 };
 

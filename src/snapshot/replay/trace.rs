@@ -12,9 +12,11 @@ use crate::{
     schedule::{Actor, Probe},
     system::Memo,
     world::{
-        declare::{Sum, WordHashes},
         editor::Editor,
-        registry::Subject,
+        registry::{
+            Subject,
+            saved::{Sum, WordHashes},
+        },
     },
 };
 

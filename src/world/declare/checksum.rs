@@ -3,10 +3,13 @@
 use rustc_hash::FxHashMap;
 use shred::{ResourceId, World};
 
-use super::{Sum, declare_built_ins};
+use super::declare_built_ins;
 use crate::{
     entity::fetch_entities,
-    world::{editor::Editor, registry::Role},
+    world::{
+        editor::Editor,
+        registry::{Role, saved::Sum},
+    },
 };
 
 /// A resource, which a world has once it has been asked for its checksum.

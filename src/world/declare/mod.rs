@@ -10,18 +10,12 @@ mod roles;
 #[cfg(feature = "save")]
 mod saved;
 
+pub use self::derived::{Attributes, meet_attached};
 pub(crate) use self::{
     built_in::declare_built_ins,
     derived::meet_resources,
     roles::{declare_event, declare_local, declare_relation, declare_resource},
 };
 #[cfg(feature = "save")]
-pub(crate) use self::{
-    checksum::checksum,
-    derived::ambiguity,
-    hashing::{Sum, WordHashes, finish, sum_word},
-};
-pub use self::{
-    derived::{Attributes, meet_attached},
-    roles::{AsEvent, AsLocal, AsRelation, AsResource},
-};
+pub(crate) use self::{checksum::checksum, derived::ambiguity};
+pub use crate::storage::declaration::{AsEvent, AsLocal, AsRelation, AsResource};

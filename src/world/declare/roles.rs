@@ -5,6 +5,7 @@ use std::any::type_name;
 use shred::{Resource, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
 
+use super::{AsEvent, AsLocal, AsRelation, AsResource};
 use crate::{
     event::{Event, Events},
     relation::{LinkTable, Relation},
@@ -15,15 +16,6 @@ use crate::{
         registry::{Coverage, Facts, Linked, Rewinding, Role, Subject},
     },
 };
-
-/// The role of a resource.
-pub enum AsResource {}
-/// The role of an event.
-pub enum AsEvent {}
-/// The role of what a `Local` holds.
-pub enum AsLocal {}
-/// The role of a relation.
-pub enum AsRelation {}
 
 /// A role in which a `T` may be rewound.
 pub trait Rewindable<T>: Sized {

@@ -9,12 +9,12 @@ use super::{AsEvent, AsLocal, AsRelation, AsResource};
 use crate::{
     event::Event,
     relation::Relation,
-    save::{
-        portable::Portable,
-        section::{InRole, Migration},
-    },
+    save::portable::Portable,
     storage::{AsComponent, Component, Declaration},
-    world::registry::Coverage,
+    world::registry::{
+        Coverage,
+        saved::{InRole, Migration},
+    },
 };
 
 /// A role in which a `T` can be saved.

@@ -11,8 +11,8 @@ use crate::{
 };
 #[cfg(feature = "save")]
 use crate::{
-    reflect::Template,
-    save::section::{Saved, Versions},
+    save::portable::Template,
+    world::registry::saved::{Saved, Versions},
 };
 
 /// What can happen to an entity's component.

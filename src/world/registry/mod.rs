@@ -9,6 +9,8 @@ mod presence;
 mod relations;
 mod reminders;
 mod resources;
+#[cfg(feature = "save")]
+pub(crate) mod saved;
 mod types;
 
 pub(crate) use self::{

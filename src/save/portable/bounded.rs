@@ -13,10 +13,10 @@ use crate::save::portable::Portable;
 const MAX_DEPTH: u32 = 256;
 
 /// Even what takes no memory takes time.
-pub(super) const LEAST_ITEM_SIZE: usize = 16;
+pub(crate) const LEAST_ITEM_SIZE: usize = 16;
 
 pub(crate) struct Guard<'a> {
-    pub(super) budget: &'a Budget,
+    pub(crate) budget: &'a Budget,
     /// What an item has paid for by being in the file.
     prepaid: usize,
     cause: Cell<Option<String>>,
@@ -33,7 +33,7 @@ impl<'a> Guard<'a> {
     }
 
     #[inline]
-    pub(super) fn read<'de, T: Portable, D: Deserializer<'de>>(
+    pub(crate) fn read<'de, T: Portable, D: Deserializer<'de>>(
         &self,
         from: D,
     ) -> Result<T, D::Error> {

@@ -1,25 +1,38 @@
 //! All that can be done with the values of a saved type, with the type erased.
 
+mod chosen;
+mod migration;
+mod shape;
+mod stretches;
+mod sum;
+mod values;
+
 use std::{any::Any, marker::PhantomData};
 
 use shred::{ResourceId, World};
 use turnstile_storages::{Index, internal::Footprint};
 
-use super::{Chosen, Shape, Values};
+pub(crate) use self::{
+    chosen::Chosen,
+    migration::{Migration, Versions},
+    shape::{Handle, LinkEnds, LocalOwner, LogMarks, Shape},
+    stretches::Stretches,
+    sum::{Sum, WordHashes, finish, sum_word},
+    values::{Item, Values, append_packed, no_values, typed},
+};
 use crate::{
     entity::handle::Entity,
     save::portable::{StableHasher, Value, ValueError},
     world::{
-        declare::Sum,
         editor::Editor,
         registry::{Coverage, Kept, Subject},
     },
 };
 
-pub(super) type Taken = Option<(Shape, Box<dyn Values>)>;
+pub(crate) type Taken = Option<(Shape, Box<dyn Values>)>;
 
 /// `None` if there is no such value.
-pub(super) type Reached<T> = Option<Result<T, ValueError>>;
+pub(crate) type Reached<T> = Option<Result<T, ValueError>>;
 
 /// Stands for the type `T` in the role `R`.
 pub(crate) struct InRole<T, R>(pub(crate) PhantomData<fn() -> (T, R)>);

@@ -9,9 +9,9 @@ pub(crate) struct Chosen {
     /// Alive, and in ascending order.
     pub(crate) entities: Vec<Entity>,
     /// The words that they are in, each with their bits.
-    pub(super) words: Vec<(usize, usize)>,
+    pub(crate) words: Vec<(usize, usize)>,
     /// Whether they are all that the world has.
-    pub(super) is_whole: bool,
+    pub(crate) is_whole: bool,
 }
 
 impl Chosen {
@@ -34,7 +34,7 @@ impl Chosen {
         found
     }
 
-    pub(super) fn include(&self, living: Entity) -> bool {
+    pub(crate) fn include(&self, living: Entity) -> bool {
         self.is_whole || self.entities.binary_search(&living).is_ok()
     }
 }

@@ -6,20 +6,20 @@ use crate::save::portable::{StableHasher, Value, ValueError};
 
 /// Kept among a run-time type's facts.
 pub(crate) struct Template {
-    pub(super) value: Value,
+    pub(crate) value: Value,
     /// Unlike `==`, it ignores the order of keys, which a script may not control, and knows NaN.
-    pub(super) hash: u64,
+    pub(crate) hash: u64,
 }
 
 impl Template {
-    pub(super) fn new(value: Value) -> Result<Self, ValueError> {
+    pub(crate) fn new(value: Value) -> Result<Self, ValueError> {
         let mut hasher = StableHasher::new(0);
         hasher.write(&value)?;
         // This refuses a repeated key.
         Ok(Self { value: fit(&value, value.clone())?, hash: hasher.finish() })
     }
 
-    pub(super) fn fit(&self, value: Value) -> Result<Value, ValueError> {
+    pub(crate) fn fit(&self, value: Value) -> Result<Value, ValueError> {
         match value {
             Value::Unit => Ok(self.value.clone()),
             _ => fit(&self.value, value),

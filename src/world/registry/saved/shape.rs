@@ -72,10 +72,10 @@ pub(crate) struct LinkEnds {
 pub(crate) struct LogMarks {
     pub(crate) first: u64,
     /// A new reader starts at the second.
-    pub(super) latest: (u64, u64),
-    pub(super) frame_ends: Vec<u64>,
+    pub(crate) latest: (u64, u64),
+    pub(crate) frame_ends: Vec<u64>,
     /// The format has this field, and nothing reads it.
-    pub(super) unused_frames: u32,
+    pub(crate) unused_frames: u32,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -6,15 +6,14 @@ use postcard::ser_flavors::Flavor;
 use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 
-use super::{Budget, Guard, bounded::LEAST_ITEM_SIZE};
 use crate::{
     entity::handle::Entity,
-    save::portable::Portable,
+    save::portable::{Budget, Guard, LEAST_ITEM_SIZE, Portable},
     specs::dry_run::{check_variants, outline_of},
     world::registry::{Kept, MapHandles},
 };
 
-pub(super) struct Item<T>(pub(super) T);
+pub(crate) struct Item<T>(pub(crate) T);
 
 impl<T: Portable> Serialize for Item<T> {
     #[inline]
@@ -48,11 +47,11 @@ pub(crate) trait Values: Kept {
     fn map_handles(&mut self, declared: Option<MapHandles>, map: &mut dyn FnMut(Entity) -> Entity);
 }
 
-pub(super) fn no_values<T: Portable + Kept>() -> Box<dyn Values> {
+pub(crate) fn no_values<T: Portable + Kept>() -> Box<dyn Values> {
     Box::new(Vec::<Item<T>>::new())
 }
 
-pub(super) fn typed<T: 'static>(values: Box<dyn Values>) -> Vec<Item<T>> {
+pub(crate) fn typed<T: 'static>(values: Box<dyn Values>) -> Vec<Item<T>> {
     *(values as Box<dyn Any>).downcast().expect("values are kept by type")
 }
 
