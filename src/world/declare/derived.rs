@@ -87,8 +87,7 @@ pub fn meet_attached<X: Any>(
     mut is_wanted: impl FnMut(Option<&'static str>, &X) -> bool,
 ) -> Result<(), String> {
     let is_due = |it: &&Subject| {
-        let attached = it.facts.extras.iter().find_map(|extra| extra.downcast_ref());
-        attached.is_some_and(|value| is_wanted(it.facts.stable_name, value))
+        it.facts.extra().is_some_and(|value| is_wanted(it.facts.stable_name, value))
     };
     let mut due = Vec::from_iter(Linked::subjects().iter().filter(is_due));
     let (registry, mut outcome) = (&fetch_entities(world).registry, Ok(()));

@@ -100,6 +100,10 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
+    pub(crate) fn extra<X: Any>(&self) -> Option<&X> {
+        self.extras.iter().find_map(|extra| extra.downcast_ref())
+    }
+
     pub(crate) fn is_saved(&self) -> bool {
         #[cfg(feature = "save")]
         return self.saved.is_some() && !self.is_unsaved;
