@@ -15,7 +15,7 @@ use crate::{
 
 /// A bundle that links its entity to a target, with this data.
 ///
-/// If the link is refused, the rest of the bundle still goes in, and a [`CommandError`] tells of it.
+/// If the link is refused, the rest of the bundle still goes in, and a [`CommandError`](crate::event::CommandError) tells of it.
 /// Removing the bundle takes all the entity's links of that relation, and gives the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link<R>(pub R, pub Entity);
