@@ -1,7 +1,7 @@
 //! Turnstile is an entity component system of the Specs lineage.
 //!
 //! A [`World`] holds one storage for each [`Component`] type. Each storage has a bitset mask, and a
-//! [`Join`] ANDs the masks a word at a time. Systems draw tickets for their data and run when their
+//! [`Join`](join::Join) ANDs the masks a word at a time. Systems draw tickets for their data and run when their
 //! turn comes, so a parallel frame computes what a sequential one would.
 //!
 //! A game needs only the [`prelude`]. Each name has its home in one of these modules.

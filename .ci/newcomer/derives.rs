@@ -3,8 +3,8 @@
 #![deny(warnings)]
 
 use library::{
-    Bundle, Component, ConvertSaveload, Entity, Label, Param, ReadStorage, Schedule, Stage,
-    SystemData, World, WorldExt, WorldOps,
+    Component, ConvertSaveload, Entity, World,
+    prelude::{Bundle, Label, Param, ReadStorage, Schedule, Stage, SystemData, WorldExt, WorldOps},
 };
 
 #[derive(Component, ConvertSaveload)]

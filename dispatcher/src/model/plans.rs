@@ -9,7 +9,7 @@ use std::{
 };
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use shred::{RunningTime, World};
+use shred::RunningTime;
 use shuttle::thread::{self, scope};
 
 use super::{
