@@ -105,7 +105,6 @@ impl Lane {
         LaneUse { used, has_used_a_spare: self.has_used_a_spare }
     }
 
-    #[inline]
     pub(crate) fn with_usage(usage: &LaneUse) -> Self {
         let stock = |&(kind, used)| Stock { kind, vacancies: Vec::new(), used };
         let stocks = usage.used.iter().map(stock).collect();

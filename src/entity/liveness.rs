@@ -244,7 +244,6 @@ impl Liveness {
     }
 
     /// Commits every entity that has a handle, and forgets which were to be deleted.
-    #[inline]
     pub(super) fn commit_all(&mut self) {
         if self.to_delete.get().is_some_and(|to_delete| to_delete.layer3() != 0) {
             self.to_delete.take();
@@ -255,7 +254,6 @@ impl Liveness {
     }
 
     /// Gives an index its entry in `generations`, and returns the one that it had.
-    #[inline]
     pub(super) fn put(&mut self, index: Index, stored: i32, is_dormant: bool) -> i32 {
         if self.generations.len() <= index as usize {
             self.grow_to(index as usize);
@@ -288,7 +286,6 @@ impl Liveness {
     }
 
     /// The bits at which a word is not as in `image`.
-    #[inline]
     pub(super) fn differences(&self, image: &WordImage<'_, i32>) -> usize {
         let then = image.values.first_chunk().unwrap_or(&[0; WORD_BITS]);
         let pairs = self.owners(image.word).0.into_iter().zip(then).rev();

@@ -37,7 +37,7 @@ pub struct EntitiesRes {
 }
 
 impl Default for EntitiesRes {
-    // A derived one is inlined, and so compiled again wherever the entities may have to be created.
+    // Out of line, since it would swell every function that may have to create the entities.
     #[inline(never)]
     fn default() -> Self {
         let (liveness, placement, layouts, registry, is_read_only) = Default::default();
@@ -317,7 +317,6 @@ impl Drop for Filling<'_> {
 }
 
 impl fmt::Debug for EntitiesRes {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EntitiesRes")
             .field("alive", &count(self.liveness.mask()))

@@ -26,14 +26,12 @@ fn living_in(generations: &[i32], first: Index) -> impl Iterator<Item = Entity> 
 
 impl EntitiesImage {
     /// Dormant ones too.
-    #[inline]
     pub(crate) fn living(&self) -> impl Iterator<Item = Entity> {
         // There are gaps: a later image lacks the words that no entity has used yet.
         self.generations.words().flat_map(|word| living_in(word.values, word.index(0)))
     }
 
     /// Whether the entity was dormant, if it was alive.
-    #[inline]
     pub(crate) fn dormancy_of(&self, entity: Entity) -> Option<bool> {
         let (index, generation) = (entity.id() as usize, entity.generation().id());
         let dormant = self.generations.word(index / WORD_BITS).switched_off;
@@ -58,20 +56,17 @@ pub(crate) struct Displaced {
 
 impl EntitiesRes {
     /// Those that are committed, dormant ones too, in ascending order.
-    #[inline]
     pub(crate) fn living(&self) -> impl Iterator<Item = Entity> {
         living_in(self.liveness.generations(), 0)
     }
 
     /// Every entity is committed.
-    #[inline]
     pub(crate) fn capture(&mut self, imager: &mut EntitiesImager) -> EntitiesImage {
         imager.layout = self.layout(&imager.layout);
         let generations = imager.generations.capture(&self.liveness);
         EntitiesImage { generations, layout: imager.layout.clone() }
     }
 
-    #[inline]
     pub(crate) fn restore(
         &mut self,
         imager: &mut EntitiesImager,
@@ -101,14 +96,12 @@ impl EntitiesRes {
     }
 
     /// Commits every entity that has a handle, and forgets which were to be deleted.
-    #[inline]
     pub(crate) fn commit_all(&mut self) {
         self.liveness.commit_all();
     }
 
     /// Gives an index to a generation, or with the negative of its last one to nobody. Every entity
     /// is committed, and [`lay_out`](Self::lay_out) follows the last call.
-    #[inline]
     pub(crate) fn put(
         &mut self,
         index: Index,
@@ -127,13 +120,11 @@ impl EntitiesRes {
     }
 
     /// It shares with `earlier` what is the same.
-    #[inline]
     pub(crate) fn layout(&mut self, earlier: &Layout) -> Layout {
         self.placement.get_mut().layout(earlier)
     }
 
     /// Makes the placement agree with the living entities, and otherwise follow `layout`.
-    #[inline]
     pub(crate) fn lay_out(&mut self, layout: &Layout) {
         let liveness = &self.liveness;
         self.placement.get_mut().lay_out(layout, liveness.words(), |word| liveness.occupied(word));

@@ -77,7 +77,6 @@ impl Depths {
         }
     }
 
-    #[inline]
     fn work_out_depths(&mut self) {
         while let Some(mut index) = self.stale.pop() {
             while self.node(index).depth == UNKNOWN {

@@ -87,7 +87,6 @@ struct Progress {
     levels: [Vec<Index>; 2],
 }
 
-#[inline]
 fn touched_words(news: BlockNews) -> impl Iterator<Item = usize> {
     ones(news.touched).map(move |bit| news.block * WORD_BITS + bit)
 }
@@ -121,7 +120,6 @@ impl Progress {
     }
 
     /// Marks what has been gathered, and sorts the tops by depth.
-    #[inline]
     fn find_tops(&mut self) {
         let Self { depths, marks, marked, tops, .. } = self;
         let end = marked.layer0_as_slice().len() * WORD_BITS;

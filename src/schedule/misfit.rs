@@ -18,7 +18,9 @@ macro_rules! stand_ins {
             where
                 Self: EachIsSystem<Marker>,
             {
-                const { panic!("systems are added by value: take the `&` off the tuple") }
+                // The condition names `Self`, so that only a call has it evaluated.
+                const { assert!(align_of::<Self>() == 0, "take the `&` off this tuple of systems") }
+                unreachable!()
             }
         )*}
     };

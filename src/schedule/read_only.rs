@@ -39,13 +39,11 @@ pub struct ReadOnlySchedule(Schedule);
 
 impl ReadOnlySchedule {
     /// A builder with no systems.
-    #[inline]
     pub fn builder() -> ReadOnlyScheduleBuilder {
         ReadOnlyScheduleBuilder::default()
     }
 
     /// As [`Schedule::setup`].
-    #[inline]
     pub fn setup(&mut self, world: &mut World) {
         self.0.setup(world);
     }
@@ -55,7 +53,6 @@ impl ReadOnlySchedule {
     /// # Panics
     /// If a system panics, as one does that creates or deletes an entity, or queues a lazy update.
     /// The schedule and the world can be used afterwards.
-    #[inline]
     pub fn run(&mut self, world: &mut World) -> Result<(), RunError> {
         self.0.setup(world);
         let faults = maintain(&mut Editor::new(world));
@@ -67,7 +64,6 @@ impl ReadOnlySchedule {
     }
 
     /// As [`Schedule::set_profiling`].
-    #[inline]
     pub fn set_profiling(&mut self, on: bool) {
         self.0.set_profiling(on);
     }
@@ -97,13 +93,11 @@ impl ReadOnlyScheduleBuilder {
 
     /// As [`ScheduleBuilder::with_pool`].
     #[cfg(feature = "parallel")]
-    #[inline]
     pub fn with_pool(self, pool: std::sync::Arc<rayon::ThreadPool>) -> Self {
         Self(self.0.with_pool(pool))
     }
 
     /// As [`ScheduleBuilder::build`]. Two systems that write one output need an order.
-    #[inline]
     pub fn build(self) -> Result<ReadOnlySchedule, BuildError> {
         let mut schedule = self.0.build()?;
         schedule.has_clock = false;

@@ -30,7 +30,6 @@ impl Schedule {
         self.stable_names.iter().map(|(_, name)| name.as_str()).chain(["turnstile::Time"])
     }
 
-    #[inline]
     fn summary(&self) -> &(u64, Vec<(ResourceId, Slot)>) {
         self.summary.0.get_or_init(|| {
             let names = (self.name(), Vec::from_iter(self.system_names()));
@@ -43,19 +42,16 @@ impl Schedule {
     }
 
     /// The same for schedules that were built alike.
-    #[inline]
     pub(crate) fn fingerprint(&self) -> u64 {
         self.summary().0
     }
 
     /// The storages and resources that its systems say they write.
-    #[inline]
     pub(crate) fn written(&self) -> &[(ResourceId, Slot)] {
         &self.summary().1
     }
 
     /// Whether its latest frame on the world has left something for the next.
-    #[inline]
     pub(crate) fn is_unfinished(&mut self, world: &mut World) -> bool {
         let identity = self.arrive(world);
         let mut state = SystemState::default();
@@ -66,7 +62,6 @@ impl Schedule {
     }
 
     /// Lists the types of the `Local`s that nothing has been declared of in `uncovered`.
-    #[inline]
     pub(crate) fn record(
         &mut self,
         world: &mut World,
@@ -88,7 +83,6 @@ impl Schedule {
     }
 
     /// Ends what a frame that was cut short has left, before the world goes back.
-    #[inline]
     pub(crate) fn prepare_to_replay(&mut self, world: &mut World) {
         let identity = self.arrive(world);
         let per_world = self.per_world(&identity);
@@ -99,7 +93,6 @@ impl Schedule {
     }
 
     /// The world's storages and logs are as they were at the record.
-    #[inline]
     pub(crate) fn replay(&mut self, world: &mut World, keeper: Keeper, record: &ScheduleRecord) {
         let identity = self.arrive(world);
         let per_world = self.per_world(&identity);

@@ -153,19 +153,16 @@ impl Schedule {
     }
 
     /// The latest frame's times, if profiling is on.
-    #[inline]
     pub fn profile(&self) -> Option<Profile> {
         self.plan.profile()
     }
 
     /// Which systems wait for which, and why.
-    #[inline]
     pub fn graph(&self) -> Graph {
         self.plan.graph()
     }
 
     /// Where the schedule stands on a world, by stable names. `None` if it has not been there.
-    #[inline]
     pub fn state(&mut self, world: &World) -> Option<ScheduleState> {
         let per_world = self.worlds.enter(WorldSchedules::id_of(world)?, &mut self.plan)?;
         let PerWorldState { has_started, leftover: leftover_time, .. } = *per_world;
@@ -181,7 +178,6 @@ impl Schedule {
 }
 
 impl fmt::Debug for Schedule {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = |stage: &StagePlan| -> Vec<_> {
             let steps = self.plan.steps()[stage.steps.clone()].iter();

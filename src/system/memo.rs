@@ -48,7 +48,6 @@ pub(crate) enum Keeper {
 }
 
 impl Keeper {
-    #[inline]
     fn coverage_of(self, world: &World, id: &ResourceId) -> Coverage {
         let facts = fetch_entities(world).registry.facts_of(id);
         facts.map_or(Coverage::Undeclared, |facts| match self {
@@ -58,7 +57,6 @@ impl Keeper {
         })
     }
 
-    #[inline]
     pub(crate) fn rewinds(self, world: &World, id: &ResourceId) -> bool {
         matches!(self.coverage_of(world, id), Coverage::Rewound(_))
     }

@@ -48,7 +48,6 @@ pub struct StorageReport {
 
 impl StorageReport {
     /// The share of set bits in the words that have any, from 0 to 1.
-    #[inline]
     pub fn fullness(&self) -> f64 {
         self.count as f64 / (self.words.max(1) * WORD_BITS) as f64
     }
@@ -62,7 +61,6 @@ fn each_storage(world: &World, mut visit: impl FnMut(String, &dyn ErasedStorage)
     }
 }
 
-#[inline]
 pub(super) fn report(world: &World) -> WorldReport {
     let mut storages = Vec::new();
     each_storage(world, |component, storage| {
@@ -85,7 +83,6 @@ pub(super) fn report(world: &World) -> WorldReport {
     WorldReport { entities, dormant, storages, names }
 }
 
-#[inline]
 pub(super) fn components_of(world: &World, entity: Entity) -> Result<Vec<String>, WrongGeneration> {
     fetch_entities(world).check(entity, "list components of entity")?;
     let mut names = Vec::new();
@@ -99,7 +96,6 @@ pub(super) fn components_of(world: &World, entity: Entity) -> Result<Vec<String>
 }
 
 impl fmt::Display for WorldReport {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
             f,

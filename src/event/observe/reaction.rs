@@ -59,7 +59,6 @@ impl ReactionError {
 }
 
 /// For a caller that cannot return an error.
-#[inline]
 #[track_caller]
 pub(crate) fn raise(faults: Vec<ReactionError>) {
     for fault in faults {

@@ -135,7 +135,6 @@ impl Observer {
     }
 }
 
-#[inline]
 fn refusal(name: &str, uses: &Uses, has_topic: bool) -> Option<String> {
     const TOPICS: &str = "`OnInsert`, `OnReplace`, `OnRemove` and `On`";
     let problem = match (&uses.topics[..], &uses.old_values[..]) {
@@ -203,14 +202,12 @@ impl Roster {
 
 impl Editor<'_> {
     /// Every observer and every system of a state, oldest first. `None` while one of them runs.
-    #[inline]
     pub(crate) fn idle_observers(&mut self) -> Option<Observers> {
         let roster = Roster::of(self);
         (!roster.is_reacting.load(Relaxed)).then(|| roster.all.clone())
     }
 
     /// Forgets whatever is waiting for observers, requirements and states.
-    #[inline]
     pub(crate) fn hush(&mut self) {
         for number in self.entities().registry.reminders.take_all(Maintenance::React) {
             self.keep_up(number, Upkeep::Hush);
@@ -228,7 +225,6 @@ where
     enlist(&mut Editor::new(world), observer, &uses);
 }
 
-#[inline]
 fn enlist(editor: &mut Editor<'_>, observer: Arc<Observer>, uses: &Uses) {
     let observers = match uses.topics[0] {
         Topic::Event(event) => Roster::of(editor).of_event.entry(event).or_default(),

@@ -77,14 +77,12 @@ impl<'a> Matches<'a> {
     }
 
     /// A copy that borrows nothing, to join with `&mut` of the storage that was searched.
-    #[inline]
     pub fn into_owned(self) -> OwnedMatches {
         OwnedMatches(self.mask.0.into_owned())
     }
 }
 
 impl fmt::Debug for Matches<'_> {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.iter()).finish()
     }
@@ -97,7 +95,6 @@ impl fmt::Debug for Matches<'_> {
 pub struct OwnedMatches(SparseSet);
 
 impl fmt::Debug for OwnedMatches {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.0.indices()).finish()
     }

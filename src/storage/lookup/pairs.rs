@@ -65,27 +65,23 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
 impl Pairs<'_> {
     /// Each two holders that point at each other, with the lower index first. A third that points at
     /// one of them does not part them.
-    #[inline]
     pub fn matched(&self) -> &[[Entity; 2]] {
         &self.0.table.matched
     }
 
     /// The holders outside any pair that point at another holder, at which a third points too.
-    #[inline]
     pub fn conflicting(&self) -> &[Entity] {
         &self.0.table.conflicting
     }
 
     /// The other holders. Each points at nothing, at itself, at an entity that is dead or no holder,
     /// or alone at a holder that does not point back.
-    #[inline]
     pub fn unmatched(&self) -> &[Entity] {
         &self.0.table.unmatched
     }
 }
 
 impl fmt::Debug for Pairs<'_> {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Pairs")
             .field("matched", &self.matched())
@@ -125,7 +121,6 @@ fn pointer(&(holder, target): &Keyed<Target>) -> Option<Keyed<Entity>> {
 }
 
 impl PairTable {
-    #[inline]
     fn listing(&self, index: Index, keys: &Keys<Target>) -> Listed {
         let Some(keyed @ &(holder, _)) = keys.get(index) else { return Listed::Nowhere };
         let other_holder = |(_, target): Keyed<Entity>| {
@@ -177,7 +172,6 @@ impl KeyTable for PairTable {
         }
     }
 
-    #[inline]
     fn finish(&mut self, keys: &Keys<Target>) {
         let mut in_doubt = std::mem::take(&mut self.in_doubt);
         in_doubt.sort_unstable();

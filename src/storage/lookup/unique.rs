@@ -43,13 +43,11 @@ pub(super) fn unique<K>(
 }
 
 #[cold]
-#[inline]
 fn list(members: &Members, entities: &EntitiesRes) -> Vec<Entity> {
     members.indices().map(|index| entities.entity(index)).collect()
 }
 
 impl fmt::Display for UniqueError {
-    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const MOST_SHOWN: usize = 8;
         match self {

@@ -61,7 +61,6 @@ impl Editor<'_> {
 
     /// The position of the first of these entities whose deletion a relation refuses, if they were
     /// deleted in order. It looks no further than the first that is not alive.
-    #[inline]
     pub(crate) fn first_refusal(&mut self, entities: &[Entity]) -> Option<(usize, RelationError)> {
         let relations = &self.entities().registry.relations;
         let may_refuse = relations.iter().any(|relation| relation.on_delete == OnDelete::Refuse);
@@ -99,7 +98,6 @@ impl Editor<'_> {
     }
 
     /// Unlinks the entities first, which leaves their relations nothing to act on.
-    #[inline]
     pub(crate) fn delete_without_cascade(
         &mut self,
         entities: &[Entity],
@@ -117,7 +115,6 @@ impl Editor<'_> {
     }
 
     /// Deletes an entity, unless a relation refuses.
-    #[inline]
     pub(crate) fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError> {
         if let Some((_, refusal)) = self.first_refusal(&[entity]) {
             return Err(refusal);

@@ -14,7 +14,6 @@ use crate::{
 impl Editor<'_> {
     /// Drops the components of those that are gone, and hides or shows those of the others. Links are
     /// left to the caller.
-    #[inline]
     pub(crate) fn follow(
         &mut self,
         Displaced { gone, toggled }: &Displaced,
@@ -28,7 +27,6 @@ impl Editor<'_> {
     }
 
     /// Hides or shows an entity's components. `storages` is only passed for its memory.
-    #[inline]
     pub(crate) fn follow_dormancy(&mut self, entity: Entity, storages: &mut Vec<TypeNumber>) {
         let toggle = Upkeep::SetDormant(entity.id(), self.entities().is_dormant(entity));
         self.list_storages_of(entity, storages);
@@ -41,7 +39,6 @@ impl Editor<'_> {
     }
 
     /// Lists the storages that may have a component of the entity.
-    #[inline]
     pub(crate) fn list_storages_of(&mut self, entity: Entity, storages: &mut Vec<TypeNumber>) {
         storages.clear();
         storages

@@ -94,12 +94,10 @@ impl WorldOps for World {
         ReadOnlyGuard::new(self).0.run(system)
     }
 
-    #[inline]
     fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError> {
         Editor::new(self).try_delete(entity).map_err(|error| error.with_names(self))
     }
 
-    #[inline]
     fn delete_without_cascade(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration> {
         Editor::new(self).delete_without_cascade(entities)
     }
@@ -175,12 +173,10 @@ impl WorldOps for World {
             .map_err(|error| error.with_names(editor.world()))
     }
 
-    #[inline]
     fn set_dormant(&mut self, entity: Entity, is_dormant: bool) -> Result<(), WrongGeneration> {
         Editor::new(self).set_dormant(entity, is_dormant)
     }
 
-    #[inline]
     fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError> {
         Ok(Editor::new(self).instantiate((entity, Extent::Entity), None, [()].into_iter())?[0])
     }
@@ -295,12 +291,10 @@ impl WorldOps for World {
         reflect::remove(self, entity, name)
     }
 
-    #[inline]
     fn inspect(&self) -> WorldReport {
         inspect::report(self)
     }
 
-    #[inline]
     fn components_of(&self, entity: Entity) -> Result<Vec<String>, WrongGeneration> {
         inspect::components_of(self, entity)
     }

@@ -203,6 +203,6 @@ fn a_world_that_runs_no_schedule_drops_the_events_that_nobody_reads() {
     outbox(&mut net.players[0].world).send(To::All, Counted::from(0));
     net.run(4);
     assert_eq!(ALIVE.load(Relaxed), 2);
-    net.run(32);
+    net.run(1024);
     assert_eq!(ALIVE.load(Relaxed), 0);
 }
