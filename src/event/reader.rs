@@ -1,6 +1,6 @@
 //! The reader that needs no order.
 
-use std::{marker::PhantomData, ops::Range};
+use std::{any::TypeId, marker::PhantomData, ops::Range};
 
 use shred::{Fetch, World};
 use turnstile_dispatcher::internal::Slot;
@@ -86,6 +86,7 @@ impl<E: Event> Param for EventReader<'_, E> {
 
     fn declare(uses: &mut Uses) {
         uses.access.read(Slot::of::<Events<E>>());
+        uses.reads_later.push(TypeId::of::<E>());
     }
 
     fn fetch<'w>(

@@ -119,6 +119,9 @@ pub struct SameFrameState<E> {
     outboxes: Vec<Arc<Outbox<E>>>,
     fresh: Vec<Arc<Vec<E>>>,
     progress: Progress,
+    /// Set if a condition of its system reads these events. It is the end of what that can see so far.
+    seen_by_condition: Option<u64>,
+    is_in_fixed_stage: bool,
 }
 
 #[derive(Default)]
@@ -148,7 +151,13 @@ impl Progress {
 
 impl<E> Default for SameFrameState<E> {
     fn default() -> Self {
-        Self { outboxes: Vec::new(), fresh: Vec::new(), progress: Progress::default() }
+        Self {
+            outboxes: Vec::new(),
+            fresh: Vec::new(),
+            progress: Progress::default(),
+            seen_by_condition: None,
+            is_in_fixed_stage: false,
+        }
     }
 }
 
@@ -206,6 +215,9 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
 impl<E: Event> Placed for SameFrameState<E> {
     fn take_place(&mut self, place: &mut Place) {
         self.outboxes = Outbox::all(place).clone();
+        self.seen_by_condition =
+            place.awaited_by_conditions.contains(&TypeId::of::<E>()).then_some(0);
+        self.is_in_fixed_stage = place.is_fixed_stage;
     }
 }
 
@@ -220,9 +232,14 @@ impl<E: Event> EventPort for SameFrameState<E> {
         let events = Events::<E>::of(world);
         events.use_in_this_frame();
         self.progress.enter(events);
+        self.seen_by_condition = self.seen_by_condition.map(|_| events.end());
     }
 
-    fn begin_fixed_step(&mut self, _: &mut World) {}
+    fn begin_fixed_step(&mut self, world: &mut World) {
+        if let Some(end) = self.seen_by_condition.as_mut().filter(|_| self.is_in_fixed_stage) {
+            *end = Events::<E>::of(world).end();
+        }
+    }
 
     fn before_publish(&mut self, world: &mut World) {
         if self.progress.read_ahead == 0 {
@@ -259,7 +276,15 @@ impl<E: Event> Turn for SameFrameState<E> {
     }
 
     fn skipped(&mut self, world: &World) {
-        self.pass_all(world.try_fetch().as_deref());
+        let events = world.try_fetch::<Events<E>>();
+        match (self.seen_by_condition, events.as_deref()) {
+            // It keeps the events that its condition has yet to hear of.
+            (Some(end), Some(log)) if self.progress.cursor.is_in(log) => {
+                self.progress.cursor.pass_to(end.min(log.end()));
+            }
+            (Some(_), _) => {}
+            (None, log) => _ = self.pass_all(log),
+        }
         self.fresh.clear();
     }
 }

@@ -11,11 +11,11 @@ use turnstile_storages::{
 use super::{LoadError, Save, contents::dead_for_good, names::find, progress::Progress};
 use crate::{
     entity::{Displaced, Layout, handle::Entity},
-    schedule::Schedule,
+    schedule::{Schedule, note_lost_resources},
     system::commands::LazyUpdate,
     world::{
         editor::Editor,
-        registry::{Coverage, Restore, Role, Subject, Tracking, saved::Shape},
+        registry::{Arrival, Coverage, Restore, Role, Subject, Tracking, saved::Shape},
     },
 };
 
@@ -49,6 +49,13 @@ impl Save {
         self.introduce_types(world);
         let mut panic = HeldPanic::default();
         schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
+        let is_there = |it: &&Subject| world.has_value_raw(it.id.clone());
+        let is_listed = |it: &&Subject| {
+            progress.absent.iter().any(|name| Some(&**name) == it.facts.stable_name)
+        };
+        let newer =
+            subjects.iter().filter(|it| it.facts.arrival == Arrival::Late && !is_listed(it));
+        let mut newer = Vec::from_iter(newer.filter(is_there));
         Self::make_room(world, subjects, (&progress, is_whole), &mut panic);
         let mut editor = Editor::new(world);
         let entities = editor.entities();
@@ -66,6 +73,8 @@ impl Save {
             let (saved, id) = (section.operations(), section.subject.id);
             panic.catch(|| saved.put(world, &id, section.shape, section.values, &self.entities));
         }
+        newer.retain(|it| !world.has_value_raw(it.id.clone()));
+        panic.catch(|| note_lost_resources(world, &observers, &newer));
         panic.catch(|| Editor::new(world).hush());
         progress.order_groups(world, subjects, end);
         records.replay(world, (schedules, &observers), &mut panic);
@@ -117,7 +126,10 @@ impl Save {
         let absent: Vec<_> = absent.map(|subject| &subject.id).collect();
         for subject @ Subject { id, role, facts, .. } in subjects {
             // A save cannot list as absent what its world had yet to meet.
-            let goes = absent.contains(&id) || is_whole && facts.came_late;
+            let is_newer = is_whole
+                && facts.arrival == Arrival::Late
+                && !matches!(facts.coverage, Coverage::Outside);
+            let goes = absent.contains(&id) || is_newer;
             match (subject.saved(), role, facts.coverage) {
                 (Some(_), Role::Resource | Role::State, _) if !goes => {}
                 (Some((_, saved)), ..) => _ = panic.catch(|| saved.clear(world, id)),

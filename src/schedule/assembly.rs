@@ -76,6 +76,7 @@ impl Assembly {
             stage.checkpoints.push((position, Checkpoint::Workload(systems)));
         }
 
+        self.place.awaited_by_conditions.clone_from(&uses.awaited_by_conditions);
         each_part!(task.work, Placed(part) => part.take_place(&mut self.place));
         task.work.report_to(Reporter { errors: self.errors.clone(), position });
         if uses.may_create() {

@@ -1,14 +1,15 @@
 //! Collects a schedule's systems, and makes a plan of them.
 
-use std::{any::type_name, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use shred::{Resource, World};
-use turnstile_dispatcher::{MaybeSend, internal::short_name};
+use turnstile_dispatcher::MaybeSend;
 
 use super::{
     BuildError, IntoLabel, IntoStage, IntoSystems, Label, Plugin, Schedule, Stage, Systems,
     assembly::Assembly,
     conflicts,
+    first_state::FirstState,
     links::Rule,
     names::name_systems,
     order::{add_waits, sort},
@@ -19,11 +20,7 @@ use super::{
     stage_order::{Declaration, Side, StageName, StageOrder},
     timestep::Timestep,
 };
-use crate::{
-    event::observe::{States, enter_first_state},
-    system::{Unordered, commands::Commands},
-    world::{editor::Editor, registry::Groups},
-};
+use crate::{event::observe::States, world::registry::Groups};
 
 /// Builds a [`Schedule`].
 #[derive(Default)]
@@ -32,7 +29,8 @@ pub struct ScheduleBuilder {
     /// Each with the number of the plugin that added it.
     systems: Vec<(StageName, Systems, Option<usize>)>,
     /// What `with_state` adds behind all the others.
-    first_states: Vec<Systems>,
+    first_states: Vec<Box<dyn FirstState>>,
+    continues_frames: bool,
     stages: Vec<Declaration>,
     rules: Vec<Rule>,
     plugins: PluginList,
@@ -129,13 +127,9 @@ impl ScheduleBuilder {
     }
 
     /// Has each world enter this [`State`](crate::State) at the end of its Startup stage, unless it
-    /// is in one of that type by then.
+    /// is in one of that type by then. So does a world that loads a save from before there was this state.
     pub fn with_state<S: States>(mut self, first: S) -> Self {
-        let enter = move |mut commands: Commands<'_>, _: Unordered| {
-            let first = first.clone();
-            commands.run(|world| enter_first_state(&mut Editor::new(world), first));
-        };
-        self.first_states.push(enter.label(format!("first {}", short_name(type_name::<S>()))));
+        self.first_states.push(Box::new(first));
         self
     }
 
@@ -148,6 +142,13 @@ impl ScheduleBuilder {
     /// Sets the time that one run of [`Stage::Fixed`] stands for. The default is 1/60 s.
     pub fn with_fixed_step(mut self, step: Duration) -> Self {
         self.timestep.step = step;
+        self
+    }
+
+    /// Makes this a later part of each frame that another schedule begins. It takes the pause and the
+    /// scale of [`Time`](super::Time) that the other took, so their fixed steps stay together.
+    pub fn continuing_frames(mut self) -> Self {
+        self.continues_frames = true;
         self
     }
 
@@ -170,7 +171,7 @@ impl ScheduleBuilder {
     /// Checks the declared orders, and builds the schedule.
     pub fn build(mut self) -> Result<Schedule, BuildError> {
         let last = |system| (Stage::Startup.into_stage(), system, None);
-        self.systems.extend(self.first_states.drain(..).map(last));
+        self.systems.extend(self.first_states.iter().map(|it| last(it.system())));
         if self.timestep.step.is_zero() || self.timestep.max_steps == 0 {
             return Err(BuildError::ZeroTimestep);
         }
@@ -210,6 +211,8 @@ impl ScheduleBuilder {
             stable_names: order.iter().enumerate().filter_map(stable_name).collect(),
             timestep: self.timestep,
             has_clock: true,
+            continues_frames: self.continues_frames,
+            first_states: self.first_states,
             setups: self.setups,
             worlds: Default::default(),
             set_up_for: None,

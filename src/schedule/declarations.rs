@@ -13,7 +13,7 @@ use crate::{
     world::{
         declare::{declare_built_ins, meet_resources},
         editor::Editor,
-        registry::{Coverage, Role, Subject, is_turnstiles},
+        registry::{Coverage, Linked, Role, Subject, is_turnstiles},
     },
 };
 
@@ -153,7 +153,12 @@ impl Schedule {
         let (word, mut locals) = (if saves { "saved" } else { "rewound" }, Vec::new());
         self.record(world, Keeper::Snapshot, &mut locals);
         let observers = Editor::new(world).idle_observers().unwrap_or_default();
-        let subjects = fetch_entities(world).registry.subjects();
+        let mut subjects = fetch_entities(world).registry.subjects().to_vec();
+        for state in self.first_states.iter().map(|first| first.subject()) {
+            if subjects.iter().all(|met| met.id != state.id) {
+                subjects.push(Linked::subject_of(&state.id).unwrap_or(state));
+            }
+        }
         let is_missing = |Subject { id, role, rust_name, facts }: &&Subject| {
             let is_lost = saves && !facts.is_saved() && !facts.is_unsaved;
             let is_written = || self.written().iter().any(|(written, _)| written == id);

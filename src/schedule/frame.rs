@@ -77,23 +77,29 @@ impl Schedule {
         let schedules = WorldSchedules::of(world);
         self.worlds.attach(schedules);
         let identity = Identity { world_id: schedules.world_id, entities: schedules.entities() };
-        let PerWorldState { has_started, leftover, .. } = *self.per_world(&identity);
+        let losses = schedules.lost.times;
+        let per_world = self.per_world(&identity);
+        let PerWorldState { has_started, leftover, losses_seen, .. } = *per_world;
+        per_world.losses_seen = losses;
         self.timestep.leftover = leftover;
         if self.set_up_for != Some(identity.world_id) {
             self.set_up_for = None;
             Editor::new(world).resource(LazyUpdate::default);
             fetch_entities(world).registry.meet_resources(world);
             self.run_setups(world, &identity);
+            fetch_entities(world).registry.meet_resources_of_setup(world);
             let stages =
                 self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started);
             for position in stages.flat_map(|plan| plan.steps.clone()) {
                 self.plan.work_mut(position).setup(world);
             }
-            fetch_entities(world).registry.meet_resources_of_setup(world);
+            fetch_entities(world).registry.meet_resources(world);
             self.set_up_for = Some(identity.world_id);
             if !has_started && let Err(missing) = self.missing_declarations(world) {
                 log::warn!("{missing}");
             }
+        } else if losses_seen != losses {
+            self.replace_lost_resources(world, has_started);
         }
         identity
     }
@@ -156,8 +162,9 @@ impl Schedule {
     ) -> Option<Clock> {
         let (time, step) =
             (world.get_mut::<Time>().filter(|_| self.has_clock)?, self.timestep.step);
+        let pace = time.pace(self.continues_frames);
         let clock = &mut self.per_world(identity).clock;
-        clock.begin_frame(elapsed.unwrap_or(step), step, time);
+        clock.begin_frame(elapsed.unwrap_or(step), step, pace);
         WorldSchedules::show(world, *clock);
         Some(*clock)
     }

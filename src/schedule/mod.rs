@@ -8,10 +8,12 @@ mod condition;
 mod conflicts;
 mod declarations;
 mod error;
+mod first_state;
 mod frame;
 mod host;
 mod label;
 mod links;
+mod lost;
 mod misfit;
 #[cfg(feature = "save")]
 mod named_access;
@@ -42,6 +44,7 @@ mod worlds;
 pub use turnstile_derive::Label;
 pub use turnstile_dispatcher::{Cause, Edge, Graph, GraphNode, Profile, SystemProfile};
 
+pub(crate) use self::lost::note_lost_resources;
 #[cfg(feature = "save")]
 pub(crate) use self::probe::{Actor, Probe};
 pub use self::{

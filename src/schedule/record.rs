@@ -99,6 +99,10 @@ impl Schedule {
         (per_world.has_started, per_world.leftover) = (record.has_started, record.leftover);
         per_world.clock = TimeRecord::replay(record.systems.last().map_or(&[], |it| it), world);
         self.timestep.leftover = record.leftover;
+        if record.has_started && !matches!(keeper, Keeper::Snapshot) {
+            // The save may be older than the state.
+            self.first_states.iter().for_each(|first| first.enter(world));
+        }
         for ((position, _), memos) in self.stable_names.iter().zip(&record.systems) {
             let replay = Replay { world, keeper, memos: memos.iter().collect() };
             self.plan.work_mut(*position).state().replay(replay);

@@ -65,6 +65,8 @@ pub struct Schedule {
     pub(super) timestep: Timestep,
     /// A read-only schedule has none, and sees the time of the latest frame.
     pub(super) has_clock: bool,
+    pub(super) continues_frames: bool,
+    pub(super) first_states: Vec<Box<dyn super::first_state::FirstState>>,
     pub(super) setups: Vec<Setup>,
     pub(super) worlds: Worlds,
     /// The world that the systems were last set up for. A specs-style system may keep what its

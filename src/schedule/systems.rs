@@ -162,7 +162,7 @@ pub trait IntoSystems<Marker>: Sized {
     /// Skips this unless `condition` returns `true`. That is a function system, which runs first.
     fn run_if<F, M: 'static>(self, condition: F) -> Systems
     where
-        F: SystemFn<M, Output = bool> + MaybeSend + 'static,
+        F: super::Condition<M> + MaybeSend + 'static,
     {
         let (verdict, access) = (Flag::default(), Function::<F, M>::access());
         let work = Box::new(Call(Function::new(condition), verdict.clone()));

@@ -20,6 +20,7 @@ use crate::system::{Memo, local_id};
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Time {
     pub(super) clock: Clock,
+    #[cfg_attr(feature = "save", serde(deserialize_with = "factor"))]
     scale: f64,
     is_paused: bool,
 }
@@ -93,14 +94,23 @@ impl Time {
         self.scale = scale;
     }
 
-    fn scaled(&self, length: Duration) -> Duration {
-        match self.scale {
-            _ if self.is_paused => Duration::ZERO,
-            1.0 => length,
-            // A damaged save can hold any scale.
-            scale => Duration::try_from_secs_f64((length.as_secs_f64() * scale).max(0.0))
-                .unwrap_or(Duration::MAX),
+    /// What a schedule multiplies the length of its next frame by.
+    pub(super) fn pace(&self, continues_frame: bool) -> f64 {
+        match self.is_paused {
+            _ if continues_frame && self.clock.frame > 0 => self.clock.pace,
+            true => 0.0,
+            false => self.scale,
         }
+    }
+}
+
+#[cfg(feature = "save")]
+fn factor<'de, D: serde::Deserializer<'de>>(from: D) -> Result<f64, D::Error> {
+    match <f64 as serde::Deserialize>::deserialize(from)? {
+        factor if factor.is_finite() && factor >= 0.0 => Ok(factor),
+        other => Err(serde::de::Error::custom(format!(
+            "the scale of `Time` cannot be {other}. Give it a finite number from 0 up"
+        ))),
     }
 }
 
@@ -110,6 +120,9 @@ impl Time {
 pub(super) struct Clock {
     frame: u64,
     unscaled_delta: Duration,
+    /// The scale of this frame, or 0 if it is paused.
+    #[cfg_attr(feature = "save", serde(deserialize_with = "factor"))]
+    pace: f64,
     pub(super) delta: Duration,
     elapsed: Duration,
     fixed_step: Duration,
@@ -118,11 +131,15 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    pub(super) fn begin_frame(&mut self, length: Duration, fixed_step: Duration, time: &Time) {
-        let delta = time.scaled(length);
+    pub(super) fn begin_frame(&mut self, length: Duration, fixed_step: Duration, pace: f64) {
+        let delta = match pace {
+            1.0 => length,
+            _ => Duration::try_from_secs_f64(length.as_secs_f64() * pace).unwrap_or(Duration::MAX),
+        };
         *self = Self {
             frame: self.frame.saturating_add(1),
             unscaled_delta: length,
+            pace,
             delta,
             elapsed: self.elapsed.saturating_add(delta),
             fixed_step,

@@ -42,9 +42,11 @@ impl Timer {
     /// shorter than `delta` can do so several times.
     pub fn tick_count(&mut self, delta: Duration) -> u32 {
         self.elapsed = self.elapsed.saturating_add(delta);
-        if self.elapsed < self.length {
+        // A step such as 1/60 s is rounded down to a nanosecond, and 60 of them must make a second.
+        if self.remaining() > (self.length / 1_000_000).min(delta / 2) {
             return 0;
         }
+        self.elapsed = self.elapsed.max(self.length);
         if !self.repeats || self.length.is_zero() {
             self.elapsed = self.length;
             return u32::from(!std::mem::replace(&mut self.is_finished, !self.repeats));

@@ -17,6 +17,7 @@ use shred::World;
 use turnstile_dispatcher::internal::Plan;
 
 use super::{
+    lost::Lost,
     setup::PluginRecord,
     task::{Errors, Task},
     time::{Clock, Time},
@@ -33,6 +34,8 @@ pub(super) struct PerWorldState {
     /// How many of the schedule's setups have begun, or been left out.
     pub(super) setups_passed: usize,
     pub(super) has_started: bool,
+    /// How many of the world's losses of resources it has made up for.
+    pub(super) losses_seen: u64,
     /// Time that has passed and is less than a fixed step.
     pub(super) leftover: Duration,
     pub(super) clock: Clock,
@@ -51,6 +54,7 @@ pub(super) struct WorldSchedules {
     entities: Weak<Reminders>,
     cells: Vec<Weak<Cell>>,
     pub(super) plugins: PluginRecord,
+    pub(super) lost: Lost,
     /// What `Time` shows, for a frame that cannot look while another thread may hold that.
     pub(super) shown_clock: Clock,
 }
@@ -66,6 +70,7 @@ impl WorldSchedules {
                 entities,
                 cells: Vec::new(),
                 plugins: PluginRecord::default(),
+                lost: Lost::default(),
                 shown_clock: Clock::default(),
             });
         }

@@ -44,7 +44,8 @@ impl fmt::Display for SnapshotError {
             ),
             Self::NotHeld(types) => write!(
                 f,
-                "the snapshot does not hold: {}. Declare each as `rewound` before taking it",
+                "the snapshot does not hold: {}. Declare each as `rewound`, and set up the schedules \
+                 that insert it, before taking a snapshot",
                 types.join(", ")
             ),
             Self::OtherWorld => f.write_str(

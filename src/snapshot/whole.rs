@@ -14,14 +14,14 @@ use crate::{
     entity::EntitiesImage,
     event::observe::{Observers, record_observers, replay_observers},
     join::group,
-    schedule::{Schedule, ScheduleRecord},
+    schedule::{Schedule, ScheduleRecord, note_lost_resources},
     snapshot::image::Chunks,
     system::{Keeper, Memo, commands::LazyUpdate},
     world::{
         WorldExt,
         declare::declare_built_ins,
         editor::Editor,
-        registry::{Coverage, Kept, Restore, Role, Subject},
+        registry::{Arrival, Coverage, Kept, Restore, Role, Subject},
     },
 };
 
@@ -171,7 +171,8 @@ impl Contents {
         let Some(position) = [hint].into_iter().chain(0..self.subjects.len()).find(is_at) else {
             // A resource may have been there before a call declared it. The others are enrolled with
             // their first value.
-            let was_absent = subject.facts.is_linked || !matches!(subject.role, Role::Resource);
+            let can_go = subject.facts.is_linked && subject.facts.arrival != Arrival::WithSetup;
+            let was_absent = can_go || !matches!(subject.role, Role::Resource);
             return was_absent.then_some(None);
         };
         let was_rewound = matches!(self.subjects[position].facts.coverage, Coverage::Rewound(_));
@@ -217,7 +218,15 @@ impl Contents {
         editor.entities().registry.frames = self.frames;
         let displaced = editor.entities().restore(&mut tracker.entities, &self.entities);
         editor.follow(&displaced, &mut panic);
+        let is_newer = |it: &&Subject| {
+            matches!(it.role, Role::Resource)
+                && world.has_value_raw(it.id.clone())
+                && self.subjects.iter().all(|known| known.id != it.id)
+        };
+        let lacking = due.iter().filter(|(_, image)| image.is_none()).map(|&(subject, _)| subject);
+        let newer = Vec::from_iter(lacking.filter(is_newer));
         restore_types(world, tracker, &due, None, &mut panic);
+        panic.catch(|| note_lost_resources(world, &observers, &newer));
         self.restore_groups(world);
         for (schedule, record) in schedules.iter_mut().zip(records) {
             panic.catch(|| schedule.replay(world, Keeper::Snapshot, record));

@@ -69,7 +69,7 @@ pub trait Param {
     /// Says what it uses.
     fn declare(uses: &mut Uses);
 
-    /// Puts what it needs into a world that its system has come to.
+    /// Puts what it needs into a world that its system has come to. It may be called again for that world.
     fn init(_state: &mut Self::State, _world: &mut World) {}
 
     /// Makes the parameter for one run.

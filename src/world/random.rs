@@ -123,7 +123,7 @@ impl RandomStreams {
 /// What [`Random::range`] takes.
 #[diagnostic::on_unimplemented(
     message = "cannot draw a number from `{Self}`",
-    note = "write `a..b` or `a..=b` for integers of up to 64 bits, and `a..b` for floats"
+    note = "write `a..b` or `a..=b` with floats, or with integers of up to 64 bits"
 )]
 pub trait RandomRange<T> {
     /// A number of the range, or `None` if it is empty or endless.
@@ -134,9 +134,6 @@ pub trait RandomRange<T> {
 /// compiler knows the type of a draw from literals at once.
 pub trait Number: Sized {
     fn below(range: Range<Self>, random: &mut Random) -> Option<Self>;
-}
-
-pub trait Integer: Sized {
     fn within(range: RangeInclusive<Self>, random: &mut Random) -> Option<Self>;
 }
 
@@ -146,7 +143,7 @@ impl<T: Number> RandomRange<T> for Range<T> {
     }
 }
 
-impl<T: Integer> RandomRange<T> for RangeInclusive<T> {
+impl<T: Number> RandomRange<T> for RangeInclusive<T> {
     fn draw(self, random: &mut Random) -> Option<T> {
         T::within(self, random)
     }
@@ -158,9 +155,7 @@ macro_rules! integers {
             fn below(range: Range<Self>, random: &mut Random) -> Option<Self> {
                 Self::within(range.start..=range.end.checked_sub(1)?, random)
             }
-        }
 
-        impl Integer for $type {
             fn within(range: RangeInclusive<Self>, random: &mut Random) -> Option<Self> {
                 let (low, high) = range.into_inner();
                 (low <= high).then(|| low.wrapping_add(random.up_to(high.abs_diff(low) as u64) as Self))
@@ -179,6 +174,12 @@ macro_rules! floats {
                 // Rounding can reach the end, which is not in the range.
                 (width > 0.0 && width.is_finite())
                     .then(|| (start + width * random.fraction() as Self).min(end.next_down()))
+            }
+
+            fn within(range: RangeInclusive<Self>, random: &mut Random) -> Option<Self> {
+                let (low, high) = range.into_inner();
+                (low <= high && (high - low).is_finite())
+                    .then(|| (low + (high - low) * random.fraction() as Self).min(high))
             }
         }
     )*};

@@ -101,3 +101,43 @@ fn a_read_only_schedule_takes_them() {
     // In frames 1, 4, 6 and 8.
     assert_eq!(world.fetch::<Redraws>().0, 4);
 }
+
+#[test]
+fn a_same_frame_reader_behind_on_event_gets_each_event_once() {
+    fn ring(mut frame: Local<u64>, mut bells: EventWriter<u64>) {
+        *frame += 1;
+        bells.extend([1, 4, 5, 9].contains(&*frame).then_some(*frame));
+    }
+
+    fn hear(bells: turnstile_ecs::SameFrameReader<u64>, mut log: Write<Vec<u64>>) {
+        log.extend(&bells);
+    }
+
+    for stage in [Stage::Update, Stage::Fixed] {
+        let game = || {
+            let mut world = world_with_log();
+            world.declare_event::<u64>(|it| it.saved("bell"));
+            (world, schedule(stage, (ring, hear.run_if(on_event::<u64>)).in_order()))
+        };
+        assert_eq!(log_of_every_replay(game), [1, 4, 5, 9]);
+    }
+}
+
+#[test]
+fn sixty_default_steps_are_a_second() {
+    let second = ms(1000);
+    let (mut world, mut timer) = (world_with_log(), Timer::repeating(second));
+    let ticks = move |time: Read<Time>| timer.tick(time.delta());
+    let systems = (note.run_if(every(second)), note.run_if(ticks)).in_order();
+    let mut game = Schedule::builder().add(Stage::Update, systems).build().unwrap();
+    (0..180).for_each(|_| game.run(&mut world).unwrap());
+    assert_eq!(log(&world), [60, 60, 120, 120, 180, 180]);
+}
+
+#[test]
+fn every_makes_up_for_nothing_under_another_condition() {
+    let late = |time: Read<Time>| time.frame() >= 6;
+    let game =
+        || (world_with_log(), schedule(Stage::Update, (note.run_if(every(ms(40))),).run_if(late)));
+    assert_eq!(log_of_every_replay(game), [8, 12]);
+}

@@ -2,6 +2,7 @@
 
 #![cfg(all(feature = "derive", feature = "parallel"))]
 
+mod arrivals;
 mod conditions;
 mod joins;
 mod names;

@@ -39,6 +39,8 @@ use crate::{
 pub(super) trait Body: HasParts + MaybeSend {
     fn call(&mut self, world: &World) -> Result<(), Box<dyn Error + Send + Sync>>;
 
+    fn init(&mut self, world: &mut World);
+
     fn lend(&mut self, notice: &mut Notice) {
         each_part!(self, Observing(part) => part.borrow_from(notice));
     }
@@ -51,6 +53,10 @@ pub(super) trait Body: HasParts + MaybeSend {
 impl<F: SystemFn<M, Output: Outcome> + MaybeSend, M> Body for Function<F, M> {
     fn call(&mut self, world: &World) -> Result<(), Box<dyn Error + Send + Sync>> {
         Function::call(self, Scope::new(world, None)).into_result()
+    }
+
+    fn init(&mut self, world: &mut World) {
+        Function::init(self, world);
     }
 }
 
@@ -82,7 +88,7 @@ impl Observer {
         if let Some(refusal) = access.clash(&name).or_else(|| refusal(&name, &uses, has_topic)) {
             panic!("{refusal}");
         }
-        body.init(world);
+        Function::init(&mut body, world);
         let (Uses { has_commands, has_events, .. }, body) =
             (&uses, Mutex::new(body as Box<dyn Body>));
         let (needs_old_value, has_commands, has_events) =
@@ -96,6 +102,10 @@ impl Observer {
     /// No observer of its world is running.
     pub(super) fn with_parts(&self, work: impl FnOnce(&mut dyn HasParts)) {
         work(&mut **self.body.lock());
+    }
+
+    pub(crate) fn init(&self, world: &mut World) {
+        self.body.lock().init(world);
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Box<dyn Body>> {

@@ -141,6 +141,12 @@ pub(crate) fn enter_first_state<S: States>(editor: &mut Editor<'_>, first: S) {
     });
 }
 
+pub(crate) fn subject_of_state<S: States>() -> Subject {
+    let coverage = Coverage::Rewound(Rewinding::of_resource::<State<S>>());
+    let (role, facts) = (Role::State, Facts { coverage, ..Facts::default() }.into());
+    Subject { role, facts, ..Subject::of_resource::<State<S>>() }
+}
+
 fn change<S: States>(reaction: &mut Reaction<'_>, current: S) {
     let previous = reaction.world.get_mut::<State<S>>().map(|state| state.current.clone());
     if previous.as_ref() == Some(&current) {
@@ -153,10 +159,7 @@ fn change<S: States>(reaction: &mut Reaction<'_>, current: S) {
         }
         reaction.panic.catch(|| delete_entities_of(&mut Editor::new(reaction.world), previous));
     }
-    let coverage = Coverage::Rewound(Rewinding::of_resource::<State<S>>());
-    let (role, facts) = (Role::State, Facts { coverage, ..Facts::default() }.into());
-    let subject = Subject { role, facts, ..Subject::of_resource::<State<S>>() };
-    Editor::new(reaction.world).entities().registry.enrol_subject(subject);
+    Editor::new(reaction.world).entities().registry.enrol_subject(subject_of_state::<S>());
     reaction.world.insert(State { current: current.clone(), previous });
     run_systems(reaction, Edge::Enter, &current);
 }

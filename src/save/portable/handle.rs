@@ -97,23 +97,24 @@ pub trait DerivePortableInstead<'a> {
     const NEVER: Infallible;
 }
 
-// A bound without a lifetime would be checked here, and not where the impl is used.
+// A bound without a lifetime would be checked here, and not where the impl is used. With a bound on
+// `Self`, the compiler would show serde's message in place of ours.
 #[doc(hidden)]
 impl Serialize for Entity
 where
-    for<'a> Self: DerivePortableInstead<'a>,
+    for<'a> [Self]: DerivePortableInstead<'a>,
 {
     fn serialize<S: Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
-        match Self::NEVER {}
+        match <[Self]>::NEVER {}
     }
 }
 
 #[doc(hidden)]
 impl<'de> Deserialize<'de> for Entity
 where
-    Self: DerivePortableInstead<'de>,
+    [Self]: DerivePortableInstead<'de>,
 {
     fn deserialize<D: Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
-        match Self::NEVER {}
+        match <[Self]>::NEVER {}
     }
 }

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use shred::Read;
+use shred::{Read, World};
 
 use crate::{
     schedule::Time,
     system::{
         Memo, OnlyReads, Param, Recording, Replay, Scope,
-        custom::{Part, PerWorld, Rewound, Stash, Uses},
+        custom::{Part, PerWorld, Rewound, Stash, Turn, Uses},
         local_id,
     },
 };
@@ -23,7 +23,13 @@ pub fn every(period: Duration) -> impl Fn(Read<'_, Time>, Latest<'_>) -> bool + 
     assert!(!period.is_zero(), "the period of `every` is zero. To run always, leave `run_if` out");
     move |time, Latest(latest)| {
         let before = std::mem::replace(&mut latest.0, time.elapsed());
-        time.elapsed().as_nanos() / period.as_nanos() > before.as_nanos() / period.as_nanos()
+        // A step such as 1/60 s is rounded down to a nanosecond, and 60 of them must make a second.
+        let step = time.fixed_step().as_nanos().max(1);
+        let periods = |elapsed: Duration| {
+            let nanos = elapsed.as_nanos();
+            (nanos + (nanos / step).min(step / 2)) / period.as_nanos()
+        };
+        periods(time.elapsed()) > periods(before)
     }
 }
 
@@ -47,8 +53,20 @@ impl Param for Latest<'_> {
     }
 
     fn parts(state: &mut LatestLook, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::Turn(state));
         visit(Part::PerWorld(state));
         visit(Part::Rewound(state));
+    }
+}
+
+impl Turn for LatestLook {
+    fn before(&mut self, _: &World) {}
+
+    fn after(&mut self, _: &World) {}
+
+    /// A period that ends under an outer condition that does not hold is not made up for.
+    fn skipped(&mut self, world: &World) {
+        self.0 = world.try_fetch::<Time>().map_or(self.0, |time| time.elapsed());
     }
 }
 

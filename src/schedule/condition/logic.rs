@@ -7,7 +7,8 @@ use crate::system::{Param, SystemFn};
 /// `and` and `or` always ask both sides, so one that watches events or time is never behind.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a condition",
-    note = "a condition is a function of system parameters that returns `bool`"
+    note = "a condition is a function of system parameters that returns `bool`",
+    note = "take components as `ReadStorage<T>`, and resources as `Read<T>` or `ReadExpect<T>`"
 )]
 pub trait Condition<Marker>: SystemFn<Marker, Output = bool> + Sized {
     /// Holds if both do.

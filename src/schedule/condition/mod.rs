@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// A condition that holds if an [`EventReader`] in its place would read an event. The system that
-/// it guards can read the same events.
+/// it guards can read the same events, through either kind of reader.
 pub fn on_event<E: Event>(events: EventReader<'_, E>) -> bool {
     events.iter().len() > 0
 }

@@ -12,6 +12,7 @@ use crate::{
     schedule::{Actor, Probe},
     system::Memo,
     world::{
+        declare::meet_resources,
         editor::Editor,
         registry::{
             Subject,
@@ -117,6 +118,7 @@ impl Probe for Tracer {
 
     fn after_exclusive_use(&self, world: &mut World, system: Option<&Actor>) {
         let (trace, id) = (&mut *self.0.lock(), ResourceId::new::<EntitiesRes>());
+        meet_resources(world);
         let mut editor = Editor::new(world);
         trace.subjects = editor.entities().registry.subjects();
         trace.epoch += 1;

@@ -99,6 +99,8 @@ pub struct Place {
     pub(crate) workers: Workers,
     /// Whether an earlier system of the stage may create entities.
     pub(crate) follows_a_creator: bool,
+    /// The types of event that the system's conditions read.
+    pub(crate) awaited_by_conditions: Vec<TypeId>,
     /// For each type of event, the outboxes of the earlier senders.
     pub(crate) outboxes: FxHashMap<TypeId, Box<dyn Any>>,
 }

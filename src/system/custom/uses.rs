@@ -14,7 +14,8 @@ use crate::{
 /// The data that a system's parameters use, for which it draws its tickets.
 ///
 /// For anything but a resource, pass it on to the parameter that you fetch through, as in
-/// `<ReadStorage<T> as Param>::declare(uses)`.
+/// `<ReadStorage<T> as Param>::declare(uses)`. Keep that parameter's `State` in your own, and pass `init` and
+/// `parts` on too: without its parts, a `Commands` or an `EventWriter` is never applied.
 #[derive(Default)]
 pub struct Uses {
     pub(crate) access: Access,
@@ -26,6 +27,9 @@ pub struct Uses {
     /// Types of event, with their names.
     pub(crate) sends: Vec<(TypeId, &'static str)>,
     pub(crate) reads_at_once: Vec<(TypeId, &'static str)>,
+    /// The types of event that it reads a frame later, and those that its conditions do.
+    pub(crate) reads_later: Vec<TypeId>,
+    pub(crate) awaited_by_conditions: Vec<TypeId>,
     pub(crate) groups: Vec<Members>,
     /// What it would observe, and of which components it wants old values.
     pub(crate) topics: Vec<Topic>,

@@ -69,6 +69,17 @@ impl Copies<'_> {
     }
 }
 
+/// When a world met a linked resource.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Arrival {
+    /// Before its first frame, save or load.
+    #[default]
+    Early,
+    /// In an `on_setup`, which would not run again to put it back.
+    WithSetup,
+    Late,
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Facts {
     pub(crate) stable_name: Option<&'static str>,
@@ -93,8 +104,7 @@ pub(crate) struct Facts {
     pub(crate) is_unsaved: bool,
     /// Whether its definition declares it, so that a world meets it with its first value.
     pub(crate) is_linked: bool,
-    /// Whether it is a linked resource that the world did not begin with.
-    pub(crate) came_late: bool,
+    pub(crate) arrival: Arrival,
     /// What layers have attached: at most one value of each type.
     pub(crate) extras: Vec<Arc<dyn Any + Send + Sync>>,
 }

@@ -15,7 +15,7 @@ mod types;
 
 pub(crate) use self::{
     coverage::{Coverage, Kept, Restore, Rewinding, Role, Subject, Tracking, is_turnstiles},
-    facts::{Cloning, Copies, Facts, Interest, Lifecycle, MapHandles, OldValue},
+    facts::{Arrival, Cloning, Copies, Facts, Interest, Lifecycle, MapHandles, OldValue},
     groups::Groups,
     known::{known_components, make_known},
     presence::Presence,

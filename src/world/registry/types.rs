@@ -10,8 +10,8 @@ use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::{Index, internal::JournalCursor};
 
 use super::{
-    Coverage, Facts, Linked, Maintenance, Presence, RelationType, Reminders, Role, Subject,
-    is_turnstiles,
+    Arrival, Coverage, Facts, Linked, Maintenance, Presence, RelationType, Reminders, Role,
+    Subject, is_turnstiles,
 };
 use crate::{entity::handle::Entity, world::editor::Editor};
 
@@ -204,20 +204,20 @@ impl Registry {
 
     /// Adds a type that is no component, unless it is known. What its definition declares stands.
     pub(crate) fn enrol_subject(&self, subject: Subject) {
-        self.enrol_other(subject, self.is_under_way());
+        self.enrol_other(subject, self.arrival());
     }
 
-    fn is_under_way(&self) -> bool {
-        self.frames > 0 || self.was_saved
+    fn arrival(&self) -> Arrival {
+        if self.frames > 0 || self.was_saved { Arrival::Late } else { Arrival::Early }
     }
 
-    fn enrol_other(&self, subject: Subject, is_late: bool) {
+    fn enrol_other(&self, subject: Subject, arrival: Arrival) {
         if self.types.lock().others.contains_key(&subject.id) {
             return;
         }
         let mut subject = Linked::subject_of(&subject.id).unwrap_or(subject);
-        if subject.facts.is_linked && is_late {
-            Arc::make_mut(&mut subject.facts).came_late = true;
+        if subject.facts.is_linked {
+            Arc::make_mut(&mut subject.facts).arrival = arrival;
         }
         let types = &mut *self.types.lock();
         types.admit(&subject);
@@ -234,15 +234,15 @@ impl Registry {
 
     /// Adds the linked resources that have been inserted since the last look.
     pub(crate) fn meet_resources(&self, world: &World) {
-        self.look_for_resources(world, self.is_under_way());
+        self.look_for_resources(world, self.arrival());
     }
 
-    /// The same after a schedule's setup. Its systems need those, so they never count as late.
+    /// The same after a schedule's `on_setup` calls.
     pub(crate) fn meet_resources_of_setup(&self, world: &World) {
-        self.look_for_resources(world, false);
+        self.look_for_resources(world, Arrival::WithSetup);
     }
 
-    fn look_for_resources(&self, world: &World, are_late: bool) {
+    fn look_for_resources(&self, world: &World, arrival: Arrival) {
         let mut types = self.types.lock();
         let awaited = types.awaited.get_or_insert_with(Linked::resources).iter();
         let found = Vec::from_iter(awaited.filter(|&id| world.has_value_raw(id.clone())).cloned());
@@ -250,7 +250,7 @@ impl Registry {
         let mut subjects = Vec::from_iter(found.iter().filter_map(Linked::subject_of));
         Subject::sort(&mut subjects);
         for subject in subjects {
-            self.enrol_other(subject.clone(), are_late);
+            self.enrol_other(subject.clone(), arrival);
             self.types.lock().awaited.iter_mut().for_each(|it| it.retain(|id| *id != subject.id));
         }
     }

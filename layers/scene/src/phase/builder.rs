@@ -100,8 +100,8 @@ impl DriverBuilder {
         Ok(Driver {
             simulation: [
                 named(self.simulate_a, Phase::SimulateA)?,
-                named(self.simulate_b, Phase::SimulateB)?,
-                named(self.boundary, Phase::Boundary)?,
+                named(self.simulate_b.continuing_frames(), Phase::SimulateB)?,
+                named(self.boundary.continuing_frames(), Phase::Boundary)?,
             ]
             .into(),
             harvest: self.harvest.build().map_err(within(Phase::Harvest))?.into(),

@@ -71,3 +71,24 @@ fn what_the_last_hook_defers_is_done_within_the_frame() {
     let scene = std::thread::spawn(move || scene.step().map(|()| scene)).join().unwrap().unwrap();
     assert_eq!(*scene.world.fetch::<u8>(), 7);
 }
+
+#[test]
+fn a_pause_or_a_scale_keeps_the_phases_in_step() {
+    fn direct(mut time: Write<Time>) {
+        let frame = time.frame();
+        time.set_paused(frame == 2);
+        time.set_scale(if frame > 4 { 0.25 } else { 1.0 });
+    }
+
+    let count = |phase: usize| move |mut steps: Write<[u32; 2]>| steps[phase] += 1;
+    let driver = Driver::builder()
+        .simulate_a(|it| it.add(Stage::First, direct).add(Stage::Fixed, count(0)))
+        .simulate_b(|it| it.add(Stage::Fixed, count(1)));
+    let mut scene = Scene::new(World::new(), driver.build().unwrap());
+    for _ in 0..14 {
+        scene.step().unwrap();
+        let [a, b] = *scene.world.fetch::<[u32; 2]>();
+        assert_eq!(a, b);
+    }
+    assert_eq!(*scene.world.fetch::<[u32; 2]>(), [6, 6]);
+}
