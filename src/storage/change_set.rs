@@ -17,7 +17,7 @@ use crate::{
 /// Sums values for each entity, to be joined with storages afterwards.
 ///
 /// ```
-/// # use turnstile_ecs::prelude::*;
+/// # use turnstile_ecs::{prelude::*, specs::ChangeSet};
 /// # #[derive(Component)] struct Hp(i32);
 /// # let mut world = World::new();
 /// let knight = world.spawn(Hp(10));
