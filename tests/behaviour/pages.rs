@@ -222,3 +222,32 @@ fn a_panic_in_clone_leaks_and_doubles_nothing() {
     survives_a_panic_in_clone::<4>();
     survives_a_panic_in_clone::<64>();
 }
+
+#[test]
+fn a_panic_in_the_clone_of_plain_data_gives_the_page_back() {
+    static CLONES: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
+
+    #[derive(Component)]
+    struct Seed(u64);
+
+    impl Clone for Seed {
+        fn clone(&self) -> Self {
+            assert!(CLONES.fetch_add(1, std::sync::atomic::Ordering::Relaxed) % 1000 != 200);
+            Self(self.0)
+        }
+    }
+
+    let mut world = World::new();
+    let template = world.spawn(Seed(7));
+    let mut sizes = Vec::new();
+    for _ in 0..40 {
+        CLONES.store(0, std::sync::atomic::Ordering::Relaxed);
+        let batch = AssertUnwindSafe(|| world.instantiate_batch(template, (0..300).map(|_| ())));
+        assert!(catch_unwind(batch).is_err());
+        assert!(world.read_storage::<Seed>().join().all(|seed| seed.0 == 7));
+        let copies = Vec::from_iter(world.entities().join().filter(|&it| it != template));
+        world.delete_entities(&copies).unwrap();
+        sizes.push(bytes::<Seed>(&world));
+    }
+    assert_eq!(sizes[5], sizes[39]);
+}

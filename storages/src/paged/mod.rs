@@ -256,6 +256,39 @@ impl<T> UnprotectedStorage<T> for PagedStorage<T> {
         }
     }
 
+    #[inline]
+    unsafe fn append(&mut self, span: Span, make: &mut impl FnMut() -> T, _: Hook) -> bool {
+        /// Closes a word that has not got its rows, which have nothing to drop.
+        struct Opened<'a, T>(&'a mut PagedStorage<T>, usize);
+
+        impl<T> Drop for Opened<'_, T> {
+            fn drop(&mut self) {
+                if self.0.words[self.1].len == 0 {
+                    // SAFETY: it was opened just before, and counts as empty.
+                    unsafe { self.0.close(self.1) };
+                }
+            }
+        }
+
+        if !Self::HAS_ROWS || needs_drop::<T>() || span.bits != usize::MAX {
+            return false;
+        }
+        // Every index of the word is empty, so it is closed.
+        self.open(span.word);
+        let opened = Opened(self, span.word);
+        let rows = opened.0.words[span.word].rows;
+        if Self::boxes(rows).is_some() {
+            return false;
+        }
+        for bit in 0..WORD_BITS {
+            // SAFETY: the page has a row for each bit.
+            unsafe { rows.cast::<T>().add(bit).write(make()) };
+        }
+        opened.0.words[span.word].len = WORD_BITS as u32;
+        opened.0.len += if Self::MAY_BOX { WORD_BITS } else { 0 };
+        true
+    }
+
     fn heap_bytes(&self, _: Hook) -> Option<usize> {
         // SAFETY: the boxes of an open word are alive, and their list changes only under `&mut self`.
         let boxed: usize = self.all_boxes().map(|boxes| unsafe { (*boxes).heap_bytes() }).sum();
