@@ -20,7 +20,7 @@ use crate::{
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
-/// #[turnstile(saved, name = "fuel")]
+/// #[turnstile(saved, name = "rocket.fuel")]
 /// struct Fuel(u32);
 ///
 /// let mut world = World::new();
