@@ -61,7 +61,7 @@ pub type WriteLinks<'a, R> = Links<'a, R, FetchMut<'a, LinkTable<R>>>;
 
 /// A world that has never had a link of some relation has no table for it.
 pub enum Borrowed<'a, R> {
-    LinkTable(Fetch<'a, LinkTable<R>>),
+    Table(Fetch<'a, LinkTable<R>>),
     StandIn(Box<LinkTable<R>>),
 }
 
@@ -71,7 +71,7 @@ impl<R: Relation> Deref for Borrowed<'_, R> {
     #[inline]
     fn deref(&self) -> &LinkTable<R> {
         match self {
-            Self::LinkTable(table) => table,
+            Self::Table(table) => table,
             Self::StandIn(table) => table,
         }
     }
@@ -192,7 +192,7 @@ impl<'a, R: Relation> ReadLinks<'a, R> {
     fn of(world: &'a World) -> Self {
         let entities = fetch_entities(world);
         let table = world.try_fetch::<LinkTable<R>>().filter(|table| table.is_between(&entities));
-        let table = table.map_or_else(|| Borrowed::StandIn(Box::default()), Borrowed::LinkTable);
+        let table = table.map_or_else(|| Borrowed::StandIn(Box::default()), Borrowed::Table);
         Self { table, entities, relation: PhantomData }
     }
 }

@@ -49,14 +49,7 @@ impl Save {
         self.introduce_types(world);
         let mut panic = HeldPanic::default();
         schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
-        let is_there = |it: &&Subject| world.has_value_raw(it.id.clone());
-        let is_listed = |it: &&Subject| {
-            progress.absent.iter().any(|name| Some(&**name) == it.facts.stable_name)
-        };
-        let newer =
-            subjects.iter().filter(|it| it.facts.arrival == Arrival::Late && !is_listed(it));
-        let mut newer = Vec::from_iter(newer.filter(is_there));
-        Self::make_room(world, subjects, (&progress, is_whole), &mut panic);
+        let mut newer = Self::make_room(world, subjects, (&progress, is_whole), &mut panic);
         let mut editor = Editor::new(world);
         let entities = editor.entities();
         let dormant = self.dormant.numbers().map(|position| self.entities[position].id());
@@ -114,22 +107,27 @@ impl Save {
     }
 
     /// Takes out what belongs to the game that is being left. The entities themselves are left for
-    /// `put_all` to end.
-    fn make_room(
+    /// `put_all` to end. Returns the types that it took out for being newer than the save.
+    fn make_room<'s>(
         world: &mut World,
-        subjects: &[Subject],
+        subjects: &'s [Subject],
         (progress, is_whole): (&Progress, bool),
         panic: &mut HeldPanic,
-    ) {
+    ) -> Vec<&'s Subject> {
         panic.catch(|| LazyUpdate::discard(&mut Editor::new(world)));
         let absent = progress.absent.iter().filter_map(|name| find(subjects, "resource", name));
         let absent: Vec<_> = absent.map(|subject| &subject.id).collect();
+        let mut newer = Vec::new();
         for subject @ Subject { id, role, facts, .. } in subjects {
             // A save cannot list as absent what its world had yet to meet.
             let is_newer = is_whole
                 && facts.arrival == Arrival::Late
                 && !matches!(facts.coverage, Coverage::Outside);
-            let goes = absent.contains(&id) || is_newer;
+            let is_listed = absent.contains(&id);
+            if is_newer && !is_listed && world.has_value_raw(id.clone()) {
+                newer.push(subject);
+            }
+            let goes = is_listed || is_newer;
             match (subject.saved(), role, facts.coverage) {
                 (Some(_), Role::Resource | Role::State, _) if !goes => {}
                 (Some((_, saved)), ..) => _ = panic.catch(|| saved.clear(world, id)),
@@ -149,5 +147,6 @@ impl Save {
         for relation in editor.entities().registry.relations.clone() {
             panic.persist(|| (relation.forget)(&mut editor, &displaced.gone));
         }
+        newer
     }
 }

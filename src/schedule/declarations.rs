@@ -87,14 +87,14 @@ fn remedy(role: Role, rust_name: &str, word: &str) -> String {
             (Role::Local, _) => (None, &*name),
             _ => (Some("Resource"), &*name),
         };
-    let call = if let Role::Component(_) = role { String::new() } else { format!("_{noun}") };
+    let call = role.declaring_method();
     let argument = if word == "saved" { format!("{name:?}") } else { String::new() };
     match derive {
         Some("Component") => format!("component `{name}`: add `#[turnstile({word})]`"),
         Some(derive) => format!("{noun} `{name}`: add `#[derive({derive})] #[turnstile({word})]`"),
-        None => format!(
-            "{noun} `{name}`: call `world.declare{call}::<{name}>(|it| it.{word}({argument}))`"
-        ),
+        None => {
+            format!("{noun} `{name}`: call `world.{call}::<{name}>(|it| it.{word}({argument}))`")
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use shred::World;
-use turnstile_dispatcher::internal::Work;
+use turnstile_dispatcher::internal::{Access, Work};
 
 use super::{
     RunError, Schedule, Stage,
@@ -24,7 +24,7 @@ use crate::{
         commands::LazyUpdate,
         custom::{Stash, each_part},
     },
-    world::{editor::Editor, registry::Maintenance},
+    world::{declare::meet_resources, editor::Editor, registry::Maintenance},
 };
 
 impl Schedule {
@@ -85,15 +85,11 @@ impl Schedule {
         if self.set_up_for != Some(identity.world_id) {
             self.set_up_for = None;
             Editor::new(world).resource(LazyUpdate::default);
-            fetch_entities(world).registry.meet_resources(world);
+            meet_resources(world);
             self.run_setups(world, &identity);
             fetch_entities(world).registry.meet_resources_of_setup(world);
-            let stages =
-                self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started);
-            for position in stages.flat_map(|plan| plan.steps.clone()) {
-                self.plan.work_mut(position).setup(world);
-            }
-            fetch_entities(world).registry.meet_resources(world);
+            self.set_up_systems(world, has_started, |_| true);
+            meet_resources(world);
             self.set_up_for = Some(identity.world_id);
             if !has_started && let Err(missing) = self.missing_declarations(world) {
                 log::warn!("{missing}");
@@ -102,6 +98,21 @@ impl Schedule {
             self.replace_lost_resources(world, has_started);
         }
         identity
+    }
+
+    /// Sets up those of the systems that are still to run and whose data `is_due` accepts.
+    pub(super) fn set_up_systems(
+        &mut self,
+        world: &mut World,
+        has_started: bool,
+        is_due: impl Fn(&Access) -> bool,
+    ) {
+        let stages = self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started);
+        for position in stages.flat_map(|plan| plan.steps.clone()) {
+            if is_due(self.plan.steps()[position].access()) {
+                self.plan.work_mut(position).setup(world);
+            }
+        }
     }
 
     #[cold]

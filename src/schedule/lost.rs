@@ -1,7 +1,7 @@
 //! Gives systems their default resources back, after a world has gone back to before it had them.
 
 use shred::World;
-use turnstile_dispatcher::internal::{Access, Slot, Work};
+use turnstile_dispatcher::internal::{Access, Slot};
 
 use super::{Schedule, worlds::WorldSchedules};
 use crate::{event::observe::Observers, world::registry::Subject};
@@ -35,12 +35,6 @@ impl Schedule {
     #[cold]
     pub(super) fn replace_lost_resources(&mut self, world: &mut World, has_started: bool) {
         let slots = WorldSchedules::of(world).lost.slots.clone();
-        let stages =
-            self.stages.iter().filter(|it| it.root != super::Stage::Startup || !has_started);
-        for position in stages.flat_map(|stage| stage.steps.clone()) {
-            if uses_any(self.plan.steps()[position].access(), &slots) {
-                self.plan.work_mut(position).setup(world);
-            }
-        }
+        self.set_up_systems(world, has_started, |access| uses_any(access, &slots));
     }
 }

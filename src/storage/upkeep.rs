@@ -221,7 +221,7 @@ impl Editor<'_> {
             }
             panic.resume();
         }
-        self.do_chore(Maintenance::Adopt);
+        self.do_job(Maintenance::Adopt);
     }
 
     /// Visits the storages that have asked for it.
@@ -229,13 +229,13 @@ impl Editor<'_> {
     pub(crate) fn do_maintenance(&mut self) {
         for job in [Maintenance::Adopt, Maintenance::Tidy] {
             if self.entities().registry.reminders.has_any(job) {
-                self.do_chore(job);
+                self.do_job(job);
             }
         }
     }
 
     #[inline(never)]
-    fn do_chore(&mut self, job: Maintenance) {
+    fn do_job(&mut self, job: Maintenance) {
         // A storage may ask again at once, and then waits for the next time.
         for _ in 0..self.entities().registry.reminders.count(job) {
             let Some(number) = self.entities().registry.reminders.take(job) else { return };

@@ -105,10 +105,7 @@ pub fn meet_attached<X: Any>(
 
 /// Why a name that two linked types have cannot be resolved.
 pub(crate) fn ambiguity(one: &Subject, other: &Subject) -> String {
-    let call = match one.role {
-        Role::Component(_) => "declare".to_owned(),
-        role => format!("declare_{}", role.noun()),
-    };
+    let call = one.role.declaring_method();
     format!(
         "both `{}` and `{}` go by that name, and the world has met neither. Change one \
          `#[turnstile(name = ..)]`, or choose one with `world.{call}::<{}>(|it| it)`",

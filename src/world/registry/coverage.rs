@@ -85,6 +85,14 @@ impl Role {
             Self::Local => "local",
         }
     }
+
+    /// The method of a world that declares a type in this role.
+    pub(crate) fn declaring_method(self) -> String {
+        match self {
+            Self::Component(_) => "declare".to_owned(),
+            role => format!("declare_{}", role.noun()),
+        }
+    }
 }
 
 /// A type in one role.
