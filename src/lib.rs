@@ -47,6 +47,8 @@ pub mod snapshot;
 pub mod specs;
 pub mod storage;
 pub mod system;
+#[cfg(feature = "serde")]
+mod walk;
 pub mod world;
 
 #[cfg(feature = "parallel")]

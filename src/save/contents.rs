@@ -77,6 +77,12 @@ impl Save {
         Self { is_self_describing: true, ..self }
     }
 
+    /// Whether its writer knew the type, so that it says who has none as well as who has one.
+    #[allow(dead_code)]
+    pub(super) fn knows(&self, subject: &Subject) -> bool {
+        self.sections.iter().any(|section| section.subject.id == subject.id)
+    }
+
     pub(super) fn position_of(&self, entity: Entity) -> Option<usize> {
         self.entities.binary_search(&entity).ok()
     }

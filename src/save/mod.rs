@@ -5,6 +5,7 @@
 mod allocator;
 mod audit;
 mod by_entity;
+pub mod codec;
 mod contents;
 mod decoder;
 mod decoding;

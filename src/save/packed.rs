@@ -22,8 +22,9 @@ use super::{
 };
 use crate::{
     entity::handle::Entity,
+    save::codec::append_packed,
     save::portable::{Budget, Guard},
-    world::registry::saved::{Shape, append_packed},
+    world::registry::saved::Shape,
 };
 
 /// Neighbouring indices of one generation: the gap before them, how many, and the generation.

@@ -2,6 +2,7 @@
 
 #![cfg(all(feature = "save", feature = "derive"))]
 
+mod codec;
 mod derived;
 mod formats;
 mod paths;

@@ -260,7 +260,7 @@ fn adapted_entry<A, B, K, V>((key, item): (K, V)) -> (Adapted<A, K>, Adapted<B, 
 /// Orders keys that need not be `Ord`. One that cannot be written fails again when its turn comes.
 fn rank(key: &impl Serialize) -> Option<u64> {
     let mut hasher = StableHasher::new(0);
-    key.serialize(&mut hasher).ok().map(|()| hasher.finish())
+    hasher.write_plain(key).ok().map(|()| hasher.finish())
 }
 
 /// A tuple of adapters is the adapter of a tuple.

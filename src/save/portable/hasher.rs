@@ -1,12 +1,9 @@
 //! A hash that is the same on every platform and Rust version. It does not resist forgery.
 
-use std::any::type_name;
+use serde::{Serialize, de::value::Error};
 
-use serde::{Serialize, Serializer, ser};
-
-use super::{Portable, ValueError};
-
-type Done = Result<(), ValueError>;
+use super::{AsSerde, Portable, ValueError};
+use crate::walk::{Done, Form, Name, Walker, walk};
 
 /// Folds values into a number. The names of types, fields and variants do not count.
 #[derive(Clone, Copy)]
@@ -34,8 +31,16 @@ impl StableHasher {
     }
 
     #[inline]
-    pub fn write(&mut self, value: &impl Portable) -> Done {
-        value.serialize_portable(self)
+    pub fn write(&mut self, value: &impl Portable) -> Result<(), ValueError> {
+        self.write_plain(&AsSerde(value))
+    }
+
+    #[inline]
+    pub fn write_plain(&mut self, value: &impl Serialize) -> Result<(), ValueError> {
+        let mut hashing = Hashing::<false>(*self);
+        walk(&mut hashing, value).map_err(ValueError::new)?;
+        *self = hashing.0;
+        Ok(())
     }
 
     #[inline(always)]
@@ -64,273 +69,129 @@ impl StableHasher {
         self.write_u64(0);
         self.0
     }
+}
 
+/// A hash of all that a value writes, which unlike a checksum counts its names and its kinds of number.
+#[inline(always)]
+pub(crate) fn digest(value: &(impl Serialize + ?Sized)) -> Result<u64, ValueError> {
+    let mut hashing = Hashing::<true>(StableHasher(StableHasher::OFFSET));
+    walk(&mut hashing, value).map_err(ValueError::new)?;
+    Ok(hashing.0.0)
+}
+
+struct Hashing<const NAMES_COUNT: bool>(StableHasher);
+
+impl<const NAMES_COUNT: bool> Hashing<NAMES_COUNT> {
+    /// The label is a constant wherever this is inlined.
     #[inline(always)]
-    fn scalar(&mut self, word: u64) -> Done {
-        self.write_u64(word);
-        Ok(())
+    fn label(&mut self, label: impl IntoIterator<Item = u8>) {
+        if NAMES_COUNT {
+            let mix = |hash: u64, byte| {
+                (hash.rotate_left(29) ^ u64::from(byte)).wrapping_mul(StableHasher::MULTIPLIER)
+            };
+            let hash = label.into_iter().fold(StableHasher::OFFSET, mix);
+            self.0.0 = self.0.0.rotate_left(5).wrapping_add(hash);
+        }
     }
 }
 
-macro_rules! widened {
-    ($($method:ident($ty:ty)),*) => {$(
-        #[inline]
-        fn $method(self, value: $ty) -> Done {
-            self.scalar(value as u64)
-        }
-    )*};
-}
-
-impl<'a> Serializer for &'a mut StableHasher {
-    type Ok = ();
-    type Error = ValueError;
-    type SerializeSeq = Ordered<'a>;
-    type SerializeTuple = Self;
-    type SerializeTupleStruct = Self;
-    type SerializeTupleVariant = Self;
-    type SerializeMap = Unordered<'a>;
-    type SerializeStruct = Self;
-    type SerializeStructVariant = Self;
-
-    widened!(
-        serialize_bool(bool),
-        serialize_char(char),
-        serialize_i8(i8),
-        serialize_i16(i16),
-        serialize_i32(i32),
-        serialize_i64(i64),
-        serialize_u8(u8),
-        serialize_u16(u16),
-        serialize_u32(u32),
-        serialize_u64(u64)
-    );
-
-    #[inline]
-    fn serialize_i128(self, value: i128) -> Done {
-        self.serialize_u128(value.cast_unsigned())
-    }
-
-    #[inline]
-    fn serialize_u128(self, value: u128) -> Done {
-        self.write_u64(value as u64);
-        self.scalar((value >> 64) as u64)
-    }
-
-    // Platforms differ in the bits that they give a NaN.
-    #[inline]
-    fn serialize_f32(self, value: f32) -> Done {
-        self.scalar(if value.is_nan() { u64::MAX } else { value.to_bits().into() })
-    }
-
-    #[inline]
-    fn serialize_f64(self, value: f64) -> Done {
-        self.scalar(if value.is_nan() { u64::MAX } else { value.to_bits() })
-    }
-
-    #[inline]
-    fn serialize_str(self, text: &str) -> Done {
-        self.serialize_bytes(text.as_bytes())
-    }
-
-    #[inline]
-    fn serialize_bytes(self, bytes: &[u8]) -> Done {
-        self.write_bytes(bytes);
-        Ok(())
-    }
-
-    #[inline]
-    fn serialize_none(self) -> Done {
-        self.scalar(0)
-    }
-
-    #[inline]
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
-        self.write_u64(1);
-        value.serialize(self)
-    }
-
-    #[inline]
-    fn serialize_unit(self) -> Done {
-        Ok(())
-    }
-
-    #[inline]
-    fn serialize_unit_struct(self, _: &str) -> Done {
-        Ok(())
-    }
-
-    #[inline]
-    fn serialize_unit_variant(self, _: &str, variant: u32, _: &str) -> Done {
-        self.scalar(variant.into())
-    }
-
-    #[inline]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Done {
-        value.serialize(self)
-    }
-
-    #[inline]
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(
-        self,
-        _: &str,
-        variant: u32,
-        _: &str,
-        value: &T,
-    ) -> Done {
-        self.write_u64(variant.into());
-        value.serialize(self)
-    }
-
-    #[inline]
-    fn serialize_seq(self, _: Option<usize>) -> Result<Ordered<'a>, ValueError> {
-        Ok(Ordered { hasher: self, count: 0 })
-    }
-
-    /// serde writes a hash set as a list, in an order that changes from run to run. Only its type's
-    /// name gives it away.
-    #[inline]
-    fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Done {
-        let container = type_name::<I>();
-        if container.starts_with("&std::collections::hash::set::HashSet<")
-            || container.starts_with("&hashbrown::set::HashSet<")
-        {
-            return self.collect_map(items.into_iter().map(|item| (item, ())));
-        }
-        let mut list = self.serialize_seq(None)?;
-        for item in items {
-            ser::SerializeSeq::serialize_element(&mut list, &item)?;
-        }
-        ser::SerializeSeq::end(list)
-    }
-
-    #[inline]
-    fn serialize_tuple(self, _: usize) -> Result<Self, ValueError> {
-        Ok(self)
-    }
-
-    #[inline]
-    fn serialize_tuple_struct(self, _: &str, _: usize) -> Result<Self, ValueError> {
-        Ok(self)
-    }
-
-    #[inline]
-    fn serialize_tuple_variant(
-        self,
-        _: &str,
-        variant: u32,
-        _: &str,
-        _: usize,
-    ) -> Result<Self, ValueError> {
-        self.write_u64(variant.into());
-        Ok(self)
-    }
-
-    #[inline]
-    fn serialize_map(self, _: Option<usize>) -> Result<Unordered<'a>, ValueError> {
-        Ok(Unordered { entry: *self, hasher: self, sum: 0 })
-    }
-
-    #[inline]
-    fn serialize_struct(self, _: &str, _: usize) -> Result<Self, ValueError> {
-        Ok(self)
-    }
-
-    #[inline]
-    fn serialize_struct_variant(
-        self,
-        _: &str,
-        variant: u32,
-        _: &str,
-        _: usize,
-    ) -> Result<Self, ValueError> {
-        self.write_u64(variant.into());
-        Ok(self)
-    }
-
-    #[inline]
-    fn is_human_readable(&self) -> bool {
-        false
-    }
-}
-
-macro_rules! field_by_field {
-    ($($kind:ident::$method:ident($($name:ty)?) $($skip:ident)?),*) => {$(
-        impl ser::$kind for &mut StableHasher {
-            type Ok = ();
-            type Error = ValueError;
-
-            #[inline]
-            fn $method<T: Serialize + ?Sized>(&mut self, $(_: $name,)? value: &T) -> Done {
-                value.serialize(&mut **self)
-            }
-
-            // Or the next field could pass for the skipped one.
-            $(fn $skip(&mut self, _: &str) -> Done {
-                self.scalar(StableHasher::MULTIPLIER)
-            })?
-
-            #[inline]
-            fn end(self) -> Done {
-                Ok(())
-            }
-        }
-    )*};
-}
-
-field_by_field!(
-    SerializeTuple::serialize_element(),
-    SerializeTupleStruct::serialize_field(),
-    SerializeTupleVariant::serialize_field(),
-    SerializeStruct::serialize_field(&str) skip_field,
-    SerializeStructVariant::serialize_field(&str) skip_field
-);
-
-/// Hashes a list's items, and then their count, which need not be known at the start.
-pub(crate) struct Ordered<'a> {
-    hasher: &'a mut StableHasher,
+/// The entries of a map or a set are hashed apart and summed, so that their order does not matter.
+struct Open {
+    form: Form,
     count: u64,
-}
-
-impl ser::SerializeSeq for Ordered<'_> {
-    type Ok = ();
-    type Error = ValueError;
-
-    #[inline]
-    fn serialize_element<T: Serialize + ?Sized>(&mut self, item: &T) -> Done {
-        self.count += 1;
-        item.serialize(&mut *self.hasher)
-    }
-
-    #[inline]
-    fn end(self) -> Done {
-        self.hasher.scalar(self.count)
-    }
-}
-
-/// Sums the hashes of a map's entries, so that their order does not matter.
-pub(crate) struct Unordered<'a> {
-    hasher: &'a mut StableHasher,
     entry: StableHasher,
     sum: u64,
 }
 
-impl ser::SerializeMap for Unordered<'_> {
-    type Ok = ();
-    type Error = ValueError;
+impl<const NAMES_COUNT: bool> Walker for Hashing<NAMES_COUNT> {
+    type Open = Open;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
-        self.entry = StableHasher::new(0);
-        key.serialize(&mut self.entry)
-    }
-
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, item: &T) -> Done {
-        item.serialize(&mut self.entry)?;
-        self.sum = self.sum.wrapping_add(self.entry.finish());
+    #[inline(always)]
+    fn scalar(&mut self, form: Form, bits: u128) -> Done {
+        self.label([form as u8]);
+        let word = bits as u64;
+        match form {
+            Form::Unit | Form::UnitStruct => {}
+            // Platforms differ in the bits that they give a NaN.
+            Form::F32 if f32::from_bits(word as u32).is_nan() => self.0.write_u64(u64::MAX),
+            Form::F64 if f64::from_bits(word).is_nan() => self.0.write_u64(u64::MAX),
+            Form::U128 | Form::I128 => {
+                self.0.write_u64(word);
+                self.0.write_u64((bits >> 64) as u64);
+            }
+            _ => self.0.write_u64(word),
+        }
         Ok(())
     }
 
-    fn end(self) -> Done {
-        self.hasher.scalar(self.sum)
+    #[inline]
+    fn bytes(&mut self, form: Form, bytes: &[u8]) -> Done {
+        self.label([form as u8]);
+        self.0.write_bytes(bytes);
+        Ok(())
+    }
+
+    #[inline]
+    fn option<T: Serialize + ?Sized>(&mut self, content: Option<&T>) -> Done {
+        self.scalar(Form::Option, content.is_some().into())?;
+        content.map_or(Ok(()), |content| walk(self, content))
+    }
+
+    #[inline(always)]
+    fn variant(&mut self, number: u32, name: Name) -> Result<&mut Self, Error> {
+        self.label(name.bytes());
+        self.0.write_u64(if NAMES_COUNT { 0 } else { number.into() });
+        Ok(self)
+    }
+
+    #[inline(always)]
+    fn open(&mut self, form: Form, _: Option<usize>) -> Result<Open, Error> {
+        self.label([form as u8]);
+        Ok(Open { form, count: 0, entry: self.0, sum: 0 })
+    }
+
+    #[inline(always)]
+    fn part<T: Serialize + ?Sized>(&mut self, open: &mut Open, name: Name, part: &T) -> Done {
+        open.count += 1;
+        let (is_unordered, is_key) = (open.is_unordered(), open.count % 2 == 1);
+        let outer = self.0;
+        match open.form {
+            Form::Map if !is_key => self.0 = open.entry,
+            Form::Map | Form::Set => self.0 = StableHasher::new(0),
+            Form::Struct => self.label(name.bytes()),
+            _ => {}
+        }
+        walk(self, part)?;
+        if is_unordered {
+            open.entry = std::mem::replace(&mut self.0, outer);
+            if open.form == Form::Set || !is_key {
+                open.sum = open.sum.wrapping_add(open.entry.finish());
+            }
+        }
+        Ok(())
+    }
+
+    /// Or the next field could pass for the skipped one.
+    fn skipped(&mut self) -> Done {
+        self.0.write_u64(StableHasher::MULTIPLIER);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn close(&mut self, open: Open) -> Done {
+        match open.form {
+            Form::List => self.0.write_u64(open.count),
+            Form::Map | Form::Set => self.0.write_u64(open.sum),
+            _ => self.label([]),
+        }
+        Ok(())
+    }
+}
+
+impl Open {
+    #[inline(always)]
+    fn is_unordered(&self) -> bool {
+        matches!(self.form, Form::Map | Form::Set)
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{
     Deserializer,
     de::{
-        self, DeserializeSeed, Error, IntoDeserializer, Visitor,
+        self, DeserializeSeed, Error, IntoDeserializer, Unexpected, Visitor,
         value::{SeqDeserializer, StrDeserializer},
     },
     forward_to_deserialize_any,
@@ -14,30 +14,67 @@ use crate::save::portable::{HandleText, handover};
 
 type Read<T> = Result<T, ValueError>;
 
+/// Who has made a value, which decides how it is read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Source {
+    /// A number may be rounded to fit its field.
+    Anyone,
+    /// [`Value::of`], perhaps of an earlier version of the type. Nothing may be rounded.
+    Type,
+    /// The same, but in the form that the type has in a binary format.
+    Binary,
+}
+
+#[derive(Clone, Copy)]
+struct Context {
+    depth: Depth,
+    source: Source,
+}
+
+impl Context {
+    fn deeper(self) -> Read<Self> {
+        Ok(Self { depth: self.depth.deeper()?, ..self })
+    }
+}
+
 /// The deserializer whose input is a [`Value`].
 #[derive(Clone, Copy)]
 pub(crate) struct FromValue<'a> {
     value: &'a Value,
-    depth: Depth,
+    context: Context,
     /// JSON and scripts spell every key as a string.
     is_key: bool,
 }
 
 impl<'a> FromValue<'a> {
-    pub fn new(value: &'a Value) -> Self {
-        Self::at(value, Depth::default())
+    pub fn new(value: &'a Value, source: Source) -> Self {
+        Self::at(value, Context { depth: Depth::default(), source })
     }
 
-    fn at(value: &'a Value, depth: Depth) -> Self {
-        Self { value, depth, is_key: false }
+    fn at(value: &'a Value, context: Context) -> Self {
+        Self { value, context, is_key: false }
     }
 
     fn wrapped(self) -> Read<Self> {
-        Ok(Self { depth: self.depth.wrapped()?, ..self })
+        let depth = self.context.depth.wrapped()?;
+        Ok(Self { context: Context { depth, ..self.context }, ..self })
+    }
+
+    /// `narrow` rounds to the type of the field.
+    fn float<V: Visitor<'a>>(self, narrow: fn(f64) -> f64, visitor: V) -> Read<V::Value> {
+        let Some(float) = self.value.as_f64() else { return self.deserialize_any(visitor) };
+        let is_exact = match *self.value {
+            Value::Integer(integer) => narrow(float) as i128 == integer,
+            _ => narrow(float) == float || float.is_nan(),
+        };
+        if !is_exact && (self.context.source != Source::Anyone || narrow(float).is_infinite()) {
+            return Err(Error::invalid_value(Unexpected::Float(float), &visitor));
+        }
+        visitor.visit_f64(float)
     }
 
     fn variant(self, name: &'a str, content: &'a Value) -> Read<Variant<'a>> {
-        Ok(Variant { name, content: Self::at(content, self.depth.deeper()?), is_named: false })
+        Ok(Variant { name, content: Self::at(content, self.context.deeper()?), is_named: false })
     }
 
     fn spelled_key<T: std::str::FromStr>(self) -> Option<T> {
@@ -77,7 +114,7 @@ impl<'a> Deserializer<'a> for FromValue<'a> {
             Value::Bytes(bytes) => visitor.visit_borrowed_bytes(bytes),
             Value::Entity(entity) => visitor.visit_string(HandleText(*entity).to_string()),
             Value::List(items) => {
-                let mut access = Items { items, read: 0, depth: self.depth.deeper()? };
+                let mut access = Items { items, read: 0, context: self.context.deeper()? };
                 let made = visitor.visit_seq(&mut access)?;
                 match access.read {
                     read if read == items.len() => Ok(made),
@@ -85,10 +122,10 @@ impl<'a> Deserializer<'a> for FromValue<'a> {
                 }
             }
             Value::Map(entries) => {
-                visitor.visit_map(Entries { entries, depth: self.depth.deeper()? })
+                visitor.visit_map(Entries { entries, context: self.context.deeper()? })
             }
             Value::Variant(name, content) => visitor.visit_map(self.variant(name, content)?),
-            Value::Some(content) => visitor.visit_some(Self::at(content, self.depth.deeper()?)),
+            Value::Some(content) => visitor.visit_some(Self::at(content, self.context.deeper()?)),
         }
     }
 
@@ -112,13 +149,20 @@ impl<'a> Deserializer<'a> for FromValue<'a> {
     }
 
     fn deserialize_f32<V: Visitor<'a>>(self, visitor: V) -> Read<V::Value> {
-        self.deserialize_f64(visitor)
+        self.float(|float| (float as f32).into(), visitor)
     }
 
     fn deserialize_f64<V: Visitor<'a>>(self, visitor: V) -> Read<V::Value> {
-        match self.value.as_f64() {
-            Some(value) => visitor.visit_f64(value),
-            None => self.deserialize_any(visitor),
+        self.float(|float| float, visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Read<V::Value> {
+        match self.value {
+            // A tuple has become a struct, and nothing says that the order is the same.
+            Value::List(_) if self.context.source != Source::Anyone => {
+                Err(Error::invalid_type(Unexpected::Seq, &visitor))
+            }
+            _ => self.deserialize_any(visitor),
         }
     }
 
@@ -143,7 +187,7 @@ impl<'a> Deserializer<'a> for FromValue<'a> {
         if name != handover::STAND_IN {
             return self.deserialize_any(visitor);
         }
-        self.depth.admit(self.value)?;
+        self.context.depth.admit(self.value)?;
         handover::put(self.value.clone());
         visitor.visit_unit()
     }
@@ -172,11 +216,11 @@ impl<'a> Deserializer<'a> for FromValue<'a> {
 
     forward_to_deserialize_any! {
         <V: Visitor<'a>>
-        char str string bytes byte_buf unit tuple tuple_struct map struct identifier
+        char str string bytes byte_buf unit tuple tuple_struct map identifier
     }
 
     fn is_human_readable(&self) -> bool {
-        handover::offer()
+        self.context.source != Source::Binary && handover::offer()
     }
 }
 
@@ -187,7 +231,7 @@ fn text(text: &str) -> StrDeserializer<'_, ValueError> {
 struct Items<'a> {
     items: &'a [Value],
     read: usize,
-    depth: Depth,
+    context: Context,
 }
 
 impl<'a> de::SeqAccess<'a> for Items<'a> {
@@ -197,7 +241,7 @@ impl<'a> de::SeqAccess<'a> for Items<'a> {
         let position = self.read;
         let Some(item) = self.items.get(position) else { return Ok(None) };
         self.read += 1;
-        seed.deserialize(FromValue::at(item, self.depth))
+        seed.deserialize(FromValue::at(item, self.context))
             .map(Some)
             .map_err(|it| it.within(position))
     }
@@ -210,7 +254,7 @@ impl<'a> de::SeqAccess<'a> for Items<'a> {
 /// The entries whose values have not been read.
 struct Entries<'a> {
     entries: &'a [(Value, Value)],
-    depth: Depth,
+    context: Context,
 }
 
 impl<'a> de::MapAccess<'a> for Entries<'a> {
@@ -218,13 +262,13 @@ impl<'a> de::MapAccess<'a> for Entries<'a> {
 
     fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Read<Option<S::Value>> {
         let Some((key, _)) = self.entries.first() else { return Ok(None) };
-        seed.deserialize(FromValue { value: key, depth: self.depth, is_key: true }).map(Some)
+        seed.deserialize(FromValue { value: key, context: self.context, is_key: true }).map(Some)
     }
 
     fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Read<S::Value> {
         let (key, item) =
             self.entries.split_off_first().ok_or_else(|| ValueError::new("the map has ended"))?;
-        seed.deserialize(FromValue::at(item, self.depth)).map_err(|it| it.within(key.as_step()))
+        seed.deserialize(FromValue::at(item, self.context)).map_err(|it| it.within(key.as_step()))
     }
 }
 
@@ -279,7 +323,7 @@ impl<'a> de::VariantAccess<'a> for Variant<'a> {
     }
 
     fn struct_variant<V: Visitor<'a>>(self, _: &[&str], visitor: V) -> Read<V::Value> {
-        self.read(|content| content.deserialize_any(visitor))
+        self.read(|content| content.deserialize_struct("", &[], visitor))
     }
 }
 
@@ -300,7 +344,8 @@ mod tests {
         let value = erased.serialize(IntoValue::new()).unwrap();
         assert_eq!(value, Value::List(vec![entity.into(), vec![entity].into()]));
 
-        let erased = || <dyn erased_serde::Deserializer>::erase(FromValue::new(&value));
+        let erased =
+            || <dyn erased_serde::Deserializer>::erase(FromValue::new(&value, Source::Anyone));
         let (handle, rest): (AsSerde<Entity>, Value) =
             erased_serde::deserialize(&mut erased()).unwrap();
         assert_eq!((handle.0, rest), (entity, vec![entity].into()));

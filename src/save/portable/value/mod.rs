@@ -8,7 +8,8 @@ mod path;
 mod reading;
 mod writing;
 
-use self::{from_value::FromValue, into_value::IntoValue};
+pub(crate) use self::from_value::{FromValue, Source};
+use self::into_value::IntoValue;
 use super::{Portable, ValueError};
 use crate::entity::handle::{Entity, MapEntities};
 
@@ -100,7 +101,7 @@ impl Value {
     /// It also takes an integer for a float, `"12v3"` for a handle, a map of one entry for a variant,
     /// and a string for a key that is an integer or a `bool`.
     pub fn to<T: Portable>(&self) -> Result<T, ValueError> {
-        T::deserialize_portable(FromValue::new(self))
+        T::deserialize_portable(FromValue::new(self, Source::Anyone))
     }
 
     /// The `bool`, if it is one.

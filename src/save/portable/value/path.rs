@@ -33,13 +33,17 @@ impl Value {
         let (part, mut positions) = (part.into(), Vec::new());
         self.follow(path, &mut |position| positions.push(position))?;
         positions.iter().try_fold(Depth::default(), |depth, _| depth.deeper())?.admit(&part)?;
-        let place = positions.into_iter().fold(self, |value, position| match value {
+        Ok(std::mem::replace(self.part_mut(&positions), part))
+    }
+
+    /// Each of `positions` is that of a part within the one before.
+    pub(crate) fn part_mut(&mut self, positions: &[usize]) -> &mut Value {
+        positions.iter().fold(self, |value, &position| match value {
             Self::List(items) => &mut items[position],
             Self::Map(entries) => &mut entries[position].1,
             Self::Variant(_, content) | Self::Some(content) => content,
             _ => unreachable!("the path was followed through here"),
-        });
-        Ok(std::mem::replace(place, part))
+        })
     }
 
     /// Tells `entered` the position of each part that it goes into.

@@ -18,7 +18,7 @@ pub(crate) use self::{
     shape::{Handle, LinkEnds, LocalOwner, LogMarks, Shape},
     stretches::Stretches,
     sum::{Sum, WordHashes, finish, sum_word},
-    values::{Item, Values, append_packed, no_values, typed},
+    values::{Item, Values, no_values, typed},
 };
 use crate::{
     entity::handle::Entity,

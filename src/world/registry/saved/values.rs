@@ -2,12 +2,12 @@
 
 use std::any::Any;
 
-use postcard::ser_flavors::Flavor;
 use rustc_hash::FxHashSet;
 use serde::{Serialize, Serializer};
 
 use crate::{
     entity::handle::Entity,
+    save::codec::append_packed,
     save::portable::{Budget, Guard, LEAST_ITEM_SIZE, Portable},
     specs::dry_run::{check_variants, outline_of},
     world::registry::{Kept, MapHandles},
@@ -138,31 +138,4 @@ impl<T: Portable + Kept> Values for Vec<Item<T>> {
 fn read_back(scratch: &mut dyn Values, bytes: &[u8]) -> Result<(), String> {
     let outcome = scratch.unpack(bytes, 1, &Guard::packed(&Budget::new(u64::MAX)));
     outcome.map_err(|(_, cause)| format!("it could not be read back: {cause}"))
-}
-
-#[inline]
-pub(crate) fn append_packed(value: &impl Serialize, out: &mut Vec<u8>) -> postcard::Result<()> {
-    value.serialize(&mut postcard::Serializer { output: Appending(out) })
-}
-
-struct Appending<'a>(&'a mut Vec<u8>);
-
-impl Flavor for Appending<'_> {
-    type Output = ();
-
-    #[inline]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte);
-        Ok(())
-    }
-
-    #[inline]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        self.0.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
-    }
 }

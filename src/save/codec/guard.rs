@@ -7,7 +7,7 @@ use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-use super::Budget;
+use super::{Budget, strays::Notes};
 use crate::save::portable::Portable;
 
 const MAX_DEPTH: u32 = 256;
@@ -20,16 +20,26 @@ pub(crate) struct Guard<'a> {
     /// What an item has paid for by being in the file.
     prepaid: usize,
     cause: Cell<Option<String>>,
+    notes: Option<&'a Notes>,
 }
 
 impl<'a> Guard<'a> {
     /// For postcard, where an item may take no bytes at all.
+    #[inline]
     pub(crate) fn packed(budget: &'a Budget) -> Self {
-        Self { budget, prepaid: 0, cause: Cell::new(None) }
+        Self { budget, prepaid: 0, cause: Cell::new(None), notes: None }
     }
 
     pub(crate) fn self_describing(budget: &'a Budget) -> Self {
         Self { prepaid: Budget::PER_BYTE as usize, ..Self::packed(budget) }
+    }
+
+    pub(crate) fn taking(self, notes: &'a Notes) -> Self {
+        Self { notes: Some(notes), ..self }
+    }
+
+    pub(super) fn notes(&self) -> Option<&'a Notes> {
+        self.notes
     }
 
     #[inline]
@@ -37,11 +47,12 @@ impl<'a> Guard<'a> {
         &self,
         from: D,
     ) -> Result<T, D::Error> {
-        let bounds = Bounds { guard: self, depth: 0 };
+        let bounds = Bounds { guard: self, depth: 0, key: Key::No };
         bounds.hand_over(T::deserialize_portable(bounds.around(from)))
     }
 
     /// Reads one value off the front of postcard's bytes.
+    #[inline]
     pub(crate) fn take<T: Portable>(&self, bytes: &mut &[u8]) -> Result<T, String> {
         let mut from = postcard::Deserializer::from_bytes(bytes);
         let value = self.read(&mut from).map_err(|error| self.explain(error))?;
@@ -86,10 +97,20 @@ impl<E: Error> Error for Failure<E> {
     }
 }
 
+/// Whether what is being read may be the name of a field.
+#[derive(Clone, Copy, PartialEq)]
+enum Key {
+    No,
+    OfStruct,
+    /// serde may put such an entry aside, and look at it later where no deserializer sees.
+    OfMap,
+}
+
 #[derive(Clone, Copy)]
 struct Bounds<'a> {
     guard: &'a Guard<'a>,
     depth: u32,
+    key: Key,
 }
 
 impl<'a> Bounds<'a> {
@@ -103,7 +124,23 @@ impl<'a> Bounds<'a> {
         if self.depth == MAX_DEPTH {
             return Err(self.refuse_depth());
         }
-        Ok(Self { depth: self.depth + 1, ..self })
+        Ok(Self { depth: self.depth + 1, key: Key::No, ..self })
+    }
+
+    #[inline(always)]
+    fn note(self, note: impl FnOnce(&Notes)) {
+        if let Some(notes) = self.guard.notes {
+            note(notes);
+        }
+    }
+
+    #[inline(always)]
+    fn note_text(self, text: &str) {
+        match self.key {
+            Key::No => {}
+            Key::OfStruct => self.note(|notes| notes.field(text)),
+            Key::OfMap => self.note(|notes| notes.entry(text, self.depth)),
+        }
     }
 
     #[cold]
@@ -158,7 +195,8 @@ macro_rules! pass_visitor_on {
         where
             V: Visitor<'de>,
         {
-            let visitor = Bounded::<_, $is_list> { inner: visitor, bounds: self.bounds };
+            let bounds = Bounds { key: Key::No, ..self.bounds };
+            let visitor = Bounded::<_, $is_list> { inner: visitor, bounds };
             self.inner.$method($($argument,)* visitor).map_err(Failure::Format)
         }
     )*};
@@ -167,13 +205,31 @@ macro_rules! pass_visitor_on {
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for Bounded<'_, D> {
     type Error = Failure<D::Error>;
 
-    pass_visitor_on!(true: deserialize_any() deserialize_seq() deserialize_map());
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
+        self.bounds.note(Notes::guess);
+        let visitor = Bounded::<_, true> { inner: visitor, bounds: self.bounds };
+        self.inner.deserialize_any(visitor).map_err(Failure::Format)
+    }
+
+    #[inline(always)]
+    fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
+        self.inner.deserialize_identifier(self.bounds.around(visitor)).map_err(Failure::Format)
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
+        let field = self.bounds.guard.notes.map(Notes::take_field);
+        let passed = self.inner.deserialize_ignored_any(self.bounds.around(visitor));
+        self.bounds.note(|notes| notes.ignored(field.unwrap_or_default()));
+        passed.map_err(Failure::Format)
+    }
+
+    pass_visitor_on!(true: deserialize_seq() deserialize_map());
     pass_visitor_on! {
         false: deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
         deserialize_str() deserialize_string() deserialize_bytes() deserialize_byte_buf()
-        deserialize_option() deserialize_unit() deserialize_identifier() deserialize_ignored_any()
+        deserialize_option() deserialize_unit()
         deserialize_unit_struct(name: Name) deserialize_newtype_struct(name: Name)
         deserialize_tuple(len: usize) deserialize_tuple_struct(name: Name, len: usize)
         deserialize_struct(name: Name, fields: &'static [Name])
@@ -196,9 +252,10 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Bounded<'_, S> {
 }
 
 macro_rules! visit_leaves {
-    ($($method:ident($($value:ident: $type:ty)?))*) => {$(
+    ($($method:ident($($value:ident: $type:ty $(, $note:ident)?)?))*) => {$(
         #[inline]
         fn $method<E: Error>(self, $($value: $type)?) -> Result<V::Value, E> {
+            $($(self.bounds.$note(&$value);)?)?
             self.bounds.hand_over(self.inner.$method($($value)?))
         }
     )*};
@@ -225,7 +282,8 @@ impl<'de, V: Visitor<'de>, const IS_LIST: bool> Visitor<'de> for Bounded<'_, V, 
         visit_bool(it: bool) visit_char(it: char) visit_f32(it: f32) visit_f64(it: f64)
         visit_i8(it: i8) visit_i16(it: i16) visit_i32(it: i32) visit_i64(it: i64) visit_i128(it: i128)
         visit_u8(it: u8) visit_u16(it: u16) visit_u32(it: u32) visit_u64(it: u64) visit_u128(it: u128)
-        visit_str(it: &str) visit_borrowed_str(it: &'de str) visit_string(it: String)
+        visit_str(it: &str, note_text) visit_borrowed_str(it: &'de str, note_text)
+        visit_string(it: String, note_text)
         visit_bytes(it: &[u8]) visit_borrowed_bytes(it: &'de [u8]) visit_byte_buf(it: Vec<u8>)
         visit_none() visit_unit()
     }
@@ -251,6 +309,9 @@ impl<'de, A: SeqAccess<'de>, const IS_LIST: bool> SeqAccess<'de> for Bounded<'_,
     {
         let item = self.inner.next_element_seed(self.bounds.around(seed));
         if !IS_LIST {
+            if let Ok(None) = item {
+                self.bounds.note(Notes::guess);
+            }
             return item.map_err(Failure::Format);
         }
         item.transpose().map(|item| self.pay_for(item)).transpose()
@@ -268,7 +329,9 @@ impl<'de, A: MapAccess<'de>, const IS_LIST: bool> MapAccess<'de> for Bounded<'_,
     where
         S: DeserializeSeed<'de>,
     {
-        let key = self.inner.next_key_seed(self.bounds.around(seed)).transpose();
+        let bounds =
+            Bounds { key: if IS_LIST { Key::OfMap } else { Key::OfStruct }, ..self.bounds };
+        let key = self.inner.next_key_seed(bounds.around(seed)).transpose();
         key.map(|key| self.pay_for(key)).transpose()
     }
 
