@@ -38,6 +38,10 @@ pub trait Event: MaybeSend + MaybeSync + 'static {}
 
 impl<E: MaybeSend + MaybeSync + 'static> Event for E {}
 
+/// A reader that does not run keeps this many events, or those of [`LAG_LIMIT`] frames if they are more.
+/// It may never run again, so there has to be a limit.
+const BACKLOG: u64 = 1 << 16;
+
 /// Places in a log, each of which keeps the events from its number on.
 type Holds = Vec<Weak<AtomicU64>>;
 
@@ -172,8 +176,13 @@ impl<E: Event> Events<E> {
     fn drop_unneeded(&mut self) {
         let cursors = self.cursors.iter().filter_map(Weak::upgrade);
         let needed = cursors.map(|cursor| cursor.load(Relaxed)).fold(self.fresh, u64::min);
-        let too_old = self.frame_ends.len().checked_sub(LAG_LIMIT as usize + 1);
-        let first = needed.max(too_old.map_or(self.first, |frame| self.frame_ends[frame]));
+        let too_old = self.frame_ends.len().saturating_sub(LAG_LIMIT as usize + 1);
+        self.frame_ends.drain(..too_old);
+        let is_lagging = self.frame_ends.len() > LAG_LIMIT as usize;
+        let backlog = if self.cursors.is_empty() { 0 } else { BACKLOG };
+        let oldest = self.frame_ends.front().filter(|_| is_lagging);
+        let first =
+            needed.max(oldest.map_or(0, |&end| end.min(self.end().saturating_sub(backlog))));
         let unneeded = first.saturating_sub(self.first) as usize;
         // Dropping moves all the others, so a long log waits until that is worth it.
         if unneeded > 0 && unneeded * 8 >= self.kept.len() {
@@ -244,9 +253,9 @@ impl Cursor {
         let lost = events.first.clamp(numbers.start, numbers.end) - numbers.start;
         if lost > 0 && !std::mem::replace(&mut self.has_warned, true) {
             log::warn!(
-                "a reader of `{}` has lost its {lost} oldest events, since it did not run in more \
-                 than {LAG_LIMIT} frames that brought some. Run its schedule or its fixed stage \
-                 more often, or keep what must not be lost in a resource",
+                "a reader of `{}` has lost its {lost} oldest events, since it had fallen more than \
+                 {BACKLOG} events and {LAG_LIMIT} frames behind. Run it more often. If it is to \
+                 ignore them, replace its `run_if` with an early return",
                 short_name(type_name::<E>())
             );
         }

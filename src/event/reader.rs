@@ -1,6 +1,6 @@
 //! The reader that needs no order.
 
-use std::{any::TypeId, marker::PhantomData, ops::Range};
+use std::{marker::PhantomData, ops::Range};
 
 use shred::{Fetch, World};
 use turnstile_dispatcher::internal::Slot;
@@ -8,14 +8,14 @@ use turnstile_dispatcher::internal::Slot;
 use super::{Event, Events, log::Cursor};
 use crate::system::{
     OnlyReads, Param, Recording, Replay, Scope,
-    custom::{EventPort, Part, PerWorld, Place, Placed, Rewound, Stash, Turn, Uses},
+    custom::{EventPort, Part, PerWorld, Place, Placed, Rewound, Stash, Uses},
 };
 
 /// A system parameter that reads the events that were sent before its schedule's frame began, each
 /// once. It conflicts with no sender.
 ///
 /// In the fixed stage the unit is the fixed step: it reads what was sent before that began, in the
-/// same frame or not. When a condition skips its system, it misses what it would have read.
+/// same frame or not. When a condition skips its system, the events wait for its next run.
 pub struct EventReader<'a, E: Event> {
     events: Option<Fetch<'a, Events<E>>>,
     numbers: Range<u64>,
@@ -28,8 +28,8 @@ impl<E: Event> EventReader<'_, E> {
         self.events.as_ref().map_or(&[][..], |events| events.between(self.numbers.clone())).iter()
     }
 
-    /// How many earlier events were dropped unread, because the reader did not run in more than
-    /// 1,024 frames that brought some.
+    /// How many earlier events were dropped unread, because the reader had fallen more than 65,536
+    /// events and 1,024 frames behind.
     pub fn lost(&self) -> usize {
         self.lost
     }
@@ -86,7 +86,6 @@ impl<E: Event> Param for EventReader<'_, E> {
 
     fn declare(uses: &mut Uses) {
         uses.access.read(Slot::of::<Events<E>>());
-        uses.reads_later.push(TypeId::of::<E>());
     }
 
     fn fetch<'w>(
@@ -106,11 +105,8 @@ impl<E: Event> Param for EventReader<'_, E> {
         EventReader { events, numbers, lost }
     }
 
-    fn init(state: &mut ReaderState<E>, world: &mut World) {
-        let events = Events::<E>::register(world);
-        if state.unit.is_some() {
-            state.cursor.enter(events);
-        }
+    fn init(_: &mut ReaderState<E>, world: &mut World) {
+        Events::<E>::register(world);
     }
 
     #[inline]
@@ -118,7 +114,6 @@ impl<E: Event> Param for EventReader<'_, E> {
         visit(Part::Placed(state));
         visit(Part::PerWorld(state));
         visit(Part::Events(state));
-        visit(Part::Turn(state));
         visit(Part::Rewound(state));
     }
 }
@@ -136,6 +131,10 @@ impl<E> PerWorld for ReaderState<E> {
 }
 
 impl<E: Event> EventPort for ReaderState<E> {
+    fn listen(&mut self, world: &mut World) {
+        self.cursor.enter(Events::<E>::of(world));
+    }
+
     fn begin_frame(&mut self, world: &mut World) {
         let events = Events::<E>::of(world);
         events.use_in_this_frame();
@@ -157,18 +156,6 @@ impl<E: Event> EventPort for ReaderState<E> {
     fn unread(&self, world: &World) -> usize {
         let events = world.try_fetch::<Events<E>>().filter(|log| self.cursor.is_in(log));
         events.map_or(0, |log| log.between(self.cursor.next()..!0).len())
-    }
-}
-
-impl<E: Event> Turn for ReaderState<E> {
-    fn before(&mut self, _: &World) {}
-
-    fn after(&mut self, _: &World) {}
-
-    fn skipped(&mut self, world: &World) {
-        if let Some(events) = world.try_fetch::<Events<E>>() {
-            self.pass_unit(&events);
-        }
     }
 }
 

@@ -24,7 +24,7 @@ use crate::system::{
 /// for the next frame.
 ///
 /// It conflicts with the senders of its stage, so it needs an order against them. What a later one
-/// sends, it reads the next time. When a condition skips its system, it misses what it would have read.
+/// sends, it reads the next time. When a condition skips its system, the events wait for its next run.
 ///
 /// ```
 /// # use turnstile_ecs::{SameFrameReader, prelude::*};
@@ -119,9 +119,8 @@ pub struct SameFrameState<E> {
     outboxes: Vec<Arc<Outbox<E>>>,
     fresh: Vec<Arc<Vec<E>>>,
     progress: Progress,
-    /// Set if a condition of its system reads these events. It is the end of what that can see so far.
-    seen_by_condition: Option<u64>,
-    is_in_fixed_stage: bool,
+    /// Whether it is in a schedule, and no observer.
+    is_placed: bool,
 }
 
 #[derive(Default)]
@@ -155,8 +154,7 @@ impl<E> Default for SameFrameState<E> {
             outboxes: Vec::new(),
             fresh: Vec::new(),
             progress: Progress::default(),
-            seen_by_condition: None,
-            is_in_fixed_stage: false,
+            is_placed: false,
         }
     }
 }
@@ -199,7 +197,10 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
     }
 
     fn init(state: &mut SameFrameState<E>, world: &mut World) {
-        state.progress.enter(Events::<E>::register(world));
+        let events = Events::<E>::register(world);
+        if !state.is_placed {
+            state.progress.enter(events);
+        }
     }
 
     #[inline]
@@ -215,9 +216,7 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
 impl<E: Event> Placed for SameFrameState<E> {
     fn take_place(&mut self, place: &mut Place) {
         self.outboxes = Outbox::all(place).clone();
-        self.seen_by_condition =
-            place.awaited_by_conditions.contains(&TypeId::of::<E>()).then_some(0);
-        self.is_in_fixed_stage = place.is_fixed_stage;
+        self.is_placed = true;
     }
 }
 
@@ -228,18 +227,17 @@ impl<E> PerWorld for SameFrameState<E> {
 }
 
 impl<E: Event> EventPort for SameFrameState<E> {
+    fn listen(&mut self, world: &mut World) {
+        self.progress.enter(Events::<E>::of(world));
+    }
+
     fn begin_frame(&mut self, world: &mut World) {
         let events = Events::<E>::of(world);
         events.use_in_this_frame();
         self.progress.enter(events);
-        self.seen_by_condition = self.seen_by_condition.map(|_| events.end());
     }
 
-    fn begin_fixed_step(&mut self, world: &mut World) {
-        if let Some(end) = self.seen_by_condition.as_mut().filter(|_| self.is_in_fixed_stage) {
-            *end = Events::<E>::of(world).end();
-        }
-    }
+    fn begin_fixed_step(&mut self, _: &mut World) {}
 
     fn before_publish(&mut self, world: &mut World) {
         if self.progress.read_ahead == 0 {
@@ -275,18 +273,7 @@ impl<E: Event> Turn for SameFrameState<E> {
         self.fresh.clear();
     }
 
-    fn skipped(&mut self, world: &World) {
-        let events = world.try_fetch::<Events<E>>();
-        match (self.seen_by_condition, events.as_deref()) {
-            // It keeps the events that its condition has yet to hear of.
-            (Some(end), Some(log)) if self.progress.cursor.is_in(log) => {
-                self.progress.cursor.pass_to(end.min(log.end()));
-            }
-            (Some(_), _) => {}
-            (None, log) => _ = self.pass_all(log),
-        }
-        self.fresh.clear();
-    }
+    fn skipped(&mut self, _: &World) {}
 }
 
 impl<E: Event> Rewound for SameFrameState<E> {

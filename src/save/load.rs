@@ -35,7 +35,7 @@ impl<'a> Load<'a, false> {
         schedules: impl IntoIterator<Item = &'a mut Schedule>,
     ) -> Self {
         let mut schedules = Vec::from_iter(schedules);
-        schedules.iter_mut().for_each(|schedule| schedule.setup(world));
+        schedules.iter_mut().for_each(|schedule| schedule.set_up_quietly(world));
         Self::new(world, schedules)
     }
 }

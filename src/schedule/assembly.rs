@@ -76,7 +76,9 @@ impl Assembly {
             stage.checkpoints.push((position, Checkpoint::Workload(systems)));
         }
 
-        self.place.awaited_by_conditions.clone_from(&uses.awaited_by_conditions);
+        if matches!(role, Role::Condition | Role::Structure) {
+            step = step.auxiliary();
+        }
         each_part!(task.work, Placed(part) => part.take_place(&mut self.place));
         task.work.report_to(Reporter { errors: self.errors.clone(), position });
         if uses.may_create() {

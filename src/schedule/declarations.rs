@@ -125,7 +125,7 @@ impl Schedule {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn check_declarations(&mut self, world: &mut World) -> Result<(), MissingDeclarations> {
-        self.setup(world);
+        self.set_up_quietly(world);
         self.missing_declarations(world)
     }
 

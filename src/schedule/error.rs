@@ -178,20 +178,29 @@ impl Error for BuildError {}
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum RunError {
-    /// A system or an observer returned an error. The rest of the frame still ran. If several did, this is the
-    /// first in schedule order, and the others are logged.
+    /// A system or an observer returned an error. The rest of the frame still ran.
     #[non_exhaustive]
     System {
         /// The system's name.
         name: String,
         /// What it returned.
         source: Box<dyn Error + Send + Sync>,
+        /// See [`others`](Self::others).
+        others: Vec<RunError>,
     },
     /// A chain of observers did not end, and was stopped. The rest of the frame still ran.
     #[non_exhaustive]
     EndlessObservers {
         /// The names of those that kept it going, sorted.
         observers: Vec<String>,
+        /// See [`others`](Self::others).
+        others: Vec<RunError>,
+    },
+    /// The schedule does not suit the world, and no system ran.
+    #[non_exhaustive]
+    Setup {
+        /// Names the plugin or the type, and what to change.
+        detail: String,
     },
     /// A shared world refused the frame.
     #[cfg(feature = "parallel")]
@@ -199,24 +208,47 @@ pub enum RunError {
 }
 
 impl RunError {
-    pub(super) fn of_fault(fault: ReactionError) -> Self {
-        match fault {
-            ReactionError::Failed { observer, source } => Self::System { name: observer, source },
-            ReactionError::Endless { observers } => Self::EndlessObservers { observers },
+    /// The frame's further errors: those of systems in schedule order, and then those of observers. The
+    /// message has a line for each.
+    pub fn others(&self) -> &[Self] {
+        match self {
+            Self::System { others, .. } | Self::EndlessObservers { others, .. } => others,
+            _ => &[],
         }
+    }
+
+    /// One error that holds the others, if there is any.
+    pub(super) fn gather(
+        failures: impl Iterator<Item = (String, Box<dyn Error + Send + Sync>)>,
+        faults: Vec<ReactionError>,
+    ) -> Result<(), Self> {
+        let failed = |(name, source)| Self::System { name, source, others: Vec::new() };
+        let mut errors = failures.map(failed).chain(faults.into_iter().map(|fault| match fault {
+            ReactionError::Failed { observer, source } => failed((observer, source)),
+            ReactionError::Endless { observers } => {
+                Self::EndlessObservers { observers, others: Vec::new() }
+            }
+        }));
+        let Some(mut first) = errors.next() else { return Ok(()) };
+        if let Self::System { others, .. } | Self::EndlessObservers { others, .. } = &mut first {
+            others.extend(errors);
+        }
+        Err(first)
     }
 }
 
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::System { name, source } => write!(f, "system `{name}` failed: {source}"),
-            Self::EndlessObservers { observers } => {
+            Self::System { name, source, .. } => write!(f, "system `{name}` failed: {source}"),
+            Self::EndlessObservers { observers, .. } => {
                 f.write_str(&ReactionError::explain_endless(observers))
             }
+            Self::Setup { detail } => f.write_str(detail),
             #[cfg(feature = "parallel")]
             Self::Ticket(error) => error.fmt(f),
-        }
+        }?;
+        self.others().iter().try_for_each(|other| write!(f, "\n{other}"))
     }
 }
 

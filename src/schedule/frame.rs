@@ -23,6 +23,7 @@ use crate::{
     system::{
         commands::LazyUpdate,
         custom::{Stash, each_part},
+        report_to_trace,
     },
     world::{declare::meet_resources, editor::Editor, registry::Maintenance},
 };
@@ -35,7 +36,7 @@ impl Schedule {
         elapsed: Option<Duration>,
     ) -> Result<(), RunError> {
         let mut faults = Vec::new();
-        let begun = way.exclusively(|world| self.begin_frame(world, elapsed, &mut faults))?;
+        let begun = way.exclusively(|world| self.begin_frame(world, elapsed, &mut faults))??;
         let Some((identity, clock)) = begun else { return self.take_errors(faults) };
         let elapsed = clock.map(|clock| clock.delta).or(elapsed);
         let mut stage = 0;
@@ -54,16 +55,31 @@ impl Schedule {
         }
         match outcome {
             Ok(Ok(()) | Err(Interruption::WorldReplaced)) => self.take_errors(host.faults),
-            Ok(Err(Interruption::Refused(error))) => Err(error),
+            Ok(Err(Interruption::Refused(error))) => {
+                self.keep_errors(host);
+                Err(error)
+            }
             Err(payload) => {
-                host.faults.drain(..).for_each(|it| log::error!("{}", RunError::of_fault(it)));
-                let errors = self.errors.take();
-                self.per_world(&host.identity).errors.append(errors);
+                self.keep_errors(host);
                 // The commands that are left go when their world does.
                 self.worlds.park(&mut self.plan);
                 resume_unwind(payload)
             }
         }
+    }
+
+    /// Leaves the errors of a frame that was cut short to the next one on its world.
+    #[cold]
+    fn keep_errors(&mut self, host: Host<'_>) {
+        let errors = self.errors.take();
+        let per_world = self.per_world(&host.identity);
+        per_world.errors.append(errors);
+        per_world.faults.extend(host.faults);
+    }
+
+    pub(super) fn report_with_next_frame(&mut self, world: &mut World, faults: Vec<ReactionError>) {
+        let identity = self.arrive(world);
+        self.per_world(&identity).faults.extend(faults);
     }
 
     pub(super) fn per_world(&mut self, identity: &Identity) -> &mut PerWorldState {
@@ -121,7 +137,10 @@ impl Schedule {
             // Counted first: one that has panicked halfway must not do its first half again.
             self.per_world(identity).setups_passed += 1;
             let setup = &mut self.setups[position];
-            if setup.claim(&mut WorldSchedules::of(world).plugins) {
+            let plugins = &mut WorldSchedules::of(world).plugins;
+            if let Some(refusal) = setup.clash(plugins) {
+                self.per_world(identity).refusal.get_or_insert(refusal);
+            } else if setup.claim(plugins) {
                 setup.run(world);
                 assert!(
                     identity.check(&mut Editor::new(world)).is_ok(),
@@ -139,10 +158,17 @@ impl Schedule {
         world: &mut World,
         elapsed: Option<Duration>,
         faults: &mut Vec<ReactionError>,
-    ) -> Option<(Identity, Option<Clock>)> {
+    ) -> Result<Option<(Identity, Option<Clock>)>, RunError> {
         let identity = self.arrive(world);
+        let refusal = self.per_world(&identity).refusal.clone();
+        let mistake = || Editor::new(world).entities().registry.mistaken_resource();
+        if let Some(detail) = refusal.or_else(mistake) {
+            return Err(RunError::Setup { detail });
+        }
         let clock = self.advance_clock(world, &identity, elapsed);
-        let PerWorldState { has_started, errors, unfinished_stage, .. } = self.per_world(&identity);
+        let PerWorldState { has_started, errors, faults: left, unfinished_stage, .. } =
+            self.per_world(&identity);
+        std::mem::swap(faults, left);
         let (has_started, errors) = (*has_started, errors.take());
         if let Some(stage) = unfinished_stage.take() {
             self.stages[stage].wind_up(&mut self.plan, world);
@@ -152,8 +178,12 @@ impl Schedule {
         editor.count_frame();
         editor.do_maintenance();
         if editor.entities().registry.reminders.has_any(Maintenance::React) {
-            *faults = react(&mut editor, |_| ());
-            identity.check(&mut editor).ok()?;
+            // The observers may send events, after which earlier ones are no longer fresh.
+            self.listen(editor.world(), has_started);
+            faults.append(&mut react(&mut editor, |_| ()));
+            if identity.check(&mut editor).is_err() {
+                return Ok(None);
+            }
         }
         for stage in self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started) {
             stage.begin_frame(&mut self.plan, world);
@@ -162,7 +192,15 @@ impl Schedule {
         self.plan.begin_frame();
         #[cfg(feature = "save")]
         self.probe.iter().for_each(|probe| probe.after_exclusive_use(world, None));
-        Some((identity, clock))
+        report_to_trace!(world, Upkeep);
+        Ok(Some((identity, clock)))
+    }
+
+    /// Has events kept for the readers that are still to run.
+    pub(super) fn listen(&mut self, world: &mut World, has_started: bool) {
+        for stage in self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started) {
+            stage.listen(&mut self.plan, world);
+        }
     }
 
     fn advance_clock(
@@ -247,16 +285,10 @@ impl Schedule {
         if errors.is_empty() && faults.is_empty() {
             return Ok(());
         }
-        // A system that has failed in several fixed steps is reported for the first.
         errors.sort_by_cached_key(|(position, _)| *position);
-        errors.dedup_by_key(|(position, _)| *position);
-        let errors = errors.into_iter().map(|(position, source)| RunError::System {
-            name: self.plan.steps()[position].name().to_owned(),
-            source,
-        });
-        let mut errors = errors.chain(faults.into_iter().map(RunError::of_fault));
-        let first = errors.next();
-        errors.for_each(|error| log::error!("{error}"));
-        first.map_or(Ok(()), Err)
+        // A system may fail in the same way in each fixed step.
+        errors.dedup_by_key(|(position, source)| (*position, source.to_string()));
+        let name = |position: usize| self.plan.steps()[position].name().to_owned();
+        RunError::gather(errors.into_iter().map(|(at, source)| (name(at), source)), faults)
     }
 }

@@ -152,10 +152,7 @@ impl Outline {
         let Leaf { step, work, role, type_name, label } = leaf;
         let verdicts = conditions.iter().map(|(_, verdict)| verdict.clone()).collect();
         let mut task = Task::new(work, verdicts);
-        let mut uses = task.work.uses();
-        for &(condition, _) in conditions {
-            uses.awaited_by_conditions.extend(&self.nodes[condition].uses.reads_later);
-        }
+        let uses = task.work.uses();
         task.had_its_turn =
             (stage.root == Stage::Startup && role != Role::Condition).then_some(false);
         let links = conditions.iter().map(|&(node, _)| (node, Some(Cause::Condition))).collect();

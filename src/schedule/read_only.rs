@@ -56,11 +56,8 @@ impl ReadOnlySchedule {
     pub fn run(&mut self, world: &mut World) -> Result<(), RunError> {
         self.0.setup(world);
         let faults = maintain(&mut Editor::new(world));
-        let own_error = self.0.run(ReadOnlyGuard::new(world).0).err();
-        let mut errors = faults.into_iter().map(RunError::of_fault).chain(own_error);
-        let first = errors.next();
-        errors.for_each(|error| log::error!("{error}"));
-        first.map_or(Ok(()), Err)
+        self.0.report_with_next_frame(world, faults);
+        self.0.run(ReadOnlyGuard::new(world).0)
     }
 
     /// As [`Schedule::set_profiling`].

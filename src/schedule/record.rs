@@ -51,6 +51,11 @@ impl Schedule {
         &self.summary().1
     }
 
+    /// [`setup`](Self::setup), but no event is kept for its readers before their first frame.
+    pub(crate) fn set_up_quietly(&mut self, world: &mut World) {
+        self.arrive(world);
+    }
+
     /// Whether its latest frame on the world has left something for the next.
     pub(crate) fn is_unfinished(&mut self, world: &mut World) -> bool {
         let identity = self.arrive(world);
@@ -87,6 +92,7 @@ impl Schedule {
         let identity = self.arrive(world);
         let per_world = self.per_world(&identity);
         drop(per_world.errors.take());
+        per_world.faults.clear();
         if let Some(stage) = per_world.unfinished_stage.take() {
             self.stages[stage].wind_up(&mut self.plan, world);
         }

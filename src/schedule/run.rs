@@ -22,8 +22,8 @@ use crate::system::SystemState;
 /// Stages of systems, which run by their tickets. A frame's result, handles included, is the same on
 /// any number of threads.
 ///
-/// It can run on several worlds. Its cursors, pending commands, fixed-step clock and Startup are each
-/// world's own, while `Local`s and whatever else a system holds stay with the schedule.
+/// It can run on several worlds. Its `Local`s, cursors, pending commands, clock and Startup are each
+/// world's own, while what a closure has captured stays with the schedule.
 ///
 /// ```
 /// use turnstile_ecs::prelude::*;
@@ -101,7 +101,9 @@ impl Schedule {
     /// [setups](ScheduleBuilder::on_setup), creates the storages and default resources that the
     /// systems take, and starts keeping events for their readers.
     pub fn setup(&mut self, world: &mut World) {
-        self.arrive(world);
+        let identity = self.arrive(world);
+        let has_started = self.per_world(&identity).has_started;
+        self.listen(world, has_started);
     }
 
     /// Runs one frame that is as long as a fixed step. It has exactly one, unless [`Time`](super::Time)

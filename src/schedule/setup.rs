@@ -41,18 +41,24 @@ impl Setup {
         Self { prepare: Box::new(prepare), owner }
     }
 
+    /// Says what is wrong, if the record's world has its plugin with other settings.
+    pub(super) fn clash(&self, record: &PluginRecord) -> Option<String> {
+        let Owner { key, plugin, .. } = self.owner.as_ref()?;
+        let (first, _) = record.0.get(key)?;
+        (!Arc::ptr_eq(first, plugin) && !first.is_same_as(&**plugin)).then(|| {
+            format!(
+                "another schedule has set up the plugin `{}` on this world, with settings that may \
+                 differ, and this one's would be lost. If they are equal, say so in `Plugin::is_same`. \
+                 To have both, give each its own `Plugin::name`",
+                key.name
+            )
+        })
+    }
+
     /// Notes that it begins. Returns `false` if another schedule has run it on the record's world.
     pub(super) fn claim(&self, record: &mut PluginRecord) -> bool {
         let Some(Owner { key, plugin, nth }) = &self.owner else { return true };
-        let (first, begun) = record.0.entry(key.clone()).or_insert_with(|| (plugin.clone(), 0));
-        if *nth == 0 && *begun > 0 && !first.is_same_as(&**plugin) {
-            log::warn!(
-                "another schedule has set up the plugin `{}` on this world, with settings that may \
-                 differ, so this schedule's setup of it is left out. If they are equal, say so in \
-                 `Plugin::is_same`. To run both, give each its own `Plugin::name`",
-                key.name
-            );
-        }
+        let (_, begun) = record.0.entry(key.clone()).or_insert_with(|| (plugin.clone(), 0));
         let is_due = *begun <= *nth;
         *begun += usize::from(is_due);
         is_due

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     entity::fetch_entities,
     event::observe::{ReactionError, react},
-    system::custom::each_part,
+    system::{custom::each_part, report_to_trace},
     world::{editor::Editor, maintain},
 };
 
@@ -84,6 +84,10 @@ impl StagePlan {
         }
     }
 
+    pub(super) fn listen(&self, plan: &mut Plan<Task>, world: &mut World) {
+        each_part_of!(plan[self.with_events], Events(part) => part.listen(world));
+    }
+
     pub(super) fn begin_frame(&self, plan: &mut Plan<Task>, world: &mut World) {
         each_part_of!(plan[self.with_events], Events(part) => part.begin_frame(world));
     }
@@ -97,7 +101,7 @@ impl StagePlan {
             host.exclusively(|world, _, _| {
                 each_part_of!(plan[self.with_fixed_events], Events(part) => part.begin_fixed_step(world));
                 let editor = &mut Editor::new(world);
-each_part_of!(plan[self.with_stocks], Stocked(part) => part.stock_up(editor.entities()));
+                each_part_of!(plan[self.with_stocks], Stocked(part) => part.stock_up(editor.entities()));
                 Ok(())
             })?;
         }
@@ -204,6 +208,7 @@ impl ExclusiveStep<'_, '_> {
                 } else {
                     without_systems(|| run(plan))
                 }
+                report_to_trace!(self.editor.world(), System plan.steps()[position].title());
                 self.identity.check(self.editor)?;
                 self.react()
             }
@@ -238,6 +243,7 @@ impl ExclusiveStep<'_, '_> {
             let work = &mut plan.work_mut(position).work;
             if work.has_pending() {
                 work.apply(self.editor);
+                report_to_trace!(self.editor.world(), Commands plan.steps()[position].title());
                 self.identity.check(self.editor)?;
             }
         }

@@ -24,6 +24,7 @@ use super::{
 };
 use crate::{
     entity::EntitiesRes,
+    event::observe::ReactionError,
     system::custom::Stash,
     world::{editor::Editor, registry::Reminders},
 };
@@ -39,7 +40,11 @@ pub(super) struct PerWorldState {
     /// Time that has passed and is less than a fixed step.
     pub(super) leftover: Duration,
     pub(super) clock: Clock,
+    /// Those of a frame that was cut short, and of its observers.
     pub(super) errors: Errors,
+    pub(super) faults: Vec<ReactionError>,
+    /// Why the schedule cannot run here.
+    pub(super) refusal: Option<String>,
     /// The stage that was running when the world was taken away, and is still to be wound up.
     pub(super) unfinished_stage: Option<usize>,
     systems: Stash,

@@ -62,7 +62,10 @@ impl Audit {
                 watch.has_changed |= had_rows && !watch.had_rows;
                 watch.has_changed
             }
-            Role::Event => world.has_value_raw(subject.id.clone()),
+            // One that only travels has a name, and no log.
+            Role::Event => {
+                subject.facts.stable_name.is_none() || world.has_value_raw(subject.id.clone())
+            }
             _ => false,
         }
     }

@@ -197,7 +197,7 @@ impl Contents {
         self.check_world(world)?;
         let records = self.records_of(schedules).ok_or(SnapshotError::OtherSchedules)?;
         Editor::new(world).idle_observers().ok_or(SnapshotError::InsideObserver)?;
-        schedules.iter_mut().for_each(|schedule| schedule.setup(world));
+        schedules.iter_mut().for_each(|schedule| schedule.set_up_quietly(world));
         declare_built_ins(world);
         let mut editor = Editor::new(world);
         editor.adopt_strangers();

@@ -156,6 +156,9 @@ pub(crate) fn run_once<F: SystemFn<Marker>, Marker>(function: F, world: &mut Wor
     let (mut function, mut panic) = (Function::new(function), HeldPanic::default());
     Editor::new(world).do_maintenance();
     function.init(world);
+    if let Some(mistake) = Editor::new(world).entities().registry.mistaken_resource() {
+        panic!("`{}` cannot run: {mistake}", name());
+    }
     let output = panic.catch(|| {
         let outcome = catch_unwind(AssertUnwindSafe(|| function.call(Scope::new(world, None))));
         outcome.unwrap_or_else(|payload| blame(&name(), &access, world, payload))

@@ -10,6 +10,7 @@ mod param;
 mod parts;
 mod per_world;
 pub(crate) mod read_only;
+pub(crate) mod tracer;
 mod two_stage;
 
 #[cfg(feature = "parallel")]
@@ -21,6 +22,7 @@ pub use self::{
     param::{Local, Param},
     per_world::SystemState,
     read_only::{OutputResource, ReadOnlyFn, ReadOnlyParam},
+    tracer::{Actor, trace},
     two_stage::{Ask, Desk, Request, TwoStageSystem, two_stage},
 };
 pub(crate) use self::{
@@ -33,6 +35,7 @@ pub(crate) use self::{
     param::Unordered,
     parts::HasParts,
     read_only::OnlyReads,
+    tracer::report_to_trace,
 };
 pub use shred::{Read, ReadExpect, Write, WriteExpect};
 #[cfg(feature = "derive")]

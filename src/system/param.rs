@@ -1,22 +1,24 @@
 //! The parameters of function systems.
 
 use std::{
+    any::type_name,
     marker::PhantomData,
     ops::{Deref, DerefMut},
 };
 
-use shred::{Read, Resource, SetupHandler, SystemData, World, Write};
+use shred::{Read, Resource, ResourceId, SetupHandler, SystemData, World, Write};
 use turnstile_dispatcher::MaybeSend;
 use turnstile_dispatcher::internal::Slot;
 
 use super::{
     Recording, Replay,
-    custom::{Part, Rewound, Scope, Uses},
+    custom::{Part, PerWorld, Rewound, Scope, Stash, Uses},
     memo,
 };
 use crate::{
     entity::EntitiesRes,
     storage::{Component, MaskedStorage, ReadStorage, WriteStorage},
+    world::editor::Editor,
 };
 
 /// What a function system can take. Derive it for a struct of parameters, or write a
@@ -82,7 +84,7 @@ pub trait Param {
 
 /// A system's own state, which starts as the default and lasts from run to run.
 ///
-/// It stays with the schedule, whichever world that runs on.
+/// A schedule that runs on several worlds has one for each.
 pub struct Local<'a, T>(&'a mut T);
 
 impl<T> Deref for Local<'_, T> {
@@ -112,6 +114,12 @@ impl<T: Default + 'static> Rewound for LocalState<T> {
     }
 }
 
+impl<T: Default + MaybeSend + 'static> PerWorld for LocalState<T> {
+    fn swap_world(&mut self, stash: &mut Stash) {
+        stash.swap(&mut self.0);
+    }
+}
+
 impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
     type State = LocalState<T>;
     type Item<'w> = Local<'w, T>;
@@ -124,6 +132,7 @@ impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
 
     #[inline]
     fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
+        visit(Part::PerWorld(state));
         visit(Part::Rewound(state));
     }
 }
@@ -173,7 +182,7 @@ storage_params! {
 }
 
 macro_rules! system_data_params {
-    ($([$($generics:tt)*] $param:ty => $item:ty, $declare:expr;)*) => {$(
+    ($([$($generics:tt)*] $param:ty => $item:ty, $declare:expr, $init:expr;)*) => {$(
         impl<$($generics)*> Param for $param {
             type State = ();
             type Item<'w> = $item;
@@ -188,18 +197,27 @@ macro_rules! system_data_params {
             }
 
             fn init((): &mut (), world: &mut World) {
-                <Self as SystemData<'_>>::setup(world);
+                $init(world);
             }
         }
     )*};
 }
 
+fn set_up_resource<R: Resource, F: SetupHandler<R>>(world: &mut World) {
+    let was_absent = !world.has_value::<R>();
+    F::setup(world);
+    if was_absent && world.has_value::<R>() {
+        let editor = &mut Editor::new(world);
+        editor.entities().registry.defaulted.add(ResourceId::new::<R>(), type_name::<R>());
+    }
+}
+
 system_data_params! {
-    [R: Resource, F: SetupHandler<R>] Read<'_, R, F> => Read<'w, R, F>, Uses::read::<R>;
-    [R: Resource, F: SetupHandler<R>] Write<'_, R, F> => Write<'w, R, F>, Uses::write::<R>;
-    [R: Resource, F] Option<Read<'_, R, F>> => Option<Read<'w, R, F>>, Uses::read::<R>;
-    [R: Resource, F] Option<Write<'_, R, F>> => Option<Write<'w, R, F>>, Uses::write::<R>;
-    [T: ?Sized] PhantomData<T> => PhantomData<T>, |_| ();
+    [R: Resource, F: SetupHandler<R>] Read<'_, R, F> => Read<'w, R, F>, Uses::read::<R>, set_up_resource::<R, F>;
+    [R: Resource, F: SetupHandler<R>] Write<'_, R, F> => Write<'w, R, F>, Uses::write::<R>, set_up_resource::<R, F>;
+    [R: Resource, F] Option<Read<'_, R, F>> => Option<Read<'w, R, F>>, Uses::read::<R>, |_| ();
+    [R: Resource, F] Option<Write<'_, R, F>> => Option<Write<'w, R, F>>, Uses::write::<R>, |_| ();
+    [T: ?Sized] PhantomData<T> => PhantomData<T>, |_| (), |_| ();
 }
 
 /// The standard library's `Default` stops at tuples of 12, so the states nest in pairs.

@@ -226,6 +226,7 @@ fn commit_deferred_work(editor: &mut Editor<'_>) {
         editor.delete(&to_delete).conclude().expect("deleting an entity takes its mark away");
     }
     LazyUpdate::apply(editor);
+    crate::system::report_to_trace!(editor.world(), Upkeep);
 }
 
 /// The iterator of [`WorldExt::create_iter`].

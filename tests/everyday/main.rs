@@ -5,6 +5,7 @@
 mod arrivals;
 mod conditions;
 mod joins;
+mod mistakes;
 mod names;
 mod random;
 mod time;

@@ -49,7 +49,7 @@ fn thousands_of_workloads_each_apply_a_command() {
 fn churn(world: &mut World) {
     world.delete_all();
     world.spawn_batch((0..4).map(Hp));
-    (0..4).for_each(|event: u64| world.send_event(event));
+    (0..32).for_each(|event: u64| world.send_event(event));
 }
 
 #[test]

@@ -119,29 +119,44 @@ fn a_world_that_is_put_aside_within_a_frame_keeps_its_events() {
         let reader = if is_at_once { note_at_once.into_systems() } else { note.into_systems() };
         let mut game = schedule(Stage::Update, (count, reader, put_aside).chain());
         let mut world = World::new();
-        run(&mut game, &mut world, 1 + frames_away as usize);
+        run(&mut game, &mut world, 1 + frames_away);
         world = world.remove().unwrap();
         run(&mut game, &mut world, 3);
-        let expected = [0, frames_away + 1, frames_away + 2, frames_away + 3];
+        let expected = [0, 1, 2, 3];
         assert_eq!(take::<u32>(&mut world), expected[..3 + usize::from(is_at_once)]);
     }
 }
 
 #[test]
-fn a_skipped_fixed_reader_misses_one_step() {
+fn a_skipped_fixed_reader_misses_nothing() {
     let but_third = |mut step: Local<u32>| {
         *step += 1;
         *step != 3
     };
     for steps in [1, 2, 3, 6] {
         let games = [
-            ((count, note.run_if(but_third)).chain(), vec![0, 2, 3, 4]),
-            ((count, note_at_once.run_if(but_third)).chain(), vec![0, 1, 3, 4, 5]),
+            ((count, note.run_if(but_third)).chain(), vec![0, 1, 2, 3, 4]),
+            ((count, note_at_once.run_if(but_third)).chain(), vec![0, 1, 2, 3, 4, 5]),
         ];
         for (systems, expected) in games {
             let (mut world, mut game) = (World::new(), schedule(Stage::Fixed, systems));
             (0..6 / steps).for_each(|_| game.run_for(&mut world, STEP * steps).unwrap());
             assert_eq!(take::<u32>(&mut world), expected);
+        }
+    }
+}
+
+#[test]
+fn a_reader_that_seldom_runs_gets_every_event() {
+    for period in [3, 2000] {
+        let is_due = move |mut frame: Local<u32>| {
+            *frame += 1;
+            frame.is_multiple_of(period)
+        };
+        for (reader, delay) in [(note.run_if(is_due), 1), (note_at_once.run_if(is_due), 0)] {
+            let mut world = World::new();
+            run(&mut schedule(Stage::Update, (count, reader).chain()), &mut world, 6000);
+            assert_eq!(take::<u32>(&mut world), Vec::from_iter(0..6000 - delay));
         }
     }
 }
@@ -197,8 +212,8 @@ fn a_panic_neither_loses_nor_repeats_events() {
 fn a_reader_past_the_limit_loses_the_oldest_and_warns_once() {
     struct Overdue(usize);
     let send = |mut next: Local<usize>, mut events: EventWriter<Overdue>| {
-        events.send(Overdue(*next));
-        *next += 1;
+        events.extend((*next..*next + 100).map(Overdue));
+        *next += 100;
     };
     let read = |events: EventReader<Overdue>, mut seen: Write<Vec<usize>>| {
         seen.push(events.lost());
@@ -215,9 +230,9 @@ fn a_reader_past_the_limit_loses_the_oldest_and_warns_once() {
             reader.run(&mut world).unwrap();
             let seen = take::<usize>(&mut world);
             assert_eq!(seen[0] > 0, frames > 1024);
-            assert!(seen.len() > 1024);
-            assert_eq!(seen[1..], Vec::from_iter(sent + seen[0]..sent + frames));
-            sent += frames;
+            assert!(seen.len() > 102_400);
+            assert_eq!(seen[1..], Vec::from_iter(sent + seen[0]..sent + frames * 100));
+            sent += frames * 100;
         }
     });
     assert_eq!(warnings.len(), 1);

@@ -15,7 +15,7 @@ fn trip_once(mut has_tripped: Local<bool>) {
 }
 
 #[test]
-fn each_world_has_its_own_startup_and_clock_but_shares_locals() {
+fn each_world_has_its_own_startup_clock_and_locals() {
     let count = |mut frames: Local<u32>, mut seen: Write<Vec<u32>>| {
         *frames += 1;
         seen.push(*frames);
@@ -26,27 +26,33 @@ fn each_world_has_its_own_startup_and_clock_but_shares_locals() {
     for which in [0, 1, 0, 1, 0, 1] {
         game.run_for(&mut worlds[which], STEP / 2).unwrap();
     }
-    for (world, frames) in worlds.iter_mut().zip([[1, 3, 5], [2, 4, 6]]) {
+    for world in &mut worlds {
         assert_eq!(take::<&str>(world), ["start", "step"]);
-        assert_eq!(take::<u32>(world), frames);
+        assert_eq!(take::<u32>(world), [1, 2, 3]);
     }
 }
 
 #[test]
 fn what_a_panic_leaves_stays_with_its_world() {
-    fn act(tripped: Local<bool>, mut commands: Commands, mut events: EventWriter<u32>) {
-        if !*tripped {
+    fn act(
+        trips: Option<Read<bool>>,
+        tripped: Local<bool>,
+        mut commands: Commands,
+        mut events: EventWriter<u32>,
+    ) {
+        if trips.is_some() && !*tripped {
             commands.spawn(A(1));
             let entity = commands.spawn(A(2)).id();
             commands.insert(entity, B(2));
             events.send(7);
+            trip_once(tripped);
         }
-        trip_once(tripped);
     }
     let note = |events: EventReader<u32>, mut seen: Write<Vec<u32>>| seen.extend(&events);
     for systems in [act.into_systems(), workload("act", act)] {
         let mut game = schedule(Stage::Update, (systems, note));
         let [mut first, mut second] = [World::new(), World::new()];
+        first.insert(true);
         panic_of(|| game.run(&mut first));
         assert_eq!(game.state(&first).unwrap().systems[0].pending_commands, 3);
         run(&mut game, &mut second, 2);
@@ -86,7 +92,8 @@ fn a_replaced_world_ends_the_frame_and_starts_in_the_next() {
         *world = World::new();
     }
     let command = |mut commands: Commands| commands.run(reset);
-    let once = |mut done: Local<bool>| !std::mem::replace(&mut *done, true);
+    let mut is_done = false;
+    let once = move || !std::mem::replace(&mut is_done, true);
     for stage in [Stage::Startup, Stage::First, Stage::Fixed, Stage::Update] {
         let ways = [
             command.into_systems(),

@@ -2,7 +2,7 @@
 
 use turnstile_ecs::prelude::*;
 
-use crate::{Log, builders, first_frame, meters::warnings_about, note, support::*, take_log};
+use crate::{Log, builders, first_frame, note, support::*, take_log};
 
 fn mark(name: &'static str) -> impl Fn(&mut World) {
     move |world| world.entry().or_insert_with(Log::new).push(name)
@@ -113,7 +113,7 @@ fn a_setup_may_not_replace_the_world() {
 }
 
 #[test]
-fn other_settings_in_another_schedule_are_warned_of() {
+fn other_settings_in_another_schedule_are_refused() {
     #[derive(PartialEq)]
     struct Gravity(u32);
     impl Plugin for Gravity {
@@ -127,11 +127,13 @@ fn other_settings_in_another_schedule_are_warned_of() {
         }
     }
     let mut world = World::new();
-    let warnings = [10, 10, 2].map(|strength| {
+    let mut run = |strength| {
         let mut schedule = Schedule::builder().add_plugin(Gravity(strength)).build().unwrap();
-        warnings_about("`Gravity`", || (0..2).for_each(|_| schedule.run(&mut world).unwrap())).len()
-    });
-    assert_eq!((warnings, *world.fetch::<u32>()), ([0, 0, 1], 10));
+        [(); 2].map(|()| schedule.run(&mut world).err().map(|error| error.to_string()))
+    };
+    assert_eq!([run(10), run(10)], [[None, None], [None, None]]);
+    run(2).into_iter().for_each(|it| assert_mentions(&it.unwrap(), &["`Gravity`", "is_same"]));
+    assert_eq!(*world.fetch::<u32>(), 10);
 }
 
 #[cfg(feature = "parallel")]

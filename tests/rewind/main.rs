@@ -15,3 +15,4 @@ mod replays;
 #[path = "../behaviour/support.rs"]
 mod support;
 mod sync_test;
+mod traces;

@@ -53,3 +53,24 @@ fn a_reader_that_follows_a_restore_in_its_frame_stays_within_the_log() {
     }
     assert_eq!(world.fetch::<Heard>().0, [2]);
 }
+
+#[test]
+fn a_snapshot_before_a_readers_first_frame_keeps_no_events_for_it() {
+    fn listen(pings: EventReader<Ping>, at_once: SameFrameReader<Ping>, mut heard: Write<usize>) {
+        *heard += pings.iter().count() + at_once.iter().count();
+    }
+    let heard = [false, true].map(|is_looked_at| {
+        let (mut world, _) = world_and_start();
+        world.declare_resource::<usize>(|it| it.rewound());
+        let send = |mut pings: EventWriter<Ping>| pings.send(Ping(0));
+        let mut sender = Schedule::builder().add(Stage::Update, send).build().unwrap();
+        let mut reader = Schedule::builder().add(Stage::Update, listen).build().unwrap();
+        if is_looked_at {
+            Snapshot::take(&mut world, [&mut sender, &mut reader]).unwrap();
+        }
+        (0..50).for_each(|_| sender.run(&mut world).unwrap());
+        reader.run(&mut world).unwrap();
+        *world.fetch::<usize>()
+    });
+    assert_eq!(heard, [2, 2]);
+}

@@ -18,6 +18,7 @@ mod progress;
 mod ready;
 #[cfg(not(feature = "parallel"))]
 mod sequential;
+mod watch;
 
 #[cfg(feature = "parallel")]
 pub use self::precedence::Precedence;
@@ -26,6 +27,7 @@ pub use self::sequential::{Precedence, without_systems};
 pub use self::{
     blame::{blame, fetching},
     plan::Plan,
+    watch::{watcher, with_watcher},
 };
 #[cfg(feature = "parallel")]
 pub use crate::pool::without_systems;

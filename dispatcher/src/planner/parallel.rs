@@ -81,6 +81,9 @@ impl<W: Work + Send + ?Sized> Plan<W> {
     /// Runs `range`, in parallel where that pays. Returns the checkpoint that halted it, if any.
     #[inline]
     pub fn run(&mut self, range: Range<usize>, world: FrameWorld<'_>) -> Option<usize> {
+        if super::watcher().is_some() {
+            return self.run_here(range, world);
+        }
         // A steady run of cheap steps has nothing to choose, and choosing costs as much as a step.
         if let Some(forecast) = self.parallel.forecasts.get_mut(range.start)
             && forecast.end == range.end

@@ -12,7 +12,7 @@ use std::{
 use parking_lot::Mutex;
 use shred::World;
 
-use super::{Precedence, blame::Failure, without_systems};
+use super::{Precedence, blame::Failure, watcher, with_watcher, without_systems};
 use crate::{
     frame_world::FrameWorld,
     insight::{Graph, Profile},
@@ -175,11 +175,18 @@ impl<W: Work + ?Sized> Plan<W> {
                 world.shared.map(|queues| Place::wait_in_frame(queues, step.current_access()));
             #[cfg(feature = "tracing")]
             let _span = step.enter_span();
-            let run = AssertUnwindSafe(|| work(body, world.world));
-            // Every earlier step has ended, so this one has nobody to wait for.
-            let outcome = Precedence::default().during(|| without_systems(|| catch_unwind(run)));
-            outcome.unwrap_or_else(|payload| Failure::of_step(step, world.world, payload).raise());
+            with_watcher(None, || Self::blaming(step, world, || work(body, world.world)));
+            if let Some(watcher) = watcher().filter(|_| step.is_system) {
+                watcher(world.world, step.title());
+            }
         });
+    }
+
+    /// Does one step's work on this thread, when every earlier step has ended.
+    pub(super) fn blaming<R>(step: &Step, world: FrameWorld<'_>, work: impl FnOnce() -> R) -> R {
+        let run = AssertUnwindSafe(work);
+        let outcome = Precedence::default().during(|| without_systems(|| catch_unwind(run)));
+        outcome.unwrap_or_else(|payload| Failure::of_step(step, world.world, payload).raise())
     }
 
     /// What waits for what.
@@ -211,7 +218,10 @@ impl<W: Work + ?Sized> Plan<W> {
         }
         #[cfg(feature = "parallel")]
         let _turn = world.shared.map(|queues| Place::wait_in_frame(queues, self.access()));
-        self.run_in_order(range, world, self.profiling)
+        match watcher() {
+            Some(watcher) => self.run_watched(range, world, watcher),
+            None => self.run_in_order(range, world, self.profiling),
+        }
     }
 
     pub(super) fn run_in_order(

@@ -23,6 +23,7 @@ pub struct Step {
     pub(crate) is_checkpoint: bool,
     pub(crate) is_on_calling_thread: bool,
     is_junction: bool,
+    pub(crate) is_system: bool,
     #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
     pub(crate) keeps_precedence: bool,
     /// Its stage and group in shred's order. Groups of one stage have no order among them.
@@ -54,6 +55,7 @@ impl Step {
             is_checkpoint: false,
             is_on_calling_thread: false,
             is_junction: false,
+            is_system: true,
             keeps_precedence: false,
             stage_and_group: None,
             #[cfg(feature = "parallel")]
@@ -80,6 +82,11 @@ impl Step {
     /// Marks it as one of the steps that can wait for each other through `Precedence`.
     pub fn keeps_precedence(self) -> Self {
         Self { keeps_precedence: true, ..self }
+    }
+
+    /// Makes it a step that only serves others, such as a condition. No watcher hears of it.
+    pub fn auxiliary(self) -> Self {
+        Self { is_system: false, ..self }
     }
 
     /// Makes it a system that asks for some of its access in each frame.

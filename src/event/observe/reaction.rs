@@ -18,7 +18,7 @@ use turnstile_storages::internal::{HeldPanic, count};
 use super::roster::{Audience, Body, Observer, Roster};
 use crate::{
     storage::Occurrence,
-    system::Notice,
+    system::{Notice, report_to_trace},
     world::{
         editor::Editor,
         registry::{Maintenance, TypeNumber, Upkeep},
@@ -181,6 +181,7 @@ impl Reaction<'_> {
         }
         // An earlier observer of this round may have inserted through a guard.
         self.meet_requirements(&mut [audience.storage]);
+        report_to_trace!(self.world, Upkeep);
         // Locking for each call would take longer than a small observer does.
         let mut bodies =
             audience.observers.each_ref().map(|all| Vec::from_iter(all.iter().map(|it| it.lock())));
@@ -202,6 +203,7 @@ impl Reaction<'_> {
     }
 
     pub(super) fn call(&mut self, observer: &Arc<Observer>, notice: Option<&mut Notice>) {
+        report_to_trace!(self.world, Upkeep);
         self.call_locked(observer, &mut **observer.lock(), notice);
     }
 
@@ -217,6 +219,7 @@ impl Reaction<'_> {
             return;
         }
         let (error, had_commands) = observer.call(body, self.world, notice, &mut self.panic);
+        report_to_trace!(self.world, Observer & observer.name);
         // One that keeps failing is reported for its first failure.
         let has_failed = || self.failed.iter().any(|known| Arc::ptr_eq(known, observer));
         if let Some(source) = error.filter(|_| !has_failed()) {

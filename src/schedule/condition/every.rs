@@ -33,7 +33,7 @@ pub fn every(period: Duration) -> impl Fn(Read<'_, Time>, Latest<'_>) -> bool + 
     }
 }
 
-/// The time at which the condition was last asked. Unlike a `Local`, it is each world's own.
+/// The time at which the condition was last asked. Unlike a `Local`, it moves on when the condition is skipped.
 #[derive(Clone, Default)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct LatestLook(Duration);

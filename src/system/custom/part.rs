@@ -99,8 +99,6 @@ pub struct Place {
     pub(crate) workers: Workers,
     /// Whether an earlier system of the stage may create entities.
     pub(crate) follows_a_creator: bool,
-    /// The types of event that the system's conditions read.
-    pub(crate) awaited_by_conditions: Vec<TypeId>,
     /// For each type of event, the outboxes of the earlier senders.
     pub(crate) outboxes: FxHashMap<TypeId, Box<dyn Any>>,
 }
@@ -115,6 +113,9 @@ pub trait Stocked {
 
 /// A reader or a writer of events.
 pub trait EventPort {
+    /// Events are kept for it from now on, and from the beginning of its first frame in any case.
+    fn listen(&mut self, _: &mut World) {}
+
     fn begin_frame(&mut self, world: &mut World);
 
     /// In all the stages that repeat with a fixed step.

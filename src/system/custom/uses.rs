@@ -27,9 +27,6 @@ pub struct Uses {
     /// Types of event, with their names.
     pub(crate) sends: Vec<(TypeId, &'static str)>,
     pub(crate) reads_at_once: Vec<(TypeId, &'static str)>,
-    /// The types of event that it reads a frame later, and those that its conditions do.
-    pub(crate) reads_later: Vec<TypeId>,
-    pub(crate) awaited_by_conditions: Vec<TypeId>,
     pub(crate) groups: Vec<Members>,
     /// What it would observe, and of which components it wants old values.
     pub(crate) topics: Vec<Topic>,

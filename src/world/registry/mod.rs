@@ -1,6 +1,7 @@
 //! The one registry: which types a world has, and what can be done with each without naming it.
 
 mod coverage;
+mod defaulted;
 mod facts;
 mod groups;
 mod known;

@@ -163,6 +163,7 @@ pub struct Registry {
     types: Mutex<Types>,
     pub(crate) reminders: Arc<Reminders>,
     pub(crate) groups: super::Groups,
+    pub(crate) defaulted: super::defaulted::Defaulted,
     /// Sorted by name, so that a deletion's order does not depend on which was used first.
     pub(crate) relations: Vec<&'static RelationType>,
     /// Whether the world has been searched for storages that were inserted by hand.
