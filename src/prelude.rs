@@ -5,8 +5,8 @@ pub use crate::save::{Load, Portable, Save};
 pub use crate::{
     entity::{Entities, Entity, MapEntities, Name},
     event::{
-        DeleteOnExit, EventReader, EventWriter, Old, On, OnInsert, OnRemove, OnReplace, State,
-        in_state,
+        BeforeDelete, DeleteOnExit, EventReader, EventWriter, Old, On, OnInsert, OnRemove,
+        OnReplace, State, in_state,
     },
     join::{BitSet, Group, Join, LendJoin},
     relation::{ChildOf, Children, Link, Propagate, ReadLinks, Relation, WriteLinks},

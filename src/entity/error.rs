@@ -50,9 +50,12 @@ impl From<WrongGeneration> for Error {
 }
 
 /// A handle was used whose entity is not alive.
+///
+/// specs gives deletions no other error, so it also says that a relation has
+/// [refused](Self::is_refusal) one.
 #[derive(Debug, PartialEq, Eq)]
 pub struct WrongGeneration {
-    /// What was refused.
+    /// What was refused, or the type name of the relation that has refused a deletion.
     pub action: &'static str,
     /// The generation that the handle's index has now.
     pub actual_gen: Generation,
@@ -60,9 +63,24 @@ pub struct WrongGeneration {
     pub entity: Entity,
 }
 
+impl WrongGeneration {
+    /// Whether the entity is alive, and a relation has [refused](crate::OnDelete::Refuse) its deletion.
+    pub fn is_refusal(&self) -> bool {
+        self.actual_gen.is_alive() && self.actual_gen == self.entity.generation()
+    }
+}
+
 impl fmt::Display for WrongGeneration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { action, actual_gen, entity } = self;
+        if self.is_refusal() {
+            return write!(
+                f,
+                "cannot delete {entity:?}: `{}` refuses the deletion of a target, and that would \
+                 take one. Unlink or delete the source first. `try_delete` says which that is",
+                short_name(action)
+            );
+        }
         write!(
             f,
             "{action}: {entity:?} is not alive, and its index is at {actual_gen:?}. Check \

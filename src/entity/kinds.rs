@@ -28,7 +28,6 @@ pub(crate) struct BundleFacts {
     pub(crate) kind: Kind,
     /// A component that the bundle holds more than once.
     pub(crate) repeated: Option<&'static str>,
-    pub(crate) was_warned_of: bool,
 }
 
 #[derive(Default)]
@@ -93,5 +92,5 @@ fn study(bundle: BundleType, sets: &mut Sets) -> BundleFacts {
     members.sort_unstable();
     let repeated = members.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0].1);
     let kind = sets.number(members);
-    BundleFacts { kind, repeated, was_warned_of: false }
+    BundleFacts { kind, repeated }
 }

@@ -124,6 +124,10 @@ impl Liveness {
         self.to_delete.get_or_init(AtomicBitSet::new).add_atomic(index);
     }
 
+    pub(super) fn cancel_deletion(&mut self, index: Index) {
+        self.to_delete.get_mut().map(|to_delete| to_delete.remove(index));
+    }
+
     /// Gives an index its next generation. The caller then puts it in the mask.
     #[inline(always)]
     pub(super) fn next_owner(&mut self, index: Index) -> Entity {

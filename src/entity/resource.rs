@@ -290,6 +290,11 @@ impl EntitiesRes {
         Ok(())
     }
 
+    /// Takes a living entity's mark for deletion away.
+    pub(crate) fn cancel_deletion(&mut self, entity: Entity) {
+        self.liveness.cancel_deletion(entity.id());
+    }
+
     /// Commits the entities from `create`, and returns those that are marked for deletion.
     #[inline]
     pub(crate) fn take_deferred_work(&mut self) -> Vec<Entity> {

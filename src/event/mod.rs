@@ -12,7 +12,9 @@ pub(crate) use self::log::LogImage;
 pub(crate) use self::log::begin_frame;
 pub use self::{
     log::{Event, Events},
-    observe::{DeleteOnExit, Old, On, OnInsert, OnRemove, OnReplace, State, States, in_state},
+    observe::{
+        BeforeDelete, DeleteOnExit, Old, On, OnInsert, OnRemove, OnReplace, State, States, in_state,
+    },
     reader::EventReader,
     same_frame::SameFrameReader,
     skipped::CommandError,

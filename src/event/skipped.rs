@@ -44,6 +44,20 @@ impl fmt::Display for CommandError {
 impl Error for CommandError {}
 
 impl Editor<'_> {
+    /// Deletes distinct living entities, and reports those that a relation holds.
+    pub(crate) fn delete_or_report(&mut self, mut entities: Vec<Entity>) {
+        let held = self.held_among(&entities);
+        if !held.is_empty() {
+            let mut next = held.iter().map(|it| it.0).peekable();
+            entities.retain(|entity| next.next_if_eq(entity).is_none());
+        }
+        for (entity, hold) in held {
+            self.entities().cancel_deletion(entity);
+            self.report(entity, "delete", "", Some(hold.into()));
+        }
+        self.delete(&entities).conclude().expect("they are alive");
+    }
+
     #[cold]
     pub(crate) fn report_dead(
         &mut self,

@@ -1,21 +1,26 @@
 //! Links and children as parts of a bundle.
 
-use std::any::type_name;
+use std::any::{TypeId, type_name};
 
 use turnstile_storages::internal::HeldPanic;
 
 use super::{ChildOf, Relation, Side};
 use crate::{
-    entity::handle::Entity,
+    entity::{error::RelationError, handle::Entity},
     world::{
         edit::{Bundle, Parts},
         editor::Editor,
+        registry::OnDelete,
     },
 };
 
 /// A bundle that links its entity to a target, with this data.
 ///
 /// If the link is refused, the rest of the bundle still goes in, and a [`CommandError`](crate::event::CommandError) tells of it.
+/// But where sources [go with their target](OnDelete::DeleteSources), an entity that is spawned for a
+/// dead target is deleted, and so is one that a command links to a target that an earlier command of the
+/// same step has deleted.
+///
 /// Removing the bundle takes all the entity's links of that relation, and gives the first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Link<R>(pub R, pub Entity);
@@ -70,12 +75,24 @@ own_parts! {
 unsafe impl<R: Relation> Parts for Link<R> {
     type Fillers<'a> = ();
 
+    #[inline(always)]
+    fn find_link(&self, is_sought: &impl Fn(TypeId) -> bool) -> Option<&'static str> {
+        (!R::MANY_TARGETS && is_sought(TypeId::of::<R>())).then(type_name::<R>)
+    }
+
+    #[inline(always)]
+    fn count_links(&self, relation: TypeId) -> usize {
+        usize::from(relation == TypeId::of::<R>())
+    }
+
     #[inline]
     fn insert(self, entity: Entity, editor: &mut Editor<'_>) {
         let (table, entities) = editor.table::<R>();
         if let Err(refusal) = table.link_if_alive(entities, [entity, self.1], self.0) {
-            let (bundle, refusal) = (type_name::<R>(), Some(refusal));
-            editor.report(entity, "link", bundle, refusal);
+            if R::ON_DELETE == OnDelete::DeleteSources && refusal == RelationError::Dead(self.1) {
+                editor.follow_dead_target(entity, self.1);
+            }
+            editor.report(entity, "link", type_name::<R>(), Some(refusal));
         }
     }
 
@@ -106,5 +123,25 @@ unsafe impl<I: IntoIterator<Item: Bundle> + 'static> Parts for Children<I> {
 
     fn remove(_: Entity, _: &mut Editor<'_>) -> Option<Self> {
         None
+    }
+}
+
+impl Editor<'_> {
+    /// Has a source go once its bundle is in, as it would have if its link had come a moment sooner.
+    /// An old entity stays if the target is long dead, since that is a mistake.
+    #[cold]
+    fn follow_dead_target(&mut self, source: Entity, target: Entity) {
+        let has_just_gone = self.has_commanded_deletions
+            && self.entities().registry.deletions.commanded.contains(target);
+        if self.is_spawning || has_just_gone {
+            self.pending.get_or_insert_default().requirements.push((source, |editor, source| {
+                if editor.entities().is_alive(source) {
+                    editor.delete_or_report(vec![source]);
+                    if editor.has_commanded_deletions {
+                        editor.entities().registry.deletions.commanded.add(&[source]);
+                    }
+                }
+            }));
+        }
     }
 }

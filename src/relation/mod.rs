@@ -22,6 +22,9 @@ pub use self::{
     propagate::Propagate,
     walks::Related,
 };
-pub use crate::{entity::error::RelationError, world::registry::OnDelete};
+pub use crate::{
+    entity::error::RelationError,
+    world::registry::{LostLink, OnDelete},
+};
 #[cfg(feature = "derive")]
 pub use turnstile_derive::Relation;

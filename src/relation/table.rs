@@ -19,11 +19,12 @@ use turnstile_storages::{Index, Masked, VecStorage, internal::MAX_INDICES};
 use super::Relation;
 use crate::{
     entity::{error::RelationError, handle::Entity},
-    world::registry::Reminders,
+    world::registry::{Listing, Reminders},
 };
 
 #[cfg(feature = "save")]
 mod loading;
+mod relink;
 mod rewind;
 
 /// One end of a link.
@@ -74,12 +75,14 @@ pub struct LinkTable<R> {
     end: Index,
     /// Stands for the entities that the links are between.
     pub(super) world: Weak<Reminders>,
+    /// How deletions find it, in a world of many relations.
+    pub(super) listing: Option<Listing>,
 }
 
 impl<R> Default for LinkTable<R> {
     fn default() -> Self {
-        let (rows, lists, numbers, unused, end, world) = Default::default();
-        Self { rows, lists, numbers, unused, end, world }
+        let (rows, lists, numbers, unused, end, world, listing) = Default::default();
+        Self { rows, lists, numbers, unused, end, world, listing }
     }
 }
 
@@ -155,10 +158,23 @@ impl<R: Relation> LinkTable<R> {
             true => (self.number(ends)?, None),
             false => (ends[0].id(), self.unlink(ends[0].id())),
         };
+        self.list_ends(ends);
         self.rows.insert(link, Row { ends, neighbours: [[NONE; 2]; 2], data });
         self.attach(Side::Source, link, NONE);
         self.attach(Side::Target, link, NONE);
         Ok(old)
+    }
+
+    #[inline(always)]
+    fn list_ends(&mut self, ends: [Entity; 2]) {
+        if let Some(listing) = &mut self.listing {
+            ends.iter().for_each(|end| listing.add(end.id()));
+        }
+    }
+
+    /// How many more links it can hold.
+    pub(super) fn room(&self) -> usize {
+        MAX_INDICES - (self.end as usize - self.unused.len())
     }
 
     fn number(&mut self, ends: [Entity; 2]) -> Result<Index, RelationError> {

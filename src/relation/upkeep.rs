@@ -9,7 +9,7 @@ use super::{
     table::{LinkTable, NONE, Side},
 };
 use crate::{
-    entity::{EntitiesRes, handle::Entity},
+    entity::{EntitiesRes, error::RelationError, handle::Entity},
     world::{
         editor::Editor,
         registry::{Copies, LinkList, RelationType},
@@ -26,6 +26,9 @@ impl<R: Relation> LinkTable<R> {
         has_links_from: Self::has_links_from,
         forget: Self::forget,
         copy: Self::copy,
+        #[cfg(feature = "save")]
+        room: |editor| editor.table::<R>().0.room(),
+        lost_links: Self::lost_links,
     };
 
     /// False once the world's entities have been replaced.
@@ -47,11 +50,12 @@ impl<R: Relation> LinkTable<R> {
             for side in [Side::Source, Side::Target] {
                 while table.unlink(table.list(side, entity.id()).first).is_some() {}
             }
+            table.listing.iter_mut().for_each(|listing| listing.remove(entity.id()));
         }
     }
 
-    fn copy(editor: &mut Editor<'_>, copies: &Copies<'_>) {
-        let Some(table) = editor.existing::<Self>() else { return };
+    fn copy(editor: &mut Editor<'_>, copies: &Copies<'_>) -> Result<(), RelationError> {
+        let Some(table) = editor.existing::<Self>() else { return Ok(()) };
         let mut links = Vec::new();
         for (position, original) in copies.originals.iter().enumerate() {
             let own = table.related(Side::Source, original.id()).with_data();
@@ -64,13 +68,14 @@ impl<R: Relation> LinkTable<R> {
                         true => table.find(ends).is_some(),
                         false => table.mask(Side::Source).contains(copy.id()),
                     };
-                    if !is_overridden && let Err(error) = table.link(ends, data.clone()) {
-                        log::warn!("{copy:?} lacks a link that {original:?} has: {error}");
+                    if !is_overridden {
+                        table.link(ends, data.clone())?;
                     }
                 }
             }
         }
         table.order_copies(copies);
+        Ok(())
     }
 
     /// Gives each copy's sources the order that the original's have.
@@ -115,7 +120,7 @@ impl Editor<'_> {
     #[cold]
     fn register_relation<R: Relation>(&mut self) {
         let (registry, mut table) = (&mut self.entities().registry, LinkTable::<R>::default());
-        registry.enrol_relation(LinkTable::<R>::TYPE);
+        table.listing = registry.enrol_relation(LinkTable::<R>::TYPE);
         registry.enrol_subject(LinkTable::<R>::subject());
         table.world = Arc::downgrade(&registry.reminders);
         self.world().insert(table);

@@ -59,6 +59,8 @@ pub enum LoadError {
         /// What is wrong.
         cause: String,
     },
+    /// These links lead to entities that are not in the save, and that were not found outside it.
+    LostLinks(Vec<crate::world::registry::LostLink>),
     /// This part asks for more memory than [the limit](crate::Load::with_memory_limit) allows.
     TooLarge(String),
     /// The call came from an observer's command.
@@ -156,6 +158,18 @@ impl fmt::Display for LoadError {
             ),
             Self::Invalid { entity, type_name, cause } => {
                 write!(f, "the save is not valid: {}{cause}", Place(*entity, type_name.as_deref()))
+            }
+            Self::LostLinks(links) => {
+                write!(
+                    f,
+                    "{} of the save's links lead to an entity that it does not have",
+                    links.len()
+                )?;
+                links.iter().take(1).try_for_each(|link| write!(f, ", such as {link}"))?;
+                f.write_str(
+                    ". Have a merge find those targets with `with_outside`, or leave the links out \
+                     with `skip_lost_links`",
+                )
             }
             Self::TooLarge(part) => write!(
                 f,

@@ -8,14 +8,18 @@ use turnstile_storages::{
     internal::{HeldPanic, MAX_INDICES},
 };
 
-use super::{LoadError, Save, contents::dead_for_good, names::find, progress::Progress};
+use super::{
+    LoadError, Save, contents::dead_for_good, merge::Options, names::find, progress::Progress,
+};
 use crate::{
     entity::{Displaced, Layout, handle::Entity},
     schedule::{Schedule, note_lost_resources},
     system::commands::LazyUpdate,
     world::{
         editor::Editor,
-        registry::{Arrival, Coverage, Restore, Role, Subject, Tracking, saved::Shape},
+        registry::{
+            Arrival, Coverage, LostLink, Restore, Role, Source, Subject, Tracking, saved::Shape,
+        },
     },
 };
 
@@ -25,16 +29,15 @@ impl Save {
         mut self,
         world: &mut World,
         schedules: &mut [&mut Schedule],
-        subjects: &[Subject],
+        (subjects, source): (&[Subject], &Source),
+        (options, lost): (&Options<'_>, &mut Vec<LostLink>),
     ) -> Result<(), LoadError> {
         let observers = Editor::new(world).idle_observers().ok_or(LoadError::InsideObserver)?;
         let is_whole = self.progress.is_some();
         if !is_whole {
-            let is_saved = |entity| self.entities.binary_search(&entity).is_ok();
-            self.sections
-                .iter_mut()
-                .for_each(|it| it.map_links(|ends| is_saved(ends[1]).then_some(ends)));
+            *lost = self.take_lost_links(options, |_, _| false)?;
         }
+        self.check_room_for_links(|_| MAX_INDICES)?;
         let generations = self.generations()?;
         let (mut progress, end) = (self.progress.take().unwrap_or_default(), generations.len());
         self.pay_for_rows(|position| self.entities[position].id() as usize)?;
@@ -68,7 +71,7 @@ impl Save {
         }
         newer.retain(|it| !world.has_value_raw(it.id.clone()));
         panic.catch(|| note_lost_resources(world, &observers, &newer));
-        panic.catch(|| Editor::new(world).hush());
+        panic.catch(|| Editor::new(world).hush_after(source));
         progress.order_groups(world, subjects, end);
         records.replay(world, (schedules, &observers), &mut panic);
         panic.resume();
@@ -144,9 +147,7 @@ impl Save {
         let displaced =
             Displaced { gone: editor.entities().living().collect(), toggled: Vec::new() };
         editor.follow(&displaced, panic);
-        for relation in editor.entities().registry.relations.clone() {
-            panic.persist(|| (relation.forget)(&mut editor, &displaced.gone));
-        }
+        editor.unlink_all(&displaced.gone, panic);
         newer
     }
 }

@@ -5,8 +5,12 @@ use std::fmt;
 use serde::Deserializer;
 use shred::World;
 
-use super::{Decoder, LoadError, Save, merge::Outside};
-use crate::{entity::handle::Entity, schedule::Schedule, world::registry::saved::Shape};
+use super::{Decoder, LoadError, Save, merge::Options};
+use crate::{
+    entity::handle::Entity,
+    schedule::Schedule,
+    world::registry::{LostLink, saved::Shape},
+};
 
 /// Brings a [`Save`] into a world: [`in_place`](Self::in_place) of what that has, or as a
 /// [`merge`](Self::merge) beside it. Give it options, and then call one of the `from_` methods.
@@ -20,8 +24,7 @@ pub struct Load<'a, const IS_MERGE: bool = false> {
     world: &'a mut World,
     schedules: Vec<&'a mut Schedule>,
     pub(super) decoder: Decoder,
-    are_dormant: bool,
-    outside: Box<Outside<'a>>,
+    options: Options<'a>,
 }
 
 impl<'a> Load<'a, false> {
@@ -29,7 +32,8 @@ impl<'a> Load<'a, false> {
     /// schedules that it was saved with, the game goes on as if it had never stopped.
     ///
     /// It first sets the schedules up. Hooks, journals and the systems of other schedules see the old
-    /// components go and the new ones come. Observers, requirements and these schedules see nothing.
+    /// components go and the new ones come. The simulation's observers and these schedules see nothing.
+    /// A required component is added only if the save's writer did not save that type.
     pub fn in_place(
         world: &'a mut World,
         schedules: impl IntoIterator<Item = &'a mut Schedule>,
@@ -42,7 +46,8 @@ impl<'a> Load<'a, false> {
 
 impl<'a> Load<'a, true> {
     /// Spawns the saved entities under new handles, with their components and links, and rewrites the
-    /// handles inside those. Hooks, observers and requirements act as for any spawn.
+    /// handles inside those. Hooks and observers act as for any spawn. A required component is added
+    /// only if the save's writer did not save that type.
     ///
     /// A save's resources, events and systems' state play no part.
     pub fn merge(world: &'a mut World) -> Self {
@@ -50,23 +55,43 @@ impl<'a> Load<'a, true> {
     }
 
     /// Makes every merged entity dormant, and not only those that were.
-    pub fn dormant(self) -> Self {
-        Self { are_dormant: true, ..self }
+    pub fn dormant(mut self) -> Self {
+        self.options.are_dormant = true;
+        self
+    }
+
+    /// Says that the entities have been in this world before, so that their return is
+    /// [no news](crate::world::WorldOps::put_back).
+    ///
+    /// `kept` is asked once for each saved entity. It gives the handle that the entity has kept while it
+    /// was [unloaded](crate::world::WorldOps::unload), or `None` for a new one. A component or a link
+    /// that it has got meanwhile is newer than the saved one, and stays.
+    pub fn returning(mut self, kept: impl FnMut(Entity) -> Option<Entity> + 'a) -> Self {
+        self.options.returning = Some(Box::new(kept));
+        self
     }
 
     /// Says what becomes of a handle to an entity that is not in the save. `map` is asked once for
     /// each. With `None`, which is the default, the handle is dead for good.
     ///
-    /// A link to such an entity is kept if `map` gives a living one.
-    pub fn with_outside(self, map: impl FnMut(Entity) -> Option<Entity> + 'a) -> Self {
-        Self { outside: Box::new(map), ..self }
+    /// A link to such an entity needs a living one, or else [`skip_lost_links`](Self::skip_lost_links).
+    pub fn with_outside(mut self, map: impl FnMut(Entity) -> Option<Entity> + 'a) -> Self {
+        self.options.outside = Some(Box::new(map));
+        self
     }
 }
 
 impl<'a, const IS_MERGE: bool> Load<'a, IS_MERGE> {
     fn new(world: &'a mut World, schedules: Vec<&'a mut Schedule>) -> Self {
         let decoder = Decoder::of(world);
-        Self { world, schedules, decoder, are_dormant: false, outside: Box::new(|_| None) }
+        Self { world, schedules, decoder, options: Options::default() }
+    }
+
+    /// Leaves out the links to entities that are neither in the save nor found
+    /// [outside](Self::with_outside), and [reports](LoadReport::lost_links) them. Otherwise they are an error.
+    pub fn skip_lost_links(mut self) -> Self {
+        self.options.skips_lost_links = true;
+        self
     }
 
     /// Leaves out the types that neither the world nor a derive declares, and [reports](LoadReport::skipped) them.
@@ -102,13 +127,14 @@ impl<'a, const IS_MERGE: bool> Load<'a, IS_MERGE> {
         }
         save.bind(self.world, subjects, self.decoder.skips_unknown)?;
         let skipped = std::mem::take(&mut save.skipped);
-        let handles = match IS_MERGE {
-            true => save.merge(self.world, self.are_dormant, &mut *self.outside)?,
-            false => {
-                save.replace(self.world, &mut self.schedules, subjects).map(|()| Vec::new())?
-            }
+        let (source, mut lost_links) = (save.as_source(subjects), Vec::new());
+        let handles = if IS_MERGE {
+            save.merge(self.world, &source, (&mut self.options, &mut lost_links))?
+        } else {
+            let (types, links) = ((&subjects[..], &source), (&self.options, &mut lost_links));
+            save.replace(self.world, &mut self.schedules, types, links).map(|()| Vec::new())?
         };
-        Ok(LoadReport { skipped, handles })
+        Ok(LoadReport { skipped, lost_links, handles })
     }
 }
 
@@ -124,6 +150,8 @@ impl<const IS_MERGE: bool> fmt::Debug for Load<'_, IS_MERGE> {
 pub struct LoadReport {
     /// The unknown types that were left out. Each reads like ``component `hp` ``.
     pub skipped: Vec<String>,
+    /// The links that [`skip_lost_links`](Load::skip_lost_links) has left out.
+    pub lost_links: Vec<LostLink>,
     /// After a merge, each saved handle with its new one, in ascending order of the saved ones.
     pub handles: Vec<(Entity, Entity)>,
 }

@@ -135,6 +135,8 @@ impl<T: Component> Declaration<T> {
     ///
     /// Bundles, commands and lazy updates insert it at once. After a storage's guard or a builder, it
     /// comes at the next exclusive step or `maintain`. It can be removed like any other component.
+    ///
+    /// A clone, a load and a restore add it too, unless what they copy from could have had an `R`.
     pub fn requires<R: Component + Default>(mut self) -> Self {
         let id = ResourceId::new::<MaskedStorage<R>>();
         if !self.facts.requirements.iter().any(|(known, _)| *known == id) {
@@ -165,8 +167,11 @@ impl<T, Role> fmt::Debug for Declaration<T, Role> {
 fn require<R: Component + Default>(editor: &mut Editor<'_>, entity: Entity) {
     let lacks_one = editor.with_storage::<R, _>(|storage, entities| {
         storage.belong_to(entities);
+        let (registry, number) = (&entities.registry, storage.registration.number());
         // A debt that a panic has left in a spawner can outlive its entity.
-        entities.is_alive(entity) && !storage.rows.filled().contains(entity.id())
+        entities.is_alive(entity)
+            && !storage.rows.filled().contains(entity.id())
+            && !registry.source.as_ref().is_some_and(|it| it.knows(&registry.facts(number)))
     });
     if lacks_one {
         editor.insert_component(entity, R::default());

@@ -1,5 +1,7 @@
 //! How an editor puts one component in, or takes it out.
 
+use std::sync::Arc;
+
 use turnstile_storages::internal::WORD_BITS;
 
 use super::{Component, MaskedStorage};
@@ -25,6 +27,18 @@ impl Editor<'_> {
     /// [`insert_component`](Self::insert_component) for any storage.
     #[inline(never)]
     pub(crate) fn insert_and_tell<T: Component>(&mut self, entity: Entity, value: T) {
+        if let Some(facts) = self.insert_without_requirements(entity, value) {
+            self.owe_requirements(&facts, entity);
+        }
+    }
+
+    /// Returns what has been declared of `T`, if that has requirements.
+    #[inline]
+    pub(crate) fn insert_without_requirements<T: Component>(
+        &mut self,
+        entity: Entity,
+        value: T,
+    ) -> Option<Arc<Facts>> {
         let is_spawning = self.is_spawning;
         let (requirer, panic) = self.with_storage(|storage: &mut MaskedStorage<T>, entities| {
             storage.enter(entities, entity);
@@ -38,7 +52,7 @@ impl Editor<'_> {
             (facts.filter(|facts| !facts.requirements.is_empty()).cloned(), panic)
         });
         self.owe_panic(panic);
-        requirer.iter().for_each(|facts| self.owe_requirements(facts, entity));
+        requirer
     }
 
     pub(crate) fn owe_requirements(&mut self, facts: &Facts, entity: Entity) {

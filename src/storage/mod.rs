@@ -1,5 +1,6 @@
 //! Components: their storages, the guards through which systems use them, changes and indexes.
 
+mod arrival;
 mod attachments;
 pub(crate) mod change_set;
 pub(crate) mod changes;
@@ -23,6 +24,7 @@ pub(crate) mod restrict;
 mod rewind;
 #[cfg(feature = "save")]
 mod runtime;
+mod untold;
 mod upkeep;
 
 #[cfg(feature = "derive")]

@@ -24,13 +24,20 @@ pub(crate) struct Occurrence {
 /// Only a storage with hooks, observers or requirements has these.
 #[derive(Default)]
 pub(crate) struct Reactions {
-    pub(super) facts: Arc<Facts>,
+    pub(crate) facts: Arc<Facts>,
     /// The generation of each row's entity, since a removal is given only an index.
     owners: Vec<i32>,
     /// Oldest first.
     occurrences: Vec<Occurrence>,
     /// The rows whose requirements have not been looked at.
     unmet: BitSet,
+    /// Those of `unmet` that were only replaced.
+    replaced: BitSet,
+    /// The rows that were inserted while dormant, and that observers are to be told of on waking.
+    untold: BitSet,
+    /// The rows that have entered or left `untold` since the component `Untold` last followed it.
+    retold: BitSet,
+    pub(super) is_putting_back: bool,
 }
 
 /// A hook that panics leaves the storage whole.
@@ -60,12 +67,21 @@ impl Reactions {
         registration: &Registration,
     ) -> HeldPanic {
         let (mut panic, interest) = (HeldPanic::default(), self.facts.interests[step as usize]);
-        if interest.is_observed && !is_dormant {
-            if self.occurrences.is_empty() {
-                registration.ask(Maintenance::React);
+        let is_due = match step {
+            _ if !is_dormant => true,
+            Lifecycle::Insert => {
+                if !self.is_putting_back && self.facts.is_observed() {
+                    self.set_untold(entity.id(), true, registration);
+                }
+                false
             }
+            // To the observers, it has not come yet.
+            Lifecycle::Replace => !self.untold.contains(entity.id()),
+            Lifecycle::Remove => !self.set_untold(entity.id(), false, registration),
+        };
+        if interest.is_observed && is_due && !self.is_putting_back {
             let kept = interest.keep_old.zip(old).and_then(|(keep, old)| panic.catch(|| keep(old)));
-            self.occurrences.push(Occurrence { step, entity, old: kept });
+            self.note(Occurrence { step, entity, old: kept }, registration);
         }
         for hook in &self.facts.hooks[step as usize] {
             panic.catch(|| hook(entity, old, new));
@@ -73,20 +89,80 @@ impl Reactions {
         panic
     }
 
+    #[inline(always)]
+    fn note(&mut self, occurrence: Occurrence, registration: &Registration) {
+        if self.occurrences.is_empty() {
+            registration.ask(Maintenance::React);
+        }
+        self.occurrences.push(occurrence);
+    }
+
+    /// Returns whether that changed anything.
+    #[inline(never)]
+    fn set_untold(&mut self, index: Index, is_untold: bool, registration: &Registration) -> bool {
+        let has_changed =
+            if is_untold { !self.untold.add(index) } else { self.untold.remove(index) };
+        if has_changed {
+            if self.retold.is_empty() {
+                registration.ask(Maintenance::React);
+            }
+            self.retold.add(index);
+        }
+        has_changed
+    }
+
+    /// The insertion was news, and so is told even if the waking is none.
+    pub(super) fn wake(&mut self, index: Index, registration: &Registration) {
+        let step = Lifecycle::Insert;
+        if self.set_untold(index, false, registration)
+            && self.facts.interests[step as usize].is_observed
+        {
+            self.note(Occurrence { step, entity: self.owner(index), old: None }, registration);
+        }
+    }
+
+    /// Takes up what the component `Untold` says.
+    pub(super) fn recall_untold(&mut self, index: Index) {
+        self.untold.add(index);
+    }
+
+    /// Each entity for which `Untold` may be out of date, with what that should say.
+    pub(super) fn take_retold(&mut self) -> Vec<(Entity, bool)> {
+        let state = |index| (self.owner(index), self.untold.contains(index));
+        let retold = Vec::from_iter(indices(&self.retold).map(state));
+        self.retold &= &BitSet::new();
+        retold
+    }
+
     pub(crate) fn take_occurrences(&mut self) -> Vec<Occurrence> {
         std::mem::take(&mut self.occurrences)
     }
 
+    /// A restore replaces whole words, and must not bring back what their other entities have lost.
     pub(super) fn hush(&mut self) {
-        self.unmet.clear();
+        Vec::from_iter(indices(&self.replaced)).into_iter().for_each(|it| self.forget_unmet(it));
+        for rows in [&mut self.untold, &mut self.retold] {
+            *rows &= &BitSet::new();
+        }
         self.occurrences.clear();
+    }
+
+    pub(crate) fn is_unmet(&self, index: Index) -> bool {
+        self.unmet.contains(index)
     }
 
     /// The entities that still have a component whose requirements have not been looked at.
     pub(crate) fn take_unmet(&mut self) -> Vec<Entity> {
         let unmet: Vec<_> = indices(&self.unmet).map(|index| self.owner(index)).collect();
-        unmet.iter().for_each(|entity| _ = self.unmet.remove(entity.id()));
+        unmet.iter().for_each(|entity| self.forget_unmet(entity.id()));
         unmet
+    }
+
+    #[inline]
+    fn forget_unmet(&mut self, index: Index) {
+        if self.unmet.remove(index) {
+            self.replaced.remove(index);
+        }
     }
 }
 
@@ -113,8 +189,9 @@ impl<T: Component> MaskedStorage<T> {
             }
             reactions
         });
-        reactions.facts = facts;
-        if !reactions.occurrences.is_empty() || !reactions.unmet.is_empty() {
+        (reactions.facts, reactions.is_putting_back) = (facts, entities.registry.is_putting_back);
+        let Reactions { occurrences, unmet, retold, .. } = &**reactions;
+        if !(occurrences.is_empty() && unmet.is_empty() && retold.is_empty()) {
             self.registration.ask(Maintenance::React);
         }
     }
@@ -158,7 +235,9 @@ impl<T: Component> MaskedStorage<T> {
             if reactions.unmet.is_empty() {
                 self.registration.ask(Maintenance::React);
             }
-            reactions.unmet.add(entity.id());
+            if !reactions.unmet.add(entity.id()) && old.is_some() {
+                reactions.replaced.add(entity.id());
+            }
         }
         panic.resume();
         old
@@ -171,7 +250,7 @@ impl<T: Component> MaskedStorage<T> {
         else {
             return HeldPanic::default();
         };
-        reactions.unmet.remove(index);
+        reactions.forget_unmet(index);
         let (entity, is_dormant) = (reactions.owner(index), self.rows.dormant().contains(index));
         reactions.tell(
             (Lifecycle::Remove, entity),

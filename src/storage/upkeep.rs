@@ -77,7 +77,7 @@ impl<T: Component> MaskedStorage<T> {
         }
         let (asleep, own) = (entities.dormant(), self.rows.dormant());
         for index in Vec::from_iter(indices(BitSetXor(asleep, own))) {
-            self.rows.set_dormant(index, asleep.contains(index));
+            self.set_dormant(index, asleep.contains(index));
         }
         let mut panic = HeldPanic::default();
         dead.into_iter().for_each(|index| _ = panic.catch(|| self.drop(index)));
@@ -123,9 +123,9 @@ impl<T: Component> MaskedStorage<T> {
         else {
             return storage.keep_up_alone(entities, upkeep);
         };
-        let (facts, mut unmet) = (reactions.facts.clone(), reactions.take_unmet());
-        unmet.retain(|&entity| entities.is_alive(entity));
-        unmet.into_iter().for_each(|entity| editor.owe_requirements(&facts, entity));
+        let (facts, unmet) = (reactions.facts.clone(), reactions.take_unmet());
+        let retold = reactions.take_retold();
+        editor.follow_reactions((&facts, type_name::<T>()), unmet, retold);
         true
     }
 
@@ -148,9 +148,25 @@ impl<T: Component> MaskedStorage<T> {
             }
             Upkeep::Hush => self.reactions.iter_mut().for_each(|reactions| reactions.hush()),
             Upkeep::Has(index) => return self.rows.filled().contains(index),
-            Upkeep::SetDormant(index, is_dormant) => self.rows.set_dormant(index, is_dormant),
+            Upkeep::PutBack(is_on) => {
+                self.reactions.iter_mut().for_each(|reactions| reactions.is_putting_back = is_on);
+                self.rows.log_if_any().into_iter().for_each(|mut log| log.set_putting_back(is_on));
+            }
+            Upkeep::Untold(index) => {
+                let is_dormant = self.rows.dormant().contains(index);
+                let reactions = self.reactions.iter_mut().filter(|_| is_dormant);
+                reactions.for_each(|reactions| reactions.recall_untold(index));
+            }
+            Upkeep::SetDormant(index, is_dormant) => self.set_dormant(index, is_dormant),
         }
         true
+    }
+
+    fn set_dormant(&mut self, index: Index, is_dormant: bool) {
+        self.rows.set_dormant(index, is_dormant);
+        if let Some(reactions) = self.reactions.as_mut().filter(|_| !is_dormant) {
+            reactions.wake(index, &self.registration);
+        }
     }
 }
 

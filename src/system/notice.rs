@@ -29,6 +29,8 @@ pub(crate) enum Topic {
         take_notes: fn(&mut World) -> Vec<Occurrence>,
     },
     Event(TypeId),
+    /// The deletion of an entity that has the component which this enrols.
+    Deletion(fn(&mut Editor<'_>) -> TypeNumber),
 }
 
 /// A wish for the old values of a component.

@@ -34,12 +34,15 @@ pub struct Editor<'w> {
     pinned: Option<(TypeId, NonNull<()>)>,
     /// Set while an entity gets the components that it is spawned with.
     pub(crate) is_spawning: bool,
+    /// Whether a command has deleted something through it.
+    pub(crate) has_commanded_deletions: bool,
     /// Whether the user has registered an `AnyStorage`, once that is known.
     pub(crate) has_listeners: Option<bool>,
     pub(crate) pending: Option<Box<PendingWork>>,
 }
 
-/// Gives a living entity a component's default, unless it has that component.
+/// Gives a living entity a component's default unless it has that component, or does what else
+/// its bundle has left to do.
 pub(crate) type Requirement = fn(&mut Editor<'_>, Entity);
 
 /// What has to wait until the whole of a bundle is in.
@@ -59,6 +62,7 @@ impl<'w> Editor<'w> {
             found: [const { MaybeUninit::uninit() }; PLACES],
             pinned: None,
             is_spawning: false,
+            has_commanded_deletions: false,
             has_listeners: None,
             pending: None,
         }

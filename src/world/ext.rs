@@ -81,10 +81,12 @@ pub trait WorldExt {
 
     /// Deletes an entity and its components at once. In a system, use
     /// [`Commands::delete`](crate::system::Commands::delete).
+    ///
+    /// It fails if the entity is not alive, or a relation [refuses](crate::OnDelete::Refuse).
     fn delete_entity(&mut self, entity: Entity) -> Result<(), WrongGeneration>;
 
     /// [`delete_entity`](Self::delete_entity) for each in order. It stops at the first that is not
-    /// alive, and says which that is.
+    /// alive or is refused, and says which that is.
     fn delete_entities(&mut self, delete: &[Entity]) -> Result<(), (WrongGeneration, usize)>;
 
     /// Deletes every entity, dormant ones too.
@@ -183,7 +185,7 @@ impl WorldExt for World {
 
     #[inline]
     fn delete_entities(&mut self, delete: &[Entity]) -> Result<(), (WrongGeneration, usize)> {
-        Editor::new(self).delete(delete).conclude()
+        Editor::new(self).delete_unless_held(delete)
     }
 
     fn delete_all(&mut self) {
@@ -191,7 +193,7 @@ impl WorldExt for World {
         let dormant = entities.dormant().join().map(|index| entities.entity(index));
         let all: Vec<_> = entities.join().chain(dormant).collect();
         drop(entities);
-        self.delete_entities(&all).expect("a join gives each living entity once");
+        Editor::new(self).delete(&all).conclude().expect("a join gives each living entity once");
     }
 
     #[track_caller]
@@ -223,7 +225,7 @@ pub(crate) fn maintain(editor: &mut Editor<'_>) -> Vec<ReactionError> {
 fn commit_deferred_work(editor: &mut Editor<'_>) {
     let to_delete = editor.entities().take_deferred_work();
     if !to_delete.is_empty() {
-        editor.delete(&to_delete).conclude().expect("deleting an entity takes its mark away");
+        editor.delete_or_report(to_delete);
     }
     LazyUpdate::apply(editor);
     crate::system::report_to_trace!(editor.world(), Upkeep);

@@ -21,6 +21,7 @@ pub use self::{
     one_component::ComponentRef,
     ops::WorldOps,
     random::{Random, RandomRange, RandomStreams},
+    registry::Source,
 };
 pub use shred::{Fetch, FetchMut, Resource, ResourceId, World};
 #[cfg(feature = "derive")]

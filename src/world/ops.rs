@@ -4,10 +4,10 @@ mod for_world;
 
 use std::{any::Any, sync::Arc};
 
-use shred::Resource;
+use shred::{Resource, World};
 use turnstile_dispatcher::MaybeSend;
 
-use super::{ComponentRef, WorldReport};
+use super::{ComponentRef, Source, WorldReport};
 use crate::{
     entity::{
         error::{RelationError, WrongGeneration},
@@ -36,7 +36,7 @@ mod sealed {
     impl Sealed for shred::World {}
 }
 
-/// Bundles, relations, prefabs, function systems, observers, events and inspection, for shred's [`World`](shred::World).
+/// Bundles, relations, prefabs, function systems, observers, events and inspection, for shred's [`World`].
 ///
 /// None of these methods needs `register`.
 pub trait WorldOps: sealed::Sealed {
@@ -52,8 +52,10 @@ pub trait WorldOps: sealed::Sealed {
     /// A way to spawn and delete many times that looks each storage up only once.
     fn spawner(&mut self) -> Spawner<'_>;
 
-    /// Gives an entity a bundle's components, in place of any of the same types. If the bundle
-    /// holds one type twice, the last wins, with one warning.
+    /// Gives an entity a bundle's components, in place of any of the same types.
+    ///
+    /// # Panics
+    /// If the bundle holds one component type twice. Nothing is inserted.
     fn insert_bundle(&mut self, entity: Entity, bundle: impl Bundle)
     -> Result<(), WrongGeneration>;
 
@@ -78,8 +80,8 @@ pub trait WorldOps: sealed::Sealed {
     /// One entity's component for writing: `&mut T`, or the guard that its storage gives.
     fn component_mut<T: Component>(&mut self, entity: Entity) -> Option<AccessMutReturn<'_, T>>;
 
-    /// Deletes an entity as [`delete_entity`](super::WorldExt::delete_entity), the usual way, does,
-    /// unless a relation [refuses](crate::OnDelete::Refuse).
+    /// As [`delete_entity`](super::WorldExt::delete_entity), with an error that names the link if a
+    /// relation [refuses](crate::OnDelete::Refuse).
     fn try_delete(&mut self, entity: Entity) -> Result<(), RelationError>;
 
     /// Deletes exactly these entities, as for ones that were saved and will be merged again. Their links
@@ -88,6 +90,57 @@ pub trait WorldOps: sealed::Sealed {
     /// Hooks are told. So are observers, unless the entity is [dormant](Self::set_dormant). The usual
     /// way to delete is [`delete_entity`](super::WorldExt::delete_entity).
     fn delete_without_cascade(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration>;
+
+    /// Drops the components of exactly these entities and makes them dormant, while their data is kept
+    /// elsewhere. Their handles and links stay good, and so does a [`DeleteOnExit`](crate::DeleteOnExit).
+    /// It is [no news](Self::put_back). If one is not alive, none is unloaded.
+    ///
+    /// A merge that is `returning` fills them again.
+    fn unload(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration>;
+
+    /// Runs `work`, whose changes only put state back or away, and so are no news to the simulation.
+    ///
+    /// Its observers, [`Added`](crate::storage::Added) and [`Removed`](crate::storage::Removed) are not
+    /// told. Hooks, `Changed`, journals and the view are, and requirements are met.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Chest;
+    ///
+    /// let mut world = World::new();
+    /// world.observe(|_: OnInsert<Chest>, mut gold: Write<u32>| *gold += 100);
+    /// let chest = world.spawn(Chest);
+    /// world.put_back(|world| world.remove_bundle::<Chest>(chest));
+    /// world.put_back(|world| world.insert_bundle(chest, Chest))?;
+    /// world.maintain();
+    /// assert_eq!(*world.fetch::<u32>(), 100);
+    /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+    /// ```
+    fn put_back<R>(&mut self, work: impl FnOnce(&mut World) -> R) -> R;
+
+    /// Runs `work`, which inserts components that come from `source`. What they
+    /// [require](Declaration::requires) is added only if the source does not know that type.
+    ///
+    /// ```
+    /// # use turnstile_ecs::{prelude::*, world::Source};
+    /// #[derive(Component)]
+    /// #[turnstile(requires(Shield, Trail))]
+    /// struct Ship;
+    ///
+    /// #[derive(Component, Default)]
+    /// #[turnstile(name = "ship.shield")]
+    /// struct Shield;
+    ///
+    /// #[derive(Component, Default)]
+    /// struct Trail;
+    ///
+    /// let (mut world, server) = (World::new(), Source::knowing(["ship.shield"]));
+    /// let ship = world.receive(&server, |world| world.spawn(Ship));
+    /// assert_eq!(world.components_of(ship)?, ["Ship", "Trail"]);
+    /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+    /// ```
+    fn receive<R>(&mut self, source: &Source, work: impl FnOnce(&mut World) -> R) -> R;
 
     /// Adds to what this world knows of a component type: its hooks, what it requires, and how it is
     /// cloned, rewound and saved. See [`Declaration`].
@@ -141,7 +194,7 @@ pub trait WorldOps: sealed::Sealed {
     ///
     /// A dormant entity is alive and whole, but no join sees it, not even one of `&entities`. Its
     /// components count as absent, as disabled ones do, and each wakes as enabled as it was. They can
-    /// still be inserted and removed. Hooks are told of that, and observers are not.
+    /// still be inserted and removed. Observers are told of an insertion when the entity wakes.
     fn set_dormant(&mut self, entity: Entity, is_dormant: bool) -> Result<(), WrongGeneration>;
 
     /// A new entity with clones of this one's components, and of the links that start at it.
@@ -183,7 +236,8 @@ pub trait WorldOps: sealed::Sealed {
     ) -> Result<Vec<Entity>, CloneError>;
 
     /// Adds an *observer*: a function system that takes one of [`OnInsert`](crate::OnInsert),
-    /// [`OnReplace`](crate::OnReplace), [`OnRemove`](crate::OnRemove) and [`On`](crate::On).
+    /// [`OnReplace`](crate::OnReplace), [`OnRemove`](crate::OnRemove) and [`On`](crate::On). One
+    /// that takes [`BeforeDelete`](crate::event::BeforeDelete) runs at another time, which that gives.
     ///
     /// It is called once for each time that happens, at the next exclusive step, `maintain` or
     /// [`run`](Self::run). Its commands apply after each call.

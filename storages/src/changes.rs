@@ -44,6 +44,8 @@ pub struct Bookmark {
     backlog: Option<Arc<Mutex<Backlog>>>,
     /// Words and their bits that count as changed too, since the reader has been rewound.
     carried: Vec<(usize, usize)>,
+    /// Whether the reader passes over what is added and removed while state is being put back.
+    pub wants_only_news: bool,
 }
 
 /// What one reader has still to see, apart from any log.
@@ -63,6 +65,7 @@ struct Backlog {
     tick: u64,
     folded: Vec<Removal>,
     may_fold: bool,
+    wants_only_news: bool,
     idle_frames: u32,
 }
 
@@ -70,7 +73,14 @@ struct Backlog {
 struct Removal {
     tick: u64,
     index: Index,
+    /// Negated if the removal was no news.
     generation: i32,
+}
+
+impl Removal {
+    fn concerns(&self, wants_only_news: bool) -> bool {
+        self.generation > 0 || !wants_only_news
+    }
 }
 
 /// What happened to one component type, by tick.
@@ -82,6 +92,9 @@ pub struct ChangeLog {
     /// Until somebody reads, there is no history to keep.
     has_readers: bool,
     added: Stamps,
+    /// `added` without what was put back. It is `None` for as long as the two are the same.
+    news: Option<Stamps>,
+    is_putting_back: bool,
     changed: Stamps,
     removals: VecDeque<Removal>,
     removal_readers: Vec<Weak<Mutex<Backlog>>>,
@@ -97,6 +110,8 @@ impl Default for ChangeLog {
             counter: 1,
             has_readers: false,
             added: Stamps::default(),
+            news: None,
+            is_putting_back: false,
             changed: Stamps::default(),
             removals: VecDeque::new(),
             removal_readers: Vec::new(),
@@ -107,10 +122,29 @@ impl Default for ChangeLog {
 
 impl ChangeLog {
     pub(crate) fn record(&mut self, word: usize, added: usize, changed: usize) {
-        if self.has_readers {
-            self.added.stamp(word, added, self.counter);
-            self.changed.stamp(word, changed, self.counter);
+        if !self.has_readers {
+            return;
         }
+        if self.is_putting_back && added != 0 {
+            self.news.get_or_insert_with(|| self.added.clone());
+        } else if let Some(news) = &mut self.news {
+            news.stamp(word, added, self.counter);
+        }
+        self.added.stamp(word, added, self.counter);
+        self.changed.stamp(word, changed, self.counter);
+    }
+
+    /// Follows [`record`](Self::record). A row that is put back does not inherit the news of the
+    /// one that had its index.
+    pub(crate) fn record_insertions(&mut self, word: usize, bits: impl FnOnce() -> usize) {
+        if let Some(news) = self.news.as_mut().filter(|_| self.is_putting_back) {
+            news.erase(word, bits());
+        }
+    }
+
+    /// Says whether what happens from now on only puts state back, and so is no news.
+    pub fn set_putting_back(&mut self, is_putting_back: bool) {
+        self.is_putting_back = is_putting_back;
     }
 
     #[inline]
@@ -119,6 +153,7 @@ impl ChangeLog {
             if self.removals.len() == self.removals.capacity() {
                 self.forget_seen_removals();
             }
+            let generation = if self.is_putting_back { -generation } else { generation };
             self.removals.push_back(Removal { tick: self.counter, index, generation });
         }
     }
@@ -159,6 +194,7 @@ impl ChangeLog {
         mut found: impl FnMut(usize, usize),
     ) {
         let stamps = match change {
+            Change::Added if bookmark.wants_only_news => self.news.as_ref().unwrap_or(&self.added),
             Change::Added => &self.added,
             Change::Changed => &self.changed,
         };
@@ -171,7 +207,7 @@ impl ChangeLog {
         &self,
         change: Option<Change>,
         bookmark: &Bookmark,
-        mask: &BitSet,
+        mask: impl BitSetLike,
     ) -> Option<Unseen> {
         let (seen, mut unseen) = (self.seen(bookmark)?, Unseen::default());
         if let Some(change) = change {
@@ -210,7 +246,9 @@ impl ChangeLog {
         };
         let backlog = backlog.lock();
         let recent = self.removals.range(self.first_removal_after(backlog.tick)..);
-        backlog.folded.iter().chain(recent).for_each(|gone| found(gone.index, gone.generation));
+        let all = backlog.folded.iter().chain(recent);
+        all.filter(|gone| gone.concerns(bookmark.wants_only_news))
+            .for_each(|gone| found(gone.index, gone.generation.abs()));
     }
 
     /// Moves `bookmark` past everything so far.
@@ -221,13 +259,14 @@ impl ChangeLog {
             self.has_readers = true;
             self.removal_readers.retain(|reader| reader.strong_count() > 0);
             self.removal_readers.extend(backlog.as_ref().map(Arc::downgrade));
-            *bookmark = Bookmark { log: self.id, seen: tick, backlog, carried: Vec::new() };
+            (bookmark.log, bookmark.backlog) = (self.id, backlog);
         }
         bookmark.carried.clear();
         bookmark.seen = tick;
         if let Some(backlog) = &bookmark.backlog {
-            let may_fold = removals == Removals::Foldable;
-            *backlog.lock() = Backlog { tick, may_fold, ..Backlog::default() };
+            let (may_fold, wants_only_news) =
+                (removals == Removals::Foldable, bookmark.wants_only_news);
+            *backlog.lock() = Backlog { tick, may_fold, wants_only_news, ..Backlog::default() };
         }
     }
 
@@ -247,7 +286,8 @@ impl ChangeLog {
             if backlog.may_fold && idle_for_sure >= LAG_LIMIT && first < self.removals.len() {
                 let (mut met, older) = (BitSet::new(), std::mem::take(&mut backlog.folded));
                 let newest_first = older.iter().chain(self.removals.range(first..)).rev();
-                backlog.folded.extend(newest_first.filter(|gone| !met.add(gone.index)));
+                let wanted = newest_first.filter(|gone| gone.concerns(backlog.wants_only_news));
+                backlog.folded.extend(wanted.filter(|gone| !met.add(gone.index)));
                 backlog.folded.reverse();
                 backlog.tick = tick;
             }
@@ -257,7 +297,8 @@ impl ChangeLog {
 
     pub(crate) fn heap_bytes(&self) -> usize {
         let removals = self.removals.capacity() * size_of::<Removal>();
-        self.added.heap_bytes() + self.changed.heap_bytes() + removals
+        let news = self.news.as_ref().map_or(0, Stamps::heap_bytes);
+        self.added.heap_bytes() + news + self.changed.heap_bytes() + removals
     }
 }
 

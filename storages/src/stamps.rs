@@ -2,7 +2,7 @@
 
 use crate::mask::{WORD_BITS, ones};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct WordStamps {
     newest: u64,
     /// The last tick that covered the whole word. A row's tick is the later of this and its own.
@@ -10,7 +10,7 @@ struct WordStamps {
     rows: Option<Box<[u64; WORD_BITS]>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Stamps {
     words: Vec<WordStamps>,
     /// The newest tick in each `WORD_BITS` words.
@@ -36,6 +36,17 @@ impl Stamps {
             let rows = stamps.rows.get_or_insert_with(|| Box::new([0; WORD_BITS]));
             ones(bits).for_each(|bit| rows[bit] = tick);
         }
+    }
+
+    /// Makes `bits` of `word` as if they had never been stamped.
+    pub(crate) fn erase(&mut self, word: usize, bits: usize) {
+        let Some(stamps) = self.words.get_mut(word).filter(|it| bits != 0 && it.newest != 0) else {
+            return;
+        };
+        let whole = std::mem::take(&mut stamps.whole);
+        let rows = stamps.rows.get_or_insert_with(|| Box::new([0; WORD_BITS]));
+        rows.iter_mut().for_each(|row| *row = whole.max(*row));
+        ones(bits).for_each(|bit| rows[bit] = 0);
     }
 
     /// Calls `found` with `(word, bits)` for all that was stamped after `tick`.

@@ -22,9 +22,11 @@ use crate::{
     UnprotectedStorage,
 };
 
-/// The positions of the two bits of a mark.
+/// The positions of the bits of a mark.
 const CHANGED: u32 = 0;
 const ADDED: u32 = 1;
+/// Added, and not by being enabled or woken.
+const INSERTED: u32 = 2;
 
 /// Wraps a storage, and remembers what was added, changed and removed, for change detection.
 ///
@@ -91,6 +93,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
             // masked storage mutably, or came from `shared_get_mut`, which forbids this call.
             let marks = unsafe { marks.get().replace([0; WORD_BITS]) };
             log.record(word, gather(&marks, ADDED), gather(&marks, CHANGED));
+            log.record_insertions(word, || gather(&marks, INSERTED));
         };
         let goes_on = self.read_journal(&mut cursor, |news| {
             ones(news.touched).for_each(|bit| take_marks(news.block * WORD_BITS + bit));
@@ -116,12 +119,13 @@ fn gather(marks: &[u8; WORD_BITS], position: u32) -> usize {
 
 impl<T, S> WatchedStorage<T, S> {
     #[inline]
-    fn mark_added(&mut self, id: Index) {
+    fn mark_added(&mut self, id: Index, is_inserted: bool) {
         let (word, bit) = (id as usize / WORD_BITS, id as usize % WORD_BITS);
         if self.marks.len() <= word {
             self.grow_to(word);
         }
-        self.marks[word].get_mut()[bit] = 1 << ADDED | 1 << CHANGED;
+        self.marks[word].get_mut()[bit] |=
+            u8::from(is_inserted) << INSERTED | 1 << ADDED | 1 << CHANGED;
     }
 
     #[cold]
@@ -182,7 +186,7 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
 
     #[inline]
     unsafe fn insert(&mut self, id: Index, value: T) {
-        self.mark_added(id);
+        self.mark_added(id, true);
         // SAFETY: the inner storage holds the same indices.
         unsafe { self.inner.insert(id, value) };
     }
@@ -208,7 +212,7 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
     #[inline]
     fn toggled(&mut self, id: Index, enabled: bool, hook: Hook) {
         if enabled {
-            self.mark_added(id);
+            self.mark_added(id, false);
         } else {
             self.record_removal(id);
         }

@@ -2,7 +2,7 @@
 
 use turnstile_ecs::{Watched, prelude::*};
 
-use crate::{builder, meters::warnings_about, run, schedule, support::*};
+use crate::{builder, run, schedule, support::*};
 
 fn refusal<M>(systems: impl IntoSystems<M>) -> String {
     builder().add(Stage::Update, systems).build().unwrap_err().to_string()
@@ -86,24 +86,6 @@ fn a_skipped_system_is_profiled_as_skipped() {
     for (name, expected) in [("plain", (0, 1)), ("exclusive", (0, 1)), ("busy", (1, 0))] {
         let system = profile.systems.iter().find(|system| system.name == name).unwrap();
         assert_eq!((system.runs, system.skipped), expected, "{name}");
-    }
-}
-
-#[test]
-fn the_last_of_a_repeated_component_wins_with_one_warning() {
-    #[derive(Component)]
-    struct Twice(u32);
-    let ways: [fn(&mut World, Entity); 3] = [
-        |world, e| world.insert_bundle(e, (Twice(1), Twice(2))).unwrap(),
-        |world, e| world.insert_bundle(e, (Twice(1), (A(0), Twice(2)))).unwrap(),
-        |world, e| world.run(|mut commands: Commands| commands.insert(e, (Twice(1), Twice(2)))),
-    ];
-    for way in ways {
-        let mut world = World::new();
-        let all = world.spawn_batch([(); 3]);
-        let warnings = warnings_about("Twice", || all.iter().for_each(|&e| way(&mut world, e)));
-        assert_eq!(warnings.len(), 1);
-        assert!(world.read_storage::<Twice>().join().map(|it| it.0).eq([2; 3]));
     }
 }
 

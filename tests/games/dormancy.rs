@@ -70,7 +70,7 @@ fn each_component_wakes_as_enabled_as_it_was() {
 }
 
 #[test]
-fn hooks_see_the_dormant_and_observers_do_not() {
+fn hooks_see_each_change_to_the_dormant_and_observers_what_is_left_of_it() {
     let mut world = World::new();
     let e = world.spawn(());
     let log = hook::<A>(&mut world, |a| a.0);
@@ -83,19 +83,18 @@ fn hooks_see_the_dormant_and_observers_do_not() {
     world.delete_all();
     world.maintain();
     assert_eq!(log.take(), [Insert(e, 1), Replace(e, 1, 2), Remove(e, 2)]);
-    assert_eq!(*world.fetch::<u32>(), 0);
+    assert_eq!(*world.fetch::<u32>(), 2);
 }
 
 #[test]
 fn the_heir_of_its_index_is_awake_and_inherits_nothing() {
-    for WayToDelete { name, delete, .. } in ways_to_delete() {
+    for WayToDelete { name, delete } in ways_to_delete() {
         let mut world = World::new();
         let e = world.spawn(A(1));
         world.insert_bundle(e, B(1)).unwrap();
         world.set_dormant(e, true).unwrap();
         delete(&mut world, e);
-        // A state passes over the dormant.
-        assert_eq!(world.delete_entity(e).is_ok(), name == "state");
+        assert!(!world.is_alive(e), "{name}");
         let heir = world.spawn_batch([A(2); 100]).into_iter().find(|it| it.id() == e.id()).unwrap();
         assert_eq!(get(&world, heir), Some(A(2)));
         assert_eq!(world.components_of(heir).unwrap(), ["A"]);

@@ -128,7 +128,7 @@ fn a_late_hook_knows_the_owners_of_earlier_values() {
     let child = all::<C>(&world).into_iter().find(|it| it.1 == C(2)).unwrap().0;
     let log = hook::<C>(&mut world, |c| c.0);
     world.delete_entity(parent).unwrap();
-    assert_eq!(log.take(), [Remove(parent, 1), Remove(child, 2)]);
+    assert_eq!(log.take(), [Remove(child, 2), Remove(parent, 1)]);
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn after_a_panic_the_other_hooks_run_and_the_change_is_whole() {
     assert_eq!(log.take(), [Insert(parent, 1), Insert(child, 2)]);
 
     assert_eq!(panic_of(|| world.delete_entity(parent)), "out");
-    assert_eq!(log.take(), [Remove(parent, 1), Remove(child, 2)]);
+    assert_eq!(log.take(), [Remove(child, 2), Remove(parent, 1)]);
     assert!(awake(&world).is_empty() && world.read_storage::<B>().is_empty());
     assert!(world.read_storage::<A>().is_empty() && world.read_storage::<C>().is_empty());
 }

@@ -2,6 +2,7 @@
 
 #![cfg(feature = "derive")]
 
+mod deletion;
 mod dormancy;
 mod hierarchies;
 mod hooks;

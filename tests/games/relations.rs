@@ -90,7 +90,7 @@ fn a_stale_handle_has_no_links_and_gets_none() {
 
 #[test]
 fn each_way_of_deleting_a_target_does_what_its_relations_say() {
-    for WayToDelete { name, delete, .. } in ways_to_delete() {
+    for WayToDelete { name, delete } in ways_to_delete() {
         let mut world = World::new();
         let [target, fan, needy, needier, other] = [0; 5].map(|n| world.spawn(A(n)));
         world.insert_bundle(fan, (Link(Aims(0), target), Link(Likes(0), needier))).unwrap();
@@ -106,18 +106,17 @@ fn each_way_of_deleting_a_target_does_what_its_relations_say() {
 }
 
 #[test]
-fn only_try_delete_and_commands_refuse_and_the_others_unlink() {
-    for WayToDelete { name, can_refuse, delete } in ways_to_delete() {
+fn each_way_of_deleting_is_refused_and_then_forgotten() {
+    for WayToDelete { name, delete } in ways_to_delete() {
         let mut world = World::new();
         let castle = world.spawn(());
         let gate = world.spawn(Link(ChildOf, castle));
         let guard = world.spawn(Link(Guards(0), gate));
         delete(&mut world, castle);
-        assert_eq!(
-            [castle, gate, guard].map(|e| world.is_alive(e)),
-            [can_refuse, can_refuse, true]
-        );
-        assert_eq!(is_unused::<Guards>(&world), !can_refuse, "{name}");
+        assert_eq!(targets::<Guards>(&world, guard), [gate], "{name}");
+        world.delete_entity(guard).unwrap();
+        world.maintain();
+        assert_eq!(awake(&world), [castle, gate], "{name}");
     }
 }
 

@@ -46,31 +46,30 @@ pub fn skipped_in(world: &mut World, work: impl FnOnce(&mut World)) -> Vec<Comma
 
 pub struct WayToDelete {
     pub name: &'static str,
-    pub can_refuse: bool,
     pub delete: fn(&mut World, Entity),
 }
 
 pub fn ways_to_delete() -> Vec<WayToDelete> {
-    let way = |name, can_refuse, delete| WayToDelete { name, can_refuse, delete };
+    let way = |name, delete| WayToDelete { name, delete };
     vec![
-        way("delete_entity", false, |world, e| world.delete_entity(e).unwrap()),
-        way("delete_entities", false, |world, e| world.delete_entities(&[e]).unwrap()),
-        way("spawner", false, |world, e| world.spawner().delete(e).unwrap()),
-        way("deferred", false, |world, e| {
+        way("delete_entity", |world, e| _ = world.delete_entity(e)),
+        way("delete_entities", |world, e| _ = world.delete_entities(&[e])),
+        way("spawner", |world, e| _ = world.spawner().delete(e)),
+        way("deferred", |world, e| {
             world.entities().delete(e).unwrap();
             world.maintain();
         }),
-        way("lazy", false, |world, e| {
-            world.fetch::<LazyUpdate>().exec(move |world| world.delete_entity(e).unwrap());
+        way("lazy", |world, e| {
+            world.fetch::<LazyUpdate>().exec(move |world| _ = world.delete_entity(e));
             world.maintain();
         }),
-        way("state", false, |world, e| {
+        way("state", |world, e| {
             world.insert_bundle(e, turnstile_ecs::DeleteOnExit("doomed")).unwrap();
             world.set_state("doomed");
             world.set_state("over");
             world.maintain();
         }),
-        way("try_delete", true, |world, e| _ = world.try_delete(e)),
-        way("commands", true, |world, e| world.run(|mut commands: Commands| commands.delete(e))),
+        way("try_delete", |world, e| _ = world.try_delete(e)),
+        way("commands", |world, e| world.run(|mut commands: Commands| commands.delete(e))),
     ]
 }

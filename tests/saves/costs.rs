@@ -47,7 +47,7 @@ fn chosen_entities_cost_the_same_in_any_world() {
         let mut other = world_of(0).0;
         let carry_over = || {
             let bytes = Save::of_entities(&mut world, last).unwrap().to_bytes().unwrap();
-            Load::merge(&mut other).from_bytes(&bytes).unwrap()
+            Load::merge(&mut other).skip_lost_links().from_bytes(&bytes).unwrap()
         };
         measure(carry_over).1
     });

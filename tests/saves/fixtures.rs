@@ -14,7 +14,7 @@ use crate::{formats::Format, game::Game};
 pub const FRAME: usize = 11;
 
 /// When the files were written, and ten frames later.
-pub const CHECKSUMS: [u64; 2] = [0xda82b2d25772de7f, 0x051dc9732eb0f935];
+pub const CHECKSUMS: [u64; 2] = [0xda82b2d25772de7f, 0x3f8f1525685ee92b];
 
 pub const FIXTURES: [(Format, &str); 5] = [
     (Format::Json, "game.json"),

@@ -1,5 +1,6 @@
 //! Systems that run at the next exclusive step, because something has happened.
 
+mod deletion;
 mod params;
 mod reaction;
 mod record;
@@ -7,7 +8,7 @@ mod roster;
 mod states;
 
 pub use self::{
-    params::{Old, On, OnInsert, OnRemove, OnReplace},
+    params::{BeforeDelete, Old, On, OnInsert, OnRemove, OnReplace},
     states::{DeleteOnExit, State, States, in_state},
 };
 pub(crate) use self::{

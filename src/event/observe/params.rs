@@ -46,12 +46,15 @@ fn take_notes<T: Component>(world: &mut World) -> Vec<Occurrence> {
     storage.and_then(|it| it.reactions.as_mut()).map_or_else(Vec::new, |it| it.take_occurrences())
 }
 
-macro_rules! lifecycle_params {
-    ($($(#[$docs:meta])* $name:ident = $step:ident;)*) => {$(
+fn lifecycle<T: Component>(step: Lifecycle) -> Topic {
+    let (component, declare, take_notes) = (TypeId::of::<T>(), declare::<T>, take_notes::<T>);
+    Topic::Component { component, step, declare, take_notes }
+}
+
+/// Parameters that name an entity. Each topic may mention the component `T`.
+macro_rules! entity_params {
+    ($($(#[$docs:meta])* $name:ident = $topic:expr;)*) => {$(
         $(#[$docs])*
-        ///
-        /// It makes a function an [observer](crate::world::WorldOps::observe). By the time that runs, the
-        /// entity may have changed again, or be dead.
         pub struct $name<T>(Entity, PhantomData<fn() -> T>);
 
         impl<T> $name<T> {
@@ -72,12 +75,7 @@ macro_rules! lifecycle_params {
             type Item<'w> = Self;
 
             fn declare(uses: &mut Uses) {
-                uses.topics.push(Topic::Component {
-                    component: TypeId::of::<T>(),
-                    step: Lifecycle::$step,
-                    declare: declare::<T>,
-                    take_notes: take_notes::<T>,
-                });
+                uses.topics.push($topic);
             }
 
             #[inline]
@@ -101,13 +99,49 @@ impl Observing for Option<Entity> {
     fn give_back(&mut self, _: &mut Notice) {}
 }
 
-lifecycle_params! {
-    /// An entity got a `T`, and had none.
-    OnInsert = Insert;
+entity_params! {
+    /// An entity got a `T`, and had none. If it was dormant, that is told when it wakes.
+    ///
+    /// It makes a function an [observer](crate::world::WorldOps::observe). By the time that runs, the
+    /// entity may have changed again, or be dead.
+    OnInsert = lifecycle::<T>(Lifecycle::Insert);
     /// An insertion took the place of an entity's `T`. [`Old`] gives the one that went.
-    OnReplace = Replace;
+    ///
+    /// It makes a function an [observer](crate::world::WorldOps::observe). By the time that runs, the
+    /// entity may have changed again, or be dead.
+    OnReplace = lifecycle::<T>(Lifecycle::Replace);
     /// An entity lost its `T`, or was deleted with one. [`Old`] gives it.
-    OnRemove = Remove;
+    ///
+    /// It makes a function an [observer](crate::world::WorldOps::observe). By the time that runs, the
+    /// entity may have changed again, or be dead. To look at it first, use [`BeforeDelete`].
+    OnRemove = lifecycle::<T>(Lifecycle::Remove);
+    /// An entity that has a `T` is about to be deleted. It still has its components and links, and so
+    /// do all that go with it. Children are told of before their parents.
+    ///
+    /// It makes a function an [observer](crate::world::WorldOps::observe), which runs inside the
+    /// deletion. Its commands apply afterwards, when the other observers next run.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Weight(u32);
+    ///
+    /// fn lighten(item: BeforeDelete<Weight>, bags: ReadLinks<ChildOf>, mut weights: WriteStorage<Weight>) {
+    ///     let own = weights.get(item.entity()).map_or(0, |weight| weight.0);
+    ///     if let Some(total) = bags.target(item.entity()).and_then(|bag| weights.get_mut(bag)) {
+    ///         total.0 -= own;
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.observe(lighten);
+    /// let bag = world.spawn(Weight(10));
+    /// let bread = world.spawn((Weight(3), Link(ChildOf, bag)));
+    /// world.delete_entity(bread)?;
+    /// assert_eq!(world.component::<Weight>(bag).unwrap().0, 7);
+    /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+    /// ```
+    BeforeDelete = Topic::Deletion(|editor| editor.declare::<T>(|it| it));
 }
 
 /// Beside [`OnReplace<T>`] or [`OnRemove<T>`], a clone of the component that went.

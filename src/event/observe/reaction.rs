@@ -18,10 +18,10 @@ use turnstile_storages::internal::{HeldPanic, count};
 use super::roster::{Audience, Body, Observer, Roster};
 use crate::{
     storage::Occurrence,
-    system::{Notice, report_to_trace},
+    system::{HasParts, Notice, report_to_trace},
     world::{
         editor::Editor,
-        registry::{Maintenance, TypeNumber, Upkeep},
+        registry::{Maintenance, TypeNumber},
     },
 };
 
@@ -163,16 +163,7 @@ impl Reaction<'_> {
     }
 
     fn meet_requirements(&mut self, asking: &mut [TypeNumber]) {
-        let mut editor = Editor::new(self.world);
-        let registry = &mut editor.entities().registry;
-        asking.sort_by_cached_key(|&number| registry.component(number).map(|it| it.rust_name()));
-        for &number in &*asking {
-            if !editor.keep_up(number, Upkeep::Asked(Maintenance::React)) {
-                // It has been taken out of the world. It will ask again if it comes back.
-                editor.entities().registry.reminders.ask(Maintenance::Adopt, number);
-            }
-            self.panic.catch(|| editor.finish_pending());
-        }
+        Editor::new(self.world).meet_requirements(asking, &mut self.panic);
     }
 
     fn tell(&mut self, audience: &Audience) {
@@ -220,13 +211,27 @@ impl Reaction<'_> {
         }
         let (error, had_commands) = observer.call(body, self.world, notice, &mut self.panic);
         report_to_trace!(self.world, Observer & observer.name);
-        // One that keeps failing is reported for its first failure.
-        let has_failed = || self.failed.iter().any(|known| Arc::ptr_eq(known, observer));
-        if let Some(source) = error.filter(|_| !has_failed()) {
+        error.into_iter().for_each(|source| self.fail(observer, source));
+        if had_commands {
+            self.check_world();
+        }
+    }
+
+    /// One that keeps failing is reported for its first failure.
+    pub(super) fn fail(&mut self, observer: &Arc<Observer>, source: Box<dyn Error + Send + Sync>) {
+        if !self.failed.iter().any(|known| Arc::ptr_eq(known, observer)) {
             self.failed.push(observer.clone());
             self.faults.push(ReactionError::Failed { observer: observer.name.clone(), source });
         }
-        if had_commands {
+    }
+
+    /// Applies commands that an observer has left for later.
+    pub(super) fn apply(&mut self, observer: &Arc<Observer>, commands: &mut dyn HasParts) {
+        self.count_call(Some(observer));
+        if !self.is_cut_short {
+            report_to_trace!(self.world, Upkeep);
+            commands.apply_all(self.world, &mut self.panic);
+            report_to_trace!(self.world, Observer & observer.name);
             self.check_world();
         }
     }

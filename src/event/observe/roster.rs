@@ -19,7 +19,7 @@ use turnstile_dispatcher::{
 };
 use turnstile_storages::internal::HeldPanic;
 
-use super::reaction::Reaction;
+use super::{deletion, reaction::Reaction};
 use crate::{
     entity::handle::Entity,
     event::Event,
@@ -31,7 +31,7 @@ use crate::{
     },
     world::{
         editor::Editor,
-        registry::{Interest, Lifecycle, Maintenance, Reminders, TypeNumber, Upkeep},
+        registry::{Interest, Lifecycle, Maintenance, Reminders, Source, TypeNumber},
     },
 };
 
@@ -85,7 +85,8 @@ impl Observer {
         let (name, access) = (short_name(type_name::<F>()), Function::<F, M>::access());
         let mut body = Box::new(Function::new(function));
         let uses = body.uses();
-        if let Some(refusal) = access.clash(&name).or_else(|| refusal(&name, &uses, has_topic)) {
+        let refusal = access.clash(&name).or_else(|| refusal(&name, &uses, has_topic));
+        if let Some(refusal) = refusal.or_else(|| deletion::refusal(&name, &uses, &mut *body)) {
             panic!("{refusal}");
         }
         Function::init(&mut body, world);
@@ -119,9 +120,26 @@ impl Observer {
         &self,
         body: &mut dyn Body,
         world: &mut World,
-        mut notice: Option<&mut Notice>,
+        notice: Option<&mut Notice>,
         panic: &mut HeldPanic,
     ) -> (Option<Box<dyn Error + Send + Sync>>, bool) {
+        let error = self.call_only(body, world, notice, panic);
+        let had_commands = self.has_commands && body.has_pending();
+        if had_commands {
+            <dyn HasParts>::apply_all(body, world, panic);
+        }
+        (error, had_commands)
+    }
+
+    /// The same, but its commands stay queued.
+    #[inline]
+    pub(super) fn call_only(
+        &self,
+        body: &mut dyn Body,
+        world: &mut World,
+        mut notice: Option<&mut Notice>,
+        panic: &mut HeldPanic,
+    ) -> Option<Box<dyn Error + Send + Sync>> {
         if let Some(notice) = &mut notice {
             body.lend(notice);
         }
@@ -137,16 +155,12 @@ impl Observer {
         if self.has_events {
             body.publish(world);
         }
-        let had_commands = self.has_commands && body.has_pending();
-        if had_commands {
-            <dyn HasParts>::apply_all(body, world, panic);
-        }
-        (outcome.err(), had_commands)
+        outcome.err()
     }
 }
 
 fn refusal(name: &str, uses: &Uses, has_topic: bool) -> Option<String> {
-    const TOPICS: &str = "`OnInsert`, `OnReplace`, `OnRemove` and `On`";
+    const TOPICS: &str = "`OnInsert`, `OnReplace`, `OnRemove`, `BeforeDelete` and `On`";
     let problem = match (&uses.topics[..], &uses.old_values[..]) {
         ([], []) if !has_topic => return None,
         _ if !has_topic => "it runs when a state changes, and cannot observe. Take the observer's parameters out".into(),
@@ -187,6 +201,8 @@ pub(super) struct Roster {
     /// In the order in which each type got its first observer.
     pub(super) audiences: Vec<Audience>,
     of_event: FxHashMap<TypeId, Observers>,
+    /// Those that take `BeforeDelete`, oldest first, each with its storage.
+    pub(super) of_deletions: Arc<Vec<(TypeNumber, Arc<Observer>)>>,
     /// Those of states too, oldest first.
     all: Observers,
     /// Aimed events and changes of state, oldest first. The lock is never taken.
@@ -217,12 +233,17 @@ impl Editor<'_> {
         (!roster.is_reacting.load(Relaxed)).then(|| roster.all.clone())
     }
 
-    /// Forgets whatever is waiting for observers, requirements and states.
+    /// Ends a restore. See [`hush_after`](Self::hush_after).
     pub(crate) fn hush(&mut self) {
-        for number in self.entities().registry.reminders.take_all(Maintenance::React) {
-            self.keep_up(number, Upkeep::Hush);
-        }
-        Roster::of(self).errands.get_mut().clear();
+        self.hush_after(&Source::SNAPSHOT);
+    }
+
+    /// Adds the required types that `source` does not know, and forgets whatever is waiting for
+    /// observers and states.
+    pub(crate) fn hush_after(&mut self, source: &Source) {
+        let errands = std::mem::take(Roster::of(self).errands.get_mut());
+        self.settle_storages(source);
+        drop(errands);
     }
 }
 
@@ -238,6 +259,7 @@ where
 fn enlist(editor: &mut Editor<'_>, observer: Arc<Observer>, uses: &Uses) {
     let observers = match uses.topics[0] {
         Topic::Event(event) => Roster::of(editor).of_event.entry(event).or_default(),
+        Topic::Deletion(declare) => return deletion::enlist(editor, declare, observer),
         Topic::Component { step, declare, take_notes, .. } => {
             let keep_old = uses.old_values.first().map(|old| old.keep);
             let storage = declare(editor, step, Interest { is_observed: true, keep_old });

@@ -4,14 +4,13 @@ use std::{ops::Deref, sync::Arc};
 
 use shred::{Read, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
-use turnstile_storages::PagedStorage;
+use turnstile_storages::{Index, PagedStorage, internal::indices};
 
 use super::{
     reaction::Reaction,
     roster::{Observer, Roster},
 };
 use crate::{
-    join::Join,
     storage::{Component, Declaration, MaskedStorage},
     system::{Outcome, SystemFn},
     world::{
@@ -91,7 +90,7 @@ pub fn in_state<S: States>(state: S) -> impl Fn(Option<Read<'_, State<S>>>) -> b
 }
 
 /// A component that has its entity deleted when the world leaves this state, after the systems of
-/// `on_exit`. One that is disabled or dormant then does nothing.
+/// `on_exit`. That holds for a dormant entity too. One that is disabled does nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct DeleteOnExit<S>(pub S);
@@ -102,6 +101,7 @@ impl<S: States> Component for DeleteOnExit<S> {
     fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
         let mut declaration = declaration.cloneable();
         declaration.facts.coverage = Coverage::Rewound(MaskedStorage::<Self>::REWINDING);
+        declaration.facts.stays_when_unloaded = true;
         declaration
     }
 }
@@ -176,11 +176,9 @@ fn delete_entities_of<S: States>(editor: &mut Editor<'_>, state: &S) {
     let Some((storage, entities)) = editor.existing_storage::<DeleteOnExit<S>>() else { return };
     storage.belong_to(entities);
     let rows = &storage.rows;
-    let scoped =
-        rows.mask().join().filter(|&index| rows.get(index).is_some_and(|it| it.0 == *state));
-    let scoped: Vec<_> = scoped.map(|index| entities.entity(index)).collect();
-    editor
-        .delete(&scoped)
-        .conclude()
-        .expect("a storage that belongs to a world has only its living");
+    let is_scoped = |&index: &Index| {
+        !rows.is_switched_off(index) && rows.get_filled(index).is_some_and(|it| it.0 == *state)
+    };
+    let scoped = indices(rows.filled()).filter(is_scoped).map(|it| entities.entity(it)).collect();
+    editor.delete_or_report(scoped);
 }

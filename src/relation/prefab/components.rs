@@ -57,11 +57,22 @@ fn copy<T: Component + Clone>(
         storage.rows.reserve(entities.len(), if entities.len() < WORD_BITS { 0 } else { end });
         return storage.fill_vacancies(&living.registry, entities, make);
     }
+    // The original's word stands for the types that are cloned: a copy lacks what it lacks.
+    let is_left_out =
+        |id| living.registry.facts_of(id).is_some_and(|it| matches!(it.cloning, Cloning::LeftOut));
+    let required = storage.reactions.iter().flat_map(|reactions| {
+        let (all, is_unmet) = (reactions.facts.requirements.iter(), reactions.is_unmet(original));
+        all.filter(move |(id, _)| is_unmet || is_left_out(id)).map(|&(_, require)| require)
+    });
+    let required = Vec::from_iter(required);
     for (nth, &entity) in entities.iter().enumerate() {
         if editor.with_storage::<T, _>(|storage, _| storage.rows.filled().contains(entity.id())) {
             continue;
         }
-        editor.insert_and_tell(entity, make(nth));
+        editor.insert_without_requirements(entity, make(nth));
+        for &require in &required {
+            editor.pending.get_or_insert_default().requirements.push((entity, require));
+        }
         editor.with_storage::<T, _>(|it, _| it.rows.set_enabled(entity.id(), !is_switched_off));
     }
 }

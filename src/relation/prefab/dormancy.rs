@@ -1,5 +1,7 @@
 //! Entities that are whole, and seen by no join.
 
+use turnstile_storages::internal::HeldPanic;
+
 use crate::{
     entity::{error::WrongGeneration, handle::Entity},
     relation::{ChildOf, LinkTable, Side},
@@ -27,6 +29,30 @@ impl Editor<'_> {
             self.entities().set_dormant(entity, is_dormant);
             self.follow_dormancy(entity, &mut storages);
         }
+        Ok(())
+    }
+
+    /// Leaves these entities dormant, with nothing but their handles and links.
+    pub(crate) fn unload(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration> {
+        entities.iter().try_for_each(|&it| self.entities().check(it, "unload"))?;
+        self.adopt_strangers();
+        self.put_back(|editor| {
+            let (mut storages, mut panic) = (Vec::new(), HeldPanic::default());
+            for &entity in entities {
+                editor.list_storages_of(entity, &mut storages);
+                for &number in &storages {
+                    let registry = &mut editor.entities().registry;
+                    if !registry.facts(number).stays_when_unloaded
+                        && let Some(component) = registry.component(number)
+                    {
+                        panic.persist(|| component.erase(editor, &[entity]));
+                    }
+                }
+                editor.entities().set_dormant(entity, true);
+                editor.follow_dormancy(entity, &mut storages);
+            }
+            panic.resume();
+        });
         Ok(())
     }
 }

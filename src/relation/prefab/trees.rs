@@ -7,7 +7,7 @@ use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::internal::{HeldPanic, MAX_INDICES};
 
 use crate::{
-    entity::{Kind, handle::Entity},
+    entity::{Kind, error::RelationError, handle::Entity},
     world::{
         edit::Parts,
         editor::Editor,
@@ -29,6 +29,8 @@ pub enum CloneError {
         /// The type name of the component.
         component: &'static str,
     },
+    /// A copy could not get one of its original's links.
+    Link(RelationError),
 }
 
 impl fmt::Display for CloneError {
@@ -46,6 +48,7 @@ impl fmt::Display for CloneError {
                  use `#[turnstile(left_out_of_clones)]`",
                 short_name(component)
             ),
+            Self::Link(cause) => write!(f, "cannot give a copy the links of its original: {cause}"),
         }
     }
 }
@@ -84,7 +87,10 @@ impl Editor<'_> {
             Some(entity) => {
                 editor.entities().commit(entity);
                 roots.push(entity);
-                overrides.next().into_iter().for_each(|parts| parts.insert(entity, editor));
+                if let Some(parts) = overrides.next() {
+                    editor.check_bundle(&parts);
+                    editor.begin_to_equip(entity, parts);
+                }
             }
             None => {
                 roots.reserve(overrides.size_hint().0.min(MAX_INDICES));
@@ -96,14 +102,14 @@ impl Editor<'_> {
             spawn_roots(self, &mut copies);
             self.build(&blueprint, &mut copies)
         });
-        if roots.is_none() {
+        if !matches!(roots, Some(Ok(_))) {
             // No half-made copy stays, and nothing is required of one.
             self.pending = None;
             panic.catch(|| self.delete(&copies).conclude());
         }
         panic.catch(|| self.finish_pending());
         panic.resume();
-        copies.truncate(roots.unwrap_or(0));
+        copies.truncate(roots.unwrap_or(Ok(0)).map_err(CloneError::Link)?);
         Ok(copies)
     }
 
@@ -155,7 +161,11 @@ impl Editor<'_> {
 
     /// Adds the other nodes to `copies`, which has the roots, and fills all. Returns how many roots
     /// there are.
-    fn build(&mut self, blueprint: &Blueprint, copies: &mut Vec<Entity>) -> usize {
+    fn build(
+        &mut self,
+        blueprint: &Blueprint,
+        copies: &mut Vec<Entity>,
+    ) -> Result<usize, RelationError> {
         let (Blueprint { originals, shapes, components }, count) = (blueprint, copies.len());
         for &(kind, _) in &shapes[1..] {
             self.spawn_each(Some(kind), std::iter::repeat_n((), count), |copy| copies.push(copy));
@@ -170,8 +180,8 @@ impl Editor<'_> {
             }
         }
         for relation in self.entities().registry.relations.clone() {
-            (relation.copy)(self, &copies);
+            (relation.copy)(self, &copies)?;
         }
-        count
+        Ok(count)
     }
 }

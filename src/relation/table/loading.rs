@@ -1,6 +1,6 @@
 //! What saves ask of a relation's table, and how a load fills it.
 
-use super::{LinkTable, NONE, Relation, Row, Side};
+use super::{LinkTable, NONE, Relation, Side};
 use crate::{entity::handle::Entity, world::editor::Editor};
 
 impl<R: Relation> LinkTable<R> {
@@ -9,22 +9,20 @@ impl<R: Relation> LinkTable<R> {
         sources.iter().any(|source| table.mask(Side::Source).contains(source.id()))
     }
 
-    /// Adds links between living entities, from sources that had none. They close no cycle, and come
-    /// in the order of their targets' lists, each with its rank in that of its source.
+    /// Adds links between living entities, for which there is room. They close no cycle among
+    /// themselves, and come in the order of their targets' lists, each with its rank in that of its source.
+    ///
+    /// A source that was only unloaded may have been linked since. That is newer, so a link that
+    /// would contradict it is not made.
     pub(crate) fn add_links(&mut self, links: impl Iterator<Item = ([Entity; 2], u32, R)>) {
-        let mut ranked = Vec::new();
+        let (links, mut ranked) = (Vec::from_iter(links), Vec::new());
+        let is_target = |end: Entity| self.mask(Side::Target).contains(end.id());
+        let cycles = R::ACYCLIC && links.iter().any(|(ends, ..)| is_target(ends[0]));
         for (ends, rank, data) in links {
-            // A merge may have been told to give two targets one handle.
-            if self.find(ends).is_some() {
-                continue;
+            let is_taken = !R::MANY_TARGETS && self.mask(Side::Source).contains(ends[0].id());
+            if !is_taken && self.link_checking(cycles, ends, data).is_ok() && R::MANY_TARGETS {
+                ranked.extend(self.find(ends).map(|link| (rank, link)));
             }
-            let number = if R::MANY_TARGETS { self.number(ends) } else { Ok(ends[0].id()) };
-            let lament = |error: &_| log::warn!("{:?} lacks one of its links: {error}", ends[0]);
-            let Ok(link) = number.inspect_err(lament) else { continue };
-            self.rows.insert(link, Row { ends, neighbours: [[NONE; 2]; 2], data });
-            self.attach(Side::Source, link, NONE);
-            self.attach(Side::Target, link, NONE);
-            ranked.extend(R::MANY_TARGETS.then_some((rank, link)));
         }
         ranked.sort_by_key(|&(rank, _)| rank);
         ranked.into_iter().for_each(|(_, link)| self.move_before(Side::Source, link, NONE));

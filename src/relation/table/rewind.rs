@@ -2,14 +2,13 @@
 
 use std::any::type_name;
 
-use hibitset::{BitSet, BitSetLike};
-use rustc_hash::FxHashSet;
+use hibitset::BitSetLike;
 use shred::{ResourceId, World};
-use turnstile_storages::internal::{HeldPanic, indices, ones};
+use turnstile_storages::internal::{HeldPanic, ones};
 
-use super::{Column, LinkTable, List, NONE, Relation, Row, Side};
+use super::{Column, LinkTable, List, Relation, Row};
 use crate::{
-    entity::{EntitiesRes, handle::Entity},
+    entity::handle::Entity,
     snapshot::image::{Chunks, Image, Imager, WordImage},
     world::{
         editor::Editor,
@@ -19,14 +18,14 @@ use crate::{
 
 /// The fields are those of [`LinkTable`]. `C` and `L` are images or imagers.
 #[derive(Default)]
-struct Columns<C, L> {
-    rows: C,
-    lists: [L; 2],
+pub(super) struct Columns<C, L> {
+    pub(super) rows: C,
+    pub(super) lists: [L; 2],
     unused: Chunks,
     end: u32,
 }
 
-type TableImage<R> = Columns<Image<Row<R>>, Image<List>>;
+pub(super) type TableImage<R> = Columns<Image<Row<R>>, Image<List>>;
 type TableImager<R> = Columns<Imager<Row<R>>, Imager<List>>;
 
 fn put_word<T: Clone>(column: &mut Column<T>, word: &WordImage<'_, T>) {
@@ -73,8 +72,8 @@ impl<R: Relation> LinkTable<R> {
         let mut panic = HeldPanic::default();
         if panic.catch(|| table.go_back_to(image, restore.tracking.get())).is_none() {
             // Half of one state and half of another would be no lists at all.
-            let torn =
-                std::mem::replace(table, Self { world: table.world.clone(), ..Self::default() });
+            let (world, listing) = (table.world.clone(), table.listing.take());
+            let torn = std::mem::replace(table, Self { world, listing, ..Self::default() });
             panic.catch(|| drop(torn));
         }
         panic.resume();
@@ -95,7 +94,10 @@ impl<R: Relation> LinkTable<R> {
                 self.numbers.extend(links);
             }
         }
-        restoring.words().for_each(|word| put_word(&mut self.rows, &word));
+        for word in restoring.words() {
+            word.iter().for_each(|(_, row)| self.list_ends(row.ends));
+            put_word(&mut self.rows, &word);
+        }
         imager.rows.end_restore(&self.rows, restoring);
         for ((column, imager), image) in
             self.lists.iter_mut().zip(&mut imager.lists).zip(&image.lists)
@@ -108,44 +110,5 @@ impl<R: Relation> LinkTable<R> {
             self.unused = image.unused.iter().collect();
         }
         (self.end, imager.unused) = (image.end, image.unused.clone());
-    }
-
-    /// Gives some sources the links that they had, as far as their targets are still alive.
-    fn relink(&mut self, entities: &EntitiesRes, image: &TableImage<R>, sources: &BitSet) {
-        let links_of = |source| {
-            let list =
-                image.lists[Side::Source as usize].get(source).map_or(NONE, |list| list.first);
-            let first = image.rows.get(if R::MANY_TARGETS { list } else { source });
-            std::iter::successors(first, |row| {
-                image.rows.get(row.neighbours[Side::Source as usize][1])
-            })
-        };
-        for source in indices(sources) {
-            let kept: FxHashSet<_> =
-                links_of(source).filter_map(|row| self.find(row.ends)).collect();
-            let mut link = self.list(Side::Source, source).first;
-            while let Some(row) = self.rows.get(link) {
-                let next = row.neighbours[Side::Source as usize][1];
-                if !kept.contains(&link) {
-                    self.unlink(link);
-                }
-                link = next;
-            }
-        }
-        // The image has no cycle, so one can only go through a link of some other source. With many
-        // targets, each search for one may visit the whole graph.
-        let cycles = R::ACYCLIC && !indices(self.mask(Side::Source)).all(|it| sources.contains(it));
-        let rows = indices(sources).flat_map(links_of);
-        for Row { ends, data, .. } in rows.filter(|row| entities.is_alive(row.ends[1])) {
-            match self.link_checking(cycles, *ends, data.clone()) {
-                Err(error) => {
-                    log::warn!("{:?} did not get one of its links back: {error}", ends[0])
-                }
-                Ok(_) => self
-                    .find(*ends)
-                    .into_iter()
-                    .for_each(|it| self.move_before(Side::Source, it, NONE)),
-            }
-        }
     }
 }

@@ -6,12 +6,12 @@ use std::{
     ops::{Deref, Not},
 };
 
-use hibitset::BitSet;
+use hibitset::{BitSet, BitSetLike, BitSetOr};
 use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::Slot;
 use turnstile_storages::{
     Watched,
-    internal::{Bookmark, Change, ChangeLog, Removals, WORD_BITS, Words},
+    internal::{Bookmark, Change, ChangeLog, Removals, Unseen, WORD_BITS, Words},
 };
 
 use crate::{
@@ -67,6 +67,16 @@ impl ChangedRows {
         for &entity in self.removed.iter().filter(|&&entity| entities.is_alive(entity)) {
             self.mask.add(entity.id());
         }
+    }
+
+    /// The additions that dormancy has hidden from a system wait, since the waking may be no news.
+    fn end_turn(&mut self, change: Option<Change>, log: &mut ChangeLog, dormant: &BitSet) {
+        let hidden = (change == Some(Change::Added) && !dormant.is_empty()).then(|| {
+            let all = || Unseen { rows: Words::new(dormant).collect(), ..Unseen::default() };
+            log.unseen(change, &self.bookmark, dormant).unwrap_or_else(all)
+        });
+        self.catch_up(change, log, Removals::Foldable);
+        hidden.iter().for_each(|hidden| log.carry(&mut self.bookmark, hidden));
     }
 
     fn catch_up(&mut self, change: Option<Change>, log: &mut ChangeLog, removals: Removals) {
@@ -161,6 +171,8 @@ macro_rules! change_terms {
 
 change_terms! {
     /// The components that were inserted or enabled since the system last ran. On its first run, all.
+    ///
+    /// What is [put back](crate::world::WorldOps::put_back) does not count, except in a read-only run.
     Added = Some(Change::Added);
     /// The components that were added or written since the system last ran.
     ///
@@ -185,6 +197,8 @@ change_terms! {
     /// ```
     Changed = Some(Change::Changed);
     /// The living entities whose component was removed or disabled since the system last ran.
+    ///
+    /// What is [put back](crate::world::WorldOps::put_back) does not count, except in a read-only run.
     Removed = None;
 }
 
@@ -206,13 +220,14 @@ struct Term<'a, T> {
 
 impl<T: Component<Storage: Watched>> Turn for Term<'_, T> {
     fn before(&mut self, world: &World) {
-        let rows = &MaskedStorage::<T>::fetch(world).rows;
-        self.found.look_up(self.change, &rows.log(), rows.mask(), &fetch_entities(world));
+        let (rows, entities) = (&MaskedStorage::<T>::fetch(world).rows, fetch_entities(world));
+        self.found.bookmark.wants_only_news = !entities.is_read_only;
+        self.found.look_up(self.change, &rows.log(), rows.mask(), &entities);
     }
 
     fn after(&mut self, world: &World) {
         let rows = &MaskedStorage::<T>::fetch(world).rows;
-        self.found.catch_up(self.change, &mut rows.log(), Removals::Foldable);
+        self.found.end_turn(self.change, &mut rows.log(), rows.dormant());
     }
 
     /// The changes wait for its next run.
@@ -230,8 +245,8 @@ impl<T: Component<Storage: Watched>> Rewound for Term<'_, T> {
         let (storage, change) = (ResourceId::new::<MaskedStorage<T>>(), self.change);
         if recording.keeper.rewinds(recording.world, &storage)
             && let Some(found_in) = recording.world.try_fetch::<MaskedStorage<T>>()
-            && let Some(unseen) =
-                found_in.rows.log().unseen(change, &self.found.bookmark, found_in.rows.mask())
+            && let present = BitSetOr(found_in.rows.mask(), found_in.rows.dormant())
+            && let Some(unseen) = found_in.rows.log().unseen(change, &self.found.bookmark, present)
         {
             recording.memos.push(Memo::Changes { storage, change, unseen });
         }
@@ -254,6 +269,7 @@ impl<T: Component<Storage: Watched>> Rewound for Term<'_, T> {
             return self.found.bookmark = Bookmark::default();
         };
         let mut log = storage.rows.log();
+        self.found.bookmark.wants_only_news = true;
         self.found.catch_up(change, &mut log, Removals::Foldable);
         log.carry(&mut self.found.bookmark, unseen);
     }

@@ -50,16 +50,13 @@ impl<B: Bundle + MaybeSend + 'static> Command for Spawn<B> {
 impl Command for Entity {
     fn apply(applying: &mut Applying<'_, '_>) {
         let (mut front, editor) = applying.front::<Self>();
-        let streak = front.peek_all();
-        let refusal = editor.first_refusal(streak);
-        let deletion = editor.delete(&streak[..refusal.as_ref().map_or(streak.len(), |it| it.0)]);
+        let (deletion, refusal) = editor.delete_as_commanded(front.peek_all());
         front.discard(deletion.deleted);
         let has_met_the_dead = deletion.conclude().is_err();
         if (has_met_the_dead || refusal.is_some())
             && let Some(entity) = front.next()
         {
-            let refusal = refusal.map(|(_, refusal)| refusal);
-            editor.report(entity, "delete", "", refusal);
+            editor.report(entity, "delete", "", refusal.map(Into::into));
         }
     }
 }

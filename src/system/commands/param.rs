@@ -22,7 +22,9 @@ use crate::{
     storage::Component,
     system::{
         Memo, Param, Recording, Replay, Scope,
-        custom::{Deferred, Part, PerWorld, Place, Placed, Rewound, Stash, Stocked, Uses},
+        custom::{
+            Deferred, Detached, Part, PerWorld, Place, Placed, Rewound, Stash, Stocked, Uses,
+        },
     },
     world::{
         edit::{Bundle, Parts, bundle_type},
@@ -246,6 +248,10 @@ impl Deferred for CommandsState {
         if !self.queue.is_empty() {
             drop(std::mem::take(&mut self.queue));
         }
+    }
+
+    fn detach(&mut self) -> Option<Box<dyn Detached>> {
+        Some(Box::new(Self { queue: std::mem::take(&mut self.queue), ..Self::default() }))
     }
 }
 

@@ -64,7 +64,9 @@ mod part;
 mod scope;
 mod uses;
 
-pub(crate) use self::part::{EventPort, Observing, Place, Placed, Rewound, Stocked, each_part};
+pub(crate) use self::part::{
+    Detached, EventPort, Observing, Place, Placed, Rewound, Stocked, each_part,
+};
 pub use self::{
     part::{Deferred, Part, PerWorld, Turn},
     scope::Scope,

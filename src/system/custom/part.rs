@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 
 use rustc_hash::FxHashMap;
 use shred::World;
-use turnstile_dispatcher::internal::Workers;
+use turnstile_dispatcher::{MaybeSend, internal::Workers};
 
 use super::{Editor, Stash};
 use crate::{
@@ -78,7 +78,18 @@ pub trait Deferred: PerWorld {
 
     /// Drops all of them, because the world has gone back to a snapshot or a save.
     fn discard(&mut self);
+
+    /// Takes all of them out, if they can be done while the system runs again.
+    #[doc(hidden)]
+    fn detach(&mut self) -> Option<Box<dyn Detached>> {
+        None
+    }
 }
+
+/// Work that has left its system.
+pub trait Detached: Deferred + MaybeSend {}
+
+impl<D: Deferred + MaybeSend> Detached for D {}
 
 /// State that snapshots and saves hold.
 pub trait Rewound {

@@ -6,6 +6,7 @@ mod cascade;
 mod delete;
 mod displaced;
 mod parts;
+mod refusal;
 mod spawn;
 mod spawner;
 

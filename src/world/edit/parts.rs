@@ -45,6 +45,18 @@ pub unsafe trait Parts: Sized + 'static {
     /// Lists the storages of one variant.
     fn list(_members: &mut Members, _variant: u64) {}
 
+    /// The name of the first relation with one target that it has a link of, and that `is_sought`.
+    #[inline(always)]
+    fn find_link(&self, _is_sought: &impl Fn(TypeId) -> bool) -> Option<&'static str> {
+        None
+    }
+
+    /// How many links of a relation it has.
+    #[inline(always)]
+    fn count_links(&self, _relation: TypeId) -> usize {
+        0
+    }
+
     /// Inserts the components. The entity is alive. Storages are registered if need be.
     fn insert(self, entity: Entity, editor: &mut Editor<'_>);
 
@@ -168,6 +180,16 @@ unsafe impl<P: Parts> Parts for Option<P> {
     }
 
     #[inline(always)]
+    fn find_link(&self, is_sought: &impl Fn(TypeId) -> bool) -> Option<&'static str> {
+        self.as_ref()?.find_link(is_sought)
+    }
+
+    #[inline(always)]
+    fn count_links(&self, relation: TypeId) -> usize {
+        self.as_ref().map_or(0, |parts| parts.count_links(relation))
+    }
+
+    #[inline(always)]
     fn insert(self, entity: Entity, editor: &mut Editor<'_>) {
         if let Some(parts) = self {
             parts.insert(entity, editor);
@@ -200,6 +222,16 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
     fn list(members: &mut Members, variant: u64) {
         A::list(members, variant);
         B::list(members, variant.unbounded_shr(A::OPTIONS));
+    }
+
+    #[inline(always)]
+    fn find_link(&self, is_sought: &impl Fn(TypeId) -> bool) -> Option<&'static str> {
+        self.0.find_link(is_sought).or(self.1.find_link(is_sought))
+    }
+
+    #[inline(always)]
+    fn count_links(&self, relation: TypeId) -> usize {
+        self.0.count_links(relation) + self.1.count_links(relation)
     }
 
     #[inline(always)]

@@ -9,8 +9,9 @@ use crate::{
     world::editor::Editor,
 };
 
-fn explain_repeat(component: &str) -> String {
-    format!(
+#[cold]
+fn refuse_repeat(component: &str) -> ! {
+    panic!(
         "a bundle holds `{}` twice, but an entity has one of each component. Leave one out, or wrap \
          it in a type of its own",
         short_name(component)
@@ -18,13 +19,19 @@ fn explain_repeat(component: &str) -> String {
 }
 
 #[cold]
-fn refuse_repeat(component: &str) -> ! {
-    panic!("{}", explain_repeat(component))
+fn refuse_second_link(relation: &str) -> ! {
+    panic!(
+        "a bundle holds two links of `{}`, but a source has one target by it. Leave one out, or give \
+         the relation `many_targets`",
+        short_name(relation)
+    )
 }
 
-#[cold]
-fn warn_of_repeat(component: &str) {
-    log::warn!("{}. Until then, the last one wins", explain_repeat(component));
+#[inline(always)]
+fn check_links<P: Parts>(parts: &P) {
+    if let Some(relation) = parts.find_link(&|relation| parts.count_links(relation) > 1) {
+        refuse_second_link(relation);
+    }
 }
 
 impl Editor<'_> {
@@ -37,6 +44,7 @@ impl Editor<'_> {
 
     #[inline(always)]
     pub(crate) fn spawn<P: Parts>(&mut self, parts: P) -> Entity {
+        check_links(&parts);
         let kind = self.kind::<P>(parts.variant());
         let entity = self.entities().create_of_kind(kind);
         self.equip(entity, parts);
@@ -50,6 +58,26 @@ impl Editor<'_> {
         parts.insert(entity, self);
         self.finish_pending();
         self.is_spawning = was_spawning;
+    }
+
+    /// The same, for a caller that has more to insert, and does the pending work.
+    #[inline]
+    pub(crate) fn begin_to_equip<P: Parts>(&mut self, entity: Entity, parts: P) {
+        let was_spawning = std::mem::replace(&mut self.is_spawning, true);
+        parts.insert(entity, self);
+        self.is_spawning = was_spawning;
+    }
+
+    /// Refuses a bundle of which one part would take the place of another.
+    #[inline(always)]
+    pub(crate) fn check_bundle<P: Parts>(&mut self, parts: &P) {
+        check_links(parts);
+        if P::LEN > 1
+            && let Some(component) =
+                self.entities().facts(bundle_type::<P>(parts.variant())).repeated
+        {
+            refuse_repeat(component);
+        }
     }
 
     /// With a `kind`, the caller has more to insert, and does the pending work.
@@ -88,12 +116,13 @@ impl Editor<'_> {
         mut spawned: impl FnMut(Entity),
     ) {
         for parts in batch {
+            check_links(&parts);
             let own_kind = self.kind::<P>(parts.variant());
             let entity = self.entities().create_of_kind(kind.unwrap_or(own_kind));
             spawned(entity);
             match kind {
                 None => self.equip(entity, parts),
-                Some(_) => parts.insert(entity, self),
+                Some(_) => self.begin_to_equip(entity, parts),
             }
         }
     }
@@ -104,6 +133,7 @@ impl Editor<'_> {
         entity: Entity,
         parts: P,
     ) -> Result<(), WrongGeneration> {
+        check_links(&parts);
         self.kind::<P>(parts.variant());
         let entities = self.entities();
         entities.check(entity, "spawn")?;
@@ -118,15 +148,8 @@ impl Editor<'_> {
         entity: Entity,
         parts: P,
     ) -> Result<(), WrongGeneration> {
-        let entities = self.entities();
-        entities.check(entity, "insert component for entity")?;
-        if P::LEN > 1 {
-            let facts = entities.facts(bundle_type::<P>(parts.variant()));
-            if let Some(component) = facts.repeated.filter(|_| !facts.was_warned_of) {
-                facts.was_warned_of = true;
-                warn_of_repeat(component);
-            }
-        }
+        self.entities().check(entity, "insert component for entity")?;
+        self.check_bundle(&parts);
         parts.insert(entity, self);
         self.finish_pending();
         Ok(())

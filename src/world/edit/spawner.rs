@@ -38,7 +38,7 @@ impl Spawner<'_> {
     /// As [`WorldExt::delete_entity`](crate::world::WorldExt::delete_entity).
     #[inline]
     pub fn delete(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
-        self.0.delete(&[entity]).conclude().map_err(|(error, _)| error)
+        self.0.delete_unless_held(&[entity]).map_err(|(error, _)| error)
     }
 }
 

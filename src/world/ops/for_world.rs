@@ -27,7 +27,7 @@ use crate::{
         non_send::{self, NonSend, NonSendMut},
     },
     world::{
-        ComponentRef, ReadOnlyGuard, WorldReport,
+        ComponentRef, ReadOnlyGuard, Source, WorldReport,
         declare::{self, AsEvent, AsLocal, AsRelation, AsResource},
         edit::{Bundle, Spawner},
         editor::Editor,
@@ -100,6 +100,18 @@ impl WorldOps for World {
 
     fn delete_without_cascade(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration> {
         Editor::new(self).delete_without_cascade(entities)
+    }
+
+    fn unload(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration> {
+        Editor::new(self).unload(entities)
+    }
+
+    fn put_back<R>(&mut self, work: impl FnOnce(&mut World) -> R) -> R {
+        Editor::new(self).put_back(|editor| work(editor.world()))
+    }
+
+    fn receive<R>(&mut self, source: &Source, work: impl FnOnce(&mut World) -> R) -> R {
+        Editor::new(self).receive(source, |editor| work(editor.world()))
     }
 
     fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>) {

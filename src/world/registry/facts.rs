@@ -91,6 +91,8 @@ pub(crate) struct Facts {
     pub(crate) interests: [Interest; 3],
     pub(crate) cloning: Cloning,
     pub(crate) map_handles: Option<MapHandles>,
+    /// Whether an entity that is unloaded keeps it.
+    pub(crate) stays_when_unloaded: bool,
     pub(crate) coverage: Coverage,
     /// What saves, checksums and reflection do with its values.
     #[cfg(feature = "save")]
@@ -121,9 +123,12 @@ impl Facts {
         false
     }
 
+    pub(crate) fn is_observed(&self) -> bool {
+        self.interests.iter().any(|interest| interest.is_observed)
+    }
+
     /// Whether a value can come or go without anything else happening.
     pub(crate) fn are_inert(&self) -> bool {
-        let is_observed = self.interests.iter().any(|interest| interest.is_observed);
-        self.hooks.iter().all(Vec::is_empty) && self.requirements.is_empty() && !is_observed
+        self.hooks.iter().all(Vec::is_empty) && self.requirements.is_empty() && !self.is_observed()
     }
 }

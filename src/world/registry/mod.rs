@@ -2,6 +2,7 @@
 
 mod coverage;
 mod defaulted;
+mod deletions;
 mod facts;
 mod groups;
 mod known;
@@ -12,10 +13,12 @@ mod reminders;
 mod resources;
 #[cfg(feature = "save")]
 pub(crate) mod saved;
+mod source;
 mod types;
 
 pub(crate) use self::{
     coverage::{Coverage, Kept, Restore, Rewinding, Role, Subject, Tracking, is_turnstiles},
+    deletions::{Deletions, Listing},
     facts::{Arrival, Cloning, Copies, Facts, Interest, Lifecycle, MapHandles, OldValue},
     groups::Groups,
     known::{known_components, make_known},
@@ -24,4 +27,9 @@ pub(crate) use self::{
     reminders::{Maintenance, Reminders},
     types::{ComponentType, ErasedStorage, Identity, Registry, TypeNumber, Upkeep},
 };
-pub use self::{groups::Members, linked::Linked, relations::OnDelete};
+pub use self::{
+    groups::Members,
+    linked::Linked,
+    relations::{LostLink, OnDelete},
+    source::Source,
+};

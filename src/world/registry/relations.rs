@@ -1,9 +1,16 @@
 //! The erased operations of a type of relation.
 
+use std::{any::Any, fmt};
+
+use hibitset::BitSet;
 use shred::ResourceId;
+use turnstile_dispatcher::internal::short_name;
 
 use super::Copies;
-use crate::{entity::handle::Entity, world::editor::Editor};
+use crate::{
+    entity::{error::RelationError, handle::Entity},
+    world::editor::Editor,
+};
 
 /// What deleting the target of a link does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,10 +20,33 @@ pub enum OnDelete {
     Unlink,
     /// The source is deleted too, even if it has other targets.
     DeleteSources,
-    /// `try_delete` and `Commands` refuse, unless the source goes in the same deletion. Every other
-    /// way of deleting unlinks, and logs a warning.
+    /// The target is not deleted, unless the source goes in the same deletion. The call returns an
+    /// error, and a deletion that was queued is reported as a [`CommandError`](crate::CommandError).
     Refuse,
 }
+
+/// A link that could not be brought back: its target is gone, or it would close a cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LostLink {
+    /// The type name of the relation.
+    pub relation: &'static str,
+    /// Its source, by the handle in the save or the snapshot.
+    pub source: Entity,
+    /// Its target, likewise.
+    pub target: Entity,
+}
+
+impl fmt::Display for LostLink {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` from {:?} to {:?}", short_name(self.relation), self.source, self.target)
+    }
+}
+
+/// What a partial restore would lose. It gets the image, the indices of the sources that are restored,
+/// and whether an entity will be alive afterwards.
+type LostLinks =
+    fn(&mut Editor<'_>, Option<&dyn Any>, &BitSet, &dyn Fn(Entity) -> bool) -> Vec<LostLink>;
 
 /// Links, each as its source and its target.
 pub(crate) type LinkList = Vec<[Entity; 2]>;
@@ -33,5 +63,10 @@ pub(crate) struct RelationType {
     /// Removes every link from or to these entities. If a link's `Drop` panics, that link is gone.
     pub(crate) forget: fn(&mut Editor<'_>, &[Entity]),
     /// Gives the copies the links that start at their originals.
-    pub(crate) copy: fn(&mut Editor<'_>, &Copies<'_>),
+    pub(crate) copy: fn(&mut Editor<'_>, &Copies<'_>) -> Result<(), RelationError>,
+    /// How many more links it can hold.
+    #[cfg(feature = "save")]
+    pub(crate) room: fn(&mut Editor<'_>) -> usize,
+    #[allow(dead_code)]
+    pub(crate) lost_links: LostLinks,
 }

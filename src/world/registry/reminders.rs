@@ -59,6 +59,11 @@ impl Reminders {
         std::mem::take(&mut list.types.lock())
     }
 
+    /// The reminders, which stay. Their order depends on timing.
+    pub(crate) fn list(&self, job: Maintenance) -> Vec<TypeNumber> {
+        self.0[job as usize].types.lock().clone()
+    }
+
     pub(crate) fn count(&self, job: Maintenance) -> usize {
         self.0[job as usize].types.lock().len()
     }

@@ -42,8 +42,12 @@ pub(crate) enum Upkeep {
     Age(u32),
     /// More has been declared of its type.
     Redeclared,
-    /// What it has noted for observers and requirements is void.
+    /// What it has noted for observers is void, and so is what a replacement has required.
     Hush,
+    /// Whether what happens to it from now on is no news.
+    PutBack(bool),
+    /// Its observers are still to be told that this dormant entity got its component.
+    Untold(Index),
     SetDormant(Index, bool),
     /// Only asks whether it has a component at an index, dormant or not.
     Has(Index),
@@ -164,8 +168,13 @@ pub struct Registry {
     pub(crate) reminders: Arc<Reminders>,
     pub(crate) groups: super::Groups,
     pub(crate) defaulted: super::defaulted::Defaulted,
-    /// Sorted by name, so that a deletion's order does not depend on which was used first.
+    /// Sorted by name, so that no order depends on which was used first.
     pub(crate) relations: Vec<&'static RelationType>,
+    pub(crate) deletions: super::Deletions,
+    /// Set while state is being put back.
+    pub(crate) is_putting_back: bool,
+    /// Where the components that are arriving come from, unless that is the game.
+    pub(crate) source: Option<super::Source>,
     /// Whether the world has been searched for storages that were inserted by hand.
     pub(crate) was_searched: bool,
     /// Whether the types that need no declaration have been given theirs.
@@ -305,11 +314,22 @@ impl Registry {
         subjects.get_or_insert_with(list).clone()
     }
 
-    pub(crate) fn enrol_relation(&mut self, relation: &'static RelationType) {
-        if !self.relations.iter().any(|known| (known.id)() == (relation.id)()) {
-            self.relations.push(relation);
-            self.relations.sort_by_cached_key(|relation| (relation.rust_name)());
+    /// Returns what its table needs to be found by deletions, unless those always ask it.
+    pub(crate) fn enrol_relation(
+        &mut self,
+        relation: &'static RelationType,
+    ) -> Option<super::Listing> {
+        if self.relation(&(relation.id)()).is_none() {
+            let name = (relation.rust_name)();
+            let place = self.relations.partition_point(|known| (known.rust_name)() <= name);
+            self.relations.insert(place, relation);
         }
+        self.deletions.enrol(relation)
+    }
+
+    /// The relation whose links lie in this resource.
+    pub(crate) fn relation(&self, id: &ResourceId) -> Option<&'static RelationType> {
+        self.relations.iter().copied().find(|known| (known.id)() == *id)
     }
 
     /// What has been declared of a component type.

@@ -51,7 +51,8 @@ impl Action {
                     level: (rng.u8(..5) == 0).then_some(small),
                     ..Thing::default()
                 };
-                Self::Spawn(thing, rng.bool().then_some(e))
+                // The child of a dead parent would be gone before the model could learn its handle.
+                Self::Spawn(thing, (rng.bool() && model.things.contains_key(&e)).then_some(e))
             }
             6..10 => Self::SetGold(e, number),
             10 => Self::TakeGold(e),

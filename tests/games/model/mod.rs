@@ -25,7 +25,7 @@ fn play(seed: u64, threads: usize) -> (Vec<Call>, usize) {
         if settles {
             game.settle();
         }
-        model.apply(action, route.can_refuse(), &comparison::newcomers(&game.world, &model));
+        model.apply(action, &comparison::newcomers(&game.world, &model));
         if settles {
             comparison::assert_alike(&game.world, &model, &context);
             assert_eq!(game.reached.take(), std::mem::take(&mut model.reached), "{context}");

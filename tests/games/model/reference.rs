@@ -1,6 +1,6 @@
 //! The model: a map of things and a list of links, searched from end to end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use turnstile_ecs::Entity;
 
@@ -33,6 +33,8 @@ pub struct Model {
     /// Oldest first.
     pub links: Vec<Link>,
     level: Option<u8>,
+    /// Those that got their gold while dormant.
+    untold: BTreeSet<Entity>,
     pub hooked: Vec<Call>,
     pub observed: Vec<Call>,
     pub reached: Vec<Entity>,
@@ -40,7 +42,7 @@ pub struct Model {
 
 impl Model {
     /// The handles of `newcomers`, parents first, are all that it takes from the real world.
-    pub fn apply(&mut self, action: Action, can_refuse: bool, newcomers: &[Entity]) {
+    pub fn apply(&mut self, action: Action, newcomers: &[Entity]) {
         match action {
             Action::Spawn(thing, parent) => {
                 self.add(newcomers[0], thing);
@@ -64,20 +66,20 @@ impl Model {
             Action::Unlink(bond, source, target) => {
                 self.links.retain(|it| (it.bond, it.source, it.target) != (bond, source, target));
             }
-            Action::Delete(e) => self.delete(e, can_refuse),
+            Action::Delete(e) => self.delete(&[e]),
             Action::SetDormant(root, is_dormant) => {
                 for e in self.tree(root) {
                     self.edit(e, |thing| thing.is_dormant = is_dormant);
+                    if !is_dormant && self.untold.remove(&e) {
+                        self.observed.push(Call::Insert(e, 0));
+                    }
                 }
             }
             Action::Instantiate(root, gold) => self.instantiate(root, gold, newcomers),
             Action::Enter(level) => {
                 let left = self.level.replace(level).filter(|&left| left != level);
-                for (e, thing) in self.things.clone() {
-                    if left.is_some() && thing.level == left && !thing.is_dormant {
-                        self.delete(e, false);
-                    }
-                }
+                let scoped = self.things.iter().filter(|it| left.is_some() && it.1.level == left);
+                self.delete(&Vec::from_iter(scoped.map(|it| *it.0)));
             }
             Action::Shout(e) => self.reached.extend(self.way_up(e)),
         }
@@ -120,7 +122,12 @@ impl Model {
             (Some(old), None) => (Call::Remove(e, old), Call::Remove(e, old)),
         };
         self.hooked.push(hooked);
-        self.observed.extend((!thing.is_dormant).then_some(observed));
+        let is_untold = match observed {
+            Call::Insert(..) => thing.is_dormant && self.untold.insert(e),
+            Call::Replace(..) => self.untold.contains(&e),
+            Call::Remove(..) => self.untold.remove(&e),
+        };
+        self.observed.extend((!is_untold).then_some(observed));
     }
 
     fn link(&mut self, bond: Bond, source: Entity, target: Entity, data: u32) {
@@ -137,11 +144,13 @@ impl Model {
         self.links.push(Link { bond, source, target, data });
     }
 
-    fn delete(&mut self, root: Entity, can_refuse: bool) {
-        let tree = self.tree(root);
-        let is_left_behind = |it: &Link| tree.contains(&it.target) && !tree.contains(&it.source);
-        if can_refuse && self.links_of(Bond::Guard).any(is_left_behind) {
-            return;
+    fn delete(&mut self, roots: &[Entity]) {
+        let tree = BTreeSet::from_iter(roots.iter().flat_map(|&root| self.tree(root)));
+        let is_left_behind = |it: &&Link| tree.contains(&it.target) && !tree.contains(&it.source);
+        let held = self.links.iter().filter(|it| it.bond == Bond::Guard).find(is_left_behind);
+        if let Some(kept) = held.map(|link| self.way_up(link.target)) {
+            return self
+                .delete(&Vec::from_iter(roots.iter().copied().filter(|it| !kept.contains(it))));
         }
         self.links.retain(|link| !tree.contains(&link.source) && !tree.contains(&link.target));
         for e in tree {

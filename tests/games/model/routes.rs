@@ -30,10 +30,6 @@ impl Route {
         matches!(self, Self::Commands | Self::Lazy)
     }
 
-    pub fn can_refuse(self) -> bool {
-        matches!(self, Self::World | Self::Commands)
-    }
-
     pub fn take(self, action: Action, world: &mut World) {
         match self {
             Self::World => by_world(action, world),

@@ -32,7 +32,7 @@ pub(super) fn copy_out(
     Ok(CellFile { header, save })
 }
 
-/// They come dormant, so no observer takes them for new.
+/// They come dormant, and no observer takes them for new.
 pub(super) fn merge_in(
     world: &mut World,
     CellFile { header, save }: CellFile,
@@ -40,7 +40,11 @@ pub(super) fn merge_in(
 ) -> Result<(), StreamError> {
     let find = |&(saved, id): &(u64, PersistentId)| Some((saved, directory.find(world, id)?));
     let outside = BTreeMap::from_iter(header.outside.iter().filter_map(find));
-    let load = Load::merge(world).dormant().with_outside(|it| outside.get(&it.to_bits()).copied());
+    let load = Load::merge(world)
+        .returning(|_| None)
+        .skip_lost_links()
+        .dormant()
+        .with_outside(|it| outside.get(&it.to_bits()).copied());
     let report =
         load.from_save(save).map_err(|cause| StreamError::Unloadable(header.cell, cause.into()))?;
     let mut parked = world.write_storage::<Parked>();

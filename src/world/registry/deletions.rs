@@ -1,0 +1,134 @@
+//! What a deletion has to do in one world, beyond dropping components.
+//!
+//! It asks each of the first few relations about every entity. Any later relation lists the ends of
+//! its links in a directory, so that it costs nothing to the entities that it has never linked.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use hibitset::BitSet;
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+use turnstile_storages::{Index, internal::HeldPanic};
+
+use super::{OnDelete, RelationType};
+use crate::{entity::handle::Entity, world::editor::Editor};
+
+/// Asking this many takes about as long as keeping a link in the directory.
+const ALWAYS_ASKED: usize = 16;
+
+/// Indices, each with a place in [`Deletions::listed`]. Systems may link side by side, hence the lock.
+type Directory = Arc<Mutex<BTreeSet<(Index, usize)>>>;
+
+/// Tells observers of entities that are about to go, in that order.
+type Announce = fn(&mut Editor<'_>, &[Entity], &mut HeldPanic);
+
+#[derive(Default)]
+pub(crate) struct Deletions {
+    /// Unless this is set, there is nothing to do.
+    pub(crate) are_involved: bool,
+    pub(crate) may_be_refused: bool,
+    pub(crate) announce: Option<Announce>,
+    /// Sorted by name.
+    always_asked: Vec<&'static RelationType>,
+    listed: Vec<&'static RelationType>,
+    directory: Option<Directory>,
+    /// What the commands of the latest exclusive step have deleted.
+    pub(crate) commanded: Deleted,
+}
+
+impl Deletions {
+    pub(super) fn enrol(&mut self, relation: &'static RelationType) -> Option<Listing> {
+        self.are_involved = true;
+        self.may_be_refused |= relation.on_delete == OnDelete::Refuse;
+        let is_it = |known: &&RelationType| (known.id)() == (relation.id)();
+        if self.always_asked.iter().any(is_it) {
+            return None;
+        }
+        if self.always_asked.len() < ALWAYS_ASKED {
+            self.always_asked.push(relation);
+            self.always_asked.sort_by_key(|relation| (relation.rust_name)());
+            return None;
+        }
+        let place = self.listed.iter().position(is_it).unwrap_or_else(|| {
+            self.listed.push(relation);
+            self.listed.len() - 1
+        });
+        let directory = self.directory.get_or_insert_default().clone();
+        Some(Listing { directory, place, ends: BitSet::new() })
+    }
+
+    #[inline]
+    pub(crate) fn always_asked(&self, nth: usize) -> Option<&'static RelationType> {
+        self.always_asked.get(nth).copied()
+    }
+
+    /// Each of the other relations that may link some of these entities, with those, sorted by name.
+    #[inline]
+    pub(crate) fn look_up(&self, entities: &[Entity]) -> Vec<(&'static RelationType, Vec<Entity>)> {
+        self.directory.as_ref().map_or_else(Vec::new, |it| self.search(it, entities))
+    }
+
+    fn search(
+        &self,
+        directory: &Directory,
+        entities: &[Entity],
+    ) -> Vec<(&'static RelationType, Vec<Entity>)> {
+        let (directory, mut found) = (directory.lock(), Vec::new());
+        for &entity in entities {
+            let entries = directory.range((entity.id(), 0)..=(entity.id(), usize::MAX));
+            found.extend(entries.map(|&(_, place)| (place, entity)));
+        }
+        found.sort_by_key(|&(place, _)| ((self.listed[place].rust_name)(), place));
+        let by_relation = found.chunk_by(|one, other| one.0 == other.0);
+        by_relation
+            .map(|all| (self.listed[all[0].0], all.iter().map(|it| it.1).collect()))
+            .collect()
+    }
+}
+
+/// One relation's part of the directory.
+pub(crate) struct Listing {
+    directory: Directory,
+    place: usize,
+    /// The indices that it has there. One stays until its entity is deleted.
+    ends: BitSet,
+}
+
+impl Listing {
+    #[inline(never)]
+    pub(crate) fn add(&mut self, end: Index) {
+        if !self.ends.add(end) {
+            self.directory.lock().insert((end, self.place));
+        }
+    }
+
+    pub(crate) fn remove(&mut self, end: Index) {
+        if self.ends.remove(end) {
+            self.directory.lock().remove(&(end, self.place));
+        }
+    }
+}
+
+/// A set of entities that is often added to and seldom searched.
+#[derive(Default)]
+pub(crate) struct Deleted {
+    latest: Vec<Entity>,
+    searched: FxHashSet<Entity>,
+}
+
+impl Deleted {
+    #[inline]
+    pub(crate) fn add(&mut self, entities: &[Entity]) {
+        self.latest.extend_from_slice(entities);
+    }
+
+    pub(crate) fn contains(&mut self, entity: Entity) -> bool {
+        self.searched.extend(self.latest.drain(..));
+        self.searched.contains(&entity)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.latest.clear();
+        self.searched.clear();
+    }
+}
