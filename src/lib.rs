@@ -113,7 +113,10 @@ pub mod internal {
         world::edit::{One, Parts},
         world::{
             AsEvent, AsRelation, AsResource,
-            declare::Attributes,
+            declare::{
+                Attributes,
+                comparison::{Comparison, Incomparable},
+            },
             registry::{Linked, OnDelete},
         },
     };

@@ -48,7 +48,7 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<[Option<TokenStream
     #[cfg(feature = "gpu")]
     declared.options.extensions.splice(..0, crate::mirrored::extension(input)?);
     let (name, internal) = (&input.ident, names.item("internal"));
-    let (fields, steps) = (mapping::of_component(input, names), declared.steps());
+    let (fields, steps) = (mapping::of_component(input, names), declared.steps(names));
     let declaration = quote!(#internal::Declaration<Self>);
     let method = quote! {
         fn declare_to_registry(__declaration: #declaration) -> #declaration {

@@ -61,11 +61,20 @@ impl Declared {
     }
 
     /// Statements that take `__declaration`, and end with what has become of it.
-    pub fn steps(&self) -> TokenStream {
+    pub fn steps(&self, names: &Names) -> TokenStream {
         let Options { stable_name, version, requirements, extensions, flags, .. } = &self.options;
         let saved = self.saved.as_ref().map(|flag| quote!(.#flag(#stable_name)));
         let (stable_name, version) = (stable_name.iter(), version.iter());
+        let internal = names.item("internal");
+        let comparison = flags.iter().any(|flag| flag == "rewound").then(|| {
+            quote! {
+                #[allow(unused_imports)]
+                use #internal::Incomparable as _;
+                let __declaration = #internal::Comparison::of(&__declaration).if_partial_eq(__declaration);
+            }
+        });
         quote! {
+            #comparison
             let __declaration = __declaration
                 #(.stable_name(#stable_name))*
                 #(.requires::<#requirements>())*
@@ -121,7 +130,7 @@ pub fn expand(input: &DeriveInput, names: &Names, role: Role) -> Result<TokenStr
         }
     };
     let entry = quote!(#constructor::<#name, __Attributes>());
-    code.extend(declare(subject, marker, declared.steps(), entry));
+    code.extend(declare(subject, marker, declared.steps(names), entry));
     // The entities that go with a state are saved with it.
     if let (Role::State, Some(saved), Some(own)) =
         (role, &declared.saved, &declared.options.stable_name)

@@ -22,6 +22,7 @@ pages! {
     Lookups: "docs/lookups.md",
     Migrating: "docs/migrating.md",
     Plugins: "docs/plugins.md",
+    Past: "docs/the-past.md",
     Prefabs: "docs/prefabs.md",
     Reactions: "docs/reactions.md",
     #[cfg(feature = "save")]

@@ -13,7 +13,7 @@ use crate::{
 
 #[derive(Clone, Default)]
 pub(crate) struct EntitiesImage {
-    generations: Image<i32>,
+    pub(crate) generations: Image<i32>,
     layout: Layout,
 }
 

@@ -27,6 +27,7 @@ use crate::world::{
     registry::{Role, Subject},
 };
 
+mod image;
 mod rewind;
 
 #[cfg(feature = "save")]
@@ -63,6 +64,8 @@ struct Bookings<E>(Arc<Mutex<Holds>>, PhantomData<fn() -> E>);
 pub struct Events<E> {
     /// Unique in the process, and never 0.
     id: u64,
+    /// How often numbers have been given to other events.
+    rewinds: u64,
     kept: Vec<E>,
     first: u64,
     fresh: u64,
@@ -107,6 +110,7 @@ impl<E: Event> Events<E> {
         let bookings = world.entry().or_insert_with(no_bookings).0.clone();
         world.entry().or_insert_with(|| Self {
             id: NEXT_ID.fetch_add(1, Relaxed),
+            rewinds: 0,
             kept: Vec::new(),
             first: 0,
             fresh: 0,

@@ -12,6 +12,7 @@ mod table;
 mod upkeep;
 mod walks;
 
+pub(crate) use self::table::TableImage;
 pub(crate) use self::table::{LinkTable, Side};
 pub use self::{
     bundles::{Children, Link},

@@ -24,8 +24,11 @@ use crate::{
 
 #[cfg(feature = "save")]
 mod loading;
+mod past;
 mod relink;
 mod rewind;
+
+pub(crate) use self::rewind::TableImage;
 
 /// One end of a link.
 #[derive(Clone, Copy, PartialEq)]

@@ -136,8 +136,8 @@ impl Save {
                 (Some((_, saved)), ..) => _ = panic.catch(|| saved.clear(world, id)),
                 (None, Role::Event, Coverage::Rewound(rewinding)) => {
                     let tracking = &mut Tracking::default();
-                    let empty = Restore { id, tracking, image: None, only: None };
-                    panic.catch(|| (rewinding.restore)(world, empty));
+                    let empty = Restore { subject, tracking, image: None, only: None };
+                    panic.catch(|| rewinding.restore(world, empty));
                 }
                 _ => {}
             }

@@ -53,6 +53,7 @@ impl Assembly {
         }
         let stage = self.stages.last_mut().expect("there is one by now");
         stage.steps.end += 1;
+        stage.sent.extend(uses.sends.iter().map(|&(_, name)| name));
         stage.with_commands.extend(uses.has_commands.then_some(position));
         stage.with_events.extend(uses.has_events.then_some(position));
         if uses.has_commands && self.place.follows_a_creator {

@@ -51,6 +51,11 @@ impl Schedule {
         &self.summary().1
     }
 
+    /// Whether a system of it has an `EventWriter` of the type that has this Rust name.
+    pub(crate) fn sends(&self, event: &str) -> bool {
+        self.stages.iter().any(|stage| stage.sent.contains(&event))
+    }
+
     /// [`setup`](Self::setup), but no event is kept for its readers before their first frame.
     pub(crate) fn set_up_quietly(&mut self, world: &mut World) {
         self.arrive(world);
@@ -100,6 +105,17 @@ impl Schedule {
 
     /// The world's storages and logs are as they were at the record.
     pub(crate) fn replay(&mut self, world: &mut World, keeper: Keeper, record: &ScheduleRecord) {
+        self.replay_part(world, keeper, record, None);
+    }
+
+    /// With `only`, no other logs and no storages are.
+    pub(crate) fn replay_part(
+        &mut self,
+        world: &mut World,
+        keeper: Keeper,
+        record: &ScheduleRecord,
+        only: Option<&[ResourceId]>,
+    ) {
         let identity = self.arrive(world);
         let per_world = self.per_world(&identity);
         (per_world.has_started, per_world.leftover) = (record.has_started, record.leftover);
@@ -110,7 +126,7 @@ impl Schedule {
             self.first_states.iter().for_each(|first| first.enter(world));
         }
         for ((position, _), memos) in self.stable_names.iter().zip(&record.systems) {
-            let replay = Replay { world, keeper, memos: memos.iter().collect() };
+            let replay = Replay { world, keeper, only, memos: memos.iter().collect() };
             self.plan.work_mut(*position).state().replay(replay);
         }
     }

@@ -30,6 +30,8 @@ pub(super) struct StagePlan {
     pub(super) with_stocks: Vec<usize>,
     /// In the first stage of the fixed step, the systems with events of all that step's stages.
     pub(super) with_fixed_events: Vec<usize>,
+    /// The Rust names of the events that its systems send.
+    pub(super) sent: Vec<&'static str>,
     pub(super) entities: EntitiesUse,
     pub(super) checkpoints: Vec<(usize, Checkpoint)>,
     /// The systems that halt the planner too, but need no exclusive step.
@@ -78,6 +80,7 @@ impl StagePlan {
             with_events: Vec::new(),
             with_stocks: Vec::new(),
             with_fixed_events: Vec::new(),
+            sent: Vec::new(),
             entities: EntitiesUse::None,
             checkpoints: Vec::new(),
             on_calling_thread: Vec::new(),

@@ -49,6 +49,15 @@ impl Audit {
         if uncovered.is_empty() { Ok(()) } else { Err(SnapshotError::Uncovered(uncovered)) }
     }
 
+    /// The components that are not covered, and that some entity had at the latest check.
+    pub(super) fn unheld(&self, subjects: &[Subject]) -> Vec<Subject> {
+        let has_rows = |it: &&Subject| {
+            matches!(it.facts.coverage, Coverage::Undeclared)
+                && self.storages.get(&it.id).is_some_and(|watch| watch.had_rows)
+        };
+        subjects.iter().filter(has_rows).cloned().collect()
+    }
+
     fn is_in_use(&mut self, world: &World, subject: &Subject) -> bool {
         match subject.role {
             Role::Component(component) => {

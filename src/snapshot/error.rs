@@ -13,8 +13,6 @@ pub enum SnapshotError {
     Uncovered(Vec<String>),
     /// The snapshot does not hold these, though they are to be restored.
     NotHeld(Vec<String>),
-    /// The snapshot is of another world.
-    OtherWorld,
     /// The schedules are not those that the snapshot was taken with.
     OtherSchedules,
     /// A panic has cut a frame short, and some of its commands have yet to apply.
@@ -47,9 +45,6 @@ impl fmt::Display for SnapshotError {
                 "the snapshot does not hold: {}. Declare each as `rewound`, and set up the schedules \
                  that insert it, before taking a snapshot",
                 types.join(", ")
-            ),
-            Self::OtherWorld => f.write_str(
-                "the snapshot is of another world. Restore it on its own, or carry a world over in a save",
             ),
             Self::OtherSchedules => f.write_str(
                 "the snapshot was taken with other schedules. Pass the same ones, or ones that were \

@@ -46,9 +46,6 @@ impl History {
         world: &mut World,
         schedules: impl IntoIterator<Item = &'s mut Schedule>,
     ) -> Result<(), SnapshotError> {
-        if let Some(current) = self.get(0) {
-            current.0.check_world(world)?;
-        }
         let snapshot = Snapshot::take(world, schedules)?;
         self.snapshots.truncate(self.current + 1);
         self.snapshots.push_back(snapshot);

@@ -1,10 +1,15 @@
 //! Snapshots of a world and its schedules, and the ways back to them.
 
 mod audit;
+#[cfg(feature = "save")]
+mod by_name;
+mod diff;
 mod error;
+mod fork;
 mod history;
 pub(crate) mod image;
 mod part;
+mod read;
 #[cfg(feature = "save")]
 mod replay;
 mod tracker;
@@ -14,4 +19,10 @@ mod whole;
 pub use self::replay::{Divergence, ReplayError, check_replay};
 #[cfg(feature = "save")]
 pub(crate) use self::whole::settle;
-pub use self::{error::SnapshotError, history::History, part::Selection, whole::Snapshot};
+pub use self::{
+    diff::{Change, Difference, Item},
+    error::SnapshotError,
+    history::History,
+    part::Selection,
+    whole::Snapshot,
+};

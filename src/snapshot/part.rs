@@ -11,8 +11,11 @@ use super::{
 };
 use crate::{
     entity::{Displaced, EntitiesImage, EntitiesRes, Layout, handle::Entity},
+    event::{Event, Events},
     relation::{LinkTable, Relation},
+    schedule::{Schedule, note_lost_resources},
     storage::{Component, MaskedStorage},
+    system::Keeper,
     world::{
         editor::Editor,
         registry::{Coverage, Role, Subject},
@@ -49,6 +52,7 @@ pub struct Selection {
     types: Vec<Subject>,
     /// Of component types. Only a world knows which those are.
     names: Vec<String>,
+    has_all_resources: bool,
 }
 
 impl Selection {
@@ -79,6 +83,16 @@ impl Selection {
         self.with(Subject::of_resource::<R>())
     }
 
+    /// Selects every rewound resource, but for states.
+    pub fn resources(self) -> Self {
+        Self { has_all_resources: true, ..self }
+    }
+
+    /// Selects the log of a type of event.
+    pub fn event<E: Event>(self) -> Self {
+        self.with(Events::<E>::subject())
+    }
+
     fn with(mut self, subject: Subject) -> Self {
         self.types.push(subject);
         self
@@ -88,11 +102,20 @@ impl Selection {
         self.names.is_empty() && !self.types.iter().any(is_of_entities)
     }
 
-    fn has(&self, subject: &Subject) -> bool {
+    fn has(&self, subject: &Subject, schedules: &[&mut Schedule]) -> bool {
         let is_rewound = matches!(subject.facts.coverage, Coverage::Rewound(_));
         self.types.iter().any(|it| it.id == subject.id)
             || self.names.iter().any(|name| is_component_named(subject, name))
-            || is_of_entities(subject) && is_rewound && self.takes_whole_entities()
+            || is_rewound
+                && match subject.role {
+                    Role::Component(_) | Role::Relation => self.takes_whole_entities(),
+                    Role::Resource => {
+                        let mut written = schedules.iter().flat_map(|it| it.written());
+                        self.has_all_resources || written.any(|(id, _)| *id == subject.id)
+                    }
+                    Role::Event => schedules.iter().any(|it| it.sends(subject.rust_name)),
+                    Role::State | Role::Local => false,
+                }
     }
 }
 
@@ -103,6 +126,7 @@ impl std::fmt::Debug for Selection {
             .field("entities", &self.entities)
             .field("types", &types)
             .field("names", &self.names)
+            .field("has_all_resources", &self.has_all_resources)
             .finish()
     }
 }
@@ -116,12 +140,6 @@ fn is_of_entities(subject: &Subject) -> bool {
 }
 
 impl Snapshot {
-    /// Whether the entity was alive.
-    #[inline]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.0.entities.dormancy_of(entity).is_some()
-    }
-
     /// Restores only what is selected, in time that follows how much that is. Schedules and events go
     /// on, so to systems it is one more change. Observers see none, and no deletion cascades.
     ///
@@ -131,8 +149,32 @@ impl Snapshot {
         world: &mut World,
         selection: &Selection,
     ) -> Result<(), SnapshotError> {
-        self.0.check_world(world)?;
-        settle(world)?;
+        self.restore_part_with(world, [], selection)
+    }
+
+    /// [`restore_part`](Self::restore_part), for schedules that are to run their frames again.
+    ///
+    /// It also restores their `Local`s and their time, the rewound resources that they write, and the
+    /// events that they send. Their readers of the events that are restored go back too.
+    pub fn restore_part_with<'s>(
+        &self,
+        world: &mut World,
+        schedules: impl IntoIterator<Item = &'s mut Schedule>,
+        selection: &Selection,
+    ) -> Result<(), SnapshotError> {
+        self.restore_selected(world, &mut Vec::from_iter(schedules), selection)
+    }
+
+    fn restore_selected(
+        &self,
+        world: &mut World,
+        schedules: &mut [&mut Schedule],
+        selection: &Selection,
+    ) -> Result<(), SnapshotError> {
+        let records = self.0.records_of(schedules, false)?;
+        schedules.iter_mut().for_each(|schedule| schedule.set_up_quietly(world));
+        let observers = settle(world)?;
+        let tracker = self.0.tracker_in(world)?;
         let (mut editor, image) = (Editor::new(world), &self.0.entities);
         let entities = editor.entities();
         let subjects = entities.registry.subjects();
@@ -143,7 +185,11 @@ impl Snapshot {
         let unknown =
             selection.types.iter().filter(|it| subjects.iter().all(|known| known.id != it.id));
         let unknown = unknown.filter(|it| !matches!(it.facts.coverage, Coverage::Rewound(_)));
-        let due = subjects.iter().chain(unknown).enumerate().filter(|(_, it)| selection.has(it));
+        let due = subjects
+            .iter()
+            .chain(unknown)
+            .enumerate()
+            .filter(|(_, it)| selection.has(it, schedules));
         let due = self.0.images_of(due)?;
         let all = || entities.living().chain(image.living()).collect();
         let selected: Vec<_> = selection.entities.clone().unwrap_or_else(all);
@@ -159,7 +205,15 @@ impl Snapshot {
         let entities = editor.entities();
         let stay = selected.iter().filter(|&&it| self.contains(it) && entities.is_alive(it));
         let only: BitSet = stay.map(|entity| entity.id()).collect();
-        restore_types(world, &mut self.0.tracker.lock(), &due, Some(&only), &mut panic);
+        schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
+        let newer = self.0.newer_resources(world, &due);
+        restore_types(world, &mut tracker.lock(), &due, Some(&only), &mut panic);
+        panic.catch(|| note_lost_resources(world, &observers, &newer));
+        let logs = due.iter().filter(|(it, _)| matches!(it.role, Role::Event));
+        let logs = Vec::from_iter(logs.map(|(it, _)| it.id.clone()));
+        for (schedule, record) in schedules.iter_mut().zip(records) {
+            panic.catch(|| schedule.replay_part(world, Keeper::Snapshot, record, Some(&logs)));
+        }
         panic.resume();
         Ok(())
     }

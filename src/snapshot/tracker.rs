@@ -16,11 +16,15 @@ use crate::{
     },
 };
 
+/// A group's storages, and the order of its entities.
+pub(super) type GroupOrder = (Arc<[(ResourceId, &'static str)]>, Chunks);
+
 #[derive(Default)]
 pub(super) struct Tracker {
     pub(super) entities: EntitiesImager,
     pub(super) types: FxHashMap<ResourceId, Tracking>,
-    pub(super) groups: Vec<Chunks>,
+    pub(super) groups: Vec<GroupOrder>,
+    pub(super) observer_names: Arc<[String]>,
     pub(super) audit: Audit,
 }
 

@@ -8,7 +8,7 @@ use turnstile_storages::internal::HeldPanic;
 
 use super::{
     SnapshotError,
-    tracker::{SharedTracker, Tracker, tracker_of},
+    tracker::{GroupOrder, SharedTracker, Tracker, tracker_of},
 };
 use crate::{
     entity::EntitiesImage,
@@ -65,13 +65,16 @@ pub struct Snapshot(pub(super) Arc<Contents>);
 pub(super) struct Contents {
     pub(super) tracker: SharedTracker,
     pub(super) entities: EntitiesImage,
-    subjects: Arc<[Subject]>,
+    pub(super) subjects: Arc<[Subject]>,
     /// One for each subject.
-    images: Vec<Option<Box<dyn Kept>>>,
-    groups: Vec<Chunks>,
+    pub(super) images: Vec<Option<Box<dyn Kept>>>,
+    /// The components that the world had, and that nothing has been declared of.
+    pub(super) unheld: Vec<Subject>,
+    pub(super) groups: Vec<GroupOrder>,
     /// Each with its fingerprint.
     schedules: Vec<(u64, ScheduleRecord)>,
-    observers: Vec<Vec<Memo>>,
+    pub(super) observers: Vec<Vec<Memo>>,
+    pub(super) observer_names: Arc<[String]>,
     frames: u64,
 }
 
@@ -111,6 +114,10 @@ impl Snapshot {
     /// Hooks, journals, `ChangeReader`s and the systems of other schedules see one more change. The
     /// rewound systems and the observers see none, and queued work is dropped.
     ///
+    /// In another world, it makes a *fork*, which then has the same frames. That world meets the
+    /// snapshot's types, and may leave schedules out. It needs its own observers and hooks, and its
+    /// own values of whatever is not rewound.
+    ///
     /// # Panics
     /// If a hook, a `clone` or a `drop` does. The rest is restored first.
     pub fn restore<'s>(
@@ -136,36 +143,55 @@ impl Contents {
 
         let shared = tracker_of(world);
         let mut guard = shared.lock();
-        let Tracker { entities, types, groups, audit } = &mut *guard;
+        let Tracker { entities, types, groups, observer_names, audit } = &mut *guard;
         let mut editor = Editor::new(world);
         let registry = &editor.entities().registry;
         let (subjects, frames) = (registry.subjects(), registry.frames);
-        groups.resize_with(registry.groups.all().len(), Chunks::default);
+        let new_groups = &registry.groups.all()[groups.len()..];
+        groups.extend(new_groups.iter().map(|it| (it.as_slice().into(), Chunks::default())));
+        if observer_names.len() != observers.len() {
+            *observer_names = observers.iter().map(|it| it.name.clone()).collect();
+        }
         audit.check(world, &subjects, (schedules, &observers), &locals)?;
 
-        for (number, latest) in groups.iter_mut().enumerate() {
+        for (number, (_, latest)) in groups.iter_mut().enumerate() {
             *latest = group::with_order(world, number, |order| latest.next(order));
         }
         let capture = |Subject { id, facts, .. }: &Subject| match facts.coverage {
-            Coverage::Rewound(it) => (it.capture)(world, id, types.entry(id.clone()).or_default()),
+            Coverage::Rewound(it) => it.capture(world, id, types.entry(id.clone()).or_default()),
             _ => None,
         };
         let (images, groups) = (subjects.iter().map(capture).collect(), groups.clone());
         let entities = Editor::new(world).entities().capture(entities);
+        let (unheld, observer_names) = (audit.unheld(&subjects), observer_names.clone());
         drop(guard);
         let (tracker, schedules, observers) = (shared, records, memos);
-        Ok(Self { tracker, entities, subjects, images, groups, schedules, observers, frames })
+        Ok(Self {
+            tracker,
+            entities,
+            subjects,
+            images,
+            unheld,
+            groups,
+            schedules,
+            observers,
+            observer_names,
+            frames,
+        })
     }
 
-    pub(super) fn check_world(&self, world: &mut World) -> Result<(), SnapshotError> {
-        Arc::ptr_eq(&tracker_of(world), &self.tracker)
-            .then_some(())
-            .ok_or(SnapshotError::OtherWorld)
+    /// The tracker of the world that is to be restored, which may be another.
+    pub(super) fn tracker_in(&self, world: &mut World) -> Result<SharedTracker, SnapshotError> {
+        let tracker = tracker_of(world);
+        if !Arc::ptr_eq(&tracker, &self.tracker) {
+            self.introduce_types(world)?;
+        }
+        Ok(tracker)
     }
 
     /// The image of a type, or `Some(None)` if the world had nothing of it. It is `None` if the type was
     /// not covered. `hint` is where the subject may be.
-    fn image_of(&self, subject: &Subject, hint: usize) -> Option<Option<&dyn Any>> {
+    pub(super) fn image_of(&self, subject: &Subject, hint: usize) -> Option<Option<&dyn Any>> {
         let is_at =
             |position: &usize| self.subjects.get(*position).is_some_and(|it| it.id == subject.id);
         let Some(position) = [hint].into_iter().chain(0..self.subjects.len()).find(is_at) else {
@@ -180,13 +206,18 @@ impl Contents {
     }
 
     /// Each schedule's record.
-    fn records_of(&self, schedules: &[&mut Schedule]) -> Option<Vec<&ScheduleRecord>> {
+    pub(super) fn records_of(
+        &self,
+        schedules: &[&mut Schedule],
+        needs_all: bool,
+    ) -> Result<Vec<&ScheduleRecord>, SnapshotError> {
         let mut left: Vec<_> = self.schedules.iter().collect();
         let record = |schedule: &&mut Schedule| {
             let position = left.iter().position(|(print, _)| *print == schedule.fingerprint())?;
             Some(&left.remove(position).1)
         };
-        schedules.iter().map(record).collect::<Option<_>>().filter(|_| left.is_empty())
+        let records = schedules.iter().map(record).collect::<Option<_>>();
+        records.filter(|_| left.is_empty() || !needs_all).ok_or(SnapshotError::OtherSchedules)
     }
 
     fn restore(
@@ -194,16 +225,16 @@ impl Contents {
         world: &mut World,
         schedules: &mut [&mut Schedule],
     ) -> Result<(), SnapshotError> {
-        self.check_world(world)?;
-        let records = self.records_of(schedules).ok_or(SnapshotError::OtherSchedules)?;
+        let records = self.records_of(schedules, Arc::ptr_eq(&tracker_of(world), &self.tracker))?;
         Editor::new(world).idle_observers().ok_or(SnapshotError::InsideObserver)?;
         schedules.iter_mut().for_each(|schedule| schedule.set_up_quietly(world));
         declare_built_ins(world);
+        let tracker = self.tracker_in(world)?;
         let mut editor = Editor::new(world);
         editor.adopt_strangers();
         let observers = editor.idle_observers().unwrap_or_default();
         let subjects = editor.entities().registry.subjects();
-        let tracker = &mut *self.tracker.lock();
+        let tracker = &mut *tracker.lock();
         tracker.audit.check(world, &subjects, (schedules, &observers), &[])?;
         let due = subjects
             .iter()
@@ -218,20 +249,16 @@ impl Contents {
         editor.entities().registry.frames = self.frames;
         let displaced = editor.entities().restore(&mut tracker.entities, &self.entities);
         editor.follow(&displaced, &mut panic);
-        let is_newer = |it: &&Subject| {
-            matches!(it.role, Role::Resource)
-                && world.has_value_raw(it.id.clone())
-                && self.subjects.iter().all(|known| known.id != it.id)
-        };
-        let lacking = due.iter().filter(|(_, image)| image.is_none()).map(|&(subject, _)| subject);
-        let newer = Vec::from_iter(lacking.filter(is_newer));
+        let newer = self.newer_resources(world, &due);
         restore_types(world, tracker, &due, None, &mut panic);
         panic.catch(|| note_lost_resources(world, &observers, &newer));
         self.restore_groups(world);
         for (schedule, record) in schedules.iter_mut().zip(records) {
             panic.catch(|| schedule.replay(world, Keeper::Snapshot, record));
         }
-        panic.catch(|| replay_observers(world, &observers, Keeper::Snapshot, &self.observers));
+        panic.catch(|| {
+            replay_observers(world, &observers, Keeper::Snapshot, &self.memos_for(&observers))
+        });
         panic.resume();
         Ok(())
     }
@@ -251,9 +278,25 @@ impl Contents {
         if missing.is_empty() { Ok(images) } else { Err(SnapshotError::NotHeld(missing)) }
     }
 
+    /// The resources that will go, because the world had not met them yet.
+    pub(super) fn newer_resources<'a>(&self, world: &World, due: &[Due<'a>]) -> Vec<&'a Subject> {
+        let is_newer = |it: &&Subject| {
+            matches!(it.role, Role::Resource)
+                && world.has_value_raw(it.id.clone())
+                && self.subjects.iter().all(|known| known.id != it.id)
+        };
+        let lacking = due.iter().filter(|(_, image)| image.is_none()).map(|&(subject, _)| subject);
+        lacking.filter(is_newer).collect()
+    }
+
     fn restore_groups(&self, world: &mut World) {
         for number in 0..Editor::new(world).entities().registry.groups.all().len() {
-            let order = self.groups.get(number).cloned().unwrap_or_default();
+            let mut editor = Editor::new(world);
+            let own = &editor.entities().registry.groups.all()[number];
+            let is_it = |(members, _): &&GroupOrder| {
+                members.len() == own.len() && members.iter().all(|it| own.contains(it))
+            };
+            let order = self.groups.iter().find(is_it).map(|it| it.1.clone()).unwrap_or_default();
             if !group::with_order(world, number, |now| order.is(now)) {
                 group::set_order(world, number, order.iter());
             }
@@ -269,10 +312,10 @@ pub(super) fn restore_types(
     only: Option<&BitSet>,
     panic: &mut HeldPanic,
 ) {
-    for &(Subject { id, facts, .. }, image) in due {
-        if let Coverage::Rewound(rewinding) = facts.coverage {
-            let tracking = tracker.types.entry(id.clone()).or_default();
-            panic.catch(|| (rewinding.restore)(world, Restore { id, tracking, image, only }));
+    for &(subject, image) in due {
+        if let Coverage::Rewound(rewinding) = subject.facts.coverage {
+            let tracking = tracker.types.entry(subject.id.clone()).or_default();
+            panic.catch(|| rewinding.restore(world, Restore { subject, tracking, image, only }));
         }
     }
     panic.catch(|| Editor::new(world).hush());

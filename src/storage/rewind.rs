@@ -1,10 +1,12 @@
 //! Images of a storage, and the way back to them through the write path.
 
+use std::{any::Any, marker::PhantomData};
+
 use hibitset::BitSetLike;
 use shred::{ResourceId, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
 use turnstile_storages::{
-    AccessMut, UnprotectedStorage,
+    AccessMut, TryDefault, UnprotectedStorage,
     internal::{HeldPanic, WORD_BITS, Words, ones},
 };
 
@@ -14,36 +16,73 @@ use crate::{
     snapshot::image::{Image, Imager, WordImage},
     world::{
         editor::Editor,
-        registry::{Kept, Restore, Rewinding, Tracking},
+        registry::{
+            Held, Images, Kept, Restore, Rewinding, Role, Subject, Tracking, Unshared, Upkeep,
+        },
     },
 };
 
-impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
-    pub(crate) const REWINDING: Rewinding =
-        Rewinding { capture: Self::capture, restore: Self::restore };
+struct OfColumn<T>(PhantomData<fn() -> T>);
 
+impl<T: Component + Clone + MaybeSend + MaybeSync> Rewinding for OfColumn<T> {
     fn capture(
+        &self,
         world: &mut World,
         id: &ResourceId,
         tracking: &mut Tracking,
     ) -> Option<Box<dyn Kept>> {
-        let storage = world.try_fetch_by_id::<Self>(id.clone())?;
+        let storage = world.try_fetch_by_id::<MaskedStorage<T>>(id.clone())?;
         Some(Box::new(tracking.get::<Imager<T>>().capture(&storage.rows)))
     }
 
-    fn restore(world: &mut World, restore: Restore<'_>) {
-        if restore.image.is_some() && !world.has_value_raw(restore.id.clone()) {
-            Editor::new(world).register::<T>();
+    fn restore(&self, world: &mut World, restore: Restore<'_>) {
+        MaskedStorage::<T>::restore(world, restore);
+    }
+
+    #[cfg(feature = "save")]
+    fn get<'a>(&self, image: &'a dyn Any, index: turnstile_storages::Index) -> Option<&'a dyn Any> {
+        Some(image.downcast_ref::<Image<T>>()?.get(index)?)
+    }
+
+    fn compare(&self, images: Images<'_>, found: &mut dyn FnMut(Unshared<'_>)) {
+        for words in Image::<T>::unshared_words(images.or(&Image::default())) {
+            let mut rows = words.each_ref().map(|word| word.values.iter());
+            for bit in ones(words[0].filled | words[1].filled) {
+                let values = [0, 1].map(|side| {
+                    let WordImage { filled, switched_off, .. } = words[side];
+                    let value = (filled >> bit & 1 == 1).then(|| rows[side].next())??;
+                    Some(Held { value, is_switched_off: switched_off >> bit & 1 == 1 })
+                });
+                found(Unshared::Component { index: words[0].index(bit), values });
+            }
         }
-        let Some(mut storage) = world.try_fetch_mut_by_id::<Self>(restore.id.clone()) else {
+    }
+}
+
+impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
+    pub(crate) const REWINDING: &'static dyn Rewinding = &OfColumn::<T>(PhantomData);
+
+    fn restore(world: &mut World, restore: Restore<'_>) {
+        let Subject { id, role, facts, .. } = restore.subject;
+        if restore.image.is_some() && !world.has_value_raw(id.clone()) {
+            let Role::Component(component) = role else { return };
+            world.insert_by_id(id.clone(), Self::of_type(component, T::Storage::unwrap_default()));
+            component.upkeep(&mut Editor::new(world), Upkeep::Meet);
+        }
+        let Some(mut storage) = world.try_fetch_mut_by_id::<Self>(id.clone()) else {
             return;
         };
         let (storage, entities, empty) = (&mut *storage, &*fetch_entities(world), Image::default());
         let (image, mut panic) = (restore.image().unwrap_or(&empty), HeldPanic::default());
         storage.belong_to(entities);
         if let Some(only) = restore.only {
-            for (word, bits) in Words::new(only) {
-                storage.put_some(entities, &image.word(word), bits, &mut panic);
+            let is_same = facts.is_same.as_deref().filter(|_| storage.rows.log_if_any().is_some());
+            for (word, mut bits) in Words::new(only) {
+                let word = image.word(word);
+                if let Some(is_same) = is_same {
+                    panic.catch(|| bits &= !storage.put_unchanged(&word, bits, is_same));
+                }
+                storage.put_some(entities, &word, bits, &mut panic);
             }
             return panic.resume();
         }
@@ -79,6 +118,25 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
             });
             self.put_switches(word, word.filled);
         }
+    }
+
+    /// Writes those of `bits` that are the same already, so that no watcher counts a change. Returns
+    /// them. They are written all the same, since a comparison may pass over a field.
+    fn put_unchanged(
+        &mut self,
+        word: &WordImage<'_, T>,
+        bits: usize,
+        is_same: &dyn Fn(&dyn Any, &dyn Any) -> bool,
+    ) -> usize {
+        let bits = bits & !(self.rows.switched_off_in(word.word) ^ word.switched_off);
+        let mut done = 0;
+        for (bit, value) in word.iter().filter(|(bit, _)| bits >> bit & 1 == 1) {
+            if self.rows.get_filled(word.index(bit)).is_some_and(|now| is_same(now, value)) {
+                self.rows.write_unwatched(word.index(bit), &mut |row| row.clone_from(value));
+                done |= 1 << bit;
+            }
+        }
+        done
     }
 
     /// Whoever has one of `bits` now had it in the image too.

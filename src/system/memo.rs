@@ -76,11 +76,18 @@ pub struct Recording<'a> {
 pub struct Replay<'a> {
     pub(crate) world: &'a mut World,
     pub(crate) keeper: Keeper,
+    /// In a partial restore, the logs that have gone back. Other cursors and change terms go on.
+    pub(crate) only: Option<&'a [ResourceId]>,
     /// Those that no parameter has taken yet.
     pub(crate) memos: Vec<&'a Memo>,
 }
 
 impl<'a> Replay<'a> {
+    /// Whether a place in this log or storage is to be put back.
+    pub(crate) fn rewinds(&self, id: &ResourceId) -> bool {
+        self.only.is_none_or(|only| only.contains(id)) && self.keeper.rewinds(self.world, id)
+    }
+
     /// Takes the first memo that `open` accepts.
     pub(crate) fn take<R>(&mut self, open: impl Fn(&'a Memo) -> Option<R>) -> Option<R> {
         let position = self.memos.iter().position(|memo| open(memo).is_some())?;

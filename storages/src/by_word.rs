@@ -137,6 +137,15 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         }
     }
 
+    /// Writes the value at `index`, if there is one. Only the journal hears of it.
+    pub fn write_unwatched(&mut self, index: Index, write: &mut dyn FnMut(&mut T)) {
+        if self.filled().contains(index) {
+            self.journal.touch(word_of(index));
+            // SAFETY: the index is in one of the masks.
+            unsafe { self.storage.write_unwatched(index, write, crate::view::HOOK) };
+        }
+    }
+
     /// The value at a [`filled`](Self::filled) index, mutably.
     #[inline]
     pub fn get_filled_mut(&mut self, index: Index) -> Option<S::AccessMut<'_>> {

@@ -135,6 +135,16 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[doc(hidden)]
     fn written_in_place(&self, _id: Index, _: Hook) {}
 
+    /// Writes a value in place, in a way that no watcher of rows counts as a change.
+    ///
+    /// # Safety
+    /// `id` must be filled.
+    #[doc(hidden)]
+    unsafe fn write_unwatched(&mut self, id: Index, write: &mut dyn FnMut(&mut T), _: Hook) {
+        // SAFETY: the caller says that the row is filled.
+        write(unsafe { self.get_mut(id) }.access_mut());
+    }
+
     /// The exact history of its rows, if it keeps one.
     #[doc(hidden)]
     fn history_if_any(&self, _: Hook) -> Option<History<'_>> {

@@ -224,6 +224,11 @@ impl<T: 'static, S: UnprotectedStorage<T>> UnprotectedStorage<T> for WatchedStor
         self.generations[id as usize / WORD_BITS][id as usize % WORD_BITS] = generation;
     }
 
+    unsafe fn write_unwatched(&mut self, id: Index, write: &mut dyn FnMut(&mut T), hook: Hook) {
+        // SAFETY: the inner storage holds the same indices.
+        unsafe { self.inner.write_unwatched(id, write, hook) };
+    }
+
     fn history_if_any(&self, _: Hook) -> Option<History<'_>> {
         Some(self.history())
     }

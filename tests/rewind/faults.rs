@@ -114,14 +114,10 @@ fn a_component_is_named_if_its_whole_storage_goes() {
 }
 
 #[test]
-fn another_world_and_other_schedules_are_refused() {
+fn other_schedules_are_refused() {
     fn idle() {}
     let (mut world, mut schedule) = (World::new(), schedule_of(idle));
     let snapshot = Snapshot::take(&mut world, [&mut schedule]).unwrap();
-    assert_eq!(
-        snapshot.restore(&mut World::new(), [&mut schedule]),
-        Err(SnapshotError::OtherWorld)
-    );
     assert_eq!(snapshot.restore(&mut world, []), Err(SnapshotError::OtherSchedules));
     assert_eq!(
         snapshot.restore(&mut world, [&mut schedule_of(|| ())]),

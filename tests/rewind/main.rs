@@ -10,6 +10,7 @@ mod game;
 mod mirrors;
 mod onlookers;
 mod parts;
+mod past;
 mod replays;
 #[allow(dead_code, unused_imports)]
 #[path = "../behaviour/support.rs"]

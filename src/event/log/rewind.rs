@@ -9,13 +9,10 @@ use std::{
     },
 };
 
-use shred::{ResourceId, World};
+use shred::ResourceId;
 
 use super::{Cursor, Event, Events, hold};
-use crate::{
-    system::{Memo, Recording, Replay},
-    world::registry::{Restore, Rewinding},
-};
+use crate::system::{Memo, Recording, Replay};
 
 /// The fields are those of [`Events`].
 #[derive(Clone)]
@@ -46,25 +43,13 @@ impl<E: Event> Events<E> {
     /// A cursor that is not rewound too goes on from the nearest place that the log has.
     pub(crate) fn go_back_to(&mut self, image: LogImage<E>) {
         let LogImage { kept, first, fresh, frame_ends } = image;
+        self.rewinds += 1;
         let abandoned = std::mem::replace(&mut self.kept, kept);
         (self.first, self.fresh, self.frame_ends) = (first, fresh, frame_ends);
         for number in self.cursors.iter().chain(&self.stretches).filter_map(Weak::upgrade) {
             number.store(number.load(Relaxed).clamp(first, self.end()), Relaxed);
         }
         drop(abandoned);
-    }
-}
-
-impl<E: Event + Clone> Events<E> {
-    pub(crate) const REWINDING: Rewinding = Rewinding {
-        capture: |world, _, _| Some(Box::new(world.get_mut::<Self>()?.image(E::clone))),
-        restore: Self::restore,
-    };
-
-    fn restore(world: &mut World, restore: Restore<'_>) {
-        if restore.image.is_some() || world.has_value::<Self>() {
-            Self::of(world).go_back_to(restore.image().cloned().unwrap_or_default());
-        }
     }
 }
 
@@ -111,7 +96,7 @@ impl Cursor {
         replay: &mut Replay<'_>,
     ) -> Option<Range<u64>> {
         let id = ResourceId::new::<Events<E>>();
-        if !replay.keeper.rewinds(replay.world, &id) {
+        if !replay.rewinds(&id) {
             return None;
         }
         let place = replay.take(|memo| match memo {

@@ -24,10 +24,10 @@ pub(crate) fn replay_observers(
     world: &mut World,
     observers: &Observers,
     keeper: Keeper,
-    memos: &[Vec<Memo>],
+    memos: &[impl AsRef<[Memo]>],
 ) {
     for (position, observer) in observers.iter().enumerate() {
-        let memos = memos.get(position).into_iter().flatten().collect();
-        observer.with_parts(|it| it.replay(Replay { world, keeper, memos }));
+        let memos = memos.get(position).into_iter().flat_map(AsRef::as_ref).collect();
+        observer.with_parts(|it| it.replay(Replay { world, keeper, only: None, memos }));
     }
 }

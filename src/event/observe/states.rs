@@ -142,8 +142,10 @@ pub(crate) fn enter_first_state<S: States>(editor: &mut Editor<'_>, first: S) {
 }
 
 pub(crate) fn subject_of_state<S: States>() -> Subject {
-    let coverage = Coverage::Rewound(Rewinding::of_resource::<State<S>>());
-    let (role, facts) = (Role::State, Facts { coverage, ..Facts::default() }.into());
+    let coverage = Coverage::Rewound(<dyn Rewinding>::of_resource::<State<S>>());
+    let declaration = Declaration::<State<S>>::new(Facts { coverage, ..Facts::default() });
+    let is_same = |a: &State<S>, b: &State<S>| a.current == b.current && a.previous == b.previous;
+    let (role, facts) = (Role::State, declaration.compared_by(is_same).facts.into());
     Subject { role, facts, ..Subject::of_resource::<State<S>>() }
 }
 

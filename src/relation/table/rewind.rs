@@ -1,6 +1,6 @@
 //! Images of a relation's table, and the way back to them.
 
-use std::any::type_name;
+use std::{any::type_name, marker::PhantomData};
 
 use hibitset::BitSetLike;
 use shred::{ResourceId, World};
@@ -12,20 +12,22 @@ use crate::{
     snapshot::image::{Chunks, Image, Imager, WordImage},
     world::{
         editor::Editor,
-        registry::{Coverage, Facts, Kept, Restore, Rewinding, Role, Subject, Tracking},
+        registry::{
+            Coverage, Facts, Images, Kept, Restore, Rewinding, Role, Subject, Tracking, Unshared,
+        },
     },
 };
 
 /// The fields are those of [`LinkTable`]. `C` and `L` are images or imagers.
 #[derive(Default)]
-pub(super) struct Columns<C, L> {
+pub(crate) struct Columns<C, L> {
     pub(super) rows: C,
     pub(super) lists: [L; 2],
     unused: Chunks,
     end: u32,
 }
 
-pub(super) type TableImage<R> = Columns<Image<Row<R>>, Image<List>>;
+pub(crate) type TableImage<R> = Columns<Image<Row<R>>, Image<List>>;
 type TableImager<R> = Columns<Imager<Row<R>>, Imager<List>>;
 
 fn put_word<T: Clone>(column: &mut Column<T>, word: &WordImage<'_, T>) {
@@ -38,21 +40,37 @@ fn put_word<T: Clone>(column: &mut Column<T>, word: &WordImage<'_, T>) {
     }
 }
 
+struct OfLinks<R>(PhantomData<fn() -> R>);
+
+impl<R: Relation> Rewinding for OfLinks<R> {
+    fn capture(
+        &self,
+        world: &mut World,
+        _: &ResourceId,
+        tracking: &mut Tracking,
+    ) -> Option<Box<dyn Kept>> {
+        LinkTable::<R>::capture(world, tracking)
+    }
+
+    fn restore(&self, world: &mut World, restore: Restore<'_>) {
+        LinkTable::<R>::restore(world, restore);
+    }
+
+    fn compare(&self, images: Images<'_>, found: &mut dyn FnMut(Unshared<'_>)) {
+        TableImage::<R>::compare(images.or(&TableImage::default()), found);
+    }
+}
+
 impl<R: Relation> LinkTable<R> {
     /// A relation is always rewound, or its links would dangle.
     pub(crate) fn subject() -> Subject {
-        let coverage =
-            Coverage::Rewound(Rewinding { capture: Self::capture, restore: Self::restore });
+        let coverage = Coverage::Rewound(&OfLinks::<R>(PhantomData));
         let (id, facts) =
             (ResourceId::new::<Self>(), Facts { coverage, ..Facts::default() }.into());
         Subject { id, role: Role::Relation, rust_name: type_name::<R>(), facts }
     }
 
-    fn capture(
-        world: &mut World,
-        _: &ResourceId,
-        tracking: &mut Tracking,
-    ) -> Option<Box<dyn Kept>> {
+    fn capture(world: &mut World, tracking: &mut Tracking) -> Option<Box<dyn Kept>> {
         let (table, imager) = (world.get_mut::<Self>()?, tracking.get::<TableImager<R>>());
         imager.unused = imager.unused.next(&table.unused);
         Some(Box::new(TableImage {

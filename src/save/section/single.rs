@@ -24,7 +24,7 @@ impl<T: Resource + Portable + Kept + Clone> Saved for InRole<T, AsResource> {
     }
 
     fn coverage(&self) -> Coverage {
-        Coverage::Rewound(Rewinding::of_resource::<T>())
+        Coverage::Rewound(<dyn Rewinding>::of_resource::<T>())
     }
 
     fn take(&self, world: &World, _: &ResourceId, _: &Chosen) -> Taken {

@@ -16,6 +16,8 @@ use turnstile_storages::{
     internal::{BlockNews, JournalCursor, WORD_BITS, ones},
 };
 
+use crate::entity::handle::Entity;
+
 /// A column that has a journal.
 pub(crate) trait Source<T> {
     /// As `Journal::read`.
@@ -101,6 +103,14 @@ impl<'a, T> WordImage<'a, T> {
     }
 }
 
+impl WordImage<'_, i32> {
+    /// Who had this bit, in an image of generations.
+    pub(crate) fn entity(&self, bit: usize) -> Option<Entity> {
+        let generation = *self.values.get(bit).filter(|&&stored| stored > 0)?;
+        Some(Entity::new(self.index(bit), generation))
+    }
+}
+
 impl<T> Default for Image<T> {
     fn default() -> Self {
         Self(Arc::default())
@@ -159,6 +169,17 @@ impl<T> Image<T> {
             (self.word(index as usize / WORD_BITS), 1 << (index as usize % WORD_BITS));
         (word.filled & bit != 0)
             .then(|| &word.values[(word.filled & (bit - 1)).count_ones() as usize])
+    }
+
+    /// The words that the two do not share, in ascending order, as each has them.
+    pub(crate) fn unshared_words(
+        [one, other]: [&Self; 2],
+    ) -> impl Iterator<Item = [WordImage<'_, T>; 2]> {
+        let blocks =
+            if Arc::ptr_eq(&one.0, &other.0) { 0 } else { one.blocks().max(other.blocks()) };
+        let words =
+            move |block| ones(one.differences(other, block)).map(move |it| block * WORD_BITS + it);
+        (0..blocks).flat_map(words).map(move |word| [one.word(word), other.word(word)])
     }
 
     /// The words of a block that the two do not share.

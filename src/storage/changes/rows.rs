@@ -256,7 +256,7 @@ impl<T: Component<Storage: Watched>> Rewound for Term<'_, T> {
     /// The system passes over that, and carries what it had not seen.
     fn replay(&mut self, replay: &mut Replay<'_>) {
         let (id, change) = (ResourceId::new::<MaskedStorage<T>>(), self.change);
-        if !replay.keeper.rewinds(replay.world, &id) {
+        if !replay.rewinds(&id) {
             return;
         }
         let unseen = replay.take(|memo| match memo {

@@ -11,7 +11,7 @@ use crate::{
     event::{Event, Events, State, States},
     relation::{LinkTable, Relation},
     storage::{Component, Declaration, MaskedStorage},
-    world::registry::{Facts, Linked, Role, Subject},
+    world::registry::{Facts, Linked, Subject},
 };
 
 /// What a type's attributes add to the declaration of `T`, which is that type or wraps it.
@@ -52,10 +52,7 @@ impl Linked {
 
     /// A state, which is rewound in any case.
     pub const fn state<S: States, A: Attributes<State<S>, AsResource>>() -> Self {
-        let subject = || {
-            let subject = Subject { role: Role::State, ..Subject::of_resource::<State<S>>() };
-            declared(subject, |it| A::declare(it.rewound()))
-        };
+        let subject = || declared(crate::event::observe::subject_of_state::<S>(), A::declare);
         Self { id: ResourceId::new::<State<S>>, is_resource: true, subject }
     }
 

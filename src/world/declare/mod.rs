@@ -3,6 +3,7 @@
 mod built_in;
 #[cfg(feature = "save")]
 mod checksum;
+pub(crate) mod comparison;
 mod derived;
 #[cfg(feature = "save")]
 mod hashing;

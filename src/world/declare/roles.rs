@@ -30,7 +30,7 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> Rewindable<T> for AsComponent
 
 impl<T: Resource + Clone + MaybeSend + MaybeSync> Rewindable<T> for AsResource {
     fn rewind(declaration: &mut Declaration<T, Self>) {
-        declaration.facts.coverage = Coverage::Rewound(Rewinding::of_resource::<T>());
+        declaration.facts.coverage = Coverage::Rewound(<dyn Rewinding>::of_resource::<T>());
     }
 }
 

@@ -27,6 +27,10 @@ macro_rules! saveable {
         impl<T: Portable + Clone + MaybeSend + MaybeSync + $bound> Saveable<T> for $role {
             fn save(declaration: &mut Declaration<T, Self>) {
                 declaration.facts.saved = Some(&InRole::<T, Self>(PhantomData));
+                declaration.facts.compare_by(crate::save::codec::same::<T>);
+                declaration.facts.to_value = Some(|it| {
+                    crate::save::portable::Value::of(it.downcast_ref::<T>().expect("facts are kept by type"))
+                });
             }
         }
     )*};

@@ -5,8 +5,10 @@ use std::{any::Any, sync::Arc};
 use hibitset::BitSet;
 use shred::{ResourceId, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::short_name};
+use turnstile_storages::Index;
 
 use super::{ComponentType, Facts};
+use crate::entity::handle::Entity;
 
 /// Anything that a snapshot may hold.
 pub(crate) trait Kept: Any + MaybeSend + MaybeSync {}
@@ -26,7 +28,7 @@ impl Tracking {
 
 /// One type's share of a restore.
 pub(crate) struct Restore<'a> {
-    pub(crate) id: &'a ResourceId,
+    pub(crate) subject: &'a Subject,
     pub(crate) tracking: &'a mut Tracking,
     /// `None` if the world had nothing of the type.
     pub(crate) image: Option<&'a dyn Any>,
@@ -40,11 +42,45 @@ impl<'a> Restore<'a> {
     }
 }
 
+/// Two images of one type. Either is `None` if its world had nothing of the type.
 #[derive(Clone, Copy)]
-pub(crate) struct Rewinding {
-    pub(crate) capture: fn(&mut World, &ResourceId, &mut Tracking) -> Option<Box<dyn Kept>>,
+pub(crate) struct Images<'a>(pub(crate) [Option<&'a dyn Any>; 2]);
+
+impl<'a> Images<'a> {
+    pub(crate) fn or<I: Any>(self, empty: &'a I) -> [&'a I; 2] {
+        self.0.map(|image| image.and_then(<dyn Any>::downcast_ref).unwrap_or(empty))
+    }
+}
+
+/// A value in an image.
+#[derive(Clone, Copy)]
+pub(crate) struct Held<'a> {
+    pub(crate) value: &'a dyn Any,
+    pub(crate) is_switched_off: bool,
+}
+
+/// What two images hold in one place, where they do not share it.
+#[derive(Clone, Copy)]
+pub(crate) enum Unshared<'a> {
+    Component { index: Index, values: [Option<Held<'a>>; 2] },
+    Link { ends: [Entity; 2], values: [Option<Held<'a>>; 2], is_reordered: bool },
+    Resource([Option<Held<'a>>; 2]),
+}
+
+/// All that snapshots do with the values of one type.
+pub(crate) trait Rewinding: Sync {
+    fn capture(&self, _: &mut World, id: &ResourceId, _: &mut Tracking) -> Option<Box<dyn Kept>>;
+
     /// The entities have been restored by then.
-    pub(crate) restore: fn(&mut World, Restore<'_>),
+    fn restore(&self, _: &mut World, _: Restore<'_>);
+
+    /// A component in an image, or a resource, which ignores the index.
+    #[cfg(feature = "save")]
+    fn get<'a>(&self, image: &'a dyn Any, _: Index) -> Option<&'a dyn Any> {
+        Some(image)
+    }
+
+    fn compare(&self, _: Images<'_>, _found: &mut dyn FnMut(Unshared<'_>)) {}
 }
 
 #[derive(Clone, Copy, Default)]
@@ -52,7 +88,7 @@ pub(crate) enum Coverage {
     #[default]
     Undeclared,
     Outside,
-    Rewound(Rewinding),
+    Rewound(&'static dyn Rewinding),
     /// Its values lie in systems, which clone them with this.
     Local(fn(&dyn Any) -> Box<dyn Kept>),
 }
@@ -114,6 +150,15 @@ impl Subject {
     pub(crate) fn shares_name_with(&self, other: &Self) -> bool {
         let name = self.facts.stable_name;
         name.is_some() && name == other.facts.stable_name && self.role.noun() == other.role.noun()
+    }
+
+    /// Whether it is a component that some entity of the world has.
+    pub(crate) fn has_rows_in(&self, world: &World) -> bool {
+        let mut has_rows = false;
+        if let Role::Component(component) = self.role {
+            component.inspect(world, &mut |storage| has_rows = storage.has_rows());
+        }
+        has_rows
     }
 
     /// What messages call it.

@@ -11,7 +11,7 @@ use crate::{
 };
 #[cfg(feature = "save")]
 use crate::{
-    save::portable::Template,
+    save::portable::{Template, Value, ValueError},
     world::registry::saved::{Saved, Versions},
 };
 
@@ -30,6 +30,8 @@ pub(crate) type Hook = Arc<dyn Fn(Entity, Option<&dyn Any>, Option<&dyn Any>) + 
 pub(crate) type OldValue = Box<dyn Any + Send + Sync>;
 
 pub(crate) type MapHandles = fn(&mut dyn Any, &mut dyn FnMut(Entity) -> Entity);
+
+type IsSame = Arc<dyn Fn(&dyn Any, &dyn Any) -> bool + Send + Sync>;
 
 /// What observers want to know of one step of a type's lifecycle.
 #[derive(Clone, Copy, Default)]
@@ -94,9 +96,12 @@ pub(crate) struct Facts {
     /// Whether an entity that is unloaded keeps it.
     pub(crate) stays_when_unloaded: bool,
     pub(crate) coverage: Coverage,
+    pub(crate) is_same: Option<IsSame>,
     /// What saves, checksums and reflection do with its values.
     #[cfg(feature = "save")]
     pub(crate) saved: Option<&'static dyn Saved>,
+    #[cfg(feature = "save")]
+    pub(crate) to_value: Option<fn(&dyn Any) -> Result<Value, ValueError>>,
     #[cfg(feature = "save")]
     pub(crate) versions: Versions,
     /// Of a component that was defined at run time.
@@ -114,6 +119,12 @@ pub(crate) struct Facts {
 impl Facts {
     pub(crate) fn extra<X: Any>(&self) -> Option<&X> {
         self.extras.iter().find_map(|extra| extra.downcast_ref())
+    }
+
+    pub(crate) fn compare_by<T: Any>(&mut self, is_same: fn(&T, &T) -> bool) {
+        self.is_same = Some(Arc::new(move |one: &dyn Any, other: &dyn Any| {
+            one.downcast_ref().zip(other.downcast_ref()).is_some_and(|(a, b)| is_same(a, b))
+        }));
     }
 
     pub(crate) fn is_saved(&self) -> bool {

@@ -17,7 +17,10 @@ mod source;
 mod types;
 
 pub(crate) use self::{
-    coverage::{Coverage, Kept, Restore, Rewinding, Role, Subject, Tracking, is_turnstiles},
+    coverage::{
+        Coverage, Held, Images, Kept, Restore, Rewinding, Role, Subject, Tracking, Unshared,
+        is_turnstiles,
+    },
     deletions::{Deletions, Listing},
     facts::{Arrival, Cloning, Copies, Facts, Interest, Lifecycle, MapHandles, OldValue},
     groups::Groups,

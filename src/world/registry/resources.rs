@@ -1,10 +1,10 @@
 //! A resource has no journal, so it is copied whole.
 
-use std::any::type_name;
+use std::{any::type_name, marker::PhantomData};
 
 use shred::{Resource, ResourceId, World};
 
-use super::{Kept, Restore, Rewinding, Role, Subject};
+use super::{Held, Images, Kept, Restore, Rewinding, Role, Subject, Tracking, Unshared};
 
 impl Subject {
     pub(crate) fn of_resource<R: Resource>() -> Self {
@@ -13,19 +13,34 @@ impl Subject {
     }
 }
 
-impl Rewinding {
-    pub(crate) fn of_resource<R: Resource + Kept + Clone>() -> Self {
-        let capture = |world: &mut World, _: &_, _: &mut _| {
-            Some(Box::new(world.get_mut::<R>()?.clone()) as Box<dyn Kept>)
-        };
-        Self { capture, restore: restore::<R> }
+impl dyn Rewinding {
+    pub(crate) fn of_resource<R: Resource + Kept + Clone>() -> &'static Self {
+        &Whole::<R>(PhantomData)
     }
 }
 
-fn restore<R: Resource + Clone>(world: &mut World, restore: Restore<'_>) {
-    match (world.get_mut::<R>(), restore.image::<R>()) {
-        (Some(resource), Some(image)) => resource.clone_from(image),
-        (None, Some(image)) => world.insert(image.clone()),
-        (_, None) => drop(world.remove::<R>()),
+struct Whole<R>(PhantomData<fn() -> R>);
+
+impl<R: Resource + Kept + Clone> Rewinding for Whole<R> {
+    fn capture(
+        &self,
+        world: &mut World,
+        _: &ResourceId,
+        _: &mut Tracking,
+    ) -> Option<Box<dyn Kept>> {
+        Some(Box::new(world.get_mut::<R>()?.clone()))
+    }
+
+    fn restore(&self, world: &mut World, restore: Restore<'_>) {
+        match (world.get_mut::<R>(), restore.image::<R>()) {
+            (Some(resource), Some(image)) => resource.clone_from(image),
+            (None, Some(image)) => world.insert(image.clone()),
+            (_, None) => drop(world.remove::<R>()),
+        }
+    }
+
+    fn compare(&self, images: Images<'_>, found: &mut dyn FnMut(Unshared<'_>)) {
+        let held = |value| Held { value, is_switched_off: false };
+        found(Unshared::Resource(images.0.map(|image| image.map(held))));
     }
 }
