@@ -31,6 +31,7 @@ impl<E> Default for LogImage<E> {
 
 impl<E: Event> Events<E> {
     /// With what `copy` makes of each event.
+    #[cfg(feature = "save")]
     pub(crate) fn image<'a, U>(&'a self, copy: impl FnMut(&'a E) -> U) -> LogImage<U> {
         LogImage {
             kept: self.kept.iter().map(copy).collect(),
