@@ -100,9 +100,9 @@ pub mod internal {
     pub use turnstile_dispatcher::internal::short_name;
 
     #[cfg(feature = "save")]
-    pub use crate::save::portable::adapters;
+    pub use crate::save::portable::{ByPortable, adapters};
     pub use crate::{
-        entity::handle::{Field, HasNoHandles, Keys},
+        entity::handle::{LinkedMapping, MapHandles, probing},
         join::lending::Lends,
         relation::prefab::{Otherwise, Probe},
         storage::{Declaration, declaration::AsComponent},

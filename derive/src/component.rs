@@ -48,15 +48,15 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<[Option<TokenStream
     #[cfg(feature = "gpu")]
     declared.options.extensions.splice(..0, crate::mirrored::extension(input)?);
     let (name, internal) = (&input.ident, names.item("internal"));
-    let (fields, steps) = (mapping::of_component(input, names), declared.steps(names));
+    let (fields, steps) = (mapping::of_fields(input, names), declared.steps(names));
     let declaration = quote!(#internal::Declaration<Self>);
     let method = quote! {
         fn declare_to_registry(__declaration: #declaration) -> #declaration {
             #[allow(unused_imports)]
             use #internal::Otherwise as _;
             let __probe = #internal::Probe::<Self>(::std::marker::PhantomData);
-            #fields
-            let __declaration = __probe.if_map_entities(__probe.if_clone(__declaration));
+            #[allow(unused, irrefutable_let_patterns, clippy::all, clippy::pedantic)]
+            let __declaration = __probe.maps_by(__probe.if_clone(__declaration), #fields);
             #steps
         }
     };

@@ -4,7 +4,10 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{DeriveInput, Error, Ident, LitStr, Result, ext::IdentExt};
 
-use crate::names::{Names, Options};
+use crate::{
+    mapping,
+    names::{Names, Options},
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -150,12 +153,19 @@ fn relation(input: &DeriveInput, names: &Names, declared: &Declared) -> TokenStr
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     let constants =
         declared.constants.iter().map(|it| format_ident!("{}", it.to_string().to_uppercase()));
-    let on_delete = declared.options.on_delete.iter();
+    let (on_delete, fields) = (declared.options.on_delete.iter(), mapping::of_fields(input, names));
     quote! {
         #[automatically_derived]
         impl #parameters #relation for #name #arguments #bounds {
             #(const #constants: bool = true;)*
             #(const ON_DELETE: #internal::OnDelete = #internal::OnDelete::#on_delete;)*
+
+            #[allow(unused, irrefutable_let_patterns, clippy::all, clippy::pedantic)]
+            fn mapping() -> ::std::option::Option<#internal::MapHandles> {
+                use #internal::Otherwise as _;
+                let __probe = #internal::Probe::<Self>(::std::marker::PhantomData);
+                #fields
+            }
         }
     }
 }

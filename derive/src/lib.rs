@@ -139,9 +139,11 @@ pub fn convert_saveload(input: TokenStream) -> TokenStream {
 
 /// Lets the handles inside a struct or enum be rewritten, for clones.
 ///
-/// It reaches each `Entity` through tuples, arrays, `Option`, `Box`, `Vec`, `VecDeque`, sets and maps,
-/// and goes into any other type that is `MapEntities`. It cannot see a tuple through a type alias, nor
-/// a set or a map inside another container that goes by one: spell those out.
+/// It reaches each `Entity` through tuples, arrays, `Option`, `Result`, `Box`, `Arc`, `Rc`, cells, sets,
+/// maps, and any collection that lends its items mutably. It goes into any other type that is
+/// `MapEntities`. Behind a type alias it finds a tuple of up to six, and inside one container a tuple of up to
+/// three: give a larger shape a struct of its own. A value in an `Arc` or an `Rc` must be
+/// `Clone`, and stays shared unless one of its handles changes.
 ///
 /// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(MapEntities, attributes(turnstile))]

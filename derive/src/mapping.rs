@@ -1,64 +1,141 @@
-//! `#[derive(MapEntities)]`.
+//! `#[derive(MapEntities)]`, and what the other derives do about handles.
+//!
+//! The code that it writes asks the compiler what each type is, and compiles whatever the answer.
+//! Spelling only says how deep to ask.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{Data, DeriveInput, Error, Field, Fields, Generics, Result, Type, Variant};
 
 use crate::{
     names::Names,
-    syntax::{bindings, braced, has_name, names_entity, split_path},
+    syntax::{bindings, braced, has_name, names_entity, nested_pairs, split_path},
 };
 
-/// What a derive knows about a field's types, beyond how they are spelled.
-pub trait Knowledge {
-    /// A statement that rewrites the handles in `value`, whose type is no known container.
-    fn visit_leaf(&self, _ty: &Type, _value: &dyn ToTokens) -> Option<TokenStream> {
-        None
-    }
+/// The mapper for a type, where a derive knows more of it than probing finds.
+pub type Known<'a> = &'a dyn Fn(&Type) -> Option<TokenStream>;
 
-    /// A condition that holds if keys of this type may hold handles.
-    fn may_hold_handles(&self, _key: &Type) -> Option<TokenStream> {
-        None
-    }
+const SCALARS: [&str; 18] = [
+    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
+    "u64", "u128", "usize", "str", "String",
+];
+
+/// Names under which a container's slots are expected to be its type arguments.
+const CONTAINERS: [&str; 8] =
+    ["Option", "Box", "Vec", "VecDeque", "HashSet", "BTreeSet", "HashMap", "BTreeMap"];
+
+/// Any other name may be an alias. This is how many slots are tried at each level behind it. Each costs
+/// compile time, so only the first two of the first level are followed further, and one of the second.
+const BEHIND_AN_ALIAS: [usize; 3] = [6, 3, 2];
+
+/// Writes expressions for the mapper of the type that `__of` stands for.
+struct Prober<'a> {
+    known: Known<'a>,
+    /// Whether a type that is spelled with `Entity` must turn out to hold one.
+    is_strict: bool,
 }
 
-/// Goes only into what turns out to be `MapEntities`, so that any component compiles.
-struct Lenient(TokenStream);
-
-impl Knowledge for Lenient {
-    fn visit_leaf(&self, _: &Type, value: &dyn ToTokens) -> Option<TokenStream> {
-        let internal = &self.0;
-        Some(quote! {
-            #internal::Keys(&mut *#value).map_handles(__map);
-            #internal::Field(#value).map_handles(__map);
+impl Prober<'_> {
+    /// `None` if it can have no handles.
+    fn mapper(&self, ty: &Type) -> Option<TokenStream> {
+        let (name, arguments) = match ty {
+            Type::Group(group) => return self.mapper(&group.elem),
+            Type::Paren(paren) => return self.mapper(&paren.elem),
+            Type::Array(array) => return Some(slot(0, self.mapper(&array.elem)?)),
+            Type::Slice(slice) => return Some(slot(0, self.mapper(&slice.elem)?)),
+            Type::Tuple(tuple) => {
+                let slots = self.slots(tuple.elems.iter());
+                return (!slots.is_empty()).then(|| self.checked(ty, nested_pairs(slots.iter())));
+            }
+            Type::Path(path) => split_path(path),
+            Type::Reference(_) | Type::Ptr(_) | Type::BareFn(_) | Type::Never(_) => return None,
+            _ => Default::default(),
+        };
+        if CONTAINERS.contains(&&*name) && !arguments.is_empty() {
+            let slots = nested_pairs(self.slots(arguments.into_iter().take(2)).into_iter());
+            return Some(self.checked(ty, quote!(__of.own_or(#slots))));
+        }
+        if SCALARS.contains(&&*name) {
+            return None;
+        }
+        (self.known)(ty).or_else(|| {
+            let spelled =
+                |n: usize| arguments.get(n).filter(|it| names_entity(it.to_token_stream()));
+            let lenient = Prober { is_strict: false, ..*self };
+            let inner = |n| match spelled(n).filter(|it| !is_entity(it)) {
+                Some(argument) => lenient.mapper(argument).unwrap_or(quote!(())),
+                None => behind_an_alias(n, 1),
+            };
+            let count = if name == "Entity" { 0 } else { BEHIND_AN_ALIAS[0] };
+            let slots = nested_pairs((0..count).map(|n| slot(n, inner(n))));
+            Some(self.checked(ty, quote!(__of.own_or(#slots))))
         })
     }
+
+    fn slots<'t>(&self, items: impl Iterator<Item = &'t Type>) -> Vec<TokenStream> {
+        items.enumerate().filter_map(|(n, item)| Some(slot(n, self.mapper(item)?))).collect()
+    }
+
+    fn checked(&self, ty: &Type, mapper: TokenStream) -> TokenStream {
+        match self.is_strict && names_entity(ty.to_token_stream()) && !is_entity(ty) {
+            true => quote!(__of.insist(#mapper)),
+            false => mapper,
+        }
+    }
+
+    /// A statement that rewrites the handles in `value`, which is a `&mut` of that type.
+    fn visit(&self, ty: &Type, value: &dyn ToTokens) -> TokenStream {
+        let visit = |mapper| {
+            quote!({
+                let __of = __probing::Of::<#ty>(::std::marker::PhantomData);
+                __of.map(#mapper, #value, __map);
+            })
+        };
+        self.mapper(ty).map(visit).unwrap_or_default()
+    }
 }
 
-/// Knows nothing more.
-pub struct SpellingOnly;
+fn is_entity(ty: &Type) -> bool {
+    matches!(ty, Type::Path(path) if split_path(path).0 == "Entity")
+}
 
-impl Knowledge for SpellingOnly {}
+fn slot(n: usize, mapper_of_item: TokenStream) -> TokenStream {
+    quote!(__of.slot::<#n>().lift({
+        let __of = __of.slot::<#n>().item();
+        #mapper_of_item
+    }))
+}
+
+/// The mapper for what lies in the `n`th slot at a level of a type of which nothing is spelled out.
+fn behind_an_alias(n: usize, level: usize) -> TokenStream {
+    let count = BEHIND_AN_ALIAS.get(level).copied().filter(|_| n + level < 3).unwrap_or(0);
+    let slots = nested_pairs((0..count).map(|n| slot(n, behind_an_alias(n, level + 1))));
+    quote!(__of.own_or(#slots))
+}
+
+fn imports(names: &Names) -> TokenStream {
+    let internal = names.item("internal");
+    quote!(use #internal::probing::{self as __probing, Absent as _, Collection as _, Foreign as _};)
+}
 
 pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
-    expand_knowing(input, &input.generics, names, &|_, _| &SpellingOnly)
+    expand_knowing(input, &input.generics, names, &|_, _| &|_| None)
 }
 
 pub fn expand_knowing<'a>(
     input: &DeriveInput,
     generics: &Generics,
     names: &Names,
-    knowledge_of: &dyn Fn(Option<&Variant>, &Field) -> &'a dyn Knowledge,
+    known_of: &dyn Fn(Option<&Variant>, &Field) -> Known<'a>,
 ) -> Result<TokenStream> {
     let [mapping, entity, internal] =
         ["MapEntities", "Entity", "internal"].map(|it| names.item(it));
     let arm = |variant: Option<&Variant>, fields: &Fields| {
         let suffix = variant.map(|Variant { ident, .. }| quote!(::#ident));
         let locals = bindings(fields.len());
-        let visits = fields
-            .iter()
-            .zip(&locals)
-            .map(|(it, local)| visit(&it.ty, local, names, knowledge_of(variant, it)));
+        let visits = fields.iter().zip(&locals).map(|(field, local)| {
+            Prober { known: known_of(variant, field), is_strict: true }.visit(&field.ty, local)
+        });
         let pattern = braced(fields, &locals);
         quote!(Self #suffix #pattern => { #(#visits)* })
     };
@@ -73,150 +150,84 @@ pub fn expand_knowing<'a>(
         }
     };
     let (name, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
+    let imports = imports(names);
+    let entry = (generics.params.is_empty())
+        .then(|| quote!(#internal::inventory::submit! { #internal::LinkedMapping::of::<#name>() }));
     Ok(quote! {
         #[automatically_derived]
         impl #parameters #mapping for #name #arguments #bounds {
+            #[allow(unused, unreachable_patterns, clippy::all, clippy::pedantic)]
             fn map_entities(&mut self, __map: &mut dyn ::std::ops::FnMut(#entity) -> #entity) {
-                #[allow(unused_imports)]
-                use #internal::HasNoHandles as _;
-                match self { #(#arms)* #[allow(unreachable_patterns)] _ => {} }
+                #imports
+                match self { #(#arms)* _ => {} }
             }
         }
+
+        #entry
     })
 }
 
-/// Statements that rewrite the handles in `value`, which is a `&mut` of that type.
-fn visit(ty: &Type, value: &dyn ToTokens, names: &Names, known: &dyn Knowledge) -> TokenStream {
-    let visit = |ty, value: &dyn ToTokens| visit(ty, value, names, known);
-    let of_item = |ty| visit(ty, &quote!(__item));
-    let each = |item| {
-        let visit = of_item(item);
-        quote!(for __item in #value.iter_mut() { #visit })
-    };
-    // A key that changes has to move, so sets and maps are built anew.
-    let rebuilt = |pattern, visits| {
-        quote!(*#value = ::std::iter::Iterator::collect(::std::iter::Iterator::map(
-            ::std::iter::IntoIterator::into_iter(::std::mem::take(#value)),
-            |mut __entry| { { let #pattern = &mut __entry; #visits } __entry },
-        ));)
-    };
-    let [mapping, internal] = ["MapEntities", "internal"].map(|item| names.item(item));
-    let keys = quote!(#internal::Keys(&mut *#value).map_handles(__map););
-    let holds_handles = names_entity(ty.to_token_stream());
-    let keys_may_change = |key: &Type| match names_entity(key.to_token_stream()) {
-        true => Some(quote!(true)),
-        false => known.may_hold_handles(key),
-    };
-    match ty {
-        Type::Group(group) => return visit(&group.elem, value),
-        Type::Paren(paren) => return visit(&paren.elem, value),
-        Type::Array(array) => return each(&array.elem),
-        Type::Slice(slice) => return each(&slice.elem),
-        Type::Tuple(tuple) => {
-            let locals = bindings(tuple.elems.len());
-            let visits = tuple.elems.iter().zip(&locals).map(|(ty, local)| visit(ty, local));
-            return quote!({ let (#(#locals,)*) = #value; #(#visits)* });
-        }
-        Type::Path(path) => {
-            let (container, arguments) = split_path(path);
-            match (container.as_str(), arguments.as_slice()) {
-                ("Option" | "Vec" | "VecDeque", [item]) => return each(item),
-                ("Box", [item]) => {
-                    let visit = of_item(item);
-                    return quote!({ let __item = &mut **#value; #visit });
-                }
-                ("HashSet" | "BTreeSet", [item, ..]) => {
-                    if let Some(condition) = keys_may_change(item) {
-                        let rebuilt = rebuilt(quote!(__item), of_item(item));
-                        return quote!(if #condition { #rebuilt });
-                    }
-                }
-                ("HashMap" | "BTreeMap", [key, item, ..]) => {
-                    let item = of_item(item);
-                    let in_place = quote!(for __item in #value.values_mut() { #item });
-                    let Some(condition) = keys_may_change(key) else {
-                        return quote!(#keys #in_place);
-                    };
-                    let key = visit(key, &quote!(__key));
-                    let rebuilt = rebuilt(quote!((__key, __item)), quote!(#key #item));
-                    return quote!(if #condition { #rebuilt } else { #in_place });
-                }
-                _ => {}
-            }
-        }
-        _ => {}
-    }
-    if let Some(statement) = known.visit_leaf(ty, value) {
-        return statement;
-    }
-    match holds_handles {
-        // Passing over a container that is not known would lose its handles silently.
-        true => quote!(#mapping::map_entities(#value, __map);),
-        false => quote!(#keys #internal::Field(#value).map_handles(__map);),
-    }
-}
-
-/// Types that are known to hold no handle, so that most components get no code for it.
-const PLAIN: [&str; 19] = [
-    "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32",
-    "u64", "u128", "usize", "String", "Option", "Vec",
-];
-
-/// A statement that has `__declaration` map the handles in a component's fields, if it may have any.
-pub fn of_component(input: &DeriveInput, names: &Names) -> Option<TokenStream> {
+/// An expression for how the handles in a component or in a link's data are rewritten, if it has any.
+/// It needs `__probe`.
+pub fn of_fields(input: &DeriveInput, names: &Names) -> TokenStream {
     let variants = match &input.data {
         Data::Struct(data) => vec![(None, &data.fields)],
         Data::Enum(data) => data.variants.iter().map(|it| (Some(&it.ident), &it.fields)).collect(),
-        Data::Union(_) => return None,
+        Data::Union(_) => Vec::new(),
     };
     let mut layouts = input.attrs.iter().filter(|attr| attr.path().is_ident("repr"));
     let is_packed = layouts.any(|it| has_name(it.to_token_stream(), &|name| name == "packed"));
-    let (internal, mut conditions, mut arms) = (names.item("internal"), Vec::new(), Vec::new());
-    let lenient = Lenient(internal.clone());
+    let prober = Prober { known: &|_| None, is_strict: false };
+    let mut probes = Vec::new();
     for (variant, fields) in variants {
         let variant = variant.iter().collect::<Vec<_>>();
         for (Field { ty, .. }, member) in fields.iter().zip(fields.members()) {
-            if !has_name(ty.to_token_stream(), &|name| PLAIN.iter().all(|plain| name != plain)) {
-                continue;
-            }
-            let (condition, visit) = match names_entity(ty.to_token_stream()) {
-                true => (quote!(true), visit(ty, &quote!(__field), names, &lenient)),
-                false => (
-                    quote!(<#internal::Probe<#ty>>::HOLDS_HANDLES),
-                    quote!(#internal::Field(__field).map_handles(__map);),
-                ),
-            };
-            conditions.push(condition);
-            arms.push(match is_packed {
+            let Some(mapper) = prober.mapper(ty) else { continue };
+            let visit = match is_packed {
                 // Such a field cannot be borrowed, and only a `Copy` one can be read.
-                true if matches!(ty, Type::Path(path) if split_path(path).0 == "Entity") => {
-                    quote! {
-                        let mut __copy = __value.#member;
-                        let __field = &mut __copy;
-                        #visit
-                        __value.#member = __copy;
+                true if is_entity(ty) || is_plain_data(ty) => quote! {
+                    let mut __copy = __value.#member;
+                    __of.map(__mapper, &mut __copy, __map);
+                    __value.#member = __copy;
+                },
+                true => continue,
+                false => quote! {
+                    if let Self #(::#variant)* { #member: __field, .. } = __value {
+                        __of.map(__mapper, __field, __map);
+                    }
+                },
+            };
+            probes.push(quote! {
+                let __of = __probing::Of::<#ty>(::std::marker::PhantomData);
+                let __mapper = #mapper;
+                if __of.holds(&__mapper) {
+                    match __any.downcast_mut::<Self>() {
+                        ::std::option::Option::Some(__value) => { #visit }
+                        ::std::option::Option::None => __probing::answer(__any),
                     }
                 }
-                true => quote!(),
-                false => quote! {
-                    if let Self #(::#variant)* { #member: __field, .. } = __value { #visit }
-                },
             });
         }
     }
-    (!arms.is_empty()).then(|| {
-        quote! {
-            #[allow(unused, irrefutable_let_patterns, clippy::all)]
-            let __declaration = if #(#conditions)||* {
-                __probe.maps_fields(__declaration, |__value, __map| {
-                    use #internal::HasNoHandles as _;
-                    if let ::std::option::Option::Some(__value) = __value.downcast_mut::<Self>() {
-                        #(#arms)*
-                    }
-                })
-            } else {
-                __declaration
-            };
-        }
-    })
+    if probes.is_empty() {
+        return quote!(__probe.own_mapping());
+    }
+    let imports = imports(names);
+    // One closure both answers and rewrites, so that each field is probed once.
+    quote! {
+        __probe.own_mapping().or_else(|| {
+            #imports
+            __probing::if_useful(|__any, __map| { #(#probes)* })
+        })
+    }
+}
+
+/// Whether it is spelled with nothing but handles, scalars, options, tuples and arrays, and so is `Copy`.
+fn is_plain_data(ty: &Type) -> bool {
+    let is_copy = |name: &Ident| {
+        name == "Entity"
+            || name == "Option"
+            || name != "String" && SCALARS.iter().any(|it| name == it)
+    };
+    !has_name(ty.to_token_stream(), &|name| !is_copy(name))
 }

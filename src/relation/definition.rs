@@ -2,7 +2,7 @@
 
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
 
-use crate::world::registry::OnDelete;
+use crate::world::registry::{MapHandles, OnDelete};
 
 /// A type of link from one entity, the *source*, to another, the *target*. Each link holds a value
 /// of the type, so a relation without data is a unit struct.
@@ -35,6 +35,12 @@ pub trait Relation: Clone + MaybeSend + MaybeSync + 'static {
 
     /// Whether a link that would close a cycle is refused.
     const ACYCLIC: bool = false;
+
+    /// How the derive rewrites the handles in a link's data.
+    #[doc(hidden)]
+    fn mapping() -> Option<MapHandles> {
+        None
+    }
 }
 
 /// The hierarchy: a child is the source, and its parent the target. Children have an order, and are

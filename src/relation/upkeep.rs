@@ -1,6 +1,6 @@
 //! What a world does for its relations without knowing their types.
 
-use std::{any::type_name, sync::Arc};
+use std::{any::type_name, cell::LazyCell, sync::Arc};
 
 use shred::ResourceId;
 
@@ -9,7 +9,11 @@ use super::{
     table::{LinkTable, NONE, Side},
 };
 use crate::{
-    entity::{EntitiesRes, error::RelationError, handle::Entity},
+    entity::{
+        EntitiesRes,
+        error::RelationError,
+        handle::{Entity, LinkedMapping},
+    },
     world::{
         editor::Editor,
         registry::{Copies, LinkList, RelationType},
@@ -55,7 +59,25 @@ impl<R: Relation> LinkTable<R> {
     }
 
     fn copy(editor: &mut Editor<'_>, copies: &Copies<'_>) -> Result<(), RelationError> {
-        let Some(table) = editor.existing::<Self>() else { return Ok(()) };
+        let Some((table, entities)) = editor.beside_pinned::<Self, EntitiesRes>() else {
+            return Ok(());
+        };
+        let mapping = LazyCell::new(|| {
+            let declared = entities.registry.facts_of(&ResourceId::new::<Self>());
+            declared
+                .and_then(|it| it.map_handles)
+                .or_else(R::mapping)
+                .or_else(LinkedMapping::find::<R>)
+        });
+        let copy_of = |data: &R, nth: usize| {
+            let mut data = data.clone();
+            if size_of::<R>() > 0
+                && let Some(mapping) = *mapping
+            {
+                mapping(&mut data, &mut |entity| copies.counterpart(entity, nth));
+            }
+            data
+        };
         let mut links = Vec::new();
         for (position, original) in copies.originals.iter().enumerate() {
             let own = table.related(Side::Source, original.id()).with_data();
@@ -69,7 +91,7 @@ impl<R: Relation> LinkTable<R> {
                         false => table.mask(Side::Source).contains(copy.id()),
                     };
                     if !is_overridden {
-                        table.link(ends, data.clone())?;
+                        table.link(ends, copy_of(&data, nth))?;
                     }
                 }
             }

@@ -7,7 +7,7 @@ use shred::ResourceId;
 
 use super::{Component, MaskedStorage};
 use crate::{
-    entity::handle::{Entity, MapEntities},
+    entity::handle::{Entity, MapEntities, map_erased},
     world::{
         editor::Editor,
         registry::{Facts, Lifecycle, TypeNumber, Upkeep},
@@ -96,6 +96,17 @@ impl<T, Role> Declaration<T, Role> {
         self.facts.stable_name = Some(name);
         self
     }
+
+    /// Has the handles inside a component or a link's data follow when the entities that they name are
+    /// cloned with it. It is needed only where no derive can say so: for a generic type, and for one that
+    /// implements both its traits by hand.
+    pub fn maps_entities(mut self) -> Self
+    where
+        T: MapEntities + 'static,
+    {
+        self.facts.map_handles = Some(map_erased::<T>);
+        self
+    }
 }
 
 #[inline]
@@ -142,18 +153,6 @@ impl<T: Component> Declaration<T> {
         if !self.facts.requirements.iter().any(|(known, _)| *known == id) {
             self.facts.requirements.push((id, require::<R>));
         }
-        self
-    }
-
-    /// Has the handles inside a `T` follow when the entities that they name are cloned with it. The
-    /// derive says so by itself, unless the impl depends on a generic parameter.
-    pub fn maps_entities(mut self) -> Self
-    where
-        T: MapEntities,
-    {
-        self.facts.map_handles = Some(|value, map| {
-            value.downcast_mut::<T>().expect("facts are kept by type").map_entities(map);
-        });
         self
     }
 }

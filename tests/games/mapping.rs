@@ -1,6 +1,11 @@
 //! The derive finds every handle.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet, LinkedList, VecDeque},
+    rc::Rc,
+    sync::Arc,
+};
 
 use turnstile_ecs::prelude::*;
 
@@ -73,4 +78,99 @@ fn it_goes_through_sets_and_maps_whose_types_do_not_say_entity() {
         HashMap<Target, u8> = [(Target(a), 1), (Target(b), 2)].into();
         BTreeMap<Target, Entity> = [(Target(a), b), (Target(b), a)].into();
     }
+}
+
+#[test]
+fn it_goes_through_pointers_results_and_aliases() {
+    type Aim = (f32, Entity);
+    type Route = Vec<(String, u8, Entity)>;
+    type Squads = HashMap<u8, Vec<Aim>>;
+    type Tagged<T> = Option<(T, Entity)>;
+    assert_fields_map! { |a, b|
+        (Arc<Entity>, Rc<Target>) = (a.into(), Target(b).into());
+        Arc<[(Entity, u8)]> = [(a, 0), (b, 1)].into();
+        [Result<Entity, Box<Target>>; 2] = [Ok(a), Err(Target(b).into())];
+        (RefCell<Entity>, LinkedList<Entity>) = (a.into(), [b, a].into());
+        Vec<Aim> = vec![(0.5, a), (1.0, b)];
+        Route = vec![(String::new(), 0, a), (String::new(), 1, b)];
+        Squads = [(0, vec![(0.5, a), (1.0, b)])].into();
+        [Tagged<u8>; 2] = [Some((0, a)), Some((1, b))];
+        (u8, u8, u8, u8, u8, u8, u8, u8, u8, u8, Entity, Entity) = (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, a, b);
+    }
+}
+
+/// A robot with two children, of which `wire` gets the robot and the first. Returns a copy and its first.
+fn copy_of(world: &mut World, wire: impl FnOnce(&mut World, Entity, Entity)) -> [Entity; 2] {
+    let first_child = |world: &World, root| world.links::<ChildOf>().sources(root).next().unwrap();
+    let robot = world.spawn(Children([(), ()]));
+    wire(world, robot, first_child(world, robot));
+    let copy = world.instantiate(robot, ()).unwrap();
+    [copy, first_child(world, copy)]
+}
+
+#[test]
+fn a_component_is_mapped_by_its_types_and_not_by_their_names() {
+    mod own {
+        use turnstile_ecs::prelude::*;
+
+        #[derive(Clone, MapEntities)]
+        pub struct Vec<T>(pub T, pub Entity);
+
+        #[derive(Clone)]
+        pub struct HashMap<K, V>(pub std::marker::PhantomData<(K, V)>);
+    }
+    type Socket = (u8, Entity);
+
+    #[derive(Component, Clone)]
+    struct Wiring {
+        own: own::Vec<f32>,
+        _opaque: own::HashMap<Entity, Entity>,
+        socket: Socket,
+        inside: Arc<Vec<Entity>>,
+        outside: Arc<Vec<Entity>>,
+    }
+
+    let mut world = World::new();
+    let outside = Arc::new(vec![world.spawn(())]);
+    let [copy, part] = copy_of(&mut world, |world, robot, part| {
+        let (own, _opaque) = (own::Vec(0.0, part), own::HashMap(Default::default()));
+        let (socket, inside, outside) = ((0, part), vec![part].into(), outside.clone());
+        world.insert_bundle(robot, Wiring { own, _opaque, socket, inside, outside }).unwrap();
+    });
+    let wiring = world.component::<Wiring>(copy).unwrap();
+    assert_eq!([wiring.own.1, wiring.socket.1, wiring.inside[0]], [part; 3]);
+    assert!(Arc::ptr_eq(&wiring.outside, &outside));
+}
+
+#[test]
+fn so_are_the_data_of_links_and_components_whose_traits_are_written_by_hand() {
+    #[derive(Relation, Clone)]
+    struct Rope(Option<Entity>);
+
+    #[derive(Clone, MapEntities)]
+    struct Chain(Entity);
+
+    impl Relation for Chain {}
+
+    impl Component for Chain {
+        type Storage = VecStorage<Self>;
+    }
+
+    #[derive(Clone, MapEntities)]
+    struct Generic<T: MapEntities>(T);
+
+    impl Relation for Generic<Entity> {}
+
+    let mut world = World::new();
+    world.declare::<Chain>(|it| it.cloneable());
+    world.declare_relation::<Generic<Entity>>(|it| it.maps_entities());
+    let [copy, part] = copy_of(&mut world, |world, robot, part| {
+        let links =
+            (Link(Rope(Some(part)), robot), Link(Chain(part), robot), Link(Generic(part), robot));
+        world.insert_bundle(robot, (Chain(part), links)).unwrap();
+    });
+    assert_eq!(world.component::<Chain>(copy).unwrap().0, part);
+    assert_eq!(world.links::<Rope>().get(copy, copy).unwrap().0, Some(part));
+    assert_eq!(world.links::<Chain>().get(copy, copy).unwrap().0, part);
+    assert_eq!(world.links::<Generic<Entity>>().get(copy, copy).unwrap().0, part);
 }

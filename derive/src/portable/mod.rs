@@ -16,7 +16,7 @@ use self::{
     attributes::{Adapted, SerdeOptions},
 };
 use crate::{
-    mapping::{self, Knowledge, SpellingOnly},
+    mapping,
     names::Names,
     syntax::{has_name, is_generic},
 };
@@ -26,9 +26,10 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
         ["Portable", "MapEntities", "Entity", "internal"].map(|it| names.item(it));
     let options = SerdeOptions::of(&input.attrs);
     let generics = bounded(input, &options, &portable)?;
-    let known = PortableLeaves { portable: &portable, generics: &generics };
+    // Probing cannot see into a generic type, but the bounds say that it is `Portable`.
+    let known = |ty: &Type| is_generic(ty, &generics).then(|| quote!(#internal::ByPortable));
     let map_entities = mapping::expand_knowing(input, &generics, names, &|variant, field| {
-        if Adapted::of(&options, variant, field).at_all() { &known } else { &SpellingOnly }
+        if Adapted::of(&options, variant, field).at_all() { &known } else { &|_| None }
     })?;
 
     let mirror = format_ident!("__PortableMirror");
@@ -121,23 +122,5 @@ fn fields(input: &DeriveInput) -> Vec<(Option<&Variant>, &Field)> {
             .flat_map(|variant| variant.fields.iter().map(move |field| (Some(variant), field)))
             .collect(),
         Data::Union(_) => Vec::new(),
-    }
-}
-
-/// Knows that the types within a field's containers are `Portable`.
-struct PortableLeaves<'a> {
-    portable: &'a TokenStream,
-    generics: &'a Generics,
-}
-
-impl Knowledge for PortableLeaves<'_> {
-    fn visit_leaf(&self, ty: &Type, value: &dyn ToTokens) -> Option<TokenStream> {
-        let portable = self.portable;
-        is_generic(ty, self.generics).then(|| quote!(#portable::map_portable(#value, __map);))
-    }
-
-    fn may_hold_handles(&self, key: &Type) -> Option<TokenStream> {
-        let (portable, leaves) = (self.portable, leaves(key));
-        Some(quote!(#(<#leaves as #portable>::MAY_HOLD_HANDLES)||*))
     }
 }

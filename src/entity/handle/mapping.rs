@@ -1,16 +1,19 @@
 //! Rewriting the handles inside a value.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
-    hash::{BuildHasher, Hash},
+    any::{Any, TypeId},
+    collections::VecDeque,
+    sync::LazyLock,
 };
+
+use rustc_hash::FxHashMap;
 
 use super::Entity;
 
 /// A value that holds handles, which have to change when it moves to other entities.
 ///
-/// `#[derive(Component)]` reaches a component's own `Entity` fields without it. Derive it for a type
-/// that lies inside a component, or implement it to take the place of what the derive would do.
+/// The derives of a component and of a relation reach their own `Entity` fields without it. Derive it for a type
+/// that lies inside one, or implement it to take the place of what the derive would do.
 ///
 /// ```
 /// # use turnstile_ecs::prelude::*;
@@ -60,62 +63,32 @@ macro_rules! item_by_item {
 
 item_by_item!([] Option<T>, [] Vec<T>, [] VecDeque<T>, [] [T], [const N: usize] [T; N]);
 
-/// Lets the derive go into a field if that is [`MapEntities`]. Otherwise the call falls to
-/// [`HasNoHandles`].
-pub struct Field<'a, T: ?Sized>(pub &'a mut T);
+/// Rewrites the handles in a value of one type.
+pub type MapHandles = fn(&mut dyn Any, &mut dyn FnMut(Entity) -> Entity);
 
-impl<T: MapEntities + ?Sized> Field<'_, T> {
-    /// Rewrites the field's handles.
-    pub fn map_handles(self, map: &mut dyn FnMut(Entity) -> Entity) {
-        self.0.map_entities(map);
+/// What `#[derive(MapEntities)]` leaves with the linker. It serves a type whose impl of `Component` or
+/// `Relation` is written by hand, and so says nothing of handles.
+pub struct LinkedMapping(fn() -> TypeId, MapHandles);
+
+inventory::collect!(LinkedMapping);
+
+impl LinkedMapping {
+    /// That of `T`.
+    pub const fn of<T: MapEntities + 'static>() -> Self {
+        Self(TypeId::of::<T>, map_erased::<T>)
+    }
+
+    pub(crate) fn find<T: 'static>() -> Option<MapHandles> {
+        static BY_TYPE: LazyLock<FxHashMap<TypeId, MapHandles>> = LazyLock::new(|| {
+            inventory::iter::<LinkedMapping>.into_iter().map(|it| ((it.0)(), it.1)).collect()
+        });
+        BY_TYPE.get(&TypeId::of::<T>()).copied()
     }
 }
 
-/// See [`Field`].
-pub trait HasNoHandles: Sized {
-    /// Does nothing.
-    fn map_handles(self, _map: &mut dyn FnMut(Entity) -> Entity) {}
+pub(crate) fn map_erased<T: MapEntities + 'static>(
+    value: &mut dyn Any,
+    map: &mut dyn FnMut(Entity) -> Entity,
+) {
+    value.downcast_mut::<T>().expect("mappings are kept by type").map_entities(map);
 }
-
-impl<T: ?Sized> HasNoHandles for Field<'_, T> {}
-
-/// As [`Field`], for the keys of a set or a map whose type does not spell `Entity` out.
-pub struct Keys<'a, T: ?Sized>(pub &'a mut T);
-
-impl<T: ?Sized> HasNoHandles for Keys<'_, T> {}
-
-macro_rules! keyed {
-    ($([$($generics:tt)*] $container:ty, $key:ident in $entry:tt;)*) => {$(
-        impl<$($generics)*> Keys<'_, $container> {
-            /// Rewrites the keys' handles. A key that changes has to move, so it builds anew.
-            pub fn map_handles(self, map: &mut dyn FnMut(Entity) -> Entity) {
-                let entries = std::mem::take(self.0).into_iter().map(|mut entry| {
-                    let $entry = &mut entry;
-                    $key.map_entities(map);
-                    entry
-                });
-                self.0.extend(entries);
-            }
-        }
-    )*};
-}
-
-keyed! {
-    [K: MapEntities + Ord] BTreeSet<K>, key in key;
-    [K: MapEntities + Ord, V] BTreeMap<K, V>, key in (key, _);
-    [K: MapEntities + Eq + Hash, S: BuildHasher + Default] HashSet<K, S>, key in key;
-    [K: MapEntities + Eq + Hash, V, S: BuildHasher + Default] HashMap<K, V, S>, key in (key, _);
-}
-
-macro_rules! valued {
-    ($([$($generics:tt)*] $container:ty),*) => {$(
-        impl<K, V: MapEntities, $($generics)*> Field<'_, $container> {
-            /// Rewrites the values' handles, in a map that goes by an alias.
-            pub fn map_handles(self, map: &mut dyn FnMut(Entity) -> Entity) {
-                self.0.values_mut().for_each(|value| value.map_entities(map));
-            }
-        }
-    )*};
-}
-
-valued!([] BTreeMap<K, V>, [S] HashMap<K, V, S>);

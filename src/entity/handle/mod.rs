@@ -2,8 +2,11 @@
 
 mod entity;
 mod mapping;
+pub mod probing;
+mod slots;
 
+pub(crate) use self::mapping::map_erased;
 pub use self::{
     entity::{Entity, Generation},
-    mapping::{Field, HasNoHandles, Keys, MapEntities},
+    mapping::{LinkedMapping, MapEntities, MapHandles},
 };

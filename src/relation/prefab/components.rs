@@ -6,7 +6,7 @@ use hibitset::BitSetLike;
 use turnstile_storages::internal::WORD_BITS;
 
 use crate::{
-    entity::handle::MapEntities,
+    entity::handle::{LinkedMapping, MapEntities, map_erased},
     storage::{Component, Declaration},
     world::{
         editor::Editor,
@@ -44,6 +44,7 @@ fn copy<T: Component + Clone>(
     let Some((storage, living)) = editor.existing_storage::<T>() else { return };
     storage.belong_to(living);
     let Some(model) = storage.rows.get_filled(original).cloned() else { return };
+    let map_handles = map_handles.or_else(LinkedMapping::find::<T>);
     let make = |nth| {
         let mut value = model.clone();
         if let Some(map_handles) = map_handles {
@@ -89,38 +90,34 @@ impl<T: Component + Clone> Probe<T> {
 }
 
 impl<T: Component> Probe<T> {
-    /// Declares how the handles in its fields are rewritten.
-    pub fn maps_fields(&self, mut declaration: Declaration<T>, map: MapHandles) -> Declaration<T> {
-        declaration.facts.map_handles = Some(map);
+    /// Declares how its handles are rewritten, if it has any.
+    pub fn maps_by(
+        &self,
+        mut declaration: Declaration<T>,
+        map: Option<MapHandles>,
+    ) -> Declaration<T> {
+        declaration.facts.map_handles = map;
         declaration
     }
 }
 
-impl<T: MapEntities> Probe<T> {
-    /// Whether the type of a field has handles to rewrite.
-    pub const HOLDS_HANDLES: bool = true;
-}
-
-impl<T: Component + MapEntities> Probe<T> {
-    /// Declares that it holds handles.
-    pub fn if_map_entities(&self, declaration: Declaration<T>) -> Declaration<T> {
-        declaration.maps_entities()
+impl<T: MapEntities + 'static> Probe<T> {
+    /// Its own impl, which takes the place of what the derive makes of its fields.
+    pub fn own_mapping(&self) -> Option<MapHandles> {
+        Some(map_erased::<T>)
     }
 }
 
 /// See [`Probe`].
 pub trait Otherwise<T> {
-    /// It has none that can be reached.
-    const HOLDS_HANDLES: bool = false;
-
     /// Declares nothing.
     fn if_clone(&self, declaration: Declaration<T>) -> Declaration<T> {
         declaration
     }
 
-    /// Declares nothing.
-    fn if_map_entities(&self, declaration: Declaration<T>) -> Declaration<T> {
-        declaration
+    /// It has none.
+    fn own_mapping(&self) -> Option<MapHandles> {
+        None
     }
 }
 

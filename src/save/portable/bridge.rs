@@ -76,3 +76,14 @@ impl<'de, T: Portable> Deserialize<'de> for AsSerde<T> {
         T::deserialize_portable(deserializer).map(Self)
     }
 }
+
+/// How `#[derive(Portable)]` reaches the handles in a field whose type is generic.
+pub struct ByPortable;
+
+impl<T: Portable> crate::entity::handle::probing::Mapper<T> for ByPortable {
+    const HOLDS: bool = T::MAY_HOLD_HANDLES;
+
+    fn map(value: &mut T, map: &mut dyn FnMut(Entity) -> Entity) {
+        value.map_portable(map);
+    }
+}

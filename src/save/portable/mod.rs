@@ -10,7 +10,7 @@ mod template;
 mod value;
 
 pub use self::{
-    bridge::{AsSerde, Portable},
+    bridge::{AsSerde, ByPortable, Portable},
     error::ValueError,
     value::Value,
 };

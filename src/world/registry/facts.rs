@@ -6,7 +6,7 @@ use shred::ResourceId;
 
 use super::{ComponentType, Coverage};
 use crate::{
-    entity::handle::Entity,
+    entity::handle::{Entity, MapHandles},
     world::editor::{Editor, Requirement},
 };
 #[cfg(feature = "save")]
@@ -28,8 +28,6 @@ pub(crate) type Hook = Arc<dyn Fn(Entity, Option<&dyn Any>, Option<&dyn Any>) + 
 
 /// A copy of a component that has been replaced or removed.
 pub(crate) type OldValue = Box<dyn Any + Send + Sync>;
-
-pub(crate) type MapHandles = fn(&mut dyn Any, &mut dyn FnMut(Entity) -> Entity);
 
 type IsSame = Arc<dyn Fn(&dyn Any, &dyn Any) -> bool + Send + Sync>;
 

@@ -22,7 +22,7 @@ pub(crate) use self::{
         is_turnstiles,
     },
     deletions::{Deletions, Listing},
-    facts::{Arrival, Cloning, Copies, Facts, Interest, Lifecycle, MapHandles, OldValue},
+    facts::{Arrival, Cloning, Copies, Facts, Interest, Lifecycle, OldValue},
     groups::Groups,
     known::{known_components, make_known},
     presence::Presence,
@@ -36,3 +36,4 @@ pub use self::{
     relations::{LostLink, OnDelete},
     source::Source,
 };
+pub(crate) use crate::entity::handle::MapHandles;
