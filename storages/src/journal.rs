@@ -6,8 +6,12 @@
 //!
 //! Once a reader asks, it also stamps each index at which a value *arrives*, which a word's mark
 //! cannot tell from a write in place.
+//!
+//! A reader may also ask which rows were borrowed one at a time. Ticks are even, and such a borrow marks
+//! its word with the odd number below. So a mark of the whole word outranks it, at no cost to joins.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::hint::select_unpredictable;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -32,6 +36,17 @@ pub struct Marks {
     turn: Mutex<Arrivals>,
     touched: Ticks,
     reshaped: Ticks,
+    wants_rows: AtomicBool,
+    /// By word. An item counts only while its word's mark is odd.
+    single_rows: Vec<SingleRows>,
+}
+
+/// The rows of one word that were borrowed in the tick of its mark.
+#[derive(Clone, Copy, Default)]
+struct SingleRows {
+    bits: usize,
+    /// The word's mark before that tick.
+    earlier: u64,
 }
 
 /// `None` until a reader asks for them.
@@ -85,7 +100,46 @@ impl Journal {
         }
     }
 
+    /// Records that the member at `index` is borrowed mutably.
+    #[inline(always)]
+    pub(crate) fn touch_row(&mut self, index: Index) {
+        if self.0.get_mut().is_some() {
+            self.touch_row_while_on(index);
+        }
+    }
+
     /// Out of line, or a closure that calls `get_mut` would grow too large to join its loop.
+    #[cold]
+    #[inline(never)]
+    fn touch_row_while_on(&mut self, index: Index) {
+        let (word, bit) = (index as usize / WORD_BITS, index as usize % WORD_BITS);
+        // Other calls come last, so that no register is saved: scattered writes queue up behind each store.
+        let Some(marks) = self.0.get_mut() else { return };
+        if !*marks.wants_rows.get_mut() || marks.readers() == 0 {
+            return self.touch_while_on(word);
+        }
+        let Some(block) = marks.touched.0.get_mut(word / WORD_BITS) else { return };
+        let Some(rows) = marks.single_rows.get_mut(word) else { return self.reach_row(index) };
+        let now = *marks.now.get_mut();
+        if *block.newest.get_mut() != now {
+            (*block.newest.get_mut(), *marks.last_opened.get_mut()) = (now, now);
+        }
+        let mark = block.words[word % WORD_BITS].get_mut();
+        // A branch would be mispredicted once for each word.
+        let is_first = *mark < now - 1;
+        rows.earlier = select_unpredictable(is_first, *mark, rows.earlier);
+        rows.bits = select_unpredictable(is_first, 0, rows.bits) | 1 << bit;
+        *mark = (*mark).max(now - 1);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn reach_row(&mut self, index: Index) {
+        let Some(marks) = self.0.get_mut() else { return };
+        marks.single_rows.resize(marks.touched.0.len() * WORD_BITS, SingleRows::default());
+        self.touch_row_while_on(index);
+    }
+
     #[cold]
     #[inline(never)]
     fn touch_while_on(&mut self, word: usize) {
@@ -164,6 +218,21 @@ impl Journal {
         }
     }
 
+    /// Of a word that the cursor's latest read reported, the bits that may have been written. They are
+    /// all of them, unless rows were only borrowed one at a time, in one tick, and after the first call.
+    #[inline]
+    pub(crate) fn borrowed_rows(&self, cursor: &JournalCursor, word: usize) -> usize {
+        let Some(marks) = self.0.get() else { return !0 };
+        marks.wants_rows.store(true, Relaxed);
+        let is_odd = |block: &Block| block.words[word % WORD_BITS].load(Relaxed) % 2 == 1;
+        match (marks.touched.0.get(word / WORD_BITS), marks.single_rows.get(word)) {
+            (Some(block), Some(rows)) if is_odd(block) && rows.earlier <= cursor.seen_before => {
+                rows.bits
+            }
+            _ => !0,
+        }
+    }
+
     /// Records a write that was made through a shared reference.
     pub fn touch_shared(&self, word: usize) {
         if let Some(marks) = self.0.get() {
@@ -186,7 +255,7 @@ impl Journal {
         let marks = self.0.get_or_init(|| Box::new(Marks::new(words)));
         let _turn = marks.turn.lock();
         let now = marks.now.load(Relaxed);
-        marks.now.store(now + 1, Relaxed);
+        marks.now.store(now + 2, Relaxed);
         let seen = std::mem::replace(&mut cursor.seen, now);
         cursor.seen_before = seen;
         if !cursor.journal.as_ref().is_some_and(|mine| Arc::ptr_eq(mine, &marks.readers)) {
@@ -208,7 +277,8 @@ impl Journal {
     pub(crate) fn heap_bytes(&self) -> usize {
         self.0.get().map_or(0, |marks| {
             let arrivals = marks.turn.lock().as_ref().map_or(0, Stamps::heap_bytes);
-            2 * marks.touched.0.capacity() * size_of::<Block>() + arrivals
+            let rows = marks.single_rows.capacity() * size_of::<SingleRows>();
+            2 * marks.touched.0.capacity() * size_of::<Block>() + arrivals + rows
         })
     }
 }
@@ -218,8 +288,9 @@ impl Marks {
         let (readers, turn, mut touched, mut reshaped): (_, _, Ticks, Ticks) = Default::default();
         touched.reach(words);
         reshaped.reach(words);
-        let (now, last_opened) = (AtomicU64::new(1), AtomicU64::new(0));
-        Self { readers, now, last_opened, turn, touched, reshaped }
+        let (now, last_opened) = (AtomicU64::new(2), AtomicU64::new(0));
+        let (wants_rows, single_rows) = Default::default();
+        Self { readers, now, last_opened, turn, touched, reshaped, wants_rows, single_rows }
     }
 
     #[inline(always)]

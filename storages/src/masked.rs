@@ -84,7 +84,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         if !self.mask.contains(index) {
             return None;
         }
-        self.journal.touch(word_of(index));
+        self.journal.touch_row(index);
         // SAFETY: the index is in the mask.
         Some(unsafe { self.storage.get_mut(index) })
     }
@@ -118,7 +118,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     fn replace(&mut self, index: Index, value: T) -> T {
         self.set_enabled(index, true);
         self.wakes_disabled.remove(index);
-        self.journal.touch(word_of(index));
+        self.journal.touch_row(index);
         self.journal.stamp_arrivals(word_of(index), 1 << (index as usize % WORD_BITS));
         // SAFETY: the caller has found the index in one of the masks.
         let mut old = unsafe { self.storage.get_mut(index) };
@@ -280,6 +280,12 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// As `Journal::read`.
     pub fn read_journal(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
         self.journal.read(cursor, self.words(), found)
+    }
+
+    /// As `Journal::borrowed_rows`.
+    #[inline]
+    pub fn borrowed_rows(&self, cursor: &JournalCursor, word: usize) -> usize {
+        self.journal.borrowed_rows(cursor, word)
     }
 
     /// As `Journal::read_arrivals`.

@@ -303,3 +303,40 @@ fn a_new_reader_of_the_entities_learns_of_a_word_that_is_all_dormant() {
     let word = reader.read(&entities).details(&entities).next().unwrap();
     assert!(word.enabled().bits() == 0 && word.dormant().entities(&entities).eq([sleeper]));
 }
+
+#[test]
+fn rows_that_were_borrowed_one_at_a_time_are_told_apart() {
+    #[derive(Component)]
+    struct Hp(u32);
+
+    let mut world = World::new();
+    let all = world.spawn_batch((0..200).map(Hp));
+    let mut hp = world.write_storage::<Hp>();
+    let [mut eager, mut lazy] = [(); 2].map(|()| JournalReader::with_rows());
+    let written = |reader: &mut JournalReader, hp: &WriteStorage<Hp>| {
+        BTreeSet::from_iter(reader.read(hp).details(hp).flat_map(|word| word.written().indices()))
+    };
+    let ids = |rows: &[usize]| BTreeSet::from_iter(rows.iter().map(|&row| all[row].id()));
+    assert_eq!([written(&mut eager, &hp).len(), written(&mut lazy, &hp).len()], [200; 2]);
+
+    hp.get_mut(all[3]).unwrap().0 += 1;
+    hp.get_mut(all[5]).unwrap().0 += 1;
+    hp.insert(all[130], Hp(0)).unwrap();
+    assert_eq!(written(&mut eager, &hp), ids(&[3, 5, 130]));
+    hp.get_mut(all[7]).unwrap().0 += 1;
+    assert_eq!(written(&mut eager, &hp), ids(&[7]));
+    assert!(written(&mut lazy, &hp).is_superset(&ids(&[3, 5, 7, 130])));
+
+    // A join's mark holds, whether it comes first or last.
+    for joins_first in [true, false] {
+        for joins in [joins_first, !joins_first] {
+            match joins {
+                true => (&mut hp).join().for_each(|it| it.0 += 1),
+                false => hp.get_mut(all[9]).unwrap().0 += 1,
+            }
+        }
+        assert_eq!(written(&mut eager, &hp).len(), 200);
+    }
+    hp.get_mut(all[9]).unwrap().0 += 1;
+    assert_eq!([written(&mut eager, &hp).len(), written(&mut lazy, &hp).len()], [1, 200]);
+}

@@ -57,6 +57,11 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Journaled for Storage<'_
                 log.collect(Change::Changed, bookmark, rows.mask(), written);
                 log.catch_up(bookmark, Removals::Ignored);
             }
+        } else if bookmark.is_some() {
+            for indices in ranges(&touched.words.0) {
+                let word = indices.start as usize / WORD_BITS;
+                touched.borrowed.push(rows.borrowed_rows(cursor, word));
+            }
         }
     }
 
@@ -144,7 +149,7 @@ pub struct Reading {
 
 impl JournalReader {
     /// A reader that also learns the exact [rows](Touched::written_rows), where the storage is a watched
-    /// one. It serves code that takes any component.
+    /// one. Of any other, it learns the rows that were [borrowed one at a time](TouchedWord::written).
     ///
     /// ```
     /// # use turnstile_ecs::{JournalReader, prelude::*};
@@ -187,7 +192,9 @@ impl JournalReader {
 
     /// The words that were touched since the last call.
     pub fn read(&mut self, source: &impl Journaled) -> &Touched {
-        let Touched { is_restart, words, reshaped, written, arrived } = &mut self.0.touched;
+        let Touched { is_restart, words, reshaped, written, borrowed, arrived } =
+            &mut self.0.touched;
+        borrowed.clear();
         *is_restart = false;
         // Unlike `clear`, this visits only what is in use, and leaves no layer to grow again.
         words.0 &= &BitSet::new();
@@ -212,6 +219,8 @@ pub struct Touched {
     words: WholeWords,
     reshaped: BitSet,
     written: Option<BitSet>,
+    /// In place of `written` where the storage is not watched: the rows of each of the words.
+    borrowed: Vec<usize>,
     arrived: Option<BitSet>,
 }
 
@@ -233,12 +242,14 @@ impl Touched {
     /// The same words, each with what it holds. `source` is the one that was read.
     #[inline]
     pub fn details(&self, source: &impl Journaled) -> impl Iterator<Item = TouchedWord> {
-        self.words().map(move |indices| {
+        self.words().enumerate().map(move |(nth, indices)| {
             let word = indices.start as usize / WORD_BITS;
             let known = |rows: &Option<BitSet>| {
                 rows.as_ref().filter(|_| !self.is_restart).map_or(!0, |rows| rows.layer0(word))
             };
-            let (written, arrived) = (known(&self.written), known(&self.arrived));
+            let borrowed = self.borrowed.get(nth).filter(|_| !self.is_restart);
+            let written = borrowed.map_or_else(|| known(&self.written), |&rows| rows);
+            let arrived = known(&self.arrived);
             TouchedWord { word, members: source.members(word), written, arrived }
         })
     }

@@ -56,7 +56,9 @@ impl TouchedWord {
     }
 
     /// The enabled components that may have been written, or have arrived. That is all of them, unless
-    /// the storage is watched and the reader was made [`with_rows`](super::JournalReader::with_rows).
+    /// the reader was made [`with_rows`](super::JournalReader::with_rows). Then it is exact for a watched
+    /// storage. For another, it names the rows that `get_mut` or a replacing `insert` took, if nothing else
+    /// happened to the word and no other reader read between those calls.
     #[inline]
     pub fn written(&self) -> WordMask {
         self.mask(self.members.enabled & self.written)
