@@ -94,7 +94,9 @@ impl Frustum {
             let term =
                 |nth: usize| sign * f64::from(rows.col(row)[nth]) + w * f64::from(rows.w_axis[nth]);
             let length = (0..3).map(|nth| term(nth) * term(nth)).sum::<f64>().sqrt();
-            [0, 1, 2, 3].map(|nth| (term(nth) / length) as f32)
+            // Scaled as Turnstile's are, so that every contestant rounds alike.
+            let power_of_two = length.log2().floor().exp2();
+            [0, 1, 2, 3].map(|nth| (term(nth) / power_of_two) as f32)
         };
         let planes = [
             (0, 1.0, 1.0),

@@ -60,7 +60,6 @@ impl Kernel for Avx2 {
         fn add(a: __m256, b: __m256) -> __m256 { _mm256_add_ps(a, b) }
         fn sub(a: __m256, b: __m256) -> __m256 { _mm256_sub_ps(a, b) }
         fn mul(a: __m256, b: __m256) -> __m256 { _mm256_mul_ps(a, b) }
-        fn sqrt(values: __m256) -> __m256 { _mm256_sqrt_ps(values) }
         fn lesser(a: __m256, b: __m256) -> __m256 { _mm256_min_ps(a, b) }
         fn greater(a: __m256, b: __m256) -> __m256 { _mm256_max_ps(a, b) }
         fn least(values: __m256) -> f32 { reduce!(values, _mm_min_ps) }
@@ -68,6 +67,19 @@ impl Kernel for Avx2 {
         fn at_most(a: __m256, b: __m256) -> __m256 { _mm256_cmp_ps::<_CMP_LE_OQ>(a, b) }
         fn both(a: __m256, b: __m256) -> __m256 { _mm256_and_ps(a, b) }
         fn bits(mask: __m256) -> u8 { _mm256_movemask_ps(mask) as u8 }
+
+        fn length(vectors: [__m256; 3]) -> __m256 {
+            let parts: [[__m128; 2]; 3] = cast(vectors);
+            let mut lengths = [_mm_setzero_ps(); 2];
+            for (half, four) in lengths.iter_mut().enumerate() {
+                let x = _mm256_cvtps_pd(parts[0][half]);
+                let y = _mm256_cvtps_pd(parts[1][half]);
+                let z = _mm256_cvtps_pd(parts[2][half]);
+                let flat = _mm256_add_pd(_mm256_mul_pd(x, x), _mm256_mul_pd(y, y));
+                *four = _mm256_cvtpd_ps(_mm256_sqrt_pd(_mm256_add_pd(flat, _mm256_mul_pd(z, z))));
+            }
+            _mm256_set_m128(lengths[1], lengths[0])
+        }
 
         fn sharing_a_bit(sets: &[u32; LANES], set: u32) -> __m256 {
             let shared = _mm256_and_si256(cast(*sets), _mm256_set1_epi32(set as i32));

@@ -9,9 +9,11 @@ use super::{
     Bounds, Extent, WORD,
     extent::Entry,
     kernel::{Kernel, LANES},
+    movers::Motion,
     ones,
     region::Region,
     release_spare,
+    tree::Tree,
 };
 
 const NO_PAGE: u32 = u32::MAX;
@@ -27,6 +29,7 @@ pub(super) struct Columns {
     layers: Vec<Aligned<u32>>,
     /// Where the trees have each row.
     places: Vec<[u32; WORD]>,
+    motions: Vec<Motion>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +37,8 @@ struct Head {
     word: usize,
     /// The rows that hold a box. What any other has means nothing.
     present: usize,
+    /// Those whose box only the movers' tree has. Writing one row would fetch a line of each column.
+    stale: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -69,10 +74,7 @@ impl Columns {
         members: usize,
         bounds: &[Bounds; WORD],
     ) -> News<'_> {
-        if self.page_of_word.get(word).is_none_or(|&page| page == NO_PAGE) {
-            self.add_page(word);
-        }
-        let page = self.page_of_word[word] as usize;
+        let page = self.open(word);
         if page + 1 < self.heads.len() {
             k.prefetch(&self.layers[page + 1]);
             k.prefetch(&self.places[page + 1]);
@@ -104,13 +106,69 @@ impl Columns {
             same[group] = k.bits(is_same);
         }
         let present = usize::from_le_bytes(findable) & members;
-        let before = std::mem::replace(&mut self.heads[page].present, present);
-        News {
-            came: present & !before,
-            moved: present & before & !usize::from_le_bytes(same),
-            went: before & !present,
-            places: &self.places[page],
+        let stale = std::mem::take(&mut self.heads[page].stale);
+        self.conclude(page, present, !usize::from_le_bytes(same) | stale)
+    }
+
+    /// As [`update`](Self::update), where only the `written` rows of `bounds` are filled, and the other
+    /// members are as they were.
+    #[inline(always)]
+    pub(super) fn update_rows(
+        &mut self,
+        word: usize,
+        (members, written): (usize, usize),
+        bounds: &[Bounds; WORD],
+    ) -> News<'_> {
+        let page = self.open(word);
+        let (mut present, mut changed) = (self.heads[page].present & members & !written, 0);
+        for row in ones(written) {
+            present |= usize::from(!bounds[row].is_empty() & (bounds[row].layers() != 0)) << row;
         }
+        let movers = self.motions[page].movers & written & present;
+        for row in ones(written & present & !movers) {
+            let (extent, layers) = (Extent::finite(bounds[row].sides()), bounds[row].layers());
+            changed |= usize::from(self.write(page, row, extent, layers)) << row;
+        }
+        self.heads[page].stale = (self.heads[page].stale | movers) & present;
+        self.conclude(page, present, changed | movers)
+    }
+
+    /// Prepares for [`update_rows`](Self::update_rows).
+    #[inline(always)]
+    pub(super) fn prefetch(&self, kernel: impl Kernel, word: usize) {
+        if let Some(places) =
+            self.page_of_word.get(word).and_then(|&it| self.places.get(it as usize))
+        {
+            kernel.prefetch(places);
+        }
+    }
+
+    /// Says whether the row had something else.
+    #[inline(always)]
+    fn write(&mut self, page: usize, row: usize, extent: Extent, layers: u32) -> bool {
+        let mut differs = std::mem::replace(&mut self.layers[page].0[row], layers) != layers;
+        for (column, side) in self.sides.iter_mut().zip(extent.0) {
+            differs |=
+                std::mem::replace(&mut column[page].0[row], side).to_bits() != side.to_bits();
+        }
+        differs
+    }
+
+    #[inline(always)]
+    fn conclude(&mut self, page: usize, present: usize, changed: usize) -> News<'_> {
+        let before = std::mem::replace(&mut self.heads[page].present, present);
+        let (came, moved, went) =
+            (present & !before, present & before & changed, before & !present);
+        self.motions[page].note(moved, went);
+        News { came, moved, went, places: &self.places[page] }
+    }
+
+    #[inline(always)]
+    fn open(&mut self, word: usize) -> usize {
+        if self.page_of_word.get(word).is_none_or(|&page| page == NO_PAGE) {
+            self.add_page(word);
+        }
+        self.page_of_word[word] as usize
     }
 
     #[inline(never)]
@@ -119,7 +177,8 @@ impl Columns {
             self.page_of_word.resize(word + 1, NO_PAGE);
         }
         self.page_of_word[word] = self.heads.len() as u32;
-        self.heads.push(Head { word, present: 0 });
+        self.heads.push(Head { word, present: 0, stale: 0 });
+        self.motions.push(Motion::default());
         self.sides.iter_mut().for_each(|column| column.push(Aligned([0.0; WORD])));
         self.layers.push(Aligned([0; WORD]));
         self.places.push([0; WORD]);
@@ -142,6 +201,7 @@ impl Columns {
         self.sides.iter_mut().for_each(|column| remove(column, page));
         remove(&mut self.layers, page);
         remove(&mut self.places, page);
+        remove(&mut self.motions, page);
     }
 
     #[inline(always)]
@@ -149,17 +209,43 @@ impl Columns {
         (self.page_of_word[index as usize / WORD] as usize, index as usize % WORD)
     }
 
-    /// The index has a box, as in the next two.
+    /// The index has a box, here and below. `movers` is asked about a stale one.
     #[inline(always)]
-    pub(super) fn extent(&self, index: Index) -> Extent {
+    pub(super) fn entry(&self, index: Index, movers: &Tree) -> Entry {
         let (page, row) = self.locate(index);
-        Extent(array::from_fn(|side| self.sides[side][page].0[row]))
+        if self.heads[page].stale >> row & 1 == 1 {
+            return movers.entry_at(self.places[page][row]);
+        }
+        let extent = Extent(array::from_fn(|side| self.sides[side][page].0[row]));
+        Entry { extent, layers: self.layers[page].0[row], item: index }
+    }
+
+    /// Takes in a box that has left the movers' tree.
+    #[inline]
+    pub(super) fn refresh(&mut self, entry: &Entry) {
+        let (page, row) = self.locate(entry.item);
+        if self.heads[page].stale >> row & 1 == 1 {
+            self.heads[page].stale ^= 1 << row;
+            self.write(page, row, entry.extent, entry.layers);
+        }
     }
 
     #[inline(always)]
-    fn entry(&self, index: Index) -> Entry {
+    pub(super) fn is_mover(&self, index: Index) -> bool {
         let (page, row) = self.locate(index);
-        Entry { extent: self.extent(index), layers: self.layers[page].0[row], item: index }
+        self.motions[page].movers >> row & 1 == 1
+    }
+
+    /// Has a box that is no longer in the movers' tree count as any other.
+    pub(super) fn dismiss(&mut self, entry: &Entry) {
+        self.refresh(entry);
+        let (page, row) = self.locate(entry.item);
+        self.motions[page].movers &= !(1 << row);
+    }
+
+    pub(super) fn place(&self, index: Index) -> u32 {
+        let (page, row) = self.locate(index);
+        self.places[page][row]
     }
 
     #[inline(always)]
@@ -168,12 +254,17 @@ impl Columns {
         self.places[page][row] = place;
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = Entry> {
-        let indices = |&Head { word, present }| ones(present).map(move |row| word * WORD + row);
-        self.heads.iter().flat_map(indices).map(|index| self.entry(index as Index))
+    pub(super) fn entries(&self, movers: &Tree) -> impl Iterator<Item = Entry> {
+        let indices = |&Head { word, present, .. }| ones(present).map(move |row| word * WORD + row);
+        self.heads.iter().flat_map(indices).map(|index| self.entry(index as Index, movers))
     }
 
-    /// Tests every box, and writes the words that have any.
+    /// Each page's word, and how its boxes have moved.
+    pub(super) fn motions(&mut self) -> impl Iterator<Item = (usize, &mut Motion)> {
+        self.heads.iter().map(|head| head.word).zip(&mut self.motions)
+    }
+
+    /// Tests every box that is not stale, and writes the words that have any. Says whether some are stale.
     #[inline(always)]
     pub(super) fn scan<K: Kernel>(
         &self,
@@ -181,18 +272,20 @@ impl Columns {
         region: impl Region,
         layers: u32,
         mask: &mut [usize],
-    ) {
+    ) -> bool {
+        let mut all_stale = 0;
         let ([a, b, c, d, e, f], len) = (&self.sides, self.heads.len());
         let [a, b, c, d, e, f] = [&a[..len], &b[..len], &c[..len], &d[..len], &e[..len], &f[..len]];
         for page in 0..len {
-            let Head { word, present } = self.heads[page];
+            let Head { word, present, stale } = self.heads[page];
+            all_stale |= stale;
             let out = &mut mask[word];
             let sides = [&a[page].0, &b[page].0, &c[page].0, &d[page].0, &e[page].0, &f[page].0];
             let mut met = [0; GROUPS];
             for (group, bits) in met.iter_mut().enumerate() {
                 *bits = kernel.bits(region.test(kernel, |side| &sides[side].as_chunks().0[group]));
             }
-            *out = usize::from_le_bytes(met) & present;
+            *out = usize::from_le_bytes(met) & present & !stale;
         }
         if layers != u32::MAX {
             for (head, sets) in self.heads.iter().zip(&self.layers) {
@@ -203,5 +296,6 @@ impl Columns {
                 mask[head.word] &= usize::from_le_bytes(shared);
             }
         }
+        all_stale != 0
     }
 }

@@ -7,7 +7,7 @@ use turnstile_ecs::{
     MaskedStorage,
     entity::Index,
     join::Join,
-    storage::{Storage, Touched},
+    storage::{Storage, Touched, TouchedWord},
 };
 
 use super::{
@@ -15,38 +15,59 @@ use super::{
     columns::Columns,
     extent::Entry,
     kernel::{Kernel, Path, with_kernel},
-    ones,
+    movers, ones,
     tree::{self, Tree},
 };
 
 /// A box is oversized if it is this many times as long as nine in ten boxes are at most.
-const OVERSIZED: f32 = 64.0;
+const OVERSIZED_LENGTH: f32 = 64.0;
 /// Up to this many boxes, everything is built anew each time that they have doubled.
 const CHEAP_TO_REBUILD: usize = 16_384;
+/// So many scattered rows are asked for before the first is read, so that their cache misses overlap.
+const PREFETCHED_ROWS: usize = 256;
+
+/// The numbers of the trees.
+const ORDINARY: usize = 0;
+const OVERSIZED: usize = 1;
+pub(super) const MOVERS: usize = 2;
 
 #[derive(Clone)]
 pub(super) struct Contents {
     pub(super) columns: Columns,
-    /// The ordinary boxes, and the oversized. A ground plane among the first would make one node of
-    /// each height cover everything, and hide where a newcomer belongs.
-    pub(super) trees: [Tree; 2],
+    /// The ordinary boxes, the oversized, and the [`movers`]. A ground plane among the first would make one
+    /// node of each height cover everything, and hide where a newcomer belongs.
+    pub(super) trees: [Tree; 3],
     longest_ordinary_side: f32,
     len_when_built: usize,
+    moves_in_period: usize,
     /// The boxes that are in no tree. It is empty between updates.
     arrivals: Vec<Entry>,
 }
 
 impl Default for Contents {
     fn default() -> Self {
-        let (columns, arrivals) = Default::default();
-        let trees = [0, 1].map(Tree::new);
-        Self { columns, trees, longest_ordinary_side: 0.0, len_when_built: 0, arrivals }
+        let (columns, arrivals, len_when_built, moves_in_period) = Default::default();
+        let trees = [0, 1, 2].map(Tree::new);
+        Self {
+            columns,
+            trees,
+            longest_ordinary_side: 0.0,
+            len_when_built,
+            moves_in_period,
+            arrivals,
+        }
     }
 }
 
 impl Contents {
     pub(super) fn len(&self) -> usize {
         self.trees.iter().map(Tree::len).sum()
+    }
+
+    /// The box of an entity that a query has found.
+    #[inline(always)]
+    pub(super) fn extent(&self, index: Index) -> Extent {
+        self.columns.entry(index, &self.trees[MOVERS]).extent
     }
 
     /// Only indices are kept, and never handles. So nothing need be known of who has an index.
@@ -56,22 +77,61 @@ impl Contents {
         storage: &Storage<'_, Bounds, impl Deref<Target = MaskedStorage<Bounds>>>,
     ) {
         let mut rows = [Bounds::zeroed(); WORD];
+        let (mut words, mut scattered) = (Vec::new(), Vec::new());
         for word in touched.details(storage) {
-            let in_word = (word.enabled(), storage).join();
-            in_word.for_each(|(index, bounds)| rows[index as usize % WORD] = *bounds);
-            self.follow_word(word.indices().start as usize / WORD, word.enabled().bits(), &rows);
+            let written = (word.written(), storage).join();
+            if word.written() == word.enabled() {
+                written.for_each(|(index, bounds)| rows[index as usize % WORD] = *bounds);
+                self.follow_word(&word, &rows);
+                continue;
+            }
+            words.push(word);
+            with_kernel!(Path::fastest(), |kernel| {
+                self.columns.prefetch(kernel, word.indices().start as usize / WORD);
+                for (_, bounds) in written {
+                    kernel.prefetch(bounds);
+                    scattered.push(bounds);
+                }
+            });
+            if scattered.len() >= PREFETCHED_ROWS {
+                self.follow_scattered(&mut words, &mut scattered, &mut rows);
+            }
         }
+        self.follow_scattered(&mut words, &mut scattered, &mut rows);
         self.settle();
+        if movers::is_review_due(self.moves_in_period, self.len()) {
+            self.regroup();
+        }
     }
 
-    fn follow_word(&mut self, word: usize, members: usize, rows: &[Bounds; WORD]) {
+    /// Empties a list of words, and that of their written rows.
+    fn follow_scattered(
+        &mut self,
+        words: &mut Vec<TouchedWord>,
+        written: &mut Vec<&Bounds>,
+        rows: &mut [Bounds; WORD],
+    ) {
+        let mut written = written.drain(..);
+        for word in words.drain(..) {
+            ones(word.written().bits()).zip(&mut written).for_each(|(row, it)| rows[row] = *it);
+            self.follow_word(&word, rows);
+        }
+    }
+
+    fn follow_word(&mut self, word: &TouchedWord, rows: &[Bounds; WORD]) {
+        let (members, written) = (word.enabled().bits(), word.written().bits());
+        let word = word.indices().start as usize / WORD;
         with_kernel!(Path::fastest(), |kernel| {
-            let news = self.columns.update(kernel, word, members, rows);
+            let news = match written == members {
+                true => self.columns.update(kernel, word, members, rows),
+                false => self.columns.update_rows(word, (members, written), rows),
+            };
             let entry = |row: usize| Entry {
                 extent: Extent::finite(rows[row].sides()),
                 layers: rows[row].layers(),
                 item: (word * WORD + row) as Index,
             };
+            self.moves_in_period += news.moved.count_ones() as usize;
             for row in ones(news.moved) {
                 let place = news.places[row];
                 self.trees[tree::number_of(place)].note_move(place, entry(row));
@@ -84,6 +144,19 @@ impl Contents {
         self.columns.close(word);
     }
 
+    /// Moves the boxes that have started or stopped moving to their other tree.
+    fn regroup(&mut self) {
+        let len = self.len();
+        self.moves_in_period = 0;
+        for index in movers::review(&mut self.columns, len) {
+            let place = self.columns.place(index);
+            let tree = &mut self.trees[tree::number_of(place)];
+            self.arrivals.push(tree.entry_at(place));
+            tree.remove(place);
+        }
+        self.settle();
+    }
+
     fn settle(&mut self) {
         let mut arrivals = mem::take(&mut self.arrivals);
         with_kernel!(Path::fastest(), |kernel| {
@@ -92,9 +165,12 @@ impl Contents {
             }
         });
         let len = self.len() + arrivals.len();
+        if arrivals.len() > self.trees[MOVERS].len() / 4 {
+            self.rebuild_movers(&mut arrivals);
+        }
         let has_doubled = len > 2 * self.len_when_built && len <= CHEAP_TO_REBUILD;
         if has_doubled || arrivals.len() > len / 4 {
-            drop(arrivals);
+            arrivals.into_iter().for_each(|entry| self.columns.refresh(&entry));
             return self.rebuild(len);
         }
         with_kernel!(Path::fastest(), |kernel| self.insert(kernel, &arrivals));
@@ -110,29 +186,50 @@ impl Contents {
     #[inline(always)]
     fn insert(&mut self, kernel: impl Kernel, entries: &[Entry]) {
         for &entry in entries {
-            let number = usize::from(self.is_oversized(&entry.extent));
+            let number = self.tree_for(&entry);
+            if number != MOVERS {
+                self.columns.dismiss(&entry);
+            }
             self.trees[number].insert(kernel, entry, &mut self.columns);
         }
     }
 
-    fn is_oversized(&self, extent: &Extent) -> bool {
-        extent.longest_side() > self.longest_ordinary_side
+    #[inline(always)]
+    fn tree_for(&self, entry: &Entry) -> usize {
+        match entry.extent.longest_side() > self.longest_ordinary_side {
+            true => OVERSIZED,
+            false if self.columns.is_mover(entry.item) => MOVERS,
+            false => ORDINARY,
+        }
     }
 
     fn rebuild(&mut self, len: usize) {
         let mut ordinary = Vec::with_capacity(len);
-        self.columns.entries().for_each(|entry| ordinary.push(entry));
+        self.columns.entries(&self.trees[MOVERS]).for_each(|entry| ordinary.push(entry));
         self.len_when_built = ordinary.len();
 
         let sample = ordinary.iter().step_by(ordinary.len() / 256 + 1);
         let mut sides = Vec::from_iter(sample.map(|entry| entry.extent.longest_side()));
         sides.sort_unstable_by(f32::total_cmp);
         let usual_side = sides.get(sides.len() * 9 / 10).copied().unwrap_or(0.0);
-        self.longest_ordinary_side = (usual_side * OVERSIZED).min(f32::MAX / 2.0);
+        self.longest_ordinary_side = (usual_side * OVERSIZED_LENGTH).min(f32::MAX / 2.0);
 
-        let oversized = Vec::from_iter(ordinary.extract_if(.., |it| self.is_oversized(&it.extent)));
-        for (tree, entries) in self.trees.iter_mut().zip([ordinary, oversized]) {
+        let mut movers =
+            Vec::from_iter(ordinary.extract_if(.., |it| self.tree_for(it) != ORDINARY));
+        let oversized = Vec::from_iter(movers.extract_if(.., |it| self.tree_for(it) == OVERSIZED));
+        oversized.iter().for_each(|entry| self.columns.dismiss(entry));
+        for (tree, entries) in self.trees.iter_mut().zip([ordinary, oversized, movers]) {
             tree.rebuild(&entries, &mut self.columns);
+        }
+    }
+
+    /// Takes the movers out of `arrivals`, and builds their tree anew, if that is faster than inserting them.
+    fn rebuild_movers(&mut self, arrivals: &mut Vec<Entry>) {
+        let is_mover = |entry: &Entry| self.tree_for(entry) == MOVERS;
+        if arrivals.iter().filter(|it| is_mover(it)).count() > self.trees[MOVERS].len() / 4 {
+            let mut movers = Vec::from_iter(arrivals.extract_if(.., |it| is_mover(it)));
+            self.trees[MOVERS].for_each_entry(&mut |entry| movers.push(entry));
+            self.trees[MOVERS].rebuild(&movers, &mut self.columns);
         }
     }
 }

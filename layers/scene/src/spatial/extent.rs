@@ -23,6 +23,13 @@ pub(super) fn finite(value: f32) -> f32 {
     lesser(f32::MAX, greater(f32::MIN, value))
 }
 
+/// In double precision, where no square is rounded, overflows or vanishes.
+#[inline(always)]
+pub(super) fn length(vector: [f32; 3]) -> f32 {
+    let [x, y, z] = vector.map(f64::from);
+    (x * x + y * y + z * z).sqrt() as f32
+}
+
 impl Extent {
     /// What adds nothing to a union.
     pub(super) const NONE: Self = {

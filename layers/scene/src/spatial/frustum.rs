@@ -31,6 +31,7 @@ pub struct Frustum {
 }
 
 /// No part of the normal exceeds 1, so no product with a finite side overflows, and no sum is a NaN.
+/// It is scaled by a power of two, since a unit length would round a plane away from what touches it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Plane {
     normal: [f32; 3],
@@ -49,7 +50,8 @@ impl Plane {
             // The far plane of an infinite projection.
             [0.0, 0.0, 0.0, if offset > 0.0 { 1.0 } else { -1.0 }]
         } else {
-            equation.map(|term| finite((term / length) as f32))
+            let power_above = 2.0 * f64::from_bits(length.to_bits() & f64::INFINITY.to_bits());
+            equation.map(|term| finite((term / power_above) as f32))
         };
         Self { normal: [x, y, z], offset, faces_up: [x, y, z].map(|part| part >= 0.0) }
     }
@@ -82,7 +84,11 @@ impl Frustum {
     /// Each plane as a unit normal and an offset: `x * p.x + y * p.y + z * p.z + w >= 0` inside. One at
     /// infinity has a normal of zero.
     pub fn planes(&self) -> [Vector4<f32>; 6] {
-        self.planes.map(|Plane { normal: [x, y, z], offset, .. }| [x, y, z, offset].into())
+        self.planes.map(|Plane { normal: [x, y, z], offset, .. }| {
+            let equation @ [x, y, z, _] = [x, y, z, offset].map(f64::from);
+            let length = Some((x * x + y * y + z * z).sqrt()).filter(|&it| it > 0.0).unwrap_or(1.0);
+            equation.map(|term| finite((term / length) as f32)).into()
+        })
     }
 
     /// Whether a query would find the box, whatever its layers.

@@ -10,7 +10,7 @@ use turnstile_ecs::{
 
 use super::{
     WORD,
-    contents::Contents,
+    contents::{Contents, MOVERS},
     filter::Filter,
     kernel::{Kernel, LANES},
     ones,
@@ -120,16 +120,17 @@ impl Hits {
             let found = (&mut self.list, self.len);
             let Some(len) = tree.collect(kernel, query, most_rows, &mut self.queue, found) else {
                 let mask = blank(&mut self.mask[0], words);
-                contents.columns.scan(kernel, region, filter.layers, mask);
+                if contents.columns.scan(kernel, region, filter.layers, mask) {
+                    let (movers, found) = (&contents.trees[MOVERS], (&mut self.list, 0));
+                    let len = movers.collect(kernel, query, usize::MAX, &mut self.queue, found);
+                    mark(mask, &self.list[..len.unwrap_or(0)]);
+                }
                 return self.finish_mask(filter);
             };
             self.len = len;
         }
         if self.len > FEW + words / WORDS_FOR_A_SORTED_HIT {
-            let mask = blank(&mut self.mask[0], words);
-            for &index in &self.list[..self.len] {
-                mask[index as usize / WORD] |= 1 << (index as usize % WORD);
-            }
+            mark(blank(&mut self.mask[0], words), &self.list[..self.len]);
             return self.finish_mask(filter);
         }
         if filter.has_masks() {
@@ -186,6 +187,13 @@ fn blank(mask: &mut Vec<usize>, words: usize) -> &mut [usize] {
     mask.clear();
     mask.resize(words, 0);
     mask
+}
+
+#[inline(always)]
+fn mark(mask: &mut [usize], indices: &[Index]) {
+    for &index in indices {
+        mask[index as usize / WORD] |= 1 << (index as usize % WORD);
+    }
 }
 
 #[inline(always)]

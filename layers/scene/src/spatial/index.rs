@@ -17,7 +17,7 @@ use turnstile_ecs::{
 use super::{
     Bounds, Extent, Frustum, Hit, Hits, Overlaps, Ray,
     bounds::flat,
-    contents::Contents,
+    contents::{Contents, MOVERS},
     filter::Filter,
     kernel::{Path, with_kernel},
     ranking::{Many, One, Several},
@@ -26,8 +26,13 @@ use super::{
 };
 
 /// What stays with the storage. The lock is held only to catch up, and never during a query.
-#[derive(Default)]
 struct Follower(Mutex<(JournalReader, Arc<Contents>)>);
+
+impl Default for Follower {
+    fn default() -> Self {
+        Self(Mutex::new((JournalReader::with_rows(), Arc::default())))
+    }
+}
 
 /// Finds entities by their [`Bounds`]: all that are enabled, on entities that are not dormant.
 ///
@@ -67,7 +72,6 @@ struct Follower(Mutex<(JournalReader, Arc<Contents>)>);
 /// |---|---|
 /// | Touching | Counts. Boxes include their faces, spheres their surface, and rays both ends |
 /// | A shape with a NaN, or a minimum above its maximum | It finds nothing |
-/// | A distance from a point | It stops growing at 1.8 × 10¹⁹ |
 /// | Buffers | A query replaces what its buffer held, and allocates only to grow it |
 /// | Processors | AVX2 where there is one, and portable code elsewhere. Both agree with [`scalar`](Self::scalar), bit for bit |
 /// | Snapshots and saves | They hold `Bounds`, and never the index |
@@ -81,11 +85,12 @@ struct Follower(Mutex<(JournalReader, Arc<Contents>)>);
 /// |---|---|
 /// | The first `of` | A sort of all boxes. So does any that finds over a quarter of them new, or far from where they were |
 /// | `of`, when nothing was borrowed mutably | The same at any size |
-/// | `of`, after writes | A comparison of each word of 64 entities that was borrowed mutably. Give movers a component of their own when you spawn them, and they share words |
+/// | `of`, after writes | A look at each box that `get_mut` took, and at each word of 64 entities that a join borrowed mutably. Give movers a component of their own when you spawn them, and they share words |
 /// | A box that moves | A write to its leaf. Once it has left its neighbours, a removal and an insertion |
+/// | Boxes that keep moving | If they are up to a third of many, they get a tree of their own, and the rest are left alone |
 /// | Keeping the tree in shape | Up to 4,096 boxes are sorted again at a time, in step with the insertions and removals. If most of the tree's memory falls idle, it is built anew |
 /// | Long motion or streaming | Small queries settle at up to three times their cost on a new index |
-/// | A query | The depth of the tree, and the hits. One that reaches over about a quarter of the boxes scans the columns |
+/// | A query | The depth of the tree, and the hits, however many boxes tie. One that reaches over about a quarter of the boxes scans the columns |
 /// | Memory | 32 bytes for each index of a word that has a box, 50 for each box or up to 160 after churn, and 32 for each that moves in one update. It is given back as boxes go |
 pub struct SpatialIndex<'a> {
     contents: Held<'a>,
@@ -117,7 +122,7 @@ impl<'a> SpatialIndex<'a> {
         let mut guard = follower.0.lock().unwrap_or_else(|poisoned| {
             // A new reader starts again from the whole storage.
             let mut guard = poisoned.into_inner();
-            *guard = Default::default();
+            guard.0 = JournalReader::with_rows();
             follower.0.clear_poison();
             guard
         });
@@ -212,7 +217,7 @@ impl<'a> SpatialIndex<'a> {
     /// The box of an entity that a query has found.
     #[inline(always)]
     pub(crate) fn extent(&self, index: Index) -> Extent {
-        self.contents().columns.extent(index)
+        self.contents().extent(index)
     }
 
     #[inline(always)]
@@ -236,7 +241,7 @@ impl<'a> SpatialIndex<'a> {
     }
 
     fn find_in_sphere(&self, centre: [f32; 3], radius: f32, hits: &mut Hits) {
-        self.find(Point::new(centre).map(|centre| Sphere { centre, radius }), hits);
+        self.find(Sphere::new(centre, radius), hits);
     }
 
     fn find_nearest(&self, point: [f32; 3], count: usize, hits: &mut Vec<Hit>) {
@@ -269,6 +274,7 @@ impl fmt::Debug for SpatialIndex<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("SpatialIndex")
             .field("boxes", &self.contents().len())
+            .field("movers", &self.contents().trees[MOVERS].len())
             .field("layers", &self.filter.layers)
             .field("path", &self.path)
             .finish_non_exhaustive()

@@ -4,7 +4,7 @@
 
 use std::array;
 
-use super::extent::{greater, lesser};
+use super::extent::{greater, length, lesser};
 
 pub(super) const LANES: usize = 8;
 
@@ -22,7 +22,8 @@ pub(super) trait Kernel: Copy {
     fn add(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     fn sub(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     fn mul(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
-    fn sqrt(self, values: Self::Floats) -> Self::Floats;
+    /// As [`length`] does.
+    fn length(self, vectors: [Self::Floats; 3]) -> Self::Floats;
     /// As [`lesser`] does.
     fn lesser(self, a: Self::Floats, b: Self::Floats) -> Self::Floats;
     /// As [`greater`] does.
@@ -98,8 +99,8 @@ impl<const IS_SCALAR: bool> Kernel for Portable<IS_SCALAR> {
     }
 
     #[inline(always)]
-    fn sqrt(self, values: Self::Floats) -> Self::Floats {
-        values.map(f32::sqrt)
+    fn length(self, [x, y, z]: [Self::Floats; 3]) -> Self::Floats {
+        array::from_fn(|lane| length([x[lane], y[lane], z[lane]]))
     }
 
     #[inline(always)]
@@ -240,8 +241,14 @@ mod tests {
         let (x, y) = (k.load(&a), k.load(&b));
         let (mask, shared) = (k.at_most(x, y), k.sharing_a_bit(&items, items[0] & 5));
         let ordered = k.or_infinity(mask, x);
-        let floats =
-            [k.add(x, y), k.sub(x, y), k.mul(x, y), k.sqrt(x), k.lesser(x, y), k.greater(x, y)];
+        let floats = [
+            k.add(x, y),
+            k.sub(x, y),
+            k.mul(x, y),
+            k.length([x, y, x]),
+            k.lesser(x, y),
+            k.greater(x, y),
+        ];
         let floats = floats.into_iter().flat_map(|lanes| k.store(lanes));
         let floats =
             floats.chain([k.least(ordered), k.greatest(ordered), k.store(k.splat(a[0]))[7]]);

@@ -2,7 +2,7 @@
 //!
 //! Each box is kept twice. The *columns* have it in the order of the entities: they tell what has
 //! moved, and a query that hits a large share scans them. A *tree* has it beside its neighbours in
-//! space, for every other query.
+//! space, for every other query. Oversized boxes have a tree of their own, and so may those that keep moving.
 //!
 //! The tree's shape depends on its history, and no result may. Two things see to that. Each test is
 //! monotonic in floating point, so a box that passes lies in nodes that pass. And results are sorted.
@@ -18,6 +18,7 @@ mod frustum;
 mod hits;
 mod index;
 mod kernel;
+mod movers;
 mod overlaps;
 mod ranking;
 mod ray;

@@ -63,16 +63,20 @@ impl Overlaps {
         for tree in &contents.trees {
             with_kernel!(path, |kernel| tree.pairs(kernel, filter.layers, lists, &mut report));
         }
-        let [ordinary, oversized] = &contents.trees;
-        oversized.for_each_entry(&mut |large| {
-            if large.layers & filter.layers != 0 && filter.admits(large.item) {
-                let query = (large.extent, filter.layers);
-                let len = with_kernel!(path, |kernel| {
-                    ordinary.collect(kernel, query, usize::MAX, queue, (partners, 0))
-                });
-                partners[..len.unwrap_or(0)].iter().for_each(|&small| report(small, large.item));
-            }
-        });
+        let [ordinary, oversized, movers] = &contents.trees;
+        for (few, many) in [(oversized, ordinary), (oversized, movers), (movers, ordinary)] {
+            few.for_each_entry(&mut |entry| {
+                if entry.layers & filter.layers != 0 && filter.admits(entry.item) {
+                    let query = (entry.extent, filter.layers);
+                    let len = with_kernel!(path, |kernel| {
+                        many.collect(kernel, query, usize::MAX, queue, (partners, 0))
+                    });
+                    partners[..len.unwrap_or(0)]
+                        .iter()
+                        .for_each(|&other| report(other, entry.item));
+                }
+            });
+        }
         pairs.sort_unstable();
     }
 }

@@ -22,12 +22,12 @@ pub struct Hit {
 
 /// Sorts by distance and then by index. A distance is never negative, so its bits sort as it does.
 #[inline(always)]
-fn rank(index: Index, distance: f32) -> u64 {
+pub(super) fn rank(index: Index, distance: f32) -> u64 {
     u64::from(distance.to_bits()) << 32 | u64::from(index)
 }
 
 #[inline(always)]
-fn distance_of(rank: u64) -> f32 {
+pub(super) fn distance_of(rank: u64) -> f32 {
     f32::from_bits((rank >> 32) as u32)
 }
 
@@ -64,8 +64,8 @@ impl<'a, const N: usize> Few<'a, N> {
 
 impl<const N: usize> Collector for Few<'_, N> {
     #[inline(always)]
-    fn reach(&self) -> f32 {
-        distance_of(self.ranks[self.last % N])
+    fn last(&self) -> u64 {
+        self.ranks[self.last % N]
     }
 
     #[inline(always)]
@@ -84,7 +84,8 @@ impl<const N: usize> Collector for Few<'_, N> {
 pub(super) struct Many<'a> {
     hits: &'a mut Vec<Hit>,
     count: usize,
-    reach: f32,
+    /// The rank of the last one that is wanted, so far.
+    last: u64,
     filter: &'a Filter<'a>,
     entities: &'a EntitiesRes,
 }
@@ -96,7 +97,7 @@ impl<'a> Many<'a> {
         filter: &'a Filter<'a>,
         entities: &'a EntitiesRes,
     ) -> Self {
-        Self { hits, count, reach: f32::MAX, filter, entities }
+        Self { hits, count, last: LAST_RANK, filter, entities }
     }
 
     pub(super) fn finish(self) {
@@ -107,16 +108,16 @@ impl<'a> Many<'a> {
 
 impl Collector for Many<'_> {
     #[inline(always)]
-    fn reach(&self) -> f32 {
-        self.reach
+    fn last(&self) -> u64 {
+        self.last
     }
 
     fn offer(&mut self, index: Index, distance: f32) {
         if self.filter.admits(index) {
             self.hits.push(Hit { entity: self.entities.entity(index), distance });
             if self.hits.len() / 2 >= self.count {
-                self.reach =
-                    self.hits.select_nth_unstable_by_key(self.count - 1, rank_of).1.distance;
+                self.last =
+                    rank_of(self.hits.select_nth_unstable_by_key(self.count - 1, rank_of).1);
                 self.hits.truncate(self.count);
             }
         }

@@ -11,7 +11,8 @@ use super::{
 };
 
 /// A half-line, or a segment of one. It hits a box that it only grazes, and at distance 0 one in which
-/// it starts.
+/// it starts. So that rounding never loses a hit, a slanting ray may also hit a box that it misses by a
+/// millionth of the distance.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Ray {
     origin: [f32; 3],
@@ -20,7 +21,12 @@ pub struct Ray {
     slowness: [f32; 3],
     /// Finite, and negative in a ray that hits nothing.
     reach: f32,
+    /// Multiplies where it enters a box, before that is compared with where it leaves.
+    tolerance: f32,
 }
+
+/// Each of two crossings is rounded three times, and the caller may have rounded the direction twice.
+const TOLERANCE: f32 = 1.0 - 6.0 * f32::EPSILON;
 
 impl Ray {
     /// An endless ray. The direction may have any length: distances are in the world's units. If it is
@@ -31,9 +37,16 @@ impl Ray {
         let direction @ [x, y, z] = <[f32; 3]>::from(direction.into()).map(f64::from);
         let length = (x * x + y * y + z * z).sqrt();
         if !length.is_normal() || origin.iter().any(|it| it.is_nan()) {
-            return Self { origin: [0.0; 3], slowness: [1.0; 3], reach: -1.0 };
+            return Self { origin: [0.0; 3], slowness: [1.0; 3], reach: -1.0, tolerance: 1.0 };
         }
-        Self { origin, slowness: direction.map(|part| (length / part) as f32), reach: f32::MAX }
+        // Along an axis only a difference is rounded, which never puts two numbers out of order.
+        let is_slanting = direction.iter().filter(|&&part| part != 0.0).count() > 1;
+        Self {
+            origin,
+            slowness: direction.map(|part| (length / part) as f32),
+            reach: f32::MAX,
+            tolerance: if is_slanting { TOLERANCE } else { 1.0 },
+        }
     }
 
     /// An endless ray in the plane `z = 0`.
@@ -70,7 +83,7 @@ impl Measure for Ray {
             let crossing = |side: usize| (extent.0[side] - self.origin[axis]) * self.slowness[axis];
             (enters, leaves) = (greater(crossing(near), enters), lesser(crossing(far), leaves));
         }
-        if enters <= leaves { enters } else { f32::INFINITY }
+        if enters * self.tolerance <= leaves { lesser(self.reach, enters) } else { f32::INFINITY }
     }
 
     #[inline(always)]
@@ -82,6 +95,7 @@ impl Measure for Ray {
             enters = k.greater(k.mul(k.sub(k.load(sides(near)), origin), slowness), enters);
             leaves = k.lesser(k.mul(k.sub(k.load(sides(far)), origin), slowness), leaves);
         }
-        k.or_infinity(k.at_most(enters, leaves), enters)
+        let is_hit = k.at_most(k.mul(enters, k.splat(self.tolerance)), leaves);
+        k.or_infinity(is_hit, k.lesser(k.splat(self.reach), enters))
     }
 }

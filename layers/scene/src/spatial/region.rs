@@ -4,7 +4,7 @@ use std::array;
 
 use super::{
     Extent,
-    extent::{finite, greater, lesser},
+    extent::{finite, greater, length, lesser},
     kernel::{Kernel, LANES},
 };
 
@@ -40,6 +40,18 @@ pub(super) trait Measure: Copy {
     fn distance(&self, extent: &Extent) -> f32;
 
     fn eight_distances<'a, K: Kernel>(&self, kernel: K, sides: impl Sides<'a>) -> K::Floats;
+
+    /// Faster numbers that rise roughly with the distances. They are finite unless they mean a miss.
+    #[inline(always)]
+    fn eight_estimates<'a, K: Kernel>(&self, kernel: K, sides: impl Sides<'a>) -> K::Floats {
+        self.eight_distances(kernel, sides)
+    }
+
+    /// An estimate below the first of these is nearer than the distance, and one above the second is further.
+    #[inline(always)]
+    fn margins(distance: f32) -> [f32; 2] {
+        [distance; 2]
+    }
 
     /// Lanes that hold no box may give anything.
     #[inline(always)]
@@ -78,37 +90,63 @@ impl Point {
     pub(crate) fn new(coordinates: [f32; 3]) -> Option<Self> {
         (!coordinates.iter().any(|it| it.is_nan())).then(|| Self(coordinates.map(finite)))
     }
+
+    #[inline(always)]
+    fn gaps<'a, K: Kernel>(&self, k: K, sides: impl Sides<'a>) -> [K::Floats; 3] {
+        let mut gaps = [k.splat(0.0); 3];
+        for (axis, gap) in gaps.iter_mut().enumerate() {
+            let at = k.splat(self.0[axis]);
+            let (below, above) =
+                (k.sub(k.load(sides(axis)), at), k.sub(at, k.load(sides(axis + 3))));
+            *gap = k.greater(k.greater(below, above), k.splat(0.0));
+        }
+        gaps
+    }
 }
 
 impl Measure for Point {
     #[inline(always)]
     fn distance(&self, extent: &Extent) -> f32 {
-        let [x, y, z] = array::from_fn(|axis| {
+        let gaps = array::from_fn(|axis| {
             let (below, above) = (extent.0[axis] - self.0[axis], self.0[axis] - extent.0[axis + 3]);
             greater(greater(below, above), 0.0)
         });
-        lesser(x * x + y * y + z * z, f32::MAX).sqrt()
+        lesser(length(gaps), f32::MAX)
     }
 
     #[inline(always)]
     fn eight_distances<'a, K: Kernel>(&self, k: K, sides: impl Sides<'a>) -> K::Floats {
-        let mut squares = [k.splat(0.0); 3];
-        for (axis, square) in squares.iter_mut().enumerate() {
-            let at = k.splat(self.0[axis]);
-            let (below, above) =
-                (k.sub(k.load(sides(axis)), at), k.sub(at, k.load(sides(axis + 3))));
-            let gap = k.greater(k.greater(below, above), k.splat(0.0));
-            *square = k.mul(gap, gap);
-        }
-        let [x, y, z] = squares;
-        k.sqrt(k.lesser(k.add(k.add(x, y), z), k.splat(f32::MAX)))
+        k.lesser(k.length(self.gaps(k, sides)), k.splat(f32::MAX))
+    }
+
+    /// The squares, in single precision.
+    #[inline(always)]
+    fn eight_estimates<'a, K: Kernel>(&self, k: K, sides: impl Sides<'a>) -> K::Floats {
+        let [x, y, z] = self.gaps(k, sides);
+        k.lesser(k.add(k.add(k.mul(x, x), k.mul(y, y)), k.mul(z, z)), k.splat(f32::MAX))
+    }
+
+    #[inline(always)]
+    fn margins(distance: f32) -> [f32; 2] {
+        const ROUNDING: f32 = 8.0 * f32::EPSILON;
+        let square = lesser(distance * distance, f32::MAX);
+        let error = square * ROUNDING + 4.0 * f32::MIN_POSITIVE;
+        [square - error, lesser(square + error, f32::MAX)]
     }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Sphere {
-    pub(super) centre: Point,
-    pub(super) radius: f32,
+    centre: Point,
+    radius: f32,
+    margins: [f32; 2],
+}
+
+impl Sphere {
+    pub(super) fn new(centre: [f32; 3], radius: f32) -> Option<Self> {
+        let margins = Point::margins(radius);
+        Point::new(centre).filter(|_| radius >= 0.0).map(|centre| Self { centre, radius, margins })
+    }
 }
 
 impl Region for Sphere {
@@ -119,6 +157,11 @@ impl Region for Sphere {
 
     #[inline(always)]
     fn meets_eight<'a, K: Kernel>(&self, k: K, sides: impl Sides<'a>) -> K::Mask {
+        let (squares, [low, high]) = (self.centre.eight_estimates(k, sides), self.margins);
+        let surely = k.at_most(squares, k.splat(low));
+        if k.bits(surely) == k.bits(k.at_most(squares, k.splat(high))) {
+            return surely;
+        }
         k.at_most(self.centre.eight_distances(k, sides), k.splat(self.radius))
     }
 }

@@ -1,9 +1,9 @@
 //! The index follows whatever happens to the world.
 
 use turnstile_ecs::{MaskedStorage, prelude::*};
-use turnstile_scene::{Bounds, Hits, SpatialIndex};
+use turnstile_scene::{Bounds, Hits, MeshClass, SpatialIndex};
 
-use crate::model::{Dice, INF, check, world_of};
+use crate::model::{Dice, INF, check, check_broadly, world_of};
 
 fn indexed(world: &World) -> Vec<Entity> {
     let mut hits = Hits::default();
@@ -86,6 +86,48 @@ fn a_crowd_that_drifts_or_leaps_is_followed() {
         }
         check(&world, &mut dice, 1);
     }
+}
+
+/// It is large enough for its movers to get a tree of their own, and to lose it again.
+#[test]
+fn a_few_movers_among_many_are_followed() {
+    let mut dice = Dice::new(7, 60.0, 20_000);
+    let plain =
+        |dice: &mut Dice| Bounds::around(dice.point(), [0.5; 3]).on_layers(dice.rng.u32(1..4));
+    let mut world = World::new();
+    let mut living = world.spawn_batch((0..18_000).map(|_| (plain(&mut dice), MeshClass(0))));
+    let (everyone, start) = (living.clone(), Snapshot::take(&mut world, []).unwrap());
+    let sample = BitSet::from_iter(everyone.iter().step_by(5).map(|entity| entity.id()));
+    let mut are_apart = Vec::new();
+    for frame in 0..36 {
+        let (first, step) = match frame {
+            0..14 => (0, 6),
+            22 => (0, 1),
+            _ => (3, 6),
+        };
+        let movers = everyone.iter().skip(first).step_by(step);
+        for &entity in movers {
+            if let Some(bounds) = world.write_storage::<Bounds>().get_mut(entity) {
+                *bounds = match dice.rng.u8(..100) {
+                    0 => dice.bounds(),
+                    _ if frame == 10 => plain(&mut dice),
+                    _ => bounds.translated(dice.step().map(|it| it / 4.0)),
+                };
+            }
+        }
+        (0..20).for_each(|_| edit(&mut world, &mut living, &mut dice));
+        if frame == 33 {
+            start.restore(&mut world, []).unwrap();
+            living.clone_from(&everyone);
+        }
+        let index = format!("{:?}", SpatialIndex::of(&world.read_storage()));
+        are_apart.push(!index.contains("movers: 0"));
+        if frame % 3 == 0 {
+            check_broadly(&world, &sample, &mut dice);
+        }
+    }
+    are_apart.dedup();
+    assert!(are_apart.starts_with(&[false, true, false, true]), "{are_apart:?}");
 }
 
 #[test]

@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 use turnstile_ecs::{hibitset::BitSetLike, prelude::*};
-use turnstile_scene::{Bounds, DepthRange, Frustum, Hit, Hits, Overlaps, Ray, SpatialIndex};
+use turnstile_scene::{
+    Bounds, Camera, DepthRange, Detail, Frustum, Hit, Hits, MeshClass, MeshRange, MeshTable,
+    Overlaps, Ray, SpatialIndex,
+};
 
 pub const INF: f32 = f32::INFINITY;
 const ODD_VALUES: [f32; 10] =
@@ -129,7 +132,7 @@ fn check_queries(indexes: [SpatialIndex; 2], boxes: &Boxes, world: &World, dice:
 }
 
 /// Sweeps along x, which spares most of the tests.
-fn check_pairs(indexes: [SpatialIndex; 2], boxes: &Boxes, world: &World) {
+fn check_pairs<const N: usize>(indexes: [SpatialIndex; N], boxes: &Boxes, world: &World) {
     let mut sorted = Vec::from_iter(boxes.iter().filter(|it| !it.1.is_empty()));
     sorted.sort_by(|a, b| a.1.min().x.total_cmp(&b.1.min().x));
     let (mut expected, mut overlaps) = (Vec::new(), Overlaps::default());
@@ -166,6 +169,30 @@ pub fn check(world: &World, dice: &mut Dice, rounds: usize) {
             check_pairs(narrowed(), &boxes, world);
         }
     }
+}
+
+/// For a large world: one round of [`check`], a query that scans, a harvest, and the pairs within a sample.
+pub fn check_broadly(world: &World, sample: &BitSet, dice: &mut Dice) {
+    check(world, dice, 1);
+    let (storage, mut hits) = (world.read_storage::<Bounds>(), Hits::default());
+    let all = (storage.fetched_entities(), &storage).join().map(|(entity, it)| (entity, *it));
+    let mut boxes = Vec::from_iter(all.filter(|it| it.1.layers() != 0));
+    let (index, half) = (SpatialIndex::of(&storage), Bounds::new([0.0, -INF, -INF], [INF; 3]));
+    index.in_box(&half, &mut hits);
+    check_set(&hits, &boxes, world, |it| it.overlaps(&half));
+
+    let (mut table, mut lists, eye) = (MeshTable::default(), Vec::new(), [0.0, 0.0, 40.0]);
+    table.add(Detail::ByDistance, [(MeshRange::new(0..3, 0), 40.0)]).unwrap();
+    let camera = Camera::new(camera_matrix(eye, 99.0), DepthRange::ZeroToOne, eye);
+    let classes = world.read_storage::<MeshClass>();
+    table.harvest(&index, &classes, &[camera], &mut lists).unwrap();
+    let drawn = boxes.iter().filter(|(entity, it)| {
+        classes.contains(*entity) && camera.frustum().overlaps(it) && it.distance_to(eye) <= 40.0
+    });
+    assert_eq!(lists[0].instances(), Vec::from_iter(drawn.map(|it| it.0.id())));
+
+    boxes.retain(|it| sample.contains(it.0.id()));
+    check_pairs([index.among(sample)], &boxes, world);
 }
 
 pub fn world_of(count: usize, dice: &mut Dice) -> (World, Vec<Entity>) {

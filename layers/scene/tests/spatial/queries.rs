@@ -1,6 +1,11 @@
 //! Queries on worlds that stand still.
 
-use turnstile_ecs::{hibitset::BitSetNot, prelude::*};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use turnstile_ecs::{
+    hibitset::{BitSetLike, BitSetNot},
+    prelude::*,
+};
 use turnstile_scene::{Bounds, Hits, Overlaps, Ray, SpatialIndex};
 
 use crate::model::{Dice, INF, check, world_of};
@@ -34,6 +39,85 @@ fn identical_boxes_come_in_order_of_index() {
     }
     assert_eq!(index.first_hit(&Ray::new([9.0; 3], [-1.0; 3])).unwrap().entity, all[0]);
     check(&world, &mut Dice::new(0, 3.0, u32::MAX), 4);
+}
+
+/// A mask of everything, which counts the boxes that a search comes upon.
+#[derive(Default)]
+struct Counter(AtomicUsize);
+
+impl BitSetLike for Counter {
+    fn layer3(&self) -> usize {
+        !0
+    }
+
+    fn layer2(&self, _: usize) -> usize {
+        !0
+    }
+
+    fn layer1(&self, _: usize) -> usize {
+        !0
+    }
+
+    fn layer0(&self, _: usize) -> usize {
+        !0
+    }
+
+    fn contains(&self, _: u32) -> bool {
+        self.0.fetch_add(1, Relaxed);
+        true
+    }
+}
+
+fn check_pile(world: &World, by_index: &[Entity]) {
+    let (bounds, counter) = (world.read_storage(), Counter::default());
+    let (whole, mut nearest) = (SpatialIndex::of(&bounds), Vec::new());
+    let (index, from) = (whole.among(&counter), [5.0, 0.05, 0.7]);
+    for count in [1, 8, 40] {
+        index.nearest(from, count, &mut nearest);
+        assert!(nearest.iter().map(|hit| &hit.entity).eq(&by_index[..count]));
+        let visited = counter.0.swap(0, Relaxed);
+        assert!(visited < 100 + 40 * count, "{visited} for {count}");
+    }
+    let first = index.first_hit(&Ray::new(from, [-5.0, 0.0, -0.7])).unwrap();
+    assert!(first.entity == by_index[0] && counter.0.load(Relaxed) < 100);
+}
+
+#[test]
+fn a_search_passes_over_most_of_a_pile_of_ties() {
+    let piles: [fn(f32) -> Bounds; 3] = [
+        |_| Bounds::around([0.0; 3], [0.1; 3]),
+        |size| Bounds::around([0.0; 3], [6.0 + size; 3]),
+        |size| Bounds::new([-1.0 - size; 3], [1.0, 1.0 + size, 1.0 + size]),
+    ];
+    for pile in piles {
+        let (mut world, mut rng) = (World::new(), fastrand::Rng::with_seed(0));
+        let mut living = world.spawn_batch((0..6_000).map(|_| pile(rng.f32())));
+        for round in 0..6 {
+            living.sort_by_key(|entity| entity.id());
+            check_pile(&world, &living);
+
+            // The winners go, and in every other round newcomers take their indices.
+            world.delete_entities(&Vec::from_iter(living.drain(..400))).unwrap();
+            living.extend(world.spawn_batch((0..round % 2 * 600).map(|_| pile(rng.f32()))));
+        }
+    }
+}
+
+#[test]
+fn spheres_and_nearest_tell_boxes_apart_at_every_scale() {
+    for scale in [1e-30, 1e-20, 1.0, 1e19, 1e30] {
+        let mut world = World::new();
+        let at = |step: u8| Bounds::around([f32::from(step) * scale, 0.0, 0.0], [0.0; 3]);
+        let all = world.spawn_batch((0..100).rev().map(at));
+        let (bounds, mut hits, mut nearest) = (world.read_storage(), Hits::default(), Vec::new());
+        let index = SpatialIndex::of(&bounds);
+        for (radius, found) in [(9.0 * scale, 10), ((9.0 * scale).next_down(), 9)] {
+            index.in_sphere([0.0; 3], radius, &mut hits);
+            assert_eq!(hits.len(), found, "{scale}");
+        }
+        index.nearest([-scale, 0.0, 0.0], 20, &mut nearest);
+        assert!(nearest.iter().map(|hit| &hit.entity).eq(all.iter().rev().take(20)));
+    }
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The tests of one box, on which the brute-force model rests, against values worked out beforehand.
 
+use std::array::from_fn;
+
 use turnstile_scene::{Bounds, DepthRange, Frustum, Ray};
 
 use crate::model::{INF, perspective};
@@ -98,4 +100,67 @@ fn bounds_are_laid_out_for_a_shader() {
         bytemuck::cast(Bounds::new([1.0, 2.0, 3.0], [4.0, 5.0, 6.0]).on_layers(7));
     let [a, b, c, d, e, f] = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0].map(f32::to_bits);
     assert_eq!(words, [a, b, c, 7, d, e, f, 0]);
+}
+
+/// Every vector of whole numbers up to `most` on each axis, but zero.
+fn lattice(most: i8) -> impl Iterator<Item = [f32; 3]> {
+    let line = move || (-most..=most).map(f32::from);
+    let all = line().flat_map(move |x| line().flat_map(move |y| line().map(move |z| [x, y, z])));
+    all.filter(|&it| it != [0.0; 3])
+}
+
+#[test]
+fn a_ray_hits_the_point_corner_or_edge_that_it_is_aimed_at() {
+    for (origin, scale) in [([0.0; 3], 1.0), ([7.0, -900.0, 0.5], 13.0), ([0.3, 0.1, -5.7], 0.37)] {
+        for step in lattice(9) {
+            let target: [f32; 3] = from_fn(|axis| origin[axis] + step[axis] * scale);
+            let way: [f32; 3] = from_fn(|axis| target[axis] - origin[axis]);
+            let length = point(target).distance_to(origin);
+            let ([x, y, z], unit) = (target, way.map(|part| part / length));
+            let corner = Bounds::new([x, y - 1.0, z], [x + 1.0, y, z + 1.0]);
+            let edge = Bounds::new([x, y, z - 1.0], [x, y, z + 1.0]);
+            for ray in [Ray::new(origin, way).up_to(length), Ray::new(origin, unit)] {
+                for bounds in [point(target), corner, edge] {
+                    let distance = ray.distance_to(&bounds);
+                    assert!(
+                        distance.is_some_and(|it| it <= length * 1.000_001),
+                        "{ray:?} {bounds:?}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_ray_misses_what_it_clearly_passes() {
+    for [x, y, z] in lattice(6).filter(|[x, ..]| *x != 0.0) {
+        let ray = Ray::new([0.0; 3], [x, y, z]);
+        assert_eq!(ray.distance_to(&point([x, y + 1e-4, z])), None);
+        let short = point([x, y, z]).distance_to([0.0; 3]) * 0.999_99;
+        assert_eq!(ray.up_to(short).distance_to(&point([x, y, z])), None);
+    }
+    let along = Ray::new([-2.0, 0.5, 0.5], [3.0, 0.0, 0.0]);
+    assert_eq!(along.up_to(2.0_f32.next_down()).distance_to(&unit()), None);
+}
+
+#[test]
+fn distances_are_right_at_every_scale() {
+    for (m, n) in (60..140_u16).flat_map(|m| (1..m).map(move |n| (f32::from(m), f32::from(n)))) {
+        assert_eq!(point([m * m - n * n, 0.0, 2.0 * m * n]).distance_to([0.0; 3]), m * m + n * n);
+    }
+    for scale in [-140, -80, 70, 120].map(|power| 2.0_f64.powi(power) as f32) {
+        assert_eq!(point([3.0 * scale, 4.0 * scale, 0.0]).distance_to([0.0; 3]), 5.0 * scale);
+    }
+}
+
+#[test]
+fn a_frustum_keeps_what_lies_on_its_sides() {
+    for [x, y, z] in lattice(3).map(|eye| eye.map(|it| 37.0 * it)) {
+        let frustum = Frustum::new(perspective([x, y, z], 0.0, 1.0), DepthRange::ZeroToOne);
+        for ahead in (1..30_u8).map(f32::from) {
+            let sees = |across, up| frustum.overlaps(&point([x + across, y + up, z - ahead]));
+            assert!(sees(ahead, ahead) && sees(-ahead, -ahead) && !sees(ahead + 0.01, 0.0));
+        }
+    }
 }

@@ -26,6 +26,7 @@ impl Tree {
         self.root = Some(node);
         let mut leaf_extent = entry.extent;
         for _ in 0..self.height(node) {
+            self.lowest_indices[node] = self.lowest_indices[node].min(entry.item);
             let lane = best_lane(kernel, &self.nodes[node], &entry.extent);
             let mut child = self.nodes[node].get(lane);
             child.extent = child.extent.union(&entry.extent);
@@ -33,6 +34,7 @@ impl Tree {
             self.nodes[node].set(lane, &child);
             (node, leaf_extent) = (child.item as usize, child.extent);
         }
+        self.lowest_indices[node] = self.lowest_indices[node].min(entry.item);
         self.set_home(node, &leaf_extent);
         self.add_entry(node, entry, columns);
         self.len += 1;

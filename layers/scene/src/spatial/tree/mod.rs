@@ -18,7 +18,7 @@ mod pairs;
 mod refit;
 mod search;
 
-use turnstile_ecs::join::BitSet;
+use turnstile_ecs::{entity::Index, join::BitSet};
 
 use self::{node::Node, refit::Pending};
 pub(super) use self::{pairs::PairLists, search::Collector};
@@ -27,8 +27,8 @@ use super::{Extent, columns::Columns, extent::Entry, kernel::LANES};
 /// A tree that outgrows this is built anew, so searches can have stacks of a fixed size.
 const HEIGHTS: usize = 12;
 const SECTION_HEIGHT: u8 = 3;
-/// A *place* is `node * LANES + lane`. That of an entity has its tree's number in this bit.
-const NUMBER_BIT: u32 = 31;
+/// A *place* is `node * LANES + lane`. That of an entity has its tree's number from this bit up.
+const NUMBER_BIT: u32 = 30;
 const NO_PLACE: u32 = u32::MAX;
 
 /// Which tree an entity's place is in.
@@ -39,7 +39,7 @@ pub(super) fn number_of(place: u32) -> usize {
 
 #[inline(always)]
 fn node_and_lane(place: u32) -> (usize, usize) {
-    let place = (place & !(1 << NUMBER_BIT)) as usize;
+    let place = (place % (1 << NUMBER_BIT)) as usize;
     (place / LANES, place % LANES)
 }
 
@@ -52,6 +52,8 @@ pub(super) struct Tree {
     nodes: Vec<Node>,
     /// One for each node.
     notes: Vec<Note>,
+    /// For each node, the lowest index of the entities below it.
+    lowest_indices: Vec<Index>,
     spare_nodes: Vec<u32>,
     /// How many nodes each height has.
     widths: [usize; HEIGHTS],
@@ -105,10 +107,12 @@ impl Tree {
         let Some(spare) = self.spare_nodes.pop().map(|node| node as usize) else {
             self.nodes.push(Node::VACANT);
             self.notes.push(note);
+            self.lowest_indices.push(Index::MAX);
             self.pending.add_node();
             return self.nodes.len() - 1;
         };
         (self.nodes[spare], self.notes[spare]) = (Node::VACANT, note);
+        self.lowest_indices[spare] = Index::MAX;
         spare
     }
 
@@ -143,7 +147,22 @@ impl Tree {
             whole.layers |= entry.layers;
         }
         self.set_home(node, &whole.extent);
+        self.find_lowest_index(node);
         whole
+    }
+
+    fn find_lowest_index(&mut self, node: usize) {
+        let (Node { items, layers, .. }, is_leaf) = (&self.nodes[node], self.height(node) == 0);
+        let below = |item: u32| if is_leaf { item } else { self.lowest_indices[item as usize] };
+        let lanes = (0..LANES).filter(|&lane| layers[lane] != 0);
+        self.lowest_indices[node] =
+            lanes.map(|lane| below(items[lane])).min().unwrap_or(Index::MAX);
+    }
+
+    #[inline(always)]
+    pub(super) fn entry_at(&self, place: u32) -> Entry {
+        let (node, lane) = node_and_lane(place);
+        self.nodes[node].get(lane)
     }
 
     #[inline(always)]

@@ -70,6 +70,16 @@ impl Node {
         let distances = from.measure(k, |side| &self.sides[side]);
         k.or_infinity(k.sharing_a_bit(&self.layers, layers), distances)
     }
+
+    /// As [`distances`](Self::distances), but only [estimated](Measure::eight_estimates).
+    #[inline(always)]
+    pub(super) fn estimates<K: Kernel>(&self, k: K, from: &impl Measure, layers: u32) -> K::Floats {
+        if K::IS_SCALAR {
+            return self.distances(k, from, layers);
+        }
+        let estimates = from.eight_estimates(k, |side| &self.sides[side]);
+        k.or_infinity(k.sharing_a_bit(&self.layers, layers), estimates)
+    }
 }
 
 /// The first lane with the least value, and that value.

@@ -97,6 +97,7 @@ impl Tree {
         *self = Self { len: entries.len(), ..Self::new(self.number) };
         self.nodes.reserve_exact(entries.len() / 6);
         self.notes.reserve_exact(entries.len() / 6);
+        self.lowest_indices.reserve_exact(entries.len() / 6);
         if !entries.is_empty() {
             self.root = Some(self.pack(entries, 0, None, columns).item as usize);
         }

@@ -77,12 +77,6 @@ impl Tree {
         }
     }
 
-    #[inline(always)]
-    fn entry_at(&self, place: u32) -> Entry {
-        let (node, lane) = node_and_lane(place);
-        self.nodes[node].get(lane)
-    }
-
     /// Of each two nodes, lists the first's lanes that reach into the second.
     #[inline(always)]
     fn list_candidates<K: Kernel>(

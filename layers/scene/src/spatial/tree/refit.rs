@@ -64,7 +64,12 @@ impl Tree {
 
     #[inline(never)]
     fn vacate(&mut self, leaf: usize, lane: usize) {
+        let (index, mut above) = (self.nodes[leaf].items[lane], Some(leaf));
         self.nodes[leaf].set(lane, &Entry::VACANT);
+        while let Some(node) = above.filter(|&node| self.lowest_indices[node] == index) {
+            self.find_lowest_index(node);
+            above = self.parent(node).map(|(parent, _)| parent);
+        }
         self.len -= 1;
         self.count_change(leaf);
     }

@@ -2,18 +2,25 @@
 
 use turnstile_ecs::entity::Index;
 
-use super::{HEIGHTS, Tree, node::least_lane};
+use super::{
+    HEIGHTS, Tree,
+    node::{Node, least_lane},
+};
 use crate::spatial::{
     kernel::{Kernel, LANES, append},
     ones,
+    ranking::{distance_of, rank},
     region::{Measure, Region},
     room,
 };
 
+/// How many nodes ahead a large query prefetches.
+const LOOKAHEAD: usize = 12;
+
 /// Takes the boxes that a search comes upon, in no fixed order.
 pub(in crate::spatial) trait Collector {
-    /// Finite. Boxes further than this are of no interest.
-    fn reach(&self) -> f32;
+    /// Boxes whose [`rank`] is above this are of no interest. Its distance is finite.
+    fn last(&self) -> u64;
 
     fn offer(&mut self, index: Index, distance: f32);
 }
@@ -43,7 +50,8 @@ impl Tree {
             }
             let (visited, next) = room(queue, due.end + due.len() * LANES).split_at_mut(due.end);
             let mut children = 0;
-            for &node in &visited[due.start..] {
+            for (nth, &node) in visited[due.start..].iter().enumerate() {
+                self.prefetch_ahead(kernel, &visited[due.start..], nth);
                 let node = &nodes[node as usize];
                 let met = node.meeting(kernel, &region, layers);
                 children = append(kernel, &node.items, met, next, children);
@@ -51,11 +59,20 @@ impl Tree {
             due = due.end..due.end + children;
         }
         let found = room(found, len + due.len() * LANES);
-        for &leaf in &queue[due] {
+        let leaves = &queue[due];
+        for (nth, &leaf) in leaves.iter().enumerate() {
+            self.prefetch_ahead(kernel, leaves, nth);
             let leaf = &nodes[leaf as usize];
             len = append(kernel, &leaf.items, leaf.meeting(kernel, &region, layers), found, len);
         }
         Some(len)
+    }
+
+    #[inline(always)]
+    fn prefetch_ahead(&self, kernel: impl Kernel, due: &[u32], nth: usize) {
+        if let Some(&node) = due.get(nth + LOOKAHEAD) {
+            kernel.prefetch(&self.nodes[node as usize]);
+        }
     }
 
     /// Whether so many nodes of a height lead to more than `most_rows`. The higher they are, the more of
@@ -66,12 +83,28 @@ impl Tree {
         nodes > LANES && (height == 1 || height == 2) && rows() / height > most_rows
     }
 
+    /// Of lanes at about the collector's reach, the one that ranks first, if it can improve on what that
+    /// has. Without their lowest indices, a search would visit every box of a pile.
+    #[inline(never)]
+    fn break_tie(
+        &self,
+        node: &Node,
+        lanes: u8,
+        distances: &[f32; LANES],
+        last: u64,
+    ) -> Option<usize> {
+        let best =
+            |lane: usize| rank(self.lowest_indices[node.items[lane] as usize], distances[lane]);
+        let first = ones(usize::from(lanes)).map(|lane| (best(lane), lane)).min();
+        first.filter(|&(best, _)| best <= last).map(|(_, lane)| lane)
+    }
+
     /// Offers every box within the collector's reach, which may shrink as it goes.
     #[inline(always)]
-    pub(in crate::spatial) fn approach<K: Kernel>(
+    pub(in crate::spatial) fn approach<K: Kernel, M: Measure>(
         &self,
         kernel: K,
-        (from, layers): (impl Measure, u32),
+        (from, layers): (M, u32),
         collector: &mut impl Collector,
     ) {
         let Some(root) = self.root else { return };
@@ -79,21 +112,34 @@ impl Tree {
         // For each height, a node and the distances of its lanes. Those that are done are infinite.
         let mut path = [(node, [0.0; LANES]); HEIGHTS];
         let mut height = top;
+        let margins = |last| {
+            if K::IS_SCALAR { [distance_of(last); 2] } else { M::margins(distance_of(last)) }
+        };
+        let [mut within, mut beyond] = margins(collector.last());
         loop {
-            let mut distances = node.distances(kernel, &from, layers);
+            let mut distances = node.estimates(kernel, &from, layers);
             if height == 0 {
-                let near = kernel.bits(kernel.at_most(distances, kernel.splat(collector.reach())));
-                let each = kernel.store(distances);
-                for lane in ones(usize::from(near)) {
-                    collector.offer(node.items[lane % LANES], each[lane % LANES]);
+                let close = kernel.bits(kernel.at_most(distances, kernel.splat(beyond)));
+                if close != 0 {
+                    let exact = kernel.store(node.distances(kernel, &from, layers));
+                    for lane in ones(usize::from(close)) {
+                        collector.offer(node.items[lane % LANES], exact[lane % LANES]);
+                    }
+                    [within, beyond] = margins(collector.last());
                 }
-                distances = kernel.splat(f32::INFINITY);
             }
             let lane = loop {
                 if height > 0 {
                     let (lane, least) = least_lane(kernel, distances);
-                    if least <= collector.reach() {
+                    if least < within {
                         break lane;
+                    }
+                    if least <= beyond {
+                        let close = kernel.bits(kernel.at_most(distances, kernel.splat(beyond)));
+                        let exact = kernel.store(node.distances(kernel, &from, layers));
+                        if let Some(lane) = self.break_tie(node, close, &exact, collector.last()) {
+                            break lane;
+                        }
                     }
                 }
                 if height == top {
