@@ -36,7 +36,7 @@ impl Regions {
         self.claimed.retain(|&cell, region| {
             let is_loaded = cells.zone(cell) != Zone::Outer;
             if !is_loaded {
-                self.arena.allocator.release(region.words.clone());
+                self.arena.release(region.words.clone());
             }
             is_loaded
         });
@@ -48,7 +48,7 @@ impl Regions {
                 outcome = outcome.and(self.claim(world, cell, &uploader.link.limits));
             }
         }
-        outcome.and(self.arena.table.send(uploader))
+        outcome.and(self.arena.send(uploader))
     }
 
     fn claim(&mut self, world: &World, cell: Cell, limits: &wgpu::Limits) -> Result<(), GpuError> {
@@ -56,7 +56,7 @@ impl Regions {
         let words = self.arena.claim(&cell, bytes.len() / 4, self.item_words as usize, limits)?;
         self.arena.table.write(words.start, &bytes);
         if let Some(old) = self.claimed.insert(cell, Region { words, is_outdated: false }) {
-            self.arena.allocator.release(old.words);
+            self.arena.release(old.words);
         }
         Ok(())
     }
@@ -123,12 +123,12 @@ impl Gpu {
         }
     }
 
-    /// Each cell that has a region of a buffer, in ascending order, with its items' positions there.
+    /// Each cell whose region of a buffer is on the GPU, in ascending order, with its items' positions there.
     ///
     /// # Errors
     /// If the key is not from [`add_cell_buffer`](Self::add_cell_buffer).
     pub fn regions(&self, key: Key) -> Result<impl Iterator<Item = (Cell, Range<u32>)>, GpuError> {
-        let Some(OwnBuffer::Cells(Regions { claimed, item_words, .. })) =
+        let Some(OwnBuffer::Cells(Regions { arena, claimed, item_words, .. })) =
             self.own_buffers.get(&key)
         else {
             return Err(GpuError::refused(
@@ -137,6 +137,7 @@ impl Gpu {
             ));
         };
         let items = move |words: &Range<u32>| words.start / item_words..words.end / item_words;
-        Ok(claimed.iter().map(move |(&cell, region)| (cell, items(&region.words))))
+        let sent = claimed.iter().filter(|(_, region)| !arena.table.lacks(&region.words));
+        Ok(sent.map(move |(&cell, region)| (cell, items(&region.words))))
     }
 }

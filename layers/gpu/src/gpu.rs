@@ -27,8 +27,9 @@ use crate::{
 ///
 /// For each buffer, a flush takes the cheaper of two ways. It merges the changed ranges into at most eight
 /// writes, of which a whole upload is the extreme. Or it writes one patch, which a compute pass scatters.
-/// Then it submits once. A buffer that grows doubles, and costs a copy on the GPU and a submission. Only
-/// a `WatchedStorage` knows which rows were written: any other sends whole words of 64.
+/// Then it submits once. A buffer that grows doubles, and costs a copy on the GPU and a submission. A
+/// `WatchedStorage` knows which rows were written. Any other knows those that `get_mut` took, and sends whole
+/// words of 64 after a join.
 ///
 /// On the GPU, a component takes a row for every index up to its highest, and up to as much again. On the
 /// CPU, the mirror keeps 4 bytes for each entity, the presence masks, and the once rows. A type with once
@@ -40,7 +41,7 @@ use crate::{
 ///
 /// | Error | Then |
 /// |---|---|
-/// | `Limit`, `OutOfMemory` | It names the buffer, its size and the limit. That buffer stays as it was, other components go on, and each flush tries again |
+/// | `Limit`, `OutOfMemory` | It names the buffer, its size and the limit. What it holds stays, all else is sent, and each flush tries again |
 /// | `DeviceLost` | Request a device, and call `gpu.rebuild(&device, &queue, &world)`. Make your own pipelines again. Keys and handles stay good |
 ///
 /// wgpu counts a failed allocation of its own staging memory as the loss of the device. It panics if the
@@ -152,7 +153,8 @@ impl Gpu {
     /// Sends what the stores have yet to send, reads one of them back, and compares it with its source.
     ///
     /// # Errors
-    /// If it [differs](GpuError::Differs), or as [`flush`](Self::flush).
+    /// If it [differs](GpuError::Differs), or as [`flush`](Self::flush). On OpenGL it refuses a texture format
+    /// that cannot be rendered to, such as a compressed one.
     pub fn verify<A: Asset>(&mut self) -> Result<(), GpuError> {
         self.flush_assets()?;
         self.assets.verify::<A>(&mut self.uploader)

@@ -5,7 +5,7 @@
 //! | Say what is mirrored | [`Mirrored`](trait@Mirrored), [`mirrored`], [`mirrored_as`], [`ShaderField`] |
 //! | Send it, and know the costs and faults | [`Gpu`], [`Gpu::flush`] |
 //! | Bind it | [`Key`], [`Bindings`] |
-//! | Keep buffers of your own | [`Gpu::write_buffer`], [`Gpu::reserve_buffer`], [`Gpu::add_cell_buffer`] |
+//! | Keep buffers of your own | [`Gpu::write_buffer`], [`Gpu::reserve_buffer`], [`Gpu::add_cell_buffer`], [`Gpu::remove_buffer`] |
 //! | Store meshes, textures and materials | [`Assets`] |
 //! | Cull and draw | [`Gpu::upload_draws`], [`Gpu::cull`], [`Gpu::draw`] |
 

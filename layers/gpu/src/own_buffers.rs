@@ -95,6 +95,22 @@ impl Gpu {
         }
     }
 
+    /// Removes a buffer that you have added, and frees its name. Its memory goes with the last bind group
+    /// that has it.
+    ///
+    /// # Errors
+    /// If the key is not from `write_buffer`, `reserve_buffer` or `add_cell_buffer`, or is gone already.
+    pub fn remove_buffer(&mut self, key: Key) -> Result<(), GpuError> {
+        require!(
+            self.own_buffers.remove(&key).is_some(),
+            format!("the removal of {key}"),
+            "you have no such buffer. Pass a key from `write_buffer`, `reserve_buffer` or `add_cell_buffer`"
+        );
+        self.assets.free_name(key);
+        self.uploader.remove(key);
+        Ok(())
+    }
+
     fn own_buffer(
         &mut self,
         name: &'static str,

@@ -39,12 +39,15 @@ fn main() -> ExitCode {
 }
 
 fn request_device() -> Outcome<(wgpu::Device, wgpu::Queue)> {
-    let options = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let options = wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::PRIMARY.with_env(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
+    };
     let adapter = pollster::block_on(
         wgpu::Instance::new(options).request_adapter(&Default::default()),
     )
     .map_err(|_| {
-        "there is no Vulkan adapter. Install your GPU's Vulkan driver, or Mesa's software one: \
+        "there is no Vulkan or Metal adapter. Install your GPU's driver, or Mesa's software one: \
              `apt-get install mesa-vulkan-drivers`"
     })?;
     let required_features = wgpu::Features::INDIRECT_FIRST_INSTANCE

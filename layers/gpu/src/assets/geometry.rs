@@ -42,7 +42,7 @@ impl Assets {
         }
         let words = self.vertices.claim(&it, vertex_count * stride, stride, &self.limits)?;
         let places = self.indices.claim(&it, index_count, 1, &self.limits);
-        let places = places.inspect_err(|_| self.vertices.allocator.free(words.clone()))?;
+        let places = places.inspect_err(|_| self.vertices.free(words.clone()))?;
         self.vertices.table.write(words.start, bytemuck::cast_slice(vertices));
         self.indices.table.write(places.start, bytemuck::cast_slice(indices));
 

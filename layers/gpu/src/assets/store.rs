@@ -4,8 +4,9 @@ use std::{fmt, ops::Range};
 
 use super::handle::StoreId;
 use crate::{
+    error::GpuError,
     key::{Key, Kind},
-    upload::Table,
+    upload::{Table, Uploader},
 };
 
 /// A generation, and the five words that `assets.wgsl` names.
@@ -80,6 +81,20 @@ impl Store {
     /// A living asset's record, without the generation.
     pub(super) fn record(&self, index: u32) -> [u32; 5] {
         std::array::from_fn(|word| self.records.words()[index as usize * RECORD_WORDS + 1 + word])
+    }
+
+    /// The GPU sees the `withheld` slots as vacant, and they stay due.
+    pub(super) fn send(
+        &mut self,
+        withheld: &[u32],
+        uploader: &mut Uploader,
+    ) -> Result<(), GpuError> {
+        let records = self.records.words().as_chunks::<RECORD_WORDS>().0;
+        let kept = Vec::from_iter(withheld.iter().map(|&index| (index, records[index as usize])));
+        withheld.iter().for_each(|&index| self.records.set(index, &[0; RECORD_WORDS]));
+        let outcome = self.records.send(uploader);
+        kept.iter().for_each(|(index, record)| self.records.set(*index, record));
+        outcome
     }
 
     pub(super) fn remove(&mut self, index: u32) -> Option<Live> {

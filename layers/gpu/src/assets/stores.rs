@@ -17,6 +17,11 @@ use crate::{
 
 /// In words, so that a shader can also bind the asset data as `vec4`s.
 const DATA_ALIGN: usize = 4;
+/// An asset refers only to those of earlier stores.
+const USED_FIRST: [StoreId; 6] = {
+    use StoreId::*;
+    [Texture, Material, Geometry, Mesh, Meshlets, Clusters]
+};
 
 /// The stores of geometry, meshes, meshlets, clusters, textures and materials.
 ///
@@ -52,6 +57,9 @@ const DATA_ALIGN: usize = 4;
 ///
 /// An asset costs its size on both sides, and each new texture a write for each mip level. Nothing moves
 /// once it is placed, and arenas never shrink. A handle can be a `#[gpu]` field.
+///
+/// While the device has no memory for an asset, shaders see its record as vacant, and those of the assets
+/// that refer to it. The others are sent. Remove it, and flushes succeed again.
 pub struct Assets {
     pub(super) limits: wgpu::Limits,
     pub(super) features: wgpu::Features,
@@ -126,13 +134,39 @@ impl Assets {
     }
 
     fn release(&mut self, claim: Claim) {
-        let (allocator, range) = match claim {
-            Claim::Vertices(range) => (&mut self.vertices.allocator, range),
-            Claim::Indices(range) => (&mut self.indices.allocator, range),
-            Claim::Data(range) => (&mut self.data.allocator, range),
-            Claim::Layer { array, layer } => (self.arrays[array].vacate(layer), layer..layer + 1),
-        };
-        allocator.release(range);
+        match claim {
+            Claim::Vertices(range) => self.vertices.release(range),
+            Claim::Indices(range) => self.indices.release(range),
+            Claim::Data(range) => self.data.release(range),
+            Claim::Layer { array, layer } => self.arrays[array].release(layer),
+        }
+    }
+
+    fn is_unsent(&self, claim: &Claim) -> bool {
+        match claim {
+            Claim::Vertices(range) => self.vertices.table.lacks(range),
+            Claim::Indices(range) => self.indices.table.lacks(range),
+            Claim::Data(range) => self.data.table.lacks(range),
+            Claim::Layer { array, layer } => self.arrays[*array].lacks(*layer),
+        }
+    }
+
+    /// For each store, the assets of which the GPU lacks a part, or something that they refer to.
+    fn incomplete(&self) -> [Vec<u32>; 6] {
+        let mut found: [Vec<u32>; 6] = Default::default();
+        for id in USED_FIRST {
+            for (slot, index) in self.store(id).slots.iter().zip(0..) {
+                let is_found = |&(store, used): &(StoreId, u32)| {
+                    found[store as usize].binary_search(&used).is_ok()
+                };
+                if let Some(Live { claims, uses, .. }) = &slot.live
+                    && (claims.iter().any(|it| self.is_unsent(it)) || uses.iter().any(is_found))
+                {
+                    found[id as usize].push(index);
+                }
+            }
+        }
+        found
     }
 
     pub(super) fn store(&self, id: StoreId) -> &Store {
@@ -192,6 +226,10 @@ impl Assets {
         Ok(Key::named(name))
     }
 
+    pub(crate) fn free_name(&mut self, key: Key) {
+        self.names.retain(|&name| Key::named(name) != key);
+    }
+
     pub(crate) fn flush(&mut self, uploader: &mut Uploader) -> Result<(), GpuError> {
         self.allocators().for_each(|allocator| allocator.retire(&mut uploader.link));
         self.send(uploader)
@@ -204,13 +242,14 @@ impl Assets {
 
     pub(crate) fn send(&mut self, uploader: &mut Uploader) -> Result<(), GpuError> {
         let arenas = [&mut self.vertices, &mut self.indices, &mut self.data];
-        let mut outcome = arenas.map(|arena| arena.table.send(uploader)).into_iter().collect();
+        let mut outcome = arenas.map(|arena| arena.send(uploader)).into_iter().collect();
         for array in &mut self.arrays {
             outcome = Result::and(outcome, array.send(uploader));
         }
         // After an error, no record goes out that points at what the GPU lacks.
-        outcome?;
-        self.stores.iter_mut().try_for_each(|store| store.records.send(uploader))
+        let withheld = if outcome.is_err() { self.incomplete() } else { Default::default() };
+        let mut stores = USED_FIRST.into_iter().map(|id| id as usize);
+        outcome.and(stores.try_for_each(|id| self.stores[id].send(&withheld[id], uploader)))
     }
 
     pub(crate) fn move_to(&mut self, device: &wgpu::Device) {

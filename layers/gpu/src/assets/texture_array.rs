@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fmt::Display};
 
-use wgpu::{Extent3d, TextureFormat, TextureUsages};
+use wgpu::{Backend, Extent3d, TextureFormat, TextureUsages};
 
 use crate::{
     device::Link,
@@ -137,12 +137,13 @@ pub(super) struct TextureArray {
     /// By layer. A vacant one is empty.
     sources: Vec<Box<[u8]>>,
     dirty: BTreeSet<u32>,
+    layers_on_gpu: u32,
 }
 
 impl TextureArray {
     pub(super) fn new(key: Key, shape: TextureShape) -> Self {
-        let (layers, sources, dirty) = Default::default();
-        Self { key, shape, layers, sources, dirty }
+        let (layers, sources, dirty, layers_on_gpu) = Default::default();
+        Self { key, shape, layers, sources, dirty, layers_on_gpu }
     }
 
     pub(super) fn add(
@@ -162,33 +163,51 @@ impl TextureArray {
         Ok(layers.start)
     }
 
-    /// Drops a layer's source, and returns the allocator to give the layer back to.
-    pub(super) fn vacate(&mut self, layer: u32) -> &mut Allocator {
+    /// A layer that the GPU never had is free at once, so the array need not grow for what is gone.
+    pub(super) fn release(&mut self, layer: u32) {
         self.sources[layer as usize] = Box::default();
-        &mut self.layers
+        self.dirty.remove(&layer);
+        while self.sources.pop_if(|source| source.is_empty()).is_some() {}
+        match layer < self.layers_on_gpu {
+            true => self.layers.release(layer..layer + 1),
+            false => self.layers.free(layer..layer + 1),
+        }
     }
 
+    pub(super) fn lacks(&self, layer: u32) -> bool {
+        self.dirty.contains(&layer)
+    }
+
+    fn mark_all(&mut self) {
+        let in_use = (0..).zip(&self.sources).filter(|(_, source)| !source.is_empty());
+        self.dirty = in_use.map(|(layer, _)| layer).collect();
+    }
+
+    /// If the array cannot grow, the layers that fit are still sent.
     pub(super) fn send(&mut self, uploader: &mut Uploader) -> Result<(), GpuError> {
         let (Uploader { link, registry, .. }, key) = (uploader, self.key);
-        let needed = self.sources.len() as u32;
         let old = registry.textures(key).ok().map(|(texture, _)| texture.clone());
-        if old.as_ref().is_none_or(|old| old.depth_or_array_layers() < needed) {
-            self.grow(link, registry, old)?;
-        }
-        if self.dirty.is_empty() {
+        self.layers_on_gpu = old.as_ref().map_or(0, wgpu::Texture::depth_or_array_layers);
+        let fits = old.is_some() && self.sources.len() <= self.layers_on_gpu as usize;
+        let grown = if fits { Ok(()) } else { self.grow(link, registry, old) };
+        grown.and(self.write_layers(link, registry))
+    }
+
+    fn write_layers(&mut self, link: &mut Link, registry: &Registry) -> Result<(), GpuError> {
+        if self.dirty.first().is_none_or(|&first| first >= self.layers_on_gpu) {
             return Ok(());
         }
-        let (texture, _) = registry.textures(key)?;
-        for &layer in &self.dirty {
+        let (texture, _) = registry.textures(self.key)?;
+        for &layer in self.dirty.range(..self.layers_on_gpu) {
             for (level, texels) in self.shape.split(&self.sources[layer as usize]) {
                 let (place, layout) = (level.within(texture, layer), rows_apart(level.row_bytes));
-                link.call(&key, level.bytes(), |_, queue| {
+                link.call(&self.key, level.bytes(), |_, queue| {
                     queue.write_texture(place, texels, layout, level.size);
                 })?;
                 link.note_sent(level.bytes());
             }
         }
-        link.check_alive().map(|()| self.dirty.clear())
+        link.check_alive().map(|()| self.dirty.retain(|&layer| layer >= self.layers_on_gpu))
     }
 
     fn grow(
@@ -197,14 +216,45 @@ impl TextureArray {
         registry: &mut Registry,
         old: Option<wgpu::Texture>,
     ) -> Result<(), GpuError> {
-        let (needed, label) = (self.sources.len() as u32, self.key.to_string());
+        if old.is_none() {
+            self.mark_all();
+        }
+        let (needed, most) = (self.sources.len() as u32, link.limits.max_texture_array_layers);
         self.shape.check(self.key, needed.max(1), &link.limits, link.device.features())?;
         // OpenGL takes a texture of one layer for no array.
-        let layers = needed.next_power_of_two().max(2).min(link.limits.max_texture_array_layers);
+        let [least, roomy] = [needed, needed.next_power_of_two()].map(|it| it.max(2).min(most));
+        let (texture, view) = match self.create(link, roomy) {
+            Err(GpuError::OutOfMemory { .. }) if roomy > least => self.create(link, least),
+            outcome => outcome,
+        }?;
+        match old {
+            // OpenGL copies through a framebuffer, which silently drops or converts many formats.
+            Some(old) if link.backend != Backend::Gl => {
+                for level in self.shape.levels() {
+                    let depth_or_array_layers = old.depth_or_array_layers();
+                    let size = Extent3d { depth_or_array_layers, ..level.size };
+                    let (from, to) = (level.within(&old, 0), level.within(&texture, 0));
+                    link.record().copy_texture_to_texture(from, to, size);
+                }
+                // Or the copy would land after the writes that follow, and undo them.
+                link.submit()?;
+            }
+            _ => self.mark_all(),
+        }
+        self.layers_on_gpu = texture.depth_or_array_layers();
+        registry.put_textures(self.key, texture, view);
+        Ok(())
+    }
+
+    fn create(
+        &self,
+        link: &mut Link,
+        layers: u32,
+    ) -> Result<(wgpu::Texture, wgpu::TextureView), GpuError> {
         let TextureShape { format, width, height, mip_levels } = self.shape;
-        let dimension = Some(wgpu::TextureViewDimension::D2Array);
+        let (label, dimension) = (self.key.to_string(), Some(wgpu::TextureViewDimension::D2Array));
         let size = self.shape.bytes() * u64::from(layers);
-        let (texture, view) = link.call(&self.key, size, |device, _| {
+        let created = link.call(&self.key, size, |device, _| {
             let texture = device.create_texture(&wgpu::TextureDescriptor {
                 label: Some(&label),
                 size: Extent3d { width, height, depth_or_array_layers: layers },
@@ -219,25 +269,17 @@ impl TextureArray {
             let view = wgpu::TextureViewDescriptor { dimension, ..Default::default() };
             (texture.clone(), texture.create_view(&view))
         })?;
-        link.check_alive()?;
-        match old {
-            Some(old) => {
-                for level in self.shape.levels() {
-                    let depth_or_array_layers = old.depth_or_array_layers();
-                    let size = Extent3d { depth_or_array_layers, ..level.size };
-                    let (from, to) = (level.within(&old, 0), level.within(&texture, 0));
-                    link.record().copy_texture_to_texture(from, to, size);
-                }
-                // Or the copy would land after the writes that follow, and undo them.
-                link.submit()?;
-            }
-            None => self.dirty.extend(0..needed),
-        }
-        registry.put_textures(self.key, texture, view);
-        Ok(())
+        link.check_alive().map(|()| created)
     }
 
     pub(super) fn verify(&self, uploader: &mut Uploader) -> Result<(), GpuError> {
+        let (format, link) = (self.shape.format, &uploader.link);
+        let usages = format.guaranteed_format_features(link.device.features()).allowed_usages;
+        require!(
+            link.backend != Backend::Gl || usages.contains(TextureUsages::RENDER_ATTACHMENT),
+            format!("verifying {}", self.key),
+            "OpenGL cannot read {format:?} back. Verify it on another backend"
+        );
         let (texture, _) = uploader.registry.textures(self.key)?;
         for (source, layer) in self.sources.iter().zip(0..) {
             let mut offset = u64::from(layer) * self.shape.bytes();

@@ -11,7 +11,8 @@ use std::{
 };
 
 use wgpu::{
-    Buffer, BufferSize, BufferUsages, CommandEncoder, Device, ErrorFilter, Limits, Queue, WriteOnly,
+    Backend, Buffer, BufferSize, BufferUsages, CommandEncoder, Device, ErrorFilter, Limits, Queue,
+    WriteOnly,
 };
 
 use crate::error::GpuError;
@@ -40,6 +41,7 @@ pub(crate) struct Link {
     pub(crate) device: Device,
     pub(crate) queue: Queue,
     pub(crate) limits: Limits,
+    pub(crate) backend: Backend,
     /// Those that a buffer may have.
     pub(crate) usages: BufferUsages,
     pub(crate) traffic: Transfers,
@@ -67,6 +69,7 @@ impl Link {
             device: device.clone(),
             queue: queue.clone(),
             limits: device.limits(),
+            backend: device.adapter_info().backend,
             usages,
             traffic: Transfers::default(),
             probe,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use turnstile_scene::{DrawIndexedIndirect, DrawList};
-use wgpu::Features;
+use wgpu::{Backend, Features};
 
 use crate::{
     device::Kernels,
@@ -96,6 +96,9 @@ impl Gpu {
     /// | `MULTI_DRAW_INDIRECT_COUNT` | A culled view has one draw for each level, and the spare ones are empty |
     /// | `INDIRECT_FIRST_INSTANCE` | A harvested view is drawn directly, and a culled one is an error |
     ///
+    /// On Direct3D, a harvested view is drawn directly too, and a culled one has a draw for each level. That
+    /// needs wgpu's flag `VALIDATION_INDIRECT_CALL`, which is on by default.
+    ///
     /// # Errors
     /// If the view was not filled, or has a mesh beyond the indices that were flushed. Nothing is recorded.
     pub fn draw(&self, view: u32, pass: &mut wgpu::RenderPass<'_>) -> Result<(), GpuError> {
@@ -120,30 +123,69 @@ impl Gpu {
             subject,
             "a mesh ends at index {needed}, beyond the arena. Take meshes from `Assets::locate`, and flush"
         );
-        let is_indirect = features.contains(Features::INDIRECT_FIRST_INSTANCE);
-        if !is_indirect && matches!(source, View::Culled { .. }) {
+        let is_culled = matches!(source, View::Culled { .. });
+        let Some(call) = Call::choose(is_culled, features, self.uploader.link.backend) else {
             let features = Features::INDIRECT_FIRST_INSTANCE;
             return Err(GpuError::MissingFeatures {
                 subject: subject + ", which was culled,",
                 features,
             });
-        }
+        };
         let counter = registry.buffer(Key::draw_count(view))?;
         pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
         match source {
             _ if count == 0 => {}
-            View::Harvested { draws, .. } if !is_indirect => {
+            View::Harvested { draws, .. } if call == Call::Direct => {
                 for draw in draws {
                     let indices = draw.first_index..draw.first_index + draw.index_count;
                     let instances = draw.first_instance..draw.first_instance + draw.instance_count;
                     pass.draw_indexed(indices, draw.base_vertex, instances);
                 }
             }
-            View::Culled { .. } if features.contains(Features::MULTI_DRAW_INDIRECT_COUNT) => {
+            _ if call == Call::Counted => {
                 pass.multi_draw_indexed_indirect_count(records, 0, counter, 0, count);
             }
             _ => pass.multi_draw_indexed_indirect(records, 0, count),
         }
         Ok(())
+    }
+}
+
+/// How a view's draws are recorded.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Call {
+    Direct,
+    Indirect,
+    Counted,
+}
+
+impl Call {
+    fn choose(is_culled: bool, features: Features, backend: Backend) -> Option<Self> {
+        // Direct3D leaves `first_instance` out of `instance_index`. wgpu mends that as it validates an
+        // indirect draw, which can be switched off, and which it never does for a counted one.
+        let is_direct3d = backend == Backend::Dx12;
+        let has_first_instance = features.contains(Features::INDIRECT_FIRST_INSTANCE);
+        if !is_culled {
+            return Some(if has_first_instance && !is_direct3d {
+                Self::Indirect
+            } else {
+                Self::Direct
+            });
+        }
+        let can_count = features.contains(Features::MULTI_DRAW_INDIRECT_COUNT) && !is_direct3d;
+        has_first_instance.then_some(if can_count { Self::Counted } else { Self::Indirect })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn direct3d_gets_only_calls_that_keep_the_first_instance() {
+        let all = Features::INDIRECT_FIRST_INSTANCE | Features::MULTI_DRAW_INDIRECT_COUNT;
+        let calls = |backend| [false, true].map(|is_culled| Call::choose(is_culled, all, backend));
+        assert_eq!(calls(Backend::Dx12), [Some(Call::Direct), Some(Call::Indirect)]);
+        assert_eq!(calls(Backend::Vulkan), [Some(Call::Indirect), Some(Call::Counted)]);
     }
 }

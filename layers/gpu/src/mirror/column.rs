@@ -65,6 +65,7 @@ impl<T: Component, Row: Pod, ToRow: Fn(&T) -> Row, OnceRow: Pod> Column<T, ToRow
         let touched = self.reader.read(storage);
         if touched.is_restart() {
             self.presence.zero();
+            self.once_rows.iter_mut().for_each(|table| table.truncate(0));
             self.len = 0;
         }
         for span in touched.details(storage).flat_map(|word| word.written().ranges()) {

@@ -12,7 +12,7 @@ pub(crate) struct Table {
     /// What a shader takes as one element. wgpu binds no buffer that is smaller, and hides a part of one.
     pub(crate) item_words: usize,
     words: Vec<u32>,
-    /// In any order.
+    /// In any order, until a send sorts them.
     dirty: Vec<Range<u32>>,
 }
 
@@ -60,6 +60,21 @@ impl Table {
         self.mark_all();
     }
 
+    /// Forgets the rows from `len` on, which the GPU then needs no room for.
+    pub(crate) fn truncate(&mut self, len: u32) {
+        if len < self.len() {
+            self.words.truncate(len as usize * self.row_words);
+            self.words.shrink_to(2 * self.words.len());
+            self.dirty = within(&self.dirty, 0..len);
+        }
+    }
+
+    /// Whether any of these rows is still due after a send.
+    pub(crate) fn lacks(&self, rows: &Range<u32>) -> bool {
+        let next = self.dirty.partition_point(|span| span.end <= rows.start);
+        !rows.is_empty() && self.dirty.get(next).is_some_and(|span| span.start < rows.end)
+    }
+
     fn mark_all(&mut self) {
         self.dirty = Vec::from_iter((self.len() > 0).then(|| 0..self.len()));
     }
@@ -72,18 +87,27 @@ impl Table {
         } else if self.dirty.is_empty() {
             return Ok(());
         }
-        let items = self.words.len().div_ceil(self.item_words) as u64;
-        registry.reserve(link, self.key, items, 4 * self.item_words as u64)?;
         self.dirty.sort_unstable_by_key(|span| span.start);
         for span in std::mem::take(&mut self.dirty) {
             push_span(&mut self.dirty, span);
         }
-        uploader.send(self.key, 4 * self.row_words, &self.dirty, &mut |rows, mut out| {
+        let items = self.words.len().div_ceil(self.item_words) as u64;
+        registry.reserve(link, self.key, items, 4 * self.item_words as u64)?;
+        self.send_spans(uploader, &self.dirty).map(|()| self.dirty.clear())
+    }
+
+    /// After a [`send`](Self::send) that could not grow the buffer, sends the first `len` rows.
+    pub(crate) fn send_first(&mut self, len: u32, uploader: &mut Uploader) -> Result<(), GpuError> {
+        self.send_spans(uploader, &within(&self.dirty, 0..len))?;
+        self.dirty = within(&self.dirty, len..u32::MAX);
+        Ok(())
+    }
+
+    fn send_spans(&self, uploader: &mut Uploader, spans: &[Range<u32>]) -> Result<(), GpuError> {
+        uploader.send(self.key, 4 * self.row_words, spans, &mut |rows, mut out| {
             let words = rows.start as usize * self.row_words..rows.end as usize * self.row_words;
             out.copy_from_slice(bytemuck::cast_slice(&self.words[words]));
-        })?;
-        self.dirty.clear();
-        Ok(())
+        })
     }
 
     pub(crate) fn verify(&self, uploader: &mut Uploader) -> Result<(), GpuError> {
@@ -94,4 +118,9 @@ impl Table {
             None => Ok(()),
         }
     }
+}
+
+fn within(spans: &[Range<u32>], rows: Range<u32>) -> Vec<Range<u32>> {
+    let cut = spans.iter().map(|span| span.start.max(rows.start)..span.end.min(rows.end));
+    cut.filter(|span| !span.is_empty()).collect()
 }

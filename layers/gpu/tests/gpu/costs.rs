@@ -66,9 +66,15 @@ fn a_watched_component_sends_its_changed_rows() {
 
 #[test]
 #[ignore = "needs an adapter"]
-fn a_plain_component_sends_its_touched_words() {
+fn a_plain_component_sends_the_rows_that_were_taken_or_the_words_of_a_join() {
     let mut rig = Rig::new(Plain);
-    let traffic = rig.change(scattered());
+    let (traffic, own) = (rig.change(scattered()), 64 * scattered().count() as u64);
+    assert!(traffic.bytes <= own * 13 / 10, "{traffic:?} for {own}");
+    assert_mirrored::<Plain>(&mut rig.gpu, &rig.world);
+
+    let chosen = BitSet::from_iter(scattered().map(|row| rig.entities[row].id()));
+    (&chosen, &mut rig.world.write_storage::<Plain>()).join().for_each(|(_, it)| it.0 = matrix(2));
+    let traffic = rig.gpu.flush(&rig.world).unwrap();
     assert!(traffic.bytes <= WHOLE * 7 / 10, "{traffic:?}");
     // That is more words than one dispatch has threads.
     assert_mirrored::<Plain>(&mut rig.gpu, &rig.world);

@@ -1,4 +1,4 @@
-//! Limits, memory and lost devices.
+//! Limits, panics and lost devices.
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
@@ -115,43 +115,4 @@ fn an_unfit_device_is_refused() {
     let limits = wgpu::Limits::downlevel_webgl2_defaults();
     let (device, queue) = device_with(wgpu::Features::empty(), limits);
     assert_says(Gpu::new(&device, &queue), &["max_storage_buffers_per_shader_stage"]);
-}
-
-/// A software adapter's memory is the process's. So this runs itself again, and caps that copy's.
-#[test]
-#[cfg(target_os = "linux")]
-#[ignore = "needs a software adapter"]
-fn running_out_of_memory_names_the_buffer() {
-    use std::{env, fs, process};
-
-    const IS_THE_COPY: &str = "TURNSTILE_TEST_CAPS_MEMORY";
-    if env::var_os(IS_THE_COPY).is_none() {
-        let name = "faults::running_out_of_memory_names_the_buffer";
-        let mut copy = process::Command::new(env::current_exe().unwrap());
-        let output =
-            copy.args([name, "--exact", "--ignored"]).env(IS_THE_COPY, "1").output().unwrap();
-        let report = String::from_utf8_lossy(&output.stdout);
-        return assert!(report.contains("1 passed"), "{report}");
-    }
-    let limits = wgpu::Limits::default();
-    let (mut world, mut gpu) = (World::new(), gpu_with(wgpu::Features::empty(), limits));
-    world.spawn(Plain(matrix(1)));
-    gpu.flush(&world).unwrap();
-    let cap = |bytes: String| {
-        let arguments = [format!("--pid={}", process::id()), format!("--as={bytes}:")];
-        assert!(process::Command::new("prlimit").args(arguments).status().unwrap().success());
-    };
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let size = status.lines().find_map(|line| line.strip_prefix("VmSize:")).unwrap();
-    let kilobytes: u64 = size.trim_end_matches("kB").trim().parse().unwrap();
-    cap((1024 * kilobytes + (60 << 20)).to_string());
-
-    // The first few may fit in what the driver has set aside.
-    let names = ["first", "second", "third", "fourth", "fifth"];
-    names.into_iter().for_each(|name| _ = gpu.reserve_buffer(name, 128 << 20).unwrap());
-    assert_says(gpu.flush(&world), &["no memory for 134217728 bytes of `", "limit"]);
-    cap("unlimited".into());
-    gpu.flush(&world).unwrap();
-    assert_eq!(gpu.buffer(Key::named("fifth")).unwrap().size(), 128 << 20);
-    assert_mirrored::<Plain>(&mut gpu, &world);
 }

@@ -6,7 +6,11 @@ mod costs;
 mod drawing;
 mod everything;
 mod faults;
+#[cfg(target_os = "linux")]
+mod memory;
 mod mirror;
 mod model;
+#[cfg(target_os = "linux")]
+mod opengl;
 mod registry;
 mod support;

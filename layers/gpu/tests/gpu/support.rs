@@ -32,11 +32,17 @@ pub fn matrix(value: u32) -> [[f32; 4]; 4] {
     })
 }
 
-static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
-    let options = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+static ADAPTER: LazyLock<wgpu::Adapter> =
+    LazyLock::new(|| adapter(wgpu::Backends::PRIMARY.with_env()));
+
+pub fn adapter(backends: wgpu::Backends) -> wgpu::Adapter {
+    let options = wgpu::InstanceDescriptor {
+        backends,
+        ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
+    };
     pollster::block_on(wgpu::Instance::new(options).request_adapter(&Default::default()))
-        .expect("there is no adapter. Install a Vulkan driver, such as `mesa-vulkan-drivers`")
-});
+        .expect("there is no adapter. Install drivers, such as `mesa-vulkan-drivers` and `libegl1`")
+}
 
 /// A device on which any error that nobody catches is a panic.
 pub fn device_with(features: wgpu::Features, limits: wgpu::Limits) -> (wgpu::Device, wgpu::Queue) {
