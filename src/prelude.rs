@@ -3,7 +3,7 @@
 #[cfg(feature = "save")]
 pub use crate::save::{Load, Portable, Save};
 pub use crate::{
-    entity::{Entities, Entity, MapEntities, Name},
+    entity::{Entities, Entity, MapEntities, Name, ViewOnly},
     event::{
         BeforeDelete, DeleteOnExit, EventReader, EventWriter, Old, On, OnInsert, OnRemove,
         OnReplace, State, in_state,

@@ -212,7 +212,8 @@ fn a_vec_storage_costs_its_components_and_its_mask() {
     let [mut bare, mut placed] = [World::new(), World::new()];
     let without = bytes_kept_by(|| drop(bare.spawn_batch((0..COUNT).map(|_| ()))));
     let with = bytes_kept_by(|| drop(placed.spawn_batch((0..COUNT).map(|_| Position([0.0; 2])))));
-    assert!(with - without <= rows + 3 * mask, "{} bytes", with - without);
+    // `spawn` leaves every 16th word to the view.
+    assert!(with - without <= rows + rows / 15 + 3 * mask, "{} bytes", with - without);
     let reported = placed.inspect().storages[0].bytes.unwrap();
     assert!(reported.abs_diff(with - without) <= 2 * mask, "{reported} bytes were reported");
 }

@@ -47,7 +47,7 @@ pub mod internal {
     pub use crate::{
         declared::{declared_access, run_declared, system_name},
         frame_world::FrameWorld,
-        planner::{Plan, Precedence, blame, fetching, watcher, with_watcher, without_systems},
+        planner::{Plan, blame, fetching, watcher, with_watcher, without_systems},
         steps::{Flow, Step, TwoStage, Work},
         tickets::{Access, Slot, distinct_names, learn_names, short_name},
         workers::Workers,

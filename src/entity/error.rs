@@ -119,7 +119,17 @@ pub enum RelationError {
         #[doc(hidden)]
         names: Names,
     },
-    /// A relation has as many links as a world can have entities.
+    /// The simulation would depend on the [view](crate::entity::ViewOnly).
+    #[non_exhaustive]
+    IntoView {
+        /// The type name of the relation.
+        relation: &'static str,
+        /// A simulated entity.
+        source: Entity,
+        /// One of the view.
+        target: Entity,
+    },
+    /// A relation has as many links as it can hold.
     #[non_exhaustive]
     Full {
         /// The type name of the relation.
@@ -164,12 +174,18 @@ impl fmt::Display for RelationError {
                 names.show(*target),
                 short_name(relation)
             ),
+            Self::IntoView { relation, source, target } => write!(
+                f,
+                "{source:?} is the simulation's, so `{}` cannot link it to {target:?}, which is the \
+                 view's. Spawn the source with `ViewOnly`, or link the other way round",
+                short_name(relation)
+            ),
             Self::Full { relation } => write!(
                 f,
                 "`{}` has {} links, which is the most that a relation holds. Unlink some, or split \
                  it into several relations",
                 short_name(relation),
-                turnstile_storages::internal::MAX_INDICES
+                turnstile_storages::internal::MAX_INDICES / 16 * 15
             ),
         }
     }

@@ -1,32 +1,74 @@
-//! Gives one system's commands their handles, the same ones on any number of threads.
+//! Gives one system its handles, the same ones on any number of threads.
 //!
-//! A lane looks for an index in three places, and none depends on timing:
+//! A system that never runs beside another creator takes them from the placement, as the world does.
+//! Any other has two places to look, and neither depends on timing:
 //!
 //! ```text
 //! 1. its stock for the kind     set aside when the stage began, and sized by recent use
-//! 2. its spare word             set aside then too, until the lane has once had need of it
-//! 3. the placement itself       after every earlier system that may create entities has ended
+//! 2. its share of the rest      every nth word that has room, where n systems may run side by side
 //! ```
 //!
-//! What is left of the first two goes back at the next exclusive step after the system. So between
-//! frames a lane holds no index, and remembers only how many it has used.
+//! What is left goes back before the next exclusive system, or when the stage ends. So between frames
+//! a lane holds no index, and remembers only how many it has used.
 
-use turnstile_dispatcher::internal::Precedence;
-use turnstile_storages::{
-    Index,
-    internal::{WORD_BITS, ones},
+use std::cell::Cell;
+
+use turnstile_storages::Index;
+
+use super::{
+    BundleType, EntitiesRes, Kind, Share,
+    kinds::{BundleId, KindList},
+    placement::{Placement, pop_index},
 };
-
-use super::{BundleType, EntitiesRes, Kind, kinds::BundleId, placement::Placement};
 use crate::entity::handle::Entity;
+
+thread_local! {
+    /// For `entities.create()`, which is handed nothing of its system's.
+    static CURRENT: Cell<Option<Share>> = const { Cell::new(None) };
+}
+
+impl Share {
+    pub(super) fn current() -> Option<Self> {
+        CURRENT.get()
+    }
+
+    /// Makes that the thread's share while `work` runs.
+    #[inline]
+    pub(crate) fn during<R>(share: Option<Self>, work: impl FnOnce() -> R) -> R {
+        struct Restore(Option<Share>);
+
+        impl Drop for Restore {
+            #[inline]
+            fn drop(&mut self) {
+                CURRENT.set(self.0);
+            }
+        }
+
+        let _outer = share.map(|_| Restore(CURRENT.replace(share)));
+        work()
+    }
+}
+
+impl EntitiesRes {
+    /// Before systems run that have shares.
+    #[inline]
+    pub(crate) fn share_out(&mut self) {
+        self.is_shared_out = true;
+    }
+
+    /// Once they have ended.
+    #[inline]
+    pub(crate) fn end_sharing(&mut self) {
+        self.is_shared_out = false;
+        self.placement.get_mut().end_round();
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Lane {
     stocks: Vec<Stock>,
-    spare: Option<Spare>,
-    has_used_a_spare: bool,
-    /// Where each bundle's stock is.
-    positions: Vec<(BundleId, usize)>,
+    /// Where each bundle's stock is. The view's bundles have none.
+    positions: Vec<(BundleId, Option<usize>)>,
     /// The entities' count of layouts when the indices were set aside.
     layouts: u64,
 }
@@ -36,29 +78,17 @@ pub(crate) struct Lane {
 pub(crate) struct LaneUse {
     /// How many handles of each kind its latest run took, and the one before.
     pub(crate) used: Vec<(Kind, [usize; 2])>,
-    pub(crate) has_used_a_spare: bool,
+    /// Whose numbers those kinds have, unless they are those of the world that it is given to.
+    pub(crate) kinds: Option<KindList>,
 }
 
 /// Vacancies in the words of one kind, so that steady spawning opens no new words.
 struct Stock {
     kind: Kind,
     /// Words and their bits, none 0. The last is given out first.
-    vacancies: Vec<(usize, usize)>,
+    vacancies: Vec<(usize, u64)>,
     /// How many handles the latest run took, and the one before.
     used: [usize; 2],
-}
-
-struct Spare {
-    word: usize,
-    unused: usize,
-    /// The stock that it has become part of.
-    stock: Option<usize>,
-}
-
-fn pop_index(word: usize, bits: &mut usize) -> Index {
-    let index = (word * WORD_BITS) as Index + bits.trailing_zeros();
-    *bits &= *bits - 1;
-    index
 }
 
 impl Lane {
@@ -67,26 +97,25 @@ impl Lane {
         &mut self,
         bundle: BundleType,
         entities: &EntitiesRes,
-        precedence: &Precedence,
+        share: Option<Share>,
     ) -> Entity {
         self.forget_what_is_void(entities);
         let known = self.positions.iter().find(|(id, _)| *id == bundle.id).map(|it| it.1);
-        let position = known.unwrap_or_else(|| self.meet(bundle, entities));
-        let index = self.take_own(position).unwrap_or_else(|| {
-            precedence.wait();
-            entities.placement.lock().take(self.stocks[position].kind)
-        });
-        entities.liveness.reserve(index)
+        let Some(position) = known.unwrap_or_else(|| self.meet(bundle, entities)) else {
+            return entities.reserve_for_view();
+        };
+        entities.liveness.reserve(self.stocks[position].take(entities, share))
     }
 
     #[cold]
-    fn meet(&mut self, bundle: BundleType, entities: &EntitiesRes) -> usize {
+    fn meet(&mut self, bundle: BundleType, entities: &EntitiesRes) -> Option<usize> {
         let kind = entities.placement.lock().kinds.facts(bundle).kind;
-        let position =
+        let position = (kind != Kind::VIEW).then(|| {
             self.stocks.iter().position(|stock| stock.kind == kind).unwrap_or_else(|| {
                 self.stocks.push(Stock { kind, vacancies: Vec::new(), used: [0; 2] });
                 self.stocks.len() - 1
-            });
+            })
+        });
         self.positions.push((bundle.id, position));
         position
     }
@@ -96,43 +125,28 @@ impl Lane {
     fn forget_what_is_void(&mut self, entities: &EntitiesRes) {
         if std::mem::replace(&mut self.layouts, entities.layouts) != entities.layouts {
             self.stocks.iter_mut().for_each(|stock| stock.vacancies.clear());
-            self.spare = None;
         }
     }
 
-    pub(crate) fn usage(&self) -> LaneUse {
+    pub(crate) fn usage(&self, entities: &EntitiesRes) -> LaneUse {
         let used = self.stocks.iter().map(|stock| (stock.kind, stock.used)).collect();
-        LaneUse { used, has_used_a_spare: self.has_used_a_spare }
+        LaneUse { used, kinds: Some(entities.placement.lock().kinds.sets.list.clone()) }
     }
 
-    pub(crate) fn with_usage(usage: &LaneUse) -> Self {
-        let stock = |&(kind, used)| Stock { kind, vacancies: Vec::new(), used };
-        let stocks = usage.used.iter().map(stock).collect();
-        Self { stocks, has_used_a_spare: usage.has_used_a_spare, ..Self::default() }
+    pub(crate) fn with_usage(LaneUse { used, kinds }: &LaneUse, entities: &EntitiesRes) -> Self {
+        let sets = &mut entities.placement.lock().kinds.sets;
+        let stock = |&(kind, used): &(Kind, _)| {
+            let kind = kinds.as_ref().map_or(kind, |kinds| sets.adopt(kinds, kind));
+            Stock { kind, vacancies: Vec::new(), used }
+        };
+        Self { stocks: used.iter().map(stock).collect(), ..Self::default() }
     }
 
-    fn take_own(&mut self, position: usize) -> Option<Index> {
-        let stock = &mut self.stocks[position];
-        stock.used[0] += 1;
-        if let Some((word, bits)) = stock.vacancies.last_mut() {
-            let index = pop_index(*word, bits);
-            stock.vacancies.pop_if(|(_, bits)| *bits == 0);
-            return Some(index);
-        }
-        let spare = self.spare.as_mut().filter(|spare| spare.unused != 0)?;
-        (*spare.stock.get_or_insert(position) == position)
-            .then(|| pop_index(spare.word, &mut spare.unused))
-    }
-
-    /// Sets indices aside for one run of a system that might otherwise have to wait for them.
+    /// Sets indices aside for one run, so that steady spawning does not spread over a share.
     pub(crate) fn stock_up(&mut self, entities: &mut EntitiesRes) {
         self.give_back(entities);
         let placement = entities.placement.get_mut();
         self.stocks.iter_mut().for_each(|stock| stock.fill(placement));
-        if !self.has_used_a_spare {
-            self.spare =
-                placement.claim_spare().map(|word| Spare { word, unused: !0, stock: None });
-        }
     }
 
     /// Returns the indices that were set aside and not given out.
@@ -142,15 +156,22 @@ impl Lane {
         for (word, bits) in self.stocks.iter_mut().flat_map(|stock| stock.vacancies.drain(..)) {
             placement.release_bits(word, bits);
         }
-        if let Some(Spare { word, unused, stock }) = self.spare.take() {
-            let kind = stock.map(|stock| self.stocks[stock].kind);
-            self.has_used_a_spare = kind.is_some();
-            placement.return_spare(word, unused, kind);
-        }
     }
 }
 
 impl Stock {
+    fn take(&mut self, entities: &EntitiesRes, share: Option<Share>) -> Index {
+        let Some(share) = share else { return entities.placement.lock().take(self.kind) };
+        self.used[0] += 1;
+        if self.vacancies.is_empty() {
+            self.vacancies.push(entities.placement.lock().take_word(share, self.kind));
+        }
+        let (word, bits) = self.vacancies.last_mut().expect("there is one by now");
+        let index = pop_index(*word, bits);
+        self.vacancies.pop_if(|(_, bits)| *bits == 0);
+        index
+    }
+
     fn fill(&mut self, placement: &mut Placement) {
         // The lesser of two demands counts, so that one burst does not push other lanes aside.
         let demand = self.used[0].min(self.used[1]);
@@ -160,7 +181,7 @@ impl Stock {
             && let Some((word, vacant)) = placement.vacancies(self.kind)
         {
             let bits = match wanted < vacant.count_ones() as usize {
-                true => ones(vacant).take(wanted).map(|bit| 1 << bit).sum(),
+                true => vacant ^ (0..wanted).fold(vacant, |rest, _| rest & (rest - 1)),
                 false => vacant,
             };
             placement.occupy(word, bits);
@@ -177,7 +198,6 @@ mod tests {
 
     use hibitset::BitSet;
     use shred::ResourceId;
-    use turnstile_storages::internal::add_word;
 
     use super::*;
 
@@ -194,14 +214,22 @@ mod tests {
             let mut lanes: [Lane; 4] = Default::default();
             for _ in 0..300 {
                 let bundle = [bundle::<0>, bundle::<1>, bundle::<2>][rng.usize(..3)]();
-                let (lane, count) = (&mut lanes[rng.usize(..4)], [1, 5, 150][rng.usize(..3)]);
-                match rng.u8(..10) {
+                let share = Share { first: rng.u32(..4), stride: 4 };
+                let (lane, count) = (&mut lanes[share.first as usize], [1, 5, 300][rng.usize(..3)]);
+                let share = rng.bool().then_some(share);
+                match rng.u8(..12) {
+                    10 => entities.end_sharing(),
+                    11 => alive.retain(|&it| rng.u8(..8) > 5 || entities.kill(it).is_err()),
                     0 => lane.stock_up(&mut entities),
                     1 => lane.give_back(&mut entities),
-                    2 | 3 => alive.extend(
-                        (0..count).map(|_| lane.reserve(bundle, &entities, &Precedence::default())),
-                    ),
-                    4 => alive.extend(entities.create_iter().take(count / 4)),
+                    2 | 3 => {
+                        alive.extend((0..count).map(|_| lane.reserve(bundle, &entities, share)))
+                    }
+                    4 => {
+                        entities.is_shared_out = share.is_some();
+                        let create = || alive.extend(entities.create_iter().take(count / 4));
+                        Share::during(share, create);
+                    }
                     5 => {
                         let kind = entities.facts(bundle).kind;
                         alive.extend((0..count).map(|_| entities.create_of_kind(kind)));
@@ -224,12 +252,10 @@ mod tests {
                 }
                 let mut held = BitSet::new();
                 assert!(alive.iter().all(|entity| !held.add(entity.id())));
-                for lane in &lanes {
-                    let stocked = lane.stocks.iter().flat_map(|stock| stock.vacancies.clone());
-                    let spare = lane.spare.iter().map(|spare| (spare.word, spare.unused));
-                    for (word, bits) in stocked.chain(spare) {
-                        assert_eq!(hibitset::BitSetLike::layer0(&held, word) & bits, 0);
-                        add_word(&mut held, word, bits);
+                let stocks = lanes.iter().flat_map(|lane| &lane.stocks);
+                for (word, mut bits) in stocks.flat_map(|stock| stock.vacancies.clone()) {
+                    while bits != 0 {
+                        assert!(!held.add(pop_index(word, &mut bits)));
                     }
                 }
                 entities.placement.get_mut().check(&held);

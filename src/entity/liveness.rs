@@ -1,8 +1,9 @@
 //! Which entity, if any, has each index.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use hibitset::{AtomicBitSet, BitSet, BitSetLike, BitSetOr};
+use rustc_hash::FxHashMap;
 use turnstile_storages::{
     Index,
     internal::{
@@ -10,6 +11,7 @@ use turnstile_storages::{
     },
 };
 
+use super::placement::WORD;
 use crate::{
     entity::handle::Entity,
     snapshot::image::{Source, WordImage},
@@ -29,10 +31,29 @@ pub(super) struct Liveness {
     uncommitted: AtomicBitSet,
     /// Handed out for a spawn command that has not applied. Joins do not see these.
     reserved: OnceLock<AtomicBitSet>,
+    /// The same, for the view.
+    reserved_for_view: OnceLock<AtomicBitSet>,
+    /// The whole of each word that has the view's generations.
+    pub(super) view: BitSet,
+    /// Where an entity was brought back, the last generation that its index had reached before.
+    pub(super) revived: Revived,
     /// To be deleted by the next `maintain`.
     to_delete: OnceLock<AtomicBitSet>,
     /// Of `alive`.
     journal: Journal,
+}
+
+/// Shared with snapshots, and `None` for as long as it is empty.
+pub(super) type Revived = Option<Arc<FxHashMap<Index, i32>>>;
+
+/// The entry in `generations` of an index that the view has not used yet.
+const NEW_TO_VIEW: i32 = 1 - Entity::FIRST_OF_VIEW;
+
+/// The part of a mask that is in one of the placement's words.
+pub(super) fn word_of(mask: &BitSet, word: usize) -> u64 {
+    const PARTS: usize = WORD / WORD_BITS;
+    let part = |part| (mask.layer0(word * PARTS + part) as u64) << (part * WORD_BITS);
+    (0..PARTS).map(part).sum()
 }
 
 /// The entity that has an index, or that will have it next, from its entry in `generations`.
@@ -78,31 +99,53 @@ impl Liveness {
         self.is_committed(entity) || self.is_uncommitted(entity)
     }
 
-    /// [`is_alive`](Self::is_alive) where the index is known to have an owner. It makes no call, which
-    /// would cost a loop its registers.
+    /// [`is_alive`](Self::is_alive) for a loop, which a call would cost its registers.
     #[inline(always)]
     pub(super) fn is_owner(&self, entity: Entity) -> bool {
-        let stored = self.generations.get(entity.id() as usize).copied().unwrap_or(0);
-        stored.max(1_i32.wrapping_sub(stored)) == entity.generation().id()
+        self.is_committed(entity) || self.is_awaiting_commit(entity)
     }
 
     #[cold]
     fn is_uncommitted(&self, entity: Entity) -> bool {
-        self.has_uncommitted_owner(entity.id()) && self.owner(entity.id()) == entity
+        self.uncommitted_owner(entity.id()) == Some(entity)
     }
 
-    fn has_uncommitted_owner(&self, index: Index) -> bool {
-        let is_reserved = || self.reserved.get().is_some_and(|reserved| reserved.contains(index));
-        (index as usize) < MAX_INDICES && (self.uncommitted.contains(index) || is_reserved())
+    #[inline(always)]
+    fn is_awaiting_commit(&self, entity: Entity) -> bool {
+        mark_as_cold();
+        self.uncommitted_owner(entity.id()) == Some(entity)
+    }
+
+    #[inline(always)]
+    fn uncommitted_owner(&self, index: Index) -> Option<Entity> {
+        let is_in = |set: Option<&AtomicBitSet>| set.is_some_and(|set| set.contains(index));
+        if index as usize >= MAX_INDICES {
+            None
+        } else if self.uncommitted.contains(index) || is_in(self.reserved.get()) {
+            Some(self.owner(index))
+        } else {
+            is_in(self.reserved_for_view.get()).then(|| self.owner_in_view(index))
+        }
     }
 
     /// The index's owner, or a dead handle if it has none.
     #[inline]
     pub(super) fn entity(&self, index: Index) -> Entity {
         match self.generations.get(index as usize).copied().unwrap_or(0) {
-            dead @ ..=0 if !self.has_uncommitted_owner(index) => Entity::new(index, dead),
-            _ => self.owner(index),
+            dead @ ..=0 => self.uncommitted_or_dead(index, dead),
+            alive => Entity::new(index, alive),
         }
+    }
+
+    #[inline(never)]
+    fn uncommitted_or_dead(&self, index: Index, stored: i32) -> Entity {
+        self.uncommitted_owner(index).unwrap_or(Entity::new(index, stored))
+    }
+
+    /// As `owner`, though the word may not have the view's generations yet.
+    #[inline(always)]
+    fn owner_in_view(&self, index: Index) -> Entity {
+        self.owner(index).max(Entity::new(index, Entity::FIRST_OF_VIEW))
     }
 
     #[inline(always)]
@@ -118,6 +161,33 @@ impl Liveness {
     pub(super) fn reserve(&self, index: Index) -> Entity {
         self.reserved.get_or_init(AtomicBitSet::new).add_atomic(index);
         self.owner(index)
+    }
+
+    pub(super) fn reserve_for_view(&self, index: Index) -> Entity {
+        self.reserved_for_view.get_or_init(AtomicBitSet::new).add_atomic(index);
+        self.owner_in_view(index)
+    }
+
+    /// Gives the index's word the view's generations, unless it has them.
+    pub(super) fn open_for_view(&mut self, index: Index) {
+        if !self.view.contains(index) {
+            let first = index / WORD as Index * WORD as Index;
+            for index in first..first + WORD as Index {
+                self.put(index, NEW_TO_VIEW, false);
+                self.view.add(index);
+            }
+        }
+    }
+
+    /// Makes one of the placement's words unused. Returns who lived there, and who was dormant.
+    pub(super) fn close_for_view(&mut self, word: usize) -> Vec<(Entity, bool)> {
+        let close = |index: Index| {
+            let is_dormant = self.dormant.contains(index);
+            self.view.remove(index);
+            let stored = self.put(index, 0, false);
+            (stored > 0).then(|| (Entity::new(index, stored), is_dormant))
+        };
+        ((word * WORD) as Index..((word + 1) * WORD) as Index).filter_map(close).collect()
     }
 
     pub(super) fn delete_later(&self, index: Index) {
@@ -170,6 +240,9 @@ impl Liveness {
     fn commit_index(&mut self, index: Index) {
         self.uncommitted.remove(index);
         self.reserved.get_mut().map(|reserved| reserved.remove(index));
+        if self.reserved_for_view.get_mut().is_some_and(|reserved| reserved.remove(index)) {
+            self.open_for_view(index);
+        }
         self.create(index);
     }
 
@@ -201,10 +274,28 @@ impl Liveness {
             to_delete.remove(index);
         }
         self.generations[index as usize] = -generation;
-        if generation == i32::MAX {
-            self.retired.add(index);
+        generation < Entity::FIRST_OF_VIEW - 1 && self.revived.is_none() || self.find_last(entity)
+    }
+
+    /// Keeps the dead entity's index from a generation that it has had, or that is the other side's.
+    #[inline(never)]
+    fn find_last(&mut self, dead: Entity) -> bool {
+        let (index, mut last) = (dead.id(), dead.generation().id());
+        if let Some(revived) = self.revived.as_mut().filter(|it| it.contains_key(&index)) {
+            last = Arc::make_mut(revived).remove(&index).map_or(last, |reached| reached.max(last));
+            self.revived.take_if(|revived| revived.is_empty());
         }
-        generation < i32::MAX
+        let is_of_its_side = |next| Entity::new(index, next).is_view() == dead.is_view();
+        let has_next = last.checked_add(1).is_some_and(is_of_its_side);
+        self.generations[index as usize] = if has_next { -last } else { -i32::MAX };
+        self.retired.extend((!has_next).then_some(index));
+        has_next
+    }
+
+    /// Notes that an index has had this generation, before it goes back to an earlier one.
+    pub(super) fn note_reached(&mut self, index: Index, generation: i32) {
+        let reached = Arc::make_mut(self.revived.get_or_insert_default()).entry(index).or_default();
+        *reached = generation.max(*reached);
     }
 
     #[inline]
@@ -223,7 +314,7 @@ impl Liveness {
             self.show_word(word, bits);
         }
         for (word, bits) in self.to_delete.get().into_iter().flat_map(Words::new) {
-            to_delete.extend(ones(bits).map(|bit| self.owner((word * WORD_BITS + bit) as Index)));
+            to_delete.extend(ones(bits).map(|bit| self.entity((word * WORD_BITS + bit) as Index)));
         }
     }
 
@@ -242,9 +333,11 @@ impl Liveness {
         goes_on
     }
 
-    /// The bits of `word` that no new entity can get. All its entities are committed.
-    pub(super) fn occupied(&self, word: usize) -> usize {
-        self.alive.layer0(word) | self.dormant.layer0(word) | self.retired.layer0(word)
+    /// The bits of one of the placement's words that the simulation has, alive or retired. All its
+    /// entities are committed.
+    pub(super) fn occupied(&self, word: usize) -> u64 {
+        let all = [&self.alive, &self.dormant, &self.retired].map(|mask| word_of(mask, word));
+        (all[0] | all[1] | all[2]) & !word_of(&self.view, word)
     }
 
     /// Commits every entity that has a handle, and forgets which were to be deleted.
@@ -253,8 +346,8 @@ impl Liveness {
             self.to_delete.take();
         }
         self.take_deferred_work(&mut Vec::new());
-        let reserved: Vec<_> = self.reserved.get().into_iter().flat_map(indices).collect();
-        reserved.into_iter().for_each(|index| self.commit(self.owner(index)));
+        let reserved = [self.reserved.get(), self.reserved_for_view.get()].into_iter().flatten();
+        Vec::from_iter(reserved.flat_map(indices)).into_iter().for_each(|it| self.commit_index(it));
     }
 
     /// Gives an index its entry in `generations`, and returns the one that it had.
@@ -272,13 +365,18 @@ impl Liveness {
         std::mem::replace(&mut self.generations[index as usize], stored)
     }
 
-    /// [`put`](Self::put) for every index, a word at a time. `dormant` has only living ones.
+    /// [`put`](Self::put) for every index but the view's, a word at a time. `dormant` has only living
+    /// ones.
     #[cfg(feature = "save")]
-    pub(super) fn put_all(&mut self, mut generations: Vec<i32>, dormant: BitSet) {
+    pub(super) fn put_all(&mut self, mut generations: Vec<i32>, mut dormant: BitSet) {
         // It never shrinks, or the journal's readers would miss the words at the end.
         let len = generations.len().max(self.generations.len());
-        generations.resize(len.next_multiple_of(WORD_BITS), 0);
-        (self.alive, self.retired) = Default::default();
+        generations.resize(len.next_multiple_of(WORD), 0);
+        for index in indices(&self.view) {
+            generations[index as usize] = self.generations[index as usize];
+            dormant.extend(self.dormant.contains(index).then_some(index));
+        }
+        (self.alive, self.retired, self.revived) = Default::default();
         for (word, stored) in generations.as_chunks::<WORD_BITS>().0.iter().enumerate() {
             let bits = |test: fn(i32) -> bool| {
                 stored.iter().rev().fold(0, |bits, &it| bits << 1 | usize::from(test(it)))
@@ -291,6 +389,9 @@ impl Liveness {
 
     /// The bits at which a word is not as in `image`.
     pub(super) fn differences(&self, image: &WordImage<'_, i32>) -> usize {
+        if self.view.layer0(image.word) != 0 {
+            return 0;
+        }
         let then = image.values.first_chunk().unwrap_or(&[0; WORD_BITS]);
         let pairs = self.owners(image.word).0.into_iter().zip(then).rev();
         let differing = pairs.fold(0, |bits, (now, &then)| bits << 1 | usize::from(now != then));
@@ -303,7 +404,13 @@ impl Liveness {
     }
 }
 
-/// The values are the entries of `generations`, and a dormant entity counts as switched off.
+/// Tells the compiler that the branch which calls it is rare.
+#[cold]
+#[inline(always)]
+fn mark_as_cold() {}
+
+/// The values are the entries of `generations`, and a dormant entity counts as switched off. The
+/// view's words count as unused.
 impl Source<i32> for Liveness {
     fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
         self.journal.read(cursor, self.words(), found)
@@ -314,7 +421,8 @@ impl Source<i32> for Liveness {
     }
 
     fn masks(&self, word: usize) -> [usize; 2] {
-        [if word < self.words() { !0 } else { 0 }, self.dormant.layer0(word)]
+        let is_used = self.view.layer0(word) == 0 && self.owners(word).0 != [0; WORD_BITS];
+        if is_used { [!0, self.dormant.layer0(word)] } else { [0, 0] }
     }
 
     fn copy(&self, word: usize, values: &mut Vec<i32>) {

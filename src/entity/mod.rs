@@ -11,6 +11,7 @@ mod loading;
 mod placement;
 pub(crate) mod resource;
 mod rewind;
+mod view;
 
 #[cfg(feature = "derive")]
 pub use turnstile_derive::MapEntities;
@@ -21,7 +22,7 @@ pub(crate) use self::{
     kinds::{BundleType, Kind},
     lane::{Lane, LaneUse},
     liveness::Owners,
-    placement::Layout,
+    placement::{Layout, Share},
     resource::{EntitiesRef, fetch_entities},
     rewind::{Displaced, EntitiesImage, EntitiesImager},
 };
@@ -29,6 +30,7 @@ pub use self::{
     error::{Error, WrongGeneration},
     handle::{Entity, Generation, MapEntities},
     resource::{Entities, EntitiesRes},
+    view::ViewOnly,
 };
 pub use crate::storage::name::Name;
 

@@ -5,13 +5,17 @@ use std::{fmt, ops::Deref};
 use hibitset::{BitSet, BitSetLike};
 use parking_lot::Mutex;
 use shred::{Fetch, Read, World};
-use turnstile_dispatcher::internal::Precedence;
 use turnstile_storages::{
     Index,
     internal::{BlockNews, JournalCursor, WORD_BITS, count},
 };
 
-use super::{BundleType, Kind, kinds::BundleFacts, liveness::Liveness, placement::Placement};
+use super::{
+    BundleType, Kind, Share,
+    kinds::BundleFacts,
+    liveness::Liveness,
+    placement::{Placement, WORD},
+};
 use crate::{
     entity::{error::WrongGeneration, handle::Entity},
     world::{
@@ -30,6 +34,8 @@ pub struct EntitiesRes {
     pub(super) placement: Mutex<Placement>,
     /// How often the placement has been laid out anew, which voids what lanes have set aside.
     pub(super) layouts: u64,
+    /// Set while a stage runs whose systems have [shares](Share) of the vacant indices.
+    pub(super) is_shared_out: bool,
     /// It lives here since every use of a storage has the entities at hand.
     pub(crate) registry: Registry,
     /// Set while read-only systems run.
@@ -40,8 +46,9 @@ impl Default for EntitiesRes {
     // Out of line, since it would swell every function that may have to create the entities.
     #[inline(never)]
     fn default() -> Self {
-        let (liveness, placement, layouts, registry, is_read_only) = Default::default();
-        Self { liveness, placement, layouts, registry, is_read_only }
+        let (liveness, placement, layouts, is_shared_out, registry, is_read_only) =
+            Default::default();
+        Self { liveness, placement, layouts, is_shared_out, registry, is_read_only }
     }
 }
 
@@ -89,9 +96,8 @@ impl Editor<'_> {
 impl EntitiesRes {
     /// Creates an entity, which joins see at once.
     ///
-    /// In a schedule it first waits for the earlier systems that take the entities or `Commands`, so
-    /// the handle is the same in every run. A dispatcher's systems, and the threads of a parallel
-    /// iterator, get theirs in the order in which they happen to ask.
+    /// In a schedule the handle is the same in every run. A dispatcher's systems, and the threads of a
+    /// parallel iterator, get theirs in the order in which they happen to ask.
     ///
     /// # Panics
     /// If every index is in use. There are 2²⁴, or 2²⁰ on 32-bit targets. Also in a
@@ -102,8 +108,10 @@ impl EntitiesRes {
             !self.is_read_only,
             "a read-only system cannot create an entity. Do that in a system that simulates"
         );
-        Precedence::current().wait();
-        let index = self.placement.lock().take_loose();
+        let index = match self.is_shared_out.then(Share::current).flatten() {
+            Some(share) => self.placement.lock().take_loose_from(share),
+            None => self.placement.lock().take_loose(),
+        };
         self.liveness.create_shared(index)
     }
 
@@ -226,7 +234,13 @@ impl EntitiesRes {
 
     #[inline]
     pub(crate) fn create_of_kind(&mut self, kind: Kind) -> Entity {
-        self.liveness.create(self.placement.get_mut().take(kind))
+        let index = self.take(kind);
+        self.liveness.create(index)
+    }
+
+    #[inline(always)]
+    fn take(&mut self, kind: Kind) -> Index {
+        if kind == Kind::VIEW { self.take_for_view() } else { self.placement.get_mut().take(kind) }
     }
 
     /// Creates an entity for each item, a word at a time. `begin_word` gets a word and its vacant
@@ -241,15 +255,19 @@ impl EntitiesRes {
         mut fill: impl FnMut(&mut S, Entity, T),
     ) {
         while let Some(mut item) = items.next() {
-            let placement = self.placement.get_mut();
-            let (word, mut vacant) = placement.vacancies(kind).unwrap_or_else(|| {
-                let index = placement.take(kind) as usize;
-                (index / WORD_BITS, 1 << (index % WORD_BITS))
-            });
+            let offer = (kind != Kind::VIEW).then(|| self.placement.get_mut().vacancies(kind));
+            let (first, vacant, is_booked) = match offer.flatten() {
+                Some((word, vacant)) => (word * WORD, vacant, false),
+                None => (self.take(kind) as usize, 1, true),
+            };
             assert_ne!(vacant, 0, "placement offers no full word");
+            // A word of the placement may be two of a mask.
+            let lowest = first + vacant.trailing_zeros() as usize;
+            let mut vacant = ((vacant >> vacant.trailing_zeros()) as usize) << (lowest % WORD_BITS);
+            let word = lowest / WORD_BITS;
             let first = (word * WORD_BITS) as Index;
             begin_word(state, &self.registry, word, vacant);
-            let mut filling = Filling { entities: self, word, bits: 0 };
+            let mut filling = Filling { entities: self, word, bits: 0, is_booked };
             loop {
                 let entity = filling.entities.liveness.next_owner(first + vacant.trailing_zeros());
                 filling.bits |= vacant & vacant.wrapping_neg();
@@ -266,7 +284,7 @@ impl EntitiesRes {
 
     /// Below which index `count` more entities would end, if they all opened new words.
     pub(crate) fn end_after(&mut self, count: usize) -> usize {
-        (self.placement.get_mut().words_in_use() * WORD_BITS).saturating_add(count)
+        self.placement.get_mut().end_after(count)
     }
 
     /// Lets joins see a living entity that was reserved.
@@ -285,7 +303,11 @@ impl EntitiesRes {
     pub(crate) fn kill(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
         self.check(entity, "delete")?;
         if self.liveness.kill(entity) {
-            self.placement.get_mut().release(entity.id());
+            let placement = self.placement.get_mut();
+            match entity.is_view() && placement.view.holds(entity.id() as usize / WORD) {
+                true => placement.view.release(entity.id()),
+                false => placement.release(entity.id()),
+            }
         }
         Ok(())
     }
@@ -311,12 +333,18 @@ struct Filling<'a> {
     entities: &'a mut EntitiesRes,
     word: usize,
     bits: usize,
+    /// Whether the placement has given the index out already.
+    is_booked: bool,
 }
 
 impl Drop for Filling<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.entities.placement.get_mut().occupy(self.word, self.bits);
+        if !self.is_booked {
+            let first = self.word * WORD_BITS;
+            let bits = (self.bits as u64) << (first % WORD);
+            self.entities.placement.get_mut().occupy(first / WORD, bits);
+        }
         self.entities.liveness.show_word(self.word, self.bits);
     }
 }

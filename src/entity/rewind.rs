@@ -5,16 +5,25 @@ use turnstile_storages::{
     internal::{WORD_BITS, ones},
 };
 
-use super::{EntitiesRes, placement::Layout};
+use super::{
+    EntitiesRes,
+    kinds::KindList,
+    liveness::Revived,
+    placement::{Layout, WORD},
+};
 use crate::{
     entity::handle::Entity,
-    snapshot::image::{Image, Imager, Source},
+    snapshot::image::{Image, Imager},
 };
 
 #[derive(Clone, Default)]
 pub(crate) struct EntitiesImage {
     pub(crate) generations: Image<i32>,
+    revived: Revived,
+    /// No later gap has anything of the simulation.
+    last_gap: usize,
     layout: Layout,
+    kinds: KindList,
 }
 
 /// `generations` are those of the indices from `first` on.
@@ -52,19 +61,24 @@ pub(crate) struct Displaced {
     pub(crate) gone: Vec<Entity>,
     /// Those that stay, and have woken or become dormant.
     pub(crate) toggled: Vec<Entity>,
+    /// Those of the view that were in the way, each with its new handle.
+    pub(crate) moved: Vec<[Entity; 2]>,
 }
 
 impl EntitiesRes {
-    /// Those that are committed, dormant ones too, in ascending order.
+    /// Those of the simulation that are committed, dormant ones too, in ascending order.
     pub(crate) fn living(&self) -> impl Iterator<Item = Entity> {
-        living_in(self.liveness.generations(), 0)
+        living_in(self.liveness.generations(), 0).filter(|entity| !entity.is_view())
     }
 
     /// Every entity is committed.
     pub(crate) fn capture(&mut self, imager: &mut EntitiesImager) -> EntitiesImage {
         imager.layout = self.layout(&imager.layout);
         let generations = imager.generations.capture(&self.liveness);
-        EntitiesImage { generations, layout: imager.layout.clone() }
+        let revived = self.liveness.revived.clone();
+        let kinds = self.placement.get_mut().kinds.sets.list.clone();
+        let last_gap = self.placement.get_mut().view.last_of_simulation;
+        EntitiesImage { generations, revived, last_gap, layout: imager.layout.clone(), kinds }
     }
 
     pub(crate) fn restore(
@@ -73,12 +87,14 @@ impl EntitiesRes {
         image: &EntitiesImage,
     ) -> Displaced {
         self.commit_all();
-        let restoring = imager.generations.begin_restore(&self.liveness, &image.generations);
         let (mut displaced, mut is_same) = (Displaced::default(), true);
+        self.make_way_for(image, &mut displaced);
+        self.liveness.revived.clone_from(&image.revived);
+        let restoring = imager.generations.begin_restore(&self.liveness, &image.generations);
         for word in restoring.words() {
             for bit in ones(self.liveness.differences(&word)) {
                 let stored = word.values.get(bit).copied().unwrap_or(0);
-                self.put(
+                self.set(
                     word.index(bit),
                     stored,
                     word.switched_off >> bit & 1 == 1,
@@ -88,11 +104,24 @@ impl EntitiesRes {
             }
         }
         imager.generations.end_restore(&self.liveness, restoring);
-        if !is_same || self.layout(&image.layout) != image.layout {
-            self.lay_out(&image.layout);
+        let sets = &mut self.placement.get_mut().kinds.sets;
+        imager.layout = match sets.has(&image.kinds) {
+            true => image.layout.clone(),
+            false => image.layout.renumbered(|kind| sets.adopt(&image.kinds, kind)),
+        };
+        if !is_same || self.layout(&imager.layout) != imager.layout {
+            self.lay_out(&imager.layout);
         }
-        imager.layout = image.layout.clone();
         displaced
+    }
+
+    /// Only an image of another world can need a word that the view has.
+    fn make_way_for(&mut self, image: &EntitiesImage, displaced: &mut Displaced) {
+        let is_needed = |word: usize| {
+            let mut parts = word * WORD / WORD_BITS..(word + 1) * WORD / WORD_BITS;
+            parts.any(|part| image.generations.word(part).filled != 0)
+        };
+        self.make_way(image.last_gap + 1, is_needed, displaced);
     }
 
     /// Commits every entity that has a handle, and forgets which were to be deleted.
@@ -100,15 +129,30 @@ impl EntitiesRes {
         self.liveness.commit_all();
     }
 
-    /// Gives an index to a generation, or with the negative of its last one to nobody. Every entity
-    /// is committed, and [`lay_out`](Self::lay_out) follows the last call.
+    /// Gives an index to an entity that has had it before. When that dies, the index goes on from the
+    /// highest generation that it has reached, so no dead handle comes to name another entity.
+    ///
+    /// Every entity is committed, and [`lay_out`](Self::lay_out) follows the last call.
     pub(crate) fn put(
         &mut self,
         index: Index,
-        stored: i32,
+        generation: i32,
         is_dormant: bool,
         displaced: &mut Displaced,
     ) {
+        let word = index as usize / WORD;
+        if self.placement.get_mut().view.holds(word) {
+            self.make_way(word + 1, |it| it == word, displaced);
+        }
+        let reached = self.liveness.generations().get(index as usize).map_or(0, |it| it.abs());
+        if reached > generation {
+            self.liveness.note_reached(index, reached);
+        }
+        self.set(index, generation, is_dormant, displaced);
+    }
+
+    /// Gives an index to a generation, or with the negative of its last one to nobody.
+    fn set(&mut self, index: Index, stored: i32, is_dormant: bool, displaced: &mut Displaced) {
         let was_dormant = self.dormant().contains(index);
         match self.liveness.put(index, stored, is_dormant) {
             ..=0 => {}
@@ -126,8 +170,8 @@ impl EntitiesRes {
 
     /// Makes the placement agree with the living entities, and otherwise follow `layout`.
     pub(crate) fn lay_out(&mut self, layout: &Layout) {
-        let liveness = &self.liveness;
-        self.placement.get_mut().lay_out(layout, liveness.words(), |word| liveness.occupied(word));
+        let (liveness, words) = (&self.liveness, self.liveness.generations().len().div_ceil(WORD));
+        self.placement.get_mut().lay_out(layout, words, |word| liveness.occupied(word));
         self.layouts += 1;
     }
 }

@@ -6,7 +6,7 @@ use turnstile_storages::internal::HeldPanic;
 
 use super::{ChildOf, Relation, Side};
 use crate::{
-    entity::{error::RelationError, handle::Entity},
+    entity::{ViewOnly, error::RelationError, handle::Entity},
     world::{
         edit::{Bundle, Parts},
         editor::Editor,
@@ -113,9 +113,10 @@ unsafe impl<I: IntoIterator<Item: Bundle> + 'static> Parts for Children<I> {
     fn insert(self, parent: Entity, editor: &mut Editor<'_>) {
         // The work that is pending for the parent has to wait for the rest of its bundle.
         let (pending, mut panic) = (editor.pending.take(), HeldPanic::default());
+        let side = parent.is_view().then_some(ViewOnly);
         let mut children = panic.catch(|| self.0.into_iter());
         while let Some(child) = panic.catch(|| children.as_mut()?.next()).flatten() {
-            panic.catch(|| editor.spawn((Link(ChildOf, parent), child.into_parts())));
+            panic.catch(|| editor.spawn((Link(ChildOf, parent), (side, child.into_parts()))));
         }
         editor.pending = pending;
         editor.owe_panic(panic);

@@ -27,6 +27,7 @@ mod loading;
 mod past;
 mod relink;
 mod rewind;
+mod view;
 
 pub(crate) use self::rewind::TableImage;
 
@@ -76,6 +77,7 @@ pub struct LinkTable<R> {
     numbers: FxHashMap<[Index; 2], Index>,
     unused: Vec<Index>,
     end: Index,
+    view: view::ViewLinks,
     /// Stands for the entities that the links are between.
     pub(super) world: Weak<Reminders>,
     /// How deletions find it, in a world of many relations.
@@ -84,8 +86,8 @@ pub struct LinkTable<R> {
 
 impl<R> Default for LinkTable<R> {
     fn default() -> Self {
-        let (rows, lists, numbers, unused, end, world, listing) = Default::default();
-        Self { rows, lists, numbers, unused, end, world, listing }
+        let (rows, lists, numbers, unused, end, view, world, listing) = Default::default();
+        Self { rows, lists, numbers, unused, end, view, world, listing }
     }
 }
 
@@ -153,6 +155,10 @@ impl<R: Relation> LinkTable<R> {
         if let Some(link) = self.find(ends) {
             return Ok(Some(std::mem::replace(&mut self.row_mut(link).data, data)));
         }
+        if ends[1].is_view() && !ends[0].is_view() {
+            let (relation, [source, target]) = (type_name::<R>(), ends);
+            return Err(RelationError::IntoView { relation, source, target });
+        }
         if cycles && self.would_close_a_cycle(ends) {
             let (relation, cycle) = (type_name::<R>(), self.cycle_through(ends));
             return Err(RelationError::Cycle { relation, cycle, names: Default::default() });
@@ -175,19 +181,27 @@ impl<R: Relation> LinkTable<R> {
         }
     }
 
-    /// How many more links it can hold.
+    /// How many more links it can hold for the simulation.
     pub(super) fn room(&self) -> usize {
-        MAX_INDICES - (self.end as usize - self.unused.len())
+        let without_gaps = |end: Index| end - end / Entity::VIEW_EVERY * 64;
+        (without_gaps(MAX_INDICES as Index) - without_gaps(self.end)) as usize + self.unused.len()
     }
 
     fn number(&mut self, ends: [Entity; 2]) -> Result<Index, RelationError> {
-        if self.unused.is_empty() && self.end as usize == MAX_INDICES {
-            return Err(RelationError::Full { relation: type_name::<R>() });
-        }
-        let link = self.unused.pop().unwrap_or(self.end);
-        self.end = self.end.max(link + 1);
+        let link = match ends[0].is_view() {
+            true => self.view.number(),
+            false => self.unused.pop().or_else(|| self.new_number()),
+        };
+        let link = link.ok_or(RelationError::Full { relation: type_name::<R>() })?;
         self.numbers.insert(ends.map(Entity::id), link);
         Ok(link)
+    }
+
+    /// It passes over the view's numbers.
+    fn new_number(&mut self) -> Option<Index> {
+        let link = (self.end..MAX_INDICES as Index).find(|&link| !Entity::is_in_gap(link))?;
+        self.end = link + 1;
+        Some(link)
     }
 
     /// Takes a link out, if there is one of that number.
@@ -197,7 +211,7 @@ impl<R: Relation> LinkTable<R> {
         self.detach(Side::Target, link);
         if R::MANY_TARGETS {
             self.numbers.remove(&ends.map(Entity::id));
-            self.unused.push(link);
+            if ends[0].is_view() { self.view.free(link) } else { self.unused.push(link) }
         }
         self.rows.remove(link).map(|row| row.data)
     }
@@ -215,7 +229,10 @@ impl<R: Relation> LinkTable<R> {
         if !Self::has_lists(side) {
             return;
         }
-        let owner = self.row(link).ends[side as usize].id();
+        let ends = self.row(link).ends;
+        let has_view = side == Side::Target && (!self.view.is_empty() || ends[0].is_view());
+        let next = if has_view { self.keep_view_last(link, next) } else { next };
+        let owner = ends[side as usize].id();
         let mut list = self.list(side, owner);
         let previous =
             if next == NONE { list.last } else { self.row(next).neighbours[side as usize][0] };
@@ -231,6 +248,9 @@ impl<R: Relation> LinkTable<R> {
             return;
         }
         let Row { ends, neighbours, .. } = *self.row(link);
+        if side == Side::Target && ends[0].is_view() {
+            self.leave_tail(link);
+        }
         let owner = ends[side as usize].id();
         let mut list = self.list(side, owner);
         self.splice(side, &mut list, neighbours[side as usize]);

@@ -29,6 +29,9 @@ impl<R: Relation> LinkTable<R> {
         #[cfg(feature = "save")]
         has_links_from: Self::has_links_from,
         forget: Self::forget,
+        #[cfg(feature = "save")]
+        is_of_view: |world| world.try_fetch::<Self>().is_some_and(|table| table.serves_only_view()),
+        follow_moves: Self::follow_moves,
         copy: Self::copy,
         #[cfg(feature = "save")]
         room: |editor| editor.table::<R>().0.room(),

@@ -1,7 +1,7 @@
 //! The section that decides which handles come next. It is advice: a load is whole without it.
 
 use serde::{Deserialize, Serialize};
-use turnstile_storages::{Index, internal::WORD_BITS};
+use turnstile_storages::Index;
 
 use super::progress::Records;
 use crate::{
@@ -33,6 +33,7 @@ struct Lane {
     of: LocalOwner,
     /// A kind, and how many handles the latest run took, and the one before.
     used: Vec<(u32, u32, u32)>,
+    /// Only an earlier placement had a use for it.
     has_used_a_spare: bool,
 }
 
@@ -57,17 +58,20 @@ impl Allocator {
         let (owners, mut lanes) = (owners.collect(), Vec::new());
         for (owner, memos) in records.systems.iter().filter(|(it, _)| it.schedule.is_some()) {
             for memo in memos {
-                let Memo::Lane(LaneUse { used, has_used_a_spare }) = memo else { continue };
+                let Memo::Lane(LaneUse { used, .. }) = memo else { continue };
                 let narrow = |count: usize| count.try_into().unwrap_or(u32::MAX);
                 let used =
                     used.iter().map(|&(kind, [a, b])| (place_of(kind), narrow(a), narrow(b)));
-                let (used, has_used_a_spare) = (used.collect(), *has_used_a_spare);
-                lanes.push(Lane { of: owner.clone(), used, has_used_a_spare });
+                lanes.push(Lane {
+                    of: owner.clone(),
+                    used: used.collect(),
+                    has_used_a_spare: false,
+                });
             }
         }
         Self {
             placement: PLACEMENT,
-            word_bits: WORD_BITS as u32,
+            word_bits: Layout::WORD_BITS as u32,
             idle: layout.idle.into_iter().map(place_of).collect(),
             kinds,
             owners,
@@ -87,8 +91,8 @@ impl Allocator {
         let words = self.owners.len();
         let demand =
             |lane: &Lane| lane.used.iter().map(|it| u64::from(it.1.min(it.2))).sum::<u64>();
-        (self.placement, self.word_bits) == (PLACEMENT, WORD_BITS as u32)
-            && words <= 2 * end.div_ceil(WORD_BITS) + SPARE_WORDS
+        (self.placement, self.word_bits) == (PLACEMENT, Layout::WORD_BITS as u32)
+            && words <= 2 * end.div_ceil(Layout::WORD_BITS) + SPARE_WORDS
             && self
                 .lanes
                 .iter()
@@ -100,7 +104,7 @@ impl Allocator {
     pub(super) fn follow(self, entities: &mut EntitiesRes, records: &mut Records) -> Layout {
         let kinds = entities.kinds_named(&self.kinds);
         let kind_at = |place: u32| kinds.get(place as usize).copied();
-        for Lane { of, used, has_used_a_spare } in self.lanes {
+        for Lane { of, used, .. } in self.lanes {
             let Some((_, memos)) = records.systems.iter_mut().find(|(it, _)| *it == of) else {
                 continue;
             };
@@ -108,7 +112,7 @@ impl Allocator {
             let widen = |count: u32| count.min(1 << 30) as usize;
             let used =
                 used.iter().filter_map(|&(at, a, b)| Some((kind_at(at)?, [a, b].map(widen))));
-            memos.push(Memo::Lane(LaneUse { used: used.collect(), has_used_a_spare }));
+            memos.push(Memo::Lane(LaneUse { used: used.collect(), kinds: None }));
         }
         let owners = self.owners.iter().map(|&owner| match owner.checked_sub(Layout::FIRST_KIND) {
             Some(place) => {

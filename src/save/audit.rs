@@ -5,7 +5,7 @@ use turnstile_dispatcher::internal::short_name;
 
 use super::SaveError;
 use crate::{
-    entity::handle::Entity,
+    entity::{fetch_entities, handle::Entity},
     event::observe::Observers,
     schedule::{Schedule, undeclared_resources},
     world::{
@@ -39,11 +39,18 @@ pub(super) fn check_world(
             return world.has_value_raw(subject.id.clone());
         };
         let mut has_any = false;
-        component.inspect(world, &mut |it| has_any = it.has_rows());
+        component
+            .inspect(world, &mut |it| has_any = it.has_rows(fetch_entities(world).view_mask()));
         has_any
     };
-    let is_lost =
-        |it: &&Subject| !matches!(it.facts.coverage, Coverage::Undeclared) || has_data(it);
+    let relations = fetch_entities(world).registry.relations.clone();
+    let is_of_view = |subject: &Subject| {
+        relations.iter().any(|it| (it.id)() == subject.id && (it.is_of_view)(world))
+    };
+    let is_lost = |it: &&Subject| match it.facts.coverage {
+        Coverage::Undeclared => has_data(it),
+        _ => !is_of_view(it),
+    };
     let mut lost: Vec<_> = at_risk(subjects).filter(is_lost).map(Subject::describe).collect();
     let resources = undeclared_resources(world, schedules, observers);
     lost.extend(resources.iter().map(|name| format!("resource `{name}`")));

@@ -54,9 +54,10 @@ impl Save {
         schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
         let mut newer = Self::make_room(world, subjects, (&progress, is_whole), &mut panic);
         let mut editor = Editor::new(world);
-        let entities = editor.entities();
         let dormant = self.dormant.numbers().map(|position| self.entities[position].id());
-        entities.put_all(generations, BitSet::from_iter(dormant));
+        let displaced = editor.entities().put_all(generations, BitSet::from_iter(dormant));
+        editor.follow(&displaced, &mut panic);
+        let entities = editor.entities();
         let allocator = self.allocator.filter(|it| it.is_plausible(end, &self.budget));
         let layout = allocator.map_or_else(Layout::default, |it| it.follow(entities, &mut records));
         entities.lay_out(&layout);
@@ -145,7 +146,7 @@ impl Save {
         let mut editor = Editor::new(world);
         editor.entities().commit_all();
         let displaced =
-            Displaced { gone: editor.entities().living().collect(), toggled: Vec::new() };
+            Displaced { gone: editor.entities().living().collect(), ..Displaced::default() };
         editor.follow(&displaced, panic);
         editor.unlink_all(&displaced.gone, panic);
         newer

@@ -75,6 +75,7 @@ impl Save {
     fn of_some(world: &mut World, mut entities: Vec<Entity>) -> Result<Self, SaveError> {
         let subjects = subjects_of(world);
         check_alive(world, &entities)?;
+        entities.retain(|entity| !entity.is_view());
         entities.sort_unstable();
         entities.dedup();
         audit::check_entities(world, &subjects, &entities)?;

@@ -27,6 +27,9 @@ pub(super) fn check_handles(handles: &[Entity]) -> Result<(), LoadError> {
             format!("an index is below {MAX_INDICES}, and a generation above 0"),
         );
     }
+    if let Some(&entity) = handles.iter().find(|it| it.is_view()) {
+        return refuse(entity, "its generation is one of the view's. Give it a lower one".into());
+    }
     match handles.windows(2).find(|pair| pair[0].id() == pair[1].id()) {
         Some(pair) => {
             refuse(pair[1], format!("its index comes twice: also as {}", HandleText(pair[0])))

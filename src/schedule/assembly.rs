@@ -6,6 +6,7 @@ use super::{
     Stage,
     calling_thread::OnCallingThread,
     outline::Node,
+    shares::Chains,
     stage::{Checkpoint, EntitiesUse, StagePlan},
     stage_order::StageOrder,
     systems::Role,
@@ -24,6 +25,7 @@ pub(super) struct Assembly {
     pub(super) stages: Vec<StagePlan>,
     pub(super) errors: Errors,
     place: Place,
+    chains: Chains,
     /// The position among the stages of the one with which a fixed step begins.
     first_fixed_stage: Option<usize>,
 }
@@ -36,6 +38,21 @@ impl Assembly {
         for &node in order {
             self.push(nodes[node].take().expect("it is ordered once"), stages);
         }
+        self.deal_shares();
+    }
+
+    /// Gives their shares to the systems since the latest stage began, or since its exclusive system.
+    fn deal_shares(&mut self) {
+        let Some(stage) = self.stages.last_mut() else { return };
+        for (position, share) in std::mem::take(&mut self.chains).shares() {
+            let task = self.plan.work_mut(position);
+            task.share = Some(share);
+            each_part!(task.work, Stocked(part) => part.take_share(share));
+            stage.has_shares = true;
+            stage
+                .with_stocks
+                .extend(stage.with_commands.binary_search(&position).ok().and(Some(position)));
+        }
     }
 
     fn push(&mut self, node: Node, stages: &StageOrder) {
@@ -43,6 +60,7 @@ impl Assembly {
         let (position, name) = (self.plan.all().end, stages.name(stage));
         let is_fixed_stage = stage.root == Stage::Fixed;
         if self.stages.last().is_none_or(|latest| latest.name != *name) {
+            self.deal_shares();
             self.plan.push_barrier();
             self.stages.push(StagePlan::new(name.clone(), stage.root, position));
             self.place = Place { is_fixed_stage, workers: self.plan.workers(), ..Place::default() };
@@ -56,9 +74,6 @@ impl Assembly {
         stage.sent.extend(uses.sends.iter().map(|&(_, name)| name));
         stage.with_commands.extend(uses.has_commands.then_some(position));
         stage.with_events.extend(uses.has_events.then_some(position));
-        if uses.has_commands && self.place.follows_a_creator {
-            stage.with_stocks.push(position);
-        }
         let uses_of_entities =
             step.access().slots().filter(|(slot, _)| *slot == Slot::of::<EntitiesRes>());
         for (_, writes) in uses_of_entities.filter(|_| role != Role::ExclusiveSystem) {
@@ -82,12 +97,12 @@ impl Assembly {
         }
         each_part!(task.work, Placed(part) => part.take_place(&mut self.place));
         task.work.report_to(Reporter { errors: self.errors.clone(), position });
-        if uses.may_create() {
-            self.place.follows_a_creator = true;
-            step = step.keeps_precedence();
-        }
         for (earlier, cause) in links {
             cause.into_iter().for_each(|cause| step.wait_for(self.positions[earlier], cause));
+        }
+        match role {
+            Role::ExclusiveSystem => self.deal_shares(),
+            _ => self.chains.add(position, &mut step, &uses),
         }
         self.plan.push(step, Box::new(task));
     }

@@ -31,6 +31,7 @@ mod record;
 mod remedy;
 mod run;
 mod setup;
+mod shares;
 mod stage;
 mod stage_order;
 mod systems;

@@ -26,6 +26,8 @@ pub(super) struct StagePlan {
     pub(super) steps: Range<usize>,
     pub(super) with_commands: Vec<usize>,
     pub(super) with_events: Vec<usize>,
+    /// Whether some of its systems may create entities side by side.
+    pub(super) has_shares: bool,
     /// The systems that set indices aside each time the stage begins.
     pub(super) with_stocks: Vec<usize>,
     /// In the first stage of the fixed step, the systems with events of all that step's stages.
@@ -78,6 +80,7 @@ impl StagePlan {
             steps: start..start,
             with_commands: Vec::new(),
             with_events: Vec::new(),
+            has_shares: false,
             with_stocks: Vec::new(),
             with_fixed_events: Vec::new(),
             sent: Vec::new(),
@@ -100,11 +103,15 @@ impl StagePlan {
         plan: &mut Plan<Task>,
         host: &mut Host<'_>,
     ) -> Result<(), Interruption> {
-        if !self.with_stocks.is_empty() || !self.with_fixed_events.is_empty() {
+        if self.has_shares || !self.with_fixed_events.is_empty() {
             host.exclusively(|world, _, _| {
                 each_part_of!(plan[self.with_fixed_events], Events(part) => part.begin_fixed_step(world));
-                let editor = &mut Editor::new(world);
-                each_part_of!(plan[self.with_stocks], Stocked(part) => part.stock_up(editor.entities()));
+                if self.has_shares {
+                    let editor = &mut Editor::new(world);
+                    let entities = editor.entities();
+                    each_part_of!(plan[self.with_stocks], Stocked(part) => part.stock_up(entities));
+                    entities.share_out();
+                }
                 Ok(())
             })?;
         }
@@ -115,13 +122,22 @@ impl StagePlan {
             rest.start = halted.map_or(rest.end, |checkpoint| checkpoint + 1);
             host.exclusively(|world, identity, faults| {
                 let editor = &mut Editor::new(world);
-                self.return_indices(plan, editor, rest.start, &mut served);
+                // A workload halts only if it has commands, and those may be the view's.
+                if rest.is_empty() || !halted.is_some_and(|it| self.ends_workload(it)) {
+                    self.return_indices(plan, editor, rest.start, &mut served);
+                }
                 let mut step =
                     ExclusiveStep { stage: self, editor, identity, faults, served: &mut served };
                 if let Some(checkpoint) = halted {
                     plan.work_at_checkpoint(checkpoint, |plan| step.pass(plan, checkpoint))?;
                 }
-                if rest.is_empty() { step.end_stage(plan) } else { Ok(()) }
+                if rest.is_empty() {
+                    return step.end_stage(plan);
+                }
+                if self.has_shares {
+                    editor.entities().share_out();
+                }
+                Ok(())
             })?;
             if rest.is_empty() {
                 return Ok(());
@@ -150,6 +166,14 @@ impl StagePlan {
         }
     }
 
+    fn checkpoint(&self, position: usize) -> &Checkpoint {
+        &self.checkpoints[self.checkpoints.partition_point(|(other, _)| *other < position)].1
+    }
+
+    fn ends_workload(&self, position: usize) -> bool {
+        matches!(self.checkpoint(position), Checkpoint::Workload(_))
+    }
+
     /// How many of the systems with commands come before `end`.
     fn commanders_before(&self, end: usize) -> usize {
         self.with_commands.partition_point(|&position| position < end)
@@ -162,6 +186,10 @@ impl StagePlan {
         end: usize,
         served: &mut Served,
     ) {
+        if !self.has_shares {
+            return;
+        }
+        editor.entities().end_sharing();
         let due = served.indices_returned..self.commanders_before(end);
         served.indices_returned = due.end;
         each_part_of!(plan[self.with_commands[due]], Stocked(part) => part.give_back(editor.entities()));
@@ -193,8 +221,7 @@ struct ExclusiveStep<'a, 'w> {
 
 impl ExclusiveStep<'_, '_> {
     fn pass(&mut self, plan: &mut Plan<Task>, position: usize) -> Result<(), Interruption> {
-        let checkpoints = &self.stage.checkpoints;
-        match &checkpoints[checkpoints.partition_point(|(other, _)| *other < position)].1 {
+        match self.stage.checkpoint(position) {
             Checkpoint::Workload(systems) => {
                 plan.work_mut(position).run_exclusively(self.editor.world());
                 self.apply(plan, systems)?;

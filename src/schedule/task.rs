@@ -15,6 +15,7 @@ use turnstile_dispatcher::{
     internal::{Access, Flow, FrameWorld, Work, run_declared},
 };
 
+use crate::entity::Share;
 use crate::system::{
     Desk, Function, HasParts, Memo, Outcome, Recording, Replay, Request, Scope, SystemFn,
     TwoStageSystem,
@@ -244,11 +245,13 @@ pub(super) struct Task {
     pub(super) workload: Option<Flag>,
     /// For a Startup system, whether it has had its turn. A panic may bring the stage round again.
     pub(super) had_its_turn: Option<bool>,
+    /// Where its `entities.create()` takes indices, if other creators may run beside it.
+    pub(super) share: Option<Share>,
 }
 
 impl Task {
     pub(super) fn new(work: Box<dyn Scheduled>, conditions: Vec<Flag>) -> Self {
-        Self { work, conditions, workload: None, had_its_turn: None }
+        Self { work, conditions, workload: None, had_its_turn: None, share: None }
     }
 
     pub(super) fn state(&mut self) -> &mut dyn HasParts {
@@ -262,7 +265,7 @@ impl Task {
 
     pub(super) fn run_on_calling_thread(&mut self, world: &World) {
         self.note_turn();
-        self.work.run_on_calling_thread(world);
+        Share::during(self.share, || self.work.run_on_calling_thread(world));
         self.tell_workload();
     }
 
@@ -282,7 +285,7 @@ impl Task {
         let is_due = self.had_its_turn != Some(true);
         self.note_turn();
         let flow = if is_due && self.conditions.iter().all(Flag::is_set) {
-            self.work.run(world)
+            Share::during(self.share, || self.work.run(world))
         } else {
             each_part!(self.work, Turn(part) => part.skipped(world.get()));
             Flow::Skipped
@@ -337,7 +340,7 @@ impl Work for Task {
     #[inline]
     fn run(&mut self, world: FrameWorld<'_>) -> Flow {
         if self.conditions.is_empty() && self.workload.is_none() && self.had_its_turn.is_none() {
-            return self.work.run(world);
+            return Share::during(self.share, || self.work.run(world));
         }
         self.run_by_the_rules(world)
     }

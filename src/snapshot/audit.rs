@@ -7,6 +7,7 @@ use turnstile_storages::internal::JournalCursor;
 
 use super::SnapshotError;
 use crate::{
+    entity::fetch_entities,
     event::observe::Observers,
     schedule::{Schedule, undeclared_resources},
     world::registry::{Coverage, Role, Subject},
@@ -63,9 +64,12 @@ impl Audit {
             Role::Component(component) => {
                 let watch = self.storages.entry(subject.id.clone()).or_default();
                 let had_rows = std::mem::take(&mut watch.had_rows);
+                let entities = fetch_entities(world);
+                let view = entities.view_mask();
                 component.inspect(world, &mut |storage| {
-                    watch.has_changed |= storage.has_news(&mut watch.cursor) && self.has_begun;
-                    watch.had_rows = storage.has_rows();
+                    watch.has_changed |=
+                        storage.has_news(&mut watch.cursor, view) && self.has_begun;
+                    watch.had_rows = storage.has_rows(view);
                 });
                 // No journal tells of a storage that was taken out, or replaced with an empty one.
                 watch.has_changed |= had_rows && !watch.had_rows;

@@ -6,6 +6,7 @@ use shred::World;
 
 use super::{SnapshotError, whole::Contents};
 use crate::{
+    entity::fetch_entities,
     event::observe::Observers,
     system::Memo,
     world::{
@@ -17,7 +18,10 @@ use crate::{
 impl Contents {
     /// Has the world meet the snapshot's types. What it has declared of one itself stands.
     pub(super) fn introduce_types(&self, world: &mut World) -> Result<(), SnapshotError> {
-        let lacking = self.unheld.iter().filter(|it| !it.has_rows_in(world));
+        let lacking = self
+            .unheld
+            .iter()
+            .filter(|it| !it.has_rows_in(world, fetch_entities(world).view_mask()));
         let lacking = Vec::from_iter(lacking.map(Subject::describe));
         if !lacking.is_empty() {
             return Err(SnapshotError::NotHeld(lacking));

@@ -99,7 +99,7 @@ impl RelationError {
             Self::StillLinked { source, target, names, .. } => {
                 *names = Names::of(world, [*source, *target]);
             }
-            Self::Dead(_) | Self::Full { .. } => {}
+            Self::Dead(_) | Self::IntoView { .. } | Self::Full { .. } => {}
         }
         self
     }

@@ -13,7 +13,7 @@ use turnstile_storages::{
 use super::{Component, MaskedStorage};
 use crate::{
     entity::{EntitiesRes, fetch_entities},
-    snapshot::image::{Image, Imager, WordImage},
+    snapshot::image::{Except, Image, Imager, WordImage},
     world::{
         editor::Editor,
         registry::{
@@ -32,7 +32,9 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> Rewinding for OfColumn<T> {
         tracking: &mut Tracking,
     ) -> Option<Box<dyn Kept>> {
         let storage = world.try_fetch_by_id::<MaskedStorage<T>>(id.clone())?;
-        Some(Box::new(tracking.get::<Imager<T>>().capture(&storage.rows)))
+        let entities = fetch_entities(world);
+        let simulated = Except(&storage.rows, entities.view_mask());
+        Some(Box::new(tracking.get::<Imager<T>>().capture(&simulated)))
     }
 
     fn restore(&self, world: &mut World, restore: Restore<'_>) {
@@ -87,7 +89,8 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
             return panic.resume();
         }
         let imager = restore.tracking.get::<Imager<T>>();
-        let mut restoring = imager.begin_restore(&storage.rows, image);
+        let mut restoring =
+            imager.begin_restore(&Except(&storage.rows, entities.view_mask()), image);
         if storage.may_overwrite() && T::Storage::BY_ROW.is_some() {
             restoring.offer_full_words(|first, values| {
                 let rows = storage.rows.full_words_mut(first, values.len() / WORD_BITS);

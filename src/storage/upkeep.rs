@@ -158,6 +158,13 @@ impl<T: Component> MaskedStorage<T> {
                 reactions.for_each(|reactions| reactions.recall_untold(index));
             }
             Upkeep::SetDormant(index, is_dormant) => self.set_dormant(index, is_dormant),
+            Upkeep::Move(from, to) => {
+                let is_switched_off = self.rows.is_switched_off(from);
+                if let Some(component) = self.remove(from) {
+                    self.insert(entities, to, component);
+                    self.rows.set_switched_off(to.id(), is_switched_off);
+                }
+            }
         }
         true
     }
@@ -184,14 +191,16 @@ impl<T: Component> ErasedStorage for MaskedStorage<T> {
         Some(masks + storage?)
     }
 
-    fn has_news(&self, cursor: &mut JournalCursor) -> bool {
+    fn has_news(&self, cursor: &mut JournalCursor, view: &BitSet) -> bool {
         let mut has_news = false;
-        let goes_on = self.rows.read_journal(cursor, |_| has_news = true);
-        if goes_on { has_news } else { self.has_rows() }
+        let goes_on = self
+            .rows
+            .read_journal(cursor, |news| has_news |= news.touched & !view.layer1(news.block) != 0);
+        if goes_on { has_news } else { self.has_rows(view) }
     }
 
-    fn has_rows(&self) -> bool {
-        !self.rows.filled().is_empty()
+    fn has_rows(&self, view: &BitSet) -> bool {
+        Words::new(self.rows.filled()).any(|(word, _)| view.layer0(word) == 0)
     }
 }
 

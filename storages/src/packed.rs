@@ -17,11 +17,14 @@ pub struct Packing {
     /// `order[row_of[index]] == index` for every member.
     order: Vec<Index>,
     row_of: Vec<u32>,
+    /// How many of the last in `order` are *guests*, whose coming and going never moves another member.
+    guests: usize,
     /// The rows that have got another index since the storages were last packed. While members are
     /// coming and going, `vacant` has those that are still to be filled.
     changed: Vec<u32>,
     vacant: Vec<u32>,
     arriving: Vec<Index>,
+    arriving_guests: Vec<Index>,
 }
 
 impl Packing {
@@ -43,6 +46,11 @@ impl Packing {
         &self.order
     }
 
+    /// The same, as far as the first guest.
+    pub fn order_without_guests(&self) -> &[Index] {
+        &self.order[..self.order.len() - self.guests]
+    }
+
     /// The members as a mask.
     #[inline]
     pub fn members(&self) -> &BitSet {
@@ -51,7 +59,7 @@ impl Packing {
 
     /// Says who the members of one word are now. [`close_gaps`](Self::close_gaps) follows the last.
     #[inline]
-    pub fn set_word(&mut self, word: usize, bits: usize) {
+    pub fn set_word(&mut self, word: usize, bits: usize, are_guests: bool) {
         let (before, first) = (self.members.layer0(word), word * WORD_BITS);
         for index in ones(before & !bits).map(|bit| first + bit) {
             self.members.remove(index as Index);
@@ -59,7 +67,8 @@ impl Packing {
         }
         if bits & !before != 0 {
             add_word(&mut self.members, word, bits & !before);
-            self.arriving.extend(ones(bits & !before).map(|bit| (first + bit) as Index));
+            let arriving = if are_guests { &mut self.arriving_guests } else { &mut self.arriving };
+            arriving.extend(ones(bits & !before).map(|bit| (first + bit) as Index));
             if self.row_of.len() < first + WORD_BITS {
                 self.row_of.resize(first + WORD_BITS, 0);
             }
@@ -69,6 +78,9 @@ impl Packing {
     /// Gives the vacant rows to the newcomers, and then to the last members.
     pub fn close_gaps(&mut self) {
         self.changed.clear();
+        let first_guest = self.order.len() - self.guests;
+        let guests = self.order.split_off(first_guest);
+        self.vacant.retain(|&row| (row as usize) < first_guest);
         for index in self.arriving.drain(..) {
             let row = self.vacant.pop().unwrap_or_else(|| {
                 self.order.push(index);
@@ -84,6 +96,27 @@ impl Packing {
             let index = index.expect("as many members lie beyond the end as gaps before it");
             (self.order[row as usize], self.row_of[index as usize]) = (index, row);
             self.changed.push(row);
+        }
+        self.seat_guests(guests);
+    }
+
+    /// Puts them and the new ones behind the others. Each keeps its row if that is still among theirs.
+    fn seat_guests(&mut self, mut guests: Vec<Index>) {
+        const VACANT: Index = Index::MAX;
+        guests.retain(|&guest| self.members.contains(guest));
+        self.guests = guests.len() + self.arriving_guests.len();
+        let rows = self.order.len()..self.order.len() + self.guests;
+        self.order.resize(rows.end, VACANT);
+        for guest in guests {
+            match self.row_of[guest as usize] as usize {
+                row if rows.contains(&row) => self.order[row] = guest,
+                _ => self.arriving_guests.push(guest),
+            }
+        }
+        let vacant = self.order[rows.clone()].iter_mut().zip(rows).filter(|(it, _)| **it == VACANT);
+        for ((seat, row), guest) in vacant.zip(self.arriving_guests.drain(..)) {
+            (*seat, self.row_of[guest as usize]) = (guest, row as u32);
+            self.changed.push(row as u32);
         }
     }
 }

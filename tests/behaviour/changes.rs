@@ -25,8 +25,8 @@ impl Game {
         let mut world = World::new();
         let all = world.spawn_batch((0..count).map(Hp));
         let schedule = Schedule::builder().add(Stage::Update, systems).build().unwrap();
+        let everything = Vec::from_iter(all.iter().map(|entity| entity.id()));
         let mut game = Self { world, schedule, all };
-        let everything = Vec::from_iter(0..count);
         assert_eq!(game.frame(), [everything.clone(), everything, vec![]]);
         game
     }
@@ -42,7 +42,7 @@ const NOTHING: [Vec<u32>; 3] = [const { Vec::new() }; 3];
 #[test]
 fn walking_a_thousand_and_writing_three_marks_three() {
     fn hurt(mut hp: turnstile_ecs::Mut<&mut Hp>) {
-        if [3, 64, 999].contains(&hp.0) {
+        if [3, 64, 959].contains(&hp.0) {
             hp.0 += 0;
         }
     }
@@ -59,7 +59,7 @@ fn walking_a_thousand_and_writing_three_marks_three() {
     let mut game = Game::new(1000, watch.into_systems());
     for walk in walks {
         walk(&mut game.world.write_storage());
-        assert_eq!(game.frame(), [vec![], vec![3, 64, 999], vec![]]);
+        assert_eq!(game.frame(), [vec![], vec![3, 64, 959], vec![]]);
         assert_eq!(game.frame(), NOTHING);
     }
 }

@@ -146,3 +146,31 @@ fn a_link_does_not_come_back_if_it_would_close_a_cycle() {
     before.restore_part(&mut world, &Selection::default()).unwrap();
     assert_eq!(targets(&world), [Some(egg), None]);
 }
+
+#[test]
+fn a_revived_index_never_hands_out_a_generation_twice() {
+    let (mut world, mut rng) = (World::new(), fastrand::Rng::with_seed(1));
+    let (mut known, mut kept) = (vec![world.spawn(())], Vec::new());
+    for _ in 0..600 {
+        let some = known[rng.usize(..known.len())];
+        match rng.u8(..6) {
+            0 => kept.push((Snapshot::take(&mut world, []).unwrap(), known.len())),
+            1 | 2 => world.delete_all(),
+            3 if !kept.is_empty() => {
+                let (snapshot, _) = &kept[rng.usize(..kept.len())];
+                _ = snapshot.restore_part(&mut world, &Selection::default().entities([some]));
+            }
+            // What came after the snapshot has then never been.
+            4 if !kept.is_empty() && rng.bool() => {
+                let (snapshot, count) = &kept[kept.len() - 1];
+                snapshot.restore(&mut world, []).unwrap();
+                known.truncate(*count);
+            }
+            _ => {
+                let new = if rng.bool() { world.spawn(()) } else { world.create_entity().build() };
+                assert!(!known.contains(&new), "{new:?} came twice");
+                known.push(new);
+            }
+        }
+    }
+}

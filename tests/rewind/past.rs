@@ -163,7 +163,6 @@ fn a_comparison_finds_exactly_what_a_model_does() {
 }
 
 #[test]
-#[ignore = "a fork does not renumber its kinds yet"]
 fn a_fork_has_the_frames_of_its_original() {
     for seed in 0..3 {
         let (expected, mut game) = (uninterrupted(seed, 30), Game::new(seed));
@@ -183,7 +182,6 @@ fn a_fork_has_the_frames_of_its_original() {
 }
 
 #[test]
-#[ignore = "a fork does not renumber its kinds yet"]
 fn an_empty_world_meets_the_types_of_a_snapshot() {
     #[derive(Clone, Debug, PartialEq)]
     struct Weather(u8);

@@ -19,3 +19,4 @@ mod merges;
 mod meter;
 mod migrations;
 mod values;
+mod view;

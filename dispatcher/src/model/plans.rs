@@ -1,4 +1,4 @@
-//! Random plans with junctions, checkpoints and steps that wait for their precedence.
+//! Random plans with junctions and checkpoints.
 
 use std::{
     sync::{
@@ -20,22 +20,21 @@ use super::{
 };
 use crate::{
     frame_world::FrameWorld,
-    planner::{Plan, Precedence},
+    planner::Plan,
     pool::is_occupied,
     shared::SharedWorld,
     steps::{Cause, Flow, Step, Work},
-    sync::{CLOCK, Mutex, PATIENCE_RUNS_OUT, POOL, POOL_HAS_STARTED, POOL_SIZE, Pool},
+    sync::{CLOCK, PATIENCE_RUNS_OUT, POOL, POOL_HAS_STARTED, POOL_SIZE, Pool},
     tickets::{Access, Slot},
 };
 
 const STEPS: usize = 6;
 
-/// How often each step has begun and ended, and whether one has panicked.
+/// How often each step has begun and ended.
 #[derive(Default)]
 struct Tally {
     begun: [AtomicU32; STEPS],
     ended: [AtomicU32; STEPS],
-    has_panicked: AtomicBool,
 }
 
 struct Script<F>(F);
@@ -59,10 +58,10 @@ fn any_access() -> Access {
     access
 }
 
-/// Each step checks that its leaders have ended. A marked one then waits, and checks the marked ones.
+/// Each step checks that its leaders have ended.
 fn any_plan(tally: &Tally, faulty: Option<usize>, all_long: bool) -> AnyPlan<'_> {
     let mut plan = AnyPlan::default();
-    let (mut marked, mut checkpoints, mut positions) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut checkpoints, mut positions) = (Vec::new(), Vec::new());
     for number in 0..STEPS {
         let (mut step, mut flow) = (Step::new("step", any_access()), Flow::Continue);
         let mut leaders: Vec<usize> = (0..number).filter(|_| pick(8) == 0).collect();
@@ -75,17 +74,9 @@ fn any_plan(tally: &Tally, faulty: Option<usize>, all_long: bool) -> AnyPlan<'_>
             step.wait_for(junction, Cause::Declared);
         }
         leaders.extend(&checkpoints);
-        let (mut ahead, mut is_marked) = (Vec::new(), false);
-        match pick(8) {
-            0 => {
-                (step, flow) = (step.checkpoint(), [Flow::Halt, Flow::Skipped][pick(2)]);
-                checkpoints.push(number);
-            }
-            1..3 => {}
-            _ => {
-                (step, ahead, is_marked) = (step.keeps_precedence(), marked.clone(), true);
-                marked.push(number);
-            }
+        if pick(8) == 0 {
+            (step, flow) = (step.checkpoint(), [Flow::Halt, Flow::Skipped][pick(2)]);
+            checkpoints.push(number);
         }
         if all_long {
             (step, flow) = (step.expecting(RunningTime::Long), Flow::Continue);
@@ -98,16 +89,8 @@ fn any_plan(tally: &Tally, faulty: Option<usize>, all_long: bool) -> AnyPlan<'_>
             assert!(is_occupied());
             CLOCK.set(CLOCK.get() + cost);
             pause();
-            if is_marked && wait_somehow() {
-                let is_called_off = |&earlier: &usize| {
-                    tally.has_panicked.load(SeqCst) && tally.begun[earlier].load(SeqCst) < frame
-                };
-                let is_over = |earlier| has_ended(earlier) || is_called_off(earlier);
-                assert!(ahead.iter().all(is_over), "precedence: a wait ended too soon");
-            }
             tally.ended[number].fetch_add(1, SeqCst);
             if faulty == Some(number) {
-                tally.has_panicked.store(true, SeqCst);
                 inject_panic();
             }
             flow
@@ -115,18 +98,6 @@ fn any_plan(tally: &Tally, faulty: Option<usize>, all_long: bool) -> AnyPlan<'_>
         positions.push(plan.push(step, Box::new(Script(script))));
     }
     plan
-}
-
-/// Waits on this thread, on another, or not at all.
-fn wait_somehow() -> bool {
-    let precedence = Precedence::current();
-    let in_order = match pick(4) {
-        0 => return false,
-        1 => thread::spawn(move || precedence.wait()).join().unwrap(),
-        _ => precedence.wait(),
-    };
-    assert!(in_order || PATIENCE_RUNS_OUT.get(), "precedence: a step gave up for no reason");
-    in_order
 }
 
 fn frame(plan: &mut AnyPlan<'_>, world: FrameWorld<'_>) {
@@ -176,24 +147,24 @@ fn shared_frames(pool: Option<Arc<ThreadPool>>) {
 }
 
 #[test]
-fn a_waiting_step_is_never_left_without_its_elders() {
+fn each_step_runs_once_and_after_its_leaders() {
     check(owned_frames);
 }
 
 #[test]
-fn steps_wait_among_visitors() {
+fn steps_run_among_visitors() {
     check(|| shared_frames(None));
 }
 
 #[test]
-fn steps_wait_among_visitors_while_the_planner_is_outside_the_pool() {
+fn steps_run_among_visitors_while_the_planner_is_outside_the_pool() {
     static POOL: LazyLock<Arc<ThreadPool>> =
         LazyLock::new(|| Arc::new(ThreadPoolBuilder::new().num_threads(2).build().unwrap()));
     check(|| shared_frames(Some(POOL.clone())));
 }
 
 #[test]
-fn a_panic_releases_the_steps_that_wait() {
+fn a_panic_returns_the_tickets_of_the_steps_behind_it() {
     check(|| {
         let (shared, tally) = (SharedWorld::new(new_world()), Tally::default());
         let mut plan = any_plan(&tally, Some(pick(STEPS)), false);
@@ -207,28 +178,6 @@ fn a_wait_may_run_out_at_any_moment() {
     check(|| {
         PATIENCE_RUNS_OUT.set(true);
         owned_frames();
-    });
-}
-
-#[test]
-fn a_wait_under_a_mutex_that_an_earlier_step_needs_ends() {
-    check(|| {
-        PATIENCE_RUNS_OUT.set(true);
-        let (world, mutex, mut plan) = (new_world(), Mutex::new(0), AnyPlan::default());
-        for _ in 0..3 {
-            let script = || {
-                let mut count = mutex.lock();
-                Precedence::current().wait();
-                *count += 1;
-                Flow::Continue
-            };
-            plan.push(
-                Step::new("step", Access::default()).keeps_precedence(),
-                Box::new(Script(script)),
-            );
-        }
-        beside_an_idler(|| frame(&mut plan, (&world).into()));
-        assert_eq!(*mutex.lock(), 3);
     });
 }
 

@@ -14,7 +14,6 @@ use shred::World;
 
 use super::{
     blame::Failure,
-    precedence::Precedence,
     progress::{Layout, Progress},
 };
 use crate::{
@@ -37,8 +36,6 @@ pub(super) struct TicketRun<'a, W: ?Sized> {
     pub(super) state: &'a Mutex<RunState>,
     pub(super) pool: Option<&'a ThreadPool>,
     pub(super) caller: Caller,
-    /// Counts the plan's runs by tickets.
-    pub(super) number: u64,
     /// Wakes the planner's thread.
     pub(super) pulse: &'a Pulse,
     /// Not so if the user gave a pool, and the planner's thread is outside it.
@@ -125,13 +122,9 @@ impl<W: Work + Send + ?Sized> TicketRun<'_, W> {
 
     fn take_turn(&self, position: usize) -> (TurnTimes, Option<Failure>) {
         let (step, waiting) = (&self.plan.steps[position], self.start.elapsed());
-        let frontier = self.plan.links.frontier.as_ref().filter(|_| step.keeps_precedence);
-        let precedence = frontier.map_or_else(Precedence::default, |frontier| {
-            frontier.precedence(self.number, position)
-        });
         let run =
             AssertUnwindSafe(|| step.run(&mut **self.works[position].lock(), self.world.into()));
-        let (flow, failure) = match precedence.during(|| without_systems(|| catch_unwind(run))) {
+        let (flow, failure) = match without_systems(|| catch_unwind(run)) {
             Ok(flow) => (flow, None),
             Err(payload) => (Flow::Continue, Some(Failure::of_step(step, self.world, payload))),
         };
@@ -155,9 +148,6 @@ impl<W: Work + Send + ?Sized> TicketRun<'_, W> {
             queues.planner = None;
         }
         drop(queues);
-        if let Some(frontier) = &self.plan.links.frontier {
-            frontier.advance(self.number, progress.earliest, progress.earliest_marked);
-        }
         self.give_orders(seeker, is_arriving, &mut state)
     }
 

@@ -1,8 +1,5 @@
 //! A plan's rules, laid out so that a run looks only at the steps that it reaches.
 
-use std::sync::Arc;
-
-use super::precedence::Frontier;
 use crate::steps::{Step, Wait, rule_waits};
 
 #[derive(Default)]
@@ -13,8 +10,6 @@ pub(super) struct Links {
     pub(super) followers: Vec<Vec<usize>>,
     /// The steps that are behind a barrier, in order.
     barriers: Vec<usize>,
-    /// Set if any step keeps precedence.
-    pub(super) frontier: Option<Arc<Frontier>>,
 }
 
 impl Links {
@@ -26,9 +21,7 @@ impl Links {
             followers[from].push(to);
         }
         let barriers = (0..steps.len()).filter(|&next| steps[next].behind_barrier).collect();
-        let has_marks = steps.iter().any(|step| step.keeps_precedence);
-        let frontier = has_marks.then(|| Arc::new(Frontier::new(steps)));
-        Self { leaders, followers, barriers, frontier }
+        Self { leaders, followers, barriers }
     }
 
     /// The first step after `position` that is behind a barrier.

@@ -11,8 +11,6 @@ mod links;
 mod parallel;
 mod plan;
 #[cfg(feature = "parallel")]
-mod precedence;
-#[cfg(feature = "parallel")]
 mod progress;
 #[cfg(feature = "parallel")]
 mod ready;
@@ -20,10 +18,8 @@ mod ready;
 mod sequential;
 mod watch;
 
-#[cfg(feature = "parallel")]
-pub use self::precedence::Precedence;
 #[cfg(not(feature = "parallel"))]
-pub use self::sequential::{Precedence, without_systems};
+pub use self::sequential::without_systems;
 pub use self::{
     blame::{blame, fetching},
     plan::Plan,

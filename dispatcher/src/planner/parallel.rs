@@ -221,7 +221,6 @@ impl<W: Work + Send + ?Sized> Plan<W> {
             state,
             pool: pool.as_deref(),
             caller: Caller::new(calls, *runs_by_tickets),
-            number: *runs_by_tickets,
             pulse,
             planner_takes_turns: pool
                 .as_ref()

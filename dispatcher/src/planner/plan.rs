@@ -12,7 +12,7 @@ use std::{
 use parking_lot::Mutex;
 use shred::World;
 
-use super::{Precedence, blame::Failure, watcher, with_watcher, without_systems};
+use super::{blame::Failure, watcher, with_watcher, without_systems};
 use crate::{
     frame_world::FrameWorld,
     insight::{Graph, Profile},
@@ -185,7 +185,7 @@ impl<W: Work + ?Sized> Plan<W> {
     /// Does one step's work on this thread, when every earlier step has ended.
     pub(super) fn blaming<R>(step: &Step, world: FrameWorld<'_>, work: impl FnOnce() -> R) -> R {
         let run = AssertUnwindSafe(work);
-        let outcome = Precedence::default().during(|| without_systems(|| catch_unwind(run)));
+        let outcome = without_systems(|| catch_unwind(run));
         outcome.unwrap_or_else(|payload| Failure::of_step(step, world.world, payload).raise())
     }
 
@@ -256,8 +256,7 @@ impl<W: Work + ?Sized> Plan<W> {
                 flow == Flow::Halt
             })
         });
-        // This run may be inside a marked step of another plan.
-        let outcome = Precedence::default().during(|| without_systems(|| catch_unwind(run)));
+        let outcome = without_systems(|| catch_unwind(run));
         match outcome {
             Ok(halted) => halted.then(|| position - 1),
             Err(payload) => Failure::of_step(&self.steps[position], world.world, payload).raise(),

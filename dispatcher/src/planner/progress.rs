@@ -1,18 +1,13 @@
 //! How far a run by tickets has come: which steps wait, are ready, or are over.
 //!
 //! ```text
-//! start       earliest      earliest_marked         drawn            end
-//!   | all over | not over ... | marked, not over ... | no ticket yet |
+//! start       earliest         drawn            end
+//!   | all over | not over ... | no ticket yet |
 //! ```
 //!
 //! Tickets are drawn as far as the next checkpoint, since no step behind it could start anyway.
-//!
-//! A marked step may sleep until those before it are over, and two rules keep it from sleeping for
-//! ever. While a marked step is unfinished, a thread takes `earliest` before any other step: so the
-//! thread that ends one earliest step begins the next. And a marked step does not start while an
-//! earlier one may be waiting for a thread outside the run: so `earliest` is always ready by then.
 
-use std::{collections::VecDeque, ops::Range};
+use std::ops::Range;
 
 use super::{links::Links, ready::Ready};
 use crate::{
@@ -33,7 +28,7 @@ enum State {
 #[derive(Clone, Copy, Default)]
 struct Status {
     state: State,
-    /// One for its ticket, one for each step that a rule puts before it, and one if it is held back.
+    /// One for its ticket, and one for each step that a rule puts before it.
     blockers: usize,
     ticket: Option<TicketId>,
 }
@@ -52,13 +47,8 @@ pub(super) struct Progress {
     statuses: Vec<Status>,
     range: Range<usize>,
     drawn: usize,
-    pub(super) earliest: usize,
-    pub(super) earliest_marked: usize,
+    earliest: usize,
     pub(super) ready: Ready,
-    /// Steps whose tickets are behind an outside thread's, in order.
-    obstructed: VecDeque<usize>,
-    /// Marked steps that come after one of those, in order.
-    held_back: VecDeque<usize>,
     /// Steps that are over, and whose followers have yet to hear of it.
     ended: Vec<usize>,
 }
@@ -67,7 +57,7 @@ impl Progress {
     pub(super) fn begin(&mut self, range: Range<usize>, plan: Layout<'_>, queues: &mut Queues) {
         self.statuses.resize(plan.steps.len(), Status::default());
         self.ready.clear();
-        (self.drawn, self.earliest, self.earliest_marked) = (range.start, range.start, range.start);
+        (self.drawn, self.earliest) = (range.start, range.start);
         self.range = range;
         self.draw(plan, queues);
     }
@@ -79,10 +69,7 @@ impl Progress {
     /// Starts a ready step.
     pub(super) fn start_next(&mut self, steps: &[Step]) -> Option<usize> {
         let is_ready = |position: usize| self.statuses[position].state == State::Ready;
-        let position = match self.earliest_marked < self.drawn && is_ready(self.earliest) {
-            true => self.earliest,
-            false => self.ready.next(is_ready)?,
-        };
+        let position = self.ready.next(is_ready)?;
         self.ready.remove(&steps[position]);
         self.statuses[position].state = State::Running;
         Some(position)
@@ -117,21 +104,7 @@ impl Progress {
         for position in queues.due_steps.drain(..) {
             self.unblock(position, plan.steps);
         }
-        while let Some(&position) = self.obstructed.front()
-            && self.statuses[position].ticket.is_none_or(|ticket| queues.is_due(ticket))
-        {
-            self.obstructed.pop_front();
-        }
-        while let Some(&position) = self.held_back.front()
-            && self.obstructed.front().is_none_or(|&obstructed| position <= obstructed)
-        {
-            self.held_back.pop_front();
-            self.unblock(position, plan.steps);
-        }
         let is_over = |position: usize| self.statuses[position].state == State::Over;
-        let is_marked = |position: usize| plan.steps[position].keeps_precedence;
-        let mut marked = (self.earliest_marked..self.drawn).filter(|&next| is_marked(next));
-        self.earliest_marked = marked.find(|&next| !is_over(next)).unwrap_or(self.drawn);
         self.earliest =
             (self.earliest..self.drawn).find(|&next| !is_over(next)).unwrap_or(self.drawn);
     }
@@ -144,7 +117,6 @@ impl Progress {
 
     /// Draws tickets, in order, up to and including the next checkpoint's.
     fn draw(&mut self, plan: Layout<'_>, queues: &mut Queues) {
-        let mut follows_a_mark = self.earliest_marked < self.drawn;
         while self.drawn < self.range.end {
             let (position, step) = (self.drawn, &plan.steps[self.drawn]);
             let leaders = plan.links.leaders[position].iter().filter(|&&leader| {
@@ -158,15 +130,7 @@ impl Progress {
                 self.statuses[position] = status;
                 continue;
             }
-            if step.keeps_precedence && follows_a_mark && !self.obstructed.is_empty() {
-                self.held_back.push_back(position);
-                status.blockers += 1;
-            }
-            follows_a_mark |= step.keeps_precedence;
             let claims = step.current_access().claims();
-            if plan.links.frontier.is_some() && queues.a_thread_conflicts_with(claims) {
-                self.obstructed.push_back(position);
-            }
             status.ticket = Some(queues.draw_for_step(position, &step.name, claims));
             status.blockers += 1;
             self.statuses[position] = status;

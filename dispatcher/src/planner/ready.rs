@@ -8,7 +8,7 @@ use crate::steps::{Step, WORTH_A_WORKER};
 pub(super) struct Ready {
     cheap: VecDeque<usize>,
     dear: VecDeque<usize>,
-    /// A step that is taken out of turn stays in its queue, so these say what is really there.
+    /// A step that is called off stays in its queue, so these say what is really there.
     count: usize,
     dear_count: usize,
     cheap_nanos: u64,

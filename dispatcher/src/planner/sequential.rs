@@ -5,29 +5,6 @@ use std::ops::Range;
 use super::Plan;
 use crate::{frame_world::FrameWorld, steps::Work};
 
-/// A marked step's place among the marked steps of its run. On one thread, none has to wait.
-#[derive(Clone, Debug, Default)]
-pub struct Precedence(());
-
-impl Precedence {
-    /// That of the step that this thread is running.
-    #[inline]
-    pub fn current() -> Self {
-        Self(())
-    }
-
-    /// Returns `true`, since every earlier step has ended.
-    #[inline]
-    pub fn wait(&self) -> bool {
-        true
-    }
-
-    #[inline]
-    pub(super) fn during<R>(self, work: impl FnOnce() -> R) -> R {
-        work()
-    }
-}
-
 /// Runs `work`.
 #[inline]
 pub fn without_systems<R>(work: impl FnOnce() -> R) -> R {

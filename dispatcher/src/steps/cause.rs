@@ -22,6 +22,9 @@ pub enum Cause {
     Commands,
     /// The first runs alone, on the calling thread.
     CallingThread,
+    /// They take entity handles from one share, since the stage has more than eight unordered
+    /// systems with `Commands`.
+    Handles,
 }
 
 impl fmt::Display for Cause {
@@ -35,6 +38,7 @@ impl fmt::Display for Cause {
             Self::Condition => "run condition",
             Self::Commands => "commands",
             Self::CallingThread => "calling thread",
+            Self::Handles => "entity handles",
         })
     }
 }

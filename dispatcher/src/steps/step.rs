@@ -24,8 +24,6 @@ pub struct Step {
     pub(crate) is_on_calling_thread: bool,
     is_junction: bool,
     pub(crate) is_system: bool,
-    #[cfg_attr(not(feature = "parallel"), expect(dead_code))]
-    pub(crate) keeps_precedence: bool,
     /// Its stage and group in shred's order. Groups of one stage have no order among them.
     pub(crate) stage_and_group: Option<(usize, usize)>,
     #[cfg(feature = "parallel")]
@@ -56,7 +54,6 @@ impl Step {
             is_on_calling_thread: false,
             is_junction: false,
             is_system: true,
-            keeps_precedence: false,
             stage_and_group: None,
             #[cfg(feature = "parallel")]
             cost: Default::default(),
@@ -79,14 +76,14 @@ impl Step {
         self.is_junction
     }
 
-    /// Marks it as one of the steps that can wait for each other through `Precedence`.
-    pub fn keeps_precedence(self) -> Self {
-        Self { keeps_precedence: true, ..self }
-    }
-
     /// Makes it a step that only serves others, such as a condition. No watcher hears of it.
     pub fn auxiliary(self) -> Self {
         Self { is_system: false, ..self }
+    }
+
+    /// Whether it asks for some of its access in each frame.
+    pub fn is_two_stage(&self) -> bool {
+        self.asked.is_some()
     }
 
     /// Makes it a system that asks for some of its access in each frame.
@@ -116,6 +113,11 @@ impl Step {
     /// Makes it wait for an earlier step.
     pub fn wait_for(&mut self, step: usize, cause: Cause) {
         self.after.push((step, cause));
+    }
+
+    /// The steps that it has been made to wait for.
+    pub fn leaders(&self) -> impl Iterator<Item = usize> {
+        self.after.iter().map(|(step, _)| *step)
     }
 
     /// What messages call it.

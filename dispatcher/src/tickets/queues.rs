@@ -89,13 +89,6 @@ impl Queues {
         self.tickets[id.0].waiting == 0
     }
 
-    /// Whether a ticket for `claims`, drawn now, would be behind one that a thread holds.
-    pub(crate) fn a_thread_conflicts_with(&self, claims: &[Claim]) -> bool {
-        let entries = self.of_threads.iter().map(|id| &self.tickets[id.0]);
-        let mut held = entries.flat_map(|entry| &entry.claims[..entry.queued]);
-        held.any(|held| claims.iter().any(|claim| claim.conflicts_with(*held)))
-    }
-
     /// Asks for a pulse when the ticket becomes due.
     pub(crate) fn listen(&mut self, id: TicketId, pulse: Pulse) {
         self.tickets[id.0].pulse = Some(pulse);

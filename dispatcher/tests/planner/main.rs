@@ -4,7 +4,5 @@ mod messages;
 mod order;
 #[cfg(feature = "parallel")]
 mod pools;
-#[cfg(feature = "parallel")]
-mod precedence;
 mod steps;
 mod support;

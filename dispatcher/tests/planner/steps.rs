@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use shred::{ResourceId, World};
 use turnstile_dispatcher::{
     Cause,
-    internal::{Access, Flow, FrameWorld, Slot, Step},
+    internal::{Access, Flow, FrameWorld, Slot, Step, Work},
 };
 
 use crate::support::{AnyPlan, long, push, push_flow, run, step};
@@ -133,17 +133,20 @@ fn nor_does_it_in_a_shared_world() {
 #[cfg(feature = "parallel")]
 #[test]
 fn idle_and_exclusive_steps_leave_a_cheap_plan_cheap() {
-    use turnstile_dispatcher::internal::Precedence;
+    /// Only a run in order lends the steps a resource.
+    struct Observing<'a>(&'a AtomicUsize);
 
-    // A step has a place among the marked ones only in a run by tickets.
+    impl Work for Observing<'_> {
+        fn run(&mut self, world: FrameWorld<'_>) -> Flow {
+            self.0.fetch_add(world.lent::<u8>().is_none().into(), SeqCst);
+            Flow::Continue
+        }
+    }
+
     let by_tickets = AtomicUsize::new(0);
-    let observe = || {
-        let has_place = format!("{:?}", Precedence::current()).contains("cheap");
-        by_tickets.fetch_add(has_place.into(), SeqCst);
-    };
     let mut plan = AnyPlan::default();
     for _ in 0..2 {
-        push(&mut plan, step("cheap").keeps_precedence(), observe);
+        plan.push(step("cheap"), Box::new(Observing(&by_tickets)));
         push_flow(&mut plan, long("idle"), || Flow::Skipped);
         push_flow(&mut plan, Step::new("exclusive", Access::everything()).checkpoint(), || {
             Flow::Halt
@@ -152,7 +155,8 @@ fn idle_and_exclusive_steps_leave_a_cheap_plan_cheap() {
     let world = World::empty();
     let mut frame = || {
         for start in [0, 3] {
-            assert_eq!(plan.run(start..6, (&world).into()), Some(start + 2));
+            let world = FrameWorld::from(&world).lending(Some(&0_u8));
+            assert_eq!(plan.run(start..6, world), Some(start + 2));
             plan.work_at_checkpoint(start + 2, |_| {
                 (0..50_000).for_each(|n| _ = std::hint::black_box(n))
             });

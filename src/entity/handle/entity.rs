@@ -12,6 +12,11 @@ use turnstile_storages::Index;
 pub struct Entity(Index, Generation);
 
 impl Entity {
+    /// Of each so many indices, the last 64 are for the view.
+    pub(crate) const VIEW_EVERY: Index = 1024;
+    /// At those indices, the generations from this one on are the view's.
+    pub(crate) const FIRST_OF_VIEW: i32 = 1 << 30;
+
     /// A generation of 0, which stands for an index that was never used, is taken as 1.
     #[inline(always)]
     pub(crate) fn new(index: Index, generation: i32) -> Self {
@@ -29,6 +34,23 @@ impl Entity {
     #[inline]
     pub fn generation(self) -> Generation {
         self.1
+    }
+
+    /// Whether the entity was spawned with [`ViewOnly`](crate::entity::ViewOnly).
+    #[inline]
+    pub fn is_view(self) -> bool {
+        (Self::FIRST_OF_VIEW..i32::MAX).contains(&self.1.id()) && Self::is_in_gap(self.0)
+    }
+
+    /// Whether the index is one of those that are for the view.
+    #[inline]
+    pub(crate) fn is_in_gap(index: Index) -> bool {
+        index % Self::VIEW_EVERY >= Self::VIEW_EVERY - 64
+    }
+
+    /// The nth of those.
+    pub(crate) fn index_of_view(nth: Index) -> Index {
+        (nth / 64 + 1) * Self::VIEW_EVERY - 64 + nth % 64
     }
 
     /// specs' name for [`generation`](Self::generation).

@@ -2,15 +2,12 @@
 
 use std::ops::Range;
 
-use hibitset::{BitSet, BitSetLike};
+use hibitset::BitSet;
+use rustc_hash::FxHashMap;
+use turnstile_storages::Index;
 
-use turnstile_storages::{
-    Index,
-    internal::{MAX_WORDS, WORD_BITS, ones},
-};
-
-use super::{Kind, Owner, Placement, Word};
-use crate::snapshot::image::Chunks;
+use super::{Kind, MAX_WORDS, Owner, Placement, WORD, Word, is_gap, pop_index};
+use crate::{entity::liveness::word_of, snapshot::image::Chunks};
 
 /// With the living entities, it decides every later handle. The default leaves all words loose.
 #[derive(Clone, Default, PartialEq)]
@@ -26,16 +23,31 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
+    /// The indices in each of its words.
+    #[cfg(feature = "save")]
+    pub(crate) const WORD_BITS: usize = WORD;
     pub(crate) const NOBODY: u32 = 0;
     pub(crate) const LOOSE: u32 = 1;
     pub(crate) const FIRST_KIND: u32 = 2;
+
+    pub(in crate::entity) fn renumbered(&self, mut number: impl FnMut(Kind) -> Kind) -> Self {
+        let mut known = FxHashMap::default();
+        let mut number = |kind| *known.entry(kind).or_insert_with(|| number(kind));
+        let owners = self.owners.iter().map(|owner| match owner.checked_sub(Self::FIRST_KIND) {
+            Some(kind) => Self::FIRST_KIND + number(Kind(kind)).0,
+            None => owner,
+        });
+        let owners = Chunks::default().next(&Vec::from_iter(owners));
+        Self { owners, idle: self.idle.iter().copied().map(number).collect(), ..self.clone() }
+    }
 }
 
 impl Placement {
     /// It shares with `earlier` what is the same.
-    pub(in crate::entity) fn layout(&self, earlier: &Layout) -> Layout {
+    pub(in crate::entity) fn layout(&mut self, earlier: &Layout) -> Layout {
+        self.end_round();
         let number = |word: &Word| match word.owner {
-            Owner::Nobody | Owner::Spare => Layout::NOBODY,
+            Owner::Nobody | Owner::Gap => Layout::NOBODY,
             Owner::Loose => Layout::LOOSE,
             Owner::Kind(kind) => Layout::FIRST_KIND + kind.0,
         };
@@ -56,18 +68,21 @@ impl Placement {
         &mut self,
         layout: &Layout,
         words: usize,
-        occupied: impl Fn(usize) -> usize,
+        occupied: impl Fn(usize) -> u64,
     ) {
-        *self = Self { kinds: std::mem::take(&mut self.kinds), ..Self::default() };
+        let (kinds, view) = (std::mem::take(&mut self.kinds), std::mem::take(&mut self.view));
+        *self = Self { kinds, view, ..Self::default() };
         let end = (0..words).rfind(|&word| occupied(word) != 0).map_or(0, |last| last + 1);
         layout.owners.iter().take(MAX_WORDS).for_each(|owner| self.push_word(owner, &occupied));
-        (self.words.len()..end).for_each(|_| self.push_word(Layout::NOBODY, &occupied));
+        for word in self.words.len()..end {
+            let owner = if occupied(word) == 0 { Layout::NOBODY } else { Layout::LOOSE };
+            self.push_word(owner, &occupied);
+        }
         for &word in &layout.current {
             if let Some(&Word { owner: Owner::Kind(kind), .. }) = self.words.get(word)
                 && self.home(kind).current.is_none()
             {
-                self.home(kind).current = Some(word);
-                self.home(kind).open.remove(word as Index);
+                self.make_current(kind, word);
             }
         }
         for &kind in &layout.idle {
@@ -78,44 +93,39 @@ impl Placement {
         self.list_loose_vacancies(layout, &occupied);
     }
 
-    fn push_word(&mut self, owner: u32, occupied: impl Fn(usize) -> usize) {
-        let (word, taken) = (self.words.len() as Index, occupied(self.words.len()));
+    fn push_word(&mut self, owner: u32, occupied: impl Fn(usize) -> u64) {
+        let (word, taken) = (self.words.len(), occupied(self.words.len()));
         let (owner, taken) = match owner.checked_sub(Layout::FIRST_KIND).map(Kind) {
+            // An old save's kinds leave the gaps as their entities go.
+            _ if is_gap(word) && (owner != Layout::LOOSE || self.view.holds(word)) => {
+                (Owner::Gap, taken)
+            }
             Some(kind) => {
-                let home = self.home(kind);
-                home.words += 1;
-                if taken != !0 {
-                    home.open.add(word);
-                }
+                self.home(kind).has_extent |= taken == 0;
                 (Owner::Kind(kind), taken)
             }
-            None if owner == Layout::NOBODY && taken == 0 => {
-                self.unclaimed.add(word);
-                (Owner::Nobody, 0)
-            }
+            None if owner == Layout::NOBODY && taken == 0 => (Owner::Nobody, 0),
             None => (Owner::Loose, !0),
         };
-        self.words_in_use += usize::from(owner != Owner::Nobody);
-        self.words.push(Word { owner, taken });
+        self.words.push(Word { owner: Owner::Loose, taken: !0 });
+        self.assign(word, owner, taken);
     }
 
-    fn list_loose_vacancies(&mut self, layout: &Layout, occupied: impl Fn(usize) -> usize) {
+    fn list_loose_vacancies(&mut self, layout: &Layout, occupied: impl Fn(usize) -> u64) {
         let vacant = |word: usize| match self.words.get(word) {
             Some(Word { owner: Owner::Loose, .. }) => !occupied(word),
             _ => 0,
         };
-        let is_vacant = |&index: &Index| {
-            vacant(index as usize / WORD_BITS) >> (index as usize % WORD_BITS) & 1 == 1
-        };
+        let is_vacant =
+            |&index: &Index| vacant(index as usize / WORD) >> (index as usize % WORD) & 1 == 1;
         let tail = Some(layout.loose_tail.clone());
-        let tail =
-            tail.filter(|tail| tail.len() < WORD_BITS && tail.clone().all(|it| is_vacant(&it)));
+        let tail = tail.filter(|tail| tail.len() < WORD && tail.clone().all(|it| is_vacant(&it)));
         let mut listed: BitSet = tail.clone().into_iter().flatten().collect();
         let freed = layout.loose_freed.iter().filter(|it| is_vacant(it) && !listed.add(*it));
         let freed: Vec<_> = freed.collect();
         let unlisted = (0..self.words.len()).flat_map(|word| {
-            let bits = vacant(word) & !listed.layer0(word);
-            ones(bits).map(move |bit| (word * WORD_BITS + bit) as Index)
+            let mut bits = vacant(word) & !word_of(&listed, word);
+            std::iter::from_fn(move || (bits != 0).then(|| pop_index(word, &mut bits)))
         });
         let mut all: Vec<_> = unlisted.collect();
         // The last is used first.

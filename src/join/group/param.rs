@@ -164,7 +164,9 @@ impl<G: Groupable> Param for Group<'_, G> {
         let mut storages = G::fetch(world, &entities);
         let table = world.try_fetch_mut_by_id::<PackedGroup>(PackedGroup::id(state.number));
         let mut table = table.expect("the group has been set up");
-        G::erased(&mut storages, |storages| table.repack(storages, &state.ranks));
+        G::erased(&mut storages, |storages| {
+            table.repack(storages, &state.ranks, entities.view_mask())
+        });
         Group { storages, table, entities }
     }
 

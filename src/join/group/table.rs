@@ -24,9 +24,14 @@ impl PackedGroup {
         ResourceId::new_with_dynamic_id::<Self>(number as u64)
     }
 
-    /// `ranks` has each storage's place among the cursors.
+    /// `ranks` has each storage's place among the cursors. The members in `view` come last.
     #[inline]
-    pub(super) fn repack(&mut self, storages: &mut [&mut dyn PackedStorage], ranks: &[usize]) {
+    pub(super) fn repack(
+        &mut self,
+        storages: &mut [&mut dyn PackedStorage],
+        ranks: &[usize],
+        view: &BitSet,
+    ) {
         let Self { packing, cursors, reshaped_words } = self;
         cursors.resize_with(ranks.len(), JournalCursor::default);
         let mut goes_on = true;
@@ -45,7 +50,7 @@ impl PackedGroup {
         }
         for (block, bits) in Words::new(&*reshaped_words) {
             let words = ones(bits).map(|bit| block * WORD_BITS + bit);
-            words.for_each(|word| packing.set_word(word, shared(word)));
+            words.for_each(|word| packing.set_word(word, shared(word), view.layer0(word) != 0));
         }
         packing.close_gaps();
         *reshaped_words &= &BitSet::new();
@@ -53,10 +58,11 @@ impl PackedGroup {
     }
 }
 
-/// Shows the order of the group with this number, as it was when the group was last fetched.
+/// Shows the order of the group with this number, as it was when the group was last fetched, and
+/// without the view's entities.
 pub(crate) fn with_order<R>(world: &World, number: usize, look: impl FnOnce(&[Index]) -> R) -> R {
     let table = world.try_fetch_by_id::<PackedGroup>(PackedGroup::id(number));
-    look(table.as_ref().map_or(&[], |table| table.packing.order()))
+    look(table.as_ref().map_or(&[], |table| table.packing.order_without_guests()))
 }
 
 /// Has the group go on from this order. It packs its storages anew when it is next fetched.

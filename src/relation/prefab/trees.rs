@@ -82,7 +82,10 @@ impl Editor<'_> {
     ) -> Result<Vec<Entity>, CloneError> {
         let mut overridden = Members::new();
         P::list(&mut overridden, 0);
-        let blueprint = self.draw_blueprint(root, extent, &overridden)?;
+        let mut blueprint = self.draw_blueprint(root, extent, &overridden)?;
+        if root.is_view() || P::IS_VIEW {
+            blueprint.shapes.iter_mut().for_each(|(kind, _)| *kind = Kind::VIEW);
+        }
         let spawn_roots = |editor: &mut Editor<'_>, roots: &mut Vec<Entity>| match reserved {
             Some(entity) => {
                 editor.entities().commit(entity);
@@ -121,7 +124,9 @@ impl Editor<'_> {
     ) -> Result<Blueprint, CloneError> {
         self.entities().check(root, "clone").map_err(|_| CloneError::Dead(root))?;
         self.adopt_strangers();
-        let originals = if extent == Extent::Tree { self.tree(root) } else { vec![root] };
+        let mut originals = if extent == Extent::Tree { self.tree(root) } else { vec![root] };
+        // What the view has hung on a simulated entity is no part of it.
+        originals.retain(|it| it.is_view() == root.is_view());
         let (mut blueprint, mut storages) = (Blueprint::default(), Vec::new());
         for &entity in &originals {
             let (start, given) =

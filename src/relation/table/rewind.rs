@@ -6,7 +6,7 @@ use hibitset::BitSetLike;
 use shred::{ResourceId, World};
 use turnstile_storages::internal::{HeldPanic, ones};
 
-use super::{Column, LinkTable, List, Relation, Row};
+use super::{Column, LinkTable, List, Relation, Row, Side};
 use crate::{
     entity::handle::Entity,
     snapshot::image::{Chunks, Image, Imager, WordImage},
@@ -29,6 +29,8 @@ pub(crate) struct Columns<C, L> {
 
 pub(crate) type TableImage<R> = Columns<Image<Row<R>>, Image<List>>;
 type TableImager<R> = Columns<Imager<Row<R>>, Imager<List>>;
+
+const SIDES: [Side; 2] = [Side::Source, Side::Target];
 
 fn put_word<T: Clone>(column: &mut Column<T>, word: &WordImage<'_, T>) {
     let had = column.mask().layer0(word.word);
@@ -74,8 +76,9 @@ impl<R: Relation> LinkTable<R> {
         let (table, imager) = (world.get_mut::<Self>()?, tracking.get::<TableImager<R>>());
         imager.unused = imager.unused.next(&table.unused);
         Some(Box::new(TableImage {
-            rows: imager.rows.capture(&table.rows),
-            lists: [0, 1].map(|side| imager.lists[side].capture(&table.lists[side])),
+            rows: imager.rows.capture(&table.simulated_rows()),
+            lists: SIDES
+                .map(|side| imager.lists[side as usize].capture(&table.simulated_lists(side))),
             unused: imager.unused.clone(),
             end: table.end,
         }))
@@ -98,7 +101,13 @@ impl<R: Relation> LinkTable<R> {
     }
 
     fn go_back_to(&mut self, image: &TableImage<R>, imager: &mut TableImager<R>) {
-        let restoring = imager.rows.begin_restore(&self.rows, &image.rows);
+        let restoring = imager.rows.begin_restore(&self.simulated_rows(), &image.rows);
+        let lists = SIDES.map(|side| {
+            let (imager, image) = (&mut imager.lists[side as usize], &image.lists[side as usize]);
+            imager.begin_restore(&self.simulated_lists(side), image)
+        });
+        let targets = lists[Side::Target as usize].words().map(|it| it.word);
+        let cut = self.cut_tails(restoring.words().map(|it| it.word), targets);
         if R::MANY_TARGETS {
             for word in restoring.words() {
                 let rows = ones(self.rows.mask().layer0(word.word)).map(|bit| word.index(bit));
@@ -116,12 +125,12 @@ impl<R: Relation> LinkTable<R> {
             word.iter().for_each(|(_, row)| self.list_ends(row.ends));
             put_word(&mut self.rows, &word);
         }
-        imager.rows.end_restore(&self.rows, restoring);
-        for ((column, imager), image) in
-            self.lists.iter_mut().zip(&mut imager.lists).zip(&image.lists)
-        {
-            let restoring = imager.begin_restore(column, image);
+        for (column, restoring) in self.lists.iter_mut().zip(&lists) {
             restoring.words().for_each(|word| put_word(column, &word));
+        }
+        self.join_tails(cut);
+        imager.rows.end_restore(&self.rows, restoring);
+        for ((column, imager), restoring) in self.lists.iter().zip(&mut imager.lists).zip(lists) {
             imager.end_restore(column, restoring);
         }
         if !image.unused.is(&self.unused) {

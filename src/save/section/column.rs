@@ -2,11 +2,11 @@
 
 use std::any::Any;
 
-use hibitset::BitSetLike;
+use hibitset::{BitSetAnd, BitSetLike, BitSetNot};
 use shred::{ResourceId, World};
 use turnstile_storages::{
     AccessMut, Index, TryDefault, UnprotectedStorage,
-    internal::{Footprint, HeldPanic, WORD_BITS, ones},
+    internal::{Footprint, HeldPanic, WORD_BITS, indices, ones},
 };
 
 use crate::{
@@ -105,8 +105,18 @@ impl<T: Component + Portable + Kept + Clone> Saved for InRole<T, AsComponent> {
     }
 
     fn clear(&self, world: &mut World, id: &ResourceId) {
-        let storage = world.try_fetch_mut_by_id::<MaskedStorage<T>>(id.clone());
-        storage.into_iter().for_each(|mut storage| storage.clear());
+        let Some(mut storage) = world.try_fetch_mut_by_id::<MaskedStorage<T>>(id.clone()) else {
+            return;
+        };
+        let (entities, mut panic) = (fetch_entities(world), HeldPanic::default());
+        if indices(BitSetAnd(storage.rows.filled(), entities.view_mask())).next().is_none() {
+            return storage.clear();
+        }
+        let simulated = BitSetAnd(storage.rows.filled(), BitSetNot(entities.view_mask()));
+        for index in Vec::from_iter(indices(simulated)) {
+            panic.catch(|| MaskedStorage::drop(&mut storage, index));
+        }
+        panic.resume();
     }
 
     fn footprint(&self) -> Option<(Footprint, usize)> {
@@ -127,7 +137,7 @@ impl<T: Component + Portable + Kept + Clone> Saved for InRole<T, AsComponent> {
             |word, noted| {
                 sum_word(
                     word,
-                    rows.filled().layer0(word),
+                    rows.filled().layer0(word) & !entities.view_mask().layer0(word),
                     hash,
                     |index| entities.entity(index),
                     noted,

@@ -88,7 +88,10 @@ impl<R: Relation + Portable> Saved for InRole<R, AsRelation> {
         sum.update(
             |cursor, found| rows.read_journal(cursor, found),
             rows.mask(),
-            |word, noted| sum_word(word, rows.mask().layer0(word), hash, source, noted),
+            |word, noted| {
+                let links = if table.is_view_word(word) { 0 } else { rows.mask().layer0(word) };
+                sum_word(word, links, hash, source, noted)
+            },
         )
     }
 }

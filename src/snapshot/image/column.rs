@@ -10,7 +10,7 @@
 
 use std::sync::Arc;
 
-use hibitset::BitSetLike;
+use hibitset::{BitSet, BitSetLike};
 use turnstile_storages::{
     Index, Masked, UnprotectedStorage,
     internal::{BlockNews, JournalCursor, WORD_BITS, ones},
@@ -24,6 +24,10 @@ pub(crate) trait Source<T> {
     fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool;
     /// No value lies beyond this many words.
     fn words(&self) -> usize;
+    /// The words of a block that are the view's, and so are neither copied nor restored.
+    fn left_out(&self, _block: usize) -> usize {
+        0
+    }
     /// Which bits of a word have a value, and which of those are switched off.
     fn masks(&self, word: usize) -> [usize; 2];
     /// Appends the values of a word.
@@ -63,6 +67,38 @@ impl<T: Clone, S: UnprotectedStorage<T>> Source<T> for Masked<T, S> {
         let slice = self.full_words(first, most);
         values.extend_from_slice(slice);
         slice.len() / WORD_BITS
+    }
+}
+
+/// A column without the words of a mask.
+pub(crate) struct Except<'a, S>(pub(crate) &'a S, pub(crate) &'a BitSet);
+
+impl<T, S: Source<T>> Source<T> for Except<'_, S> {
+    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
+        self.0.news(cursor, found)
+    }
+
+    fn words(&self) -> usize {
+        self.0.words()
+    }
+
+    fn left_out(&self, block: usize) -> usize {
+        self.1.layer1(block)
+    }
+
+    #[inline]
+    fn masks(&self, word: usize) -> [usize; 2] {
+        self.0.masks(word)
+    }
+
+    #[inline]
+    fn copy(&self, word: usize, values: &mut Vec<T>) {
+        self.0.copy(word, values);
+    }
+
+    #[inline]
+    fn copy_full_words(&self, first: usize, most: usize, values: &mut Vec<T>) -> usize {
+        self.0.copy_full_words(first, most, values)
     }
 }
 

@@ -25,6 +25,10 @@ impl<T> Imager<T> {
             let blocks = source.words().div_ceil(WORD_BITS).max(self.latest.blocks());
             changes.extend((0..blocks).map(|block| (block, !0)));
         }
+        changes.retain_mut(|(block, words)| {
+            *words &= !source.left_out(*block);
+            *words != 0
+        });
         (cursor, changes)
     }
 

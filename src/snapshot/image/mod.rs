@@ -6,6 +6,6 @@ mod imager;
 
 pub(crate) use self::{
     chunks::Chunks,
-    column::{Image, Source, WordImage},
+    column::{Except, Image, Source, WordImage},
     imager::Imager,
 };

@@ -1,19 +1,21 @@
 //! A function system's own queue of structural changes.
 
-use std::{any::TypeId, marker::PhantomData};
+use std::{
+    any::{TypeId, type_name},
+    marker::PhantomData,
+};
 
 use shred::{ResourceId, World};
-use turnstile_dispatcher::{
-    MaybeSend,
-    internal::{Precedence, Slot},
-};
+use turnstile_dispatcher::{MaybeSend, internal::Slot};
 
 use super::{
     apply::{Closure, Edit, Insert, Instantiate, Modify, Remove, SendEvent, Spawn},
     queue::Queue,
 };
 use crate::{
-    entity::{BundleType, EntitiesRef, EntitiesRes, Lane, handle::Entity},
+    entity::{
+        BundleType, EntitiesRef, EntitiesRes, Lane, Share, ViewOnly, fetch_entities, handle::Entity,
+    },
     event::{
         Event,
         observe::{self, States},
@@ -22,9 +24,7 @@ use crate::{
     storage::Component,
     system::{
         Memo, Param, Recording, Replay, Scope,
-        custom::{
-            Deferred, Detached, Part, PerWorld, Place, Placed, Rewound, Stash, Stocked, Uses,
-        },
+        custom::{Deferred, Detached, Part, PerWorld, Rewound, Stash, Stocked, Uses},
     },
     world::{
         edit::{Bundle, Parts, bundle_type},
@@ -56,7 +56,7 @@ use crate::{
 pub struct Commands<'a> {
     pub(super) queue: &'a mut Queue,
     lane: &'a mut Lane,
-    precedence: Precedence,
+    share: Option<Share>,
     pub(crate) entities: EntitiesRef<'a>,
 }
 
@@ -155,8 +155,14 @@ impl Commands<'_> {
     pub fn spawn<B: Bundle + MaybeSend + 'static>(&mut self, bundle: B) -> Spawned<'_> {
         let (bundle, variant) = with_variant(bundle);
         let reserved = &mut self.queue.push(Spawn { reserved: None, bundle }).reserved;
-        let Self { entities, lane, precedence, .. } = self;
-        Spawned { reserved, entities, lane, precedence, bundle: bundle_type::<B::Parts>(variant) }
+        let Self { entities, lane, share, .. } = self;
+        Spawned {
+            reserved,
+            entities,
+            lane,
+            share: *share,
+            bundle: bundle_type::<B::Parts>(variant),
+        }
     }
 
     /// As [`WorldOps::instantiate`](crate::world::WorldOps::instantiate). Neighbouring calls for one template
@@ -174,12 +180,16 @@ impl Commands<'_> {
         let bundle = BundleType {
             id: (TypeId::of::<Instantiate<B>>(), 0),
             list: |members, _| {
-                members
-                    .push((ResourceId::new::<Instance<B>>(), std::any::type_name::<Instance<B>>()))
+                members.push((ResourceId::new::<Instance<B>>(), type_name::<Instance<B>>()));
             },
         };
-        let Self { entities, lane, precedence, .. } = self;
-        Spawned { reserved: &mut command.reserved, entities, lane, precedence, bundle }
+        let bundle = if template.is_view() || B::Parts::IS_VIEW {
+            bundle_type::<ViewOnly>(0)
+        } else {
+            bundle
+        };
+        let Self { entities, lane, share, .. } = self;
+        Spawned { reserved: &mut command.reserved, entities, lane, share: *share, bundle }
     }
 
     plain_commands!();
@@ -203,19 +213,21 @@ pub struct Spawned<'a> {
     reserved: &'a mut Option<Entity>,
     entities: &'a EntitiesRes,
     lane: &'a mut Lane,
-    precedence: &'a Precedence,
+    share: Option<Share>,
     bundle: BundleType,
 }
 
 impl Spawned<'_> {
     /// The entity's handle, which can be stored and used in commands at once.
     ///
-    /// Joins over the entities see it once the commands have applied. A system that suddenly takes
-    /// many more handles than usual waits here until the earlier systems of its stage that take
-    /// `Commands` or the entities have ended.
+    /// Joins over the entities see it once the commands have applied. It never waits for another
+    /// system, and is the same on any number of threads.
+    ///
+    /// # Panics
+    /// If the system's share of the free indices is used up. That is at least a sixteenth of them.
     #[must_use]
     pub fn id(self) -> Entity {
-        *self.reserved.insert(self.lane.reserve(self.bundle, self.entities, self.precedence))
+        *self.reserved.insert(self.lane.reserve(self.bundle, self.entities, self.share))
     }
 }
 
@@ -223,8 +235,8 @@ impl Spawned<'_> {
 pub struct CommandsState {
     queue: Queue,
     lane: Lane,
-    /// A system that has nobody to wait for needs no indices set aside.
-    follows_a_creator: bool,
+    /// `None` if no other creator runs beside the system. It then needs no indices set aside.
+    share: Option<Share>,
 }
 
 impl PerWorld for CommandsState {
@@ -255,36 +267,31 @@ impl Deferred for CommandsState {
     }
 }
 
-impl Placed for CommandsState {
-    fn take_place(&mut self, place: &mut Place) {
-        self.follows_a_creator = place.follows_a_creator;
-    }
-}
-
 impl Stocked for CommandsState {
+    fn take_share(&mut self, share: Share) {
+        self.share = Some(share);
+    }
+
     fn stock_up(&mut self, entities: &mut EntitiesRes) {
-        if self.follows_a_creator {
-            self.lane.stock_up(entities);
-        }
+        self.lane.stock_up(entities);
     }
 
     fn give_back(&mut self, entities: &mut EntitiesRes) {
-        if self.follows_a_creator {
-            self.lane.give_back(entities);
-        }
+        self.lane.give_back(entities);
     }
 }
 
 impl Rewound for CommandsState {
     fn record(&self, recording: &mut Recording<'_>) {
-        recording.memos.push(Memo::Lane(self.lane.usage()));
+        recording.memos.push(Memo::Lane(self.lane.usage(&fetch_entities(recording.world))));
     }
 
     fn replay(&mut self, replay: &mut Replay<'_>) {
-        let lane = replay.take(|memo| match memo {
-            Memo::Lane(usage) => Some(Lane::with_usage(usage)),
+        let usage = replay.take(|memo| match memo {
+            Memo::Lane(usage) => Some(usage),
             _ => None,
         });
+        let lane = usage.map(|usage| Lane::with_usage(usage, &fetch_entities(replay.world)));
         self.lane = lane.unwrap_or_default();
     }
 }
@@ -299,14 +306,13 @@ impl Param for Commands<'_> {
 
     #[inline]
     fn fetch<'w>(state: &'w mut CommandsState, scope: Scope<'w>) -> Commands<'w> {
-        let CommandsState { queue, lane, .. } = state;
-        Commands { queue, lane, precedence: Precedence::current(), entities: scope.entities() }
+        let CommandsState { queue, lane, share } = state;
+        Commands { queue, lane, share: *share, entities: scope.entities() }
     }
 
     #[inline]
     fn parts(state: &mut Self::State, visit: &mut impl FnMut(Part<'_>)) {
         visit(Part::Deferred(state));
-        visit(Part::Placed(state));
         visit(Part::Stocked(state));
         visit(Part::Rewound(state));
     }

@@ -8,7 +8,7 @@ use turnstile_dispatcher::{MaybeSend, internal::Workers};
 
 use super::{Editor, Stash};
 use crate::{
-    entity::EntitiesRes,
+    entity::{EntitiesRes, Share},
     system::{Notice, Recording, Replay},
 };
 
@@ -108,17 +108,18 @@ pub trait Placed {
 pub struct Place {
     pub(crate) is_fixed_stage: bool,
     pub(crate) workers: Workers,
-    /// Whether an earlier system of the stage may create entities.
-    pub(crate) follows_a_creator: bool,
     /// For each type of event, the outboxes of the earlier senders.
     pub(crate) outboxes: FxHashMap<TypeId, Box<dyn Any>>,
 }
 
 /// Indices that are set aside for one run of a stage.
 pub trait Stocked {
+    /// Once the order is known, if other systems may create entities beside this one.
+    fn take_share(&mut self, share: Share);
+
     fn stock_up(&mut self, entities: &mut EntitiesRes);
 
-    /// At the first exclusive step after its turn, before any commands apply.
+    /// After its turn, before the next exclusive system or when the stage ends.
     fn give_back(&mut self, entities: &mut EntitiesRes);
 }
 

@@ -15,7 +15,7 @@ use crate::{
 };
 
 impl Sum {
-    /// The living handles, and which of them are dormant.
+    /// The living handles of the simulation, and which of them are dormant.
     pub(crate) fn of_entities(&mut self, entities: &EntitiesRes) -> u64 {
         let living = || BitSetOr(entities.mask(), entities.dormant());
         let hash = |index| {
@@ -27,7 +27,8 @@ impl Sum {
             |cursor, found| entities.read_journal(cursor, found),
             living(),
             |word, rows| {
-                sum_word(word, living().layer0(word), hash, |index| entities.entity(index), rows)
+                let bits = living().layer0(word) & !entities.view_mask().layer0(word);
+                sum_word(word, bits, hash, |index| entities.entity(index), rows)
             },
         )
     }

@@ -1,6 +1,7 @@
 //! What storages do after entities were put in place by a restore or a load, or their
 //! dormancy changed.
 
+use hibitset::BitSetLike;
 use turnstile_storages::internal::{HeldPanic, WORD_BITS};
 
 use crate::{
@@ -16,10 +17,16 @@ impl Editor<'_> {
     /// left to the caller.
     pub(crate) fn follow(
         &mut self,
-        Displaced { gone, toggled }: &Displaced,
+        Displaced { gone, toggled, moved }: &Displaced,
         panic: &mut HeldPanic,
     ) {
+        if !moved.is_empty() {
+            self.follow_moves(moved, panic);
+        }
         if !gone.is_empty() {
+            if !self.entities().view_mask().is_empty() {
+                self.part_view_from(gone, panic);
+            }
             self.erase(gone, panic);
         }
         let mut storages = Vec::new();

@@ -9,6 +9,7 @@ mod parts;
 mod refusal;
 mod spawn;
 mod spawner;
+mod view;
 
 pub(crate) use self::parts::bundle_type;
 pub use self::{

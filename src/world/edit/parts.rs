@@ -33,6 +33,9 @@ pub unsafe trait Parts: Sized + 'static {
     /// How many components there may be.
     const LEN: usize = 0;
 
+    /// Whether it is sure to hold `ViewOnly`.
+    const IS_VIEW: bool = false;
+
     /// How many `Option`s there are.
     const OPTIONS: u32 = 0;
 
@@ -212,6 +215,7 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
     type Fillers<'a> = (A::Fillers<'a>, B::Fillers<'a>);
 
     const LEN: usize = A::LEN + B::LEN;
+    const IS_VIEW: bool = A::IS_VIEW || B::IS_VIEW;
     const OPTIONS: u32 = A::OPTIONS + B::OPTIONS;
 
     #[inline(always)]

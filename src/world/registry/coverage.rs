@@ -152,11 +152,11 @@ impl Subject {
         name.is_some() && name == other.facts.stable_name && self.role.noun() == other.role.noun()
     }
 
-    /// Whether it is a component that some entity of the world has.
-    pub(crate) fn has_rows_in(&self, world: &World) -> bool {
+    /// Whether it is a component that some entity of the world has, outside `view`.
+    pub(crate) fn has_rows_in(&self, world: &World, view: &BitSet) -> bool {
         let mut has_rows = false;
         if let Role::Component(component) = self.role {
-            component.inspect(world, &mut |storage| has_rows = storage.has_rows());
+            component.inspect(world, &mut |storage| has_rows = storage.has_rows(view));
         }
         has_rows
     }

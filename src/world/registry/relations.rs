@@ -62,6 +62,11 @@ pub(crate) struct RelationType {
     pub(crate) has_links_from: fn(&mut Editor<'_>, &[Entity]) -> bool,
     /// Removes every link from or to these entities. If a link's `Drop` panics, that link is gone.
     pub(crate) forget: fn(&mut Editor<'_>, &[Entity]),
+    /// Whether the view has made links of it, and the simulation has none.
+    #[cfg(feature = "save")]
+    pub(crate) is_of_view: fn(&shred::World) -> bool,
+    /// Gives the links of the first entity of each pair to the second.
+    pub(crate) follow_moves: fn(&mut Editor<'_>, &[[Entity; 2]]),
     /// Gives the copies the links that start at their originals.
     pub(crate) copy: fn(&mut Editor<'_>, &Copies<'_>) -> Result<(), RelationError>,
     /// How many more links it can hold.

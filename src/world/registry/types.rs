@@ -26,10 +26,11 @@ pub(crate) trait ErasedStorage {
     /// Whether the component at an index is switched on, if there is one, dormant or not.
     fn is_switched_on(&self, index: Index) -> Option<bool>;
     fn heap_bytes(&self) -> Option<usize>;
-    /// Whether anything has happened since `cursor`. To a new cursor, any component is news.
-    fn has_news(&self, cursor: &mut JournalCursor) -> bool;
-    /// Disabled and dormant rows count.
-    fn has_rows(&self) -> bool;
+    /// Whether anything has happened outside `view` since `cursor`. To a new cursor, any component
+    /// there is news.
+    fn has_news(&self, cursor: &mut JournalCursor, view: &BitSet) -> bool;
+    /// Outside `view`. Disabled and dormant rows count.
+    fn has_rows(&self, view: &BitSet) -> bool;
 }
 
 /// What a world does for a storage now and then.
@@ -49,6 +50,8 @@ pub(crate) enum Upkeep {
     /// Its observers are still to be told that this dormant entity got its component.
     Untold(Index),
     SetDormant(Index, bool),
+    /// The component at this index, if there is one, goes to that entity.
+    Move(Index, Entity),
     /// Only asks whether it has a component at an index, dormant or not.
     Has(Index),
 }

@@ -10,7 +10,7 @@ pub(crate) struct Chosen {
     pub(crate) entities: Vec<Entity>,
     /// The words that they are in, each with their bits.
     pub(crate) words: Vec<(usize, usize)>,
-    /// Whether they are all that the world has.
+    /// Whether they are all that the simulation has.
     pub(crate) is_whole: bool,
 }
 
@@ -35,6 +35,6 @@ impl Chosen {
     }
 
     pub(crate) fn include(&self, living: Entity) -> bool {
-        self.is_whole || self.entities.binary_search(&living).is_ok()
+        self.is_whole && !living.is_view() || self.entities.binary_search(&living).is_ok()
     }
 }
