@@ -30,6 +30,10 @@ pub(crate) trait Source<T> {
     }
     /// Which bits of a word have a value, and which of those are switched off.
     fn masks(&self, word: usize) -> [usize; 2];
+    /// Whether each word of the block that begins with this one is full and switched on.
+    fn is_block_full(&self, _first: usize) -> bool {
+        false
+    }
     /// Appends the values of a word.
     fn copy(&self, word: usize, values: &mut Vec<T>);
     /// The same for as many as `most` words that are full and switched on, where that is quicker.
@@ -51,6 +55,12 @@ impl<T: Clone, S: UnprotectedStorage<T>> Source<T> for Masked<T, S> {
     #[inline]
     fn masks(&self, word: usize) -> [usize; 2] {
         [self.filled().layer0(word), self.switched_off_in(word)]
+    }
+
+    #[inline]
+    fn is_block_full(&self, first: usize) -> bool {
+        let words = self.mask().layer0_as_slice().get(first..first + WORD_BITS);
+        words.is_some_and(|words| words.iter().fold(!0, |all, word| all & word) == !0)
     }
 
     #[inline]
@@ -106,7 +116,9 @@ pub(crate) struct Image<T>(Arc<Vec<Option<Arc<Block<T>>>>>);
 
 struct Block<T> {
     slabs: Vec<Arc<Vec<T>>>,
-    words: [Entry; WORD_BITS],
+    /// `None` if every word is full and switched on, and they lie in order in one slab.
+    words: Option<Box<[Entry; WORD_BITS]>>,
+    in_use: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -173,7 +185,7 @@ impl<T> Image<T> {
     pub(crate) fn word(&self, word: usize) -> WordImage<'_, T> {
         let block = self.block(word / WORD_BITS);
         let Entry { filled, switched_off, .. } =
-            block.map(|block| block.words[word % WORD_BITS]).unwrap_or_default();
+            block.map(|block| block.entry(word % WORD_BITS)).unwrap_or_default();
         let values = block.map_or(&[][..], |block| block.values(word % WORD_BITS));
         WordImage { word, filled, switched_off, values }
     }
@@ -188,7 +200,11 @@ impl<T> Image<T> {
     #[inline]
     pub(crate) fn full_words(&self, first: usize, most: usize) -> &[T] {
         let Some(block) = self.block(first / WORD_BITS) else { return &[] };
-        let entries = &block.words[first % WORD_BITS..];
+        let Some(entries) = &block.words else {
+            let rest = &block.slabs[0][first % WORD_BITS * WORD_BITS..];
+            return &rest[..rest.len().min(most * WORD_BITS)];
+        };
+        let entries = &entries[first % WORD_BITS..];
         let (slab, start) = (entries[0].slab, usize::from(entries[0].start));
         let follows = |(nth, it): &(usize, &Entry)| {
             (it.filled, it.switched_off, it.slab, it.start.into())
@@ -222,13 +238,16 @@ impl<T> Image<T> {
     pub(super) fn differences(&self, other: &Self, block: usize) -> usize {
         match (self.block(block), other.block(block)) {
             (Some(one), Some(other)) if std::ptr::eq(one, other) => 0,
+            (Some(one), Some(other)) if size_of::<T>() > 0 && !one.shares_a_slab_with(other) => {
+                one.in_use | other.in_use
+            }
             (Some(one), Some(other)) => words_where(|word| {
-                one.words[word].filled | other.words[word].filled != 0
+                (one.in_use | other.in_use) >> word & 1 == 1
                     && !std::ptr::eq(one.values(word), other.values(word))
                     // The slices of a type without size all have one address.
                     || one.masks(word) != other.masks(word)
             }),
-            (Some(only), None) | (None, Some(only)) => only.in_use(),
+            (Some(only), None) | (None, Some(only)) => only.in_use,
             (None, None) => 0,
         }
     }
@@ -249,17 +268,24 @@ fn words_where(mut holds: impl FnMut(usize) -> bool) -> usize {
 }
 
 impl<T> Block<T> {
-    fn in_use(&self) -> usize {
-        words_where(|word| self.words[word].filled != 0)
+    #[inline]
+    fn entry(&self, word: usize) -> Entry {
+        let (start, len) = ((word * WORD_BITS) as u16, WORD_BITS as u8);
+        let full = Entry { filled: !0, switched_off: 0, slab: 0, start, len };
+        self.words.as_ref().map_or(full, |words| words[word])
     }
 
     fn masks(&self, word: usize) -> [usize; 2] {
-        [self.words[word].filled, self.words[word].switched_off]
+        [self.entry(word).filled, self.entry(word).switched_off]
+    }
+
+    fn shares_a_slab_with(&self, other: &Self) -> bool {
+        self.slabs.iter().any(|own| other.slabs.iter().any(|it| Arc::ptr_eq(own, it)))
     }
 
     #[inline]
     fn values(&self, word: usize) -> &[T] {
-        let Entry { slab, start, len, .. } = self.words[word];
+        let Entry { slab, start, len, .. } = self.entry(word);
         match usize::from(len) {
             0 => &[],
             len => &self.slabs[usize::from(slab)][usize::from(start)..][..len],
@@ -268,7 +294,7 @@ impl<T> Block<T> {
 
     /// Whether these words are at least half of what their slabs hold.
     fn are_worth_sharing(&self, words: usize) -> bool {
-        let slabs = ones(words).fold(0, |slabs, word| slabs | 1 << self.words[word].slab);
+        let slabs = ones(words).fold(0, |slabs, word| slabs | 1 << self.entry(word).slab);
         let held: usize = ones(slabs).map(|slab| self.slabs[slab].len()).sum();
         held <= 2 * ones(words).map(|word| self.values(word).len()).sum::<usize>()
     }
@@ -279,14 +305,19 @@ impl<T> Block<T> {
         mut fresh: usize,
         source: &impl Source<T>,
     ) -> Self {
-        let mut block = Self { slabs: Vec::new(), words: [Entry::default(); WORD_BITS] };
+        if fresh == !0 && source.is_block_full(first_word) {
+            return Self::full(first_word, source);
+        }
+        let (mut slabs, mut entries) = (Vec::new(), Box::new([Entry::default(); WORD_BITS]));
         if let Some(old) = old.filter(|_| fresh != !0) {
-            match old.in_use() & !fresh {
-                shared if old.are_worth_sharing(shared) => block.share(old, shared),
+            match old.in_use & !fresh {
+                shared if old.are_worth_sharing(shared) => {
+                    old.share(shared, &mut slabs, &mut entries)
+                }
                 copied => fresh |= copied,
             }
         }
-        let (slab, room) = (block.slabs.len() as u8, fresh.count_ones() as usize * WORD_BITS);
+        let (slab, room) = (slabs.len() as u8, fresh.count_ones() as usize * WORD_BITS);
         let mut values = Vec::new();
         while fresh != 0 {
             let (word, start) = (fresh.trailing_zeros() as usize, values.len());
@@ -301,7 +332,7 @@ impl<T> Block<T> {
             }
             let (words, len) = (word..word + full.max(1), (values.len() - start) / full.max(1));
             for (entry, start) in
-                block.words[words.clone()].iter_mut().zip((start..).step_by(WORD_BITS))
+                entries[words.clone()].iter_mut().zip((start..).step_by(WORD_BITS))
             {
                 *entry = Entry { filled, switched_off, slab, start: start as u16, len: len as u8 };
             }
@@ -309,20 +340,31 @@ impl<T> Block<T> {
         }
         if !values.is_empty() {
             values.shrink_to_fit();
-            block.slabs.push(Arc::new(values));
+            slabs.push(Arc::new(values));
         }
-        block
+        Self { slabs, in_use: words_where(|word| entries[word].filled != 0), words: Some(entries) }
     }
 
-    fn share(&mut self, old: &Self, words: usize) {
+    fn full(first_word: usize, source: &impl Source<T>) -> Self {
+        let mut values = Vec::with_capacity(WORD_BITS * WORD_BITS);
+        while let done @ ..WORD_BITS = values.len() / WORD_BITS {
+            if source.copy_full_words(first_word + done, WORD_BITS - done, &mut values) == 0 {
+                source.copy(first_word + done, &mut values);
+            }
+        }
+        Self { slabs: vec![Arc::new(values)], words: None, in_use: !0 }
+    }
+
+    /// Gives a new block these words of this one.
+    fn share(&self, words: usize, slabs: &mut Vec<Arc<Vec<T>>>, entries: &mut [Entry; WORD_BITS]) {
         let mut numbers = [None; WORD_BITS];
         for word in ones(words) {
-            let entry = old.words[word];
+            let entry = self.entry(word);
             let slab = *numbers[usize::from(entry.slab)].get_or_insert_with(|| {
-                self.slabs.push(old.slabs[usize::from(entry.slab)].clone());
-                self.slabs.len() as u8 - 1
+                slabs.push(self.slabs[usize::from(entry.slab)].clone());
+                slabs.len() as u8 - 1
             });
-            self.words[word] = Entry { slab, ..entry };
+            entries[word] = Entry { slab, ..entry };
         }
     }
 }
