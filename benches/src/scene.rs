@@ -24,7 +24,11 @@ pub fn enter(work: Work) -> Vec<Entry> {
     entries
 }
 
-/// A box's number is its entity's index.
+/// A box's number, from its entity's index. The last 64 of each 1,024 indices are the view's.
+fn number(index: u32) -> u32 {
+    index - index / 1024 * 64
+}
+
 struct Indexed {
     world: World,
     entities: Vec<Entity>,
@@ -45,7 +49,7 @@ impl Space for Indexed {
     fn new(boxes: &[Aabb]) -> Self {
         let (mut world, (hits, ranked, overlaps)) = (World::new(), Default::default());
         let entities = world.spawn_batch(boxes.iter().map(bounds));
-        assert!(entities.iter().map(|entity| entity.id() as usize).eq(0..boxes.len()));
+        assert!(entities.iter().map(|entity| number(entity.id()) as usize).eq(0..boxes.len()));
         SpatialIndex::of(&world.read_storage());
         Self { world, entities, hits, ranked, overlaps }
     }
@@ -62,7 +66,7 @@ impl Masks for Indexed {
     }
 
     fn marked(&self) -> Vec<u32> {
-        self.hits.mask().join().collect()
+        self.hits.mask().join().map(number).collect()
     }
 }
 
@@ -83,7 +87,7 @@ impl Searches for Indexed {
         let index = SpatialIndex::of(&storage);
         for area in areas {
             index.in_box(&bounds(area), &mut self.hits);
-            self.hits.indices().for_each(&mut found);
+            self.hits.indices().map(number).for_each(&mut found);
         }
     }
 
@@ -92,7 +96,7 @@ impl Searches for Indexed {
         let index = SpatialIndex::of(&storage);
         for seen in frustums {
             index.in_frustum(&frustum(seen), &mut self.hits);
-            self.hits.indices().for_each(&mut found);
+            self.hits.indices().map(number).for_each(&mut found);
         }
     }
 
@@ -101,7 +105,7 @@ impl Searches for Indexed {
         let index = SpatialIndex::of(&storage);
         let hits =
             rays.iter().filter_map(|ray| index.first_hit(&Ray::new(ray.origin, ray.direction)));
-        hits.for_each(|hit| found(hit.entity.id(), hit.distance));
+        hits.for_each(|hit| found(number(hit.entity.id()), hit.distance));
     }
 
     fn nearest(&mut self, points: &[[f32; 3]], mut found: impl FnMut(u32, f32)) {
@@ -109,7 +113,7 @@ impl Searches for Indexed {
         let index = SpatialIndex::of(&storage);
         for &point in points {
             index.nearest(point, NEAREST, &mut self.ranked);
-            self.ranked.iter().for_each(|hit| found(hit.entity.id(), hit.distance));
+            self.ranked.iter().for_each(|hit| found(number(hit.entity.id()), hit.distance));
         }
     }
 }
@@ -117,6 +121,6 @@ impl Searches for Indexed {
 impl Pairs for Indexed {
     fn pairs(&mut self, mut found: impl FnMut(u32, u32)) {
         SpatialIndex::of(&self.world.read_storage()).pairs(&mut self.overlaps);
-        self.overlaps.indices().for_each(|[a, b]| found(a, b));
+        self.overlaps.indices().for_each(|[a, b]| found(number(a), number(b)));
     }
 }

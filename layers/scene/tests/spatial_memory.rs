@@ -9,6 +9,7 @@ use std::{
 use fastrand::Rng;
 use turnstile_ecs::{
     World,
+    entity::ViewOnly,
     world::{WorldExt, WorldOps},
 };
 use turnstile_scene::{
@@ -103,4 +104,20 @@ fn memory_follows_the_number_of_boxes() {
         let bytes = bytes_for_a_box(&world, cells.len());
         assert!(bytes < 500, "{bytes} bytes with {} cells", cells.len());
     }
+}
+
+#[test]
+fn view_entities_take_no_more_memory_than_others() {
+    let bytes = |is_view: bool| {
+        let (mut world, mut hits) = (World::new(), Hits::default());
+        for (bounds, _) in scattered(&mut Rng::with_seed(3), 0.0, 5_000) {
+            _ = if is_view { world.spawn((ViewOnly, bounds)) } else { world.spawn(bounds) };
+        }
+        let (bounds, before) = (world.read_storage(), BYTES.get());
+        SpatialIndex::of(&bounds).in_sphere([0.0; 3], 99.0, &mut hits);
+        assert_eq!(hits.len(), 5_000);
+        BYTES.get() - before
+    };
+    let (of_view, of_others) = (bytes(true), bytes(false));
+    assert!(of_view < of_others * 5 / 4, "{of_view} for {of_others}");
 }

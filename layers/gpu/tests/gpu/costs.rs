@@ -1,5 +1,7 @@
 //! The bytes and calls of a flush, at a million rows of 64 bytes.
 
+use std::ops::Range;
+
 use turnstile_ecs::{prelude::*, specs::AccessMut};
 use turnstile_gpu::{Gpu, Mirrored, Transfers};
 
@@ -36,15 +38,24 @@ impl<T: Mirrored + Copy + Send + Sync> Rig<T> {
         traffic
     }
 
+    /// One write is cheaper than one for each stretch between the indices that are kept for the view.
+    fn bytes_across(&self, rows: Range<usize>) -> u64 {
+        64 * u64::from(self.entities[rows.end - 1].id() + 1 - self.entities[rows.start].id())
+    }
+
     fn check_shared_targets(&mut self) {
         assert_eq!(self.change([]), Transfers::default());
         let together = self.change(500_007..510_007);
-        assert!(together.bytes <= WHOLE / 100 * 102 / 100 && together.calls == 2, "{together:?}");
+        assert!(
+            together.bytes <= self.bytes_across(500_007..510_007) * 102 / 100
+                && together.calls == 2,
+            "{together:?}"
+        );
         for (step, length) in [(200_000, 1), (50_000, 2000), (3000, 1), (130, 1)] {
             self.change((0..ROWS - length).step_by(step).flat_map(|first| first..first + length));
         }
         let all = self.change(0..ROWS);
-        assert_eq!((all.bytes, all.calls), (WHOLE, 2));
+        assert_eq!((all.bytes, all.calls), (self.bytes_across(0..ROWS), 2));
         assert_eq!(self.change([]), Transfers::default());
     }
 }

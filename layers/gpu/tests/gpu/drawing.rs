@@ -127,6 +127,36 @@ fn the_gpu_keeps_all_that_the_cpu_keeps_and_more_only_within_the_margin() {
     assert!(extras > 0, "no box was near enough to a plane");
 }
 
+#[test]
+#[ignore = "needs an adapter"]
+fn view_entities_are_mirrored_and_culled_in_proportion_to_their_number() {
+    let identity =
+        [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0], [0.0, 0.0, 0.0, 1.0]];
+    let (mut world, camera) = (scene(), Camera::new(identity, DepthRange::ZeroToOne, [0.0; 3]));
+    let (mut gpu, mut table) = (gpu(), MeshTable::default());
+    let class = table.add(Detail::ByDistance, [(MeshRange::new(0..3, 0), 9.0)]).unwrap();
+    let bounds = Bounds::around([0.0, 0.0, 0.5], [0.1; 3]);
+    let ships = world.spawn_batch([(bounds, class); 2]);
+    gpu.flush(&world).unwrap();
+    for &ship in ships.iter().cycle().take(6_400) {
+        world.spawn((ViewOnly, bounds, class, Link(ChildOf, ship)));
+    }
+    let sent = gpu.flush(&world).unwrap();
+    assert!(sent.bytes < 6_400 * 80, "{sent:?}");
+    assert!(gpu.buffer(Key::rows::<Bounds>()).unwrap().size() <= 16 * 6_400 * 32);
+
+    for drawn in [6_402, 3_201] {
+        assert_mirrored::<Bounds>(&mut gpu, &world);
+        assert_generations(&mut gpu, &world);
+        gpu.cull(0, &table, &camera).unwrap();
+        let on_gpu = meshes(&read(&mut gpu, Key::draws(0)), &read(&mut gpu, Key::instances(0)));
+        let list = harvest(&world, &table, camera);
+        assert!(on_gpu.len() == drawn && on_gpu == meshes(list.draws(), list.instances()));
+        _ = world.delete_entity(ships[0]);
+        gpu.flush(&world).unwrap();
+    }
+}
+
 /// Draws a view, and returns for each entity the vertices that were drawn for it, as bits.
 fn vertices_drawn(gpu: &mut Gpu, world: &World) -> Result<Vec<u32>, turnstile_gpu::GpuError> {
     let device = gpu.device().clone();

@@ -133,6 +133,13 @@ impl Columns {
         self.conclude(page, present, changed | movers)
     }
 
+    /// The rows of any word that belong in the movers' tree.
+    #[inline(always)]
+    pub(super) fn movers(&self, word: usize) -> usize {
+        let motion = self.page_of_word.get(word).and_then(|&page| self.motions.get(page as usize));
+        motion.map_or(0, |motion| motion.movers)
+    }
+
     /// Prepares for [`update_rows`](Self::update_rows).
     #[inline(always)]
     pub(super) fn prefetch(&self, kernel: impl Kernel, word: usize) {

@@ -23,6 +23,8 @@ use super::{
 const OVERSIZED_LENGTH: f32 = 64.0;
 /// Up to this many boxes, everything is built anew each time that they have doubled.
 const CHEAP_TO_REBUILD: usize = 16_384;
+/// With more rows to write to the columns, a whole word is faster.
+const MOST_SINGLE_ROWS: u32 = 10;
 /// So many scattered rows are asked for before the first is read, so that their cache misses overlap.
 const PREFETCHED_ROWS: usize = 256;
 
@@ -40,13 +42,16 @@ pub(super) struct Contents {
     longest_ordinary_side: f32,
     len_when_built: usize,
     moves_in_period: usize,
+    /// If not, no box need be asked whether it is one.
+    may_have_movers: bool,
     /// The boxes that are in no tree. It is empty between updates.
     arrivals: Vec<Entry>,
 }
 
 impl Default for Contents {
     fn default() -> Self {
-        let (columns, arrivals, len_when_built, moves_in_period) = Default::default();
+        let (columns, arrivals, len_when_built, moves_in_period, may_have_movers) =
+            Default::default();
         let trees = [0, 1, 2].map(Tree::new);
         Self {
             columns,
@@ -54,6 +59,7 @@ impl Default for Contents {
             longest_ordinary_side: 0.0,
             len_when_built,
             moves_in_period,
+            may_have_movers,
             arrivals,
         }
     }
@@ -79,16 +85,18 @@ impl Contents {
         let mut rows = [Bounds::zeroed(); WORD];
         let (mut words, mut scattered) = (Vec::new(), Vec::new());
         for word in touched.details(storage) {
-            let written = (word.written(), storage).join();
-            if word.written() == word.enabled() {
-                written.for_each(|(index, bounds)| rows[index as usize % WORD] = *bounds);
-                self.follow_word(&word, &rows);
+            let (number, written) = (number_of(&word), word.written());
+            let to_write = written.bits() & !self.columns.movers(number);
+            if written == word.enabled() || to_write.count_ones() > MOST_SINGLE_ROWS {
+                let members = (word.enabled(), storage).join();
+                members.for_each(|(index, bounds)| rows[index as usize % WORD] = *bounds);
+                self.follow_word(&word, word.enabled().bits(), &rows);
                 continue;
             }
             words.push(word);
             with_kernel!(Path::fastest(), |kernel| {
-                self.columns.prefetch(kernel, word.indices().start as usize / WORD);
-                for (_, bounds) in written {
+                self.columns.prefetch(kernel, number);
+                for (_, bounds) in (written, storage).join() {
                     kernel.prefetch(bounds);
                     scattered.push(bounds);
                 }
@@ -114,13 +122,13 @@ impl Contents {
         let mut written = written.drain(..);
         for word in words.drain(..) {
             ones(word.written().bits()).zip(&mut written).for_each(|(row, it)| rows[row] = *it);
-            self.follow_word(&word, rows);
+            self.follow_word(&word, word.written().bits(), rows);
         }
     }
 
-    fn follow_word(&mut self, word: &TouchedWord, rows: &[Bounds; WORD]) {
-        let (members, written) = (word.enabled().bits(), word.written().bits());
-        let word = word.indices().start as usize / WORD;
+    /// Only the `written` rows are filled.
+    fn follow_word(&mut self, word: &TouchedWord, written: usize, rows: &[Bounds; WORD]) {
+        let (word, members) = (number_of(word), word.enabled().bits());
         with_kernel!(Path::fastest(), |kernel| {
             let news = match written == members {
                 true => self.columns.update(kernel, word, members, rows),
@@ -154,7 +162,11 @@ impl Contents {
             self.arrivals.push(tree.entry_at(place));
             tree.remove(place);
         }
-        self.settle();
+        if !self.arrivals.is_empty() {
+            self.may_have_movers = true;
+            self.settle();
+        }
+        self.may_have_movers = self.trees[MOVERS].len() > 0;
     }
 
     fn settle(&mut self) {
@@ -165,7 +177,7 @@ impl Contents {
             }
         });
         let len = self.len() + arrivals.len();
-        if arrivals.len() > self.trees[MOVERS].len() / 4 {
+        if self.may_have_movers && arrivals.len() > self.trees[MOVERS].len() / 4 {
             self.rebuild_movers(&mut arrivals);
         }
         let has_doubled = len > 2 * self.len_when_built && len <= CHEAP_TO_REBUILD;
@@ -187,7 +199,7 @@ impl Contents {
     fn insert(&mut self, kernel: impl Kernel, entries: &[Entry]) {
         for &entry in entries {
             let number = self.tree_for(&entry);
-            if number != MOVERS {
+            if self.may_have_movers && number != MOVERS {
                 self.columns.dismiss(&entry);
             }
             self.trees[number].insert(kernel, entry, &mut self.columns);
@@ -198,7 +210,7 @@ impl Contents {
     fn tree_for(&self, entry: &Entry) -> usize {
         match entry.extent.longest_side() > self.longest_ordinary_side {
             true => OVERSIZED,
-            false if self.columns.is_mover(entry.item) => MOVERS,
+            false if self.may_have_movers && self.columns.is_mover(entry.item) => MOVERS,
             false => ORDINARY,
         }
     }
@@ -232,4 +244,8 @@ impl Contents {
             self.trees[MOVERS].rebuild(&movers, &mut self.columns);
         }
     }
+}
+
+fn number_of(word: &TouchedWord) -> usize {
+    word.indices().start as usize / WORD
 }

@@ -158,3 +158,28 @@ fn clones_slices_and_a_replaced_storage_are_followed() {
     world.insert(MaskedStorage::<Bounds>::default());
     assert_eq!(indexed(&world), []);
 }
+
+#[test]
+fn view_entities_are_found_and_drawn_like_any_other() {
+    let mut dice = Dice::new(8, 20.0, u32::MAX);
+    let (mut world, ships) = world_of(50, &mut dice);
+    let before = Snapshot::take(&mut world, []).unwrap();
+    let sparks = Vec::from_iter(ships.iter().cycle().take(300).map(|&ship| {
+        let bounds = Bounds::around(dice.point(), [0.5; 3]);
+        world.spawn((ViewOnly, bounds, MeshClass(0), Link(ChildOf, ship)))
+    }));
+    let found = |world: &World| indexed(world).into_iter().filter(|it| it.is_view()).count();
+    let all = BitSet::from_iter(ships.iter().chain(&sparks).map(|entity| entity.id()));
+    assert_eq!(found(&world), 300);
+    check_broadly(&world, &all, &mut dice);
+
+    *world.write_storage::<Bounds>().get_mut(sparks[7]).unwrap() =
+        Bounds::around([9.0; 3], [1.0; 3]);
+    before.restore(&mut world, []).unwrap();
+    assert_eq!(found(&world), 300);
+    check_broadly(&world, &all, &mut dice);
+
+    world.delete_entity(ships[0]).unwrap();
+    assert_eq!(found(&world), 294);
+    check_broadly(&world, &all, &mut dice);
+}

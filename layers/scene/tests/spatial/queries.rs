@@ -145,16 +145,17 @@ fn flat_worlds_have_their_own_calls() {
 fn hits_join_and_filter_other_queries() {
     let mut world = World::new();
     let at = |x: u32| Bounds::around([x as f32, 0.0, 0.0], [0.0; 3]);
-    world.spawn_batch((0..9_000).map(at));
+    let all = world.spawn_batch((0..9_000).map(at));
     let mut bounds = world.write_storage::<Bounds>();
     let (mut inner, mut ring) = (Hits::default(), Hits::default());
     for radius in [3, 40, 3_000] {
         let (index, centre) = (SpatialIndex::of(&bounds), [4_096.0, 0.0, 0.0]);
         index.in_sphere(centre, radius as f32, &mut inner);
-        let (outside, even) = (BitSetNot(&inner), BitSet::from_iter((0..9_000).step_by(2)));
+        let (outside, even) =
+            (BitSetNot(&inner), BitSet::from_iter(all.iter().step_by(2).map(|it| it.id())));
         index.among(&outside).among(&even).in_sphere(centre, radius as f32 + 2.0, &mut ring);
         let gap = (radius + 2) / 2 * 2;
-        assert!(ring.indices().eq([4_096 - gap, 4_096 + gap]));
+        assert!(ring.indices().eq([4_096 - gap, 4_096 + gap].map(|x| all[x].id())));
         assert!(inner.mask().par_join().collect::<Vec<_>>().into_iter().eq(inner.indices()));
     }
 

@@ -141,22 +141,27 @@ impl Tree {
         columns: &mut Columns,
     ) -> Entry {
         let mut whole = Entry { item: node as u32, ..Entry::VACANT };
+        let mut lowest = Index::MAX;
         for (lane, entry) in entries.into_iter().enumerate() {
+            lowest = lowest.min(self.lowest_index_of(node, entry.item));
             self.put(node, lane, &entry, columns);
             whole.extent = whole.extent.union(&entry.extent);
             whole.layers |= entry.layers;
         }
         self.set_home(node, &whole.extent);
-        self.find_lowest_index(node);
+        self.lowest_indices[node] = lowest;
         whole
     }
 
+    /// Of an item in a lane of `node`.
+    #[inline(always)]
+    fn lowest_index_of(&self, node: usize, item: u32) -> Index {
+        if self.height(node) == 0 { item } else { self.lowest_indices[item as usize] }
+    }
+
     fn find_lowest_index(&mut self, node: usize) {
-        let (Node { items, layers, .. }, is_leaf) = (&self.nodes[node], self.height(node) == 0);
-        let below = |item: u32| if is_leaf { item } else { self.lowest_indices[item as usize] };
-        let lanes = (0..LANES).filter(|&lane| layers[lane] != 0);
-        self.lowest_indices[node] =
-            lanes.map(|lane| below(items[lane])).min().unwrap_or(Index::MAX);
+        let below = self.nodes[node].entries().map(|entry| self.lowest_index_of(node, entry.item));
+        self.lowest_indices[node] = below.min().unwrap_or(Index::MAX);
     }
 
     #[inline(always)]
