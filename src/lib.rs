@@ -99,8 +99,6 @@ pub mod internal {
     pub use serde;
     pub use turnstile_dispatcher::internal::short_name;
 
-    #[cfg(feature = "save")]
-    pub use crate::save::portable::{ByPortable, adapters};
     pub use crate::{
         entity::handle::{LinkedMapping, MapHandles, probing},
         join::lending::Lends,
@@ -119,6 +117,11 @@ pub mod internal {
             },
             registry::{Linked, OnDelete},
         },
+    };
+    #[cfg(feature = "save")]
+    pub use crate::{
+        save::codec::edit::{HidesNothing, Versions},
+        save::portable::{ByPortable, adapters},
     };
 
     /// Traits without the derives that share their names.

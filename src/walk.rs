@@ -59,7 +59,7 @@ pub(crate) trait Walker: Sized {
     /// Gives the walker for the variant's data.
     fn variant(&mut self, number: u32, name: Name) -> Result<&mut Self, Error>;
 
-    fn open(&mut self, form: Form, len: Option<usize>) -> Result<Self::Open, Error>;
+    fn open(&mut self, form: Form) -> Result<Self::Open, Error>;
 
     /// Only a struct's parts have names. A map's keys and values come in turn.
     fn part<T: Serialize + ?Sized>(&mut self, open: &mut Self::Open, name: Name, part: &T) -> Done;
@@ -95,8 +95,8 @@ struct Walk<'a, W>(&'a mut W);
 
 impl<'a, W: Walker> Walk<'a, W> {
     #[inline(always)]
-    fn open(self, form: Form, len: Option<usize>) -> Opened<'a, W> {
-        Ok(Parts { open: self.0.open(form, len)?, walker: self.0 })
+    fn open(self, form: Form) -> Opened<'a, W> {
+        Ok(Parts { open: self.0.open(form)?, walker: self.0 })
     }
 }
 
@@ -185,25 +185,23 @@ impl<'a, W: Walker> Serializer for Walk<'a, W> {
 
     #[inline(always)]
     fn serialize_tuple_variant(self, _: Name, number: u32, name: Name, _: usize) -> Opened<'a, W> {
-        Walk(self.0.variant(number, name)?).open(Form::Tuple, None)
+        Walk(self.0.variant(number, name)?).open(Form::Tuple)
     }
 
     #[inline(always)]
     fn serialize_struct_variant(self, _: Name, number: u32, name: Name, _: usize) -> Opened<'a, W> {
-        Walk(self.0.variant(number, name)?).open(Form::Struct, None)
+        Walk(self.0.variant(number, name)?).open(Form::Struct)
     }
 
     #[inline]
-    fn serialize_seq(self, len: Option<usize>) -> Opened<'a, W> {
-        self.open(Form::List, len)
+    fn serialize_seq(self, _: Option<usize>) -> Opened<'a, W> {
+        self.open(Form::List)
     }
 
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Done {
         let form = if is_hash_set::<I>() { Form::Set } else { Form::List };
-        let items = items.into_iter();
-        let (least, most) = items.size_hint();
-        let mut open = self.0.open(form, most.filter(|&most| most == least))?;
+        let mut open = self.0.open(form)?;
         for item in items {
             self.0.part(&mut open, "", &item)?;
         }
@@ -211,23 +209,23 @@ impl<'a, W: Walker> Serializer for Walk<'a, W> {
     }
 
     #[inline]
-    fn serialize_map(self, len: Option<usize>) -> Opened<'a, W> {
-        self.open(Form::Map, len)
+    fn serialize_map(self, _: Option<usize>) -> Opened<'a, W> {
+        self.open(Form::Map)
     }
 
     #[inline(always)]
     fn serialize_tuple(self, _: usize) -> Opened<'a, W> {
-        self.open(Form::Tuple, None)
+        self.open(Form::Tuple)
     }
 
     #[inline(always)]
     fn serialize_tuple_struct(self, _: Name, _: usize) -> Opened<'a, W> {
-        self.open(Form::Tuple, None)
+        self.open(Form::Tuple)
     }
 
     #[inline(always)]
     fn serialize_struct(self, _: Name, _: usize) -> Opened<'a, W> {
-        self.open(Form::Struct, None)
+        self.open(Form::Struct)
     }
 
     #[inline]

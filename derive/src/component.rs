@@ -49,6 +49,7 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<[Option<TokenStream
     declared.options.extensions.splice(..0, crate::mirrored::extension(input)?);
     let (name, internal) = (&input.ident, names.item("internal"));
     let (fields, steps) = (mapping::of_fields(input, names), declared.steps(names));
+    let keeping = crate::declaration::keeping_hidden(input, names, &declared);
     let declaration = quote!(#internal::Declaration<Self>);
     let method = quote! {
         fn declare_to_registry(__declaration: #declaration) -> #declaration {
@@ -57,6 +58,7 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<[Option<TokenStream
             let __probe = #internal::Probe::<Self>(::std::marker::PhantomData);
             #[allow(unused, irrefutable_let_patterns, clippy::all, clippy::pedantic)]
             let __declaration = __probe.maps_by(__probe.if_clone(__declaration), #fields);
+            #keeping
             #steps
         }
     };

@@ -90,6 +90,20 @@ impl Declared {
     }
 }
 
+/// A statement that has an edit by name keep the skipped fields of a saved type.
+pub fn keeping_hidden(input: &DeriveInput, names: &Names, declared: &Declared) -> TokenStream {
+    let (name, internal) = (&input.ident, names.item("internal"));
+    let steps =
+        declared.saved.as_ref().and_then(|_| crate::portable::keep_hidden(input, &internal));
+    let Some(steps) = steps else { return quote!() };
+    quote! {
+        let __declaration = __declaration.keeping_hidden(|__new, __old, __is_part| {
+            let __both = __new.downcast_mut::<#name>().zip(__old.downcast_mut::<#name>());
+            if let ::std::option::Option::Some((__new, __old)) = __both { #steps }
+        });
+    }
+}
+
 /// Leaves an entry with the linker. `entry` calls a constructor of `Linked`.
 pub fn link(names: &Names, entry: TokenStream) -> TokenStream {
     let internal = names.item("internal");
@@ -133,7 +147,9 @@ pub fn expand(input: &DeriveInput, names: &Names, role: Role) -> Result<TokenStr
         }
     };
     let entry = quote!(#constructor::<#name, __Attributes>());
-    code.extend(declare(subject, marker, declared.steps(names), entry));
+    let keeping = (role == Role::Resource).then(|| keeping_hidden(input, names, &declared));
+    let steps = declared.steps(names);
+    code.extend(declare(subject, marker, quote!(#keeping #steps), entry));
     // The entities that go with a state are saved with it.
     if let (Role::State, Some(saved), Some(own)) =
         (role, &declared.saved, &declared.options.stable_name)

@@ -11,7 +11,7 @@ pub const USAGE: &str = "\
 Saves and rollback:
 
   --load FILE    Start from a save. `--frames` counts from there
-  --save FILE    Save when the run ends: as JSON for .json, RON for .ron, and otherwise postcard
+  --save FILE    Save when the run ends: as JSON for .json, RON for .ron, and otherwise binary
   --rollback N   After every frame, go back up to N frames and play them again";
 
 type Outcome = Result<(), Box<dyn Error>>;

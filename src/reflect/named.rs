@@ -5,6 +5,7 @@ use shred::World;
 use super::{ReflectError, TypeRole};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
+    save::codec::edit::Edit,
     save::portable::{Template, Value, ValueError},
     world::registry::{Registry, Role, Subject, saved::Saved},
 };
@@ -91,7 +92,9 @@ impl Named {
         let blame = self.blame(entity, path);
         whole.set(path, part).map_err(&blame)?;
         let (whole, index) = (self.fit(whole).map_err(&blame)?, entity.map_or(0, |it| it.id()));
-        let written = self.saved.set(world, &self.subject.id, index, &whole);
+        let keep_hidden = self.subject.facts.keep_hidden;
+        let edit = Edit { value: &whole, is_part: !path.is_empty(), keep_hidden };
+        let written = self.saved.set(world, &self.subject.id, index, edit);
         written.ok_or(ReflectError::Absent { entity, name: self.name })?.map_err(blame)
     }
 

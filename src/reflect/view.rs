@@ -73,9 +73,11 @@ impl<'w> Reflection<'w> {
     /// Changes the entity's component or a part of it, even if it is disabled or dormant.
     ///
     /// It is a write in place, as through `get_mut`: change detection, indexes and journals see it, and
-    /// no hook runs. The whole component is made anew through serde, so **a `#[serde(skip)]` field goes
-    /// back to its default**, as in a load. No path reaches a field while `skip_serializing_if` leaves it
-    /// out: set what holds that field.
+    /// no hook runs. A `#[serde(skip)]` field keeps its value, as does all of a field that is not changed.
+    /// A changed field is made anew through serde, so derive `Portable` for a nested type whose skipped
+    /// fields must outlast an edit within it.
+    ///
+    /// No path reaches a field while `skip_serializing_if` leaves it out: set what holds that field.
     pub fn set(
         &self,
         entity: Entity,

@@ -6,7 +6,7 @@ use turnstile_storages::Index;
 use super::progress::Records;
 use crate::{
     entity::{EntitiesRes, Kind, LaneUse, Layout},
-    save::portable::Budget,
+    save::codec::Budget,
     snapshot::image::Chunks,
     system::Memo,
     world::registry::saved::LocalOwner,

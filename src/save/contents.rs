@@ -2,10 +2,15 @@
 
 use std::fmt;
 
-use super::{allocator::Allocator, progress::Progress};
+use serde::{Deserialize, Serialize};
+
+use super::{SaveError, allocator::Allocator, names::find, progress::Progress};
 use crate::{
     entity::handle::Entity,
-    save::portable::Budget,
+    save::{
+        codec::Budget,
+        portable::{StableHasher, digest},
+    },
     world::registry::{
         Subject,
         saved::{Saved, Shape, Stretches, Values},
@@ -43,10 +48,23 @@ pub struct Save {
     /// Only a whole world has it.
     pub(super) progress: Option<Progress>,
     pub(super) allocator: Option<Allocator>,
+    pub(super) known: Known,
     pub(super) skipped: Vec<String>,
     /// What a load may still allocate.
     pub(super) budget: Budget,
-    pub(super) is_self_describing: bool,
+    /// Whether the default storage's gaps count for no more than when format 1 was written.
+    pub(super) has_free_gaps: bool,
+    pub(super) is_only_for_merge: bool,
+}
+
+/// The saved types that a save's writer knew, and of which it had no value. It is part of the format.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Known {
+    /// Those that its world had met.
+    pub(super) components: Vec<String>,
+    /// Those that its program's derives declare. What its world had met is in [`Progress::absent`].
+    pub(super) resources: Vec<String>,
 }
 
 impl Save {
@@ -58,9 +76,11 @@ impl Save {
             sections: Vec::new(),
             progress: None,
             allocator: None,
+            known: Known::default(),
             skipped: Vec::new(),
             budget: Budget::new(memory_limit),
-            is_self_describing: false,
+            has_free_gaps: false,
+            is_only_for_merge: false,
         }
     }
 
@@ -69,18 +89,64 @@ impl Save {
         &self.entities
     }
 
-    /// Has a binary format such as MessagePack or CBOR get the layout of the text formats, and not
-    /// the packed one. That is slower and larger, and takes the types that postcard cannot:
-    /// `untagged`, `tag`, `flatten` and `skip_serializing_if`. A load tells the layouts apart.
+    /// Changes nothing, since every binary save describes itself.
     #[must_use]
     pub fn self_describing(self) -> Self {
-        Self { is_self_describing: true, ..self }
+        self
+    }
+
+    /// Says that the save is meant for [`Load::merge`](crate::Load::merge), which gives out indices of
+    /// its own. It is then not padded for the memory that a load in place would take, which among
+    /// millions of entities can be far more than the save itself.
+    #[must_use]
+    pub fn only_for_merge(self) -> Self {
+        Self { is_only_for_merge: true, ..self }
+    }
+
+    /// A hash of what it holds: the handles, the values and the links, and a whole world's progress.
+    /// Unlike its bytes, it does not depend on the order of a hash map or set.
+    ///
+    /// # Errors
+    /// If a value refuses to be serialized.
+    pub fn digest(&self) -> Result<u64, SaveError> {
+        const OWN: &str = "the format's own types can be serialized";
+        let mut hasher = StableHasher::new(self.entities.len() as u64);
+        self.entities.iter().chain(&self.dead).for_each(|it| hasher.write_u64(it.to_bits()));
+        hasher.write_u64(digest(&(&self.dormant, &self.progress, &self.allocator)).expect(OWN));
+        self.sections.iter().try_fold(hasher.finish(), |sum, section| {
+            let head = (section.name(), section.version(), &section.shape);
+            let mut hasher = StableHasher::new(digest(&head).expect(OWN));
+            for nth in 0..section.values.count() {
+                let own = section.values.digest(nth);
+                hasher.write_u64(own.map_err(|cause| self.unwritable(section, nth, cause))?);
+            }
+            Ok(sum.wrapping_add(hasher.finish()))
+        })
     }
 
     /// Whether its writer knew the type, so that it says who has none as well as who has one.
-    #[allow(dead_code)]
     pub(super) fn knows(&self, subject: &Subject) -> bool {
+        let noun = subject.role.noun();
+        let absent = self.progress.iter().flat_map(|progress| &progress.absent);
+        let resources = self.known.resources.iter().chain(absent).map(|name| ("resource", name));
+        let mut listed = self.known.components.iter().map(|it| ("component", it)).chain(resources);
         self.sections.iter().any(|section| section.subject.id == subject.id)
+            || listed.any(|(role, name)| {
+                role == noun && find(std::slice::from_ref(subject), noun, name).is_some()
+            })
+    }
+
+    pub(super) fn unwritable(
+        &self,
+        section: &Section,
+        nth: usize,
+        cause: impl fmt::Display,
+    ) -> SaveError {
+        SaveError::Unwritable {
+            entity: section.shape.owner(nth, &self.entities),
+            type_name: Some(section.describe()),
+            cause: cause.to_string(),
+        }
     }
 
     pub(super) fn position_of(&self, entity: Entity) -> Option<usize> {
@@ -145,6 +211,10 @@ impl Section {
 /// What messages call a type.
 pub(super) fn describe(noun: &str, name: &str) -> String {
     format!("{noun} `{name}`")
+}
+
+pub(super) fn describe_field(field: &str, type_name: &str) -> String {
+    format!("field `{field}` of {type_name}")
 }
 
 /// A handle that no entity ever has, and that differs as the given one does from others.

@@ -6,10 +6,7 @@ use serde::{Deserializer, de::DeserializeSeed};
 use shred::World;
 
 use super::{LoadError, Save, decoding::Decoding, take::subjects_of};
-use crate::{
-    save::portable::{Budget, Guard},
-    world::registry::Subject,
-};
+use crate::{save::codec::Guard, world::registry::Subject};
 
 /// The first half of a [`Load`](crate::Load), which reads, migrates and checks a save.
 ///
@@ -21,13 +18,13 @@ use crate::{
 pub struct Decoder {
     pub(super) subjects: Arc<[Subject]>,
     pub(super) skips_unknown: bool,
-    pub(super) memory_limit: u64,
+    pub(super) memory_limit: Option<u64>,
 }
 
 impl Decoder {
     /// For the types of this world. Set its schedules up first, since they bring some.
     pub fn of(world: &mut World) -> Self {
-        Self { subjects: subjects_of(world), skips_unknown: false, memory_limit: Budget::DEFAULT }
+        Self { subjects: subjects_of(world), skips_unknown: false, memory_limit: None }
     }
 
     /// As [`Load::skip_unknown`](crate::Load::skip_unknown).
@@ -39,7 +36,7 @@ impl Decoder {
     /// As [`Load::with_memory_limit`](crate::Load::with_memory_limit).
     #[must_use]
     pub fn with_memory_limit(self, bytes: u64) -> Self {
-        Self { memory_limit: bytes, ..self }
+        Self { memory_limit: Some(bytes), ..self }
     }
 
     /// From any serde format. What follows the save is left to the caller.
@@ -47,7 +44,7 @@ impl Decoder {
         self.decode_by(|decoding| decoding.deserialize(from).map_err(|error| error.to_string()))
     }
 
-    /// From postcard, as [`Save::to_bytes`] gives it.
+    /// From the binary format, as [`Save::to_bytes`] gives it.
     pub fn decode_bytes(&self, bytes: &[u8]) -> Result<Save, LoadError> {
         self.decode_by(|decoding| {
             let mut from = postcard::Deserializer::from_bytes(bytes);

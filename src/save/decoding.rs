@@ -4,17 +4,20 @@ use serde::de::Error;
 
 use super::{
     Decoder, LoadError, Save,
-    contents::{Section, describe},
+    contents::{Section, describe, describe_field},
     names::{find, saved_as, scope},
 };
 use crate::{
     entity::handle::Entity,
-    save::portable::Budget,
+    save::codec::{Budget, Notes},
     world::registry::{
         Subject,
         saved::{Migration, Shape, Values},
     },
 };
+
+const CHANGED: &str =
+    "If the type has changed, raise its `version` and declare a way with `migrate`";
 
 pub(super) struct Decoding<'d> {
     pub(super) decoder: &'d Decoder,
@@ -22,6 +25,7 @@ pub(super) struct Decoding<'d> {
     /// What is being read, for an error to name.
     pub(super) entity: Option<Entity>,
     pub(super) type_name: Option<String>,
+    pub(super) notes: Notes,
     /// What has been passed through the format as a mere text.
     fault: Option<LoadError>,
 }
@@ -35,8 +39,18 @@ pub(super) struct Reading<'d> {
 
 impl<'d> Decoding<'d> {
     pub(super) fn new(decoder: &'d Decoder) -> Self {
-        let save = Save::empty(decoder.memory_limit);
-        Self { decoder, save, entity: None, type_name: None, fault: None }
+        let save = Save::empty(decoder.memory_limit.unwrap_or(Budget::DEFAULT));
+        let notes = Notes::skipping(decoder.skips_unknown);
+        Self { decoder, save, entity: None, type_name: None, notes, fault: None }
+    }
+
+    /// Puts the fields that were passed over since the last call in the report.
+    pub(super) fn list_skipped_fields(&mut self, type_name: impl FnOnce() -> String) {
+        let fields = self.notes.take_skipped();
+        if !fields.is_empty() {
+            let name = type_name();
+            self.save.skipped.extend(fields.iter().map(|field| describe_field(field, &name)));
+        }
     }
 
     /// Keeps an error, and gives the one that makes the format stop.
@@ -50,7 +64,10 @@ impl<'d> Decoding<'d> {
             match (self.save.budget.is_exceeded(), self.type_name.take()) {
                 (true, Some(name)) => LoadError::TooLarge(format!("the {name}")),
                 (true, None) => LoadError::TooLarge("its entities".into()),
-                (false, name) => LoadError::invalid(self.entity, name, cause),
+                (false, None) => LoadError::invalid(self.entity, None, cause),
+                (false, name) => {
+                    LoadError::invalid(self.entity, name, format!("{cause}. {CHANGED}"))
+                }
             }
         })
     }

@@ -1,52 +1,57 @@
 //! The outermost layer of a save, which says what it is and picks the layout.
 //!
-//! Text is always by entity. A binary format gets `(SIGNATURE, FORMAT, is_packed, body)`.
+//! Text is by entity. A binary format gets `(SIGNATURE, FORMAT, true, bytes)`. In format 1 the last is a
+//! list of parts, or after `false` the layout by entity.
 
-use std::{cell::Cell, fmt};
+use std::fmt;
 
 use serde::{
     Deserializer, Serialize, Serializer,
     de::{DeserializeSeed, Error, SeqAccess, Visitor},
+    ser,
 };
 
 use super::{
     LoadError, Save, SaveError,
+    binary::{ReadPacked, WithBytes},
     by_entity::{ByEntity, ReadByEntity},
     decoding::Decoding,
-    packed::{Packed, ReadPacked},
 };
 
-pub(super) const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 2;
 const SIGNATURE: [u8; 4] = *b"TSAV";
 
 impl Serialize for Save {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         if serializer.is_human_readable() {
-            ByEntity(self).serialize(serializer)
-        } else if self.is_self_describing {
-            (SIGNATURE, FORMAT, false, ByEntity(self)).serialize(serializer)
-        } else {
-            (SIGNATURE, FORMAT, true, Packed(self, &Cell::new(None))).serialize(serializer)
+            let plan = self.plan_for_any_text().map_err(ser::Error::custom)?;
+            return ByEntity(self, &plan).serialize(serializer);
         }
+        let body = self.pack().map_err(ser::Error::custom)?;
+        (SIGNATURE, FORMAT, true, body.as_bytes()).serialize(serializer)
     }
 }
 
 impl Save {
-    /// As postcard. Unlike postcard's own functions, it keeps the text of an error.
+    /// In the binary format, which is compressed, has a checksum, and holds any serde type.
+    ///
+    /// # Errors
+    /// If a value would not load, or would load as another. Each is tried.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SaveError> {
-        let fault = Cell::new(None);
-        postcard::to_allocvec(&(SIGNATURE, FORMAT, true, Packed(self, &fault))).map_err(|error| {
-            let cause = error.to_string();
-            fault.take().unwrap_or(SaveError::Unwritable { entity: None, type_name: None, cause })
-        })
+        let body = self.pack()?;
+        let whole = postcard::to_allocvec(&(SIGNATURE, FORMAT, true, body.as_bytes()));
+        Ok(whole.expect("the format's own types suit postcard"))
     }
 }
 
-pub(super) fn check_format(format: u32) -> Result<(), LoadError> {
-    match format {
-        0 => Err(LoadError::invalid(None, None, "there is no format 0")),
-        1..=FORMAT => Ok(()),
-        _ => Err(LoadError::NewerFormat(format)),
+impl Decoding<'_> {
+    pub(super) fn check_format<E: Error>(&mut self, format: u32) -> Result<(), E> {
+        self.save.has_free_gaps = format == 1 && self.decoder.memory_limit.is_none();
+        match format {
+            0 => Err(self.fail(LoadError::invalid(None, None, "there is no format 0"))),
+            1..=FORMAT => Ok(()),
+            _ => Err(self.fail(LoadError::NewerFormat(format))),
+        }
     }
 }
 
@@ -74,10 +79,16 @@ impl<'de> Visitor<'de> for &mut Decoding<'_> {
             let cause = "it does not begin as a binary save does. If it is text, read it as that";
             return Err(self.fail(LoadError::invalid(None, None, cause)));
         }
-        check_format(parts.next_element()?.ok_or_else(missing)?).map_err(|it| self.fail(it))?;
-        let body = match parts.next_element()?.ok_or_else(missing)? {
-            true => parts.next_element_seed(ReadPacked(self)),
-            false => parts.next_element_seed(ReadByEntity(self)),
+        let format = parts.next_element()?.ok_or_else(missing)?;
+        self.check_format(format)?;
+        let body = match (format, parts.next_element()?.ok_or_else(missing)?) {
+            (1, true) => parts.next_element_seed(ReadPacked(self)),
+            (1, false) => parts.next_element_seed(ReadByEntity(self)),
+            (_, true) => {
+                let outcome = parts.next_element_seed(WithBytes(|it: &[u8]| self.unpack(it)))?;
+                outcome.transpose().map_err(|error| self.fail(error))
+            }
+            (_, false) => Err(Error::custom("its start is damaged")),
         };
         body?.ok_or_else(missing)
     }

@@ -3,7 +3,7 @@
 use std::{error::Error, fmt, io, path::PathBuf};
 
 use super::envelope::FORMAT;
-use crate::{entity::handle::Entity, save::portable::HandleText};
+use crate::{entity::handle::Entity, save::portable::HandleText, world::registry::LostLink};
 
 /// Why a save was not made or not written. A file that was at its path is as it was.
 #[derive(Debug)]
@@ -17,7 +17,7 @@ pub enum SaveError {
     UnfinishedFrame,
     /// The call came from an observer's command.
     InsideObserver,
-    /// The format cannot hold a value, or would not give it back.
+    /// A value cannot be written, or would not load as it is.
     #[non_exhaustive]
     Unwritable {
         /// Whose it is, where that is known.
@@ -52,6 +52,8 @@ pub enum LoadError {
     /// The save is damaged, or contradicts itself or the world's declarations.
     #[non_exhaustive]
     Invalid {
+        /// The file, if it came from one.
+        file: Option<PathBuf>,
         /// Where, as far as it concerns an entity. The handle is the saved one.
         entity: Option<Entity>,
         /// The role and stable name of the type, as far as it concerns one.
@@ -60,7 +62,15 @@ pub enum LoadError {
         cause: String,
     },
     /// These links lead to entities that are not in the save, and that were not found outside it.
-    LostLinks(Vec<crate::world::registry::LostLink>),
+    #[non_exhaustive]
+    LostLinks {
+        /// The file, if it came from one.
+        file: Option<PathBuf>,
+        /// With their saved handles.
+        links: Vec<LostLink>,
+    },
+    /// No system would take these back. Each reads like ``local `u32` of the observer `count` ``.
+    LostLocals(Vec<String>),
     /// This part asks for more memory than [the limit](crate::Load::with_memory_limit) allows.
     TooLarge(String),
     /// The call came from an observer's command.
@@ -69,13 +79,28 @@ pub enum LoadError {
     File(PathBuf, io::Error),
 }
 
+#[cfg(feature = "save-files")]
+impl SaveError {
+    pub(super) fn anywhere(cause: impl fmt::Display) -> Self {
+        Self::Unwritable { entity: None, type_name: None, cause: cause.to_string() }
+    }
+}
+
 impl LoadError {
     pub(super) fn invalid(
         entity: Option<Entity>,
         type_name: Option<String>,
         cause: impl fmt::Display,
     ) -> Self {
-        Self::Invalid { entity, type_name, cause: cause.to_string() }
+        Self::Invalid { file: None, entity, type_name, cause: cause.to_string() }
+    }
+
+    #[cfg(feature = "save-files")]
+    pub(super) fn in_file(mut self, path: &std::path::Path) -> Self {
+        if let Self::Invalid { file, .. } | Self::LostLinks { file, .. } = &mut self {
+            *file = Some(path.into());
+        }
+        self
     }
 }
 
@@ -90,6 +115,16 @@ impl fmt::Display for Place<'_> {
             (None, Some(name)) => write!(f, "{name}: "),
             (None, None) => Ok(()),
         }
+    }
+}
+
+/// Displays a save by its file, if it has one.
+struct Origin<'a>(&'a Option<PathBuf>);
+
+impl fmt::Display for Origin<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the save")?;
+        self.0.iter().try_for_each(|path| write!(f, " in {}", path.display()))
     }
 }
 
@@ -156,14 +191,16 @@ impl fmt::Display for LoadError {
                 "the save has version {found} of the {type_name}, and nothing leads from there to \
                  the world's version {current}. Declare a way with `migrate`"
             ),
-            Self::Invalid { entity, type_name, cause } => {
-                write!(f, "the save is not valid: {}{cause}", Place(*entity, type_name.as_deref()))
+            Self::Invalid { file, entity, type_name, cause } => {
+                let place = Place(*entity, type_name.as_deref());
+                write!(f, "{} is not valid: {place}{cause}", Origin(file))
             }
-            Self::LostLinks(links) => {
+            Self::LostLinks { file, links } => {
                 write!(
                     f,
-                    "{} of the save's links lead to an entity that it does not have",
-                    links.len()
+                    "{} of the links of {} lead to an entity that it does not have",
+                    links.len(),
+                    Origin(file)
                 )?;
                 links.iter().take(1).try_for_each(|link| write!(f, ", such as {link}"))?;
                 f.write_str(
@@ -171,6 +208,12 @@ impl fmt::Display for LoadError {
                      with `skip_lost_links`",
                 )
             }
+            Self::LostLocals(locals) => write!(
+                f,
+                "the load would lose: {}. Give it the schedules that were saved, and give a renamed \
+                 system its old name with `label`. To leave these out, use `skip_unknown`",
+                locals.join(", ")
+            ),
             Self::TooLarge(part) => write!(
                 f,
                 "the save asks for far more memory than its length accounts for, for {part}. If it \

@@ -3,10 +3,16 @@
 use std::{fs, io::Write, path::Path};
 
 use atomic_write_file::AtomicWriteFile;
-use serde::de::DeserializeSeed;
+use serde::{Serialize, de::DeserializeSeed};
 
-use super::{Decoder, Load, LoadError, LoadReport, Save, SaveError};
-use crate::save::portable::Value;
+use super::{
+    Decoder, Load, LoadError, LoadReport, Save, SaveError,
+    by_entity::{ByEntity, One, Plan},
+    contents::Section,
+    decoding::Decoding,
+    fit::length_for,
+};
+use crate::world::registry::saved::Trial;
 
 #[derive(Clone, Copy)]
 enum Text {
@@ -23,36 +29,51 @@ impl Text {
         }
     }
 
-    fn write(self, save: &Save) -> Result<String, String> {
+    fn write(self, value: &(impl Serialize + ?Sized)) -> Result<String, String> {
         // One line for each component, and the same on every platform.
         let lines = ron::ser::PrettyConfig::new().depth_limit(3).new_line("\n".into());
         match self {
-            Self::Json => serde_json::to_string_pretty(save).map_err(|error| error.to_string()),
-            Self::Ron => ron::ser::to_string_pretty(save, lines).map_err(|error| error.to_string()),
+            Self::Json => serde_json::to_string_pretty(value).map_err(|error| error.to_string()),
+            Self::Ron => {
+                ron::ser::to_string_pretty(value, lines).map_err(|error| error.to_string())
+            }
         }
     }
 
-    fn read(self, decoder: &Decoder, text: &str) -> Result<Save, LoadError> {
-        decoder.decode_by(|decoding| match self {
+    fn read(
+        self,
+        text: &str,
+        seed: impl for<'de> DeserializeSeed<'de, Value = ()>,
+    ) -> Result<(), String> {
+        match self {
             Self::Json => {
                 let mut from = serde_json::Deserializer::from_str(text);
-                decoding
-                    .deserialize(&mut from)
-                    .and_then(|()| from.end())
-                    .map_err(|it| it.to_string())
+                seed.deserialize(&mut from).and_then(|()| from.end()).map_err(|it| it.to_string())
             }
             Self::Ron => {
-                ron::Options::default().from_str_seed(text, decoding).map_err(|it| it.to_string())
+                ron::Options::default().from_str_seed(text, seed).map_err(|it| it.to_string())
             }
-        })
+        }
+    }
+
+    fn decode(self, decoder: &Decoder, text: &str) -> Result<Save, LoadError> {
+        decoder.decode_by(|decoding| self.read(text, decoding))
+    }
+
+    /// The digest of what the format gives back for a value in its plain form.
+    fn trip(self, section: &Section, nth: usize, decoding: &Decoding<'_>) -> Option<u64> {
+        let (text, mut back) =
+            (self.write(section.values.get(nth)), section.operations().no_values());
+        self.read(&text.ok()?, One::new(&mut *back, false, decoding)).ok()?;
+        back.digest(0).ok()
     }
 }
 
 impl Save {
-    /// Writes JSON to a path that ends in `.json`, RON to one in `.ron`, and postcard to any other.
+    /// Writes JSON to a path that ends in `.json`, RON to one in `.ron`, and [bytes](Self::to_bytes) to any other.
     ///
-    /// A file that is there is replaced in one step, once the new one has reached the disk. Text is
-    /// read back first, so what the format cannot hold, such as a NaN in JSON, is an error here.
+    /// A file that is there is replaced in one step, once the new one has reached the disk. Each value
+    /// is read back first, so one that would not load is an error here.
     pub fn to_file(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         let path = path.as_ref();
         let bytes = match Text::of(path) {
@@ -69,44 +90,57 @@ impl Save {
     }
 
     fn to_text(&self, format: Text) -> Result<String, SaveError> {
-        let unwritable =
-            |entity, type_name, cause| SaveError::Unwritable { entity, type_name, cause };
-        let text = format.write(self).map_err(|cause| unwritable(None, None, cause))?;
+        self.sections.iter().try_for_each(|section| self.check_template(section))?;
         let subjects = self.sections.iter().map(|section| section.subject.clone()).collect();
-        match format
-            .read(&Decoder { subjects, skips_unknown: false, memory_limit: u64::MAX }, &text)
-        {
-            Ok(back) if matches!(format, Text::Json) => {
-                self.check_nulls(&back).map(|()| text + "\n")
-            }
-            Ok(_) => Ok(text + "\n"),
-            Err(LoadError::Invalid { entity, type_name, cause }) => {
-                Err(unwritable(entity, type_name, format!("it could not be read back: {cause}")))
-            }
-            Err(other) => Err(unwritable(None, None, other.to_string())),
+        let decoder = Decoder { subjects, skips_unknown: false, memory_limit: Some(u64::MAX) };
+        // Most saves need no value in its exact form, so each is tried alone only if the whole fails.
+        let mut plan = Plan::default();
+        let (text, demand) = self.try_text(format, &plan, &decoder).or_else(|_| {
+            let decoding = Decoding::new(&decoder);
+            plan = self.plan(&mut Trial::new(), |section, nth, (digest, _)| {
+                format.trip(section, nth, &decoding) == Some(digest)
+            })?;
+            self.try_text(format, &plan, &decoder)
+        })?;
+        plan.padding = length_for(demand);
+        match plan.padding {
+            0 => Ok(text + "\n"),
+            _ => Ok(format.write(&ByEntity(self, &plan)).map_err(SaveError::anywhere)? + "\n"),
         }
     }
 
-    /// An `Option` takes JSON's `null` without complaint, whatever was written as that.
-    fn check_nulls(&self, back: &Self) -> Result<(), SaveError> {
-        for read in &back.sections {
-            let written = self.sections.iter().find(|it| it.subject.id == read.subject.id);
-            let Some(written) = written else { continue };
-            let has_lost = |&nth: &usize| {
-                let before = Value::count_false_nulls(written.values.get(nth));
-                before > 0 && Value::count_false_nulls(read.values.get(nth)) < before
-            };
-            if let Some(nth) = (0..written.values.count().min(read.values.count())).find(has_lost) {
-                return Err(SaveError::Unwritable {
-                    entity: written.shape.owner(nth, &self.entities),
-                    type_name: Some(written.describe()),
-                    cause: "JSON would give `None` back for a NaN, an infinity, or a `Some` of a \
-                        `None` or a unit. Use RON or a binary format"
-                        .into(),
-                });
+    /// The text, if it loads as this save, and the memory limit that it then needs.
+    fn try_text(
+        &self,
+        format: Text,
+        plan: &Plan,
+        decoder: &Decoder,
+    ) -> Result<(String, u64), SaveError> {
+        let text = format.write(&ByEntity(self, plan)).map_err(SaveError::anywhere)?;
+        let mut back = format.decode(decoder, &text).map_err(|error| match error {
+            LoadError::Invalid { entity, type_name, cause, .. } => {
+                let cause = format!("it could not be read back: {cause}");
+                SaveError::Unwritable { entity, type_name, cause }
             }
+            other => SaveError::anywhere(other),
+        })?;
+        let mut end = 0;
+        for read in &mut back.sections {
+            let written = self.sections.iter().find(|it| it.subject.id == read.subject.id);
+            let Some(section @ Section { values, .. }) = written else { continue };
+            let has_changed = |&nth: &usize| {
+                let found = read.values.digest(nth);
+                let on_purpose = || values.check(nth, &mut Trial::new()).map(|it| it.0);
+                found != values.digest(nth) && found != on_purpose()
+            };
+            if let Some(nth) = (0..values.count().min(read.values.count())).find(has_changed) {
+                let cause = "the text would load as another value. Use a binary save";
+                return Err(self.unwritable(section, nth, cause));
+            }
+            read.map_handles(&mut |handle| Trial::note(&mut end, handle));
         }
-        Ok(())
+        let trial = Trial { budget: back.budget, end, map_handles: None };
+        Ok((text, self.demand_of_a_load(&trial)))
     }
 }
 
@@ -115,20 +149,21 @@ impl Decoder {
     pub fn decode_file(&self, path: impl AsRef<Path>) -> Result<Save, LoadError> {
         let path = path.as_ref();
         let bytes = fs::read(path).map_err(|error| LoadError::File(path.into(), error))?;
-        let Some(format) = Text::of(path) else { return self.decode_bytes(&bytes) };
-        match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) => format.read(self, &text),
+        let decoded = Text::of(path).map(|format| match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) => format.decode(self, &text),
             (_, encoding, true) => {
                 let cause = format!("it is not {} text. Save it as UTF-8", encoding.name());
                 Err(LoadError::invalid(None, None, cause))
             }
-        }
+        });
+        decoded.unwrap_or_else(|| self.decode_bytes(&bytes)).map_err(|error| error.in_file(path))
     }
 }
 
 impl<const IS_MERGE: bool> Load<'_, IS_MERGE> {
     /// From a file, as [`Decoder::decode_file`] reads it.
     pub fn from_file(self, path: impl AsRef<Path>) -> Result<LoadReport, LoadError> {
-        self.decoder.decode_file(path).and_then(|save| self.from_save(save))
+        let save = self.decoder.decode_file(&path)?;
+        self.from_save(save).map_err(|error| error.in_file(path.as_ref()))
     }
 }

@@ -39,6 +39,8 @@ impl Save {
         }
         self.check_room_for_links(|_| MAX_INDICES)?;
         let generations = self.generations()?;
+        let is_late = |it: &&Subject| is_whole && it.facts.arrival == Arrival::Late;
+        let known = Vec::from_iter(subjects.iter().filter(is_late).filter(|it| self.knows(it)));
         let (mut progress, end) = (self.progress.take().unwrap_or_default(), generations.len());
         self.pay_for_rows(|position| self.entities[position].id() as usize)?;
         if !self.budget.spend(progress.words_unseen(), size_of::<[usize; 2]>()) {
@@ -52,7 +54,7 @@ impl Save {
         self.introduce_types(world);
         let mut panic = HeldPanic::default();
         schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
-        let mut newer = Self::make_room(world, subjects, (&progress, is_whole), &mut panic);
+        let mut newer = Self::make_room(world, subjects, (&progress, &known), &mut panic);
         let mut editor = Editor::new(world);
         let dormant = self.dormant.numbers().map(|position| self.entities[position].id());
         let displaced = editor.entities().put_all(generations, BitSet::from_iter(dormant));
@@ -115,7 +117,7 @@ impl Save {
     fn make_room<'s>(
         world: &mut World,
         subjects: &'s [Subject],
-        (progress, is_whole): (&Progress, bool),
+        (progress, known): (&Progress, &[&Subject]),
         panic: &mut HeldPanic,
     ) -> Vec<&'s Subject> {
         panic.catch(|| LazyUpdate::discard(&mut Editor::new(world)));
@@ -124,9 +126,8 @@ impl Save {
         let mut newer = Vec::new();
         for subject @ Subject { id, role, facts, .. } in subjects {
             // A save cannot list as absent what its world had yet to meet.
-            let is_newer = is_whole
-                && facts.arrival == Arrival::Late
-                && !matches!(facts.coverage, Coverage::Outside);
+            let is_newer =
+                known.iter().any(|it| it.id == *id) && !matches!(facts.coverage, Coverage::Outside);
             let is_listed = absent.contains(&id);
             if is_newer && !is_listed && world.has_value_raw(id.clone()) {
                 newer.push(subject);

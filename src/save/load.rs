@@ -94,7 +94,8 @@ impl<'a, const IS_MERGE: bool> Load<'a, IS_MERGE> {
         self
     }
 
-    /// Leaves out the types that neither the world nor a derive declares, and [reports](LoadReport::skipped) them.
+    /// Leaves out what nothing would take, and [reports](LoadReport::skipped) it: the types that neither
+    /// the world nor a derive declares, the fields that a type lacks, and the `Local`s of systems that are gone.
     pub fn skip_unknown(self) -> Self {
         Self { decoder: self.decoder.skip_unknown(), ..self }
     }
@@ -112,7 +113,7 @@ impl<'a, const IS_MERGE: bool> Load<'a, IS_MERGE> {
         self.decoder.decode(from).and_then(|save| self.from_save(save))
     }
 
-    /// From postcard, as [`Save::to_bytes`] gives it.
+    /// From the binary format, as [`Save::to_bytes`] gives it.
     pub fn from_bytes(self, bytes: &[u8]) -> Result<LoadReport, LoadError> {
         self.decoder.decode_bytes(bytes).and_then(|save| self.from_save(save))
     }
@@ -126,6 +127,7 @@ impl<'a, const IS_MERGE: bool> Load<'a, IS_MERGE> {
             save.sections.retain(|it| matches!(it.shape, Shape::Column { .. } | Shape::Links(_)));
         }
         save.bind(self.world, subjects, self.decoder.skips_unknown)?;
+        save.check_locals(self.world, &mut self.schedules, self.decoder.skips_unknown)?;
         let skipped = std::mem::take(&mut save.skipped);
         let (source, mut lost_links) = (save.as_source(subjects), Vec::new());
         let handles = if IS_MERGE {
@@ -148,7 +150,7 @@ impl<const IS_MERGE: bool> fmt::Debug for Load<'_, IS_MERGE> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct LoadReport {
-    /// The unknown types that were left out. Each reads like ``component `hp` ``.
+    /// The types, fields and `Local`s that were left out. Each reads like ``component `hp` ``.
     pub skipped: Vec<String>,
     /// The links that [`skip_lost_links`](Load::skip_lost_links) has left out.
     pub lost_links: Vec<LostLink>,

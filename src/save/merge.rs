@@ -174,7 +174,7 @@ impl Save {
         if lost.is_empty() || options.skips_lost_links {
             Ok(lost)
         } else {
-            Err(LoadError::LostLinks(lost))
+            Err(LoadError::LostLinks { file: None, links: lost })
         }
     }
 

@@ -1,9 +1,10 @@
 //! Saves: a world or some of its entities in any serde format, and the ways back.
 
-// world --take--> Save --envelope--> packed | by_entity --decoder, validate--> Save --in_place | merge--> world
+// world --take--> Save --envelope--> binary | by_entity --decoder, validate--> Save --in_place | merge--> world
 
 mod allocator;
 mod audit;
+mod binary;
 mod by_entity;
 pub mod codec;
 mod contents;
@@ -16,9 +17,9 @@ mod files;
 mod fit;
 mod in_place;
 mod load;
+mod locals;
 mod merge;
 mod names;
-mod packed;
 pub(crate) mod portable;
 mod progress;
 mod section;

@@ -1,6 +1,6 @@
 //! Copying a world, or some of its entities, into a save.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use hibitset::BitSetLike;
 use rustc_hash::FxHashSet;
@@ -10,7 +10,7 @@ use super::{
     Save, SaveError,
     allocator::Allocator,
     audit,
-    contents::Section,
+    contents::{Known, Section},
     progress::{Progress, Records},
 };
 use crate::{
@@ -21,7 +21,7 @@ use crate::{
     world::{
         declare::declare_built_ins,
         editor::Editor,
-        registry::{Role, Subject, saved::Chosen},
+        registry::{Linked, Role, Subject, saved::Chosen},
     },
 };
 
@@ -104,27 +104,39 @@ impl Save {
         save.allocator = Some(Allocator::of(Editor::new(world).entities(), &records));
         save.progress = Some(Progress::of(world, &subjects, records, &mut save.sections));
         save.sort_sections();
+        let unmet = Linked::subjects().iter().filter(|it| Linked::is_open_to(&subjects, it));
+        save.known.resources = names_of(unmet, "resource");
         Ok(save)
     }
 
     fn of_chosen<'a>(
         world: &World,
-        subjects: impl Iterator<Item = &'a Subject>,
+        subjects: impl Iterator<Item = &'a Subject> + Clone,
         chosen: Chosen,
     ) -> Self {
         let take = |subject: &Subject| {
             let (shape, values) = subject.saved()?.1.take(world, &subject.id, &chosen)?;
             Some(Section { subject: subject.clone(), shape, values })
         };
-        let (sections, entities) = (subjects.filter_map(take).collect(), fetch_entities(world));
+        let sections: Vec<_> = subjects.clone().filter_map(take).collect();
+        let unused =
+            subjects.filter(|it| sections.iter().all(|section| section.subject.id != it.id));
+        let known = Known { components: names_of(unused, "component"), resources: Vec::new() };
+        let entities = fetch_entities(world);
         let dormant = chosen.among(|word| entities.dormant().layer0(word));
-        Self { entities: chosen.entities, dormant, sections, ..Self::empty(u64::MAX) }
+        Self { entities: chosen.entities, dormant, sections, known, ..Self::empty(u64::MAX) }
     }
 
     /// Hooks run in this order, which must not depend on that of a file's keys.
     pub(super) fn sort_sections(&mut self) {
         self.sections.sort_by_key(|section| (section.shape.noun(), section.name()));
     }
+}
+
+/// Those of the saved types in one role, in order.
+fn names_of<'a>(subjects: impl Iterator<Item = &'a Subject>, noun: &str) -> Vec<String> {
+    let saved = subjects.filter(|it| it.role.noun() == noun).filter_map(Subject::saved);
+    BTreeSet::from_iter(saved.map(|(name, _)| name)).into_iter().map(String::from).collect()
 }
 
 fn check_alive(world: &World, chosen: &[Entity]) -> Result<(), SaveError> {

@@ -3,8 +3,6 @@
 //! The `specs` facade gives these names the paths that they have in specs 0.20.
 
 #[cfg(feature = "serde")]
-pub(crate) mod dry_run;
-#[cfg(feature = "serde")]
 pub mod saveload;
 
 pub use shred::{

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::{
     prelude::*,
-    save::codec::{decode, decode_within, encode, encode_fields, same},
+    save::codec::{decode, decode_within, encode, same},
 };
 
 fn bytes_of(value: &impl Portable) -> Vec<u8> {
@@ -82,41 +82,4 @@ fn only_the_order_of_a_list_counts() {
     assert!(same(&table(), &table()) && same(&f32::NAN, &-f32::NAN));
     assert!(!same(&vec![1, 2], &vec![2, 1]));
     assert!(!same(&BTreeMap::from([(1, 2), (3, 4)]), &BTreeMap::from([(1, 4), (3, 2)])));
-}
-
-#[test]
-fn any_field_can_be_taken_from_another_value() {
-    #[derive(Clone, Debug, PartialEq, Portable)]
-    struct Ship {
-        id: u8,
-        at: [i32; 2],
-        unit: (),
-        name: (char, String),
-        target: Option<(Entity, f64)>,
-        cargo: BTreeMap<u16, Result<(u8, u8), i128>>,
-    }
-    let split = |ship: &Ship| {
-        let (mut bytes, mut ends) = (Vec::new(), vec![0]);
-        encode_fields(ship, &mut bytes, &mut ends).unwrap();
-        Vec::from_iter(ends.windows(2).map(|it| bytes[it[0]..it[1]].to_vec()))
-    };
-    let (name, cargo) = (('a', String::new()), BTreeMap::new());
-    let old = Ship { id: 1, at: [0, 0], unit: (), name, target: None, cargo };
-    let new = Ship {
-        id: 0xf5,
-        at: [-65, 1 << 20],
-        unit: (),
-        name: ('é', "x".repeat(200)),
-        target: Some((World::new().spawn(()), 0.5)),
-        cargo: [(300, Ok((1, 2))), (2, Err(i128::MIN))].into(),
-    };
-    let (mut fields, mut seen) = (split(&old), vec![old]);
-    assert_eq!(fields.len(), 7);
-    for (nth, field) in split(&new).into_iter().enumerate() {
-        fields[nth] = field;
-        let mixed: Ship = decode(&mut &fields.concat()[..]).unwrap();
-        assert!(!seen.contains(&mixed));
-        seen.push(mixed);
-    }
-    assert_eq!(seen.last(), Some(&new));
 }

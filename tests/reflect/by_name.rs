@@ -119,21 +119,6 @@ fn a_set_is_seen_by_readers_and_a_failed_one_is_not() {
 }
 
 #[test]
-fn a_set_resets_a_skipped_field_as_documented() {
-    #[derive(Component, Clone, Debug, PartialEq, Portable)]
-    #[turnstile(saved)]
-    struct Route {
-        to: Option<Entity>,
-        #[serde(skip)]
-        cache: u8,
-    }
-    let mut world = World::new();
-    let orc = world.spawn(Route { to: None, cache: 7 });
-    world.reflect().set(orc, "Route", "to", orc).unwrap();
-    assert_eq!(world.read_storage().get(orc), Some(&Route { to: Some(orc), cache: 0 }));
-}
-
-#[test]
 fn a_declared_type_needs_no_storage_yet() {
     let mut world = World::new();
     world.declare::<Position>(|it| it.saved("place"));

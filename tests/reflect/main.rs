@@ -6,6 +6,7 @@ mod by_name;
 mod churn;
 mod definitions;
 mod game;
+mod hidden;
 mod runtime;
 mod saves;
 #[allow(dead_code, unused_imports)]

@@ -2,8 +2,8 @@
 
 #![cfg(all(feature = "serde", feature = "derive"))]
 
-mod absent;
 mod bad_files;
+mod blank;
 mod causes;
 mod conversions;
 mod fixtures;

@@ -32,7 +32,7 @@ fn ten_times_the_size_takes_ten_times_the_memory() {
 }
 
 #[test]
-fn the_packed_layout_allocates_nothing_for_a_row() {
+fn the_binary_layout_allocates_nothing_for_a_row() {
     let [small, large] = [2000, 20_000].map(|count| round_trip(Format::Postcard, count));
     assert!(large.calls - small.calls < 200, "{small:?} {large:?}");
 }
@@ -52,4 +52,15 @@ fn chosen_entities_cost_the_same_in_any_world() {
         measure(carry_over).1
     });
     assert!(large.bytes < small.bytes + small.bytes / 4, "{small:?} {large:?}");
+}
+
+#[test]
+fn a_large_file_is_no_larger_than_in_format_1() {
+    // Format 1 had more than the bare values, which nothing can compress here.
+    let (mut rng, mut world) = (fastrand::Rng::with_seed(1), World::new());
+    world.declare::<Foreign<[f32; 3]>>(|it| it.saved("noise"));
+    let noise = |_| Foreign([(); 3].map(|()| f32::from_bits(rng.u32(..))));
+    world.spawn_batch((0..50_000).map(noise));
+    let one_byte_for_each_word = 50_000 / 64;
+    assert!(Format::Postcard.save(&mut world).len() <= 50_000 * 12 + one_byte_for_each_word);
 }

@@ -81,7 +81,7 @@ fn going_back_takes_away_a_resource_that_came_later() {
     world.insert(Tally(1));
     let snapshot = Snapshot::take(&mut world, []).unwrap();
     let text = serde_json::to_string(&Save::of(&mut world, []).unwrap()).unwrap();
-    assert!(text.contains("derived.tally@2") && !text.contains("Verdict"), "{text}");
+    assert!(text.contains("derived.tally@2"), "{text}");
 
     world.insert(Verdict);
     world.insert(Tally(5));
@@ -96,6 +96,16 @@ fn going_back_takes_away_a_resource_that_came_later() {
     newer.insert(Verdict);
     load(&mut newer, &text).unwrap();
     assert!(newer.has_value::<Verdict>());
+}
+
+#[test]
+fn a_resource_that_the_writer_did_not_know_stays() {
+    let mut world = World::new();
+    let text = serde_json::to_string(&Save::of(&mut world, []).unwrap()).unwrap();
+    world.insert(Verdict);
+    load(&mut world, &text.replace(r#""Verdict""#, r#""Retired""#)).unwrap();
+    load(&mut world, r#"{"format": 1, "entities": {}, "progress": {}}"#).unwrap();
+    assert!(world.has_value::<Verdict>());
 }
 
 #[test]

@@ -134,7 +134,7 @@ fn what_contradicts_itself_is_refused_by_name() {
         (children(&[(0, 5)]), &["0v1", "5v1", "no living"]),
         (children(&[(5, 0)]), &["5v1", "not in the save"]),
         (br#"{"entities": {}}"#.into(), &["`format`"]),
-        (br#"{"galaxies": [], "format": 2}"#.into(), &["format 2", "newer"]),
+        (br#"{"galaxies": [], "format": 3}"#.into(), &["format 3", "newer"]),
     ];
     let mut game = Game::after(1, 3);
     let before = game.take().to_bytes().unwrap();
@@ -142,5 +142,5 @@ fn what_contradicts_itself_is_refused_by_name() {
         assert_says(game.load(Json, bytes), words);
         assert!(game.take().to_bytes().unwrap() == before);
     }
-    assert_says(game.loader().from_bytes(b"TSAV\x02"), &["format 2", "newer"]);
+    assert_says(game.loader().from_bytes(b"TSAV\x03"), &["format 3", "newer"]);
 }

@@ -1,18 +1,17 @@
 //! Saves at a path, also as other programs leave them.
 
-use std::{collections::BTreeMap, fmt::Debug, fs, path::PathBuf};
+use std::{fs, path::PathBuf};
 
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use turnstile_ecs::{Value, prelude::*};
+use serde::{Deserialize, Serialize};
+use turnstile_ecs::prelude::*;
 
 use crate::{
     fixtures::{assert_goes_on, path_of},
     formats::assert_says,
     game::Game,
-    values::world_of,
 };
 
-fn empty_folder(name: &str) -> PathBuf {
+pub fn empty_folder(name: &str) -> PathBuf {
     let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("saves").join(name);
     _ = fs::remove_dir_all(&folder);
     fs::create_dir_all(&folder).unwrap();
@@ -63,68 +62,25 @@ fn text_from_a_windows_editor_loads() {
 fn a_save_that_fails_leaves_the_good_file() {
     #[derive(Component, Clone, Serialize, Deserialize)]
     #[turnstile(saved)]
+    #[serde(try_from = "f32")]
     struct Speed(f32);
+
+    impl TryFrom<f32> for Speed {
+        type Error = &'static str;
+
+        fn try_from(speed: f32) -> Result<Self, Self::Error> {
+            if speed < 0.0 { Err("it goes backwards") } else { Ok(Self(speed)) }
+        }
+    }
 
     let (folder, mut world) = (empty_folder("failing"), World::new());
     let (path, car) = (folder.join("race.json"), world.spawn(Speed(0.1)));
     Save::of(&mut world, []).unwrap().to_file(&path).unwrap();
-    world.insert_bundle(car, Speed(f32::NAN)).unwrap();
+    world.insert_bundle(car, Speed(-1.0)).unwrap();
     assert_says(Save::of(&mut world, []).unwrap().to_file(&path), &["`Speed`", "0v1", "read back"]);
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     Load::in_place(&mut world, []).from_file(&path).unwrap();
     assert_eq!(world.read_storage::<Speed>().get(car).unwrap().0, 0.1);
-}
-
-/// Each format gives the value back as it was, unless it has one of these endings and refuses to save it.
-#[track_caller]
-fn comes_back_or_is_refused<T>(value: T, refusers: &[&str])
-where
-    T: Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static,
-{
-    let folder = empty_folder("odd");
-    for ending in ["json", "ron", "sav"] {
-        let (path, mut later) = (folder.join("odd").with_extension(ending), world_of::<T>(&[]));
-        let save = Save::of(&mut world_of(std::slice::from_ref(&value)), []).unwrap();
-        if refusers.contains(&ending) {
-            assert_says(save.to_file(&path), &["`odd`", "0v1"]);
-            continue;
-        }
-        save.to_file(&path).unwrap();
-        Load::in_place(&mut later, []).from_file(&path).unwrap();
-        let storage = later.read_storage::<Foreign<T>>();
-        let found = Vec::from_iter(storage.join().map(|it| format!("{:?}", it.0)));
-        assert_eq!(found, [format!("{value:?}")], "in {ending}");
-    }
-}
-
-#[test]
-fn no_format_changes_a_value_in_silence() {
-    #[derive(Clone, Debug, Serialize, Deserialize)]
-    struct Unit;
-    #[derive(Clone, Debug, Serialize, Deserialize)]
-    #[serde(rename_all = "kebab-case")]
-    enum Order {
-        StandStill,
-        WalkTo { place: (f32, f32) },
-    }
-    #[derive(Clone, Debug, Serialize, Deserialize)]
-    #[serde(tag = "kind")]
-    enum Tagged {
-        Coins { count: u8 },
-    }
-    comes_back_or_is_refused((u128::MAX, i128::MIN, u64::MAX), &[]);
-    comes_back_or_is_refused((0.1_f32, -0.0_f64, f64::MAX, f32::MIN_POSITIVE), &[]);
-    comes_back_or_is_refused(('\'', '\n', "\"\\\r\n\0é".to_owned()), &[]);
-    comes_back_or_is_refused([Order::StandStill, Order::WalkTo { place: (1.0, 2.0) }], &[]);
-    comes_back_or_is_refused(BTreeMap::from([(-1_i8, None::<f32>), (2, Some(0.5))]), &[]);
-    comes_back_or_is_refused(Value::from(vec![Value::Float(f64::NAN), Some(()).into()]), &[]);
-    comes_back_or_is_refused(Tagged::Coins { count: 3 }, &["sav"]);
-    comes_back_or_is_refused(BTreeMap::from([((1_u8, 2_u8), 3_u8)]), &["json"]);
-    comes_back_or_is_refused(f32::NEG_INFINITY, &["json"]);
-    comes_back_or_is_refused(vec![Some(1.0), Some(f32::INFINITY)], &["json"]);
-    comes_back_or_is_refused(Some(f64::NAN), &["json"]);
-    comes_back_or_is_refused(Some(None::<u8>), &["json"]);
-    comes_back_or_is_refused(Some(Unit), &["json"]);
 }
 
 #[test]
@@ -136,4 +92,53 @@ fn a_save_to_a_symbolic_link_reaches_the_file_behind_it() {
     std::os::unix::fs::symlink(&file, &link).unwrap();
     Save::of(&mut World::new(), []).unwrap().to_file(&link).unwrap();
     assert!(link.is_symlink() && fs::read_to_string(file).unwrap().contains("entities"));
+}
+
+#[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[turnstile(saved, name = "sentry")]
+struct Sentry {
+    range: f32,
+    motto: Option<String>,
+}
+
+#[test]
+fn ron_may_use_its_struct_syntax() {
+    let path = empty_folder("structs").join("level.ron");
+    let text = r#"#![enable(implicit_some)]
+        Level(
+            format: 2,
+            entities: {
+                "0v1": (sentry: Sentry(range: 9, motto: "Halt")), // at the gate
+                "1v1": (),
+            },
+            links: (ChildOf: [((source: "1v1", target: "0v1"), ChildOf)]),
+            resources: (),
+        )"#;
+    fs::write(&path, text).unwrap();
+    let mut world = World::new();
+    let made = Load::merge(&mut world).from_file(&path).unwrap().handles;
+    let sentry = Sentry { range: 9.0, motto: Some("Halt".into()) };
+    assert_eq!(world.read_storage().get(made[0].1), Some(&sentry));
+    assert_eq!(world.links::<ChildOf>().target(made[1].1), Some(made[0].1));
+}
+
+#[test]
+fn a_mistake_is_told_with_its_file_and_its_place() {
+    let folder = empty_folder("mistakes");
+    let json = r#"{"format": 2, "entities": {
+        "4v1": {"sentry": {"range": 1, "moto": "Halt"}}}}"#;
+    let ron = r#"(format: 2, entities: {
+        "4v1": (sentry: (range: 1, moto: Some("Halt")))})"#;
+    for (name, text, line) in [("a.json", json, "line 2"), ("a.ron", ron, " 2:")] {
+        let (path, mut world) = (folder.join(name), World::new());
+        fs::write(&path, text).unwrap();
+        let words = [name, "`sentry` of entity 4v1", "`moto`", line];
+        assert_says(Load::merge(&mut world).from_file(&path), &words);
+        let report = Load::merge(&mut world).skip_unknown().from_file(&path).unwrap();
+        assert_eq!(report.skipped, ["field `moto` of component `sentry`"]);
+    }
+    let (path, links) = (folder.join("b.ron"), r#"[((source: "4v1", target: "5v1"), ())]"#);
+    let text = format!(r#"(format: 2, entities: {{"4v1": ()}}, links: (ChildOf: {links}))"#);
+    fs::write(&path, text).unwrap();
+    assert_says(Load::merge(&mut World::new()).from_file(&path), &["b.ron", "`ChildOf`", "4", "5"]);
 }

@@ -2,6 +2,7 @@
 //! new format gets new files beside them.
 
 mod camp;
+mod oddities;
 #[cfg(feature = "uuid_entity")]
 mod squad;
 
@@ -16,12 +17,15 @@ pub const FRAME: usize = 11;
 /// When the files were written, and ten frames later.
 pub const CHECKSUMS: [u64; 2] = [0xda82b2d25772de7f, 0x3f8f1525685ee92b];
 
-pub const FIXTURES: [(Format, &str); 5] = [
+pub const FIXTURES: [(Format, &str); 8] = [
     (Format::Json, "game.json"),
     (Format::Ron, "game.ron"),
     (Format::Postcard, "game.postcard"),
     (Format::MessagePack, "game.packed.msgpack"),
-    (Format::SelfDescribingMessagePack, "game.msgpack"),
+    (Format::MessagePack, "game.msgpack"),
+    (Format::Json, "game.2.json"),
+    (Format::Ron, "game.2.ron"),
+    (Format::Postcard, "game.2.sav"),
 ];
 
 pub fn path_of(name: &str) -> PathBuf {

@@ -10,12 +10,11 @@ pub enum Format {
     Ron,
     Postcard,
     MessagePack,
-    SelfDescribingMessagePack,
 }
 
-pub const FORMATS: [Format; 5] = {
+pub const FORMATS: [Format; 4] = {
     use Format::*;
-    [Json, Ron, Postcard, MessagePack, SelfDescribingMessagePack]
+    [Json, Ron, Postcard, MessagePack]
 };
 
 impl Format {
@@ -25,9 +24,6 @@ impl Format {
             Self::Ron => ron::to_string(&save).unwrap().into_bytes(),
             Self::Postcard => save.to_bytes().unwrap(),
             Self::MessagePack => rmp_serde::to_vec(&save).unwrap(),
-            Self::SelfDescribingMessagePack => {
-                rmp_serde::to_vec_named(&save.self_describing()).unwrap()
-            }
         }
     }
 

@@ -12,6 +12,7 @@ use std::{
 use turnstile_ecs::{Decoder, prelude::*};
 
 use crate::{
+    damage::{only_block, sealed},
     fixtures::{FIXTURES, path_of},
     formats::Format,
     game::{Game, Hp, Likes},
@@ -49,6 +50,18 @@ fn mutate(bytes: &mut Vec<u8>, is_text: bool, rng: &mut fastrand::Rng) {
     }
 }
 
+/// A binary save of format 2 is damaged behind its checksum, which would otherwise refuse it all.
+pub fn damaged(sound: &[u8], is_text: bool, rng: &mut fastrand::Rng) -> Vec<u8> {
+    let mut damage = |mut bytes: Vec<u8>| {
+        (0..rng.u8(1..3)).for_each(|_| mutate(&mut bytes, is_text, rng));
+        bytes
+    };
+    match sound.starts_with(b"TSAV\x02") {
+        true => sealed(&damage(only_block(sound))),
+        false => damage(sound.to_vec()),
+    }
+}
+
 /// Uses what a load has built. The game's own sums may overflow on the values that it was given.
 fn play_on(game: &mut Game) {
     static HOOK: Once = Once::new();
@@ -79,8 +92,8 @@ fn no_damage_panics_or_takes_much_memory_or_changes_a_world_that_refuses_it() {
         let is_text = matches!(format, Format::Json | Format::Ron);
         let rounds = if format == Format::Postcard { 4 * rounds } else { rounds };
         for seed in 0..rounds {
-            let (mut bytes, mut rng) = (sound.clone(), fastrand::Rng::with_seed(seed));
-            (0..rng.u8(1..3)).for_each(|_| mutate(&mut bytes, is_text, &mut rng));
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let bytes = damaged(&sound, is_text, &mut rng);
             let decoder = Decoder::of(&mut game.world).with_memory_limit(1 << 20);
             let (outcome, usage) = measure(|| match (format.read(&decoder, &bytes)?, seed % 4) {
                 (save, 0) => Load::merge(&mut game.world).from_save(save),

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use turnstile_ecs::{Decoder, LoadError, prelude::*};
 
 use crate::{
+    files::empty_folder,
     formats::{Format, assert_says, entity, json},
     meter::measure,
 };
@@ -122,8 +123,65 @@ fn nesting_is_bounded() {
 
     let mut world = world();
     world.insert((0..200).fold(Nest(None), |inner, _| Nest(Some(Box::new(inner)))));
-    assert_says(
-        turnstile_ecs::Save::of(&mut world, []).unwrap().to_bytes(),
-        &["`nest`", "256 deep"],
-    );
+    assert_says(turnstile_ecs::Save::of(&mut world, []).unwrap().to_bytes(), &["`nest`", "deep"]);
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn what_was_written_loads_with_the_default_limit() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    #[storage(VecStorage)]
+    #[turnstile(saved)]
+    struct Broad(Block);
+
+    // Each storage stays below the tests' cap on one allocation, and together they pass the limit.
+    let mut peak = world();
+    let crowd = peak.spawn_batch((0..34_000).map(|_| ()));
+    let last = crowd[crowd.len() - 1];
+    peak.insert_bundle(last, (Wide(None), Broad(None))).unwrap();
+    peak.delete_entities(&crowd[..crowd.len() - 1]).unwrap();
+    let check = |format: Format, bytes: &[u8]| {
+        let mut later = world();
+        format.load(&mut later, bytes).unwrap();
+        assert!(later.read_storage::<Broad>().contains(last), "{format:?}");
+    };
+    let part = |world: &mut World| Save::of_entities(world, [last]).unwrap();
+    check(Format::Postcard, &Format::Postcard.save(&mut peak));
+    for format in [Format::Postcard, Format::Json] {
+        check(format, &format.write(part(&mut peak)));
+    }
+    let path = empty_folder("peak").join("part.ron");
+    part(&mut peak).to_file(&path).unwrap();
+    check(Format::Ron, &std::fs::read(path).unwrap());
+
+    let cell = part(&mut peak).only_for_merge().to_bytes().unwrap();
+    assert!(cell.len() < 200, "{}", cell.len());
+    Load::merge(&mut world()).from_bytes(&cell).unwrap();
+}
+
+#[test]
+fn the_gaps_of_the_default_storage_count_in_full() {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    #[turnstile(saved)]
+    struct Sparse(u128);
+
+    let rows = Vec::from_iter((0..2000).map(|n| format!(r#""{}v1": {{"Sparse": 1}}"#, n * 64)));
+    let text: serde_json::Value = serde_json::from_slice(&json(&rows.join(","), "")).unwrap();
+    let load = |limit| {
+        Load::in_place(&mut World::new(), []).with_memory_limit(limit).from_deserializer(&text)
+    };
+    // The indices take 4.1 MB and the pages 2 MB, of which the entries pay 2 MB.
+    assert!(matches!(load(4_000_000), Err(LoadError::TooLarge(_))));
+    load(4_500_000).unwrap();
+}
+
+#[test]
+fn compression_earns_no_memory() {
+    let mut world = World::new();
+    world.declare_resource::<Vec<u8>>(|it| it.saved("zeros"));
+    world.insert(vec![0_u8; 500_000]);
+    let bytes = Format::Postcard.save(&mut world);
+    let load = Load::in_place(&mut world, []).with_memory_limit(100_000);
+    let (outcome, usage) = measure(|| load.from_bytes(&bytes));
+    assert!(matches!(outcome, Err(LoadError::TooLarge(_))) && usage.bytes < 200_000, "{usage:?}");
 }

@@ -2,8 +2,11 @@
 
 #![cfg(feature = "derive")]
 
+mod attributes;
+mod changes;
 mod costs;
 mod coverage;
+mod damage;
 mod derived;
 mod edits;
 mod exact;

@@ -81,7 +81,7 @@ pub fn rewind<R: Rewinds>(written: Written) -> Routine {
 }
 
 pub trait Saves: Bodies {
-    /// In postcard.
+    /// In postcard, with lz4 and a CRC-32.
     fn save(&mut self) -> Vec<u8>;
     /// In place of what it holds.
     fn load(&mut self, bytes: &[u8]);

@@ -89,7 +89,7 @@ pub enum Work {
     Replicate(crate::net::Match),
     /// Take a snapshot and restore an earlier one, after some components were written.
     Rewind(Written),
-    /// Save so many entities in postcard, and load them into an empty world.
+    /// Save so many entities in the binary format, and load them into an empty world.
     SaveAndLoad(usize),
     /// Flush a million rows of 64 bytes to the GPU, beside plain writes.
     Mirror(Dirty),

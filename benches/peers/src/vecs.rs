@@ -70,11 +70,17 @@ impl<const REUSES: bool> Rewinds for Vecs<REUSES> {
 
 impl Saves for Vecs<false> {
     fn save(&mut self) -> Vec<u8> {
-        postcard::to_allocvec(&self.now).unwrap()
+        let packed = postcard::to_allocvec(&self.now).unwrap();
+        let mut bytes = lz4_flex::block::compress_prepend_size(&packed);
+        bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        bytes
     }
 
     fn load(&mut self, bytes: &[u8]) {
-        self.now = postcard::from_bytes(bytes).unwrap();
+        let (compressed, &sum) = bytes.split_last_chunk().unwrap();
+        assert_eq!(crc32fast::hash(compressed).to_le_bytes(), sum);
+        let packed = lz4_flex::block::decompress_size_prepended(compressed).unwrap();
+        self.now = postcard::from_bytes(&packed).unwrap();
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod adapter;
 mod attributes;
+mod hidden;
 mod mirror;
 
 use proc_macro2::TokenStream;
@@ -11,6 +12,7 @@ use syn::{
     punctuated::Punctuated,
 };
 
+pub use self::hidden::keep_hidden;
 use self::{
     adapter::leaves,
     attributes::{Adapted, SerdeOptions},
@@ -35,7 +37,7 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     let mirror = format_ident!("__PortableMirror");
     let definition = mirror::mirror(&mirror, input, &generics, &internal);
     let (name, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
-    let serde = quote!(#internal::serde);
+    let (serde, keep_hidden) = (quote!(#internal::serde), keep_hidden(input, &internal));
     Ok(quote! {
         #map_entities
 
@@ -61,6 +63,11 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                     __deserializer: __D,
                 ) -> ::std::result::Result<Self, __D::Error> {
                     #mirror::deserialize(__deserializer)
+                }
+
+                fn keep_hidden(&mut self, __old: &mut Self, __is_part: bool) {
+                    let __new = self;
+                    #keep_hidden
                 }
 
                 fn map_portable(&mut self, __map: &mut dyn ::std::ops::FnMut(#entity) -> #entity) {

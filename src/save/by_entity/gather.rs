@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::name_and_version;
+use super::Key;
 use crate::{
     entity::handle::Entity,
     save::{
@@ -35,7 +35,7 @@ impl<'d> Gathered<'d> {
         decoding: &mut Decoding<'d>,
     ) -> Result<Option<&mut Reading<'d>>, LoadError> {
         if !self.places.contains_key(key) {
-            let (name, version) = name_and_version(key);
+            let Key { name, version, .. } = Key::parse(key);
             let reading = decoding.open("component", name, version)?;
             self.places.insert(key.into(), reading.is_some().then_some(self.columns.len()));
             self.columns.extend(reading.map(|reading| (reading, Vec::new())));
@@ -86,7 +86,7 @@ impl<'d> Gathered<'d> {
             }
         }
         for (entity, key) in self.disabled {
-            let (name, position) = (name_and_version(&key).0, position_of(entity));
+            let (name, position) = (Key::parse(&key).name, position_of(entity));
             let types = scope(&decoding.decoder.subjects, "component", name)?;
             let id = find(types, "component", name).map(|it| &it.id);
             match columns.iter_mut().find(|(it, ..)| Some(&it.subject.id) == id) {

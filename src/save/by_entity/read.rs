@@ -4,18 +4,18 @@ use std::fmt;
 
 use serde::{
     Deserialize, Deserializer,
-    de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor},
+    de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Unexpected, Visitor},
 };
 
-use super::{DISABLED, DORMANT, ROLES, gather::Gathered, name_and_version};
+use super::{DISABLED, DORMANT, Key, ROLES, gather::Gathered};
 use crate::{
     entity::handle::Entity,
     save::{
+        binary::WithBytes,
+        codec::{Budget, Guard, Notes, named},
         contents::describe,
         decoding::Decoding,
-        envelope::check_format,
-        packed::WithBytes,
-        portable::{Budget, Guard, HandleText, Value},
+        portable::{HandleText, Source, Value},
     },
     world::registry::saved::{Handle, LogMarks, Shape, Values},
 };
@@ -28,8 +28,7 @@ impl<'de> DeserializeSeed<'de> for ReadByEntity<'_, '_> {
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
         let (mut gathered, is_text) = (Gathered::default(), from.is_human_readable());
         let top = Map { decoding: self.0, gathered: &mut gathered, of: MapOf::Save { is_text } };
-        // A format that does not describe itself could make lists of any length out of nothing.
-        if is_text { from.deserialize_map(top) } else { from.deserialize_any(top) }?;
+        top.deserialize(from)?;
         gathered.finish(self.0).map_err(|error| self.0.fail(error))
     }
 }
@@ -55,7 +54,9 @@ impl<'de> DeserializeSeed<'de> for Map<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        from.deserialize_map(self)
+        // RON may have a struct here. And a format that does not describe itself is refused, since it
+        // could make lists of any length out of nothing.
+        from.deserialize_any(self)
     }
 }
 
@@ -70,6 +71,14 @@ impl<'de> Visitor<'de> for Map<'_, '_> {
         })
     }
 
+    /// RON's struct without fields.
+    fn visit_unit<E: Error>(self) -> Result<(), E> {
+        match self.of {
+            MapOf::Components(_) | MapOf::Types(_) => Ok(()),
+            _ => Err(E::invalid_type(Unexpected::Unit, &self)),
+        }
+    }
+
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<(), A::Error> {
         match self.of {
             MapOf::Save { is_text } => self.read_save(map, is_text),
@@ -77,6 +86,29 @@ impl<'de> Visitor<'de> for Map<'_, '_> {
             MapOf::Components(entity) => self.read_components(map, entity),
             MapOf::Types(noun) => self.read_types(map, noun),
         }
+    }
+}
+
+/// A map's key, or the name of a field in RON, which does not read as a `String`.
+struct Name;
+
+impl<'de> DeserializeSeed<'de> for Name {
+    type Value = String;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<String, D::Error> {
+        from.deserialize_str(self)
+    }
+}
+
+impl Visitor<'_> for Name {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a name")
+    }
+
+    fn visit_str<E: Error>(self, name: &str) -> Result<String, E> {
+        Ok(name.into())
     }
 }
 
@@ -91,16 +123,18 @@ impl<'de, 'd> Map<'_, 'd> {
 
     fn read_save<A: MapAccess<'de>>(mut self, mut map: A, is_text: bool) -> Result<(), A::Error> {
         let (mut met, mut stranger) = (Vec::new(), None);
-        while let Some(key) = map.next_key::<String>()? {
+        while let Some(key) = map.next_key_seed(Name)? {
             if met.contains(&key) {
                 return Err(twice(&key));
             }
             let save = &mut self.decoding.save;
             match (key.as_str(), ROLES.iter().find(|role| role.0 == key)) {
                 (_, Some((_, noun))) => map.next_value_seed(self.inner(MapOf::Types(noun)))?,
-                ("format", _) => {
-                    check_format(map.next_value()?).map_err(|it| self.decoding.fail(it))?
+                ("format", _) => self.decoding.check_format(map.next_value()?)?,
+                ("allowance", _) => {
+                    save.budget.earn(Budget::PER_BYTE * map.next_value::<String>()?.len() as u64);
                 }
+                ("known", _) => save.known = map.next_value()?,
                 ("entities", _) => map.next_value_seed(self.inner(MapOf::Entities))?,
                 ("dead", _) => {
                     save.dead.extend(map.next_value::<Vec<Handle>>()?.iter().map(|it| it.0));
@@ -133,7 +167,7 @@ impl<'de, 'd> Map<'_, 'd> {
     }
 
     fn read_entities<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
+        while let Some(key) = map.next_key_seed(Name)? {
             let entity = HandleText::parse(&key)?;
             self.decoding.save.budget.earn(Budget::PER_ENTRY);
             self.decoding.save.entities.push(entity);
@@ -150,7 +184,7 @@ impl<'de, 'd> Map<'_, 'd> {
         entity: Entity,
     ) -> Result<(), A::Error> {
         let (Self { decoding, gathered, .. }, mut met) = (self, [false; 2]);
-        while let Some(key) = map.next_key::<String>()? {
+        while let Some(key) = map.next_key_seed(Name)? {
             let flag = [DORMANT, DISABLED].iter().position(|flag| *flag == key);
             match flag {
                 Some(flag) if std::mem::replace(&mut met[flag], true) => return Err(twice(&key)),
@@ -161,14 +195,16 @@ impl<'de, 'd> Map<'_, 'd> {
                 }
                 None => {
                     let column = gathered.column_for(entity, &key, decoding);
+                    let Key { name, is_exact, .. } = Key::parse(&key);
                     let outcome = match column.map_err(|error| decoding.fail(error))? {
                         Some(it) => {
-                            map.next_value_seed(One(&mut *it.values, &decoding.save.budget))
+                            map.next_value_seed(One::new(&mut *it.values, is_exact, decoding))
                         }
                         None => map.next_value().map(|IgnoredAny| ()),
                     };
-                    let name = || describe("component", name_and_version(&key).0);
+                    let name = || describe("component", name);
                     outcome.inspect_err(|_| decoding.type_name = Some(name()))?;
+                    decoding.list_skipped_fields(name);
                 }
             }
         }
@@ -177,8 +213,8 @@ impl<'de, 'd> Map<'_, 'd> {
 
     fn read_types<A: MapAccess<'de>>(self, mut map: A, noun: &str) -> Result<(), A::Error> {
         let decoding = self.decoding;
-        while let Some(key) = map.next_key::<String>()? {
-            let (name, version) = name_and_version(&key);
+        while let Some(key) = map.next_key_seed(Name)? {
+            let Key { name, version, is_exact } = Key::parse(&key);
             let Some(mut reading) =
                 decoding.open(noun, name, version).map_err(|it| decoding.fail(it))?
             else {
@@ -191,7 +227,7 @@ impl<'de, 'd> Map<'_, 'd> {
                 "event" => Shape::Log { marks: LogMarks::default(), count: 0 },
                 _ => Shape::Resource,
             };
-            let one = One(&mut *reading.values, &decoding.save.budget);
+            let one = One::new(&mut *reading.values, is_exact, decoding);
             let outcome = match shape {
                 Shape::Resource => map.next_value_seed(one),
                 Shape::Log { .. } => {
@@ -203,6 +239,7 @@ impl<'de, 'd> Map<'_, 'd> {
                 decoding.entity = shape.owner(reading.values.count(), &[]);
                 decoding.type_name = Some(describe(noun, name));
             })?;
+            decoding.list_skipped_fields(|| describe(noun, name));
             let section = reading.into_section(shape, &decoding.save.budget);
             let section = section.map_err(|error| decoding.fail(error))?;
             decoding.save.sections.push(section);
@@ -212,19 +249,45 @@ impl<'de, 'd> Map<'_, 'd> {
 }
 
 /// Reads one more value.
-struct One<'a>(&'a mut dyn Values, &'a Budget);
+pub(in crate::save) struct One<'a> {
+    values: &'a mut dyn Values,
+    is_exact: bool,
+    budget: &'a Budget,
+    notes: &'a Notes,
+}
+
+impl<'a> One<'a> {
+    pub(in crate::save) fn new(
+        values: &'a mut dyn Values,
+        is_exact: bool,
+        decoding: &'a Decoding<'_>,
+    ) -> Self {
+        Self { values, is_exact, budget: &decoding.save.budget, notes: &decoding.notes }
+    }
+
+    fn again(&mut self) -> One<'_> {
+        One { values: self.values, ..*self }
+    }
+}
 
 impl<'de> DeserializeSeed<'de> for One<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        let Self(values, budget) = self;
+        let Self { values, is_exact, budget, notes } = self;
         budget.earn(Budget::PER_ENTRY);
         if !budget.spend(1, values.item_size()) {
             return Err(Error::custom("there are too many values"));
         }
-        let from = &mut <dyn erased_serde::Deserializer>::erase(from);
-        values.read_one(from, &Guard::self_describing(budget)).map_err(Error::custom)
+        let from: &mut dyn erased_serde::Deserializer =
+            &mut <dyn erased_serde::Deserializer>::erase(from);
+        let guard = Guard::self_describing(budget).taking(notes);
+        if !is_exact {
+            return values.read_one(from, &guard).map_err(Error::custom);
+        }
+        let make = || Guard::self_describing(budget).read(from).map_err(|it| it.to_string());
+        named::lend(make, Source::Anyone, budget, |from| values.read_one(from, &guard))
+            .map_err(Error::custom)
     }
 }
 
@@ -245,12 +308,8 @@ struct List<'a> {
 }
 
 impl List<'_> {
-    fn one(&mut self) -> One<'_> {
-        One(self.one.0, self.one.1)
-    }
-
     fn inner(&mut self, of: ListOf) -> List<'_> {
-        List { one: One(self.one.0, self.one.1), shape: self.shape, of }
+        List { one: self.one.again(), shape: self.shape, of }
     }
 }
 
@@ -286,19 +345,19 @@ impl<'de> Visitor<'de> for List<'_> {
             (ListOf::Rows, _) => {
                 while items.next_element_seed(self.inner(ListOf::Row))?.is_some() {}
             }
-            (ListOf::Events, _) => while items.next_element_seed(self.one())?.is_some() {},
+            (ListOf::Events, _) => while items.next_element_seed(self.one.again())?.is_some() {},
             (_, Shape::Links(links)) => {
                 links.push(first(&mut items)?);
-                half(items.next_element_seed(self.one())?)?;
+                half(items.next_element_seed(self.one.again())?)?;
             }
             (_, Shape::Locals(owners)) => {
                 owners.push(first(&mut items)?);
-                half(items.next_element_seed(self.one())?)?;
+                half(items.next_element_seed(self.one.again())?)?;
             }
             _ => {
                 let marks = first(&mut items)?;
                 half(items.next_element_seed(self.inner(ListOf::Events))?)?;
-                *self.shape = Shape::Log { marks, count: self.one.0.count() as u32 };
+                *self.shape = Shape::Log { marks, count: self.one.values.count() as u32 };
             }
         }
         Ok(())

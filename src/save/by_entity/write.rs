@@ -5,43 +5,47 @@ use serde::{
     ser::{Error, SerializeMap},
 };
 
-use super::{DISABLED, DORMANT, ROLES, key_of};
+use super::{DISABLED, DORMANT, Key, Plan, ROLES};
 use crate::{
     save::{
-        Save, contents::Section, envelope::FORMAT, error::Place, packed::Bytes,
+        Save,
+        contents::{Known, Section},
+        envelope::FORMAT,
+        error::Place,
         portable::HandleText,
     },
     world::registry::saved::{Handle, Shape},
 };
 
-pub(in crate::save) struct ByEntity<'a>(pub(in crate::save) &'a Save);
+pub(in crate::save) struct ByEntity<'a>(pub(in crate::save) &'a Save, pub(in crate::save) &'a Plan);
 
 impl Serialize for ByEntity<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (save, is_text) = (self.0, serializer.is_human_readable());
-        // With no length, so that a format which does not describe itself refuses now and not at the load.
+        let Self(save, plan) = *self;
         let mut top = serializer.serialize_map(None)?;
         top.serialize_entry("format", &FORMAT)?;
-        top.serialize_entry("entities", &Entities(save))?;
+        if plan.padding > 0 {
+            top.serialize_entry("allowance", &".".repeat(plan.padding))?;
+        }
+        top.serialize_entry("entities", &Entities(save, plan))?;
         for (key, noun) in ROLES {
-            let sections = save.sections.iter().filter(|section| section.shape.noun() == noun);
-            let entries = sections.map(|it| (key_of(it.name(), it.version()), Whole(save, it)));
+            let sections = save.sections.iter().enumerate().filter(|it| it.1.shape.noun() == noun);
+            let entries = sections.map(|(place, section)| {
+                let is_exact = plan.has_exact(place);
+                (key_of(section, is_exact), Whole(save, section, is_exact))
+            });
             if entries.clone().next().is_some() {
                 top.serialize_entry(key, &MapOf(entries))?;
             }
+        }
+        if save.known != Known::default() {
+            top.serialize_entry("known", &save.known)?;
         }
         if !save.dead.is_empty() {
             top.serialize_entry("dead", &ListOf(save.dead.iter().copied().map(Handle)))?;
         }
         save.progress.iter().try_for_each(|progress| top.serialize_entry("progress", progress))?;
-        match &save.allocator {
-            Some(allocator) if is_text => top.serialize_entry("allocator", allocator)?,
-            Some(allocator) => {
-                let bytes = postcard::to_allocvec(allocator).map_err(Error::custom)?;
-                top.serialize_entry("allocator", &Bytes(&bytes))?;
-            }
-            None => {}
-        }
+        save.allocator.iter().try_for_each(|it| top.serialize_entry("allocator", it))?;
         top.end()
     }
 }
@@ -62,13 +66,21 @@ impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize f
     }
 }
 
-/// One value of a section. An error says whose it is.
-struct Nth<'a>(&'a Save, &'a Section, usize);
+fn key_of(section: &Section, is_exact: bool) -> String {
+    Key { name: section.name(), version: section.version(), is_exact }.spell()
+}
+
+/// One value of a section, and whether it is exact. An error says whose it is.
+struct Nth<'a>(&'a Save, &'a Section, usize, bool);
 
 impl Serialize for Nth<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self(save, section, nth) = *self;
-        section.values.get(nth).serialize(serializer).map_err(|error| {
+        let Self(save, section, nth, is_exact) = *self;
+        let written = match is_exact {
+            true => section.values.dynamic(nth).map_err(Error::custom)?.serialize(serializer),
+            false => section.values.get(nth).serialize(serializer),
+        };
+        written.map_err(|error| {
             let (owner, name) = (section.shape.owner(nth, &save.entities), section.describe());
             Error::custom(format_args!("{}{error}", Place(owner, Some(&name))))
         })
@@ -76,17 +88,19 @@ impl Serialize for Nth<'_> {
 }
 
 /// A section that is not of components.
-struct Whole<'a>(&'a Save, &'a Section);
+struct Whole<'a>(&'a Save, &'a Section, bool);
 
 impl Serialize for Whole<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self(save, section) = *self;
-        let values = (0..section.values.count()).map(|nth| Nth(save, section, nth));
+        let Self(save, section, is_exact) = *self;
+        let values = (0..section.values.count()).map(|nth| Nth(save, section, nth, is_exact));
         match &section.shape {
             Shape::Links(links) => serializer.collect_seq(links.iter().zip(values)),
             Shape::Locals(owners) => serializer.collect_seq(owners.iter().zip(values)),
             Shape::Log { marks, .. } => (marks, ListOf(values)).serialize(serializer),
-            Shape::Resource | Shape::Column { .. } => Nth(save, section, 0).serialize(serializer),
+            Shape::Resource | Shape::Column { .. } => {
+                Nth(save, section, 0, is_exact).serialize(serializer)
+            }
         }
     }
 }
@@ -99,17 +113,20 @@ struct Cell<'a> {
     is_disabled: bool,
 }
 
-struct Entities<'a>(&'a Save);
+struct Entities<'a>(&'a Save, &'a Plan);
 
 impl Serialize for Entities<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (save, mut cells) = (self.0, Vec::new());
-        let keys: Vec<_> = save.sections.iter().map(|it| key_of(it.name(), it.version())).collect();
-        for (section, key) in save.sections.iter().zip(&keys) {
+        let keys: Vec<_> =
+            save.sections.iter().map(|it| [key_of(it, false), key_of(it, true)]).collect();
+        for (place, (section, keys)) in save.sections.iter().zip(&keys).enumerate() {
             let Shape::Column { holders, disabled } = &section.shape else { continue };
             cells.extend(holders.numbers().enumerate().map(|(nth, position)| {
-                let (value, is_disabled) = (Nth(save, section, nth), disabled.contains(position));
-                Cell { position, key, value, is_disabled }
+                let is_exact = self.1.is_exact(place, nth);
+                let (key, value) =
+                    (&keys[usize::from(is_exact)], Nth(save, section, nth, is_exact));
+                Cell { position, key, value, is_disabled: disabled.contains(position) }
             }));
         }
         cells.sort_by_key(|cell| cell.position);

@@ -4,10 +4,11 @@ use std::cell::Cell;
 
 #[derive(Clone)]
 pub(crate) struct Budget {
-    limit: Cell<u64>,
-    spent: Cell<u64>,
-    /// The most that had been spent before any refund.
-    peak: Cell<u64>,
+    limit: i64,
+    /// Less what has been earned.
+    spent: Cell<i64>,
+    /// The most that was spent before any earning.
+    peak: Cell<i64>,
 }
 
 impl Budget {
@@ -19,16 +20,19 @@ impl Budget {
 
     #[inline]
     pub(crate) fn new(bytes: u64) -> Self {
-        Self { limit: Cell::new(bytes), spent: Cell::new(0), peak: Cell::new(0) }
+        Self { limit: signed(bytes), spent: Cell::new(0), peak: Cell::new(0) }
     }
 
     /// It only counts.
+    #[inline]
     pub(crate) fn unlimited() -> Self {
         Self::new(u64::MAX)
     }
 
+    /// For more input, or for what has been freed again.
     pub(crate) fn earn(&self, bytes: u64) {
-        self.limit.set(self.limit.get().saturating_add(bytes));
+        self.peak.set(self.peak.get().max(self.spent.get()));
+        self.spent.set(self.spent.get().saturating_sub(signed(bytes)));
     }
 
     /// Returns whether the budget still holds.
@@ -36,29 +40,28 @@ impl Budget {
     #[must_use]
     pub(crate) fn spend(&self, count: usize, size: usize) -> bool {
         let bytes = (count as u64).saturating_mul(size as u64);
-        self.spent.set(self.spent.get().saturating_add(bytes));
+        self.spent.set(self.spent.get().saturating_add(signed(bytes)));
         !self.is_exceeded()
     }
 
     #[inline]
-    pub(crate) fn spent(&self) -> u64 {
+    pub(crate) fn spent(&self) -> i64 {
         self.spent.get()
-    }
-
-    /// For what has been freed again.
-    pub(crate) fn refund(&self, bytes: u64) {
-        self.peak.set(self.demand());
-        self.spent.set(self.spent.get() - bytes);
     }
 
     /// The least limit that would have done.
     #[inline]
     pub(crate) fn demand(&self) -> u64 {
-        self.peak.get().max(self.spent.get())
+        self.peak.get().max(self.spent.get()).unsigned_abs()
     }
 
     #[inline]
     pub(crate) fn is_exceeded(&self) -> bool {
-        self.spent.get() > self.limit.get()
+        self.spent.get() > self.limit
     }
+}
+
+#[inline]
+fn signed(bytes: u64) -> i64 {
+    bytes.try_into().unwrap_or(i64::MAX)
 }

@@ -23,8 +23,9 @@
 //! ```
 
 mod budget;
-mod fields;
+pub(crate) mod edit;
 mod guard;
+mod layout;
 pub(crate) mod named;
 pub(crate) mod plain;
 mod strays;
@@ -32,11 +33,11 @@ mod strays;
 pub(crate) use self::{
     budget::Budget,
     guard::{Guard, LEAST_ITEM_SIZE},
+    layout::{Interpreter, Layout, Row},
     plain::append_packed,
     strays::Notes,
 };
 use super::portable::{self, AsSerde, Portable, Source, ValueError};
-use crate::walk::walk;
 
 /// How much memory [`decode`] lets any value ask for. An item of a list counts as 16 bytes or more.
 pub const FREE_MEMORY: u64 = 1 << 20;
@@ -53,44 +54,16 @@ const ESCAPE: u8 = 0xf5;
 /// If [`decode`] would refuse the value or give another, which is found by trying. `out` is then as it was.
 #[inline]
 pub fn encode<T: Portable>(value: &T, out: &mut Vec<u8>) -> Result<(), ValueError> {
-    write(value, out).map(drop)
-}
-
-/// As [`encode`], and appends to `ends` where each field ends, counted from the start of the value.
-///
-/// Structs, tuples and arrays are split at any depth. Anything else is one field, as is a value that
-/// goes with its names. Where two values of a type have equally many fields, the bytes of one can take
-/// any field from the other, so a sender need only send those that have changed.
-pub fn encode_fields<T: Portable>(
-    value: &T,
-    out: &mut Vec<u8>,
-    ends: &mut Vec<usize>,
-) -> Result<(), ValueError> {
-    let (start, first) = (out.len(), ends.len());
-    if write(value, out)? {
-        let mut counter = fields::Ends::new(ends, (out.get(start) == Some(&ESCAPE)).into());
-        _ = walk(&mut counter, &AsSerde(value));
-    }
-    if ends[first..].last() != Some(&(out.len() - start)) {
-        ends.truncate(first);
-        ends.push(out.len() - start);
-    }
-    Ok(())
-}
-
-/// Says whether the value is plain.
-#[inline]
-fn write<T: Portable>(value: &T, out: &mut Vec<u8>) -> Result<bool, ValueError> {
     let (start, budget) = (out.len(), Budget::unlimited());
     let is_plain = plain::write(value, out, &Guard::packed(&budget)).is_some();
     if !is_plain || budget.demand() > allowance_for(out.len() - start) {
         out.truncate(start);
-        return write_named(value, out).map(|()| false).inspect_err(|_| out.truncate(start));
+        return write_named(value, out).inspect_err(|_| out.truncate(start));
     }
     if out.get(start) == Some(&ESCAPE) {
         out.insert(start, ESCAPE);
     }
-    Ok(true)
+    Ok(())
 }
 
 #[cold]
@@ -129,7 +102,7 @@ pub fn decode<T: Portable>(bytes: &mut &[u8]) -> Result<T, ValueError> {
 pub fn decode_within<T: Portable>(bytes: &mut &[u8], allowance: &mut u64) -> Result<T, ValueError> {
     let (budget, mut rest) = (Budget::new(*allowance), *bytes);
     let value = read(&mut rest, &budget)?;
-    (*bytes, *allowance) = (rest, allowance.saturating_sub(budget.spent()));
+    (*bytes, *allowance) = (rest, allowance.saturating_sub(budget.spent().unsigned_abs()));
     Ok(value)
 }
 
@@ -147,7 +120,8 @@ fn read<T: Portable>(bytes: &mut &[u8], budget: &Budget) -> Result<T, ValueError
 #[cold]
 fn read_named<T: Portable>(bytes: &mut &[u8], budget: &Budget) -> Result<T, ValueError> {
     let (make, notes) = (|| Guard::packed(budget).take(bytes), Notes::default());
-    named::read(make, Source::Type, &Guard::packed(budget).taking(&notes))
+    let guard = Guard::packed(budget).taking(&notes);
+    named::lend(make, Source::Type, budget, |from| guard.read_whole(from))
 }
 
 /// If so, an escape that comes next is the next value's.

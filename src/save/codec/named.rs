@@ -15,15 +15,16 @@ pub(crate) fn write<T: Portable>(
     let start = out.len();
     append_packed(&Value::of(value)?, out).map_err(ValueError::new)?;
     let make = || Guard::packed(budget).take(&mut &out[start..]);
-    check(value, make, budget)
+    check(value, make, budget).map(|(back, _)| back)
 }
 
 /// What `value` comes back as from its dynamic form, which `make` gives, if that loses nothing.
+/// Also says whether the type had to guess what comes next.
 pub(crate) fn check<T: Portable>(
     value: &T,
     make: impl FnOnce() -> Result<Value, String>,
     budget: &Budget,
-) -> Result<T, ValueError> {
+) -> Result<(T, bool), ValueError> {
     let (notes, mut handles) = (Notes::default(), 0);
     let make = || {
         let mut dynamic = make()?;
@@ -33,31 +34,35 @@ pub(crate) fn check<T: Portable>(
         });
         Ok(dynamic)
     };
-    let back = read(make, Source::Type, &Guard::packed(budget).taking(&notes))
+    let guard = Guard::packed(budget).taking(&notes);
+    let back: T = lend(make, Source::Type, budget, |from| guard.read_whole(from))
         .map_err(|cause| ValueError::new(format_args!("it could not be read back: {cause}")))?;
     // A type that never has to guess gets all that it wrote, so it changes only on purpose. Each
     // handle asks for a guess, and is never wrong.
-    if notes.guesses() > handles && digest(&back)? != digest(value)? {
+    let has_guessed = notes.guesses() > handles;
+    if has_guessed && digest(&back)? != digest(value)? {
         return Err(ValueError::new(
             "it would be read back as another value, since what it writes can be read in several \
              ways. Give an untagged enum's variants distinct forms, or skip only a tuple's last fields",
         ));
     }
-    Ok(back)
+    Ok((back, has_guessed))
 }
 
-/// Reads a `T` from the value that `make` gives. What that took of the budget is then refunded.
-pub(crate) fn read<T: Portable>(
+/// Has `read` read the value that `make` gives. What that took of the budget is then refunded.
+///
+/// The deserializer is erased, as that of text is, so that a type's reader is compiled once for both.
+pub(crate) fn lend<T>(
     make: impl FnOnce() -> Result<Value, String>,
     source: Source,
-    guard: &Guard<'_>,
+    budget: &Budget,
+    read: impl FnOnce(&mut dyn erased_serde::Deserializer<'_>) -> Result<T, erased_serde::Error>,
 ) -> Result<T, ValueError> {
-    let before = guard.budget.spent();
+    let before = budget.spent();
     let dynamic = make().map_err(ValueError::new)?;
-    let cost = guard.budget.spent() - before;
-    // Erased, as text is, so that the type's reader is compiled once for both.
+    let cost = budget.spent().abs_diff(before);
     let mut from = <dyn erased_serde::Deserializer>::erase(FromValue::new(&dynamic, source));
-    let value = guard.read_whole(&mut from).map_err(ValueError::new)?;
-    guard.budget.refund(cost);
+    let value = read(&mut from).map_err(ValueError::new)?;
+    budget.earn(cost);
     Ok(value)
 }

@@ -31,7 +31,6 @@ pub(crate) struct Notes {
     guesses: Cell<usize>,
 }
 
-#[allow(dead_code)]
 impl Notes {
     pub(crate) fn skipping(skips: bool) -> Self {
         Self { skips, ..Self::default() }
@@ -90,8 +89,8 @@ impl Guard<'_> {
         }
         match strays.first() {
             Some(field) if !notes.skips => Err(Error::custom(format_args!(
-                "its type has no field `{field}`. Mend the spelling, give a renamed field \
-                 `#[serde(alias)]`, or leave it out with `skip_unknown`"
+                "its type has no field `{field}`. Mend the spelling, or give a renamed field \
+                 `#[serde(alias)]`. A load can leave it out with `skip_unknown`"
             ))),
             _ => {
                 notes.skipped.borrow_mut().extend(strays);

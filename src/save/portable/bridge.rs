@@ -40,6 +40,10 @@ pub trait Portable: Sized {
     #[doc(hidden)]
     fn deserialize_portable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
 
+    /// Takes from `old` what serde does not see.
+    #[doc(hidden)]
+    fn keep_hidden(&mut self, _old: &mut Self, _is_part: bool) {}
+
     /// Replaces each handle with what `map` gives for it. For a type that has serde's own traits, it
     /// does nothing.
     fn map_portable(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) {}

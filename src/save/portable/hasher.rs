@@ -145,7 +145,7 @@ impl<const NAMES_COUNT: bool> Walker for Hashing<NAMES_COUNT> {
     }
 
     #[inline(always)]
-    fn open(&mut self, form: Form, _: Option<usize>) -> Result<Open, Error> {
+    fn open(&mut self, form: Form) -> Result<Open, Error> {
         self.label([form as u8]);
         Ok(Open { form, count: 0, entry: self.0, sum: 0 })
     }

@@ -20,4 +20,3 @@ pub(crate) use self::{
     template::Template,
     value::{FromValue, Source},
 };
-pub(crate) use super::codec::{Budget, Guard, LEAST_ITEM_SIZE};

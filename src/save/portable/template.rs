@@ -1,6 +1,6 @@
 //! Checks a run-time component against the template of its type.
 
-use std::mem::discriminant;
+use std::{collections::BTreeSet, mem::discriminant};
 
 use crate::save::portable::{StableHasher, Value, ValueError};
 
@@ -25,6 +25,41 @@ impl Template {
             _ => fit(&self.value, value),
         }
     }
+
+    /// Fits a loaded value, but leaves it exactly as it is if it lacks nothing. The fields that the
+    /// template lacks go to `strays`, and without that are an error.
+    pub(crate) fn complete(
+        &self,
+        value: &mut Value,
+        strays: Option<&mut BTreeSet<String>>,
+    ) -> Result<(), ValueError> {
+        if let Some(strays) = strays {
+            drop_strays(&self.value, value, strays);
+        }
+        let fitted = self.fit(value.clone())?;
+        if count_fields(&fitted) > count_fields(value) || *value == Value::Unit {
+            *value = fitted;
+        }
+        Ok(())
+    }
+}
+
+fn count_fields(value: &Value) -> usize {
+    let Value::Map(fields) = value else { return 0 };
+    fields.iter().map(|(_, part)| 1 + count_fields(part)).sum()
+}
+
+fn drop_strays(template: &Value, value: &mut Value, strays: &mut BTreeSet<String>) {
+    let (Value::Map(fields), Value::Map(given)) = (template, value) else { return };
+    given.retain_mut(|(key, part)| {
+        let field = fields.iter().find(|(known, _)| known == key);
+        match field {
+            Some((_, template)) => drop_strays(template, part, strays),
+            None if fields.is_empty() => return true,
+            None => _ = strays.insert(key.as_step().into()),
+        }
+        field.is_some()
+    });
 }
 
 fn fit(template: &Value, value: Value) -> Result<Value, ValueError> {

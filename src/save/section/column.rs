@@ -11,6 +11,7 @@ use turnstile_storages::{
 
 use crate::{
     entity::{fetch_entities, handle::Entity},
+    save::codec::edit::{Edit, convert},
     save::portable::{Portable, StableHasher, Value},
     storage::{Component, MaskedStorage, declaration::AsComponent},
     world::{
@@ -150,19 +151,19 @@ impl<T: Component + Portable + Kept + Clone> Saved for InRole<T, AsComponent> {
         world.try_fetch_by_id::<MaskedStorage<T>>(id.clone())?.rows.get_filled(index).map(Value::of)
     }
 
-    fn set(&self, world: &World, id: &ResourceId, index: Index, value: &Value) -> Reached<()> {
+    fn set(&self, world: &World, id: &ResourceId, index: Index, edit: Edit<'_>) -> Reached<()> {
         let mut storage = world.try_fetch_mut_by_id::<MaskedStorage<T>>(id.clone())?;
         storage.belong_to(&fetch_entities(world));
         storage.rows.get_filled(index)?;
-        Some(value.to().map(|component| {
+        Some(edit.make().map(|component| {
             if let Some(mut row) = storage.rows.get_filled_mut(index) {
-                *row.access_mut() = component;
+                edit.apply(component, row.access_mut());
             }
         }))
     }
 
     fn make(&self, value: &Value) -> Reached<Box<dyn Kept>> {
-        Some(value.to::<T>().map(|it| Box::new(it) as _))
+        Some(convert::<T>(value).map(|it| Box::new(it) as _))
     }
 
     fn insert(&self, editor: &mut Editor<'_>, id: ResourceId, entity: Entity, made: Box<dyn Any>) {

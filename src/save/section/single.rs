@@ -7,6 +7,7 @@ use turnstile_storages::Index;
 
 use crate::{
     entity::handle::Entity,
+    save::codec::edit::Edit,
     save::portable::{Portable, StableHasher, Value},
     storage::declaration::{AsLocal, AsResource},
     world::registry::{
@@ -54,9 +55,9 @@ impl<T: Resource + Portable + Kept + Clone> Saved for InRole<T, AsResource> {
         Some(Value::of(&*world.try_fetch::<T>()?))
     }
 
-    fn set(&self, world: &World, _: &ResourceId, _: Index, value: &Value) -> Reached<()> {
+    fn set(&self, world: &World, _: &ResourceId, _: Index, edit: Edit<'_>) -> Reached<()> {
         let mut resource = world.try_fetch_mut::<T>()?;
-        Some(value.to().map(|new| *resource = new))
+        Some(edit.make().map(|new| edit.apply(new, &mut *resource)))
     }
 }
 

@@ -5,9 +5,11 @@ use std::fmt::Display;
 use serde::{Deserializer, de::DeserializeOwned};
 
 use super::{
-    ConvertSaveload, EntityData, Marker, for_each_tuple,
+    ConvertSaveload, Marker,
+    blank::{Blanks, Present},
+    for_each_tuple,
     loading::Loading,
-    record::{in_record, read_all},
+    record::{Record, in_record, read_all},
 };
 use crate::{
     entity::{EntitiesRes, handle::Entity},
@@ -55,9 +57,9 @@ pub trait DeserializeComponents<E: Display, M: Marker>: Sized {
     where
         D: Deserializer<'de>,
     {
-        let records: Vec<EntityData<M, Self::Data>> = read_all(deserializer)?;
+        let records: Vec<Record<M, Self::Data>> = read_all(deserializer)?;
         let loading = Loading::new(entities, markers, allocator);
-        let write = |entity, data, ids: Ids<M>| self.deserialize_entity(entity, data, ids);
+        let write = |entity, (data, _), ids: Ids<M>| self.deserialize_entity(entity, data, ids);
         loading.run(records, write).map(drop).map_err(|(at, cause)| in_record(at, cause))
     }
 }
@@ -120,9 +122,15 @@ macro_rules! deserialize_tuple {
                 D: Deserializer<'de>,
             {
                 let records = read_all(deserializer)?;
-                let stage = |entity, data: ($(Option<Saved<$storage, M>>,)*), ids: Ids<M>| {
-                    $(let $local = convert::<$storage::Component, M>(data.$at, &mut *ids)?;)*
-                    Ok::<_, E>((entity, $($local,)*))
+                let stage = |entity, read: (($(Option<Present<Saved<$storage, M>>>,)*), Blanks), ids: Ids<M>| {
+                    let (data, blanks) = read;
+                    $(
+                        let saved = blanks.at($at).restore(data.$at.map(|it| it.0));
+                        let saved = saved.map_err(|error| error.to_string())?;
+                        let $local = convert::<$storage::Component, M>(saved, &mut *ids);
+                        let $local = $local.map_err(|error| E::from(error).to_string())?;
+                    )*
+                    Ok::<_, String>((entity, $($local,)*))
                 };
                 let staged = Loading::new(entities, markers, allocator).run(records, stage);
                 let staged = staged.map_err(|(at, cause)| in_record::<D::Error>(at, cause))?;

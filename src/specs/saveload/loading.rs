@@ -5,7 +5,7 @@ use std::fmt::Display;
 use hibitset::BitSet;
 use turnstile_storages::internal::MAX_INDICES;
 
-use super::{EntityData, Marker, MarkerAllocator, load::Ids};
+use super::{Marker, MarkerAllocator, blank::Blanks, load::Ids, record::Record};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
     storage::WriteStorage,
@@ -40,14 +40,14 @@ impl<'a, 'b, M: Marker> Loading<'a, 'b, M> {
     /// Passes each record to `convert`. Entities are created in the order of their first mention.
     pub fn run<D, R, E: Display>(
         mut self,
-        records: Vec<EntityData<M, D>>,
-        mut convert: impl FnMut(Entity, D, Ids<M>) -> Result<R, E>,
+        records: Vec<Record<M, D>>,
+        mut convert: impl FnMut(Entity, (D, Blanks), Ids<M>) -> Result<R, E>,
     ) -> Result<Vec<R>, Refusal> {
         self.created.reserve(records.len());
-        let step = |(at, EntityData { marker, components })| {
+        let step = |(at, Record { marker, components, blank })| {
             let entity = self.claim(marker, at).map_err(|cause| (at, cause))?;
             let mut has_room = true;
-            let converted = convert(entity, components, &mut |marker| {
+            let converted = convert(entity, (components, blank), &mut |marker| {
                 // A conversion may not survive `None`, so it gets a stand-in and is discarded.
                 let found = self.entity_of(marker, at);
                 has_room &= found.is_some();

@@ -4,7 +4,7 @@
 //! [`Marker`], and is written as that marker wherever it is mentioned. A tuple of storages then
 //! saves with [`SerializeComponents`] and loads with [`DeserializeComponents`].
 
-mod absent;
+mod blank;
 mod cause;
 mod convert;
 mod ids;

@@ -9,6 +9,7 @@ use serde::{
 use turnstile_storages::internal::MAX_INDICES;
 
 use super::{
+    blank::Blanks,
     cause,
     intercept::{self, Intercepted},
 };
@@ -20,6 +21,16 @@ pub struct EntityData<M, D> {
     pub marker: M,
     /// Its components: for a tuple of storages, a tuple of options.
     pub components: D,
+}
+
+/// An [`EntityData`] that loses no component.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "EntityData")]
+pub(super) struct Record<M, D> {
+    pub marker: M,
+    pub components: D,
+    #[serde(default, skip_serializing_if = "Blanks::is_empty")]
+    pub blank: Blanks,
 }
 
 /// Says which record `cause` is about. People count records from 1.

@@ -8,13 +8,16 @@ use serde::{
 };
 
 use super::{
-    ConvertSaveload, EntityData, Marker, MarkerAllocator, absent::Losses, cause,
-    convert::is_insisting, for_each_tuple,
+    ConvertSaveload, Marker, MarkerAllocator,
+    blank::{Blank, Blanks, Present},
+    cause,
+    convert::is_insisting,
+    for_each_tuple,
+    record::Record,
 };
 use crate::{
     entity::{EntitiesRes, handle::Entity},
     join::Join,
-    specs::dry_run::own_fault,
     storage::{ReadStorage, WriteStorage, generic::GenericReadStorage},
 };
 
@@ -31,17 +34,21 @@ pub trait SerializeComponents<E, M: Marker> {
     where
         F: FnMut(Entity) -> Option<M>;
 
-    /// Serializes `data`. A tuple knows which part is which component, and watches each.
+    /// Serializes `data`. A tuple knows which part is which component.
     #[doc(hidden)]
     #[inline]
-    fn __write<S: Serializer>(data: &Self::Data, _: &Losses, out: S) -> Result<S::Ok, S::Error> {
+    fn __write<S: Serializer>(data: &Self::Data, out: S) -> Result<S::Ok, S::Error> {
         data.serialize(out)
     }
 
+    /// Which components a format might take for absent.
+    #[doc(hidden)]
+    #[inline]
+    fn __blanks(_: &Self::Data, _is_text: bool) -> Blanks {
+        Blanks::default()
+    }
+
     /// Writes a record for each marked entity, by ascending index.
-    ///
-    /// A tuple of storages logs one warning for each type that the format writes as it does an
-    /// absent component, such as a unit struct in JSON.
     ///
     /// # Errors
     ///
@@ -100,24 +107,23 @@ pub trait SerializeComponents<E, M: Marker> {
 /// A save in progress.
 struct Output<S: Serializer> {
     list: S::SerializeSeq,
-    losses: Losses,
     is_human_readable: bool,
 }
 
 impl<S: Serializer> Output<S> {
     fn begin(serializer: S, records: Option<usize>) -> Result<Self, S::Error> {
-        let (losses, is_human_readable) = (Losses::of::<S>(), serializer.is_human_readable());
-        Ok(Self { list: serializer.serialize_seq(records)?, losses, is_human_readable })
+        let is_human_readable = serializer.is_human_readable();
+        Ok(Self { list: serializer.serialize_seq(records)?, is_human_readable })
     }
 }
 
 /// One entity's components, which serialize as the storages `C` write them.
-struct Components<'a, C: SerializeComponents<E, M> + ?Sized, E, M: Marker>(&'a C::Data, &'a Losses);
+struct Components<'a, C: SerializeComponents<E, M> + ?Sized, E, M: Marker>(&'a C::Data);
 
 impl<C: SerializeComponents<E, M> + ?Sized, E, M: Marker> Serialize for Components<'_, C, E, M> {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        C::__write(self.0, self.1, serializer)
+        C::__write(self.0, serializer)
     }
 }
 
@@ -141,8 +147,9 @@ fn write_record<C: SerializeComponents<E, M> + ?Sized, E: Display, M: Marker, S:
     });
     let cause = match (dangling, components) {
         (None, Ok(data)) => {
-            let components = Components::<C, E, M>(&data, &out.losses);
-            let written = out.list.serialize_element(&EntityData { marker, components });
+            let components = Components::<C, E, M>(&data);
+            let blank = C::__blanks(&data, out.is_human_readable);
+            let written = out.list.serialize_element(&Record { marker, components, blank });
             return written.inspect_err(|error| {
                 log_unwritable(entity, &(marker, &data), out.is_human_readable, error);
             });
@@ -166,7 +173,7 @@ fn write_record<C: SerializeComponents<E, M> + ?Sized, E: Display, M: Marker, S:
 #[cold]
 fn log_unwritable<E: Error>(entity: Entity, record: &impl Serialize, is_readable: bool, error: &E) {
     if cause::drops_text(E::custom) {
-        let own = cause::is_custom(E::custom, error).then(|| own_fault(record, is_readable));
+        let own = cause::is_custom(E::custom, error).then(|| cause::own_fault(record, is_readable));
         let cause = own.flatten().unwrap_or_else(|| error.to_string());
         log::error!("cannot save {entity:?}: {cause}");
     }
@@ -194,13 +201,15 @@ macro_rules! serialize_tuple {
             }
 
             #[inline]
-            #[allow(unused, reason = "the empty tuple has nothing to watch")]
-            fn __write<S>(data: &Self::Data, losses: &Losses, out: S) -> Result<S::Ok, S::Error>
-            where
-                S: Serializer,
-            {
-                $(let $local = losses.watch::<$storage::Component, _, $at>(&data.$at);)*
-                Serialize::serialize(&($($local,)*), out)
+            #[allow(unused, reason = "the empty tuple has nothing to write")]
+            fn __write<S: Serializer>(data: &Self::Data, out: S) -> Result<S::Ok, S::Error> {
+                Serialize::serialize(&($(data.$at.as_ref().map(Present),)*), out)
+            }
+
+            #[inline]
+            #[allow(unused, reason = "the empty tuple has nothing to look at")]
+            fn __blanks(data: &Self::Data, is_text: bool) -> Blanks {
+                Blanks::of(&[$(Blank::of(&data.$at, is_text),)*])
             }
         }
     };

@@ -9,6 +9,7 @@ use super::{AsEvent, AsLocal, AsRelation, AsResource};
 use crate::{
     event::Event,
     relation::Relation,
+    save::codec::edit::KeepHidden,
     save::portable::Portable,
     storage::{AsComponent, Component, Declaration},
     world::registry::{
@@ -63,7 +64,8 @@ impl<T: 'static, R> Declaration<T, R> {
     /// The version under which the type is [`saved`](Self::saved). It is 1 unless this says otherwise,
     /// and the derive says so as `#[turnstile(version = 2)]`.
     ///
-    /// Raise it whenever the type's serialized form changes, and add a [migration](Self::migrate).
+    /// Fields and variants may move, and the type may gain a variant or a field with a default. For any
+    /// other change to its serialized form, raise it and add a [migration](Self::migrate).
     pub fn version(mut self, version: u32) -> Self {
         self.facts.versions.current = version;
         self
@@ -90,6 +92,13 @@ impl<T: 'static, R> Declaration<T, R> {
             Some(known) => *known = migration,
             None => versions.migrations.push(migration),
         }
+        self
+    }
+
+    /// How the derives have an edit by name keep the type's `#[serde(skip)]` fields.
+    #[doc(hidden)]
+    pub fn keeping_hidden(mut self, keep: KeepHidden) -> Self {
+        self.facts.keep_hidden = Some(keep);
         self
     }
 

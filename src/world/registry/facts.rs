@@ -11,7 +11,10 @@ use crate::{
 };
 #[cfg(feature = "save")]
 use crate::{
-    save::portable::{Template, Value, ValueError},
+    save::{
+        codec::edit::KeepHidden,
+        portable::{Template, Value, ValueError},
+    },
     world::registry::saved::{Saved, Versions},
 };
 
@@ -102,6 +105,8 @@ pub(crate) struct Facts {
     pub(crate) to_value: Option<fn(&dyn Any) -> Result<Value, ValueError>>,
     #[cfg(feature = "save")]
     pub(crate) versions: Versions,
+    #[cfg(feature = "save")]
+    pub(crate) keep_hidden: Option<KeepHidden>,
     /// Of a component that was defined at run time.
     #[cfg(feature = "save")]
     pub(crate) template: Option<Arc<Template>>,

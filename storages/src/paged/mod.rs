@@ -167,10 +167,12 @@ impl<T> Drop for PagedStorage<T> {
 }
 
 impl<T> UnprotectedStorage<T> for PagedStorage<T> {
-    /// Empty rows count for no more than a dense storage's table does, which is a quarter of what they
-    /// can take. So a save that loads into that storage loads into this one.
-    const FOOTPRINT: Footprint =
-        Footprint { rows_together: WORD_BITS, spare_bytes_per_index: 4, bytes_per_index: 0 };
+    /// A small component's empty rows count in full. A large one is boxed where its rows are few.
+    const FOOTPRINT: Footprint = Footprint {
+        rows_together: WORD_BITS,
+        spare_bytes_per_index: if Self::MAY_BOX { 4 } else { SMALL },
+        bytes_per_index: 0,
+    };
 
     row_accessors!(unprotected);
 

@@ -80,20 +80,20 @@ impl Value {
         value.serialize_portable(IntoValue::new())
     }
 
-    /// How many parts of `value` plain JSON can only write as the `null` that stands for `None`.
-    #[cfg(feature = "save-files")]
-    pub(crate) fn count_false_nulls(value: &dyn erased_serde::Serialize) -> usize {
-        fn count(value: &Value) -> usize {
-            match value {
-                Value::Float(float) => usize::from(!float.is_finite()),
-                Value::Some(content) => 1 + count(content),
-                Value::Variant(_, content) => count(content),
-                Value::List(items) => items.iter().map(count).sum(),
-                Value::Map(entries) => entries.iter().map(|(_, item)| count(item)).sum(),
-                _ => 0,
+    /// Whether every text format has a form for it, in the type that it is the value of.
+    pub(crate) fn suits_any_text(&self) -> bool {
+        let is_key =
+            |key: &Self| matches!(key, Self::String(_) | Self::Integer(_) | Self::Entity(_));
+        match self {
+            Self::Float(float) => float.is_finite(),
+            Self::Some(_) => false,
+            Self::Variant(_, content) => content.suits_any_text(),
+            Self::List(items) => items.iter().all(Self::suits_any_text),
+            Self::Map(entries) => {
+                entries.iter().all(|(key, it)| is_key(key) && it.suits_any_text())
             }
+            _ => true,
         }
-        serde::Serialize::serialize(value, IntoValue::new()).map_or(0, |value| count(&value))
     }
 
     /// Undoes [`of`](Self::of).

@@ -53,10 +53,14 @@ fn kind_of(value: &Value) -> Kind {
     }
 }
 
-/// Whether this is a float or a map that JSON can hold as it is.
+/// Whether this is a float or a map that text can hold as it is.
 fn is_plain(value: &Value) -> bool {
     match value {
-        Value::Float(float) => float.is_finite(),
+        Value::Float(float) => {
+            // RON reads a number that is this near to an `f32` as that `f32`.
+            let distance = (f64::from(*float as f32) - float).abs();
+            float.is_finite() && (distance == 0.0 || distance >= f64::EPSILON)
+        }
         Value::Map(entries) => {
             entries.iter().all(|(key, _)| key.as_str().is_some_and(|it| Kind::of_key(it).is_none()))
         }
@@ -78,7 +82,7 @@ impl Serialize for Content<'_> {
                 Kind::Unsigned => serializer.serialize_u64(*integer as u64),
                 _ => serializer.collect_str(integer),
             },
-            Value::Float(float) if is_text && !float.is_finite() => serializer.collect_str(float),
+            Value::Float(float) if is_text && !is_plain(self.0) => serializer.collect_str(float),
             Value::Float(float) => serializer.serialize_f64(*float),
             Value::String(text) => serializer.serialize_str(text),
             Value::Bytes(bytes) if is_text => serializer.collect_seq(bytes),

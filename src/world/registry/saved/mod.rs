@@ -18,10 +18,11 @@ pub(crate) use self::{
     shape::{Handle, LinkEnds, LocalOwner, LogMarks, Shape},
     stretches::Stretches,
     sum::{Sum, WordHashes, finish, sum_word},
-    values::{Item, Values, no_values, typed},
+    values::{Item, RUN_BYTES, RunForm, Trial, ValueFault, Values, no_values, typed},
 };
 use crate::{
     entity::handle::Entity,
+    save::codec::edit::Edit,
     save::portable::{StableHasher, Value, ValueError},
     world::{
         editor::Editor,
@@ -85,7 +86,7 @@ pub(crate) trait Saved: Send + Sync {
     }
 
     /// Writes in place. Nothing is borrowed mutably unless the value suits the type.
-    fn set(&self, _: &World, _id: &ResourceId, _: Index, _: &Value) -> Reached<()> {
+    fn set(&self, _: &World, _id: &ResourceId, _: Index, _: Edit<'_>) -> Reached<()> {
         None
     }
 

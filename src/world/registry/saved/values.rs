@@ -2,16 +2,50 @@
 
 use std::any::Any;
 
-use rustc_hash::FxHashSet;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
+use turnstile_storages::internal::MAX_INDICES;
 
 use crate::{
     entity::handle::Entity,
-    save::codec::append_packed,
-    save::portable::{Budget, Guard, LEAST_ITEM_SIZE, Portable},
-    specs::dry_run::{check_variants, outline_of},
+    save::{
+        codec::{self, Budget, Guard, LEAST_ITEM_SIZE, Layout, Row, named, plain},
+        portable::{Portable, Value, ValueError},
+    },
+    walk::walk,
     world::registry::{Kept, MapHandles},
 };
+
+/// A run of values ends once it has this many bytes.
+pub(crate) const RUN_BYTES: usize = 256 << 10;
+
+/// How the values of a run are written. It is part of the format.
+#[derive(Serialize, Deserialize)]
+pub(crate) enum RunForm {
+    Plain { digest: u64, layout: Vec<Row> },
+    Named,
+}
+
+/// What reading a save's values back has shown of the memory that a load takes.
+pub(crate) struct Trial {
+    pub(crate) budget: Budget,
+    /// Above each index that a handle in them has.
+    pub(crate) end: usize,
+    /// As declared for the type that is being read.
+    pub(crate) map_handles: Option<MapHandles>,
+}
+
+impl Trial {
+    pub(crate) fn new() -> Self {
+        Self { budget: Budget::unlimited(), end: 0, map_handles: None }
+    }
+
+    pub(crate) fn note(end: &mut usize, handle: Entity) -> Entity {
+        if handle.generation().is_alive() && (handle.id() as usize) < MAX_INDICES {
+            *end = (*end).max(handle.id() as usize + 1);
+        }
+        handle
+    }
+}
 
 pub(crate) struct Item<T>(pub(crate) T);
 
@@ -23,7 +57,7 @@ impl<T: Portable> Serialize for Item<T> {
 }
 
 /// Which value is at fault, and why.
-type ValueFault = (usize, String);
+pub(crate) type ValueFault = (usize, String);
 
 pub(crate) trait Values: Kept {
     fn count(&self) -> usize;
@@ -35,10 +69,23 @@ pub(crate) trait Values: Kept {
         from: &mut dyn erased_serde::Deserializer<'_>,
         guard: &Guard<'_>,
     ) -> Result<(), erased_serde::Error>;
-    /// Appends them all as postcard, if they can be read back.
-    fn pack(&self, out: &mut Vec<u8>) -> Result<(), ValueFault>;
-    /// Reads `count` values, which are all that `bytes` holds.
-    fn unpack(&mut self, bytes: &[u8], count: usize, guard: &Guard<'_>) -> Result<(), ValueFault>;
+    fn digest(&self, nth: usize) -> Result<u64, ValueError>;
+    fn dynamic(&self, nth: usize) -> Result<Value, ValueError>;
+    /// Reads a value back from its dynamic form. Gives the digest of what comes back, and whether any
+    /// text format would give that back from the plain form too.
+    fn check(&self, nth: usize, trial: &mut Trial) -> Result<(u64, bool), ValueError>;
+    /// Fills `out` with a run that begins at `first`, and says how many values it has and in what form.
+    fn pack(
+        &self,
+        first: usize,
+        out: &mut Vec<u8>,
+        trial: &mut Trial,
+    ) -> Result<(usize, RunForm), ValueFault>;
+    /// Reads `count` more plain values, which are all that `bytes` holds, and gives their digest.
+    fn unpack(&mut self, bytes: &[u8], count: usize, budget: &Budget) -> Result<u64, ValueFault>;
+    /// Says whether the memory was to be had.
+    fn make_room(&mut self, count: usize) -> bool;
+    fn truncate(&mut self, count: usize);
     /// Keeps these, in this order. None is listed twice.
     fn arrange(&mut self, order: &[usize]);
     fn append(&mut self, more: Box<dyn Values>);
@@ -73,37 +120,68 @@ impl<T: Portable + Kept> Values for Vec<Item<T>> {
         from: &mut dyn erased_serde::Deserializer<'_>,
         guard: &Guard<'_>,
     ) -> Result<(), erased_serde::Error> {
-        guard.read(from).map(|value| self.push(Item(value)))
+        guard.read_whole(from).map(|value| self.push(Item(value)))
     }
 
-    fn pack(&self, out: &mut Vec<u8>) -> Result<(), ValueFault> {
-        let (mut latest, mut tried) = (None, FxHashSet::default());
-        out.reserve(self.len() * size_of::<T>().min(LEAST_ITEM_SIZE));
-        for (nth, item) in self.iter().enumerate() {
-            let outline = outline_of(item).map_err(|error| (nth, error.to_string()))?;
-            let start = out.len();
-            append_packed(item, out).map_err(|error| (nth, error.to_string()))?;
-            if latest.replace(outline) != Some(outline) && tried.insert(outline) {
-                let mut back = Self::new();
-                read_back(&mut back, &out[start..]).map_err(|cause| (nth, cause))?;
-                check_variants(&item.0, &back[0].0).map_err(|cause| (nth, cause))?;
-            }
-        }
-        Ok(())
+    fn digest(&self, nth: usize) -> Result<u64, ValueError> {
+        codec::digest(&self[nth].0)
     }
 
-    fn unpack(&mut self, bytes: &[u8], count: usize, guard: &Guard<'_>) -> Result<(), ValueFault> {
-        if !guard.budget.spend(count, self.item_size()) || self.try_reserve_exact(count).is_err() {
-            return Err((count, format!("{count} values are too many")));
+    fn dynamic(&self, nth: usize) -> Result<Value, ValueError> {
+        Value::of(&self[nth].0)
+    }
+
+    fn check(&self, nth: usize, trial: &mut Trial) -> Result<(u64, bool), ValueError> {
+        let dynamic = self.dynamic(nth)?;
+        let suits_any_text = dynamic.suits_any_text();
+        let (back, has_guessed) = named::check(&self[nth].0, || Ok(dynamic), &trial.budget)?;
+        let digest = codec::digest(&back)?;
+        note_handles(back, trial.map_handles, &mut trial.end);
+        Ok((digest, suits_any_text && !has_guessed))
+    }
+
+    fn pack(
+        &self,
+        first: usize,
+        out: &mut Vec<u8>,
+        trial: &mut Trial,
+    ) -> Result<(usize, RunForm), ValueFault> {
+        let before = trial.budget.clone();
+        if let Some(run) = pack_plain(&self[first..], out, trial) {
+            return Ok(run);
         }
-        let mut from = postcard::Deserializer::from_bytes(bytes);
-        for nth in 0..count {
-            self.push(Item(guard.read(&mut from).map_err(|error| (nth, guard.explain(error)))?));
+        trial.budget = before;
+        out.clear();
+        let mut nth = first;
+        while nth < self.len() && out.len() < RUN_BYTES {
+            let back = named::write(&self[nth].0, out, &trial.budget);
+            let back = back.map_err(|error| (nth, error.to_string()))?;
+            note_handles(back, trial.map_handles, &mut trial.end);
+            nth += 1;
+        }
+        Ok((nth - first, RunForm::Named))
+    }
+
+    fn unpack(&mut self, bytes: &[u8], count: usize, budget: &Budget) -> Result<u64, ValueFault> {
+        let (mut from, guard) = (postcard::Deserializer::from_bytes(bytes), Guard::packed(budget));
+        let mut digest = 0;
+        for _ in 0..count {
+            let value: T = guard.read(&mut from).map_err(|it| (self.len(), guard.explain(it)))?;
+            digest = chain(digest, codec::digest(&value).unwrap_or(0));
+            self.push(Item(value));
         }
         match from.finalize().map_or(0, <[u8]>::len) {
-            0 => Ok(()),
-            left => Err((count, format!("{left} bytes are left over. Has the type changed?"))),
+            0 => Ok(digest),
+            left => Err((usize::MAX, format!("{left} bytes are left over"))),
         }
+    }
+
+    fn make_room(&mut self, count: usize) -> bool {
+        self.try_reserve_exact(count).is_ok()
+    }
+
+    fn truncate(&mut self, count: usize) {
+        Vec::truncate(self, count);
     }
 
     fn arrange(&mut self, order: &[usize]) {
@@ -134,8 +212,43 @@ impl<T: Portable + Kept> Values for Vec<Item<T>> {
     }
 }
 
-#[cold]
-fn read_back(scratch: &mut dyn Values, bytes: &[u8]) -> Result<(), String> {
-    let outcome = scratch.unpack(bytes, 1, &Guard::packed(&Budget::new(u64::MAX)));
-    outcome.map_err(|(_, cause)| format!("it could not be read back: {cause}"))
+/// `None` if a value would not come back from postcard, or they have no one layout.
+fn pack_plain<T: Portable + 'static>(
+    items: &[Item<T>],
+    out: &mut Vec<u8>,
+    trial: &mut Trial,
+) -> Option<(usize, RunForm)> {
+    let (guard, mut layout) = (Guard::packed(&trial.budget), Layout::default());
+    let (mut digest, mut count) = (0, 0);
+    for item in items {
+        walk(&mut layout, item).ok()?;
+        let (back, own) = plain::write(&item.0, out, &guard)?;
+        note_handles(back, trial.map_handles, &mut trial.end);
+        (digest, count) = (chain(digest, own), count + 1);
+        if out.len() >= RUN_BYTES {
+            break;
+        }
+    }
+    let mut rows = Vec::new();
+    layout.list(&mut rows);
+    Some((count, RunForm::Plain { digest, layout: rows }))
+}
+
+#[inline(always)]
+fn note_handles<T: Portable + 'static>(
+    mut value: T,
+    declared: Option<MapHandles>,
+    end: &mut usize,
+) {
+    let note = &mut |handle| Trial::note(end, handle);
+    match declared {
+        Some(map_handles) => map_handles(&mut value, note),
+        None => value.map_portable(note),
+    }
+}
+
+/// The digest of some values and one more. It is part of the format.
+#[inline(always)]
+fn chain(earlier: u64, next: u64) -> u64 {
+    earlier.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(1).wrapping_add(next)
 }
