@@ -5,8 +5,8 @@ pub use crate::save::{Load, Portable, Save};
 pub use crate::{
     entity::{Entities, Entity, MapEntities, Name, ViewOnly},
     event::{
-        BeforeDelete, DeleteOnExit, EventReader, EventWriter, Old, On, OnInsert, OnRemove,
-        OnReplace, State, in_state,
+        BeforeDelete, DeleteOnExit, EventReader, EventWriter, Old, On, OnAppear, OnInsert,
+        OnRemove, OnReplace, OnVanish, State, in_state,
     },
     join::{BitSet, Group, Join, LendJoin},
     relation::{ChildOf, Children, Link, Propagate, ReadLinks, Relation, WriteLinks},
@@ -26,8 +26,8 @@ pub use crate::{
         WatchedStorage, WriteStorage,
     },
     system::{
-        Commands, Local, NonSend, NonSendMut, Param, Read, ReadExpect, Write, WriteExpect,
-        two_stage,
+        Commands, Local, NonSend, NonSendMut, Param, Read, ReadExpect, ViewCommands, Write,
+        WriteExpect, two_stage,
     },
     world::{Bundle, Random, Resource, ResourceId, World, WorldExt, WorldOps},
 };

@@ -13,7 +13,8 @@ pub(crate) use self::log::begin_frame;
 pub use self::{
     log::{Event, Events},
     observe::{
-        BeforeDelete, DeleteOnExit, Old, On, OnInsert, OnRemove, OnReplace, State, States, in_state,
+        BeforeDelete, DeleteOnExit, ObserverError, Old, On, OnAppear, OnInsert, OnRemove,
+        OnReplace, OnVanish, State, States, in_state,
     },
     reader::EventReader,
     same_frame::SameFrameReader,

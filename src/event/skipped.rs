@@ -14,6 +14,7 @@ use crate::{
 /// deleted, or else for its [`refusal`](Self::refusal).
 ///
 /// It is logged as a warning, and sent as an event if an `EventReader<CommandError>` has been set up.
+/// One for an entity of the view is only logged, since the simulation reads those events.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CommandError {
     /// The entity that the command was for.
@@ -80,7 +81,8 @@ impl Editor<'_> {
         let (refusal, names) = (refusal.map(|it| it.with_names(world)), Names::of(world, [entity]));
         let error = CommandError { entity, action, bundle, refusal, names };
         log::warn!("{error}");
-        if let Some(events) = self.existing::<Events<CommandError>>() {
+        if let Some(events) = self.existing::<Events<CommandError>>().filter(|_| !entity.is_view())
+        {
             events.send(error);
         }
     }

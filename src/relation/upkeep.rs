@@ -1,6 +1,10 @@
 //! What a world does for its relations without knowing their types.
 
-use std::{any::type_name, cell::LazyCell, sync::Arc};
+use std::{
+    any::{Any, type_name},
+    cell::LazyCell,
+    sync::Arc,
+};
 
 use shred::ResourceId;
 
@@ -16,7 +20,7 @@ use crate::{
     },
     world::{
         editor::Editor,
-        registry::{Copies, LinkList, RelationType},
+        registry::{Copies, LinkList, LinkWithData, RelationType},
     },
 };
 
@@ -36,6 +40,8 @@ impl<R: Relation> LinkTable<R> {
         #[cfg(feature = "save")]
         room: |editor| editor.table::<R>().0.room(),
         lost_links: Self::lost_links,
+        take_view_links: Self::take_view_links,
+        put_view_link: Self::put_view_link,
     };
 
     /// False once the world's entities have been replaced.
@@ -48,6 +54,25 @@ impl<R: Relation> LinkTable<R> {
         let Some(table) = editor.existing::<Self>() else { return };
         for &target in targets {
             links.extend(table.related(Side::Target, target.id()).map(|source| [source, target]));
+        }
+    }
+
+    fn take_view_links(editor: &mut Editor<'_>, targets: &[Entity]) -> Vec<LinkWithData> {
+        let mut links = LinkList::new();
+        Self::list_links_to(editor, targets, &mut links);
+        let take =
+            |ends| Some((ends, Box::new(editor.existing::<Self>()?.unlink_ends(ends)?) as _));
+        links.into_iter().filter(|link| link[0].is_view()).filter_map(take).collect()
+    }
+
+    fn put_view_link(editor: &mut Editor<'_>, ends: [Entity; 2], data: Box<dyn Any>) {
+        let (table, entities) = editor.table::<R>();
+        if R::MANY_TARGETS || !table.mask(Side::Source).contains(ends[0].id()) {
+            _ = table.link_if_alive(
+                entities,
+                ends,
+                *data.downcast().expect("it was taken from here"),
+            );
         }
     }
 

@@ -146,6 +146,7 @@ impl Save {
         }
         let mut editor = Editor::new(world);
         editor.entities().commit_all();
+        editor.note_total_loss();
         let displaced =
             Displaced { gone: editor.entities().living().collect(), ..Displaced::default() };
         editor.follow(&displaced, panic);

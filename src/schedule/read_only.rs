@@ -8,7 +8,7 @@ use super::{
     BuildError, IntoReadOnlySystems, RunError, Schedule, ScheduleBuilder, Stage, read_only,
 };
 use crate::world::editor::Editor;
-use crate::world::{ReadOnlyGuard, maintain};
+use crate::world::{ReadOnlyGuard, WorldOps, maintain};
 
 /// A [`Schedule`] of one stage, whose systems are all [read-only](crate::system::ReadOnlyParam). It is outside
 /// the simulation: snapshots do not need it, and its change terms see a restore as one more change.
@@ -48,14 +48,16 @@ impl ReadOnlySchedule {
         self.0.setup(world);
     }
 
-    /// Calls `maintain`, so that nothing is left to happen meanwhile, and runs each system once.
+    /// Calls `maintain`, so that nothing is left to happen meanwhile, then
+    /// [`update_view`](WorldOps::update_view), and runs each system once.
     ///
     /// # Panics
     /// If a system panics, as one does that creates or deletes an entity, or queues a lazy update.
     /// The schedule and the world can be used afterwards.
     pub fn run(&mut self, world: &mut World) -> Result<(), RunError> {
         self.0.setup(world);
-        let faults = maintain(&mut Editor::new(world));
+        let mut faults = maintain(&mut Editor::new(world));
+        faults.extend(world.update_view().err().into_iter().flat_map(|error| error.into_faults()));
         self.0.report_with_next_frame(world, faults);
         self.0.run(ReadOnlyGuard::new(world).0)
     }

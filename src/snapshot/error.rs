@@ -2,7 +2,7 @@
 
 use std::{error::Error, fmt};
 
-use crate::entity::handle::Entity;
+use crate::{entity::handle::Entity, world::registry::LostLink};
 
 /// Why a snapshot was not taken, or not restored. No entity, component or resource was rewound.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,8 @@ pub enum SnapshotError {
     UnfinishedFrame,
     /// The call came from an observer's command.
     InsideObserver,
+    /// A partial restore would lose these links.
+    LostLinks(Vec<LostLink>),
     /// A selected entity cannot come back, since one that is not selected has its index.
     #[non_exhaustive]
     IndexTaken {
@@ -58,6 +60,14 @@ impl fmt::Display for SnapshotError {
                 "an observer is running, so the world is between two states. Have it leave a note in a \
                  resource, and act on that after the frame",
             ),
+            Self::LostLinks(links) => {
+                write!(f, "the restore would lose {} of the links", links.len())?;
+                links.iter().take(1).try_for_each(|link| write!(f, ", such as {link}"))?;
+                f.write_str(
+                    ", since a target would be dead or a cycle closed. Select the other ends too, or \
+                     let the links go with `skip_lost_links`",
+                )
+            }
             Self::IndexTaken { entity, by } => write!(
                 f,
                 "{entity:?} cannot come back, since {by:?} has its index. Select that one too, or make \

@@ -23,6 +23,6 @@ pub use self::{
     diff::{Change, Difference, Item},
     error::SnapshotError,
     history::History,
-    part::Selection,
+    part::{RestoreReport, Selection},
     whole::Snapshot,
 };

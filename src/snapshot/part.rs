@@ -1,5 +1,7 @@
 //! A restore of some entities and types, which leaves the rest of the world to go on.
 
+use std::any::Any;
+
 use hibitset::BitSet;
 use rustc_hash::FxHashSet;
 use shred::{Resource, World};
@@ -18,7 +20,7 @@ use crate::{
     system::Keeper,
     world::{
         editor::Editor,
-        registry::{Coverage, Role, Subject},
+        registry::{Coverage, LostLink, Role, Subject},
     },
 };
 
@@ -53,6 +55,15 @@ pub struct Selection {
     /// Of component types. Only a world knows which those are.
     names: Vec<String>,
     has_all_resources: bool,
+    skips_lost_links: bool,
+}
+
+/// What a partial restore has done.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RestoreReport {
+    /// The links that [`skip_lost_links`](Selection::skip_lost_links) has let go.
+    pub lost_links: Vec<LostLink>,
 }
 
 impl Selection {
@@ -93,6 +104,13 @@ impl Selection {
         self.with(Events::<E>::subject())
     }
 
+    /// Lets links go and [reports](RestoreReport) them, where they would otherwise be an error. Those are
+    /// the selected entities' links that lead to the dead or would close a cycle, and the links of
+    /// other entities to one that the restore ends.
+    pub fn skip_lost_links(self) -> Self {
+        Self { skips_lost_links: true, ..self }
+    }
+
     fn with(mut self, subject: Subject) -> Self {
         self.types.push(subject);
         self
@@ -127,6 +145,7 @@ impl std::fmt::Debug for Selection {
             .field("types", &types)
             .field("names", &self.names)
             .field("has_all_resources", &self.has_all_resources)
+            .field("skips_lost_links", &self.skips_lost_links)
             .finish()
     }
 }
@@ -141,14 +160,14 @@ fn is_of_entities(subject: &Subject) -> bool {
 
 impl Snapshot {
     /// Restores only what is selected, in time that follows how much that is. Schedules and events go
-    /// on, so to systems it is one more change. Observers see none, and no deletion cascades.
+    /// on. It is [no news](crate::world::WorldOps::put_back) to them, and no deletion cascades.
     ///
     /// It first calls `maintain`.
     pub fn restore_part(
         &self,
         world: &mut World,
         selection: &Selection,
-    ) -> Result<(), SnapshotError> {
+    ) -> Result<RestoreReport, SnapshotError> {
         self.restore_part_with(world, [], selection)
     }
 
@@ -161,7 +180,7 @@ impl Snapshot {
         world: &mut World,
         schedules: impl IntoIterator<Item = &'s mut Schedule>,
         selection: &Selection,
-    ) -> Result<(), SnapshotError> {
+    ) -> Result<RestoreReport, SnapshotError> {
         self.restore_selected(world, &mut Vec::from_iter(schedules), selection)
     }
 
@@ -170,7 +189,7 @@ impl Snapshot {
         world: &mut World,
         schedules: &mut [&mut Schedule],
         selection: &Selection,
-    ) -> Result<(), SnapshotError> {
+    ) -> Result<RestoreReport, SnapshotError> {
         let records = self.0.records_of(schedules, false)?;
         schedules.iter_mut().for_each(|schedule| schedule.set_up_quietly(world));
         let observers = settle(world)?;
@@ -194,28 +213,72 @@ impl Snapshot {
         let all = || entities.living().chain(image.living()).collect();
         let selected: Vec<_> = selection.entities.clone().unwrap_or_else(all);
 
-        let mut panic = HeldPanic::default();
-        if selection.takes_whole_entities() {
-            let displaced = put_back(entities, image, &selected)?;
-            editor.follow(&displaced, &mut panic);
-            for relation in editor.entities().registry.relations.clone() {
-                panic.persist(|| (relation.forget)(&mut editor, &displaced.gone));
+        let lost_links =
+            self.lost_links(&mut editor, &due, &selected, selection.takes_whole_entities());
+        if !(lost_links.is_empty() || selection.skips_lost_links) {
+            return Err(SnapshotError::LostLinks(lost_links));
+        }
+
+        editor.put_back(|editor| {
+            let mut panic = HeldPanic::default();
+            if selection.takes_whole_entities() {
+                let displaced = put_back(editor.entities(), image, &selected)?;
+                editor.follow(&displaced, &mut panic);
+                editor.unlink_all(&displaced.gone, &mut panic);
             }
+            let entities = editor.entities();
+            let stay = selected.iter().filter(|&&it| self.contains(it) && entities.is_alive(it));
+            let only: BitSet = stay.map(|entity| entity.id()).collect();
+            let world = editor.world();
+            schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
+            let newer = self.0.newer_resources(world, &due);
+            restore_types(world, &mut tracker.lock(), &due, Some(&only), &mut panic);
+            panic.catch(|| note_lost_resources(world, &observers, &newer));
+            let logs = due.iter().filter(|(it, _)| matches!(it.role, Role::Event));
+            let logs = Vec::from_iter(logs.map(|(it, _)| it.id.clone()));
+            for (schedule, record) in schedules.iter_mut().zip(records) {
+                panic.catch(|| schedule.replay_part(world, Keeper::Snapshot, record, Some(&logs)));
+            }
+            panic.resume();
+            Ok(RestoreReport { lost_links })
+        })
+    }
+
+    fn lost_links(
+        &self,
+        editor: &mut Editor<'_>,
+        due: &[(&Subject, Option<&dyn Any>)],
+        selected: &[Entity],
+        takes_whole_entities: bool,
+    ) -> Vec<LostLink> {
+        let (entities, mut lost) = (editor.entities(), Vec::new());
+        let (old, mut ending): (Vec<_>, Vec<_>) =
+            selected.iter().partition(|&&it| self.contains(it));
+        ending
+            .retain(|&it: &Entity| takes_whole_entities && entities.is_alive(it) && !it.is_view());
+        ending.sort_unstable();
+        ending.dedup();
+        let restored = old.into_iter().filter(|&it| takes_whole_entities || entities.is_alive(it));
+        let (restored, sources): (FxHashSet<_>, BitSet) =
+            restored.map(|it: Entity| (it, it.id())).unzip();
+        let is_ending = |entity| ending.binary_search(&entity).is_ok();
+        let will_live = |is_alive: &dyn Fn(Entity) -> bool, entity| {
+            restored.contains(&entity) || is_alive(entity) && !is_ending(entity)
+        };
+        for &(subject, image) in due.iter().filter(|it| matches!(it.0.role, Role::Relation)) {
+            let Some(relation) = editor.entities().registry.relation(&subject.id) else { continue };
+            lost.extend((relation.lost_links)(editor, image, &sources, &will_live));
+            let mut links = Vec::new();
+            (relation.list_links_to)(editor, &ending, &mut links);
+            links.retain(|&[it, _]| !(it.is_view() || is_ending(it) || restored.contains(&it)));
+            let relation = subject.rust_name;
+            lost.extend(links.into_iter().map(|[source, target]| LostLink {
+                relation,
+                source,
+                target,
+            }));
         }
-        let entities = editor.entities();
-        let stay = selected.iter().filter(|&&it| self.contains(it) && entities.is_alive(it));
-        let only: BitSet = stay.map(|entity| entity.id()).collect();
-        schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
-        let newer = self.0.newer_resources(world, &due);
-        restore_types(world, &mut tracker.lock(), &due, Some(&only), &mut panic);
-        panic.catch(|| note_lost_resources(world, &observers, &newer));
-        let logs = due.iter().filter(|(it, _)| matches!(it.role, Role::Event));
-        let logs = Vec::from_iter(logs.map(|(it, _)| it.id.clone()));
-        for (schedule, record) in schedules.iter_mut().zip(records) {
-            panic.catch(|| schedule.replay_part(world, Keeper::Snapshot, record, Some(&logs)));
-        }
-        panic.resume();
-        Ok(())
+        lost
     }
 }
 

@@ -1,16 +1,22 @@
 //! What a program says of a component type, beyond its storage.
 
-use std::{any::Any, fmt, marker::PhantomData, sync::Arc};
+use std::{
+    any::{Any, type_name},
+    fmt,
+    marker::PhantomData,
+    sync::Arc,
+};
 
 use hibitset::BitSetLike;
 use shred::ResourceId;
+use turnstile_dispatcher::internal::short_name;
 
 use super::{Component, MaskedStorage};
 use crate::{
     entity::handle::{Entity, MapEntities, map_erased},
     world::{
         editor::Editor,
-        registry::{Facts, Lifecycle, TypeNumber, Upkeep},
+        registry::{Coverage, Facts, Lifecycle, TypeNumber, Upkeep},
     },
 };
 
@@ -173,11 +179,26 @@ fn require<R: Component + Default>(editor: &mut Editor<'_>, entity: Entity) {
             && !registry.source.as_ref().is_some_and(|it| it.knows(&registry.facts(number)))
     });
     if lacks_one {
+        if editor.entities().registry.is_view_at_work && !entity.is_view() {
+            editor.insist_on_view_type::<R>(entity);
+        }
         editor.insert_component(entity, R::default());
     }
 }
 
 impl Editor<'_> {
+    /// Panics unless the view may give a `T` to this simulated entity, or take one from it.
+    pub(crate) fn insist_on_view_type<T: Component>(&mut self, entity: Entity) {
+        let registry = &self.entities().registry;
+        let facts = registry.facts(registry.enrol_component(MaskedStorage::<T>::TYPE));
+        assert!(
+            matches!(facts.coverage, Coverage::Outside),
+            "the view cannot change the `{}` of {entity:?}, since both are the simulation's. Give the \
+             type `#[turnstile(outside_simulation)]`, or change it in a system that simulates",
+            short_name(type_name::<T>())
+        );
+    }
+
     /// Adds to what the world knows of `T`, and tells its storage if there is one yet.
     pub(crate) fn declare<T: Component>(
         &mut self,

@@ -29,6 +29,8 @@ pub struct MaskedStorage<T: Component> {
     pub(crate) reactions: MaybeReactions,
     pub(crate) attachments: Attachments,
     pub(super) component: &'static ComponentType,
+    /// The view's components of entities that a restore has ended, and a replay may bring back.
+    pub(super) set_aside: Option<Box<Masked<T, T::Storage>>>,
 }
 
 impl<T: Component<Storage: Default>> Default for MaskedStorage<T> {
@@ -52,7 +54,7 @@ impl<T: Component> MaskedStorage<T> {
     pub(super) fn of_type(component: &'static ComponentType, inner: T::Storage) -> Self {
         let (rows, (registration, reactions, attachments)) =
             (Masked::new(inner), Default::default());
-        Self { rows, registration, reactions, attachments, component }
+        Self { rows, registration, reactions, attachments, component, set_aside: None }
     }
 
     /// Drops every component.

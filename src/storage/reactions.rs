@@ -68,6 +68,7 @@ impl Reactions {
     ) -> HeldPanic {
         let (mut panic, interest) = (HeldPanic::default(), self.facts.interests[step as usize]);
         let is_due = match step {
+            _ if entity.is_view() => false,
             _ if !is_dormant => true,
             Lifecycle::Insert => {
                 if !self.is_putting_back && self.facts.is_observed() {
@@ -215,7 +216,7 @@ impl<T: Component> MaskedStorage<T> {
         }
         let old = self.insert_row(entity, value);
         if is_dormant {
-            self.rows.set_dormant(index, true);
+            self.rows.hide_new(index, entity.generation().id());
         }
         (old, panic)
     }

@@ -6,7 +6,7 @@ use std::any::type_name;
 use hibitset::{BitSet, BitSetLike, BitSetXor};
 use shred::ResourceId;
 use turnstile_storages::{
-    Index, TryDefault,
+    Index, Masked, TryDefault,
     internal::{HeldPanic, JournalCursor, LAG_LIMIT, WORD_BITS, Words, indices, ones},
 };
 
@@ -157,6 +157,8 @@ impl<T: Component> MaskedStorage<T> {
                 let reactions = self.reactions.iter_mut().filter(|_| is_dormant);
                 reactions.for_each(|reactions| reactions.recall_untold(index));
             }
+            Upkeep::SetAside(index) => return self.set_aside(index),
+            Upkeep::TakeBack(index, owner) => self.take_back(entities, index, owner),
             Upkeep::SetDormant(index, is_dormant) => self.set_dormant(index, is_dormant),
             Upkeep::Move(from, to) => {
                 let is_switched_off = self.rows.is_switched_off(from);
@@ -167,6 +169,31 @@ impl<T: Component> MaskedStorage<T> {
             }
         }
         true
+    }
+
+    /// Says whether it could, which takes a storage that has a default.
+    fn set_aside(&mut self, index: Index) -> bool {
+        if self.set_aside.is_none() {
+            self.set_aside = T::Storage::try_default().ok().map(|it| Box::new(Masked::new(it)));
+        }
+        let is_switched_off = self.rows.is_switched_off(index);
+        if let (Some(component), Some(aside)) = (self.remove(index), &mut self.set_aside) {
+            aside.insert(index, component);
+            aside.set_enabled(index, !is_switched_off);
+        }
+        self.set_aside.is_some()
+    }
+
+    fn take_back(&mut self, entities: &EntitiesRes, index: Index, owner: Option<Entity>) {
+        let Some(aside) = &mut self.set_aside else { return };
+        let (is_switched_off, component) = (aside.is_switched_off(index), aside.remove(index));
+        if aside.filled().is_empty() {
+            self.set_aside = None;
+        }
+        if let Some((owner, component)) = owner.zip(component) {
+            self.insert(entities, owner, component);
+            self.rows.set_switched_off(index, is_switched_off);
+        }
     }
 
     fn set_dormant(&mut self, index: Index, is_dormant: bool) {

@@ -16,7 +16,7 @@ mod two_stage;
 #[cfg(feature = "parallel")]
 pub use self::commands::ParCommands;
 pub use self::{
-    commands::{Commands, Spawned},
+    commands::{Commands, Spawned, ViewCommands},
     function::{Outcome, SystemFn},
     non_send::{NonSend, NonSendMut},
     param::{Local, Param},
@@ -31,7 +31,7 @@ pub(crate) use self::{
     memo::{Keeper, Memo, local_id},
     memo::{Recording, Replay},
     notice::Notice,
-    notice::{OldValues, Payload, Topic},
+    notice::{Look, OldValues, Payload, Topic},
     param::Unordered,
     parts::HasParts,
     read_only::OnlyReads,

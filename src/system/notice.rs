@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId};
 
 use shred::World;
+use turnstile_storages::internal::JournalCursor;
 
 use crate::{
     entity::handle::Entity,
@@ -29,9 +30,19 @@ pub(crate) enum Topic {
         take_notes: fn(&mut World) -> Vec<Occurrence>,
     },
     Event(TypeId),
+    /// What joins see of a component has changed.
+    Sight {
+        component: TypeId,
+        has_appeared: bool,
+        look: Look,
+    },
     /// The deletion of an entity that has the component which this enrols.
     Deletion(fn(&mut Editor<'_>) -> TypeNumber),
 }
+
+/// Reports each word of a storage that may have other members since the cursor, with the members that
+/// joins see. It returns `false`, and reports every word in use, if the reader has to start again.
+pub(crate) type Look = fn(&mut Editor<'_>, &mut JournalCursor, &mut Vec<(usize, usize)>) -> bool;
 
 /// A wish for the old values of a component.
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@ pub trait OnlyReads {}
 /// A parameter that cannot change the simulation. It is sealed.
 ///
 /// These are `ReadStorage`, `Read`, `ReadExpect`, `NonSend`, `ReadLinks`, the event readers, the change
-/// terms, `Local`, a `Write` of an [`OutputResource`], and the `Option`s, tuples and derived structs of
+/// terms, `Local`, `ViewCommands`, a `Write` of an [`OutputResource`], and the `Option`s, tuples and derived structs of
 /// them. A [`Group`](crate::Group) is not one, since it moves rows.
 ///
 /// `Entities` and `Read<LazyUpdate>` are `Read`s, and can create, delete and queue through a shared

@@ -13,7 +13,10 @@ use crate::{
         error::{RelationError, WrongGeneration},
         handle::Entity,
     },
-    event::{Event, observe::States},
+    event::{
+        Event,
+        observe::{ObserverError, States},
+    },
     relation::{ReadLinks, Relation, WriteLinks, prefab::CloneError},
     storage::{AccessMutReturn, Component, Declaration},
     system::{
@@ -91,7 +94,7 @@ pub trait WorldOps: sealed::Sealed {
     /// way to delete is [`delete_entity`](super::WorldExt::delete_entity).
     fn delete_without_cascade(&mut self, entities: &[Entity]) -> Result<(), WrongGeneration>;
 
-    /// Drops the components of exactly these entities and makes them dormant, while their data is kept
+    /// Drops the components and the view's children of exactly these entities, and makes them dormant, while their data is kept
     /// elsewhere. Their handles and links stay good, and so does a [`DeleteOnExit`](crate::DeleteOnExit).
     /// It is [no news](Self::put_back). If one is not alive, none is unloaded.
     ///
@@ -236,8 +239,9 @@ pub trait WorldOps: sealed::Sealed {
     ) -> Result<Vec<Entity>, CloneError>;
 
     /// Adds an *observer*: a function system that takes one of [`OnInsert`](crate::OnInsert),
-    /// [`OnReplace`](crate::OnReplace), [`OnRemove`](crate::OnRemove) and [`On`](crate::On). One
-    /// that takes [`BeforeDelete`](crate::event::BeforeDelete) runs at another time, which that gives.
+    /// [`OnReplace`](crate::OnReplace), [`OnRemove`](crate::OnRemove) and [`On`](crate::On). Those that
+    /// take [`BeforeDelete`](crate::event::BeforeDelete), [`OnAppear`](crate::event::OnAppear) or
+    /// [`OnVanish`](crate::event::OnVanish) run at other times, which their pages give.
     ///
     /// It is called once for each time that happens, at the next exclusive step, `maintain` or
     /// [`run`](Self::run). Its commands apply after each call.
@@ -257,10 +261,23 @@ pub trait WorldOps: sealed::Sealed {
     /// ```
     ///
     /// # Panics
-    /// If it takes none of those parameters or several, or asks twice for data that it writes.
+    /// If it takes none of those parameters or several, or asks twice for data that it writes. Also if
+    /// it is the view's, and writes anything that has not been declared as outside the simulation.
     fn observe<Marker: 'static, F>(&mut self, observer: F)
     where
         F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static;
+
+    /// Tells the observers that take [`OnAppear`](crate::event::OnAppear) and
+    /// [`OnVanish`](crate::event::OnVanish) the net change since the last call. Call it before you draw. A
+    /// [`ReadOnlySchedule`](crate::ReadOnlySchedule) does so by itself.
+    ///
+    /// No frame runs them, so any number of restores and replays can lie between two calls. First comes
+    /// all that has vanished, and then all that has appeared. An entity that was loaded anew, or deleted
+    /// and brought back, has lost what the view had put on it, and so does both.
+    ///
+    /// # Panics
+    /// If an observer does. The others run first.
+    fn update_view(&mut self) -> Result<(), ObserverError>;
 
     /// Aims an event at an entity, for the observers that take [`On`](crate::On) of its type.
     fn trigger(&mut self, entity: Entity, event: impl Event);

@@ -9,19 +9,18 @@ pub(crate) struct ReadOnlyGuard<'w>(pub(crate) &'w mut World);
 
 impl<'w> ReadOnlyGuard<'w> {
     pub(crate) fn new(world: &'w mut World) -> Self {
-        set_read_only(world, true);
+        set_read_only(&mut Editor::new(world), true);
         Self(world)
     }
 }
 
 impl Drop for ReadOnlyGuard<'_> {
     fn drop(&mut self) {
-        set_read_only(self.0, false);
+        set_read_only(&mut Editor::new(self.0), false);
     }
 }
 
-fn set_read_only(world: &mut World, is_read_only: bool) {
-    let mut editor = Editor::new(world);
+pub(super) fn set_read_only(editor: &mut Editor<'_>, is_read_only: bool) {
     editor.entities().is_read_only = is_read_only;
     editor.resource(LazyUpdate::default).is_read_only = is_read_only;
 }

@@ -153,7 +153,7 @@ impl ChangeLog {
             if self.removals.len() == self.removals.capacity() {
                 self.forget_seen_removals();
             }
-            let generation = if self.is_putting_back { -generation } else { generation };
+            let generation = if self.is_putting_back { -generation.abs() } else { generation };
             self.removals.push_back(Removal { tick: self.counter, index, generation });
         }
     }

@@ -18,6 +18,15 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
         self.disabled.contains(index) || self.wakes_disabled.contains(index)
     }
 
+    /// Hides a value that has just been inserted for a dormant entity of this generation.
+    pub fn hide_new(&mut self, index: Index, generation: i32) {
+        // It was never seen, so that it goes from sight is no news. A watched storage learns that
+        // from the sign.
+        self.set_owner(index, -generation);
+        self.set_dormant(index, true);
+        self.set_owner(index, generation);
+    }
+
     /// Hides the value at `index`, or puts it back as it was. To the storage, that is a toggle.
     pub fn set_dormant(&mut self, index: Index, is_dormant: bool) {
         let is_enabled = if is_dormant {

@@ -2,6 +2,8 @@
 
 #![cfg(feature = "derive")]
 
+#[cfg(feature = "save")]
+mod arrival;
 mod deletion;
 mod dormancy;
 mod hierarchies;
@@ -24,3 +26,5 @@ mod support;
 #[cfg(feature = "parallel")]
 mod threads;
 mod tools;
+#[cfg(feature = "save")]
+mod view;

@@ -90,7 +90,10 @@ fn a_resource_that_is_declared_after_the_snapshot_is_named() {
 
     let named = Err(SnapshotError::NotHeld(vec!["resource `Score`".into()]));
     assert_eq!(snapshot.restore(&mut world, []), named);
-    assert_eq!(snapshot.restore_part(&mut world, &Selection::default().resource::<Score>()), named);
+    assert_eq!(
+        snapshot.restore_part(&mut world, &Selection::default().resource::<Score>()).map(drop),
+        named
+    );
     assert_eq!(world.read_storage::<Hp>().get(gun), Some(&Hp(2)));
 
     snapshot.restore_part(&mut world, &Selection::default()).unwrap();

@@ -361,6 +361,7 @@ fn tickets() -> Vec<Case> {
         with("ticket/shared-dispatcher", Feature::SharedDispatcher, 1.05),
         with("ticket/shared-schedule", Feature::SharedSchedule, 1.05),
         with("profiling/on", Feature::Profiling, 1.02),
+        with("view/nothing-new", Feature::ViewObserver, 1.02),
     ]
 }
 

@@ -203,6 +203,7 @@ pub enum Feature {
     SharedDispatcher,
     SharedSchedule,
     Profiling,
+    ViewObserver,
 }
 
 #[derive(Clone, Copy)]

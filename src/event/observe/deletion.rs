@@ -48,7 +48,7 @@ pub(super) fn enlist(
 
 fn announce(editor: &mut Editor<'_>, going: &[Entity], panic: &mut HeldPanic) {
     let observers = Roster::of(editor).of_deletions.clone();
-    for &entity in going {
+    for &entity in going.iter().filter(|it| !it.is_view()) {
         for (storage, observer) in observers.iter() {
             if editor.keep_up(*storage, Upkeep::Has(entity.id())) {
                 call(editor, observer, entity, panic);

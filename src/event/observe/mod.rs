@@ -5,15 +5,19 @@ mod params;
 mod reaction;
 mod record;
 mod roster;
+mod sight;
 mod states;
+mod view;
 
 pub use self::{
-    params::{BeforeDelete, Old, On, OnInsert, OnRemove, OnReplace},
+    params::{BeforeDelete, Old, On, OnAppear, OnInsert, OnRemove, OnReplace, OnVanish},
     states::{DeleteOnExit, State, States, in_state},
+    view::ObserverError,
 };
 pub(crate) use self::{
     reaction::{ReactionError, raise, react},
     record::{record_observers, replay_observers},
     roster::{Observers, bubble, observe, trigger},
     states::{Edge, enter_first_state, on_transition, set_state, subject_of_state},
+    view::update_view,
 };

@@ -51,6 +51,10 @@ fn lifecycle<T: Component>(step: Lifecycle) -> Topic {
     Topic::Component { component, step, declare, take_notes }
 }
 
+fn sight<T: Component>(has_appeared: bool) -> Topic {
+    Topic::Sight { component: TypeId::of::<T>(), has_appeared, look: super::sight::look::<T> }
+}
+
 /// Parameters that name an entity. Each topic may mention the component `T`.
 macro_rules! entity_params {
     ($($(#[$docs:meta])* $name:ident = $topic:expr;)*) => {$(
@@ -142,6 +146,39 @@ entity_params! {
     /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
     /// ```
     BeforeDelete = Topic::Deletion(|editor| editor.declare::<T>(|it| it));
+    /// Joins see an entity's `T`, and did not at the last [update of the view](crate::world::WorldOps::update_view).
+    /// The reason does not matter: a spawn, a load, a restore, waking or any other.
+    ///
+    /// It makes a function an [observer](crate::world::WorldOps::observe) of the view, which cannot write the
+    /// simulation. A new one is told of every `T` that is there. The children that it spawns for the
+    /// entity are deleted when that `T` vanishes.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// #[derive(Component, Clone)]
+    /// #[turnstile(rewound)]
+    /// struct Orc;
+    ///
+    /// #[derive(Component)]
+    /// #[turnstile(outside_simulation)]
+    /// struct Sprite(&'static str);
+    ///
+    /// let mut world = World::new();
+    /// world.observe(|orc: OnAppear<Orc>, mut view: ViewCommands| view.insert(orc.entity(), Sprite("orc.png")));
+    /// let orc = world.spawn(Orc);
+    /// let before = Snapshot::take(&mut world, [])?;
+    /// world.delete_entity(orc)?;
+    /// before.restore(&mut world, [])?;
+    /// world.update_view()?;
+    /// assert_eq!(world.component::<Sprite>(orc).unwrap().0, "orc.png");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    OnAppear = sight::<T>(true);
+    /// Joins saw an entity's `T` at the last [update of the view](crate::world::WorldOps::update_view), and no
+    /// longer do. The entity may be dead or dormant.
+    ///
+    /// It makes a function an [observer](crate::world::WorldOps::observe) of the view, as [`OnAppear`] does.
+    OnVanish = sight::<T>(false);
 }
 
 /// Beside [`OnReplace<T>`] or [`OnRemove<T>`], a clone of the component that went.

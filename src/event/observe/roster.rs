@@ -19,7 +19,7 @@ use turnstile_dispatcher::{
 };
 use turnstile_storages::internal::HeldPanic;
 
-use super::{deletion, reaction::Reaction};
+use super::{deletion, reaction::Reaction, view};
 use crate::{
     entity::handle::Entity,
     event::Event,
@@ -90,13 +90,21 @@ impl Observer {
             panic!("{refusal}");
         }
         Function::init(&mut body, world);
+        let is_of_view = view::is_of_view(&uses);
+        if is_of_view
+            && let Some(refusal) = view::refusal(&mut Editor::new(world), &name, &uses, &mut *body)
+        {
+            panic!("{refusal}");
+        }
         let (Uses { has_commands, has_events, .. }, body) =
             (&uses, Mutex::new(body as Box<dyn Body>));
         let (needs_old_value, has_commands, has_events) =
             (!uses.old_values.is_empty(), *has_commands, *has_events);
         let observer =
             Arc::new(Self { name, access, needs_old_value, has_commands, has_events, body });
-        Arc::make_mut(&mut Roster::of(&mut Editor::new(world)).all).push(observer.clone());
+        if !is_of_view {
+            Arc::make_mut(&mut Roster::of(&mut Editor::new(world)).all).push(observer.clone());
+        }
         (observer, uses)
     }
 
@@ -160,7 +168,8 @@ impl Observer {
 }
 
 fn refusal(name: &str, uses: &Uses, has_topic: bool) -> Option<String> {
-    const TOPICS: &str = "`OnInsert`, `OnReplace`, `OnRemove`, `BeforeDelete` and `On`";
+    const TOPICS: &str =
+        "`OnInsert`, `OnReplace`, `OnRemove`, `BeforeDelete`, `On`, `OnAppear` and `OnVanish`";
     let problem = match (&uses.topics[..], &uses.old_values[..]) {
         ([], []) if !has_topic => return None,
         _ if !has_topic => "it runs when a state changes, and cannot observe. Take the observer's parameters out".into(),
@@ -203,7 +212,8 @@ pub(super) struct Roster {
     of_event: FxHashMap<TypeId, Observers>,
     /// Those that take `BeforeDelete`, oldest first, each with its storage.
     pub(super) of_deletions: Arc<Vec<(TypeNumber, Arc<Observer>)>>,
-    /// Those of states too, oldest first.
+    pub(super) watches: Vec<view::Watch>,
+    /// The simulation's, with those of states, oldest first.
     all: Observers,
     /// Aimed events and changes of state, oldest first. The lock is never taken.
     pub(super) errands: Mutex<Vec<Box<dyn Errand>>>,
@@ -259,6 +269,9 @@ where
 fn enlist(editor: &mut Editor<'_>, observer: Arc<Observer>, uses: &Uses) {
     let observers = match uses.topics[0] {
         Topic::Event(event) => Roster::of(editor).of_event.entry(event).or_default(),
+        Topic::Sight { component, has_appeared, look } => {
+            return view::enlist(editor, (component, has_appeared, look), observer);
+        }
         Topic::Deletion(declare) => return deletion::enlist(editor, declare, observer),
         Topic::Component { step, declare, take_notes, .. } => {
             let keep_old = uses.old_values.first().map(|old| old.keep);

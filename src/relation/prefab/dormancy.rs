@@ -24,12 +24,19 @@ impl Editor<'_> {
     ) -> Result<(), WrongGeneration> {
         self.entities().check(root, "set_dormant")?;
         self.adopt_strangers();
-        let mut storages = Vec::new();
-        for entity in self.tree(root) {
-            self.entities().set_dormant(entity, is_dormant);
-            self.follow_dormancy(entity, &mut storages);
-        }
+        let tree = self.tree(root);
+        self.set_each_dormant(&tree, is_dormant);
         Ok(())
+    }
+
+    /// Has the view's children of an entity sleep or wake as it does. No snapshot holds them.
+    pub(crate) fn pass_dormancy_to_view(&mut self, parent: Entity) {
+        let Some(table) = self.existing::<LinkTable<ChildOf>>() else { return };
+        let children = table.related(Side::Target, parent.id()).filter(|child| child.is_view());
+        for child in Vec::from_iter(children) {
+            let (tree, is_dormant) = (self.tree(child), self.entities().is_dormant(parent));
+            self.set_each_dormant(&tree, is_dormant);
+        }
     }
 
     /// Leaves these entities dormant, with nothing but their handles and links.
@@ -38,6 +45,7 @@ impl Editor<'_> {
         self.adopt_strangers();
         self.put_back(|editor| {
             let (mut storages, mut panic) = (Vec::new(), HeldPanic::default());
+            editor.take_view_from(entities, &mut panic);
             for &entity in entities {
                 editor.list_storages_of(entity, &mut storages);
                 for &number in &storages {

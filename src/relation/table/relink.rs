@@ -9,7 +9,10 @@ use turnstile_storages::{Index, internal::indices};
 use super::{LinkTable, NONE, Relation, Row, Side, rewind::TableImage};
 use crate::{
     entity::{EntitiesRes, handle::Entity},
-    world::{editor::Editor, registry::LostLink},
+    world::{
+        editor::Editor,
+        registry::{LostLink, WillLive},
+    },
 };
 
 type IsAlive<'a> = &'a dyn Fn(Entity) -> bool;
@@ -28,10 +31,12 @@ impl<R: Relation> LinkTable<R> {
         editor: &mut Editor<'_>,
         image: Option<&dyn Any>,
         sources: &BitSet,
-        is_alive: IsAlive<'_>,
+        will_live: WillLive<'_>,
     ) -> Vec<LostLink> {
         let Some(image) = image.and_then(<dyn Any>::downcast_ref) else { return Vec::new() };
-        let mut lost = Vec::from_iter(editor.table::<R>().0.misfits(image, sources, is_alive));
+        let (table, entities) = editor.table::<R>();
+        let will_live = |entity| will_live(&|it| entities.is_alive(it), entity);
+        let mut lost = Vec::from_iter(table.misfits(image, sources, &will_live));
         lost.sort_unstable();
         let relation = type_name::<R>();
         lost.into_iter().map(|[source, target]| LostLink { relation, source, target }).collect()

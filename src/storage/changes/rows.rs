@@ -6,12 +6,12 @@ use std::{
     ops::{Deref, Not},
 };
 
-use hibitset::{BitSet, BitSetLike, BitSetOr};
+use hibitset::{BitSet, BitSetAnd, BitSetLike, BitSetOr};
 use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::Slot;
 use turnstile_storages::{
     Watched,
-    internal::{Bookmark, Change, ChangeLog, Removals, Unseen, WORD_BITS, Words},
+    internal::{Bookmark, Change, ChangeLog, Removals, Unseen, WORD_BITS, Words, indices},
 };
 
 use crate::{
@@ -47,6 +47,11 @@ impl ChangedRows {
             Some(change) => log.collect(change, &self.bookmark, present, &mut self.mask),
             None => self.look_up_removals(log, entities),
         }
+        let view = entities.view_mask();
+        if self.bookmark.wants_only_news && change == Some(Change::Added) && !view.is_empty() {
+            let of_view = Vec::from_iter(indices(BitSetAnd(&self.mask, view)));
+            of_view.into_iter().for_each(|index| _ = self.mask.remove(index));
+        }
         self.owners.clear();
         self.owners.extend(Words::new(&self.mask).map(|(word, _)| (word, entities.owners(word))));
     }
@@ -62,7 +67,9 @@ impl ChangedRows {
             self.mask.remove(entity.id());
         }
         log.removals(&self.bookmark, |index, generation| {
-            self.removed.push(Entity::new(index, generation));
+            let entity = Entity::new(index, generation);
+            self.removed
+                .extend((!(self.bookmark.wants_only_news && entity.is_view())).then_some(entity));
         });
         for &entity in self.removed.iter().filter(|&&entity| entities.is_alive(entity)) {
             self.mask.add(entity.id());
@@ -172,7 +179,8 @@ macro_rules! change_terms {
 change_terms! {
     /// The components that were inserted or enabled since the system last ran. On its first run, all.
     ///
-    /// What is [put back](crate::world::WorldOps::put_back) does not count, except in a read-only run.
+    /// What is [put back](crate::world::WorldOps::put_back) and the view's own entities count only in a
+    /// read-only run.
     Added = Some(Change::Added);
     /// The components that were added or written since the system last ran.
     ///
@@ -198,7 +206,8 @@ change_terms! {
     Changed = Some(Change::Changed);
     /// The living entities whose component was removed or disabled since the system last ran.
     ///
-    /// What is [put back](crate::world::WorldOps::put_back) does not count, except in a read-only run.
+    /// What is [put back](crate::world::WorldOps::put_back) and the view's own entities count only in a
+    /// read-only run.
     Removed = None;
 }
 

@@ -6,10 +6,12 @@ mod lazy;
 mod par_commands;
 mod param;
 mod queue;
+mod view;
 
 #[cfg(feature = "parallel")]
 pub use self::par_commands::ParCommands;
 pub use self::{
     lazy::{LazyBuilder, LazyUpdate},
     param::{Commands, Spawned},
+    view::ViewCommands,
 };

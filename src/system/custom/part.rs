@@ -79,6 +79,12 @@ pub trait Deferred: PerWorld {
     /// Drops all of them, because the world has gone back to a snapshot or a save.
     fn discard(&mut self);
 
+    /// Whether it cannot change the simulation.
+    #[doc(hidden)]
+    fn is_for_view(&self) -> bool {
+        false
+    }
+
     /// Takes all of them out, if they can be done while the system runs again.
     #[doc(hidden)]
     fn detach(&mut self) -> Option<Box<dyn Detached>> {

@@ -107,7 +107,7 @@ impl Editor<'_> {
 
     /// Lists the links whose sources go with these targets.
     #[inline]
-    pub(super) fn list_dependants(&mut self, targets: &[Entity], links: &mut LinkList) {
+    pub(crate) fn list_dependants(&mut self, targets: &[Entity], links: &mut LinkList) {
         self.each_relation_of(targets, |editor, relation, targets| {
             if relation.on_delete == OnDelete::DeleteSources {
                 (relation.list_links_to)(editor, targets, links);

@@ -100,6 +100,7 @@ impl Editor<'_> {
         let mut links = LinkList::new();
         self.list_dependants(named, &mut links);
         if links.is_empty() {
+            self.note_losses(named);
             self.unlink_all(named, panic);
             return false;
         }
@@ -107,6 +108,7 @@ impl Editor<'_> {
         if self.has_commanded_deletions {
             self.entities().registry.deletions.commanded.add(&cascade.going[named.len()..]);
         }
+        self.note_losses(&cascade.going);
         self.unlink_all(&cascade.going, panic);
         for wave in cascade.children_first() {
             match wave {
@@ -141,6 +143,7 @@ impl Editor<'_> {
         if let Some(announce) = registry.deletions.announce.filter(|_| !registry.is_putting_back) {
             announce(self, &awake.concat(), &mut panic);
         }
+        self.take_view_from(&distinct, &mut panic);
         distinct.iter().for_each(|&entity| _ = self.entities().kill(entity));
         self.unlink_all(&distinct, &mut panic);
         if has_dormant {

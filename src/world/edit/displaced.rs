@@ -24,6 +24,7 @@ impl Editor<'_> {
             self.follow_moves(moved, panic);
         }
         if !gone.is_empty() {
+            self.set_view_aside(gone, panic);
             if !self.entities().view_mask().is_empty() {
                 self.part_view_from(gone, panic);
             }
@@ -31,6 +32,18 @@ impl Editor<'_> {
         }
         let mut storages = Vec::new();
         toggled.iter().for_each(|&entity| self.follow_dormancy(entity, &mut storages));
+        if !self.entities().view_mask().is_empty() {
+            toggled.iter().for_each(|&entity| self.pass_dormancy_to_view(entity));
+        }
+    }
+
+    /// Makes exactly these living entities dormant, or wakes them.
+    pub(crate) fn set_each_dormant(&mut self, entities: &[Entity], is_dormant: bool) {
+        let mut storages = Vec::new();
+        for &entity in entities {
+            self.entities().set_dormant(entity, is_dormant);
+            self.follow_dormancy(entity, &mut storages);
+        }
     }
 
     /// Hides or shows an entity's components. `storages` is only passed for its memory.

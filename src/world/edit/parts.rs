@@ -3,6 +3,7 @@
 use std::any::{TypeId, type_name};
 
 use shred::ResourceId;
+use turnstile_dispatcher::internal::short_name;
 
 use crate::{
     entity::{BundleType, handle::Entity},
@@ -60,6 +61,15 @@ pub unsafe trait Parts: Sized + 'static {
         0
     }
 
+    /// Panics unless the view may insert it into this simulated entity, or remove it.
+    fn insist_on_view_types(entity: Entity, _editor: &mut Editor<'_>) {
+        panic!(
+            "the view cannot change the `{}` of {entity:?}, which is the simulation's. Spawn an entity \
+             of the view with a `Link` to it",
+            short_name(type_name::<Self>())
+        )
+    }
+
     /// Inserts the components. The entity is alive. Storages are registered if need be.
     fn insert(self, entity: Entity, editor: &mut Editor<'_>);
 
@@ -107,6 +117,10 @@ unsafe impl<T: Component> Parts for One<T> {
         members.push((ResourceId::new::<MaskedStorage<T>>(), type_name::<T>()));
     }
 
+    fn insist_on_view_types(entity: Entity, editor: &mut Editor<'_>) {
+        editor.insist_on_view_type::<T>(entity);
+    }
+
     #[inline(always)]
     fn insert(self, entity: Entity, editor: &mut Editor<'_>) {
         editor.insert_component(entity, self.0);
@@ -148,6 +162,8 @@ unsafe impl<T: Component> Parts for One<T> {
 unsafe impl Parts for () {
     type Fillers<'a> = ();
 
+    fn insist_on_view_types(_: Entity, _: &mut Editor<'_>) {}
+
     #[inline(always)]
     fn insert(self, _: Entity, _: &mut Editor<'_>) {}
 
@@ -180,6 +196,10 @@ unsafe impl<P: Parts> Parts for Option<P> {
         if variant & 1 == 1 {
             P::list(members, variant >> 1);
         }
+    }
+
+    fn insist_on_view_types(entity: Entity, editor: &mut Editor<'_>) {
+        P::insist_on_view_types(entity, editor);
     }
 
     #[inline(always)]
@@ -226,6 +246,11 @@ unsafe impl<A: Parts, B: Parts> Parts for (A, B) {
     fn list(members: &mut Members, variant: u64) {
         A::list(members, variant);
         B::list(members, variant.unbounded_shr(A::OPTIONS));
+    }
+
+    fn insist_on_view_types(entity: Entity, editor: &mut Editor<'_>) {
+        A::insist_on_view_types(entity, editor);
+        B::insist_on_view_types(entity, editor);
     }
 
     #[inline(always)]

@@ -141,7 +141,9 @@ impl Editor<'_> {
         self.each_relation_of(targets, |editor, relation, targets| {
             if relation.on_delete == OnDelete::Refuse {
                 (relation.list_links_to)(editor, targets, &mut links);
-                holds.extend(links.drain(..).map(|ends| Hold { relation, ends }));
+                // The view must not change what the simulation can do.
+                let binds = |[source, target]: &[Entity; 2]| !source.is_view() || target.is_view();
+                holds.extend(links.drain(..).filter(binds).map(|ends| Hold { relation, ends }));
             }
         });
         holds

@@ -15,7 +15,7 @@ use crate::{
     },
     event::{
         Event, Events,
-        observe::{self, Edge, States},
+        observe::{self, Edge, ObserverError, States},
     },
     relation::{
         ReadLinks, Relation, WriteLinks,
@@ -32,6 +32,7 @@ use crate::{
         edit::{Bundle, Spawner},
         editor::Editor,
         inspect, one_component,
+        read_only::set_read_only,
     },
 };
 #[cfg(feature = "save")]
@@ -216,6 +217,10 @@ impl WorldOps for World {
         F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static,
     {
         observe::observe(self, observer);
+    }
+
+    fn update_view(&mut self) -> Result<(), ObserverError> {
+        observe::update_view(&mut Editor::new(self), set_read_only)
     }
 
     fn trigger(&mut self, entity: Entity, event: impl Event) {

@@ -27,6 +27,8 @@ pub(crate) struct Deletions {
     /// Unless this is set, there is nothing to do.
     pub(crate) are_involved: bool,
     pub(crate) may_be_refused: bool,
+    /// Whether the view has been told of the world, and so keeps a ledger.
+    pub(crate) are_viewed: bool,
     pub(crate) announce: Option<Announce>,
     /// Sorted by name.
     always_asked: Vec<&'static RelationType>,

@@ -26,7 +26,7 @@ pub(crate) use self::{
     groups::Groups,
     known::{known_components, make_known},
     presence::Presence,
-    relations::{LinkList, RelationType},
+    relations::{LinkList, LinkWithData, RelationType, WillLive},
     reminders::{Maintenance, Reminders},
     types::{ComponentType, ErasedStorage, Identity, Registry, TypeNumber, Upkeep},
 };

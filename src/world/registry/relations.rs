@@ -6,7 +6,7 @@ use hibitset::BitSet;
 use shred::ResourceId;
 use turnstile_dispatcher::internal::short_name;
 
-use super::Copies;
+use super::{Copies, Kept};
 use crate::{
     entity::{error::RelationError, handle::Entity},
     world::editor::Editor,
@@ -43,10 +43,14 @@ impl fmt::Display for LostLink {
     }
 }
 
+/// Whether an entity will be alive after a change, given a way to ask whether one is now.
+pub(crate) type WillLive<'a> = &'a dyn Fn(&dyn Fn(Entity) -> bool, Entity) -> bool;
+
 /// What a partial restore would lose. It gets the image, the indices of the sources that are restored,
 /// and whether an entity will be alive afterwards.
-type LostLinks =
-    fn(&mut Editor<'_>, Option<&dyn Any>, &BitSet, &dyn Fn(Entity) -> bool) -> Vec<LostLink>;
+type LostLinks = fn(&mut Editor<'_>, Option<&dyn Any>, &BitSet, WillLive<'_>) -> Vec<LostLink>;
+
+pub(crate) type LinkWithData = ([Entity; 2], Box<dyn Kept>);
 
 /// Links, each as its source and its target.
 pub(crate) type LinkList = Vec<[Entity; 2]>;
@@ -72,6 +76,9 @@ pub(crate) struct RelationType {
     /// How many more links it can hold.
     #[cfg(feature = "save")]
     pub(crate) room: fn(&mut Editor<'_>) -> usize,
-    #[allow(dead_code)]
     pub(crate) lost_links: LostLinks,
+    /// Takes out the links from the view's entities to these targets.
+    pub(crate) take_view_links: fn(&mut Editor<'_>, &[Entity]) -> Vec<LinkWithData>,
+    /// Makes such a link again, unless its source is dead or has been given another.
+    pub(crate) put_view_link: fn(&mut Editor<'_>, [Entity; 2], Box<dyn Any>),
 }

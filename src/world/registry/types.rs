@@ -49,6 +49,10 @@ pub(crate) enum Upkeep {
     PutBack(bool),
     /// Its observers are still to be told that this dormant entity got its component.
     Untold(Index),
+    /// Takes the component of an entity that a restore has ended out of the world, and keeps it.
+    SetAside(Index),
+    /// Gives what was set aside at an index back to its entity, or else drops it.
+    TakeBack(Index, Option<Entity>),
     SetDormant(Index, bool),
     /// The component at this index, if there is one, goes to that entity.
     Move(Index, Entity),
@@ -176,6 +180,8 @@ pub struct Registry {
     pub(crate) deletions: super::Deletions,
     /// Set while state is being put back.
     pub(crate) is_putting_back: bool,
+    /// Set while the view makes its changes.
+    pub(crate) is_view_at_work: bool,
     /// Where the components that are arriving come from, unless that is the game.
     pub(crate) source: Option<super::Source>,
     /// Whether the world has been searched for storages that were inserted by hand.

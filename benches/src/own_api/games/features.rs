@@ -18,6 +18,7 @@ pub fn enter(feature: Feature, count: usize) -> Vec<Entry> {
         Feature::SharedDispatcher => return Vec::new(),
         Feature::SharedSchedule => shared_schedule,
         Feature::Profiling => profiling,
+        Feature::ViewObserver => view_observer,
     };
     vec![
         Turnstile.entry("turnstile", move || frame(count, true)),
@@ -55,4 +56,24 @@ fn profiling(count: usize, on: bool) -> Routine {
     let mut battle = battle::new(count);
     battle.schedule.set_profiling(on);
     battle.routine()
+}
+
+/// It observes a few landmarks that every frame writes, and that never come or go.
+fn view_observer(count: usize, on: bool) -> Routine {
+    #[derive(Component)]
+    struct Landmark(u32);
+
+    let Port { mut world, mut schedule, .. } = battle::new(count).settled();
+    world.spawn_batch((0..count / 10).map(|_| Landmark(0)));
+    if on {
+        world.observe(|it: OnAppear<Landmark>| _ = std::hint::black_box(it.entity()));
+        world.update_view().unwrap();
+    }
+    Routine::repeat(move || {
+        (&mut world.write_storage::<Landmark>()).join().for_each(|it| it.0 = it.0.wrapping_add(1));
+        schedule.run(&mut world).unwrap();
+        if on {
+            world.update_view().unwrap();
+        }
+    })
 }

@@ -181,9 +181,10 @@ impl Predictor {
         let restored =
             Vec::from_iter(later[0].values.keys().copied().filter(|&it| owners.contains(it)));
         drop(owners);
-        later[0]
-            .snapshot
-            .restore_part(world, &Selection::default().entities(restored.iter().copied()))?;
+        later[0].snapshot.restore_part(
+            world,
+            &Selection::default().skip_lost_links().entities(restored.iter().copied()),
+        )?;
 
         // The others wait until the tick that the server has confirmed for them.
         for (&row, _) in mirror.owned.iter().filter(|(_, it)| it.tick > start) {
@@ -267,7 +268,10 @@ fn revive<'a>(world: &mut World, mirror: &Mirror, frames: impl Iterator<Item = &
         let Entry { local, incarnation, .. } = *mirror.replicas.get(row);
         if !world.is_alive(local)
             && let Some(frame) = frames.clone().find(|frame| frame.snapshot.contains(local))
-            && frame.snapshot.restore_part(world, &Selection::default().entities([local])).is_ok()
+            && frame
+                .snapshot
+                .restore_part(world, &Selection::default().skip_lost_links().entities([local]))
+                .is_ok()
         {
             _ = world.insert_bundle(local, Replica { row, incarnation });
         }
