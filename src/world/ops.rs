@@ -145,6 +145,11 @@ pub trait WorldOps: sealed::Sealed {
     /// ```
     fn receive<R>(&mut self, source: &Source, work: impl FnOnce(&mut World) -> R) -> R;
 
+    /// Inserts a resource that comes from elsewhere. If it is a [`State`](crate::State) that has systems for
+    /// entering or leaving, or entities that go with it, the world changes to that state as by
+    /// [`set_state`](Self::set_state), when observers next run.
+    fn receive_resource<R: Resource>(&mut self, value: R);
+
     /// Adds to what this world knows of a component type: its hooks, what it requires, and how it is
     /// cloned, rewound and saved. See [`Declaration`].
     fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>);

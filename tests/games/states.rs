@@ -135,3 +135,25 @@ fn the_first_state_is_entered_after_an_exclusive_startup_system() {
     schedule.unwrap().run(&mut world).unwrap();
     assert_eq!(*world.fetch::<Vec<&str>>(), ["design", "enter"]);
 }
+
+#[test]
+fn a_state_that_is_received_as_a_resource_is_entered() {
+    let (mut server, mut sent) = (World::new(), Vec::new());
+    for level in 1..=3_u8 {
+        server.set_state(level);
+        server.maintain();
+        sent.push(State::clone(&server.fetch::<State<u8>>()));
+    }
+    for has_systems in [false, true] {
+        let mut client = World::new();
+        client.receive_resource(0_u32);
+        if has_systems {
+            client.on_enter(3_u8, |mut entered: Write<u32>| *entered += 1);
+        }
+        let scenery = client.spawn(DeleteOnExit(1_u8));
+        [0, 2, 2].into_iter().for_each(|nth| client.receive_resource(sent[nth].clone()));
+        client.maintain();
+        assert_eq!((&*client.fetch::<State<u8>>(), client.is_alive(scenery)), (&sent[2], false));
+        assert_eq!(*client.fetch::<u32>(), u32::from(has_systems));
+    }
+}

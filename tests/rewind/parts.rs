@@ -57,7 +57,9 @@ fn whole_entities_come_back_and_go_with_their_links() {
     let refusal =
         before.restore_part(&mut world, &Selection::default().entities([own])).unwrap_err();
     assert!(matches!(refusal, SnapshotError::IndexTaken { by, .. } if by == squatter));
-    before.restore_part(&mut world, &Selection::default().entities([own, squatter])).unwrap();
+    before
+        .restore_part(&mut world, &Selection::default().skip_lost_links().entities([own, squatter]))
+        .unwrap();
     assert_eq!([own, squatter, bystander].map(|it| world.is_alive(it)), [true, false, true]);
     assert_eq!(values(&world, own), (Some(1), Some(1)));
     assert_eq!(
@@ -82,7 +84,7 @@ fn a_game_survives_random_partial_restores_and_a_whole_one_is_still_exact() {
         let some = old.iter().copied().filter(|_| rng.u8(..8) == 0);
         let selection = Selection::default()
             .entities(some.flat_map(|it| [it, game.world.entities().entity(it.id())]));
-        before.restore_part(&mut game.world, &selection).unwrap();
+        before.restore_part(&mut game.world, &selection.clone().skip_lost_links()).unwrap();
         let (entities, links) = (game.world.entities(), game.world.links::<ChildOf>());
         assert!(entities.join().filter_map(|it| links.target(it)).all(|it| entities.is_alive(it)));
     }
@@ -141,7 +143,9 @@ fn a_link_does_not_come_back_if_it_would_close_a_cycle() {
     world.link(egg, Needs, hen).unwrap();
     let targets = |world: &World| [hen, egg].map(|it| world.links::<Needs>().target(it));
 
-    before.restore_part(&mut world, &Selection::default().entities([hen])).unwrap();
+    before
+        .restore_part(&mut world, &Selection::default().skip_lost_links().entities([hen]))
+        .unwrap();
     assert_eq!(targets(&world), [None, Some(hen)]);
     before.restore_part(&mut world, &Selection::default()).unwrap();
     assert_eq!(targets(&world), [Some(egg), None]);

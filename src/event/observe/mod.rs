@@ -18,6 +18,8 @@ pub(crate) use self::{
     reaction::{ReactionError, raise, react},
     record::{record_observers, replay_observers},
     roster::{Observers, bubble, observe, trigger},
-    states::{Edge, enter_first_state, on_transition, set_state, subject_of_state},
+    states::{
+        Edge, enter_first_state, on_transition, receive_resource, set_state, subject_of_state,
+    },
     view::update_view,
 };

@@ -19,7 +19,7 @@ use turnstile_dispatcher::{
 };
 use turnstile_storages::internal::HeldPanic;
 
-use super::{deletion, reaction::Reaction, view};
+use super::{deletion, reaction::Reaction, states::Receiver, view};
 use crate::{
     entity::handle::Entity,
     event::Event,
@@ -212,6 +212,8 @@ pub(super) struct Roster {
     of_event: FxHashMap<TypeId, Observers>,
     /// Those that take `BeforeDelete`, oldest first, each with its storage.
     pub(super) of_deletions: Arc<Vec<(TypeNumber, Arc<Observer>)>>,
+    /// By `State<S>`, for each `S` that has systems for entering or leaving.
+    pub(super) of_states: FxHashMap<TypeId, Receiver>,
     pub(super) watches: Vec<view::Watch>,
     /// The simulation's, with those of states, oldest first.
     all: Observers,

@@ -1,8 +1,12 @@
 //! Typed states: a resource that changes only at an exclusive step, and what runs when it does.
 
-use std::{ops::Deref, sync::Arc};
+use std::{
+    any::{Any, TypeId},
+    ops::Deref,
+    sync::Arc,
+};
 
-use shred::{Read, World};
+use shred::{Read, Resource, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync};
 use turnstile_storages::{Index, PagedStorage, internal::indices};
 
@@ -99,7 +103,7 @@ impl<S: States> Component for DeleteOnExit<S> {
     type Storage = PagedStorage<Self>;
 
     fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
-        let mut declaration = declaration.cloneable();
+        let mut declaration = declaration.cloneable().attach(Receiver::of::<S>());
         declaration.facts.coverage = Coverage::Rewound(MaskedStorage::<Self>::REWINDING);
         declaration.facts.stays_when_unloaded = true;
         declaration
@@ -125,7 +129,48 @@ pub(crate) fn on_transition<S: States, M: 'static, F>(
     F: SystemFn<M, Output: Outcome> + MaybeSend + 'static,
 {
     let (observer, _) = Observer::new(world, system, false);
-    Editor::new(world).resource(|| Transitions(Vec::new())).0.push((edge, state, observer));
+    let mut editor = Editor::new(world);
+    editor.resource(|| Transitions(Vec::new())).0.push((edge, state, observer));
+    Roster::of(&mut editor).of_states.insert(TypeId::of::<State<S>>(), Receiver::of::<S>());
+}
+
+/// Takes in a `State<S>` for code that knows it only as some resource.
+#[derive(Clone, Copy)]
+pub(super) struct Receiver {
+    state: TypeId,
+    receive: fn(&mut Editor<'_>, Box<dyn Any>),
+}
+
+impl Receiver {
+    fn of<S: States>() -> Self {
+        let receive = |editor: &mut Editor<'_>, state: Box<dyn Any>| {
+            let State::<S> { current, previous } = *state.downcast().expect("it was found by type");
+            Roster::send(editor, |reaction: &mut Reaction<'_>| {
+                change(reaction, current);
+                // The sender may have passed through states that this world has never seen.
+                if let Some(state) = reaction.world.get_mut::<State<S>>() {
+                    state.previous = previous;
+                }
+            });
+        };
+        Self { state: TypeId::of::<State<S>>(), receive }
+    }
+}
+
+pub(crate) fn receive_resource<R: Resource>(editor: &mut Editor<'_>, value: R) {
+    let id = TypeId::of::<R>();
+    let receiver = Roster::of(editor).of_states.get(&id).copied().or_else(|| {
+        let subjects = editor.entities().registry.subjects();
+        subjects
+            .iter()
+            .filter_map(|it| it.facts.extra::<Receiver>())
+            .find(|it| it.state == id)
+            .copied()
+    });
+    match receiver {
+        Some(Receiver { receive, .. }) => receive(editor, Box::new(value)),
+        None => editor.world().insert(value),
+    }
 }
 
 pub(crate) fn set_state<S: States>(editor: &mut Editor<'_>, next: S) {

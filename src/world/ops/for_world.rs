@@ -115,6 +115,10 @@ impl WorldOps for World {
         Editor::new(self).receive(source, |editor| work(editor.world()))
     }
 
+    fn receive_resource<R: Resource>(&mut self, value: R) {
+        observe::receive_resource(&mut Editor::new(self), value);
+    }
+
     fn declare<T: Component>(&mut self, add: impl FnOnce(Declaration<T>) -> Declaration<T>) {
         Editor::new(self).declare(add);
     }
