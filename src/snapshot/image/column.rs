@@ -10,113 +10,19 @@
 
 use std::sync::Arc;
 
-use hibitset::{BitSet, BitSetLike};
 use turnstile_storages::{
-    Index, Masked, UnprotectedStorage,
-    internal::{BlockNews, JournalCursor, WORD_BITS, ones},
+    Index,
+    internal::{WORD_BITS, ones},
 };
 
+use super::Source;
 use crate::entity::handle::Entity;
-
-/// A column that has a journal.
-pub(crate) trait Source<T> {
-    /// As `Journal::read`.
-    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool;
-    /// No value lies beyond this many words.
-    fn words(&self) -> usize;
-    /// The words of a block that are the view's, and so are neither copied nor restored.
-    fn left_out(&self, _block: usize) -> usize {
-        0
-    }
-    /// Which bits of a word have a value, and which of those are switched off.
-    fn masks(&self, word: usize) -> [usize; 2];
-    /// Whether each word of the block that begins with this one is full and switched on.
-    fn is_block_full(&self, _first: usize) -> bool {
-        false
-    }
-    /// Appends the values of a word.
-    fn copy(&self, word: usize, values: &mut Vec<T>);
-    /// The same for as many as `most` words that are full and switched on, where that is quicker.
-    /// Returns how many it was.
-    fn copy_full_words(&self, _first: usize, _most: usize, _values: &mut Vec<T>) -> usize {
-        0
-    }
-}
-
-impl<T: Clone, S: UnprotectedStorage<T>> Source<T> for Masked<T, S> {
-    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
-        self.read_journal(cursor, found)
-    }
-
-    fn words(&self) -> usize {
-        Self::words(self)
-    }
-
-    #[inline]
-    fn masks(&self, word: usize) -> [usize; 2] {
-        [self.filled().layer0(word), self.switched_off_in(word)]
-    }
-
-    #[inline]
-    fn is_block_full(&self, first: usize) -> bool {
-        let words = self.mask().layer0_as_slice().get(first..first + WORD_BITS);
-        words.is_some_and(|words| words.iter().fold(!0, |all, word| all & word) == !0)
-    }
-
-    #[inline]
-    fn copy(&self, word: usize, values: &mut Vec<T>) {
-        match self.word_slice(word) {
-            // For a `Copy` type, this is one `memcpy`.
-            Some(slice) => values.extend_from_slice(slice),
-            None => self.copy_word(word, values, T::clone),
-        }
-    }
-
-    #[inline]
-    fn copy_full_words(&self, first: usize, most: usize, values: &mut Vec<T>) -> usize {
-        let slice = self.full_words(first, most);
-        values.extend_from_slice(slice);
-        slice.len() / WORD_BITS
-    }
-}
-
-/// A column without the words of a mask.
-pub(crate) struct Except<'a, S>(pub(crate) &'a S, pub(crate) &'a BitSet);
-
-impl<T, S: Source<T>> Source<T> for Except<'_, S> {
-    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
-        self.0.news(cursor, found)
-    }
-
-    fn words(&self) -> usize {
-        self.0.words()
-    }
-
-    fn left_out(&self, block: usize) -> usize {
-        self.1.layer1(block)
-    }
-
-    #[inline]
-    fn masks(&self, word: usize) -> [usize; 2] {
-        self.0.masks(word)
-    }
-
-    #[inline]
-    fn copy(&self, word: usize, values: &mut Vec<T>) {
-        self.0.copy(word, values);
-    }
-
-    #[inline]
-    fn copy_full_words(&self, first: usize, most: usize, values: &mut Vec<T>) -> usize {
-        self.0.copy_full_words(first, most, values)
-    }
-}
 
 pub(crate) struct Image<T>(Arc<Vec<Option<Arc<Block<T>>>>>);
 
 struct Block<T> {
     slabs: Vec<Arc<Vec<T>>>,
-    /// `None` if every word is full and switched on, and they lie in order in one slab.
+    /// `None` if each word in use is full and switched on, and they lie in order in one slab.
     words: Option<Box<[Entry; WORD_BITS]>>,
     in_use: usize,
 }
@@ -201,8 +107,8 @@ impl<T> Image<T> {
     pub(crate) fn full_words(&self, first: usize, most: usize) -> &[T] {
         let Some(block) = self.block(first / WORD_BITS) else { return &[] };
         let Some(entries) = &block.words else {
-            let rest = &block.slabs[0][first % WORD_BITS * WORD_BITS..];
-            return &rest[..rest.len().min(most * WORD_BITS)];
+            let words = ((block.in_use >> (first % WORD_BITS)).trailing_ones() as usize).min(most);
+            return &block.slabs[0][block.start_if_full(first % WORD_BITS)..][..words * WORD_BITS];
         };
         let entries = &entries[first % WORD_BITS..];
         let (slab, start) = (entries[0].slab, usize::from(entries[0].start));
@@ -270,9 +176,19 @@ fn words_where(mut holds: impl FnMut(usize) -> bool) -> usize {
 impl<T> Block<T> {
     #[inline]
     fn entry(&self, word: usize) -> Entry {
-        let (start, len) = ((word * WORD_BITS) as u16, WORD_BITS as u8);
-        let full = Entry { filled: !0, switched_off: 0, slab: 0, start, len };
-        self.words.as_ref().map_or(full, |words| words[word])
+        match &self.words {
+            Some(entries) => entries[word],
+            None if self.in_use >> word & 1 == 0 => Entry::default(),
+            None => {
+                let (start, len) = (self.start_if_full(word) as u16, WORD_BITS as u8);
+                Entry { filled: !0, switched_off: 0, slab: 0, start, len }
+            }
+        }
+    }
+
+    #[inline]
+    fn start_if_full(&self, word: usize) -> usize {
+        (self.in_use & ((1 << word) - 1)).count_ones() as usize * WORD_BITS
     }
 
     fn masks(&self, word: usize) -> [usize; 2] {
@@ -305,8 +221,10 @@ impl<T> Block<T> {
         mut fresh: usize,
         source: &impl Source<T>,
     ) -> Self {
-        if fresh == !0 && source.is_block_full(first_word) {
-            return Self::full(first_word, source);
+        if old.is_none_or(|old| old.in_use & !fresh == 0)
+            && let Some(in_use @ 1..) = source.in_use_if_full(first_word / WORD_BITS, fresh)
+        {
+            return Self::full(first_word, in_use, source);
         }
         let (mut slabs, mut entries) = (Vec::new(), Box::new([Entry::default(); WORD_BITS]));
         if let Some(old) = old.filter(|_| fresh != !0) {
@@ -345,14 +263,19 @@ impl<T> Block<T> {
         Self { slabs, in_use: words_where(|word| entries[word].filled != 0), words: Some(entries) }
     }
 
-    fn full(first_word: usize, source: &impl Source<T>) -> Self {
-        let mut values = Vec::with_capacity(WORD_BITS * WORD_BITS);
-        while let done @ ..WORD_BITS = values.len() / WORD_BITS {
-            if source.copy_full_words(first_word + done, WORD_BITS - done, &mut values) == 0 {
-                source.copy(first_word + done, &mut values);
+    fn full(first_word: usize, in_use: usize, source: &impl Source<T>) -> Self {
+        let mut values = Vec::with_capacity(in_use.count_ones() as usize * WORD_BITS);
+        let mut left = in_use;
+        while left != 0 {
+            let word = left.trailing_zeros();
+            let (first, most) = (first_word + word as usize, (left >> word).trailing_ones());
+            let copied = source.copy_full_words(first, most as usize, &mut values);
+            if copied == 0 {
+                source.copy(first, &mut values);
             }
+            left &= usize::MAX.unbounded_shl(word + copied.max(1) as u32);
         }
-        Self { slabs: vec![Arc::new(values)], words: None, in_use: !0 }
+        Self { slabs: vec![Arc::new(values)], words: None, in_use }
     }
 
     /// Gives a new block these words of this one.

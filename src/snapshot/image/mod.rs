@@ -3,9 +3,11 @@
 mod chunks;
 mod column;
 mod imager;
+mod source;
 
 pub(crate) use self::{
     chunks::Chunks,
-    column::{Except, Image, Source, WordImage},
+    column::{Image, WordImage},
     imager::Imager,
+    source::{Except, Source},
 };

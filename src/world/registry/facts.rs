@@ -32,6 +32,9 @@ pub(crate) type Hook = Arc<dyn Fn(Entity, Option<&dyn Any>, Option<&dyn Any>) + 
 /// A copy of a component that has been replaced or removed.
 pub(crate) type OldValue = Box<dyn Any + Send + Sync>;
 
+#[cfg(feature = "save")]
+type ToValue = fn(&dyn Any) -> Result<Value, ValueError>;
+
 type IsSame = Arc<dyn Fn(&dyn Any, &dyn Any) -> bool + Send + Sync>;
 
 /// What observers want to know of one step of a type's lifecycle.
@@ -102,7 +105,7 @@ pub(crate) struct Facts {
     #[cfg(feature = "save")]
     pub(crate) saved: Option<&'static dyn Saved>,
     #[cfg(feature = "save")]
-    pub(crate) to_value: Option<fn(&dyn Any) -> Result<Value, ValueError>>,
+    pub(crate) to_value: Option<ToValue>,
     #[cfg(feature = "save")]
     pub(crate) versions: Versions,
     #[cfg(feature = "save")]
