@@ -298,6 +298,43 @@ mod threads {
         assert_eq!(allocations, 0);
     }
 
+    #[test]
+    fn frames_leave_nothing_behind_while_a_worker_has_a_long_job() {
+        /// Takes the pool's jobs, as a thread does while it waits in a parallel loop.
+        struct Waiting;
+
+        impl System<'_> for Waiting {
+            type SystemData = ();
+
+            fn run(&mut self, (): ()) {
+                while rayon::yield_now() == Some(rayon::Yield::Executed) {}
+            }
+
+            fn running_time(&self) -> RunningTime {
+                RunningTime::Long
+            }
+        }
+
+        let new = || DispatcherBuilder::new().with(Waiting, "", &[]).with(Waiting, "", &[]).build();
+        let (pool, gate) =
+            (rayon::ThreadPoolBuilder::new().num_threads(2), std::sync::Barrier::new(2));
+        let kept = pool.build().unwrap().broadcast(|worker| {
+            gate.wait();
+            let kept = (worker.index() == 0).then(|| {
+                let (world, mut lasting) = (World::new(), new());
+                let mut frames = || (0..500).for_each(|_| lasting.dispatch(&world));
+                frames();
+                bytes_kept_by(|| {
+                    frames();
+                    (0..200).for_each(|_| new().dispatch(&world));
+                })
+            });
+            gate.wait();
+            kept
+        });
+        assert!(kept[0].unwrap().cast_signed() < 5000, "{kept:?} bytes");
+    }
+
     #[cfg(target_os = "linux")]
     #[test]
     fn building_starts_no_threads() {

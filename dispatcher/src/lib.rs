@@ -44,6 +44,8 @@ pub use self::{
 /// What `turnstile-ecs` builds on. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    #[cfg(feature = "parallel")]
+    pub use crate::pool::in_pool_for_joins;
     pub use crate::{
         declared::{declared_access, run_declared, system_name},
         frame_world::FrameWorld,

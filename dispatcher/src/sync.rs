@@ -104,6 +104,11 @@ impl Drop for Alarm {
     }
 }
 
+/// `None` where no thread can be started.
+pub(crate) fn new_pool(builder: rayon::ThreadPoolBuilder) -> Option<std::sync::Arc<ThreadPool>> {
+    (!cfg!(target_family = "wasm")).then(|| builder.build().ok().map(Into::into))?
+}
+
 /// Gives a job to `pool`, or else to rayon's current pool.
 pub(crate) fn spawn(pool: Option<&ThreadPool>, job: impl FnOnce() + Send + 'static) {
     match pool {

@@ -36,7 +36,10 @@ impl Workers {
         caller.during(
             |_| _ = (!is_occupied()).then(work),
             || {
-                (1..count.min(pool_size(pool))).for_each(|_| caller.call_worker(pool));
+                let wanted = 1..count.min(pool_size(pool));
+                wanted
+                    .take_while(|_| !Caller::has_backlog(pool))
+                    .for_each(|_| caller.call_worker(pool));
                 work();
             },
         );

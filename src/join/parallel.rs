@@ -5,7 +5,7 @@ use rayon::iter::{
     ParallelIterator,
     plumbing::{Folder, Reducer, UnindexedConsumer},
 };
-use turnstile_dispatcher::internal::{Workers, without_systems};
+use turnstile_dispatcher::internal::{Workers, in_pool_for_joins, without_systems};
 use turnstile_storages::{
     Index,
     internal::{Cursor, Walk},
@@ -111,9 +111,22 @@ where
         let (mask, values) = unsafe { self.0.open() };
         let mut bounds = [0; MAX_LEAVES + 1];
         let bounds = split(&mask, &mut bounds);
-        let has_workers =
-            bounds.len() > 2 && !cfg!(target_family = "wasm") && Workers::default().count() > 1;
-        without_systems(|| Leaves::<J> { mask, values, has_workers }.drive(bounds, consumer))
+        let is_split = bounds.len() > 2 && !cfg!(target_family = "wasm");
+        let (mut input, mut output) = (Some((mask, values, consumer)), None);
+        let mut drive = || {
+            let has_workers = is_split && Workers::default().count() > 1;
+            output = input.take().map(|(mask, values, consumer)| {
+                without_systems(|| {
+                    Leaves::<J> { mask, values, has_workers }.drive(bounds, consumer)
+                })
+            });
+        };
+        if is_split {
+            in_pool_for_joins(&mut drive)
+        } else {
+            drive()
+        }
+        output.expect("it has been driven")
     }
 }
 

@@ -164,9 +164,20 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
 
     /// The storage's one slice, mutably. The journal takes every component as written.
     ///
-    /// A [`VecStorage`](crate::storage::VecStorage) gives `MaybeUninit` rows, as in specs. Every row in the
-    /// mask must stay initialised, or its next use is undefined behaviour. The compiler cannot check
-    /// this; a [`DefaultVecStorage`](crate::storage::DefaultVecStorage) has no such rule.
+    /// It does not compile for a [`VecStorage`](crate::storage::VecStorage), since safe code could
+    /// overwrite one of its `MaybeUninit` rows with nothing. Use a
+    /// [`DefaultVecStorage`](crate::storage::DefaultVecStorage). Only a program that depends on
+    /// Turnstile's `specs` keeps that method, and must leave every row in the mask initialised.
+    ///
+    #[cfg_attr(not(feature = "specs-slices"), doc = "```compile_fail,E0080")]
+    #[cfg_attr(feature = "specs-slices", doc = "```")]
+    /// # use turnstile_ecs::prelude::*;
+    /// # struct Hp(u32);
+    /// # impl Component for Hp { type Storage = VecStorage<Self>; }
+    /// # let mut world = World::new();
+    /// # world.spawn(Hp(1));
+    /// world.write_storage::<Hp>().as_mut_slice();
+    /// ```
     ///
     /// A storage of Turnstile's that has no slice cannot be given one:
     ///
@@ -189,6 +200,12 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
         T::Storage: SliceAccess<T, Element = E>,
     {
         const { assert!(T::Storage::MAY_SLICE, "this storage has no slice. Use a join") };
+        const {
+            assert!(
+                cfg!(feature = "specs-slices") || !T::Storage::HAS_UNINIT_SLICE,
+                "a `VecStorage` has no safe mutable slice. Use `DefaultVecStorage`, or a join"
+            );
+        }
         // SAFETY: the impl is the storage's own, and a slice cannot add or remove an index.
         unsafe { self.unprotected_storage_mut() }.as_mut_slice()
     }

@@ -126,6 +126,10 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[inline(always)]
     fn set_owner(&mut self, _id: Index, _generation: i32, _: Hook) {}
 
+    /// Whether safe code could write an uninitialised row through its mutable slice.
+    #[doc(hidden)]
+    const HAS_UNINIT_SLICE: bool = false;
+
     /// False where an impl of [`SliceAccess`] could only be another crate's. Given `&mut self`, that
     /// could empty the storage behind its mask.
     #[doc(hidden)]

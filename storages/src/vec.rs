@@ -37,6 +37,7 @@ impl<T> Default for VecStorage<T> {
 
 impl<T> UnprotectedStorage<T> for VecStorage<T> {
     const FOOTPRINT: Footprint = Footprint::BY_INDEX;
+    const HAS_UNINIT_SLICE: bool = true;
 
     row_accessors!(unprotected);
 

@@ -95,8 +95,8 @@ impl<R: Borrow<World> + Send + Sync + 'static> AsyncDispatcher<'_, R> {
     pub fn dispatch(&mut self) {
         self.wait_without_tl();
         let world = self.world.take().expect(LANDED);
-        let systems = mem::replace(&mut self.dispatcher.inner, SendDispatcher::empty());
-        let pool = systems.plan.pool().cloned();
+        let mut systems = mem::replace(&mut self.dispatcher.inner, SendDispatcher::empty());
+        let pool = systems.plan.pool().cloned().or_else(|| systems.venue.pool());
         let state = Arc::new(Mutex::new(State::Queued(Cargo { systems, world, panic: None })));
         let (landing, landed) = pulse();
         self.in_flight = Some(Flight { state: state.clone(), landed, pool: pool.clone() });

@@ -229,8 +229,8 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
         self.barriers += 1;
     }
 
-    /// Runs every system inside `pool`. Without one, cheap systems run on the dispatching thread, and
-    /// the others share rayon's current pool with it.
+    /// Runs every system inside `pool`. Without one, the dispatcher makes a pool of its own when it
+    /// first runs, as in specs. Cheap frames then stay on the dispatching thread.
     #[cfg(feature = "parallel")]
     pub fn with_pool(mut self, pool: std::sync::Arc<rayon::ThreadPool>) -> Self {
         self.add_pool(pool);

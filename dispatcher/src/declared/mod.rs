@@ -8,6 +8,8 @@ mod dispatcher;
 mod order;
 mod sendable;
 mod system;
+#[cfg(feature = "parallel")]
+mod venue;
 
 #[cfg(feature = "parallel")]
 pub use self::background::AsyncDispatcher;

@@ -10,11 +10,19 @@ pub struct SendDispatcher<'a> {
     pub(super) plan: Plan<dyn Work + Send + 'a>,
     pub(super) widest_stage: usize,
     pub(super) cannot_list_data: bool,
+    #[cfg(feature = "parallel")]
+    pub(super) venue: super::venue::Venue,
 }
 
 impl SendDispatcher<'_> {
     pub(super) fn empty() -> Self {
-        Self { plan: Plan::default(), widest_stage: 0, cannot_list_data: false }
+        Self {
+            plan: Plan::default(),
+            widest_stage: 0,
+            cannot_list_data: false,
+            #[cfg(feature = "parallel")]
+            venue: Default::default(),
+        }
     }
 
     /// Lets each system create what it needs in the world.
@@ -54,6 +62,9 @@ impl SendDispatcher<'_> {
     pub(super) fn dispatch_on(&mut self, world: FrameWorld<'_>) {
         self.plan.begin_frame();
         self.plan.ask(self.plan.all());
+        #[cfg(feature = "parallel")]
+        self.venue.run(&mut self.plan, world);
+        #[cfg(not(feature = "parallel"))]
         self.plan.run(self.plan.all(), world);
     }
 }

@@ -161,6 +161,11 @@ impl Drop for Alarm {
     }
 }
 
+/// A pool's real threads would be out of shuttle's sight.
+pub(crate) fn new_pool(_: rayon::ThreadPoolBuilder) -> Option<Arc<ThreadPool>> {
+    None
+}
+
 /// Each job is a new thread, which may start at once or after all the others have ended.
 pub(crate) fn spawn(pool: Option<&ThreadPool>, job: impl FnOnce() + Send + 'static) {
     match POOL.get() {

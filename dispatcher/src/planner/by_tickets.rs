@@ -176,9 +176,9 @@ impl<W: Work + Send + ?Sized> TicketRun<'_, W> {
             state.alarm = Some(self.caller.set_alarm(WORTH_STARTING_A_POOL));
         }
         let wanted = wanted.min(width - state.busy);
-        let calls_are_in_vain = self.planner_takes_turns && self.caller.has_backlog();
-        if orders.pass_on.is_none() && !calls_are_in_vain {
-            orders.workers_to_call = wanted.saturating_sub(state.called);
+        let calls_are_in_vain = || self.planner_takes_turns && Caller::has_backlog(self.pool);
+        if wanted > state.called && orders.pass_on.is_none() && !calls_are_in_vain() {
+            orders.workers_to_call = wanted - state.called;
             state.called += orders.workers_to_call;
         }
 

@@ -1,6 +1,10 @@
 //! Chooses between running a plan in order and running it by tickets.
 
-use std::{ops::Range, sync::Arc};
+use std::{
+    ops::Range,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+    sync::Arc,
+};
 
 use rayon::ThreadPool;
 
@@ -98,6 +102,20 @@ impl<W: Work + Send + ?Sized> Plan<W> {
             return halted.inspect(|last| self.parallel.forecasts[range.start].end = last + 1);
         }
         self.choose_and_run(range, world)
+    }
+
+    /// Runs all the steps as if the plan had this pool. It has none.
+    pub(crate) fn run_in(&mut self, pool: Option<Arc<ThreadPool>>, world: FrameWorld<'_>) {
+        self.parallel.pool = pool;
+        let outcome = catch_unwind(AssertUnwindSafe(|| self.run(self.all(), world)));
+        self.parallel.pool = None;
+        outcome.unwrap_or_else(|payload| resume_unwind(payload));
+    }
+
+    /// Whether all the steps together are known to be cheap. There is at least one.
+    #[inline]
+    pub(crate) fn is_cheap_throughout(&mut self) -> bool {
+        self.parallel.forecasts.len() == self.steps.len() && self.is_cheap(self.all())
     }
 
     fn choose_and_run(&mut self, range: Range<usize>, world: FrameWorld<'_>) -> Option<usize> {

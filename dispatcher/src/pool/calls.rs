@@ -1,20 +1,11 @@
 //! The jobs that call workers to a run. One that starts after its run has ended does nothing.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use rayon::ThreadPool;
 
-use super::{loan::Loan, occupied::when_free};
+use super::{backlog::Backlog, loan::Loan, occupied::when_free};
 use crate::sync::{Alarm, spawn, spawn_on_each_worker};
-
-/// With so many calls unanswered, the pool is taken up with other things, and more would only pile up.
-const BACKLOG: usize = 1024;
 
 /// Why a thread comes to a run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +23,6 @@ pub(crate) enum Call {
 pub(crate) struct Calls {
     /// Its argument says which run the call is for.
     loan: Loan<(u64, Call)>,
-    unanswered: AtomicUsize,
 }
 
 /// Makes the calls of one run.
@@ -53,15 +43,15 @@ impl Caller {
         self.calls.loan.lend(&|(run, call)| _ = (run == self.run).then(|| answer(call)), lead);
     }
 
-    pub(crate) fn has_backlog(&self) -> bool {
-        self.calls.unanswered.load(Relaxed) >= BACKLOG
+    /// Whether the pool is taken up with other things, so that a call would be in vain.
+    pub(crate) fn has_backlog(pool: Option<&ThreadPool>) -> bool {
+        Backlog::of(pool).is_full()
     }
 
     pub(crate) fn call_worker(&self, pool: Option<&ThreadPool>) {
-        let caller = self.clone();
-        self.calls.unanswered.fetch_add(1, Relaxed);
+        let (caller, token) = (self.clone(), Backlog::of(pool).token());
         spawn(pool, move || {
-            caller.calls.unanswered.fetch_sub(1, Relaxed);
+            drop(token);
             caller.deliver(Call::First);
         });
     }
@@ -69,11 +59,16 @@ impl Caller {
     /// Finds another worker for a call that this one is too occupied to answer.
     ///
     /// A plain new job would come straight back to this worker. So each worker is asked once, and
-    /// those that are occupied ask themselves again when they are free.
+    /// those that are occupied ask themselves again when they are free. While some worker takes no
+    /// jobs at all, only this one does that, and the run calls again whenever a step ends.
     pub(crate) fn pass_on(&self, call: Call) {
         let caller = self.clone();
-        if call == Call::First {
-            spawn_on_each_worker(move || caller.deliver(Call::PassedOn));
+        if call == Call::First && !Backlog::Broadcasts.is_full() {
+            let token = Backlog::Broadcasts.token();
+            spawn_on_each_worker(move || {
+                let _counted = &token;
+                caller.deliver(Call::PassedOn);
+            });
         } else {
             let again = move || spawn(None, move || caller.deliver(Call::PassedOn));
             when_free(Arc::as_ptr(&self.calls).addr(), Box::new(again));
