@@ -40,7 +40,7 @@ impl Chains {
         let mut over = self.creators_before(position, step);
         if uses.may_create() {
             let followed = Vec::from_iter(over.iter().map(|creator| self.chain_of[creator]));
-            let chain = self.choose(&followed, uses.has_commands);
+            let chain = self.choose(&followed, uses.may_spawn);
             if let Some(Chain { members, last }) = self.chains.get_mut(chain) {
                 if !followed.contains(&chain) {
                     step.wait_for(*last, Cause::Handles);
@@ -50,7 +50,7 @@ impl Chains {
             } else {
                 self.chains.push(Chain { members: vec![position], last: position });
             }
-            if uses.has_commands && !self.with_commands.contains(&chain) {
+            if uses.may_spawn && !self.with_commands.contains(&chain) {
                 self.with_commands.push(chain);
             }
             self.chain_of.insert(position, chain);

@@ -21,6 +21,16 @@ impl Editor<'_> {
         self.apart(Self::set_source, Some(source.clone()), work)
     }
 
+    /// Runs `work` as if it were inside neither of those. What observers do is always the game's doing.
+    #[inline]
+    pub(crate) fn as_the_game<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let registry = &self.entities().registry;
+        if !registry.is_putting_back && registry.source.is_none() {
+            return work(self);
+        }
+        self.apart(Self::set_putting_back, false, |it| it.apart(Self::set_source, None, work))
+    }
+
     /// Runs `work` with a setting, which `swap` exchanges. A requirement is met under the setting in
     /// which it arose.
     fn apart<S, R>(

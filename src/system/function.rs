@@ -113,6 +113,7 @@ impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
         F::Params::declare(&mut uses);
         self.parts(&mut |part| {
             uses.has_commands |= matches!(part, Part::Deferred(_));
+            uses.may_spawn |= matches!(&part, Part::Deferred(work) if !work.is_for_view());
             uses.has_events |= matches!(part, Part::Events(_));
         });
         uses

@@ -104,7 +104,8 @@ pub trait WorldOps: sealed::Sealed {
     /// Runs `work`, whose changes only put state back or away, and so are no news to the simulation.
     ///
     /// Its observers, [`Added`](crate::storage::Added) and [`Removed`](crate::storage::Removed) are not
-    /// told. Hooks, `Changed`, journals and the view are, and requirements are met.
+    /// told. Hooks, `Changed`, journals and the view are, and requirements are met. If observers run meanwhile
+    /// for something earlier, what they do is news.
     ///
     /// ```
     /// # use turnstile_ecs::prelude::*;

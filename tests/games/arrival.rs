@@ -316,6 +316,15 @@ fn the_game_is_news_again_after_a_panic_while_putting_back() {
 }
 
 #[test]
+fn what_an_observer_does_is_news_whenever_it_runs() {
+    let mut game = Game::new();
+    game.world.observe(|_: OnInsert<A>, mut commands: Commands| _ = commands.spawn(Ship));
+    game.world.spawn(A(0));
+    game.world.put_back(World::maintain);
+    assert_eq!(game.frame().len(), 4);
+}
+
+#[test]
 fn an_old_save_gets_what_a_later_version_requires() {
     #[derive(Component, Clone, Default, Serialize, Deserialize)]
     #[turnstile(saved, name = "arrival.charge")]

@@ -218,7 +218,8 @@ fn nor_can_it_change_the_simulation_by_a_side_door() {
     #[turnstile(outside_simulation, requires(B))]
     struct Greedy;
 
-    let attempts: [fn(Entity, Entities, Read<LazyUpdate>, ViewCommands); 8] = [
+    type Attempt = fn(Entity, Entities, Read<LazyUpdate>, ViewCommands);
+    let attempts: [Attempt; 8] = [
         |e, _, _, mut view| view.insert(e, (Shadow, Some(B(0)))),
         |e, _, _, mut view| view.insert(e, Greedy),
         |e, _, _, mut view| view.insert(e, Children([()])),
@@ -279,4 +280,21 @@ fn errors_and_endless_chains_are_returned_and_the_others_are_still_told() {
     let error = world.update_view().unwrap_err();
     assert_mentions(&error.to_string(), &["no texture", "kept causing"]);
     assert_eq!((error.failures.len(), world.fetch::<Bodies>().all.len()), (3, 2));
+}
+
+#[test]
+fn a_system_with_view_commands_changes_no_handle() {
+    let [plain, with_sparks] = [false, true].map(|has_sparks| {
+        let fire = |mut commands: Commands| (0..100).for_each(|n| _ = commands.spawn(A(n)).id());
+        let sparkle = |mut view: ViewCommands| _ = view.spawn(B(0));
+        let (mut world, mut builder) = (World::new(), Schedule::builder());
+        if has_sparks {
+            builder = builder.add(Stage::Update, sparkle);
+        }
+        let mut schedule = builder.add(Stage::Update, fire).build().unwrap();
+        (0..3).for_each(|_| schedule.run(&mut world).unwrap());
+        assert_eq!(awake(&world).len(), if has_sparks { 303 } else { 300 });
+        all::<A>(&world)
+    });
+    assert_eq!(plain, with_sparks);
 }

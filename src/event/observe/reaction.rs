@@ -91,7 +91,7 @@ pub(super) struct Reaction<'w> {
 #[inline]
 pub(crate) fn react(editor: &mut Editor<'_>, after_round: fn(&mut World)) -> Vec<ReactionError> {
     match editor.entities().registry.reminders.has_any(Maintenance::React) {
-        true => run_rounds(editor, after_round),
+        true => editor.as_the_game(|editor| run_rounds(editor, after_round)),
         false => Vec::new(),
     }
 }

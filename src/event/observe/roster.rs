@@ -91,9 +91,7 @@ impl Observer {
         }
         Function::init(&mut body, world);
         let is_of_view = view::is_of_view(&uses);
-        if is_of_view
-            && let Some(refusal) = view::refusal(&mut Editor::new(world), &name, &uses, &mut *body)
-        {
+        if is_of_view && let Some(refusal) = view::refusal(&mut Editor::new(world), &name, &uses) {
             panic!("{refusal}");
         }
         let (Uses { has_commands, has_events, .. }, body) =

@@ -13,10 +13,7 @@ use super::{
 };
 use crate::{
     entity::handle::Entity,
-    system::{
-        HasParts, Look, Notice, Topic,
-        custom::{Uses, each_part},
-    },
+    system::{HasParts, Look, Notice, Topic, custom::Uses},
     world::{
         editor::Editor,
         registry::{Coverage, Linked, Role},
@@ -74,14 +71,7 @@ pub(super) fn is_of_view(uses: &Uses) -> bool {
 }
 
 /// Why an observer of the view cannot be added, if it could write the simulation.
-pub(super) fn refusal(
-    editor: &mut Editor<'_>,
-    name: &str,
-    uses: &Uses,
-    body: &mut dyn HasParts,
-) -> Option<String> {
-    let mut has_commands = false;
-    each_part!(body, Deferred(part) => has_commands |= !part.is_for_view());
+pub(super) fn refusal(editor: &mut Editor<'_>, name: &str, uses: &Uses) -> Option<String> {
     let subjects = editor.entities().registry.subjects();
     let is_outside = |coverage| matches!(coverage, Coverage::Outside);
     let written = uses.access.written().find(|(id, _)| {
@@ -95,7 +85,7 @@ pub(super) fn refusal(
         !subject.is_some_and(|it| is_outside(it.facts.coverage))
     });
     let problem = match written.map(|it| it.1.name().to_string()).or(sent.map(short_name)) {
-        _ if has_commands => "`Commands` can. Take `ViewCommands`".into(),
+        _ if uses.may_spawn => "`Commands` can. Take `ViewCommands`".into(),
         Some(data) => format!(
             "it writes `{data}`. If no later frame depends on that, first declare it as \
              `outside_simulation`, or insert it if it is a non-`Send` resource"

@@ -20,6 +20,8 @@ use crate::{
 pub struct Uses {
     pub(crate) access: Access,
     pub(crate) has_commands: bool,
+    /// Whether some of those are not the view's, and so may take the simulation's handles.
+    pub(crate) may_spawn: bool,
     pub(crate) takes_entities: bool,
     pub(crate) has_events: bool,
     pub(crate) needs_calling_thread: bool,
@@ -46,6 +48,6 @@ impl Uses {
     }
 
     pub(crate) fn may_create(&self) -> bool {
-        self.has_commands || self.takes_entities
+        self.may_spawn || self.takes_entities
     }
 }

@@ -71,16 +71,16 @@ impl Editor<'_> {
     /// ended them, and their links are still there.
     pub(super) fn part_view_from(&mut self, gone: &[Entity], panic: &mut HeldPanic) {
         let (mut links, mut orphans) = (LinkList::new(), Vec::new());
-        for relation in self.entities().registry.relations.clone() {
-            (relation.list_links_to)(self, gone, &mut links);
+        self.each_relation_of(gone, |editor, relation, gone| {
+            (relation.list_links_to)(editor, gone, &mut links);
             let (sources, mut targets): (Vec<_>, Vec<_>) =
                 links.drain(..).filter(|link| link[0].is_view()).map(<(_, _)>::from).unzip();
             targets.dedup();
-            panic.persist(|| (relation.forget)(self, &targets));
+            panic.persist(|| (relation.forget)(editor, &targets));
             if relation.on_delete == OnDelete::DeleteSources {
                 orphans.extend(sources);
             }
-        }
+        });
         for orphan in orphans {
             // An earlier one may have taken it along.
             panic.catch(|| self.delete(&[orphan]).conclude());
