@@ -259,7 +259,7 @@ impl Liveness {
         }
     }
 
-    /// Ends a living entity. Returns whether its index has a generation left.
+    /// Ends a living entity. Returns `false` if [`find_last`](Self::find_last) has to follow.
     #[inline(always)]
     pub(super) fn kill(&mut self, entity: Entity) -> bool {
         self.commit(entity);
@@ -274,12 +274,12 @@ impl Liveness {
             to_delete.remove(index);
         }
         self.generations[index as usize] = -generation;
-        generation < Entity::FIRST_OF_VIEW - 1 && self.revived.is_none() || self.find_last(entity)
+        generation < Entity::FIRST_OF_VIEW - 1 && self.revived.is_none()
     }
 
     /// Keeps the dead entity's index from a generation that it has had, or that is the other side's.
-    #[inline(never)]
-    fn find_last(&mut self, dead: Entity) -> bool {
+    /// Returns whether it has one left.
+    pub(super) fn find_last(&mut self, dead: Entity) -> bool {
         let (index, mut last) = (dead.id(), dead.generation().id());
         if let Some(revived) = self.revived.as_mut().filter(|it| it.contains_key(&index)) {
             last = Arc::make_mut(revived).remove(&index).map_or(last, |reached| reached.max(last));

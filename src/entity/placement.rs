@@ -60,6 +60,15 @@ enum Owner {
 struct Word {
     owner: Owner,
     taken: u64,
+    /// The count of `taken`, which would be slow to work out at each deletion. It is not kept up while
+    /// the word is being filled or is full.
+    count: u32,
+}
+
+impl Word {
+    fn new(owner: Owner, taken: u64) -> Self {
+        Self { owner, taken, count: taken.count_ones() }
+    }
 }
 
 #[derive(Default)]
@@ -111,7 +120,6 @@ fn indices_of(word: usize) -> Range<Index> {
     (word * WORD) as Index..((word + 1) * WORD) as Index
 }
 
-#[inline(always)]
 fn is_sparse(word: usize, taken: u64) -> bool {
     word >= FIRST_TO_PASS_ON && taken != 0 && taken.count_ones() <= SPARSE
 }
@@ -192,7 +200,7 @@ impl Placement {
         let Some(word) = self.lowest_vacancy() else {
             return self.open_loose(self.unused_gap().unwrap_or_else(|| out_of_indices()));
         };
-        let Word { owner, taken } = self.words[word];
+        let Word { owner, taken, .. } = self.words[word];
         self.assign(word, owner, taken | taken.wrapping_add(1));
         pop_index(word, &mut !taken)
     }
@@ -271,7 +279,7 @@ impl Placement {
     }
 
     fn add_word(&mut self) {
-        self.words.push(Word { owner: Owner::Gap, taken: 0 });
+        self.words.push(Word::new(Owner::Gap, 0));
         self.disown(self.words.len() - 1);
     }
 
@@ -282,7 +290,7 @@ impl Placement {
     /// Changes a word, and lists it anew. A current word stays with its kind.
     fn assign(&mut self, word: usize, owner: Owner, taken: u64) {
         let place = word as Index;
-        match std::mem::replace(&mut self.words[word], Word { owner, taken }).owner {
+        match std::mem::replace(&mut self.words[word], Word::new(owner, taken)).owner {
             Owner::Nobody => self.unclaimed_words -= usize::from(self.unclaimed.remove(place)),
             Owner::Loose => {}
             Owner::Kind(kind) => {
@@ -332,19 +340,22 @@ impl Placement {
 
     #[inline]
     pub(super) fn release(&mut self, index: Index) {
-        let word = index as usize / WORD;
-        match self.words[word].owner {
-            Owner::Loose => self.loose_freed.push(index),
-            _ => self.release_bits(word, 1 << (index as usize % WORD)),
+        let (word, bit) = (index as usize / WORD, 1 << (index as usize % WORD));
+        let Word { owner, taken, count } = &mut self.words[word];
+        if *owner == Owner::Loose {
+            self.loose_freed.push(index);
+        } else if *taken == !0 || *taken == bit || *count == SPARSE + 1 {
+            self.release_bits(word, bit);
+        } else {
+            (*taken, *count) = (*taken & !bit, count.wrapping_sub(1));
         }
     }
 
-    /// Frees taken indices of a word that is not loose.
-    #[inline]
+    /// Frees taken indices of a word that is not loose, and lists it anew.
+    #[inline(never)]
     pub(super) fn release_bits(&mut self, word: usize, bits: u64) {
-        let Word { owner, taken: before } = self.words[word];
-        let taken = before & !bits;
-        self.words[word].taken = taken;
+        let (owner, taken) = (self.words[word].owner, self.words[word].taken & !bits);
+        self.words[word] = Word::new(owner, taken);
         let home = match owner {
             Owner::Kind(kind) => &mut self.homes[kind.0 as usize],
             _ if taken == 0 => return self.disown(word),
@@ -356,9 +367,7 @@ impl Placement {
             }
             self.list_as_idle(owner);
         } else if home.current != Some(word) {
-            if before == !0 {
-                home.open.add(word as Index);
-            }
+            home.open.add(word as Index);
             if is_sparse(word, taken) {
                 self.sparse.add(word as Index);
             }

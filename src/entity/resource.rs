@@ -303,13 +303,22 @@ impl EntitiesRes {
     pub(crate) fn kill(&mut self, entity: Entity) -> Result<(), WrongGeneration> {
         self.check(entity, "delete")?;
         if self.liveness.kill(entity) {
-            let placement = self.placement.get_mut();
-            match entity.is_view() && placement.view.holds(entity.id() as usize / WORD) {
-                true => placement.view.release(entity.id()),
-                false => placement.release(entity.id()),
-            }
+            self.placement.get_mut().release(entity.id());
+        } else {
+            self.release_with_care(entity);
         }
         Ok(())
+    }
+
+    /// For an entity of the view, and for an index that is old or may have been revived.
+    #[inline(never)]
+    fn release_with_care(&mut self, dead: Entity) {
+        let placement = self.placement.get_mut();
+        match self.liveness.find_last(dead) {
+            true if dead.is_view() => placement.view.release(dead.id()),
+            true => placement.release(dead.id()),
+            false => {}
+        }
     }
 
     /// Takes a living entity's mark for deletion away.

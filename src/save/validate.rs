@@ -27,9 +27,6 @@ pub(super) fn check_handles(handles: &[Entity]) -> Result<(), LoadError> {
             format!("an index is below {MAX_INDICES}, and a generation above 0"),
         );
     }
-    if let Some(&entity) = handles.iter().find(|it| it.is_view()) {
-        return refuse(entity, "its generation is one of the view's. Give it a lower one".into());
-    }
     match handles.windows(2).find(|pair| pair[0].id() == pair[1].id()) {
         Some(pair) => {
             refuse(pair[1], format!("its index comes twice: also as {}", HandleText(pair[0])))
@@ -43,6 +40,12 @@ impl Save {
     pub(super) fn validated(mut self) -> Result<Self, LoadError> {
         let refuse = |entity, cause| Err(LoadError::invalid(entity, None, cause));
         self.sort_sections();
+        if let Some(&entity) = self.entities.iter().find(|it| it.is_view()) {
+            return refuse(
+                Some(entity),
+                "its generation is one of the view's. Give it a lower one",
+            );
+        }
         let mut living = self.entities.iter().peekable();
         for &dead in &self.dead {
             while living.next_if(|it| it.id() < dead.id()).is_some() {}

@@ -107,7 +107,7 @@ impl Placement {
             None if owner == Layout::NOBODY && taken == 0 => (Owner::Nobody, 0),
             None => (Owner::Loose, !0),
         };
-        self.words.push(Word { owner: Owner::Loose, taken: !0 });
+        self.words.push(Word::new(Owner::Loose, !0));
         self.assign(word, owner, taken);
     }
 

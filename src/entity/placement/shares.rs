@@ -134,7 +134,7 @@ impl Placement {
     fn next_open(&mut self, round: &mut Round, share: Share, kind: Kind) -> Option<usize> {
         self.home(kind);
         let has_room = |word: &Index| {
-            let Word { owner, taken } = self.words[*word as usize];
+            let Word { owner, taken, .. } = self.words[*word as usize];
             owner == Owner::Kind(kind) && taken != !0 && !self.sparse.contains(*word)
         };
         round.open.entry(kind).or_insert_with(|| {
