@@ -103,6 +103,14 @@ impl<R: Relation, D: Deref<Target = LinkTable<R>>> Links<'_, R, D> {
         self.table.related(Side::Target, self.index(target))
     }
 
+    /// The sources that come just before and just after `source` among those of `target`, such as a child's
+    /// nearest siblings. There are none unless the two are linked.
+    pub fn neighbours(&self, source: Entity, target: Entity) -> [Option<Entity>; 2] {
+        let Some(link) = self.table.find([source, target]) else { return [None; 2] };
+        let links = self.table.row(link).neighbours[Side::Target as usize];
+        links.map(|link| Some(self.table.rows.get(link)?.ends[Side::Source as usize]))
+    }
+
     /// The data of the link between these two.
     #[inline]
     pub fn get(&self, source: Entity, target: Entity) -> Option<&R> {

@@ -36,6 +36,8 @@ impl<R: Relation> LinkTable<R> {
         #[cfg(feature = "save")]
         is_of_view: |world| world.try_fetch::<Self>().is_some_and(|table| table.serves_only_view()),
         follow_moves: Self::follow_moves,
+        move_links_from: Self::move_links_from,
+        move_links_to: Self::move_links_to,
         copy: Self::copy,
         #[cfg(feature = "save")]
         room: |editor| editor.table::<R>().0.room(),
@@ -83,6 +85,35 @@ impl<R: Relation> LinkTable<R> {
                 while table.unlink(table.list(side, entity.id()).first).is_some() {}
             }
             table.listing.iter_mut().for_each(|listing| listing.remove(entity.id()));
+        }
+    }
+
+    fn move_links_from(editor: &mut Editor<'_>, [from, onto]: [Entity; 2]) {
+        let Some(table) = editor.existing::<Self>() else { return };
+        while table.unlink(table.list(Side::Source, onto.id()).first).is_some() {}
+        for target in Vec::from_iter(table.related(Side::Source, from.id())) {
+            let Some(old) = table.find([from, target]) else { continue };
+            let data = table.row(old).data.clone();
+            if table.link([onto, target], data).is_ok()
+                && let Some(new) = table.find([onto, target])
+            {
+                // The view's links lie last.
+                if from.is_view() == onto.is_view() {
+                    table.move_before(Side::Target, new, old);
+                }
+                table.unlink(old);
+            }
+        }
+    }
+
+    fn move_links_to(editor: &mut Editor<'_>, [from, to]: [Entity; 2]) {
+        let Some(table) = editor.existing::<Self>() else { return };
+        for source in Vec::from_iter(table.related(Side::Target, from.id())) {
+            let Some(old) = table.find([source, from]) else { continue };
+            let data = table.row(old).data.clone();
+            if table.link([source, to], data).is_ok() {
+                table.unlink_ends([source, from]);
+            }
         }
     }
 

@@ -1,5 +1,6 @@
 //! Snapshots of a world and its schedules, and the ways back to them.
 
+mod again;
 mod audit;
 #[cfg(feature = "save")]
 mod by_name;

@@ -6,7 +6,7 @@ use std::any::type_name;
 use hibitset::{BitSet, BitSetLike, BitSetXor};
 use shred::ResourceId;
 use turnstile_storages::{
-    Index, Masked, TryDefault,
+    AccessMut, Index, Masked, TryDefault,
     internal::{HeldPanic, JournalCursor, LAG_LIMIT, WORD_BITS, Words, indices, ones},
 };
 
@@ -165,6 +165,13 @@ impl<T: Component> MaskedStorage<T> {
                 if let Some(component) = self.remove(from) {
                     self.insert(entities, to, component);
                     self.rows.set_switched_off(to.id(), is_switched_off);
+                }
+            }
+            Upkeep::Drop(index) => self.drop(index),
+            Upkeep::Redirect(index, [from, to]) => {
+                let map_handles = entities.registry.facts(self.registration.number()).map_handles;
+                if let Some((map_handles, mut row)) = map_handles.zip(self.rows.get_mut(index)) {
+                    map_handles(row.access_mut(), &mut |it| if it == from { to } else { it });
                 }
             }
         }

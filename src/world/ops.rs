@@ -206,6 +206,36 @@ pub trait WorldOps: sealed::Sealed {
     /// still be inserted and removed. Observers are told of an insertion when the entity wakes.
     fn set_dormant(&mut self, entity: Entity, is_dormant: bool) -> Result<(), WrongGeneration>;
 
+    /// Gives `onto` the components of `from` and the links that start at it, in place of its own. Those that are
+    /// `outside_simulation` stay where they are, and so does a link that would close a cycle.
+    ///
+    /// With [`redirect`](Self::redirect), an entity that a replay has spawned again can go on under its first handle.
+    ///
+    /// ```
+    /// # use turnstile_ecs::prelude::*;
+    /// #[derive(Component)]
+    /// struct Speed(u32);
+    ///
+    /// #[derive(Component)]
+    /// struct Follows(Entity);
+    ///
+    /// let mut world = World::new();
+    /// let [first, again] = [world.spawn(Speed(1)), world.spawn(Speed(2))];
+    /// let camera = world.spawn((Follows(again), Link(ChildOf, again)));
+    /// world.move_components(again, first)?;
+    /// world.redirect(again, first, &[camera]);
+    /// world.delete_entity(again)?;
+    /// assert_eq!(world.component::<Speed>(first).unwrap().0, 2);
+    /// assert_eq!(world.component::<Follows>(camera).unwrap().0, first);
+    /// assert_eq!(world.links::<ChildOf>().target(camera), Some(first));
+    /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+    /// ```
+    fn move_components(&mut self, from: Entity, onto: Entity) -> Result<(), WrongGeneration>;
+
+    /// Has every link to `from` lead to `to`, if both are alive, and likewise the handles in the enabled components of
+    /// `holders`. A link stays if it would close a cycle.
+    fn redirect(&mut self, from: Entity, to: Entity, holders: &[Entity]);
+
     /// A new entity with clones of this one's components, and of the links that start at it.
     fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError>;
 

@@ -1,6 +1,7 @@
 //! Systems that run at the next exclusive step, because something has happened.
 
 mod deletion;
+mod onlookers;
 mod params;
 mod reaction;
 mod record;
@@ -9,12 +10,8 @@ mod sight;
 mod states;
 mod view;
 
-pub use self::{
-    params::{BeforeDelete, Old, On, OnAppear, OnInsert, OnRemove, OnReplace, OnVanish},
-    states::{DeleteOnExit, State, States, in_state},
-    view::ObserverError,
-};
 pub(crate) use self::{
+    onlookers::without_onlookers,
     reaction::{ReactionError, raise, react},
     record::{record_observers, replay_observers},
     roster::{Observers, bubble, observe, trigger},
@@ -22,4 +19,9 @@ pub(crate) use self::{
         Edge, enter_first_state, on_transition, receive_resource, set_state, subject_of_state,
     },
     view::update_view,
+};
+pub use self::{
+    params::{BeforeDelete, Old, On, OnAppear, OnInsert, OnRemove, OnReplace, OnVanish},
+    states::{DeleteOnExit, State, States, in_state},
+    view::ObserverError,
 };

@@ -15,7 +15,10 @@ use shred::World;
 
 use turnstile_storages::internal::{HeldPanic, count};
 
-use super::roster::{Audience, Body, Observer, Roster};
+use super::{
+    onlookers,
+    roster::{Audience, Body, Observer, Roster},
+};
 use crate::{
     storage::Occurrence,
     system::{HasParts, Notice, report_to_trace},
@@ -176,6 +179,8 @@ impl Reaction<'_> {
         // Locking for each call would take longer than a small observer does.
         let mut bodies =
             audience.observers.each_ref().map(|all| Vec::from_iter(all.iter().map(|it| it.lock())));
+        let is_replay = Roster::of(&mut Editor::new(self.world)).deferred.get_mut().is_some();
+        let mut waiting = Vec::new();
         for Occurrence { step, entity, old } in (audience.take_notes)(self.world) {
             let payload = old.map(|old| old as _);
             let mut notice = Notice { entity, origin: entity, payload, is_stopped: false };
@@ -183,11 +188,21 @@ impl Reaction<'_> {
                 audience.observers[step as usize].iter().zip(&mut bodies[step as usize])
             {
                 // There is none if it went before the observer came, or if its `clone` panicked.
-                if notice.payload.is_some() || !observer.needs_old_value {
-                    self.call_locked(observer, &mut ***body, Some(&mut notice));
+                if notice.payload.is_none() && observer.needs_old_value {
+                    continue;
+                }
+                match is_replay && onlookers::has_to_wait(&mut Editor::new(self.world), observer) {
+                    true => waiting.push(observer.clone()),
+                    false => self.call_locked(observer, &mut ***body, Some(&mut notice)),
                 }
             }
-            if notice.payload.is_some() {
+            if !waiting.is_empty() {
+                onlookers::defer(
+                    &mut Editor::new(self.world),
+                    std::mem::take(&mut waiting),
+                    notice,
+                );
+            } else if notice.payload.is_some() {
                 self.panic.catch(|| drop(notice));
             }
         }

@@ -19,7 +19,7 @@ use turnstile_dispatcher::{
 };
 use turnstile_storages::internal::HeldPanic;
 
-use super::{deletion, reaction::Reaction, states::Receiver, view};
+use super::{deletion, onlookers::Deferred, reaction::Reaction, states::Receiver, view};
 use crate::{
     entity::handle::Entity,
     event::Event,
@@ -64,8 +64,8 @@ pub(crate) struct Observer {
     pub(crate) name: String,
     pub(crate) access: Access,
     pub(super) needs_old_value: bool,
-    has_commands: bool,
-    has_events: bool,
+    pub(super) has_commands: bool,
+    pub(super) has_events: bool,
     /// Never contended, since a world's observers run one at a time.
     body: Mutex<Box<dyn Body>>,
 }
@@ -217,6 +217,8 @@ pub(super) struct Roster {
     all: Observers,
     /// Aimed events and changes of state, oldest first. The lock is never taken.
     pub(super) errands: Mutex<Vec<Box<dyn Errand>>>,
+    /// It is there during a replay. This lock is never taken either.
+    pub(super) deferred: Mutex<Option<Deferred>>,
     /// Its address also tells one roster from another.
     pub(super) is_reacting: Arc<AtomicBool>,
 }

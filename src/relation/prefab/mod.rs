@@ -2,6 +2,7 @@
 
 mod components;
 mod dormancy;
+mod substitution;
 mod trees;
 
 pub(crate) use self::trees::Extent;

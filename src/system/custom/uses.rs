@@ -47,6 +47,15 @@ impl Uses {
         self.access.write(Slot::of::<R>());
     }
 
+    /// The parameter takes turns with the other systems that say so of `R`, as if they all wrote it. Any number of one
+    /// system's parameters may, and the world need not have an `R`. It gives an order to changes that are made through
+    /// a lock.
+    pub fn take_turns<R: Resource>(&mut self) {
+        if !self.access.slots().any(|it| it == (Slot::of::<R>(), true)) {
+            self.write::<R>();
+        }
+    }
+
     pub(crate) fn may_create(&self) -> bool {
         self.may_spawn || self.takes_entities
     }

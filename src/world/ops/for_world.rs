@@ -194,6 +194,14 @@ impl WorldOps for World {
         Editor::new(self).set_dormant(entity, is_dormant)
     }
 
+    fn move_components(&mut self, from: Entity, onto: Entity) -> Result<(), WrongGeneration> {
+        Editor::new(self).move_components([from, onto])
+    }
+
+    fn redirect(&mut self, from: Entity, to: Entity, holders: &[Entity]) {
+        Editor::new(self).redirect([from, to], holders);
+    }
+
     fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError> {
         Ok(Editor::new(self).instantiate((entity, Extent::Entity), None, [()].into_iter())?[0])
     }

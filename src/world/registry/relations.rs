@@ -71,6 +71,10 @@ pub(crate) struct RelationType {
     pub(crate) is_of_view: fn(&shred::World) -> bool,
     /// Gives the links of the first entity of each pair to the second.
     pub(crate) follow_moves: fn(&mut Editor<'_>, &[[Entity; 2]]),
+    /// Gives the second entity the links that start at the first, in place of its own.
+    pub(crate) move_links_from: fn(&mut Editor<'_>, [Entity; 2]),
+    /// Has the links that end at the first entity end at the second.
+    pub(crate) move_links_to: fn(&mut Editor<'_>, [Entity; 2]),
     /// Gives the copies the links that start at their originals.
     pub(crate) copy: fn(&mut Editor<'_>, &Copies<'_>) -> Result<(), RelationError>,
     /// How many more links it can hold.

@@ -56,6 +56,9 @@ pub(crate) enum Upkeep {
     SetDormant(Index, bool),
     /// The component at this index, if there is one, goes to that entity.
     Move(Index, Entity),
+    Drop(Index),
+    /// In the component at this index, handles of the first entity become the second's.
+    Redirect(Index, [Entity; 2]),
     /// Only asks whether it has a component at an index, dormant or not.
     Has(Index),
 }
