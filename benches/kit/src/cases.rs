@@ -275,6 +275,11 @@ fn replication() -> Vec<Case> {
     let crowd = Case::new("net/1000-clients", Work::Replicate(Match { clients: 1000, ..rooms }));
     let bytes = Goal { ours: Turnstile, rivals: &[], metric: Metric::Bytes, target: None };
     cases.push(crowd.goal(Turnstile, &[], None).with(bytes));
+    cases.push(Case::new("net/first-view", Work::FirstView(500_000)).goal(
+        Turnstile,
+        &[Reference],
+        12.0,
+    ));
     // Most of an iteration is the other side's, and not timed.
     cases.into_iter().map(|case| case.sliced(Slice::Counted { warm_up: 1, timed: 2 })).collect()
 }

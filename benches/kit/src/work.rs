@@ -87,6 +87,8 @@ pub enum Work {
     Instantiate(Prefab),
     /// One tick of replication, on the server or on its client.
     Replicate(crate::net::Match),
+    /// A client's first view of so many entities, beside one of a tenth as many.
+    FirstView(usize),
     /// Take a snapshot and restore an earlier one, after some components were written.
     Rewind(Written),
     /// Save so many entities in the binary format, and load them into an empty world.

@@ -96,6 +96,8 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
         }
         #[cfg(feature = "net")]
         Work::Replicate(game) => only(move || net::routine(game)),
+        #[cfg(feature = "net")]
+        Work::FirstView(count) => net::first_views(count),
         #[cfg(feature = "rollback")]
         Work::Rewind(_) | Work::SaveAndLoad(_) => rollback::enter(work),
         #[cfg(feature = "gameplay")]

@@ -1,8 +1,10 @@
 //! Replication, with the packets handed over in memory.
 
 use bench_kit::{
+    Entry,
+    Library::{Reference, Turnstile},
     Routine,
-    net::{Match, Replicates, digest, replicate},
+    net::{Match, Replicates, Side, digest, replicate},
 };
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::{prelude::*, specs::AccessMut};
@@ -147,4 +149,28 @@ pub fn routine(game: Match) -> Routine {
         true => replicate::<Game<WatchedPosition>>(game),
         false => replicate::<Game<PlainPosition>>(game),
     }
+}
+
+/// Both sides' work until a new client has the whole world, under the default budget.
+fn first_view(entities: usize) -> Routine {
+    let (clients, rooms, percent_changing, timed) = (1, 1, 0, Side::Server);
+    let game = Match { entities, clients, rooms, percent_changing, is_watched: false, timed };
+    let prepare = move |ready: &mut Option<Game<PlainPosition>>| {
+        let new = ready.insert(Game::new(game));
+        new.server.set_budget(ClientId(0), ServerConfig::default().budget);
+    };
+    Routine::prepared(None, prepare, |ready| {
+        let game = ready.as_mut().expect("it has been prepared");
+        while !game.server.is_caught_up(ClientId(0)) {
+            game.server_tick();
+            game.clients_tick();
+        }
+    })
+}
+
+pub fn first_views(entities: usize) -> Vec<Entry> {
+    vec![
+        Turnstile.entry("turnstile", move || first_view(entities)),
+        Reference.entry("turnstile-tenth", move || first_view(entities / 10)),
+    ]
 }

@@ -1,9 +1,9 @@
 //! The components that steer replication.
 
-use std::fmt;
+use std::{fmt, ops::Deref};
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::prelude::*;
+use turnstile_ecs::{prelude::*, specs::MaskedStorage};
 
 use crate::{
     rows::Row,
@@ -14,11 +14,25 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ClientId(pub u64);
 
+impl ClientId {
+    /// The player who [plays](crate::Server::play) in the server's own world.
+    pub const HOST: Self = Self(u64::MAX);
+}
+
 impl fmt::Display for ClientId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "client {}", self.0)
+        match *self {
+            Self::HOST => f.write_str("the host"),
+            Self(number) => write!(f, "client {number}"),
+        }
     }
 }
+
+/// The resource that says who plays in this world: a client that has joined, or the host.
+///
+/// A host's world has every player's [`Owner`], so a camera or a HUD finds its character with this.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LocalPlayer(pub Option<ClientId>);
 
 /// What a handle becomes if the receiver may not see its entity. It is never alive.
 ///
@@ -33,6 +47,20 @@ pub const NOBODY: Entity = Entity::from_bits((i32::MAX as u64) << 32).unwrap();
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[turnstile(saved, name = "turnstile_net::Owner")]
 pub struct Owner(pub ClientId);
+
+/// Has every client that sees an entity [predict](crate::Client::play) it, whoever owns it, as with a ball.
+///
+/// Clients get the component too, so one system moves the entity on both sides.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[turnstile(saved, name = "turnstile_net::Predicted")]
+pub struct Predicted;
+
+/// Shows an entity and its descendants to this client, and hides them from the others, whatever their
+/// [`Interest`](crate::Interest). The client gets their [`owner_only`](crate::owner_only) components, and
+/// does not predict them.
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[turnstile(saved, name = "turnstile_net::Private")]
+pub struct Private(pub ClientId);
 
 /// Puts an entity in a room, for [`Interest::Rooms`](crate::Interest::Rooms).
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,7 +83,8 @@ pub struct Priority(pub u8);
 /// server's, so that the client keeps its handle.
 ///
 /// Both sides spawn it with an [`Owner`] and the same key, such as the [tick](crate::Inputs::tick).
-/// No two living entities of one owner may share a key.
+/// No two living entities of one owner may share a key. One that has no owner is [`Predicted`] instead.
+/// The children that it is spawned with are matched too, by their order, and need no key.
 ///
 /// The client's is deleted if the server has not confirmed it 16 ticks after its birth.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -70,6 +99,19 @@ pub struct Replica {
     pub(crate) incarnation: u32,
 }
 
+/// Sorts a child among its siblings.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[turnstile(outside_simulation, left_out_of_clones)]
+pub(crate) struct Rank(pub i64);
+
+/// An entity's component, even while the entity is dormant.
+pub(crate) fn awake_or_not<'a, T: Component>(
+    storage: &'a Storage<'_, T, impl Deref<Target = MaskedStorage<T>>>,
+    entity: Entity,
+) -> Option<&'a T> {
+    storage.get(entity).or_else(|| storage.get_dormant(entity))
+}
+
 impl Replica {
     /// How a client's handle travels.
     pub(crate) fn wire_handle(replicas: &ReadStorage<'_, Self>, local: Entity) -> Entity {
@@ -79,9 +121,13 @@ impl Replica {
 
 pub(crate) fn register(world: &mut World) {
     world.register::<Owner>();
+    world.register::<Predicted>();
+    world.register::<Private>();
     world.register::<Room>();
     world.register::<SeenByAll>();
     world.register::<Priority>();
     world.register::<SpawnKey>();
     world.register::<Replica>();
+    world.insert(LocalPlayer(None));
+    world.declare_resource::<LocalPlayer>(|it| it.outside_simulation());
 }

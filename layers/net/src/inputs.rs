@@ -21,12 +21,12 @@ impl<I> Default for Inputs<I> {
 }
 
 impl<I> Inputs<I> {
-    /// A client's input, if it came in time.
+    /// A client's input. If that is late, it is the server's [guess](crate::Server::guess_inputs), or none.
     pub fn get(&self, client: ClientId) -> Option<&I> {
         self.by_client.get(&client)
     }
 
-    /// All that came in time, in the order of the clients' ids.
+    /// Every client's that there is, in the order of the clients' ids.
     pub fn iter(&self) -> impl Iterator<Item = (ClientId, &I)> {
         self.by_client.iter().map(|(&client, input)| (client, input))
     }

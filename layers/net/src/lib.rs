@@ -3,18 +3,21 @@
 //!
 //! | To | Start at |
 //! |---|---|
+//! | Run a tick | [`Server::serve`], [`Server::play`], [`Client::play`], [`Client::watch`] |
 //! | Say what is replicated | [`replicated`], [`replicated_as`] |
-//! | Choose who sees what | [`Interest`], [`Owner`], [`owner_only`], [`Priority`] |
+//! | Give each player a character | [`Server::on_new_player`], [`LocalPlayer`] |
+//! | Choose who sees what | [`Interest`], [`Owner`], [`Private`], [`owner_only`], [`Priority`] |
 //! | Let a client write | [`Server::grant`], [`Server::validate`] |
-//! | Send events and make calls | [`reliable`], [`unreliable`], [`callable`], [`Outbox`] |
-//! | Hide the delay | [`input`], [`Client::predict`], [`SpawnKey`], [`interpolated`] |
-//! | Test over a bad link | [`SimulatedLink`] |
+//! | Send events and make calls | [`reliable`], [`unreliable`], [`callable`], [`Sender`], [`Outbox`] |
+//! | Hide the delay | [`input`], [`Client::predict_with`], [`Predicted`], [`SpawnKey`], [`interpolated`] |
+//! | Make hits fair | [`Past`] |
+//! | Test over a bad link | [`SimulatedNetwork`], [`SimulatedLink`] |
 //! | Know the costs and the limits | [`Server`], [`Reason`] |
 //!
 //! | Feature | Adds |
 //! |---|---|
 //! | `udp` (default) | `UdpServer` and `UdpClient`: encrypted connections with tokens |
-//! | `scene` | Interest by distance, from the scene layer's index |
+//! | `scene` | Interest by distance, from the scene layer's index, and spatial queries of the past |
 
 #![forbid(unsafe_code)]
 
@@ -23,6 +26,10 @@
 mod limits;
 
 mod reason;
+
+mod error;
+
+mod step;
 
 mod rows;
 
@@ -38,6 +45,8 @@ mod inputs;
 
 mod smoothing;
 
+mod past;
+
 mod types;
 
 mod server;
@@ -52,18 +61,27 @@ mod udp;
 #[cfg(feature = "udp")]
 pub use self::udp::{ServerKey, Token, UdpClient, UdpConfig, UdpServer};
 pub use self::{
-    client::{Client, ClientConfig, Status},
-    components::{ClientId, NOBODY, Owner, Priority, Replica, Room, SeenByAll, SpawnKey},
+    client::{Client, ClientConfig, ClientTransport, Status},
+    components::{
+        ClientId, LocalPlayer, NOBODY, Owner, Predicted, Priority, Private, Replica, Room,
+        SeenByAll, SpawnKey,
+    },
+    error::{SendError, TickError},
     inputs::Inputs,
     limits::MAX_PACKET_BYTES,
     link::Traffic,
-    outbox::{Answered, Asked, Call, CallError, CallId, Outbox, Peer, Received, To},
+    outbox::{Answered, Asked, Call, CallError, CallId, Outbox, Peer, Received, Sender, To},
+    past::{Past, Seen},
     reason::Reason,
-    server::{Interest, Notice, Refusal, Server, ServerConfig},
-    simulated::{Conditions, SimulatedLink},
+    server::{
+        Characters, Interest, Notice, Offline, Refusal, Server, ServerConfig, ServerTransport,
+    },
+    simulated::{Conditions, SimulatedLink, SimulatedNetwork, SimulatedSocket},
     smoothing::{Interpolate, Smoothed},
+    step::Step,
     types::{
-        callable, input, interpolated, owner_only, reliable, replicated, replicated_as, unreliable,
+        callable, from_client, from_server, input, interpolated, interpolated_with, owner_only,
+        reliable, replicated, replicated_as, unreliable,
     },
 };
 

@@ -5,6 +5,10 @@ pub const MAX_PACKET_BYTES: usize = 1168;
 /// A record or an unreliable message beyond this goes in pieces, by the reliable stream.
 pub(crate) const MAX_PIECE_BYTES: usize = 1100;
 pub(crate) const MAX_MESSAGE_BYTES: usize = 256 << 10;
+/// A record's values keep to the limit of a message, but for the small ones, which are not counted.
+pub(crate) const MAX_RECORD_BYTES: usize = MAX_MESSAGE_BYTES + (SMALL_VALUE_BYTES + 8) * MAX_TYPES;
+pub(crate) const SMALL_VALUE_BYTES: usize = 128;
+pub(crate) const TOO_LARGE: &str = "it takes over 256 KiB. Send it in parts";
 /// Of messages that wait for one peer.
 pub(crate) const MAX_BACKLOG_BYTES: usize = 1 << 20;
 /// How far the stream runs ahead of its first byte that is not acknowledged.
@@ -18,7 +22,10 @@ pub(crate) const MAX_ROUND_TRIP: u64 = 256;
 
 /// What a server takes from one client. A client sends less by itself.
 pub(crate) const PACKETS_PER_TICK: u32 = 16;
-pub(crate) const PACKET_BURST: u32 = 512;
+/// It covers all that piles up while the server stalls for as long as a client waits by default.
+pub(crate) const PACKET_BURST: u32 = 4096;
+/// A packet that has come before counts as so many.
+pub(crate) const COST_OF_A_REPEAT: u32 = 8;
 pub(crate) const MESSAGES_PER_TICK: usize = 256;
 
 pub(crate) const MAX_TYPES: usize = 1024;
@@ -30,11 +37,8 @@ pub(crate) const INPUTS_PER_PACKET: usize = 32;
 /// How many ticks a client runs ahead of the newest one that it has heard of.
 pub(crate) const MAX_LEAD: u64 = 96;
 
-/// How deeply a value may nest.
-pub(crate) const MAX_DEPTH: u32 = 128;
-/// A value may have this many parts, and [`PARTS_PER_BYTE`] more for each of its bytes.
-pub(crate) const FREE_PARTS: usize = 1024;
-pub(crate) const PARTS_PER_BYTE: usize = 16;
+/// For how many ticks the server stands in for an input that is late.
+pub(crate) const MAX_GUESSES: u64 = 30;
 
 /// For how many ticks a peer repeats why it has ended a connection.
 pub(crate) const FAREWELL_TICKS: u32 = 16;

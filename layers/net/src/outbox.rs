@@ -3,11 +3,23 @@
 use std::{
     any::{Any, TypeId, type_name},
     fmt,
+    marker::PhantomData,
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use turnstile_ecs::{
-    OutputResource, Portable, World, event::Event, schedule::add_declaration_check,
-    shrev::EventChannel, world::WorldOps,
+    OutputResource, Portable, World,
+    event::{Event, Events},
+    schedule::add_declaration_check,
+    shrev::EventChannel,
+    system::{
+        Param, Read,
+        custom::{Scope, Uses},
+    },
+    world::WorldOps,
 };
 
 use crate::{components::ClientId, types::missing_declarations, wire::message};
@@ -22,6 +34,9 @@ pub enum Peer {
 }
 
 /// Who gets an event. A client reaches only the server, and a server only the clients that have joined.
+///
+/// A host is both. `Server` is what its player sends, and so is `All` for an event that is declared
+/// [`from_client`](crate::from_client). The rest is what its server sends, to [`ClientId::HOST`] too.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum To {
@@ -144,8 +159,8 @@ pub(crate) struct Letter {
 /// The resource through which systems send events and make calls, read-only systems too. They leave at
 /// the next `send`.
 ///
-/// A client never gets one before the entities that it names, and does not get one at all that
-/// names an entity outside its interest. That `send` panics if the type has not been declared.
+/// Prefer a [`Sender`] in a function system. With that, a type that has not been declared is reported when
+/// the schedule is set up. Here it is a [`SendError`](crate::SendError) when it is sent.
 ///
 /// ```
 /// use serde::{Deserialize, Serialize};
@@ -175,47 +190,68 @@ pub(crate) struct Letter {
 /// ```
 ///
 /// - An event waits until the client has acknowledged the entities that it names, and later reliable ones
-///   wait behind it. It is dropped if one of them leaves first, or is too large to send. It may name an
-///   entity that its own tick has deleted.
-/// - Any client can send any declared event, so check the `sender`. A handle that it may not see arrives as
-///   [`NOBODY`](crate::NOBODY).
+///   wait behind it. One that has just been deleted arrives as the handle that its replica had.
+/// - A reliable event always arrives, with [`NOBODY`](crate::NOBODY) for an entity that the receiver cannot
+///   have. The server drops an unreliable one that names such an entity.
 /// - A client that ignores its budget can send 18 kB in a tick. Passed on as reliable events, that can end
 ///   the others' connections with `Backlog`, so limit what you pass on for each sender.
 #[derive(Default)]
 pub struct Outbox {
-    pub(crate) letters: Vec<Letter>,
-    calls: u64,
+    /// The lock lets one system have several [`Sender`]s. It is never contended.
+    letters: Mutex<Vec<Letter>>,
+    /// The types that systems have a [`Sender`] for.
+    pub(crate) announced: Vec<(TypeId, &'static str)>,
+    calls: AtomicU64,
 }
 
 impl Outbox {
     /// Sends an event that is declared [`reliable`](crate::reliable) or [`unreliable`](crate::unreliable).
     pub fn send<E: Portable + Event>(&mut self, to: To, event: E) {
-        self.post::<E>(to, message::EVENT, (CallId(0), 0, None), Box::new(event));
+        self.post_event(to, event);
     }
 
     /// Makes a call, which ends with an [`Answered`] within `timeout_ticks`.
     pub fn call<C: Call>(&mut self, peer: Peer, request: C, timeout_ticks: u32) -> CallId {
-        self.calls += 1;
-        let id = CallId(self.calls);
-        self.post::<C>(peer.into(), message::REQUEST, (id, timeout_ticks, None), Box::new(request));
-        id
+        self.post_request(peer, request, timeout_ticks)
     }
 
     /// Answers a call. Only the first answer counts. It is dropped if the client has connected again.
     pub fn reply<C: Call>(&mut self, asked: &Asked<C>, reply: C::Reply) {
+        self.post_reply(asked, reply);
+    }
+
+    fn post_event<E: Portable + Event>(&self, to: To, event: E) {
+        self.post::<E>(to, message::EVENT, (CallId(0), 0, None), Box::new(event));
+    }
+
+    fn post_request<C: Call>(&self, peer: Peer, request: C, timeout_ticks: u32) -> CallId {
+        let id = CallId(self.calls.fetch_add(1, Relaxed) + 1);
+        self.post::<C>(peer.into(), message::REQUEST, (id, timeout_ticks, None), Box::new(request));
+        id
+    }
+
+    fn post_reply<C: Call>(&self, asked: &Asked<C>, reply: C::Reply) {
         let call = (asked.id, 0, Some(asked.connection));
         self.post::<C>(asked.sender.into(), message::REPLY, call, Box::new(reply));
     }
 
     fn post<T: Any>(
-        &mut self,
+        &self,
         to: To,
         kind: u8,
         (call, timeout, connection): (CallId, u32, Option<u64>),
         value: Box<dyn Any + Send + Sync>,
     ) {
         let subject = (TypeId::of::<T>(), type_name::<T>());
-        self.letters.push(Letter { to, kind, subject, call, timeout, connection, value });
+        self.letters().push(Letter { to, kind, subject, call, timeout, connection, value });
+    }
+
+    pub(crate) fn letters(&self) -> MutexGuard<'_, Vec<Letter>> {
+        self.letters.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn take_letters(world: &World) -> Vec<Letter> {
+        std::mem::take(&mut world.fetch::<Self>().letters())
     }
 
     pub(crate) fn register(world: &mut World) {
@@ -229,8 +265,87 @@ impl OutputResource for Outbox {}
 
 impl fmt::Debug for Outbox {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Outbox").field("waiting", &self.letters.len()).finish()
+        f.debug_struct("Outbox").field("waiting", &self.letters().len()).finish()
     }
+}
+
+/// A system parameter that sends events or makes calls of one type, through the [`Outbox`].
+///
+/// The schedule learns of the type when it is set up, and reports it then if it has not been declared. A system
+/// may have several, whose events leave in the order in which it sends them.
+///
+/// ```
+/// # use serde::{Deserialize, Serialize};
+/// # use turnstile_ecs::prelude::*;
+/// # use turnstile_net::*;
+/// #[derive(Event, Serialize, Deserialize)]
+/// #[turnstile(name = "Gong", with(reliable, from_server))]
+/// struct Gong;
+///
+/// fn ring(mut gongs: Sender<Gong>) {
+///     gongs.send(To::All, Gong);
+/// }
+/// ```
+pub struct Sender<'a, E> {
+    outbox: Read<'a, Outbox>,
+    event: PhantomData<fn(E)>,
+}
+
+impl<E: Portable + Event> Sender<'_, E> {
+    /// [`Outbox::send`].
+    pub fn send(&mut self, to: To, event: E) {
+        self.outbox.post_event(to, event);
+    }
+}
+
+impl<C: Call> Sender<'_, C> {
+    /// [`Outbox::call`].
+    pub fn call(&mut self, peer: Peer, request: C, timeout_ticks: u32) -> CallId {
+        self.outbox.post_request(peer, request, timeout_ticks)
+    }
+
+    /// [`Outbox::reply`].
+    pub fn reply(&mut self, asked: &Asked<C>, reply: C::Reply) {
+        self.outbox.post_reply(asked, reply);
+    }
+}
+
+/// Keeps the letters of systems in one order.
+struct Sending;
+
+impl<E: Portable + Event> Param for Sender<'_, E> {
+    type State = ();
+    type Item<'w> = Sender<'w, E>;
+
+    fn declare(uses: &mut Uses) {
+        uses.read::<Outbox>();
+        uses.take_turns::<Sending>();
+    }
+
+    fn fetch<'w>(state: &'w mut (), scope: Scope<'w>) -> Sender<'w, E> {
+        Sender { outbox: <Read<Outbox> as Param>::fetch(state, scope), event: PhantomData }
+    }
+
+    fn init((): &mut (), world: &mut World) {
+        if !world.has_value::<Outbox>() {
+            Outbox::register(world);
+        }
+        let (mut outbox, subject) =
+            (world.fetch_mut::<Outbox>(), (TypeId::of::<E>(), type_name::<E>()));
+        if !outbox.announced.contains(&subject) {
+            outbox.announced.push(subject);
+        }
+    }
+}
+
+impl<E> fmt::Debug for Sender<'_, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.outbox.fmt(f)
+    }
+}
+
+pub(crate) fn has_reader<E: Event>(world: &World) -> bool {
+    world.has_value::<Events<E>>() || world.has_value::<EventChannel<E>>()
 }
 
 pub(crate) fn deliver<E: Event>(world: &mut World, event: E) {

@@ -14,27 +14,23 @@ use std::fmt;
 /// | A packet | 1,168 bytes, and under 1,200 with UDP's encryption | The connection ends: `Oversized` |
 /// | A client's budget for a tick | 256 bytes to 1 MiB. A `Client` sends 4 kB at most | It is clamped |
 /// | An entity's record, or an unreliable event | 1,100 bytes, or about half of the budget | It goes in pieces by the reliable stream, and is still seen whole |
-/// | The same, or any other message | 256 KiB | It is not sent: `Notice::TooLarge`, or an error in the log |
+/// | The same, or any other message | 256 KiB | The value or the message is not sent: a `SendError` |
 /// | Reliable messages that wait for one peer | 1 MiB | `Backlog` |
-/// | Packets from a client | 16 in a tick, and 512 in a burst | `Flooding` |
+/// | Packets from a client | 16 in a tick, and 4,096 in a burst, as after a stall. One that has come before counts as 8 | `Flooding` |
 /// | Lists of acknowledgements | One in a packet | `Malformed` |
-/// | Messages from a client | 256 reliable and 256 unreliable in a tick | Unreliable ones are dropped. The others wait, up to 512 KiB: `Flooding` |
+/// | Messages from a client | 256 reliable and 256 unreliable in a tick | Unreliable ones are dropped. The others wait, up to 784 KiB: `Flooding` |
 /// | The reliable stream | 64 KiB ahead of its first gap | `Malformed` |
-/// | A value | 128 levels deep, with 1,024 parts and 16 more for each of its bytes | `Malformed` |
+/// | A value | What `turnstile_ecs::save::codec` reads: 256 levels, and 1 MiB of memory and 1 KiB more for each byte | A `SendError` for the sender, and `Malformed` if it comes all the same |
 /// | Types | 1,024, with names of 200 bytes | A panic when they are declared, or `Malformed` |
-/// | Inputs | 256 bytes each, 32 in a packet, 96 ticks ahead | A panic in `predict`, or `Malformed`. Those too far ahead are dropped |
+/// | Inputs | 256 bytes each, 32 in a packet, 96 ticks ahead | A `SendError`, or `Malformed`. Those too far ahead are dropped |
 /// | Silence, or a handshake | 600 ticks by default. Over UDP, also 10 seconds | `TimedOut` |
 /// | Packets that are not acknowledged | 4,096, for 256 ticks. A client that acknowledges none soon gets only keep-alives | They count as lost |
-/// | The server's indices, on a client | 2²¹ by default | `Malformed` |
+/// | The server's indices, on a client | `max_index`, which by default allows any | `Malformed` |
 /// | UDP | 1,024 clients, and 16,384 datagrams for each `receive` | Clients are refused, and datagrams wait |
-///
-/// A value that is mostly parts without bytes, such as a long `Vec<()>`, can pass the limit on parts as a
-/// client encodes it, and fail it as the server does. That ends the connections that get it, so do not
-/// grant or pass on such a type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Reason {
-    /// The two sides do not declare the same types. It names the difference.
+    /// The two sides do not declare the same types, or speak different versions of the protocol. It names the difference.
     TypesDiffer(String),
     /// A packet broke the protocol. It says how.
     Malformed(String),
@@ -88,7 +84,7 @@ impl fmt::Display for Reason {
         match self {
             Self::TypesDiffer(how) => write!(
                 f,
-                "the replicated types differ: {how}. Register and declare the same ones in both worlds"
+                "the two sides differ: {how}. Run one version of the game on both, and declare the same types"
             ),
             Self::Malformed(how) => write!(f, "a packet was malformed: {how}"),
             Self::Oversized => f.write_str("a packet or a message was over its limit of bytes"),

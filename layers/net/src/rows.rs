@@ -95,6 +95,12 @@ impl Mask {
         self.add_bits(word, bit);
     }
 
+    #[inline]
+    pub fn remove(&mut self, row: Row) {
+        let (word, bit) = split(row);
+        self.remove_bits(word, bit);
+    }
+
     pub fn add_all(&mut self, other: &Self) {
         other.words().for_each(|(word, bits)| self.add_bits(word, bits));
     }
@@ -106,6 +112,12 @@ impl Mask {
                 self.add_bits(word, one.words[word] & other.words[word]);
             }
         }
+    }
+
+    /// Adds the number of each word in which the two differ.
+    pub fn add_differing_words(&mut self, one: &Self, other: &Self) {
+        let words = one.words().chain(other.words()).map(|(word, _)| word);
+        words.filter(|&it| one.word(it) != other.word(it)).for_each(|it| self.add(it as Row));
     }
 
     pub fn clear(&mut self) {

@@ -1,6 +1,16 @@
 //! A bad network, for tests.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    io,
+    sync::{Arc, Mutex, MutexGuard},
+};
+
+use crate::{
+    client::ClientTransport,
+    components::ClientId,
+    server::{Server, ServerTransport},
+};
 
 /// How bad a [`SimulatedLink`] is. The default is perfect.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -49,5 +59,88 @@ impl SimulatedLink {
         let arrivals = self.by_arrival.remove(&self.now).unwrap_or_default();
         arrivals.iter().for_each(|packet| deliver(packet));
         self.now += 1;
+    }
+}
+
+#[derive(Debug)]
+struct Line {
+    up: SimulatedLink,
+    down: SimulatedLink,
+    is_new: bool,
+}
+
+/// A server's transport whose clients are in the same process, each behind a pair of [`SimulatedLink`]s.
+///
+/// A tick passes for the packets to a side whenever that side receives.
+#[derive(Debug)]
+pub struct SimulatedNetwork {
+    /// Those of each direction of the next connection.
+    pub conditions: Conditions,
+    dice: fastrand::Rng,
+    lines: BTreeMap<ClientId, SimulatedSocket>,
+}
+
+impl SimulatedNetwork {
+    /// A perfect network with no client.
+    pub fn new(seed: u64) -> Self {
+        Self {
+            conditions: Conditions::default(),
+            dice: fastrand::Rng::with_seed(seed),
+            lines: BTreeMap::new(),
+        }
+    }
+
+    /// A client's transport, in place of any with this id.
+    pub fn connect(&mut self, client: ClientId) -> SimulatedSocket {
+        let [up, down] = [(); 2].map(|()| SimulatedLink::new(self.dice.u64(..)));
+        let mut socket = SimulatedSocket(Arc::new(Mutex::new(Line { up, down, is_new: true })));
+        socket.set_conditions(self.conditions);
+        self.lines.insert(client, SimulatedSocket(socket.0.clone()));
+        socket
+    }
+}
+
+impl ServerTransport for SimulatedNetwork {
+    fn receive(&mut self, server: &mut Server) -> io::Result<()> {
+        self.lines.retain(|&client, socket| {
+            let mut line = socket.line();
+            if std::mem::take(&mut line.is_new) {
+                server.connect(client);
+            }
+            line.up.tick(|packet| server.receive(client, packet));
+            server.is_in_touch(client)
+        });
+        Ok(())
+    }
+
+    fn send(&mut self, client: ClientId, packet: &[u8]) {
+        self.lines.get(&client).into_iter().for_each(|socket| socket.line().down.send(packet));
+    }
+}
+
+/// A client's end of a [`SimulatedNetwork`]. Dropping it is a crash: the server is not told.
+#[derive(Debug)]
+pub struct SimulatedSocket(Arc<Mutex<Line>>);
+
+impl SimulatedSocket {
+    /// Changes both directions.
+    pub fn set_conditions(&mut self, conditions: Conditions) {
+        let mut line = self.line();
+        (line.up.conditions, line.down.conditions) = (conditions, conditions);
+    }
+
+    fn line(&self) -> MutexGuard<'_, Line> {
+        self.0.lock().unwrap_or_else(|it| it.into_inner())
+    }
+}
+
+impl ClientTransport for SimulatedSocket {
+    fn receive(&mut self, deliver: &mut dyn FnMut(&[u8])) -> io::Result<()> {
+        self.line().down.tick(deliver);
+        Ok(())
+    }
+
+    fn send(&mut self, packet: &[u8]) {
+        self.line().up.send(packet);
     }
 }

@@ -1,13 +1,16 @@
 //! A client's loop, with dice for a player.
 
-use std::{fmt, io::ErrorKind};
+use std::{
+    fmt,
+    io::{self, ErrorKind},
+};
 
 use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
 use crate::{
     Outcome,
-    game::{self, Hello, Round, Steer},
+    game::{self, Hello, Round},
     pace::{Pace, TICKS_PER_SECOND},
 };
 
@@ -28,45 +31,62 @@ impl fmt::Display for Report {
     }
 }
 
+/// A socket behind a bad link.
+struct Spoilt {
+    socket: UdpClient,
+    down: SimulatedLink,
+    up: SimulatedLink,
+}
+
+impl ClientTransport for Spoilt {
+    fn receive(&mut self, deliver: &mut dyn FnMut(&[u8])) -> io::Result<()> {
+        self.up.tick(|packet| self.socket.send(packet));
+        let outcome = self.socket.receive(|packet| self.down.send(packet));
+        self.down.tick(deliver);
+        outcome
+    }
+
+    fn is_connected(&self) -> bool {
+        self.socket.is_connected()
+    }
+
+    fn send(&mut self, packet: &[u8]) {
+        self.up.send(packet);
+    }
+}
+
 /// Plays until the server ends. `conditions` spoil each direction.
-pub fn play(mut socket: UdpClient, sees_all: bool, conditions: Conditions) -> Outcome<Report> {
+pub fn play(socket: UdpClient, sees_all: bool, conditions: Conditions) -> Outcome<Report> {
     let mut world = game::new_world();
     let mut client = Client::new(&mut world, ClientConfig::default());
-    let mut schedule =
+    let mut rules =
         Schedule::builder().add(Stage::Update, game::act.run_if(game::is_running)).build()?;
     world.fetch_mut::<Outbox>().send(To::Server, Hello { sees_all });
     let [mut down, mut up] = [(); 2].map(|()| SimulatedLink::new(fastrand::u64(..)));
     (down.conditions, up.conditions) = (conditions, conditions);
-    let (mut pace, mut ticks, mut heading) = (Pace::start(), 0, [1, 0]);
-    let mut steer = || {
-        if fastrand::u8(..30) == 0 {
-            heading = [(); 2].map(|()| fastrand::i8(-1..=1));
-        }
-        Steer { heading, fires: fastrand::u8(..10) == 0 }
-    };
+    let (mut socket, mut player) = (Spoilt { socket, down, up }, game::player());
+    let (mut pace, mut ticks) = (Pace::start(), 0);
 
     loop {
-        pace.wait();
-        let outcome = socket.receive(|packet| down.send(packet));
-        if outcome.is_ok() && !socket.is_connected() {
-            continue;
-        }
+        pace.wait(client.speed());
         ticks += 1;
-        down.tick(|packet| client.receive(packet));
-        client.update(&mut world);
-        client.predict(&mut world, &mut steer, |world| schedule.run(world).unwrap())?;
-        client.send(&mut world, |packet| up.send(packet));
-        up.tick(|packet| socket.send(packet));
+        let outcome = client.play(&mut world, &mut socket, &mut player, &mut rules);
+        client.interpolate(&world, 0.5);
 
         let Round { start, frames, .. } = *world.fetch::<Round>();
         let is_over =
             client.server_tick().wrapping_sub(start).cast_signed() >= frames.cast_signed();
-        match (client.status(), outcome) {
-            (Status::Ended(Reason::Closed(why)), _) if why == crate::GAME_OVER => break,
-            (Status::Ended(reason), _) => return Err(reason.clone().into()),
+        match (outcome, client.status()) {
             // The spoilt link has lost the farewell, or still holds it.
-            (_, Err(error)) if error.kind() == ErrorKind::ConnectionAborted && is_over => break,
-            (_, outcome) => outcome?,
+            (Err(TickError::Transport(it)), _)
+                if it.kind() == ErrorKind::ConnectionAborted && is_over =>
+            {
+                break;
+            }
+            (Err(error), _) => return Err(error.into()),
+            (_, Status::Ended(Reason::Closed(why))) if why == crate::GAME_OVER => break,
+            (_, Status::Ended(reason)) => return Err(reason.clone().into()),
+            _ => {}
         }
     }
     let traffic = client.traffic();

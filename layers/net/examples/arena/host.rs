@@ -1,13 +1,13 @@
-//! The server's loop.
+//! The server's loop. The host plays too.
 
 use std::collections::BTreeMap;
 
-use turnstile_ecs::{prelude::*, shrev::EventChannel};
+use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
 use crate::{
     Outcome,
-    game::{self, Ammo, Hello, Kind, Position, Round, SIZE},
+    game::{self, Ammo, Hello, Kind, Position, Round, SIZE, Steer},
     pace::{Pace, TICKS_PER_SECOND},
 };
 
@@ -15,66 +15,65 @@ const PELLETS: usize = 400;
 const COUNTDOWN_TICKS: u32 = 45;
 const CATCH_UP_TICKS: u32 = 30 * TICKS_PER_SECOND;
 
-struct Player {
-    hero: Entity,
-    sees_all: bool,
+/// The players who have said hello, and whether each sees all.
+#[derive(Resource, Default)]
+#[turnstile(outside_simulation)]
+struct Players(BTreeMap<ClientId, bool>);
+
+fn greet(
+    hellos: EventReader<Received<Hello>>,
+    notices: EventReader<Notice>,
+    mut players: Write<Players>,
+) {
+    // A hero stays when its player goes, and is there when the player comes back.
+    for notice in &notices {
+        if let Notice::Left(id, reason) = notice {
+            players.0.remove(id).inspect(|_| println!("{id} has left: {reason}"));
+        }
+    }
+    for hello in &hellos {
+        if let Peer::Client(id) = hello.sender {
+            players.0.insert(id, hello.event.sees_all);
+        }
+    }
 }
 
-struct Host {
+fn anywhere(dice: &mut fastrand::Rng) -> Position {
+    Position([(); 2].map(|()| dice.i16(0..SIZE)))
+}
+
+struct Host<T> {
     world: World,
-    schedule: Schedule,
+    rules: Schedule,
     server: Server,
-    socket: UdpServer,
-    hellos: ReaderId<Received<Hello>>,
-    players: BTreeMap<ClientId, Player>,
-    dice: fastrand::Rng,
+    socket: T,
+    player: Box<dyn FnMut(&World) -> Steer>,
     pace: Pace,
 }
 
-impl Host {
-    fn anywhere(&mut self) -> Position {
-        Position([(); 2].map(|()| self.dice.i16(0..SIZE)))
+impl<T: ServerTransport> Host<T> {
+    fn players(&self) -> Vec<ClientId> {
+        self.world.fetch::<Players>().0.keys().copied().collect()
     }
 
     fn tick(&mut self) -> Outcome<()> {
-        self.pace.wait();
-        self.socket.receive(&mut self.server)?;
-        for notice in self.server.update(&mut self.world) {
-            // A hero stays when its player goes, so that all end with the same world.
-            if let Notice::Left(id, reason) = notice {
-                self.players.remove(&id).inspect(|_| println!("{id} has left: {reason}"));
-            }
-        }
-        self.welcome();
-        self.schedule.run(&mut self.world)?;
-        for (&id, player) in &self.players {
-            let room = self.world.read_storage::<Position>().get(player.hero).map(|it| it.room().0);
+        let Self { world, rules, server, socket, player, pace } = self;
+        pace.wait(1.0);
+        server.play(world, socket, player, rules)?;
+        server.interpolate(world, 0.5);
+        for (&id, &sees_all) in &world.fetch::<Players>().0 {
+            let hero = world.fetch::<Characters>().get(id);
+            let room = hero.and_then(|it| Some(world.component::<Position>(it)?.room().0));
             let interest =
-                if player.sees_all { Interest::All } else { Interest::Rooms(Vec::from_iter(room)) };
-            self.server.set_interest(id, interest);
+                if sees_all { Interest::All } else { Interest::Rooms(Vec::from_iter(room)) };
+            server.set_interest(id, interest);
         }
-        self.server.send(&mut self.world, |id, packet| self.socket.send(id, packet));
         Ok(())
-    }
-
-    fn welcome(&mut self) {
-        let channel = self.world.fetch::<EventChannel<Received<Hello>>>();
-        let hellos =
-            Vec::from_iter(channel.read(&mut self.hellos).map(|it| (it.sender, it.event.sees_all)));
-        drop(channel);
-        for (sender, sees_all) in hellos {
-            if let Peer::Client(id) = sender
-                && !self.players.contains_key(&id)
-            {
-                let bundle = (Kind::Hero, self.anywhere(), Ammo(1000), Owner(id), Priority(8));
-                self.players.insert(id, Player { hero: self.world.spawn(bundle), sees_all });
-            }
-        }
     }
 
     fn report(&self) {
         for (id, traffic) in
-            self.players.keys().filter_map(|&id| Some((id, self.server.traffic(id)?)))
+            self.players().into_iter().filter_map(|id| Some((id, self.server.traffic(id)?)))
         {
             let by_type = traffic.bytes_by_type.iter().filter(|it| it.1 > 0);
             let by_type = Vec::from_iter(by_type.map(|(name, bytes)| format!("{name} {bytes}")));
@@ -101,23 +100,25 @@ fn assign_rooms(
 }
 
 /// Waits for the clients, plays, and lets them catch up. Returns the checksum.
-pub fn serve(socket: UdpServer, clients: usize, frames: u32) -> Outcome<u64> {
+pub fn serve(socket: impl ServerTransport, clients: usize, frames: u32) -> Outcome<u64> {
     let (mut world, mut config) = (game::new_world(), ServerConfig::default());
     config.interest = Interest::Rooms(Vec::new());
-    let server = Server::new(&mut world, config);
-    let hellos = world.entry().or_insert_with(EventChannel::new).register_reader();
-    let schedule = Schedule::builder()
+    let (mut server, mut dice) = (Server::new(&mut world, config), fastrand::Rng::with_seed(1));
+    world.insert(Players::default());
+    world.spawn_batch((0..PELLETS).map(|_| (Kind::Pellet, anywhere(&mut dice))));
+    world.spawn((Kind::Ball, anywhere(&mut dice), Predicted, SeenByAll));
+    server.on_new_player(move |world, _| {
+        world.spawn((Kind::Hero, anywhere(&mut dice), Ammo(1000), Priority(8)))
+    });
+    server.guess_inputs(|last: Steer| Some(Steer { fires: false, ..last }));
+    let rules = Schedule::builder()
         .add(Stage::Update, (game::act, game::collide).in_order().run_if(game::is_running))
-        .add(Stage::Last, assign_rooms)
+        .add(Stage::Last, (assign_rooms, greet))
         .build()?;
-    let (players, dice, pace) = (BTreeMap::new(), fastrand::Rng::with_seed(1), Pace::start());
-    let mut host = Host { world, schedule, server, socket, hellos, players, dice, pace };
-    for _ in 0..PELLETS {
-        let position = host.anywhere();
-        host.world.spawn((Kind::Pellet, position));
-    }
+    let (player, pace) = (Box::new(game::player()), Pace::start());
+    let mut host = Host { world, rules, server, socket, player, pace };
 
-    while host.players.len() < clients {
+    while host.players().len() < clients {
         host.tick()?;
     }
     let start = host.server.tick().wrapping_add(COUNTDOWN_TICKS);
@@ -125,7 +126,7 @@ pub fn serve(socket: UdpServer, clients: usize, frames: u32) -> Outcome<u64> {
     (0..COUNTDOWN_TICKS.saturating_add(frames)).try_for_each(|_| host.tick())?;
     for _ in 0..CATCH_UP_TICKS {
         host.tick()?;
-        if host.players.keys().all(|&id| host.server.is_caught_up(id)) {
+        if host.players().into_iter().all(|id| host.server.is_caught_up(id)) {
             break;
         }
     }
@@ -134,7 +135,7 @@ pub fn serve(socket: UdpServer, clients: usize, frames: u32) -> Outcome<u64> {
     host.report();
     let checksum = game::checksum(&host.world, false);
     let clients = Vec::from_iter(host.server.clients());
-    host.players.clear();
+    host.world.insert(Players::default());
     clients.iter().for_each(|&id| host.server.disconnect(id, crate::GAME_OVER));
     while clients.iter().any(|&id| host.server.is_in_touch(id)) {
         host.tick()?;

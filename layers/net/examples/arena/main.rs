@@ -1,4 +1,4 @@
-//! A server and its bots, over UDP: in one process, or each in its own.
+//! A host and its bots, over UDP: in one process, or each in its own.
 
 mod bot;
 mod game;
@@ -12,10 +12,11 @@ use std::{
     thread,
 };
 
-use turnstile_net::{ClientId, Conditions, ServerKey, UdpClient, UdpConfig, UdpServer};
+use turnstile_net::{ClientId, Conditions, Offline, ServerKey, UdpClient, UdpConfig, UdpServer};
 
 const USAGE: &str = "\
-arena                                           a server and four bots, over loopback
+arena                                           a host who plays and four bots, over loopback
+arena --clients 0                               the host alone, with no socket
 arena --serve ADDRESS --clients N --frames N    waits for N clients, plays, and exits
 arena --join ADDRESS [--see-all] [--loss PERCENT] [--delay MS]
                                                 plays as a bot until the server ends
@@ -79,6 +80,7 @@ fn run() -> Outcome<()> {
             println!("{report}");
             report.checksum
         }
+        (None, None) if clients == 0 => host::serve(Offline, 0, frames)?,
         (None, None) => together(config, clients, frames, conditions)?,
     };
     println!("checksum: {checksum:016x}");

@@ -12,9 +12,10 @@ impl Pace {
         Self(Instant::now())
     }
 
-    /// After a long stall, it does not try to make up for all of it.
-    pub fn wait(&mut self) {
-        let (tick, now) = (Duration::from_secs(1) / TICKS_PER_SECOND, Instant::now());
+    /// `speed` is 1 for the server. After a long stall, it does not try to make up for all of it.
+    pub fn wait(&mut self, speed: f64) {
+        let (tick, now) =
+            (Duration::from_secs(1).div_f64(speed) / TICKS_PER_SECOND, Instant::now());
         self.0 = if now > self.0 + 8 * tick { now } else { self.0 + tick };
         std::thread::sleep(self.0.saturating_duration_since(now));
     }

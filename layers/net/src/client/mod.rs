@@ -1,43 +1,46 @@
 //! The client, which mirrors what the server shows it.
 
 mod clock;
+mod guesses;
 mod mirror;
+mod order;
+mod outgoing;
 mod predictor;
 mod replicas;
+mod tick;
+mod truth;
 mod values;
 
 use std::{
-    any::{TypeId, type_name},
     collections::VecDeque,
     fmt,
     mem::take,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
 };
 
 use turnstile_ecs::{prelude::*, snapshot::SnapshotError};
 
+pub use self::tick::ClientTransport;
 use self::{
-    clock::{Pace, ServerClock},
+    clock::{Cover, Pace, ServerClock},
     mirror::Mirror,
-    predictor::Predictor,
-    values::values_of,
+    predictor::{LATE_TICKS, Predictor},
 };
 use crate::{
-    components::{self, ClientId, Replica},
-    limits::{
-        CLIENT_BUDGET, MAX_BACKLOG_BYTES, MAX_INPUT_BYTES, MAX_LEAD, MAX_MESSAGE_BYTES,
-        MAX_PACKET_BYTES, MAX_PACKETS_IN_FLIGHT, MAX_PIECE_BYTES, MESSAGES_PER_TICK,
-    },
+    components::{self, ClientId, LocalPlayer, Owner, Replica, SpawnKey},
+    error::{SendError, TickError},
+    limits::{MAX_INPUT_BYTES, MAX_LEAD, MAX_PACKET_BYTES, MAX_PACKETS_IN_FLIGHT},
     link::{Link, Section, Traffic},
     outbox::{Outbox, Peer},
+    past::{self, Lag, Viewpoints},
     reason::Reason,
-    types::{Calls, Manifest, Role},
-    wire::{
-        self, EPOCH, Reader, message, put_number, put_tick, put_value, record::Presence, section,
-        widen,
-    },
+    step::Step,
+    types::{Calls, Manifest},
+    wire::{EPOCH, Reader, message, put_value, section, widen},
 };
 
-const ACK_BYTES: usize = 256;
+/// After so many updates with no prediction, or no picture, the game is taken to have stopped with that.
+const IDLE_TICKS: u32 = 8;
 
 /// How a [`Client`] starts. Change the fields of the default.
 #[derive(Clone, Debug)]
@@ -49,13 +52,21 @@ pub struct ClientConfig {
     pub input_margin: u32,
     /// How many ticks behind the server's newest an interpolated value is shown: 3.
     pub interpolation_delay: u32,
-    /// The server's entities must have indices below this, which bounds the client's memory: 2²¹.
+    /// Over how many ticks a correction is blended out of an interpolated value: 8. With 0 it jumps.
+    pub correction_ticks: u32,
+    /// The server's entities must have indices below this, which bounds the client's memory: 2²⁴, which is any.
     pub max_index: u32,
 }
 
 impl Default for ClientConfig {
     fn default() -> Self {
-        Self { timeout_ticks: 600, input_margin: 2, interpolation_delay: 3, max_index: 1 << 21 }
+        Self {
+            timeout_ticks: 600,
+            input_margin: 2,
+            interpolation_delay: 3,
+            correction_ticks: 8,
+            max_index: 1 << 24,
+        }
     }
 }
 
@@ -74,12 +85,16 @@ pub enum Status {
 /// Mirrors a server's world, for one connection. It takes and gives bytes, and knows no socket and no
 /// clock.
 ///
-/// In each tick, at the server's rate: [`receive`](Self::receive) every packet that has come,
-/// [`update`](Self::update), run the game or [`predict`](Self::predict), and [`send`](Self::send).
+/// Call [`play`](Self::play) or [`watch`](Self::watch) once in each tick, at the server's rate. A loop of your own
+/// can take the same steps: [`receive`](Self::receive) every packet that has come, [`update`](Self::update), run the
+/// game or [`predict`](Self::predict), and [`send`](Self::send).
+///
+/// The server's word is the truth. The client keeps the last that it has had of each value, and undoes whatever its
+/// game does to a replica or a replicated resource without a [grant](crate::Server::grant), a deletion too. It leaves
+/// alone the components that are not replicated.
 ///
 /// # Panics
-/// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name,
-/// or has an enum with a `#[serde(skip)]` variant that is not last.
+/// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name.
 pub struct Client {
     config: ClientConfig,
     status: Status,
@@ -96,23 +111,37 @@ pub struct Client {
     clock: ServerClock,
     pace: Pace,
     predictor: Predictor,
+    /// How many updates have passed since the last prediction.
+    unpredicted_ticks: u32,
+    /// The bits of the time that the last picture showed, and the value of `now` then.
+    picture: (AtomicU64, AtomicU64),
+    unsent: VecDeque<SendError>,
 }
 
 impl Client {
-    /// A client for this world, which all its other methods must be given. The replicas of an earlier
-    /// connection are deleted.
+    /// A client for this world, which all its other methods must be given. The replicas and the
+    /// predicted spawns of an earlier connection are deleted.
     pub fn new(world: &mut World, config: ClientConfig) -> Self {
         components::register(world);
         Outbox::register(world);
-        let mut mirror = Mirror::new(config.max_index);
+        Viewpoints::register(world, MAX_LEAD as u32);
+        let mut mirror = Mirror::new(world, config.max_index);
         mirror.schema.refresh(world);
         let old = (&world.entities(), &world.read_storage::<Replica>())
             .join()
             .map(|it| it.0)
             .collect::<Vec<_>>();
         mirror.delete(world, &old);
-        let (now, link, arrived, listed, calls, waiting, clock, pace, predictor) =
+        let guesses =
+            (&world.entities(), &world.read_storage::<SpawnKey>(), &world.read_storage::<Owner>())
+                .join()
+                .map(|it| it.0)
+                .collect::<Vec<_>>();
+        mirror.delete(world, &guesses);
+        let (now, link, arrived, listed, calls, waiting, clock, pace, picture, unsent) =
             Default::default();
+        let mut predictor = Predictor::default();
+        predictor.correction_ticks = config.correction_ticks;
         let status = Status::Joining;
         Self {
             config,
@@ -127,6 +156,9 @@ impl Client {
             clock,
             pace,
             predictor,
+            unpredicted_ticks: 0,
+            picture,
+            unsent,
         }
     }
 
@@ -178,6 +210,10 @@ impl Client {
         self.refresh(world);
         self.mirror.schema.age_events(world);
         self.mirror.shown = self.shown_time() + 1.0;
+        let was_open = !self.has_ended();
+        if was_open {
+            self.mirror.inspect(world, None);
+        }
         for packet in take(&mut self.arrived) {
             if !self.has_ended()
                 && let Err(reason) = self.read_packet(world, &packet)
@@ -189,17 +225,43 @@ impl Client {
             self.end(Reason::TimedOut);
         }
         self.mirror.flush(world);
-        self.clock.tick();
+        if was_open {
+            self.settle(world);
+        }
+        self.clock.tick(self.pace.tick_length());
         let is_open = !self.has_ended();
         self.calls
             .expire(world, &self.mirror.schema, self.now, |peer| is_open && peer == Peer::Server);
     }
 
+    /// Makes every replica that is not predicted what the server has said.
+    fn settle(&mut self, world: &mut World) {
+        let Self { mirror, predictor, clock, .. } = self;
+        self.unpredicted_ticks = self.unpredicted_ticks.saturating_add(1);
+        if mirror.predicts && self.unpredicted_ticks > IDLE_TICKS {
+            predictor.stop(world, mirror);
+            mirror.predicts = false;
+            Vec::from_iter(mirror.predicted.keys().copied())
+                .into_iter()
+                .for_each(|row| mirror.resample(row));
+            mirror.flush(world);
+        }
+        let due = clock.newest.saturating_sub(LATE_TICKS);
+        mirror.repair(world, due, &mut |world, entity| predictor.revive(world, entity));
+        mirror.sort_children(world);
+        mirror.overlook_own_writes(world);
+        past::record(world, clock.newest);
+        if take(&mut mirror.has_new_resources) {
+            world.maintain();
+        }
+    }
+
     fn refresh(&mut self, world: &mut World) {
-        let Mirror { schema, manifest, samples, .. } = &mut self.mirror;
+        let Mirror { schema, manifest, is_agreed, samples, .. } = &mut self.mirror;
         schema.refresh(world);
         if self.listed != Some(schema.version) {
             manifest.resolve(schema);
+            *is_agreed = !manifest.lacks_any_of(schema);
             samples.resize_with(schema.types.len(), Vec::new);
             self.link.outgoing.push(&Manifest::write(schema));
             self.listed = Some(schema.version);
@@ -220,7 +282,7 @@ impl Client {
                 Section::Other(section::CLOCK) => {
                     let (input, age) =
                         (widen(reader.tick()?, tick), reader.at_most(MAX_LEAD as usize)?);
-                    self.pace.report(input, tick - age as u64, self.config.input_margin);
+                    self.pace.report(input, tick - age as u64);
                 }
                 Section::Other(order @ (section::ASCENDING_RECORDS | section::RANKED_RECORDS)) => {
                     self.read_stream(world)?;
@@ -247,6 +309,8 @@ impl Client {
                 mirror.manifest = Manifest::read(reader, &mirror.schema)?;
                 let id = ClientId(u64::from(reader.tick()?) | u64::from(reader.tick()?) << 32);
                 (mirror.id, self.status) = (Some(id), Status::Joined(id));
+                mirror.is_agreed = !mirror.manifest.lacks_any_of(&mirror.schema);
+                world.insert(LocalPlayer(Some(id)));
                 Ok(())
             }
             message::OFFER => {
@@ -260,34 +324,23 @@ impl Client {
                 mirror.read_records(world, reader, tick, false)
             }
             kind => {
-                let (types, map) =
-                    ((&mirror.schema, &mirror.manifest), &mut |it| mirror.replicas.find(it));
-                self.calls.deliver(world, types, (Peer::Server, 0, kind), reader, map)
+                let own_number = &|theirs| mirror.manifest.own_number(theirs);
+                let map = &mut |it| mirror.replicas.find(it);
+                self.calls.deliver(
+                    world,
+                    (&mirror.schema, own_number),
+                    (Peer::Server, 0, kind),
+                    reader,
+                    map,
+                )
             }
         }
     }
 
-    /// Runs the client's [own](crate::Owner) entities ahead, so that they answer its input at once.
-    ///
-    /// `step` simulates one tick, with the input in [`Inputs`](crate::Inputs). It is called once for each new
-    /// tick, after a call of `input`: usually one, but none or several to follow the server's clock. If the
-    /// server has contradicted an earlier tick, those entities are restored from a
-    /// [`Snapshot`](turnstile_ecs::Snapshot) and corrected, and `step` replays the ticks since.
-    ///
-    /// So `step` should change only entities that have an `Owner`. What it puts in the [`Outbox`] in a replay
-    /// is dropped. After the first call, owned entities get their values only from this method.
-    ///
-    /// - Each packet repeats the inputs that the server lacks. One that still comes late counts as none, and
-    ///   the client runs further ahead.
-    /// - All replicated components of an owned entity are compared, as they are encoded. A lossy encoding
-    ///   gives the client another starting point than the server's, so round in the simulation too.
-    /// - Resources and `Local`s are not restored.
+    /// [`predict_with`](Self::predict_with), for an input that does not read the world and a step that cannot fail.
     ///
     /// # Errors
     /// If the world has types that snapshots do not cover. The error names them.
-    ///
-    /// # Panics
-    /// If `I` is not declared as the [`input`](crate::input), or a value of it takes over 256 bytes.
     #[track_caller]
     pub fn predict<I: Portable + 'static>(
         &mut self,
@@ -295,148 +348,134 @@ impl Client {
         mut input: impl FnMut() -> I,
         mut step: impl FnMut(&mut World),
     ) -> Result<(), SnapshotError> {
-        if self.mirror.schema.input().is_none() {
-            self.mirror.schema.meet_input(world, TypeId::of::<I>());
+        self.run_ahead(world, &mut |_| input(), &mut step)
+    }
+
+    /// Runs the client's [own](crate::Owner) entities and the [`Predicted`](crate::Predicted) ones ahead of the
+    /// server, so that they answer its input at once.
+    ///
+    /// `step` simulates one tick, with the input in [`Inputs`](crate::Inputs). It is called for each new tick, after
+    /// a call of `input`. That is once, but see [`speed`](Self::speed).
+    ///
+    /// If the server has contradicted an earlier tick, the predicted entities and the rewound resources are restored
+    /// from a [`Snapshot`](turnstile_ecs::Snapshot) and corrected, and `step` replays the ticks since. What it spawns
+    /// again keeps its handle, and what it puts in the [`Outbox`] again is dropped.
+    ///
+    /// - What `step` does to another replica, such as deleting a coin, stands until the server has had time to do the
+    ///   same. Then it is undone if the server has not.
+    /// - Each packet repeats the inputs that the server lacks. For one that still comes late, the server
+    ///   [guesses](crate::Server::guess_inputs), and the client runs further ahead.
+    /// - All replicated components of a predicted entity are compared, as they are encoded. A lossy encoding
+    ///   gives the client another starting point than the server's, so round in the simulation too.
+    /// - When the calls stop, the entities follow the server like any others.
+    ///
+    /// # Errors
+    /// If `step` fails, which does not stop the other steps. Or if the world has types that snapshots do not cover.
+    ///
+    /// # Panics
+    /// If `I` is not declared as the [`input`](crate::input).
+    #[track_caller]
+    pub fn predict_with<I: Portable + 'static>(
+        &mut self,
+        world: &mut World,
+        mut input: impl FnMut(&World) -> I,
+        mut step: impl Step,
+    ) -> Result<(), TickError> {
+        self.run_ahead(world, &mut input, &mut step)?;
+        self.predictor.failure.take().map_or(Ok(()), Err)
+    }
+
+    #[track_caller]
+    fn run_ahead<I: Portable + 'static>(
+        &mut self,
+        world: &mut World,
+        input: &mut dyn FnMut(&World) -> I,
+        step: &mut dyn Step,
+    ) -> Result<(), SnapshotError> {
+        self.mirror.schema.meet_input::<I>(world);
+        if self.listed != Some(self.mirror.schema.version) {
             self.refresh(world);
         }
+        let cover = Cover {
+            is_at_rest: self.predictor.is_at_rest(),
+            is_smoothed: self.picture().is_some(),
+        };
         let Self { mirror, predictor, pace, .. } = self;
-        let name = type_name::<I>();
-        assert!(
-            mirror.schema.number(TypeId::of::<I>(), |role| role == Role::Input).is_some(),
-            "`{name}` is not the game's input. On both sides, call \
-             `world.declare_event::<{name}>(|it| input(it.stable_name(\"..\")))`"
-        );
-        mirror.predicts = true;
+        (mirror.predicts, self.unpredicted_ticks) = (true, 0);
         let (newest, round_trip) = (self.clock.newest, self.link.traffic.round_trip);
         if !matches!(self.status, Status::Joined(_)) || round_trip == 0.0 {
             return Ok(());
         }
+        mirror.inspect(world, None);
         if predictor.tick().is_none_or(|tick| tick < newest) {
-            predictor.restart(world, mirror, newest)?;
+            predictor.restart(world, mirror, newest, step)?;
             let lead = round_trip.round() as u64 + u64::from(self.config.input_margin);
             // It is too late for these ticks' inputs.
             (1..lead.min(MAX_LEAD))
-                .try_for_each(|_| predictor.advance(world, mirror, None, &mut step))?;
-            *pace = Pace::after(predictor.tick().unwrap_or(newest));
+                .try_for_each(|_| predictor.advance(world, mirror, None, step))?;
+            *pace = Pace::after(predictor.tick().unwrap_or(newest), pace.is_followed);
         }
-        predictor.reconcile(world, mirror, newest, &mut step)?;
-        for _ in 0..pace.steps(predictor.tick().unwrap_or(newest)) {
-            if !predictor.may_advance(newest) {
-                break;
-            }
-            let (mut value, mut bytes, replicas) = (input(), Vec::new(), world.read_storage());
-            value.map_portable(&mut |local| Replica::wire_handle(&replicas, local));
-            drop(replicas);
-            put_value(&mut bytes, &value);
-            assert!(
-                bytes.len() <= MAX_INPUT_BYTES,
-                "a `{name}` takes over {MAX_INPUT_BYTES} bytes, which is too much for an input. Send the rest as an event"
-            );
-            predictor.advance(world, mirror, Some(bytes), &mut step)?;
+        predictor.reconcile(world, mirror, newest, step)?;
+        let last = pace.advance(self.config.input_margin, newest + MAX_LEAD, cover);
+        for tick in predictor.tick().unwrap_or(newest) + 1..=last {
+            let shown = self.picture().map_or(newest as f64, |it| it.min(newest as f64));
+            let lag = Lag::new(tick - newest, tick as f64 - shown);
+            let bytes = encode_input(world, input(world)).map_err(|error| self.report(error));
+            self.predictor.advance(
+                world,
+                &mut self.mirror,
+                bytes.ok().map(|it| (lag, it)),
+                step,
+            )?;
         }
         Ok(())
+    }
+
+    /// How fast the game's ticks should pass, for the client to stay in step with the server. It is 1, or for a while
+    /// down to 0.9 or up to 1.5. Divide the length of a tick by it.
+    ///
+    /// Once it has been called, the client relies on that, and predicts one step in each tick. Otherwise it now and
+    /// then takes two steps in a tick, or none. It leaves one out where that does not show: if nothing predicted is
+    /// moving, or the game draws what [`interpolate`](Self::interpolate) gives. Failing both for 240 ticks, it leaves
+    /// out one in ten.
+    pub fn speed(&mut self) -> f64 {
+        self.pace.is_followed = true;
+        self.pace.speed
     }
 
     fn shown_time(&self) -> f64 {
         self.clock.smooth - f64::from(self.config.interpolation_delay)
     }
 
+    /// The time on the screen, if the game draws smoothed values.
+    fn picture(&self) -> Option<f64> {
+        let (time, drawn) =
+            (f64::from_bits(self.picture.0.load(Relaxed)), self.picture.1.load(Relaxed));
+        (time > 0.0 && self.now - drawn <= IDLE_TICKS.into()).then_some(time)
+    }
+
     /// Sets each [`Smoothed`](crate::Smoothed) for a picture. `fraction` is how much of a tick has passed
-    /// since the last `update`. An entity that is predicted is shown as it is.
-    pub fn interpolate(&self, world: &World, fraction: f32) {
-        for smoother in self.mirror.schema.types.iter().filter_map(|it| it.smoother) {
-            (smoother.show)(world, self.shown_time() + f64::from(fraction), self.mirror.predicts);
-        }
-    }
-
-    /// Ends the tick. `emit` gets the packets, of which there is at least one.
+    /// since the last one.
     ///
-    /// # Panics
-    /// If a value refuses to be serialized, or the [`Outbox`] holds a type that has not been declared.
-    pub fn send(&mut self, world: &mut World, emit: impl FnMut(&[u8])) {
-        self.refresh(world);
-        self.now += 1;
-        let mut unreliable = self.seal_letters(world);
-        if matches!(self.status, Status::Joined(_)) {
-            // Writes wait for a quiet stream, and by then only the last of each is left.
-            if self.waiting.0.is_empty() && self.link.outgoing.backlog() < 4 * CLIENT_BUDGET {
-                self.seal_writes(world);
-            }
-            let (messages, bytes) = &mut self.waiting;
-            for message in messages.drain(..messages.len().min(MESSAGES_PER_TICK / 2)) {
-                *bytes -= message.len();
-                self.link.outgoing.push(&message);
-            }
+    /// What is predicted is shown between its last two ticks, and the rest a little in the past. The next input
+    /// tells the server which moment that was, for [`Past`](crate::Past).
+    pub fn interpolate(&self, world: &World, fraction: f32) {
+        let time = self.shown_time() + f64::from(fraction) * self.pace.tick_length();
+        for smoother in self.mirror.schema.types.iter().filter_map(|it| it.smoother) {
+            (smoother.show)(world, time, self.pace.shown(fraction));
+            self.picture.0.store(time.to_bits(), Relaxed);
+            self.picture.1.store(self.now, Relaxed);
         }
-        if self.waiting.1 + self.link.outgoing.backlog() > MAX_BACKLOG_BYTES {
-            self.end(Reason::Backlog);
-        }
-        let link = &mut self.link;
-        link.begin(self.now, CLIENT_BUDGET, |_, _| ());
-        if let Status::Ended(reason) = &self.status {
-            self.waiting = Default::default();
-            link.write_farewell(reason);
-        } else {
-            link.write_acks(ACK_BYTES);
-            self.predictor.write_inputs(&mut link.out, self.pace.acknowledged);
-            link.write_messages(&mut unreliable, 0);
-        }
-        link.finish(emit);
     }
+}
 
-    /// Returns the unreliable ones.
-    fn seal_letters(&mut self, world: &World) -> Vec<Vec<u8>> {
-        let (replicas, mut unreliable) = (world.read_storage(), Vec::new());
-        for mut letter in take(&mut world.fetch_mut::<Outbox>().letters) {
-            let map = &mut |local| Replica::wire_handle(&replicas, local);
-            let sealed = self.calls.seal(&self.mirror.schema, &mut letter, self.now, map);
-            let Some(sealed) = sealed.filter(|_| letter.to.includes(Peer::Server)) else {
-                continue;
-            };
-            self.link.count(sealed.number, sealed.bytes.len());
-            if sealed.is_reliable {
-                self.enqueue(sealed.bytes);
-            } else if matches!(self.status, Status::Joined(_)) {
-                self.link.post(&sealed.bytes, false, MAX_PIECE_BYTES, &mut unreliable);
-            }
-        }
-        unreliable
-    }
-
-    fn enqueue(&mut self, message: Vec<u8>) {
-        self.waiting.1 += message.len();
-        self.waiting.0.push_back(message);
-    }
-
-    /// Sends each granted component that differs from what the server has.
-    fn seal_writes(&mut self, world: &World) {
-        let (Mirror { schema, replicas, grants, .. }, mut messages) =
-            (&mut self.mirror, Vec::new());
-        for (&row, grant) in grants {
-            let entry = replicas.get(row);
-            let values =
-                values_of(world, schema, &[entry.local], |it| grant.types.contains_key(&it));
-            for (number, (presence, bytes)) in values.into_iter().flatten() {
-                if presence != Presence::Enabled || grant.types[&number].as_ref() == Some(&bytes) {
-                    continue;
-                }
-                let mut write = vec![message::WRITE];
-                put_number(&mut write, number as u64);
-                put_value(&mut write, &wire::handle(row, entry.incarnation));
-                put_tick(&mut write, grant.epoch.into());
-                write.extend(&bytes);
-                match write.len() <= MAX_MESSAGE_BYTES {
-                    true => messages.push(write),
-                    false => log::error!(
-                        "a `{}` was not sent, since it is over 256 KiB",
-                        schema.types[number].name
-                    ),
-                }
-                self.link.count(number, bytes.len());
-                grant.types.insert(number, Some(bytes));
-            }
-        }
-        messages.into_iter().for_each(|message| self.enqueue(message));
+fn encode_input<I: Portable>(world: &World, mut input: I) -> Result<Vec<u8>, SendError> {
+    let (mut bytes, replicas) = (Vec::new(), world.read_storage());
+    input.map_portable(&mut |local| Replica::wire_handle(&replicas, local));
+    put_value(&mut bytes, &input).map_err(SendError::of::<I>)?;
+    match bytes.len() {
+        ..=MAX_INPUT_BYTES => Ok(bytes),
+        _ => Err(SendError::of::<I>("an input may take 256 bytes. Send the rest as an event")),
     }
 }
 

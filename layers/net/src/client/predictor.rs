@@ -1,4 +1,8 @@
-//! Runs the client's own entities ahead of the server, and replays when that was wrong.
+//! Runs some entities ahead of the server, and replays when that was wrong.
+//!
+//! A replay starts from the oldest tick that the server has contradicted. The predicted entities go back to what
+//! they were then, and each gets the server's values as the tick of those is passed. One that was not there yet lies
+//! dormant. If the replay spawns it again, it takes the place of that double, and so keeps its handle.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -8,20 +12,23 @@ use turnstile_ecs::{
 };
 
 use super::{
-    mirror::{Confirmed, Mirror, unmatched},
-    replicas::Entry,
-    values::{Values, values_of},
+    guesses::Double,
+    mirror::Mirror,
+    replicas::Life,
+    values::{Values, differences, values_of},
 };
 use crate::{
-    components::{Owner, Replica, SpawnKey},
-    limits::{INPUTS_PER_PACKET, MAX_LEAD},
+    error::TickError,
+    limits::INPUTS_PER_PACKET,
     outbox::Outbox,
-    rows::Row,
-    wire::{Reader, put_bytes, put_number, put_tick, record::Presence, section},
+    past::{Lag, Viewpoints},
+    rows::{RESOURCES, Row},
+    step::Step,
+    wire::{put_bytes, put_number, put_tick, section},
 };
 
 /// How many ticks are kept from before the server's newest, for records that were delayed.
-const LATE_TICKS: u64 = 16;
+pub(super) const LATE_TICKS: u64 = 16;
 const INPUT_SECTION_BYTES: usize = 600;
 
 /// The world after one predicted tick.
@@ -31,18 +38,32 @@ struct Frame {
     values: BTreeMap<Entity, Values>,
 }
 
-pub(super) type Step<'a> = &'a mut dyn FnMut(&mut World);
-
 #[derive(Default)]
 pub(super) struct Predictor {
     /// The ticks from `first` on.
     frames: VecDeque<Frame>,
     first: u64,
-    /// Of consecutive ticks, up to the newest.
-    inputs: BTreeMap<u64, Vec<u8>>,
-    /// The tick at which each unmatched spawn was predicted.
-    births: BTreeMap<Entity, u64>,
+    inputs: BTreeMap<u64, (Lag, Vec<u8>)>,
     pub corrections: u64,
+    /// Over how many ticks a correction is blended out.
+    pub correction_ticks: u32,
+    /// The first error of a step since somebody last looked.
+    pub failure: Option<TickError>,
+}
+
+/// Brings an entity back as the newest frame that has it says.
+fn revive<'a>(
+    world: &mut World,
+    entity: Entity,
+    frames: impl DoubleEndedIterator<Item = &'a Frame>,
+) -> bool {
+    let frame = frames.rev().find(|it| it.snapshot.contains(entity));
+    frame.is_some_and(|it| it.snapshot.restore_part(world, &selection([entity])).is_ok())
+}
+
+/// A link to what the server has deleted since is rightly lost.
+fn selection(entities: impl IntoIterator<Item = Entity>) -> Selection {
+    Selection::default().entities(entities).skip_lost_links()
 }
 
 impl Predictor {
@@ -51,20 +72,42 @@ impl Predictor {
         (!self.frames.is_empty()).then(|| self.first + self.frames.len() as u64 - 1)
     }
 
+    /// Whether the last tick has left every predicted entity as it was.
+    pub fn is_at_rest(&self) -> bool {
+        let mut frames = self.frames.iter().rev();
+        frames.next().zip(frames.next()).is_some_and(|(last, before)| last.values == before.values)
+    }
+
+    pub fn revive(&self, world: &mut World, entity: Entity) -> bool {
+        revive(world, entity, self.frames.iter())
+    }
+
+    /// Drops all that has been predicted, and makes the world what the server has said.
+    pub fn stop(&mut self, world: &mut World, mirror: &mut Mirror) {
+        let guesses = mirror.guesses.expire(world, u64::MAX, u64::MAX);
+        mirror.drop_guesses(world, guesses);
+        let rows = Vec::from_iter(mirror.predicted.keys().copied());
+        rows.iter().for_each(|&row| {
+            mirror.bring_back(world, row, &mut |world, it| self.revive(world, it))
+        });
+        mirror.repair(world, u64::MAX, &mut |world, it| self.revive(world, it));
+        rows.iter().for_each(|&row| confirm(world, mirror, row));
+        mirror.flush(world);
+        self.frames.clear();
+        self.inputs.clear();
+    }
+
     /// Starts from all that the server has said, as of `tick`.
     pub fn restart(
         &mut self,
         world: &mut World,
         mirror: &mut Mirror,
         tick: u64,
+        step: &mut dyn Step,
     ) -> Result<(), SnapshotError> {
-        self.frames.clear();
-        self.inputs.clear();
+        self.stop(world, mirror);
         self.first = tick;
-        for row in Vec::from_iter(mirror.owned.keys().copied()) {
-            confirm(world, mirror, row);
-        }
-        self.record(world, mirror, tick)
+        self.record(world, mirror, step)
     }
 
     /// Simulates one more tick.
@@ -72,34 +115,51 @@ impl Predictor {
         &mut self,
         world: &mut World,
         mirror: &mut Mirror,
-        input: Option<Vec<u8>>,
-        step: Step<'_>,
+        input: Option<(Lag, Vec<u8>)>,
+        step: &mut dyn Step,
     ) -> Result<(), SnapshotError> {
         let tick = self.first + self.frames.len() as u64;
         self.inputs.extend(input.map(|input| (tick, input)));
         self.simulate(world, mirror, (tick, false), step);
-        self.record(world, mirror, tick)
+        mirror.inspect(world, Some(tick));
+        let entities = mirror.predicted_entities(world);
+        mirror
+            .schema
+            .types
+            .iter()
+            .filter_map(|it| it.smoother)
+            .for_each(|it| (it.sample_own)(world, &entities, tick));
+        self.record(world, mirror, step)
     }
 
     fn simulate(
-        &self,
+        &mut self,
         world: &mut World,
-        mirror: &Mirror,
+        mirror: &mut Mirror,
         (tick, is_replay): (u64, bool),
-        step: Step<'_>,
+        step: &mut dyn Step,
     ) {
         if let Some((ops, id)) = mirror.schema.input().zip(mirror.id) {
+            let input = self.inputs.get(&tick);
             (ops.begin)(world, tick as u32, is_replay);
+            world.fetch_mut::<Viewpoints>().begin(tick, input.map(|it| (id, it.0)));
             // It is decoded here too, so that both sides simulate the same value.
-            if let Some(input) = self.inputs.get(&tick) {
-                _ = (ops.put)(world, id, input, &mut |handle| mirror.replicas.find(handle));
+            if let Some((_, bytes)) = input {
+                _ = (ops.put)(world, id, bytes, &mut |handle| mirror.replicas.find(handle));
             }
         }
-        let letters = world.fetch::<Outbox>().letters.len();
-        step(world);
+        let letters = world.fetch::<Outbox>().letters().len();
+        mirror.guesses.newborn(world);
+        if let Err(error) = step.run(world) {
+            self.failure.get_or_insert(TickError::Step(error));
+        }
         world.maintain();
         if is_replay {
-            world.fetch_mut::<Outbox>().letters.truncate(letters);
+            world.fetch::<Outbox>().letters().truncate(letters);
+        }
+        let doubles = mirror.guesses.follow_step(world, tick, is_replay);
+        if !doubles.is_empty() {
+            world.put_back(|world| replace_doubles(world, mirror, &doubles));
         }
     }
 
@@ -107,23 +167,14 @@ impl Predictor {
         &mut self,
         world: &mut World,
         mirror: &Mirror,
-        tick: u64,
+        step: &mut dyn Step,
     ) -> Result<(), SnapshotError> {
-        // A replay spawns again what has been matched since.
-        let is_matched = |key: SpawnKey| mirror.owned.values().any(|it| it.key == Some(key));
-        let (doubles, spawns): (Vec<_>, Vec<_>) =
-            unmatched(world).into_iter().partition(|it| is_matched(it.1));
-        mirror.delete(world, &Vec::from_iter(doubles.into_iter().map(|(entity, _)| entity)));
-        let birth =
-            |&(entity, _): &(Entity, _)| (entity, self.births.get(&entity).map_or(tick, |&it| it));
-        self.births = spawns.iter().map(birth).collect();
-
-        let entities = Vec::from_iter(
-            (&world.entities(), &world.read_storage::<Owner>()).join().map(|it| it.0),
-        );
-        let values = values_of(world, &mirror.schema, &entities, |_| true);
+        let entities = mirror.predicted_entities(world);
+        let values = values_of(world, &mirror.schema, &mirror.guesses, &entities);
         let values = entities.into_iter().zip(values).collect();
-        self.frames.push_back(Frame { snapshot: Snapshot::take(world, [])?, values });
+        let snapshot =
+            Snapshot::take(world, step.schedule()).inspect_err(|_| self.frames.clear())?;
+        self.frames.push_back(Frame { snapshot, values });
         Ok(())
     }
 
@@ -133,29 +184,49 @@ impl Predictor {
         world: &mut World,
         mirror: &mut Mirror,
         newest: u64,
-        step: Step<'_>,
+        step: &mut dyn Step,
     ) -> Result<(), SnapshotError> {
         let (mut start, mut was_wrong) = (u64::MAX, false);
-        let grants = &mirror.grants;
-        for (row, confirmed) in mirror.owned.iter_mut().filter(|(_, it)| !it.is_checked) {
-            confirmed.is_checked = true;
-            let (local, tick) = (mirror.replicas.get(*row).local, confirmed.tick.max(self.first));
+        let has_open_guesses = mirror.guesses.open().next().is_some();
+        for row in
+            Vec::from_iter(mirror.predicted.iter().filter(|it| !it.1.is_checked).map(|it| *it.0))
+        {
+            let (local, confirmed_tick) =
+                (mirror.replicas.get(row).local, mirror.predicted[&row].tick);
+            let (tick, mut names_a_stranger) = (confirmed_tick.max(self.first), false);
             let predicted = self.frames[(tick - self.first) as usize].values.get(&local);
-            let is_free = |(number, _): &(&usize, &(Presence, Vec<u8>))| {
-                grants.get(row).is_none_or(|it| !it.types.contains_key(number))
+            let confirmed = mirror.confirmed_values(row, &mut |named| {
+                names_a_stranger |= mirror.replicas.get(named).life == Life::Mentioned;
+            });
+            let counts = |&number: &usize| {
+                !mirror.is_granted(row, number) && Some(number) != mirror.schema.rank
             };
-            let agrees =
-                |it: &Values| it.iter().filter(is_free).eq(confirmed.values.iter().filter(is_free));
-            if predicted.is_none_or(|it| tick == confirmed.tick && !agrees(it)) {
-                start = start.min(tick);
-                was_wrong |= predicted.is_some();
+            let differs = |it| differences(&mirror.schema, it, &confirmed).any(|it| counts(&it));
+            let is_wrong = predicted.is_none_or(|it| tick == confirmed_tick && differs(it));
+            // The record that is still on its way may show that the entity is one of the guesses.
+            if is_wrong && predicted.is_some() && names_a_stranger && has_open_guesses {
+                continue;
             }
+            let state = mirror.predicted.get_mut(&row).expect("it has just been listed");
+            // Its `Owner` may be new.
+            if is_wrong || state.has_new_roles {
+                start = start.min(tick);
+                was_wrong |= is_wrong && (predicted.is_some() || !state.has_new_roles);
+            }
+            (state.is_checked, state.has_new_roles) = (true, false);
         }
         if start != u64::MAX {
             self.corrections += u64::from(was_wrong);
-            self.replay(world, mirror, start, step)?;
+            Snapshot::take(world, [])?
+                .replay(world, |world| self.replay(world, mirror, start, step))?;
         }
-        self.forget(world, mirror, newest);
+        while self.frames.len() > 1 && self.first + LATE_TICKS < newest {
+            self.frames.pop_front();
+            self.first += 1;
+        }
+        self.inputs = self.inputs.split_off(&self.first);
+        let overdue = mirror.guesses.expire(world, self.first, newest);
+        mirror.drop_guesses(world, overdue);
         Ok(())
     }
 
@@ -164,85 +235,133 @@ impl Predictor {
         world: &mut World,
         mirror: &mut Mirror,
         start: u64,
-        step: Step<'_>,
+        step: &mut dyn Step,
     ) -> Result<(), SnapshotError> {
-        let later = self.frames.split_off((start - self.first) as usize);
-        let granted = granted_values(world, mirror);
-
-        let is_later = |(_, birth): &(&Entity, &u64)| **birth > start;
-        let unborn = Vec::from_iter(self.births.iter().filter(is_later).map(|(&entity, _)| entity));
-        let replicas = world.read_storage::<Replica>();
-        let unborn = Vec::from_iter(unborn.into_iter().filter(|&it| !replicas.contains(it)));
-        drop(replicas);
-        mirror.delete(world, &unborn);
-        self.births.retain(|_, birth| *birth <= start);
-        revive(world, mirror, self.frames.iter().chain(&later).rev());
-        let owners = world.read_storage::<Owner>();
-        let restored =
-            Vec::from_iter(later[0].values.keys().copied().filter(|&it| owners.contains(it)));
-        drop(owners);
-        later[0].snapshot.restore_part(
-            world,
-            &Selection::default().skip_lost_links().entities(restored.iter().copied()),
-        )?;
-
-        // The others wait until the tick that the server has confirmed for them.
-        for (&row, _) in mirror.owned.iter().filter(|(_, it)| it.tick > start) {
-            let local = mirror.replicas.get(row).local;
-            if !restored.contains(&local) {
-                world.write_storage::<Owner>().remove(local);
+        let old = self.frames.split_off((start - self.first) as usize);
+        let granted = Vec::from_iter(
+            mirror
+                .grants
+                .keys()
+                .filter(|&&row| mirror.is_predicted(row))
+                .map(|&row| (row, mirror.own_values(world, row))),
+        );
+        let result =
+            world.put_back(|world| self.rewind(world, mirror, &old, step)).and_then(|restored| {
+                for tick in start..start + old.len() as u64 {
+                    if tick > start {
+                        self.simulate(world, mirror, (tick, true), step);
+                    }
+                    let is_due = |&row: &Row| match mirror.predicted[&row].tick {
+                        confirmed if confirmed < start => {
+                            tick == start && !restored.contains(&mirror.replicas.get(row).local)
+                        }
+                        confirmed => confirmed == tick,
+                    };
+                    for row in Vec::from_iter(mirror.predicted.keys().copied().filter(is_due)) {
+                        let frames = self.frames.iter().chain(&old);
+                        mirror.bring_back(world, row, &mut |world, it| {
+                            revive(world, it, frames.clone())
+                        });
+                        confirm(world, mirror, row);
+                    }
+                    mirror.flush(world);
+                    self.record(world, mirror, step)?;
+                }
+                Ok(())
+            });
+        // What the replay has not spawned again never was.
+        let is_unborn = |it: &mut super::guesses::Guess| {
+            it.is_expected
+                && it.row.is_none()
+                && it.birth > start
+                && world.entities().is_dormant(it.entity)
+        };
+        let unborn = Vec::from_iter(mirror.guesses.all.extract_if(.., is_unborn));
+        world
+            .put_back(|world| unborn.iter().for_each(|it| _ = world.set_dormant(it.entity, false)));
+        mirror.drop_guesses(world, unborn);
+        // A replay must not undo what the client has written by right of a grant.
+        for (row, before) in granted {
+            let now = mirror.own_values(world, row);
+            for number in Vec::from_iter(differences(&mirror.schema, &now, &before)) {
+                if mirror.is_granted(row, number) && before.contains_key(&number) {
+                    mirror.write(mirror.replicas.get(row).local, number, before.get(&number));
+                }
             }
         }
-        for tick in start..start + later.len() as u64 {
-            if tick > start {
-                self.simulate(world, mirror, (tick, true), step);
+        mirror.flush(world);
+        mirror.inspect(world, self.tick());
+        mirror.sort_children(world);
+        if let Some((old, new)) = old.back().zip(self.frames.back()) {
+            self.blend_out(world, mirror, old, new);
+        }
+        result.inspect_err(|_| self.frames.clear())
+    }
+
+    /// Puts the world back to the first of the `old` frames. Returns the entities that it has restored.
+    fn rewind(
+        &self,
+        world: &mut World,
+        mirror: &mut Mirror,
+        old: &VecDeque<Frame>,
+        step: &mut dyn Step,
+    ) -> Result<Vec<Entity>, SnapshotError> {
+        let frames = self.frames.iter().chain(old);
+        let revive = &mut |world: &mut World, it| revive(world, it, frames.clone());
+        let rows = Vec::from_iter(mirror.predicted.keys().copied());
+        rows.iter().for_each(|&row| mirror.bring_back(world, row, revive));
+        let guesses = Vec::from_iter(mirror.guesses.open().map(|it| it.entity));
+        for &guess in guesses.iter().filter(|it| old[0].values.contains_key(it)) {
+            _ = world.is_alive(guess) || revive(world, guess);
+        }
+        // The replay does again what the steps have done to the other replicas.
+        mirror.repair(world, u64::MAX, revive);
+
+        let entities = rows.iter().map(|&row| mirror.replicas.get(row).local).chain(guesses);
+        let (restored, unborn): (Vec<_>, Vec<_>) = entities
+            .filter(|&it| world.is_alive(it))
+            .partition(|it| old[0].values.contains_key(it));
+        unborn.into_iter().for_each(|it| _ = world.set_dormant(it, true));
+        let (selection, schedule) = (selection(restored.iter().copied()), step.schedule());
+        let selection = if schedule.is_some() { selection } else { selection.resources() };
+        old[0].snapshot.restore_part_with(world, schedule, &selection)?;
+        // The server's resources are not predicted.
+        mirror.doubts.rows.insert(RESOURCES);
+        mirror.repair(world, u64::MAX, revive);
+        Ok(restored)
+    }
+
+    /// Has the picture move gently from what was predicted to what is now.
+    fn blend_out(&self, world: &World, mirror: &Mirror, old: &Frame, new: &Frame) {
+        let mut changed = BTreeMap::<usize, Vec<Entity>>::new();
+        for (&entity, values) in &new.values {
+            for number in differences(
+                &mirror.schema,
+                old.values.get(&entity).unwrap_or(&Values::new()),
+                values,
+            ) {
+                changed.entry(number).or_default().push(entity);
             }
-            let is_due = |(row, it): &(&Row, &Confirmed)| {
-                let is_restored = || restored.contains(&mirror.replicas.get(**row).local);
-                it.tick == tick || tick == start && it.tick < start && !is_restored()
-            };
-            for row in Vec::from_iter(mirror.owned.iter().filter(is_due).map(|(&row, _)| row)) {
-                confirm(world, mirror, row);
+        }
+        for (number, entities) in changed {
+            if let Some(smoother) = mirror.schema.types[number].smoother {
+                (smoother.correct)(world, &entities, self.correction_ticks);
             }
-            self.record(world, mirror, tick)?;
         }
-        for (row, values) in granted {
-            let numbers = Vec::from_iter(mirror.grants[&row].types.keys().copied());
-            overwrite(world, mirror, row, (&values, 0), |number| numbers.contains(&number));
-        }
-        Ok(())
     }
 
-    /// Drops old ticks, and the spawns that the server has had time to confirm and has not.
-    fn forget(&mut self, world: &mut World, mirror: &Mirror, newest: u64) {
-        while self.frames.len() > 1 && self.first + LATE_TICKS < newest {
-            self.frames.pop_front();
-            self.first += 1;
-        }
-        self.inputs = self.inputs.split_off(&self.first);
-        let is_overdue =
-            |entity: &Entity| self.births.get(entity).is_some_and(|&it| it < self.first);
-        let overdue =
-            Vec::from_iter(unmatched(world).into_iter().map(|it| it.0).filter(is_overdue));
-        mirror.delete(world, &overdue);
-    }
-
-    pub fn may_advance(&self, newest: u64) -> bool {
-        self.tick().is_some_and(|tick| tick < newest + MAX_LEAD)
-    }
-
-    /// Writes the inputs after `acknowledged`, newest first, as far as they fit.
+    /// Writes the inputs after `acknowledged`, newest first, as far as they fit and have no gap.
     pub fn write_inputs(&self, out: &mut Vec<u8>, acknowledged: u64) {
         let due = self.inputs.range(acknowledged + 1..).rev().take(INPUTS_PER_PACKET);
         let Some((&newest, _)) = due.clone().next() else { return };
         let (mut bytes, mut count) = (Vec::new(), 0);
-        for (_, input) in due {
-            if bytes.len() + input.len() <= INPUT_SECTION_BYTES {
-                put_bytes(&mut bytes, input);
-                count += 1;
-            } else {
+        for (&tick, (lag, input)) in due {
+            if tick + count != newest || bytes.len() + input.len() > INPUT_SECTION_BYTES {
                 break;
             }
+            lag.write(&mut bytes);
+            put_bytes(&mut bytes, input);
+            count += 1;
         }
         out.push(section::INPUTS);
         put_tick(out, newest);
@@ -251,68 +370,22 @@ impl Predictor {
     }
 }
 
-/// What the client has written to its own entities by right of a grant, which a replay must not undo.
-fn granted_values(world: &World, mirror: &Mirror) -> Vec<(Row, Values)> {
-    let rows = mirror.grants.keys().filter(|row| mirror.owned.contains_key(row));
-    let rows = rows.filter(|&&row| world.is_alive(mirror.replicas.get(row).local));
-    let values = |&row: &Row| {
-        let local = [mirror.replicas.get(row).local];
-        (row, values_of(world, &mirror.schema, &local, |it| mirror.is_granted(row, it)).remove(0))
-    };
-    rows.map(values).collect()
-}
-
-/// Brings back, under their old handles, the replicas that the prediction has deleted and the server has not.
-fn revive<'a>(world: &mut World, mirror: &Mirror, frames: impl Iterator<Item = &'a Frame> + Clone) {
-    for &row in mirror.owned.keys() {
-        let Entry { local, incarnation, .. } = *mirror.replicas.get(row);
-        if !world.is_alive(local)
-            && let Some(frame) = frames.clone().find(|frame| frame.snapshot.contains(local))
-            && frame
-                .snapshot
-                .restore_part(world, &Selection::default().skip_lost_links().entities([local]))
-                .is_ok()
-        {
-            _ = world.insert_bundle(local, Replica { row, incarnation });
-        }
-    }
-}
-
-/// Makes an owned entity what the server has said. One that could not be revived gets a new replica.
 fn confirm(world: &mut World, mirror: &mut Mirror, row: Row) {
-    let (Ok(entry), Some(id)) = (mirror.replicas.entry(row), mirror.id) else { return };
-    let is_new = !world.is_alive(entry.local);
-    if is_new {
-        entry.local = world.spawn(Replica { row, incarnation: entry.incarnation });
+    mirror.confirm(world, row);
+    if let Some(state) = mirror.predicted.get_mut(&row) {
+        (state.is_checked, state.has_new_roles) = (true, false);
     }
-    let (local, Some(confirmed)) = (entry.local, mirror.owned.get_mut(&row)) else { return };
-    confirmed.is_checked = true;
-    _ = world.insert_bundle(local, Owner(id));
-    let (values, tick) = (confirmed.values.clone(), confirmed.tick);
-    let granted =
-        Vec::from_iter(mirror.grants.get(&row).into_iter().flat_map(|it| it.types.keys().copied()));
-    overwrite(world, mirror, row, (&values, tick), |number| is_new || !granted.contains(&number));
 }
 
-/// Writes those of the wanted values that differ. The others may be more exact than their encoding.
-fn overwrite(
-    world: &mut World,
-    mirror: &mut Mirror,
-    row: Row,
-    (values, tick): (&Values, u64),
-    is_wanted: impl Fn(usize) -> bool,
-) {
-    let local = mirror.replicas.get(row).local;
-    let present = values_of(world, &mirror.schema, &[local], &is_wanted).remove(0);
-    let lacking = present.keys().filter(|number| !values.contains_key(number));
-    let removals = lacking.map(|&number| (number, Presence::Absent, &[][..]));
-    let differing = values
-        .iter()
-        .filter(|&(&number, it)| is_wanted(number) && present.get(&number) != Some(it));
-    let writes = differing.map(|(&number, (presence, bytes))| (number, *presence, &bytes[..]));
-    for (number, presence, bytes) in removals.chain(writes) {
-        // These bytes have been decoded before.
-        _ = mirror.stage(world, &mut Reader(bytes), (number, presence), Some(local), tick);
+/// Leaves only the originals. One that has been waiting for its birth goes on as its double would have.
+fn replace_doubles(world: &mut World, mirror: &Mirror, doubles: &[Double]) {
+    let is_waiting = |it: &&Double| world.entities().is_dormant(it.original);
+    let waiting = Vec::from_iter(doubles.iter().filter(is_waiting));
+    waiting.iter().for_each(|it| _ = world.set_dormant(it.original, false));
+    let holders = mirror.predicted_entities(world);
+    for it in waiting.into_iter().filter(|it| holders.contains(&it.original)) {
+        _ = world.move_components(it.entity, it.original);
     }
-    mirror.flush(world);
+    doubles.iter().for_each(|it| world.redirect(it.entity, it.original, &holders));
+    _ = world.delete_without_cascade(&Vec::from_iter(doubles.iter().map(|it| it.entity)));
 }

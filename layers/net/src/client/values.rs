@@ -1,42 +1,96 @@
-//! An entity's replicated values as bytes, by which the client compares and keeps them.
+//! The values in the client's world as bytes, by which it compares and keeps them.
 
 use std::collections::BTreeMap;
 
-use turnstile_ecs::prelude::*;
+use turnstile_ecs::{prelude::*, save::ValueError};
 
+use super::guesses::Guesses;
 use crate::{
-    components::Replica,
-    types::{Collector, Schema},
-    wire::record::Presence,
+    components::{Replica, awake_or_not},
+    types::{Collector, Column, Schema},
+    wire::{HIDDEN, record::Presence},
 };
 
-/// By the number of the type. None is absent.
-pub(super) type Values = BTreeMap<usize, (Presence, Vec<u8>)>;
+pub(super) type Value = (Presence, Vec<u8>);
 
-/// The values that each of the entities has, of the types that are wanted.
+/// An entity's, by the number of the type. None is absent. Their handles are the client's own, or `HIDDEN`.
+pub(super) type Values = BTreeMap<usize, Value>;
+
+/// How handles are written.
+#[derive(Clone, Copy)]
+pub(super) enum Handles<'a> {
+    /// As they travel.
+    Wire,
+    /// As they are. Links are left out unless the server has their targets, or is expected to.
+    Local(&'a Guesses),
+}
+
+type Encoded<'a> = Result<(Presence, &'a [u8]), ValueError>;
+
+/// Calls `take` with the position and the value of each entity.
+pub(super) fn encode_each(
+    world: &World,
+    (column, handles): (&dyn Column, Handles<'_>),
+    entities: &[Entity],
+    take: &mut dyn FnMut(usize, Encoded<'_>),
+) {
+    column.encode(
+        world,
+        &mut Copier { replicas: world.read_storage(), handles, entities, next: 0, take },
+    );
+}
+
+/// The values that each of the entities has. One that cannot be encoded has no bytes.
 pub(super) fn values_of(
     world: &World,
     schema: &Schema,
+    guesses: &Guesses,
     entities: &[Entity],
-    is_wanted: impl Fn(usize) -> bool,
 ) -> Vec<Values> {
-    let (replicas, values) = (world.read_storage(), vec![Values::new(); entities.len()]);
-    let mut copier = Copier { replicas, entities, values, number: 0, next: 0 };
+    let mut values = vec![Values::new(); entities.len()];
     for (number, it) in schema.types.iter().enumerate() {
-        if let Some(column) = it.column().filter(|_| it.is_of_entities() && is_wanted(number)) {
-            (copier.number, copier.next) = (number, 0);
-            column.encode(world, &mut copier);
+        if let Some(column) = it.column().filter(|_| it.is_of_entities()) {
+            encode_each(world, (column, Handles::Local(guesses)), entities, &mut |at, encoded| {
+                let (presence, bytes) = encoded.unwrap_or((Presence::Enabled, &[]));
+                if presence != Presence::Absent {
+                    values[at].insert(number, (presence, bytes.to_vec()));
+                }
+            });
         }
     }
-    copier.values
+    values
+}
+
+pub(super) fn is_same(
+    schema: &Schema,
+    number: usize,
+    one: Option<&Value>,
+    other: Option<&Value>,
+) -> bool {
+    match (one, other) {
+        (Some(one), Some(other)) => {
+            one.0 == other.0 && schema.types[number].is_same(&one.1, &other.1)
+        }
+        _ => one.is_none() && other.is_none(),
+    }
+}
+
+/// The types in which two entities' values differ.
+pub(super) fn differences<'a>(
+    schema: &'a Schema,
+    one: &'a Values,
+    other: &'a Values,
+) -> impl Iterator<Item = usize> {
+    let numbers = one.keys().chain(other.keys().filter(|it| !one.contains_key(it))).copied();
+    numbers.filter(|&it| !is_same(schema, it, one.get(&it), other.get(&it)))
 }
 
 struct Copier<'a> {
     replicas: ReadStorage<'a, Replica>,
+    handles: Handles<'a>,
     entities: &'a [Entity],
-    values: Vec<Values>,
-    number: usize,
     next: usize,
+    take: &'a mut dyn FnMut(usize, Encoded<'_>),
 }
 
 impl Collector for Copier<'_> {
@@ -46,12 +100,29 @@ impl Collector for Copier<'_> {
     }
 
     fn map(&mut self, handle: Entity) -> Entity {
-        Replica::wire_handle(&self.replicas, handle)
+        match self.handles {
+            Handles::Wire => Replica::wire_handle(&self.replicas, handle),
+            Handles::Local(_) if self.replicas.fetched_entities().is_alive(handle) => handle,
+            Handles::Local(_) => HIDDEN,
+        }
+    }
+
+    fn map_target(&mut self, target: Entity) -> Entity {
+        match self.handles {
+            Handles::Local(guesses)
+                if awake_or_not(&self.replicas, target).is_none() && !guesses.expects(target) =>
+            {
+                HIDDEN
+            }
+            _ => self.map(target),
+        }
     }
 
     fn put(&mut self, presence: Presence, bytes: &[u8]) {
-        if presence != Presence::Absent {
-            self.values[self.next - 1].insert(self.number, (presence, bytes.to_vec()));
-        }
+        (self.take)(self.next - 1, Ok((presence, bytes)));
+    }
+
+    fn refuse(&mut self, error: ValueError) {
+        (self.take)(self.next - 1, Err(error));
     }
 }

@@ -3,7 +3,7 @@
 use std::{collections::VecDeque, ops::Range};
 
 use crate::{
-    limits::{MAX_MESSAGE_BYTES, STREAM_WINDOW},
+    limits::{MAX_RECORD_BYTES, STREAM_WINDOW},
     reason::Reason,
     wire::{Reader, put_number},
 };
@@ -92,7 +92,7 @@ impl Incoming {
         if end > STREAM_WINDOW as u64 {
             return Err(Reason::malformed("the stream runs ahead of its window"));
         }
-        if self.unread.len() > 2 * MAX_MESSAGE_BYTES {
+        if self.unread.len() > 2 * MAX_RECORD_BYTES {
             return Err(Reason::Flooding);
         }
         self.ahead.resize(self.ahead.len().max(end as usize), None);
@@ -111,7 +111,7 @@ impl Incoming {
             return if self.unread.len() < 3 { Ok(None) } else { Err(Reason::Oversized) };
         };
         let length = Vec::from_iter(self.unread.range(..=last).copied());
-        let length = Reader(&length).at_most(MAX_MESSAGE_BYTES).map_err(|_| Reason::Oversized)?;
+        let length = Reader(&length).at_most(MAX_RECORD_BYTES).map_err(|_| Reason::Oversized)?;
         let is_complete = self.unread.len() > last + length;
         Ok(is_complete.then(|| self.unread.drain(..=last + length).skip(last + 1).collect()))
     }

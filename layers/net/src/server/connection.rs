@@ -1,10 +1,9 @@
 //! The server's side of one client: its packets, in and out.
 
-use std::collections::BTreeMap;
-
 use super::{
     grants::Grants,
-    interest::{Audiences, Filter, Interest},
+    inputs::InputQueue,
+    interest::{Filter, Hierarchy, Interest},
     mail::{Addressed, Mail},
     records::{self, Recipient, Records, Sources},
     shadow::Shadow,
@@ -13,14 +12,14 @@ use super::{
 use crate::{
     components::ClientId,
     limits::{
-        INPUTS_PER_PACKET, MAX_BACKLOG_BYTES, MAX_INPUT_BYTES, MAX_LEAD, MAX_PIECE_BYTES,
-        MESSAGES_PER_TICK, PACKET_BURST, PACKETS_PER_TICK,
+        COST_OF_A_REPEAT, MAX_BACKLOG_BYTES, MAX_LEAD, MAX_PIECE_BYTES, MESSAGES_PER_TICK,
+        PACKET_BURST, PACKETS_PER_TICK,
     },
     link::{Link, Section},
     outbox::Peer,
     reason::Reason,
     types::{Manifest, Schema},
-    wire::{Reader, message, put_number, put_tick, section, widen},
+    wire::{message, put_number, put_tick, section},
 };
 
 const ACK_BYTES: usize = 48;
@@ -30,6 +29,8 @@ const FIXED_BYTES: usize = 96;
 const FIRST_GRACE: u32 = 8;
 /// The same after the handshake, when one side has met a type later than the other.
 const LATER_GRACE: u32 = 120;
+/// The same while the client has yet to answer the server's list, which an outage may hold up.
+const OFFER_GRACE: u32 = 1200;
 
 /// How far the two sides agree on their types.
 #[derive(Default)]
@@ -74,9 +75,7 @@ pub(super) struct Connection {
     pub mail: Mail,
     /// The unreliable messages that have come since the last update.
     pub inbox: Vec<Vec<u8>>,
-    pub inputs: BTreeMap<u64, Vec<u8>>,
-    /// The newest input's tick, and the server's when it came.
-    newest_input: Option<(u64, u64)>,
+    pub inputs: InputQueue,
     packet_allowance: u32,
 }
 
@@ -99,7 +98,6 @@ impl Connection {
             mail,
             inbox,
             inputs,
-            newest_input: None,
             packet_allowance: PACKET_BURST,
         }
     }
@@ -114,8 +112,10 @@ impl Connection {
     }
 
     pub fn receive(&mut self, packet: &[u8], now: u64) -> Result<(), Reason> {
-        self.packet_allowance = self.packet_allowance.checked_sub(1).ok_or(Reason::Flooding)?;
-        let Some((_, mut reader)) = self.link.open(packet)? else { return Ok(()) };
+        let opened = self.link.open(packet)?;
+        let cost = if opened.is_some() { 1 } else { COST_OF_A_REPEAT };
+        self.packet_allowance = self.packet_allowance.checked_sub(cost).ok_or(Reason::Flooding)?;
+        let Some((_, mut reader)) = opened else { return Ok(()) };
         while let Some(section) =
             self.link.next_section(&mut reader, |tick, rows| self.view.acknowledge(tick, rows))?
         {
@@ -125,24 +125,9 @@ impl Connection {
                 }
                 Section::Message(_) => {}
                 Section::Farewell(reason) => return Err(reason),
-                Section::Other(section::INPUTS) => self.read_inputs(&mut reader, now)?,
+                Section::Other(section::INPUTS) => self.inputs.read(&mut reader, now)?,
                 Section::Other(_) => return Err(Reason::malformed("it has an unknown section")),
             }
-        }
-        Ok(())
-    }
-
-    /// They come newest first.
-    fn read_inputs(&mut self, reader: &mut Reader<'_>, now: u64) -> Result<(), Reason> {
-        let newest = widen(reader.tick()?, now);
-        for tick in (0..=newest).rev().take(reader.at_most(INPUTS_PER_PACKET)?) {
-            let bytes = reader.bytes(MAX_INPUT_BYTES)?;
-            if (now..=now + MAX_LEAD).contains(&tick) {
-                self.inputs.entry(tick).or_insert_with(|| bytes.to_vec());
-            }
-        }
-        if newest <= now + MAX_LEAD && self.newest_input.is_none_or(|(known, _)| known < newest) {
-            self.newest_input = Some((newest, now));
         }
         Ok(())
     }
@@ -163,10 +148,10 @@ impl Connection {
                 handshake.offered = Some(schema.version);
             }
             handshake.ticks_apart += 1;
-            let grace = if self.has_joined || handshake.open_offer.is_some() {
-                LATER_GRACE
-            } else {
-                FIRST_GRACE
+            let grace = match handshake.open_offer {
+                Some(_) => OFFER_GRACE,
+                None if self.has_joined => LATER_GRACE,
+                None => FIRST_GRACE,
             };
             let has_time = handshake.ticks_apart < grace;
             return if has_time { Ok(false) } else { Err(Reason::TypesDiffer(difference)) };
@@ -178,25 +163,20 @@ impl Connection {
         Ok(true)
     }
 
-    /// Moves the view on to this tick, and posts the letters that the client may have.
-    pub fn follow(&mut self, sources: &Sources<'_>, audiences: &Audiences, letters: &[Addressed]) {
+    /// Moves the view on to this tick, and posts the letters that are meant for the client.
+    pub fn follow(&mut self, sources: &Sources<'_>, links: Hierarchy<'_>, letters: &[Addressed]) {
         let (shadow, now, view) = (sources.shadow, sources.now, &mut self.view);
         self.records.acknowledge_streamed(self.link.outgoing.delivered(), view);
-        self.mail.review(view, &self.records.unsendable, now);
+        self.mail.review(view, now);
         let is_meant = |it: &&Addressed| {
             it.to.includes(Peer::Client(self.id))
                 && it.connection.is_none_or(|began| began == self.connected)
-                && it.deleted.iter().all(|&row| view.is_known(row))
         };
-        let letters = Vec::from_iter(letters.iter().filter(is_meant));
-        view.follow((shadow, audiences), (self.id, &mut self.filter), now);
-        self.grants.review(shadow, view, now);
-        for Addressed { message, living, .. } in letters {
-            if living.iter().all(|&row| view.visible.contains(row)) {
-                let awaited = living.iter().copied().filter(|&row| !view.is_known(row));
-                self.mail.post(message, awaited.collect(), now);
-            }
-        }
+        let letters = letters.iter().filter(is_meant);
+        let letters = Vec::from_iter(letters.map(|it| (it, it.unknown_dead(view))));
+        view.follow((shadow, sources.audiences, links), (self.id, &mut self.filter), now);
+        self.grants.review((sources.schema, shadow), view, now);
+        letters.into_iter().for_each(|(letter, hidden)| self.mail.post(letter, hidden, view, now));
     }
 
     pub fn is_caught_up(&self, sources: (&Schema, &Shadow)) -> bool {
@@ -220,7 +200,7 @@ impl Connection {
             return link.write_farewell(reason);
         }
         link.write_acks(ACK_BYTES);
-        let input = self.newest_input.filter(|(_, arrival)| now - arrival < MAX_LEAD);
+        let input = self.inputs.newest.filter(|(_, arrival)| now - arrival < MAX_LEAD);
         if let Some((tick, arrival)) = input {
             link.out.push(section::CLOCK);
             put_tick(&mut link.out, tick);
@@ -242,6 +222,7 @@ impl Connection {
         let reserve = if self.view.due.is_empty() && input.is_none() { 0 } else { share };
         link.write_messages(&mut self.mail.ready, reserve);
         let (view, grants, predicts) = (&mut self.view, &self.grants, input.is_some());
-        self.records.write(sources, &mut Recipient { link, view, grants, predicts, largest });
+        self.records
+            .write(sources, &mut Recipient { id: self.id, link, view, grants, predicts, largest });
     }
 }

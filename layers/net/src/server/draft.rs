@@ -1,6 +1,9 @@
 //! Records before they are put in a packet.
 
-use crate::wire::{put_number, record::Presence};
+use crate::wire::{
+    put_number,
+    record::{Form, code_of},
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Record<'a> {
@@ -43,10 +46,10 @@ impl Draft {
         self.sizes.truncate(sizes);
     }
 
-    /// Names a type, whose value is the body from `start` on.
+    /// Names a type, whose value or patch is the body from `start` on.
     #[inline]
-    pub fn close_value(&mut self, number: usize, presence: Presence, start: usize) {
-        put_number(&mut self.shape, (number as u64) << 2 | presence as u64);
+    pub fn close_value(&mut self, number: usize, form: Form, start: usize) {
+        put_number(&mut self.shape, code_of(number, form));
         self.sizes.push((number as u32, (self.body.len() - start) as u32));
     }
 

@@ -11,6 +11,7 @@ use turnstile_ecs::Entity;
 use super::{shadow::Shadow, view::View};
 use crate::{
     rows::{Row, row_of, split},
+    types::Schema,
     wire::record::Presence,
 };
 
@@ -52,7 +53,12 @@ impl Grants {
     }
 
     /// Ends the grants of entities that have gone, and resets the rows that have a new epoch.
-    pub fn review(&mut self, shadow: &Shadow, view: &mut View, now: u64) {
+    pub fn review(&mut self, (schema, shadow): (&Schema, &Shadow), view: &mut View, now: u64) {
+        // Or the client would go on writing `NOBODY` for an entity that it can now see.
+        for (row, number) in &view.reinterpreted {
+            let grant = self.0.get_mut(row).filter(|it| it.types.contains_key(number));
+            grant.into_iter().for_each(|it| it.epoch = now);
+        }
         self.0.retain(|&row, grant| {
             let is_another = shadow.born.contains(row) && grant.made != now;
             if is_another || shadow.wire_handle(grant.entity).id() != row {
@@ -68,7 +74,7 @@ impl Grants {
                 let is_clients = match written {
                     Some(bytes) => {
                         cell.presence == Presence::Enabled
-                            && bytes == shadow.bytes(row, number, cell)
+                            && schema.types[number].is_same(&bytes, shadow.bytes(row, number, cell))
                     }
                     None => cell.changed != now,
                 };

@@ -3,16 +3,17 @@
 use std::{any::Any, mem::take};
 
 use rustc_hash::FxHashMap;
-use turnstile_ecs::{Entity, World};
+use turnstile_ecs::{Entity, World, save::ValueError};
 
-use super::{Notice, Refusal, connection::Connection, shadow::Shadow};
+use super::{Notice, Refusal, connection::Connection, inputs::Guess, shadow::Shadow};
 use crate::{
-    components::ClientId,
+    components::{ClientId, NOBODY},
     limits::MESSAGES_PER_TICK,
     outbox::Peer,
+    past::Viewpoints,
     reason::Reason,
-    types::{Calls, Manifest, Role, Schema},
-    wire::{Reader, message, record::Presence},
+    types::{Calls, Collector, Manifest, Role, Schema},
+    wire::{HIDDEN, Reader, message, record::Presence},
 };
 
 pub(super) type Validator =
@@ -24,6 +25,7 @@ pub(super) struct Incoming<'a> {
     pub shadow: &'a Shadow,
     pub calls: &'a mut Calls,
     pub validators: &'a mut FxHashMap<usize, Validator>,
+    pub guess: &'a mut Option<Guess>,
     pub notices: &'a mut Vec<Notice>,
     pub now: u64,
 }
@@ -55,13 +57,21 @@ impl Incoming<'_> {
             }
             self.read(client, &mut Reader(&bytes))?;
         }
-        while let Some(entry) = client.inputs.first_entry().filter(|it| *it.key() <= self.now) {
-            let (tick, bytes) = entry.remove_entry();
-            if let Some(ops) = self.schema.input().filter(|_| tick == self.now && client.has_joined)
-            {
-                let map = &mut |handle| self.shadow.entity(handle, &client.view.visible);
-                (ops.put)(self.world, client.id, &bytes, map)?;
-            }
+        self.take_input(client)
+    }
+
+    fn take_input(&mut self, client: &mut Connection) -> Result<(), Reason> {
+        let (input, ops) = (client.inputs.at(self.now), self.schema.input());
+        let Some((input, ops)) = input.zip(ops).filter(|_| client.has_joined) else {
+            return Ok(());
+        };
+        self.world.fetch_mut::<Viewpoints>().lags.insert(client.id, input.lag);
+        if !input.is_late || input.is_held || self.guess.is_some() {
+            let map = &mut |handle| self.shadow.entity(handle, &client.view.visible);
+            (ops.put)(self.world, client.id, input.bytes, map)?;
+        }
+        if let Some(guess) = self.guess.as_mut().filter(|_| input.is_late) {
+            guess(self.world, client.id);
         }
         Ok(())
     }
@@ -84,7 +94,8 @@ impl Incoming<'_> {
             (kind, Some(manifest)) => {
                 let map = &mut |handle| self.shadow.entity(handle, &client.view.visible);
                 let origin = (Peer::Client(client.id), client.connected, kind);
-                self.calls.deliver(self.world, (self.schema, manifest), origin, reader, map)
+                let own_number = &|theirs| manifest.own_number(theirs);
+                self.calls.deliver(self.world, (self.schema, own_number), origin, reader, map)
             }
         }
     }
@@ -104,8 +115,30 @@ impl Incoming<'_> {
             None => Refusal::NoAuthority,
             Some(grant) if grant.epoch as u32 != epoch => Refusal::Outdated,
             Some(grant) => {
-                let (column, bytes) = (self.schema.column(number), reader.0);
-                column.stage(Some(entity), Presence::Enabled, reader, map)?;
+                let column = self.schema.column(number);
+                // The client writes back `NOBODY` where it cannot see an entity, which must not erase that.
+                let mut old = Handles { entity: Some(entity), found: Vec::new() };
+                if column.may_hold_handles() {
+                    column.encode(self.world, &mut old);
+                }
+                let is_hidden =
+                    |it: &Entity| !client.view.visible.contains(self.shadow.wire_handle(*it).id());
+                let (mut count, bytes) = (0, reader.0);
+                column.stage(None, Presence::Enabled, &mut Reader(bytes), &mut |it| {
+                    count += 1;
+                    it
+                })?;
+                // If handles have come or gone, the hidden ones can only be told by their order.
+                let is_aligned = count == old.found.len();
+                let mut old = old.found.into_iter().filter(|it| is_aligned || is_hidden(it));
+                let keep_hidden = &mut |handle| {
+                    let before = (is_aligned || handle == HIDDEN).then(|| old.next()).flatten();
+                    match handle {
+                        HIDDEN => before.filter(is_hidden).unwrap_or(NOBODY),
+                        _ => map(handle),
+                    }
+                };
+                column.stage(Some(entity), Presence::Enabled, reader, keep_hidden)?;
                 let mut validator = self.validators.get_mut(&number);
                 let is_valid = &mut |value: &dyn Any| {
                     validator
@@ -114,7 +147,10 @@ impl Incoming<'_> {
                 };
                 if column.vet(is_valid) {
                     column.flush(self.world);
-                    grant.types.insert(number, Some(bytes.to_vec()));
+                    let mut written =
+                        Written { entity: Some(entity), shadow: self.shadow, bytes: None };
+                    column.encode(self.world, &mut written);
+                    grant.types.insert(number, written.bytes);
                     return Ok(());
                 }
                 grant.epoch = self.now;
@@ -125,4 +161,48 @@ impl Incoming<'_> {
         self.notices.push(Notice::WriteRefused { client: client.id, entity, component, cause });
         Ok(())
     }
+}
+
+/// Lists the handles in one entity's value.
+struct Handles {
+    entity: Option<Entity>,
+    found: Vec<Entity>,
+}
+
+impl Collector for Handles {
+    fn next_entity(&mut self) -> Option<Entity> {
+        self.entity.take()
+    }
+
+    fn map(&mut self, handle: Entity) -> Entity {
+        self.found.push(handle);
+        handle
+    }
+
+    fn put(&mut self, _: Presence, _: &[u8]) {}
+
+    fn refuse(&mut self, _: ValueError) {}
+}
+
+/// Takes one entity's value as the shadow will have it, unless the server overrules it.
+struct Written<'a> {
+    entity: Option<Entity>,
+    shadow: &'a Shadow,
+    bytes: Option<Vec<u8>>,
+}
+
+impl Collector for Written<'_> {
+    fn next_entity(&mut self) -> Option<Entity> {
+        self.entity.take()
+    }
+
+    fn map(&mut self, handle: Entity) -> Entity {
+        self.shadow.wire_handle(handle)
+    }
+
+    fn put(&mut self, _: Presence, bytes: &[u8]) {
+        self.bytes = Some(bytes.to_vec());
+    }
+
+    fn refuse(&mut self, _: ValueError) {}
 }

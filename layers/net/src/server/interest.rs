@@ -1,18 +1,21 @@
 //! Which rows a client should see.
 
+use rustc_hash::FxHashMap;
 use turnstile_ecs::{JournalReader, hibitset::BitSetLike, prelude::*};
 
 #[cfg(feature = "scene")]
-use super::{
-    near::{Near, Surroundings},
-    shadow::Shadow,
-};
+use super::near::{Near, Surroundings};
+use super::{family::Family, shadow::Shadow};
 use crate::{
-    components::{ClientId, Owner, Room, SeenByAll},
-    rows::{Mask, RESOURCES, Row, place_of, row_of_index, split},
+    components::{ClientId, Owner, Predicted, Priority, Private, Room, SeenByAll},
+    rows::{Mask, RESOURCES, Row, place_of, row_of, row_of_index, rows_in, split},
 };
 
-/// Which entities a client sees, beside its [own](Owner) and those that are [`SeenByAll`].
+/// Which entities a client sees, beside its [own](Owner) and those that are [`SeenByAll`]. One that is
+/// [`Private`] is seen only by its client.
+///
+/// If `ChildOf` is replicated, an entity brings its ancestors and its descendants. That stops at one that has
+/// a [`Room`], which says by itself where it is.
 ///
 /// To the client, one that enters is spawned and one that leaves is deleted.
 ///
@@ -22,7 +25,8 @@ use crate::{
 /// |---|---|
 /// | A handle in a component or a resource | `NOBODY`, which is never alive, and the real handle when the entity comes into view |
 /// | A link | No link, until then |
-/// | An event, a call or a reply | Nothing |
+/// | A reliable event, a call or a reply | `NOBODY` |
+/// | An unreliable event | Nothing |
 ///
 /// A client can tell *that* such a value of a visible entity has changed. The indices of those that it sees
 /// also hint at how many there are.
@@ -65,9 +69,11 @@ impl<T> Default for Groups<T> {
 }
 
 impl<T: Component + Copy + PartialEq> Groups<T> {
-    fn refresh(&mut self, world: &World, changed: &mut Mask) {
+    /// Returns whether anything has changed.
+    fn refresh(&mut self, world: &World, changed: &mut Mask) -> bool {
         let storage = world.read_storage::<T>();
         let touched = self.journal.read(&storage);
+        let mut has_changed = touched.is_restart();
         if touched.is_restart() {
             (0..self.words.len()).for_each(|word| changed.add(word as Row));
             self.words.clear();
@@ -89,8 +95,10 @@ impl<T: Component + Copy + PartialEq> Groups<T> {
             if self.words[word] != groups {
                 self.words[word].clone_from(&groups);
                 changed.add(word as Row);
+                has_changed = true;
             }
         }
+        has_changed
     }
 
     fn rows(&self, word: usize, is_wanted: impl Fn(&T) -> bool) -> u64 {
@@ -99,26 +107,84 @@ impl<T: Component + Copy + PartialEq> Groups<T> {
     }
 }
 
+/// The links of the hierarchy, if that is replicated.
+pub(super) type Hierarchy<'a> = Option<&'a ReadLinks<'a, ChildOf>>;
+
 /// What the world says of who sees what. It is read once for all clients.
 #[derive(Default)]
 pub(super) struct Audiences {
+    pub family: Family,
     owners: Groups<Owner>,
     rooms: Groups<Room>,
     seen_by_all: Groups<SeenByAll>,
+    predicted: Groups<Predicted>,
+    priorities: Groups<Priority>,
+    private_roots: Groups<Private>,
+    /// By word, the rows that are private to each client, with their descendants.
+    private: FxHashMap<usize, Vec<(ClientId, u64)>>,
     /// The *words* in which any of that has changed in this tick.
     pub changed: Mask,
+    /// Whether a walk of the hierarchy might end elsewhere than in the last tick.
+    walks_differ: bool,
 }
 
 impl Audiences {
+    /// The family has been brought up to date.
     pub fn refresh(&mut self, world: &World) {
         self.changed.clear();
+        self.changed.add_all(&self.family.changed);
+        let has_relinked = !self.changed.is_empty();
         self.owners.refresh(world, &mut self.changed);
-        self.rooms.refresh(world, &mut self.changed);
+        self.walks_differ = self.rooms.refresh(world, &mut self.changed) || has_relinked;
         self.seen_by_all.refresh(world, &mut self.changed);
+        self.predicted.refresh(world, &mut self.changed);
+        self.priorities.refresh(world, &mut Mask::default());
+        if self.private_roots.refresh(world, &mut self.changed) || has_relinked {
+            self.find_private(world);
+        }
+    }
+
+    fn find_private(&mut self, world: &World) {
+        let (roots, links) = (world.read_storage::<Private>(), world.links::<ChildOf>());
+        let (old, mut open) = (std::mem::take(&mut self.private), Vec::new());
+        for (root, &Private(client)) in (&world.entities(), &roots).join() {
+            open.push(root);
+            while let Some(entity) = open.pop() {
+                let (word, bit) = split(row_of(entity));
+                let groups = self.private.entry(word).or_default();
+                match groups.iter_mut().find(|it| it.0 == client) {
+                    Some((_, bits)) => *bits |= bit,
+                    None => groups.push((client, bit)),
+                }
+                open.extend(links.sources(entity).filter(|&child| !roots.contains(child)));
+            }
+        }
+        let differs = |word: &&usize| old.get(word) != self.private.get(word);
+        for &word in old.keys().chain(self.private.keys()).filter(differs) {
+            self.changed.add(word as Row);
+            self.walks_differ = true;
+        }
     }
 
     pub fn owned_by(&self, client: ClientId, word: usize) -> u64 {
         self.owners.rows(word, |owner| owner.0 == client)
+    }
+
+    pub fn predicted(&self, word: usize) -> u64 {
+        self.predicted.rows(word, |_| true)
+    }
+
+    pub fn with_priority(&self, word: usize) -> u64 {
+        self.priorities.rows(word, |it| it.0 > 1)
+    }
+
+    /// The rows that are private to the client, and those that are private to another.
+    pub fn private(&self, client: ClientId, word: usize) -> (u64, u64) {
+        let add = |(own, others), &(whose, bits): &(ClientId, u64)| match whose == client {
+            true => (own | bits, others),
+            false => (own, others | bits),
+        };
+        self.private.get(&word).into_iter().flatten().fold((0, 0), add)
     }
 }
 
@@ -135,6 +201,10 @@ pub(super) struct Filter {
     /// If so, the rule is the rows that were last found near.
     #[cfg(feature = "scene")]
     pub near: Option<Near>,
+    /// The rows that it sees by themselves, and that have a parent or a child.
+    seeds: Mask,
+    /// The rows that those bring along.
+    relatives: Mask,
     /// The *words* for which the answer may have changed, since the interest has.
     pub doubtful: Mask,
     /// Whether that is all of them.
@@ -147,6 +217,8 @@ impl Filter {
             rule: Rule::All,
             #[cfg(feature = "scene")]
             near: None,
+            seeds: Mask::default(),
+            relatives: Mask::default(),
             doubtful: Mask::default(),
             is_new: true,
         };
@@ -173,6 +245,10 @@ impl Filter {
             }
             Interest::Mask(indices) => Rule::Rows(rows_of(&indices)),
         };
+        #[cfg(feature = "scene")]
+        if was_near != self.near.is_some() {
+            self.is_new = true;
+        }
         self.set_rule(rule);
     }
 
@@ -187,26 +263,85 @@ impl Filter {
         match (&self.rule, &rule) {
             (Rule::All, Rule::All) => {}
             (Rule::Rooms(old), Rule::Rooms(new)) if old == new => {}
-            (Rule::Rows(old), Rule::Rows(new)) => {
-                let words = old.words().chain(new.words()).map(|(word, _)| word);
-                let differing = words.filter(|&word| old.word(word) != new.word(word));
-                differing.for_each(|word| self.doubtful.add(word as Row));
-            }
+            (Rule::Rows(old), Rule::Rows(new)) => self.doubtful.add_differing_words(old, new),
             _ => self.is_new = true,
         }
         self.rule = rule;
     }
 
-    pub fn admits(&self, audiences: &Audiences, word: usize) -> u64 {
-        let chosen = match &self.rule {
-            _ if word == split(RESOURCES).0 => return !0,
-            Rule::All => return !0,
+    /// The rows that the rule chooses.
+    fn chosen(&self, audiences: &Audiences, word: usize) -> u64 {
+        match &self.rule {
+            _ if word == split(RESOURCES).0 => !0,
+            Rule::All => !0,
             Rule::Rooms(rooms) => {
                 audiences.rooms.rows(word, |it| rooms.binary_search(&it.0).is_ok())
             }
             Rule::Rows(rows) => rows.word(word),
+        }
+    }
+
+    pub fn admits(&self, audiences: &Audiences, word: usize) -> u64 {
+        self.chosen(audiences, word)
+            | audiences.seen_by_all.rows(word, |_| true)
+            | self.relatives.word(word)
+    }
+
+    /// Brings the relatives up to date, once the doubtful words are known.
+    pub fn find_relatives(
+        &mut self,
+        (shadow, audiences, links): (&Shadow, &Audiences, Hierarchy<'_>),
+        client: ClientId,
+    ) {
+        let Some(links) = links.filter(|_| !matches!(self.rule, Rule::All)) else {
+            self.seeds.clear();
+            return self.relatives.clear();
         };
-        chosen | audiences.seen_by_all.rows(word, |_| true)
+        // Interest by distance has found the relatives of what is near.
+        #[cfg(feature = "scene")]
+        let spreads = if self.near.is_some() { 0 } else { !0 };
+        #[cfg(not(feature = "scene"))]
+        let spreads = !0;
+        let mut is_stale = audiences.walks_differ;
+        for word in self.doubtful.iter().map(|word| word as usize) {
+            let (private, withheld) = audiences.private(client, word);
+            let shown =
+                self.chosen(audiences, word) & spreads | audiences.seen_by_all.rows(word, |_| true);
+            let seen = shown & !withheld | private | audiences.owned_by(client, word);
+            let seeds = seen & shadow.live.word(word) & audiences.family.members.word(word);
+            is_stale |= seeds != self.seeds.word(word);
+            self.seeds.set_word(word, seeds);
+        }
+        if !is_stale {
+            return;
+        }
+        let follows = |entity: Entity| {
+            let (word, bit) = split(row_of(entity));
+            (audiences.rooms.rows(word, |_| true) | audiences.private(client, word).1) & bit == 0
+        };
+        let (mut below, mut above, mut open) = (Mask::default(), Mask::default(), Vec::new());
+        for (word, rows) in self.seeds.words() {
+            for seed in rows_in(word, rows).map(|row| shadow.occupants[row as usize].handle) {
+                let is_new = |it: &Entity| !self.seeds.contains(row_of(*it)) && follows(*it);
+                let mut child = seed;
+                while let Some(parent) = links.target(child).filter(is_new)
+                    && !above.contains(row_of(parent))
+                {
+                    above.add(row_of(parent));
+                    child = parent;
+                }
+                open.push(seed);
+                while let Some(parent) = open.pop() {
+                    for child in links.sources(parent).filter(is_new) {
+                        below.add(row_of(child));
+                        open.push(child);
+                    }
+                }
+            }
+        }
+        below.add_all(&above);
+        self.doubtful.add_differing_words(&self.relatives, &below);
+        self.relatives = below;
     }
 }
 

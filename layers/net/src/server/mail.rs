@@ -1,68 +1,83 @@
-//! Holds one client's events back until it has the entities that they name.
+//! Holds one client's events back until it has the entities that they name, and hides the others.
 
 use std::{collections::VecDeque, sync::Arc};
 
-use turnstile_ecs::World;
+use turnstile_ecs::Entity;
 
 use super::{shadow::Shadow, view::View};
 use crate::{
     components::NOBODY,
+    error::SendError,
     link::Link,
-    outbox::{Letter, Outbox, To},
-    rows::{Mask, Row, row_of},
-    types::{Calls, Schema, Sealed},
-    wire::HIDDEN,
+    outbox::{Letter, To},
+    rows::{Row, row_of},
+    types::{Calls, Schema, Sealed, Side},
+    wire::{self, HIDDEN},
 };
 
-/// A message, and the rows that it names.
+/// A message, and the entities that it names, by the handles with which they travel.
 pub(super) struct Addressed {
     pub to: To,
     /// For a reply, the tick at which the caller's connection began.
     pub connection: Option<u64>,
-    pub message: Arc<Sealed>,
-    pub living: Vec<Row>,
-    /// Those of the entities that were deleted in this tick.
-    pub deleted: Vec<Row>,
+    message: Arc<Sealed>,
+    living: Vec<Entity>,
+    /// Those that were deleted in this tick, and those that have gone earlier.
+    deleted: Vec<Entity>,
+    departed: Vec<Entity>,
+    /// Whether it names one that no client has.
+    is_secret: bool,
 }
 
-/// Encodes each letter once, for all its recipients.
-pub(super) fn seal_letters(
-    world: &World,
-    (schema, shadow): (&Schema, &Shadow),
-    calls: &mut Calls,
-    now: u64,
-) -> Vec<Addressed> {
-    let letters = std::mem::take(&mut world.fetch_mut::<Outbox>().letters);
-    let seal = |mut letter: Letter| {
-        let (mut living, mut deleted, mut is_secret) = (Vec::new(), Vec::new(), false);
-        let map = &mut |entity| match (shadow.deleted.get(&entity), shadow.wire_handle(entity)) {
-            (Some(&handle), _) => {
-                deleted.push(handle.id());
-                handle
-            }
-            (None, HIDDEN) => {
-                // A dead handle gives nothing away by itself, but the event is about its entity.
-                is_secret |= entity != NOBODY;
-                HIDDEN
-            }
-            (None, handle) => {
-                living.push(row_of(entity));
-                handle
-            }
+impl Addressed {
+    /// Encodes a letter once, for all its recipients.
+    pub fn new(
+        mut letter: Letter,
+        (schema, shadow): (&Schema, &Shadow),
+        calls: &mut Calls,
+        now: u64,
+    ) -> Result<Self, SendError> {
+        let (mut living, mut deleted, mut departed) = (Vec::new(), Vec::new(), Vec::new());
+        let mut is_secret = false;
+        let map = &mut |entity| {
+            let last =
+                shadow.occupants.get(row_of(entity) as usize).filter(|it| it.handle == entity);
+            let (list, handle) =
+                match (shadow.deleted.get(&entity), shadow.wire_handle(entity), last) {
+                    _ if entity == NOBODY => return HIDDEN,
+                    (Some(&handle), ..) => (&mut deleted, handle),
+                    (None, HIDDEN, Some(it)) => {
+                        (&mut departed, wire::handle(row_of(entity), it.incarnation))
+                    }
+                    (None, HIDDEN, None) => {
+                        is_secret = true;
+                        return HIDDEN;
+                    }
+                    (None, handle, _) => (&mut living, handle),
+                };
+            list.push(handle);
+            handle
         };
-        let message = calls.seal(schema, &mut letter, now, map)?;
+        let message = calls.seal(schema, (&mut letter, Side::Server), now, map)?.into();
         let (to, connection) = (letter.to, letter.connection);
-        let addressed = Addressed { to, connection, message: message.into(), living, deleted };
-        (!is_secret).then_some(addressed)
-    };
-    letters.into_iter().filter_map(seal).collect()
+        Ok(Self { to, connection, message, living, deleted, departed, is_secret })
+    }
+
+    /// Those of the dead that a client never had. Call it before the view moves on to this tick.
+    pub fn unknown_dead(&self, view: &View) -> Vec<Entity> {
+        let deleted = self.deleted.iter().filter(|it| !view.is_known(it.id()));
+        let is_unknown = |it: &&Entity| !view.knew(it.id()) && !view.is_known(it.id());
+        deleted.chain(self.departed.iter().filter(is_unknown)).copied().collect()
+    }
 }
 
 struct Held {
     message: Arc<Sealed>,
     posted: u64,
-    /// The rows that the client was not yet known to have.
-    awaited: Vec<Row>,
+    /// The entities that the client was not yet known to have.
+    awaited: Vec<Entity>,
+    /// Those that it must not learn of.
+    hidden: Vec<Entity>,
 }
 
 /// What one message costs beside its bytes.
@@ -82,40 +97,52 @@ pub(super) struct Mail {
 const PATIENCE: u64 = 64;
 
 impl Mail {
-    pub fn post(&mut self, message: &Arc<Sealed>, awaited: Vec<Row>, now: u64) {
-        let held = Held { message: message.clone(), posted: now, awaited };
-        if message.is_reliable {
-            self.held_bytes += message.bytes.len() + OVERHEAD;
+    pub fn post(&mut self, letter: &Addressed, mut hidden: Vec<Entity>, view: &View, now: u64) {
+        let mut awaited = Vec::new();
+        for &handle in &letter.living {
+            match view.visible.contains(handle.id()) {
+                true => awaited.extend(Some(handle).filter(|it| !view.is_known(it.id()))),
+                false => hidden.push(handle),
+            }
+        }
+        let held = Held { message: letter.message.clone(), posted: now, awaited, hidden };
+        if held.message.is_reliable {
+            self.held_bytes += held.message.bytes.len() + OVERHEAD;
             self.reliable.push_back(held);
-        } else {
+        } else if held.hidden.is_empty() && !letter.is_secret {
             self.unreliable.push_back(held);
         }
     }
 
-    /// Notes which entities have arrived, and drops each message whose entity left before it did, or
-    /// is too large to arrive. Call it before the view moves on to the next tick.
-    pub fn review(&mut self, view: &View, unsendable: &Mask, now: u64) {
-        // A row that is due may have shrunk.
-        let is_stuck = |&row: &Row| unsendable.contains(row) && !view.due.contains(row);
-        let mut is_kept = |held: &mut Held| {
-            let has_left = |&row: &Row| view.entered(row).is_none_or(|tick| tick > held.posted);
-            let is_in_view = !held.awaited.iter().any(has_left);
-            held.awaited.retain(|&row| !view.is_known(row));
-            let is_kept = is_in_view && !held.awaited.iter().any(is_stuck);
-            if !is_kept && held.message.is_reliable {
-                self.held_bytes -= held.message.bytes.len() + OVERHEAD;
-            }
-            is_kept
-        };
-        self.reliable.retain_mut(&mut is_kept);
-        self.unreliable.retain_mut(|held| now - held.posted < PATIENCE && is_kept(held));
+    /// Notes which entities have arrived, and which have left before they did. Call it before the view
+    /// moves on to the next tick.
+    pub fn review(&mut self, view: &View, now: u64) {
+        for Held { posted, awaited, hidden, .. } in
+            self.reliable.iter_mut().chain(&mut self.unreliable)
+        {
+            let has_left = |row: Row| view.entered(row).is_none_or(|tick| tick > *posted);
+            hidden.extend(awaited.extract_if(.., |it| has_left(it.id())));
+            awaited.retain(|it| !view.is_known(it.id()));
+        }
+        self.unreliable.retain(|held| now - held.posted < PATIENCE && held.hidden.is_empty());
     }
 
     pub fn release(&mut self, link: &mut Link, largest: usize) {
         while self.reliable.front().is_some_and(|held| held.awaited.is_empty())
-            && let Some(Held { message, .. }) = self.reliable.pop_front()
+            && let Some(Held { mut message, mut hidden, .. }) = self.reliable.pop_front()
         {
             self.held_bytes -= message.bytes.len() + OVERHEAD;
+            if !hidden.is_empty() {
+                hidden.sort_unstable();
+                let hide = &mut |it| if hidden.binary_search(&it).is_ok() { HIDDEN } else { it };
+                let Some(translated) = message.translated(hide) else {
+                    log::error!(
+                        "an event was not sent, since its type refuses `NOBODY` for a hidden entity"
+                    );
+                    continue;
+                };
+                message = translated.into();
+            }
             link.post(&message.bytes, true, largest, &mut self.ready);
             link.count(message.number, message.bytes.len());
         }

@@ -1,10 +1,15 @@
 //! The server, which has the authority over the world.
 
 mod capture;
+mod characters;
 mod connection;
 mod draft;
+mod edits;
+mod family;
 mod grants;
+mod host;
 mod incoming;
+mod inputs;
 mod interest;
 mod mail;
 #[cfg(feature = "scene")]
@@ -12,6 +17,7 @@ mod near;
 mod notice;
 mod records;
 mod shadow;
+mod tick;
 mod view;
 
 use std::{
@@ -22,25 +28,33 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
-use turnstile_ecs::{prelude::*, rayon::iter::IntoParallelRefMutIterator};
+use turnstile_ecs::{event::Events, prelude::*, rayon::iter::IntoParallelRefMutIterator};
 
 use self::{
     capture::Capture,
+    characters::Spawn,
     connection::Connection,
+    host::Host,
     incoming::{Incoming, Validator},
+    inputs::Guess,
     interest::Audiences,
+    mail::Addressed,
     records::Sources,
     shadow::Shadow,
 };
 pub use self::{
+    characters::Characters,
     interest::Interest,
     notice::{Notice, Refusal},
+    tick::{Offline, ServerTransport},
 };
 use crate::{
     components::{self, ClientId},
+    inputs::Inputs,
     limits::{FAREWELL_TICKS, MAX_BUDGET, MIN_BUDGET},
     link::Traffic,
-    outbox::{Outbox, Peer},
+    outbox::{Outbox, Peer, deliver, has_reader},
+    past::{self, Viewpoints},
     reason::Reason,
     types::{Calls, Schema},
     wire::EPOCH,
@@ -62,18 +76,27 @@ pub struct ServerConfig {
     pub timeout_ticks: u32,
     /// The number of the first tick: 0.
     pub first_tick: u32,
+    /// How many ticks back [`Past`](crate::Past) looks at most, whatever a client claims: 32.
+    pub max_rewind_ticks: u32,
 }
 
 impl Default for ServerConfig {
     fn default() -> Self {
-        Self { budget: 8192, interest: Interest::All, timeout_ticks: 600, first_tick: 0 }
+        Self {
+            budget: 8192,
+            interest: Interest::All,
+            timeout_ticks: 600,
+            first_tick: 0,
+            max_rewind_ticks: 32,
+        }
     }
 }
 
 /// Replicates one world to many clients. It takes and gives bytes, and knows no socket and no clock.
 ///
-/// In each tick: [`receive`](Self::receive) every packet that has come, [`update`](Self::update), run
-/// the game, and [`send`](Self::send). A method that names a client that is not connected does nothing.
+/// Call [`serve`](Self::serve) once in each tick, or [`play`](Self::play) if the host plays too. A loop of your
+/// own can take the same steps: [`receive`](Self::receive) every packet that has come,
+/// [`update`](Self::update), run the game, and [`send`](Self::send). A method that names a client that is not connected does nothing.
 ///
 /// Its world may be restored from a snapshot. To clients that is one more change, but frames that are run
 /// again send their events again. After a load in place, clients get every entity anew.
@@ -91,8 +114,9 @@ impl Default for ServerConfig {
 /// | A spawn, a deletion, a new `Room` or `Owner` | A look at its word, for each client |
 /// | A value that holds handles | A second encoding, and a third for each client that does not see them all. Its entity is sent whole when one of them enters or leaves the view |
 /// | `Interest::Near` | A query of the index for each client and tick, and a step for each entity that it finds and for each of its children |
-/// | A budget that is short | A pass over the entities that wait |
-/// | The server's memory | 32 bytes for each value of up to 22, in pages of 64. For each client, 24 for each entity in view, and about 70 for each word of the world |
+/// | A hierarchy, under any other interest but `All` | For each client, a walk of the trees in its view, when a link or a `Room` has changed |
+/// | A budget that is short | A pass over the entities that wait, or if they are very many, one for each quarter of them |
+/// | The server's memory | 32 bytes for each value of up to 22, in pages of 64. A value of 16 or more that has changed takes 4 more for each byte. For each client, 24 for each entity in view, and about 70 for each word of the world |
 /// | On the wire | 10 to 20 bytes for each packet, and 25 more at most under UDP. Usually 1 or 2 for each changed entity, beside its values |
 /// | An idle world | One keep-alive each way in each tick |
 /// | Prediction | A snapshot of the client's changed words for each tick, and a replay of a round trip's ticks for each correction |
@@ -116,8 +140,7 @@ impl Default for ServerConfig {
 /// A crowd in one cell is still one server's work.
 ///
 /// # Panics
-/// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name,
-/// or has an enum with a `#[serde(skip)]` variant that is not last.
+/// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name.
 pub struct Server {
     config: ServerConfig,
     now: u64,
@@ -128,7 +151,12 @@ pub struct Server {
     clients: BTreeMap<ClientId, Box<Connection>>,
     calls: Calls,
     validators: FxHashMap<usize, Validator>,
+    guess: Option<Guess>,
+    spawn: Option<Spawn>,
+    host: Option<Host>,
     notices: Vec<Notice>,
+    /// The notices of ticks that have failed.
+    unreturned: Vec<Notice>,
 }
 
 impl Server {
@@ -139,6 +167,8 @@ impl Server {
         #[cfg(feature = "scene")]
         world.register::<turnstile_scene::Bounds>();
         Outbox::register(world);
+        Viewpoints::register(world, config.max_rewind_ticks);
+        world.declare_event::<Notice>(|it| it.outside_simulation());
         let (schema, capture, shadow, audiences, clients, calls, validators, notices) =
             Default::default();
         let now = EPOCH + u64::from(config.first_tick);
@@ -152,6 +182,10 @@ impl Server {
             clients,
             calls,
             validators,
+            guess: None,
+            spawn: None,
+            host: None,
+            unreturned: Vec::new(),
             notices,
         };
         server.schema.refresh(world);
@@ -167,8 +201,12 @@ impl Server {
     /// of an earlier one.
     pub fn connect(&mut self, client: ClientId) {
         let budget = self.config.budget.clamp(MIN_BUDGET, MAX_BUDGET);
-        let connection =
+        let mut connection =
             Box::new(Connection::new(client, self.config.interest.clone(), budget, self.now));
+        if client == ClientId::HOST {
+            connection.end(Reason::Closed("that id is the host's".into()));
+            connection.is_reported = true;
+        }
         if let Some(mut old) = self.clients.insert(client, connection) {
             old.end(Reason::Closed("the client has connected again".into()));
             report_end(&mut old, &mut self.notices);
@@ -188,13 +226,50 @@ impl Server {
         self.clients.contains_key(&client)
     }
 
-    /// The clients that have joined and not left, in order.
+    /// The clients that have joined and not left, in order. A host who plays is the last.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.clients.values().filter(|it| it.is_playing()).map(|it| it.id)
+        self.clients
+            .values()
+            .filter(|it| it.is_playing())
+            .map(|it| it.id)
+            .chain(self.host.iter().map(|_| ClientId::HOST))
     }
 
     fn connection(&mut self, client: ClientId) -> Option<&mut Connection> {
         self.clients.get_mut(&client).map(|it| &mut **it).filter(|it| it.ending.is_none())
+    }
+
+    /// Has `spawn` make a character for each player who joins, and gives that an [`Owner`](crate::Owner).
+    ///
+    /// A player who comes back under the same id gets the same character, if it is still alive. That holds
+    /// across a save and a load too. See [`Characters`].
+    pub fn on_new_player(
+        &mut self,
+        spawn: impl FnMut(&mut World, ClientId) -> Entity + Send + Sync + 'static,
+    ) {
+        self.spawn = Some(Box::new(spawn));
+    }
+
+    /// Chooses what stands in for an input that is late, given the client's last one. After 30 ticks,
+    /// nothing does.
+    ///
+    /// By default an input is repeated if it came twice in a row, as when a key is held. So a player walks on
+    /// through a hiccup, and a single shot is not fired again. An input that changes in every tick, as with a
+    /// mouse, needs a guess such as `|last: Steer| Some(Steer { fires: false, ..last })`.
+    pub fn guess_inputs<I: Send + Sync + 'static>(
+        &mut self,
+        mut guess: impl FnMut(I) -> Option<I> + Send + Sync + 'static,
+    ) {
+        self.guess = Some(Box::new(move |world, client| {
+            let Some(mut inputs) = world.try_fetch_mut::<Inputs<I>>() else {
+                panic!(
+                    "`guess_inputs` was given a `{}`, which is not the game's input",
+                    type_name::<I>()
+                )
+            };
+            let guessed = inputs.by_client.remove(&client).and_then(&mut guess);
+            inputs.by_client.extend(guessed.map(|it| (client, it)));
+        }));
     }
 
     /// Chooses what a client sees, from the next `send` on.
@@ -221,8 +296,8 @@ impl Server {
     ///
     /// The grant ends with the connection, and when the entity is no longer replicated.
     ///
-    /// The holder cannot remove or toggle it. Without a grant, a client's write stays on that client until the
-    /// server next sends the component.
+    /// The holder cannot remove or toggle it. Without a grant, a client's write is undone in its next
+    /// `update`.
     ///
     /// # Panics
     /// If `T` is not replicated.
@@ -299,12 +374,18 @@ impl Server {
 
     /// Puts the clients' inputs, writes, events and calls into the world, and reports what has happened.
     pub fn update(&mut self, world: &mut World) -> Vec<Notice> {
-        let Self { schema, shadow, calls, validators, notices, clients, .. } = self;
+        let Self { schema, shadow, calls, validators, guess, notices, clients, host, .. } = self;
         let (now, timeout) = (self.now, self.config.timeout_ticks);
         schema.refresh(world);
         schema.age_events(world);
+        world.get_mut().into_iter().for_each(Events::<Notice>::age);
         schema.input().into_iter().for_each(|ops| (ops.begin)(world, now as u32, false));
-        let mut incoming = Incoming { world, schema, shadow, calls, validators, notices, now };
+        world
+            .fetch_mut::<Viewpoints>()
+            .begin(now, host.as_ref().map(|it| (ClientId::HOST, it.lag())));
+        host.iter_mut().for_each(|it| it.deliver(world, schema, calls));
+        let mut incoming =
+            Incoming { world, schema, shadow, calls, validators, guess, notices, now };
         for client in clients.values_mut() {
             let is_late = !client.has_joined && now - client.connected > timeout.into();
             if is_late || client.link.silent_ticks > timeout {
@@ -317,37 +398,79 @@ impl Server {
             }
             report_end(client, incoming.notices);
         }
-        calls.expire(world, schema, now, |peer| {
-            matches!(peer, Peer::Client(id) if clients.get(&id).is_some_and(|it| it.is_playing()))
+        calls.expire(world, schema, now, |peer| match peer {
+            Peer::Server | Peer::Client(ClientId::HOST) => host.is_some(),
+            Peer::Client(id) => clients.get(&id).is_some_and(|it| it.is_playing()),
         });
+        // A schedule that a closure runs has no reader before its first frame.
+        let has_reader =
+            has_reader::<Notice>(world) || now == EPOCH + u64::from(self.config.first_tick);
+        for notice in &*notices {
+            if let (&Notice::Joined(client), Some(spawn)) = (notice, &mut self.spawn) {
+                characters::welcome(world, client, spawn);
+            }
+            if has_reader {
+                deliver(world, notice.clone());
+            }
+        }
         take(notices)
     }
 
-    /// Ends the tick. `emit` gets each client's packets, of which there is at least one.
-    ///
-    /// # Panics
-    /// If a value refuses to be serialized, or the [`Outbox`] holds a type that has not been declared.
-    pub fn send(&mut self, world: &mut World, mut emit: impl FnMut(ClientId, &[u8])) {
-        let now = self.now;
-        self.schema.refresh(world);
-        self.capture.run(world, &mut self.schema, &mut self.shadow, now);
-        self.audiences.refresh(world);
-        let letters = mail::seal_letters(world, (&self.schema, &self.shadow), &mut self.calls, now);
+    /// Reads what the tick has done to the world, and returns its letters for the clients.
+    fn capture(&mut self, world: &mut World) -> Vec<Addressed> {
+        let Self { schema, shadow, audiences, calls, host, now, .. } = self;
+        schema.refresh(world);
+        audiences.family.refresh(world, schema.rank.is_some());
+        let mut errors = self.capture.run(world, (schema, shadow), &audiences.family, *now);
+        let round_trips = self.clients.values().map(|it| it.link.traffic.round_trip.ceil() as u64);
+        shadow.share_deltas(schema, *now, *now - 1 - round_trips.max().unwrap_or(0));
+        audiences.refresh(world);
+        past::record(world, *now);
+        if host.is_some() {
+            schema
+                .types
+                .iter()
+                .filter_map(|it| it.smoother)
+                .for_each(|it| (it.sample_all)(world, *now));
+        }
+        let mut letters = Vec::new();
+        for mut letter in Outbox::take_letters(world) {
+            let sealed = match host.as_mut().map(|it| it.post(&mut letter, (schema, calls), *now)) {
+                Some(Ok(false)) => continue,
+                Some(Err(error)) => Err(error),
+                _ => Addressed::new(letter, (schema, shadow), calls, *now),
+            };
+            match sealed {
+                Ok(letter) => letters.push(letter),
+                Err(error) => errors.push(error),
+            }
+        }
+        for error in errors {
+            log::error!("{error}");
+            self.notices.push(Notice::NotSent(error));
+        }
+        letters
+    }
 
-        let (priorities, keys) = (&world.read_storage(), &world.read_storage());
-        let sources = Sources { schema: &self.schema, shadow: &self.shadow, priorities, keys, now };
+    /// Ends the tick. `emit` gets each client's packets, of which there is at least one. The next `update`
+    /// reports what could not be sent.
+    pub fn send(&mut self, world: &mut World, mut emit: impl FnMut(ClientId, &[u8])) {
+        let (letters, now) = (self.capture(world), self.now);
+        let (priorities, keys, owners) =
+            (&world.read_storage(), &world.read_storage(), &world.read_storage());
+        let (schema, shadow, audiences) = (&self.schema, &self.shadow, &self.audiences);
+        let sources = Sources { schema, shadow, audiences, owners, priorities, keys, now };
+        let links = schema.rank.map(|_| world.links());
         #[cfg(feature = "scene")]
         let bounds =
             self.clients.values().any(|it| it.filter.near.is_some()).then(|| world.read_storage());
-        #[cfg(feature = "scene")]
-        let links = near::replicated_links(world, &self.schema);
         #[cfg(feature = "scene")]
         let surroundings = bounds.as_ref().map(|it| near::Surroundings::new(it, links.as_ref()));
         let serve = |client: &mut &mut Connection| {
             if client.is_playing() {
                 #[cfg(feature = "scene")]
                 surroundings.iter().for_each(|it| client.filter.look_around(it, sources.shadow));
-                client.follow(&sources, &self.audiences, &letters);
+                client.follow(&sources, links.as_ref(), &letters);
             }
             client.write_packets(&sources);
         };
@@ -357,15 +480,9 @@ impl Server {
             _ => clients.par_iter_mut().for_each(serve),
         }
 
-        let mut oversized = Vec::new();
         for client in clients {
             client.link.finish(|packet| emit(client.id, packet));
-            oversized.append(&mut client.records.oversized);
         }
-        oversized.sort_unstable();
-        oversized.dedup();
-        let entities = oversized.into_iter().map(|row| self.shadow.occupants[row as usize].handle);
-        self.notices.extend(entities.map(Notice::TooLarge));
         self.clients.retain(|_, client| {
             let is_over = client.ending.as_ref().is_some_and(|it| it.1 >= FAREWELL_TICKS);
             !(is_over && client.is_reported)

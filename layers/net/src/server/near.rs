@@ -1,28 +1,16 @@
 //! Interest by distance.
 
-use std::any::TypeId;
-
 use turnstile_ecs::prelude::*;
 use turnstile_scene::{Bounds, Hits, SpatialIndex};
 
 use super::shadow::Shadow;
-use crate::{
-    rows::{Mask, row_of, row_of_index},
-    types::{Role, Schema},
-};
+use crate::rows::{Mask, row_of, row_of_index};
 
 #[derive(Clone, Copy)]
 pub(super) struct Near {
     pub centre: Entity,
     pub enter: f32,
     pub leave: f32,
-}
-
-pub(super) fn replicated_links<'a>(
-    world: &'a World,
-    schema: &Schema,
-) -> Option<ReadLinks<'a, ChildOf>> {
-    schema.number(TypeId::of::<ChildOf>(), |role| role == Role::Relation).map(|_| world.links())
 }
 
 /// The index, brought up to date once for all clients.

@@ -2,9 +2,9 @@
 
 use turnstile_ecs::Entity;
 
-use crate::{components::ClientId, reason::Reason};
+use crate::{components::ClientId, error::SendError, reason::Reason};
 
-/// Something that [`Server::update`](crate::Server::update) reports.
+/// Something that [`Server::update`](crate::Server::update) reports. Systems can read it too, as an event.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Notice {
@@ -24,13 +24,8 @@ pub enum Notice {
         /// Why it was dropped.
         cause: Refusal,
     },
-    /// An entity's values come to over 256 KiB, so clients keep what they last had of it until they
-    /// are smaller. A client that has nothing of it gets no event that names it.
-    /// For the resources it is [`NOBODY`](crate::NOBODY).
-    ///
-    /// What a client keeps may even be an entity that was deleted since. Split the entity, and bound the size
-    /// of a granted component with [`validate`](crate::Server::validate).
-    TooLarge(Entity),
+    /// A value or an event could not be sent. Clients keep what they last had of a value, until it can be.
+    NotSent(SendError),
 }
 
 /// Why a client's write was dropped.

@@ -5,10 +5,14 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 use turnstile_ecs::Entity;
 
-use super::draft::{Draft, Place, Record};
+use super::{
+    draft::{Draft, Place, Record},
+    edits::{self, Edits},
+};
 use crate::{
-    components::NOBODY,
+    components::{ClientId, NOBODY},
     rows::{Mask, Row, row_of, split},
+    types::{Schema, Type},
     wire::{
         self, HIDDEN,
         record::{DELTA, Presence},
@@ -49,10 +53,18 @@ pub(super) struct Occupant {
 
 /// What one tick did to one row, for every client that has the rest.
 struct SharedDelta {
-    /// When the row's other values last changed.
+    /// When anything that it leaves out last changed.
     rest: u64,
     start: Place,
     end: Place,
+}
+
+/// Where a descendant lay in a tree that was spawned with a `SpawnKey`.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub key: u32,
+    pub owner: Option<ClientId>,
+    pub part: u32,
 }
 
 #[derive(Default)]
@@ -62,6 +74,9 @@ pub(super) struct Shadow {
     pub occupants: Vec<Occupant>,
     pub live: Mask,
     spilled: FxHashMap<(Row, usize), Vec<u8>>,
+    /// Of the large values that have changed since they came.
+    edits: FxHashMap<(Row, usize), Edits>,
+    pub parts: FxHashMap<Row, Part>,
     /// The rows that each value names, and the same as (named row, holder, type).
     names: FxHashMap<(Row, usize), Vec<Row>>,
     holders: BTreeSet<(Row, Row, usize)>,
@@ -116,11 +131,17 @@ impl Shadow {
         cell.inline.get(..cell.len.into()).unwrap_or_else(|| &self.spilled[&(row, number)])
     }
 
+    /// The bytes of a row's values, but for one type's.
+    pub fn size_without(&self, row: Row, number: usize) -> usize {
+        let others = self.pages_of(split(row).0).iter().filter(|page| page.number != number);
+        others.map(|page| self.bytes(row, page.number, &page.cells[row as usize % 64]).len()).sum()
+    }
+
     /// Keeps a value, which holds handles to the rows in `named`, and notes it if it has changed.
     #[inline]
     pub fn store(
         &mut self,
-        (row, number): (Row, usize),
+        (row, number, declared): (Row, usize, &Type),
         (presence, bytes): (Presence, &[u8]),
         named: &[Row],
         now: u64,
@@ -129,14 +150,23 @@ impl Shadow {
         let Some(page) = self.pages[word].iter_mut().find(|page| page.number == number) else {
             return;
         };
-        let has_named = page.naming & bit != 0;
+        let is_renamed = (page.naming & bit != 0 || !named.is_empty())
+            && self.names.get(&(row, number)).map_or(&[][..], |it| it) != named;
         page.naming = page.naming & !bit | if named.is_empty() { 0 } else { bit };
         let cell = &mut page.cells[row as usize % 64];
-        let old = cell.inline.get(..cell.len.into());
-        if cell.presence != presence
-            || old.unwrap_or_else(|| &self.spilled[&(row, number)]) != bytes
-        {
-            if cell.len == SPILLED {
+        let old =
+            cell.inline.get(..cell.len.into()).unwrap_or_else(|| &self.spilled[&(row, number)]);
+        if cell.presence != presence || !declared.is_same(old, bytes) {
+            if old.len() >= edits::LEAST_BYTES {
+                // A client to which an old handle was hidden has other bytes than these.
+                if bytes.len() >= edits::LEAST_BYTES && !is_renamed {
+                    let new = || Edits::new(old, cell.changed);
+                    self.edits.entry((row, number)).or_insert_with(new).note(old, bytes, now);
+                } else {
+                    self.edits.remove(&(row, number));
+                }
+            }
+            if cell.len == SPILLED && bytes.len() <= INLINE {
                 self.spilled.remove(&(row, number));
             }
             (cell.changed, cell.presence, cell.len) = (now, presence, bytes.len() as u8);
@@ -144,14 +174,32 @@ impl Shadow {
                 Some(inline) => inline.copy_from_slice(bytes),
                 None => {
                     cell.len = SPILLED;
-                    self.spilled.insert((row, number), bytes.to_vec());
+                    bytes.clone_into(self.spilled.entry((row, number)).or_default());
                 }
             }
             self.changed.add_bits(word, bit);
         }
-        if (has_named || !named.is_empty()) && self.named_by(row, number) != named {
+        if is_renamed {
             self.rename(row, number, named);
         }
+    }
+
+    /// Adds a value to a delta, as a patch if that is shorter. Returns the oldest baseline that it suits.
+    #[inline]
+    pub fn put_news(&self, draft: &mut Draft, (row, page): (Row, &Page), baseline: u64) -> u64 {
+        let (cell, start) = (&page.cells[row as usize % 64], draft.body.len());
+        let bytes = self.bytes(row, page.number, cell);
+        if bytes.len() >= edits::LEAST_BYTES
+            && cell.presence == Presence::Enabled
+            && let Some(edits) = self.edits.get(&(row, page.number))
+            && let Some(oldest) = edits.write(bytes, baseline, &mut draft.body)
+        {
+            draft.close_value(page.number, None, start);
+            return oldest;
+        }
+        draft.body.extend_from_slice(bytes);
+        draft.close_value(page.number, Some(cell.presence), start);
+        0
     }
 
     fn rename(&mut self, row: Row, number: usize, named: &[Row]) {
@@ -194,7 +242,8 @@ impl Shadow {
     }
 
     /// Encodes each changed row's delta once, unless it has a value that differs between clients.
-    pub fn share_deltas(&mut self, now: u64, is_owner_only: impl Fn(usize) -> bool) {
+    /// Its patches reach back to `horizon`, which is as old as the clients' baselines usually are.
+    pub fn share_deltas(&mut self, schema: &Schema, now: u64, horizon: u64) {
         let (changed, mut draft) =
             (std::mem::take(&mut self.changed), std::mem::take(&mut self.shared_bytes));
         for row in changed.iter() {
@@ -207,10 +256,10 @@ impl Shadow {
                     rest = rest.max(cell.changed);
                     continue;
                 }
-                is_shared &= page.naming & bit == 0 && !is_owner_only(page.number);
-                let value = draft.body.len();
-                draft.body.extend_from_slice(self.bytes(row, page.number, cell));
-                draft.close_value(page.number, cell.presence, value);
+                is_shared &= page.naming & bit == 0 && !schema.types[page.number].is_owner_only;
+                if is_shared {
+                    rest = rest.max(self.put_news(&mut draft, (row, page), horizon));
+                }
             }
             draft.shape.push(0);
             self.occupants[row as usize].shared = if is_shared {

@@ -14,6 +14,8 @@
 //! never goes back, so `b <= s < t`. What differs between `s` and `t` changed after `b`, and is in the
 //! record. A reset after `s` would have moved `b` past `s`.
 //!
+//! A large value may come as a [patch](super::edits) against the baseline, by the same argument.
+//!
 //! *It converges.* A row is due from a change or a reset until a record is sent, and again when that
 //! record's packet is not acknowledged in time, unless a later record is on its way. So its last
 //! record is repeated until it arrives.
@@ -22,7 +24,7 @@
 //! before it is written. When a row enters or leaves, the rows that name it are reset.
 
 use super::{
-    interest::{Audiences, Filter},
+    interest::{Audiences, Filter, Hierarchy},
     shadow::Shadow,
 };
 use crate::{
@@ -47,6 +49,8 @@ pub(super) struct Word {
     pub reset: u64,
     /// The visible rows that the client is known to have.
     known: u64,
+    /// The rows whose last occupant the client had, until it left.
+    knew: u64,
     /// One for each tracked row, so a sparse view is small.
     pub slots: Vec<Slot>,
 }
@@ -66,6 +70,12 @@ pub(super) struct View {
     pub words: Vec<Word>,
     pub visible: Mask,
     pub owned: Mask,
+    /// Those whose owner-only values the client gets.
+    pub trusted: Mask,
+    /// Those that are `Predicted`.
+    pub marked: Mask,
+    /// The row and the type of each value whose handles have come to mean something else in this tick.
+    pub reinterpreted: Vec<(Row, usize)>,
     /// Always tracked.
     pub due: Mask,
 }
@@ -73,7 +83,7 @@ pub(super) struct View {
 impl View {
     pub fn follow(
         &mut self,
-        (shadow, audiences): (&Shadow, &Audiences),
+        (shadow, audiences, links): (&Shadow, &Audiences, Hierarchy<'_>),
         (client, filter): (ClientId, &mut Filter),
         now: u64,
     ) {
@@ -83,25 +93,39 @@ impl View {
         }
         doubtful.add_all(&shadow.reshaped);
         doubtful.add_all(&audiences.changed);
+        filter.find_relatives((shadow, audiences, links), client);
         let mut holders = Vec::new();
         for word in filter.doubtful.iter().map(|word| word as usize) {
             let (live, was_visible) = (shadow.live.word(word), self.visible.word(word));
             let owned = live & audiences.owned_by(client, word);
-            let visible = live & filter.admits(audiences, word) | owned;
-            let flipped = visible ^ was_visible | visible & shadow.born.word(word);
-            let reset = flipped | owned ^ self.owned.word(word);
+            let (private, withheld) = audiences.private(client, word);
+            let trusted = owned | live & private;
+            let visible = live & filter.admits(audiences, word) & !withheld | trusted;
+            let (marked, born) = (visible & audiences.predicted(word), shadow.born.word(word));
+            let flipped = visible ^ was_visible | visible & born;
+            let reset = flipped
+                | owned ^ self.owned.word(word)
+                | trusted ^ self.trusted.word(word)
+                | marked ^ self.marked.word(word);
+            if let Some(state) = self.words.get_mut(word) {
+                state.knew = (state.knew | state.known & flipped) & !born;
+            }
             if reset != 0 {
                 self.visible.set_word(word, visible);
                 self.owned.set_word(word, owned);
+                self.trusted.set_word(word, trusted);
+                self.marked.set_word(word, marked);
                 self.enter_or_leave(word, flipped, now);
                 rows_in(word, reset).for_each(|row| self.reset(row, now));
                 holders.extend(rows_in(word, flipped));
             }
         }
         filter.doubtful.clear();
-        for (holder, _) in holders.into_iter().flat_map(|row| shadow.holders_of(row)) {
+        self.reinterpreted.clear();
+        for (holder, number) in holders.into_iter().flat_map(|row| shadow.holders_of(row)) {
             if self.visible.contains(holder) {
                 self.reset(holder, now);
+                self.reinterpreted.push((holder, number));
             }
         }
         self.due.add_common(&shadow.changed, &self.visible);
@@ -133,12 +157,18 @@ impl View {
 
     /// Whether every reset has been acknowledged.
     pub fn is_settled(&self) -> bool {
-        self.words.iter().all(|state| state.reset == 0)
+        self.words.iter().rev().all(|state| state.reset == 0)
     }
 
     pub fn is_known(&self, row: Row) -> bool {
         let (word, bit) = split(row);
         self.words.get(word).is_some_and(|state| state.known & bit != 0)
+    }
+
+    /// Whether the client had the entity that has left a row, which no other has taken since.
+    pub fn knew(&self, row: Row) -> bool {
+        let (word, bit) = split(row);
+        self.words.get(word).is_some_and(|state| state.knew & bit != 0)
     }
 
     /// When a visible row came into view.

@@ -1,8 +1,11 @@
 //! What replication needs of a component, a resource or a relation, with the type erased.
 
-use std::any::{Any, type_name};
+use std::any::Any;
 
-use turnstile_ecs::{Entity, Portable, World, save::AsSerde};
+use turnstile_ecs::{
+    Entity, Portable, World,
+    save::{ValueError, codec},
+};
 
 use crate::{
     reason::Reason,
@@ -25,7 +28,13 @@ pub(crate) trait Collector {
     fn next_entity(&mut self) -> Option<Entity>;
     /// How a handle in the current value travels.
     fn map(&mut self, handle: Entity) -> Entity;
+    /// The same for the target of a link. With `HIDDEN`, the link is left out.
+    fn map_target(&mut self, target: Entity) -> Entity {
+        self.map(target)
+    }
     fn put(&mut self, presence: Presence, bytes: &[u8]);
+    /// In place of `put`, for a value that no peer could read.
+    fn refuse(&mut self, error: ValueError);
 }
 
 /// The column of resources takes no notice of the entities that it is given.
@@ -37,6 +46,11 @@ pub(crate) trait Column: Send + Sync {
     fn survey(&mut self, world: &World, found: &mut Vec<Finding>) -> bool;
 
     fn encode(&self, world: &World, collector: &mut dyn Collector);
+
+    fn may_hold_handles(&self) -> bool;
+
+    /// Whether two encodings are of one value, whatever the order of its hash maps.
+    fn decodes_equal(&self, one: &[u8], other: &[u8]) -> bool;
 
     /// Appends the value with other handles. Returns `false` if nothing is left of it.
     fn translate(&self, bytes: &[u8], map: MapHandle<'_>, out: &mut Vec<u8>) -> bool;
@@ -63,21 +77,27 @@ pub(crate) trait Column: Send + Sync {
 
 /// Appends a value that cannot be changed in place, with its handles mapped in a decoded copy.
 #[inline]
-pub(super) fn put_mapped<T: Portable>(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>) {
+pub(super) fn put_mapped<T: Portable>(
+    out: &mut Vec<u8>,
+    value: &T,
+    map: MapHandle<'_>,
+) -> Result<(), ValueError> {
     let start = out.len();
-    put_value(out, value);
+    put_value(out, value)?;
     if T::MAY_HOLD_HANDLES {
-        // The limits on a peer's bytes do not apply to these.
-        let AsSerde::<T>(mut copy) = postcard::from_bytes(&out[start..]).unwrap_or_else(|error| {
-            let name = type_name::<T>();
-            panic!("postcard cannot read back a `{name}`: {error}. Send another type in its place")
-        });
+        let mut copy: T = codec::decode(&mut &out[start..])?;
         copy.map_portable(map);
         out.truncate(start);
-        put_value(out, &copy);
+        put_value(out, &copy)?;
     }
+    Ok(())
 }
 
 pub(super) fn translate<T: Portable>(bytes: &[u8], map: MapHandle<'_>, out: &mut Vec<u8>) -> bool {
-    Reader(bytes).mapped::<T>(map).map(|value| put_value(out, &value)).is_ok()
+    Reader(bytes).mapped::<T>(map).is_ok_and(|value| put_value(out, &value).is_ok())
+}
+
+pub(super) fn decodes_equal<T: Portable>(one: &[u8], other: &[u8]) -> bool {
+    let values = (Reader(one).value::<T>(), Reader(other).value::<T>());
+    matches!(values, (Ok(one), Ok(other)) if codec::same(&one, &other))
 }

@@ -2,9 +2,9 @@
 
 use std::{any::Any, marker::PhantomData, sync::Mutex};
 
-use turnstile_ecs::{JournalReader, prelude::*};
+use turnstile_ecs::{JournalReader, prelude::*, save::ValueError};
 
-use super::column::{Collector, Column, Finding, put_mapped, translate};
+use super::column::{Collector, Column, Finding, decodes_equal, put_mapped, translate};
 use crate::{
     reason::Reason,
     rows::place_of,
@@ -14,7 +14,7 @@ use crate::{
 /// How a `T` travels.
 pub(super) trait Encoding<T>: 'static {
     type Wire: Portable;
-    fn put(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>);
+    fn put(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>) -> Result<(), ValueError>;
     fn restore(wire: Self::Wire) -> T;
 }
 
@@ -24,8 +24,8 @@ impl<T: Portable> Encoding<T> for Itself {
     type Wire = T;
 
     #[inline]
-    fn put(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>) {
-        put_mapped(out, value, map);
+    fn put(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>) -> Result<(), ValueError> {
+        put_mapped(out, value, map)
     }
 
     #[inline]
@@ -40,8 +40,8 @@ impl<T, W: Portable + for<'a> From<&'a T> + Into<T> + 'static> Encoding<T> for C
     type Wire = W;
 
     #[inline]
-    fn put(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>) {
-        put_mapped(out, &W::from(value), map);
+    fn put(out: &mut Vec<u8>, value: &T, map: MapHandle<'_>) -> Result<(), ValueError> {
+        put_mapped(out, &W::from(value), map)
     }
 
     #[inline]
@@ -100,11 +100,20 @@ impl<T: Component + Send, E: Encoding<T>> Column for Components<T, E> {
                 enabled => (Presence::Enabled, enabled),
             };
             bytes.clear();
-            if let Some(value) = value {
-                E::put(&mut bytes, value, &mut |handle| collector.map(handle));
+            match value.map(|it| E::put(&mut bytes, it, &mut |handle| collector.map(handle))) {
+                None => collector.put(Presence::Absent, &[]),
+                Some(Ok(())) => collector.put(presence, &bytes),
+                Some(Err(error)) => collector.refuse(error),
             }
-            collector.put(value.map_or(Presence::Absent, |_| presence), &bytes);
         }
+    }
+
+    fn may_hold_handles(&self) -> bool {
+        E::Wire::MAY_HOLD_HANDLES
+    }
+
+    fn decodes_equal(&self, one: &[u8], other: &[u8]) -> bool {
+        decodes_equal::<E::Wire>(one, other)
     }
 
     fn translate(&self, bytes: &[u8], map: MapHandle<'_>, out: &mut Vec<u8>) -> bool {

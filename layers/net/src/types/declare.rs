@@ -4,14 +4,13 @@ use std::any::{TypeId, type_name};
 
 use turnstile_ecs::{
     Component, Portable, Relation, World,
-    event::{Event, Events},
-    shrev::EventChannel,
+    event::Event,
     storage::Declaration,
     world::{AsEvent, AsRelation, AsResource, Resource},
 };
 
 use super::{
-    Carrier, Role,
+    Carrier, Role, Side,
     component::{Components, Converted, Itself},
     letters::{InputOps, LetterOps},
     relation::Relations,
@@ -19,8 +18,8 @@ use super::{
 };
 use crate::{
     inputs::Inputs,
-    outbox::{Answered, Asked, Call, Received},
-    smoothing::{Interpolate, Smoother},
+    outbox::{Answered, Asked, Call, Received, has_reader},
+    smoothing::{Blend, Interpolate, Smoother},
     wire::fingerprint,
 };
 
@@ -48,11 +47,9 @@ impl Declared {
     }
 }
 
-fn has_reader<E: Event>(world: &World) -> bool {
-    world.has_value::<Events<E>>() || world.has_value::<EventChannel<E>>()
-}
-
 pub(super) struct OwnerOnly(pub TypeId);
+
+pub(super) struct SentBy(pub TypeId, pub Side);
 
 pub(super) struct Interpolated(pub TypeId, pub Smoother);
 
@@ -94,7 +91,7 @@ impl<R: Relation + Portable> Replicable for Declaration<R, AsRelation> {
 /// |---|---|
 /// | Component, in any storage | Each new value, as if by `insert`. An entity is replicated while it is awake, and has such a component or a replicated link |
 /// | Resource | It, whatever the client's interest. It is encoded at each tick, and sent if that differs |
-/// | Relation | The links whose ends it both sees. The order of a target's sources is not sent |
+/// | Relation | The links whose ends it both sees. `ChildOf` also brings parents that have nothing else, and the order of their children |
 ///
 /// ```
 /// # use serde::{Deserialize, Serialize};
@@ -114,12 +111,15 @@ impl<R: Relation + Portable> Replicable for Declaration<R, AsRelation> {
 /// world.declare_relation::<ChildOf>(replicated);
 /// ```
 ///
-/// A state is the resource `State<S>`. On a client `in_state` follows it, and `on_enter` and `on_exit` do
-/// not run.
+/// A state is the resource `State<S>`. On a client it changes as by `set_state`, so `on_exit` and `on_enter`
+/// run.
+///
+/// Any type that a save can hold is carried. Of a value of 16 bytes or more, only the bytes that have changed
+/// are sent.
 ///
 /// A disabled component arrives disabled. A client whose names, roles or fields differ from the server's
 /// is refused, and both sides get the difference. If one side meets a type later, replication pauses until
-/// the other has it too. That takes two round trips if a derive declares it, and at most 120 ticks.
+/// the other has it too. That takes two round trips if a derive declares it. Otherwise the other side has 120 ticks to.
 pub fn replicated<D: Replicable>(declaration: D) -> D {
     declaration.replicated()
 }
@@ -169,11 +169,42 @@ pub fn owner_only<T: Component>(declaration: Declaration<T>) -> Declaration<T> {
 /// Has a client keep a [`Smoothed`](crate::Smoothed) beside a replicated component, as in
 /// `#[turnstile(saved, with(replicated, interpolated))]`.
 pub fn interpolated<T: Component + Interpolate>(declaration: Declaration<T>) -> Declaration<T> {
-    declaration.attach(Interpolated(TypeId::of::<T>(), Smoother::of::<T>()))
+    interpolated_with(declaration, T::interpolate)
 }
 
-/// Lets an event be [sent](crate::Outbox::send) in either direction, to arrive once and in order:
-/// `#[derive(Event)] #[turnstile(name = "Chat", with(reliable))]`.
+/// [`interpolated`] for any type, such as another crate's. `blend` does what
+/// [`Interpolate::interpolate`] would.
+///
+/// ```
+/// # use turnstile_ecs::prelude::*;
+/// # use turnstile_net::*;
+/// # let mut world = World::new();
+/// world.declare::<Foreign<f32>>(|it| {
+///     let blend = |from: &Foreign<f32>, to: &Foreign<f32>, share| Foreign(from.0 + (to.0 - from.0) * share);
+///     interpolated_with(replicated(it.saved("Heat")), blend)
+/// });
+/// ```
+pub fn interpolated_with<T: Component + Clone + Send + Sync>(
+    declaration: Declaration<T>,
+    blend: fn(&T, &T, f32) -> T,
+) -> Declaration<T> {
+    declaration.attach(Blend(blend)).attach(Interpolated(TypeId::of::<T>(), Smoother::of::<T>()))
+}
+
+/// Lets only the server send an event or make a call, as in `with(reliable, from_server)`. A client that
+/// sends it all the same is disconnected.
+pub fn from_server<E: Event>(declaration: Declaration<E, AsEvent>) -> Declaration<E, AsEvent> {
+    declaration.attach(SentBy(TypeId::of::<E>(), Side::Server))
+}
+
+/// Lets only clients send an event or make a call, as in `with(reliable, from_client)`.
+pub fn from_client<E: Event>(declaration: Declaration<E, AsEvent>) -> Declaration<E, AsEvent> {
+    declaration.attach(SentBy(TypeId::of::<E>(), Side::Client))
+}
+
+/// Lets an event be [sent](crate::Outbox::send) to arrive once and in order:
+/// `#[derive(Event)] #[turnstile(name = "Chat", with(reliable))]`. It goes in either direction, unless it is
+/// also declared [`from_server`] or [`from_client`].
 pub fn reliable<E: Event + Portable>(
     declaration: Declaration<E, AsEvent>,
 ) -> Declaration<E, AsEvent> {

@@ -5,9 +5,11 @@ use std::any::Any;
 use turnstile_ecs::{
     Portable, World,
     event::{Event, Events},
+    save::ValueError,
     world::WorldOps,
 };
 
+use super::column::translate;
 use crate::{
     components::ClientId,
     inputs::Inputs,
@@ -16,15 +18,20 @@ use crate::{
     wire::{MapHandle, Reader, put_value},
 };
 
-type Encode = fn(&mut dyn Any, MapHandle<'_>, &mut Vec<u8>);
+type Encode = fn(&mut dyn Any, MapHandle<'_>, &mut Vec<u8>) -> Result<(), ValueError>;
+pub(super) type Translate = fn(&[u8], MapHandle<'_>, &mut Vec<u8>) -> bool;
 /// The number is the tick at which the sender's connection began.
 type Deliver =
     fn(&mut World, Peer, (CallId, u64), &mut Reader<'_>, MapHandle<'_>) -> Result<(), Reason>;
 
-fn encode<T: Portable + Any>(value: &mut dyn Any, map: MapHandle<'_>, out: &mut Vec<u8>) {
+fn encode<T: Portable + Any>(
+    value: &mut dyn Any,
+    map: MapHandle<'_>,
+    out: &mut Vec<u8>,
+) -> Result<(), ValueError> {
     let value: &mut T = value.downcast_mut().expect("operations are found by type");
     value.map_portable(map);
-    put_value(out, value);
+    put_value(out, value)
 }
 
 fn age<E: Event>(world: &mut World) {
@@ -34,6 +41,7 @@ fn age<E: Event>(world: &mut World) {
 #[derive(Clone, Copy)]
 pub(crate) struct ReplyOps {
     pub encode: Encode,
+    pub translate: Translate,
     pub deliver: Deliver,
     pub fail: fn(&mut World, Peer, CallId, CallError),
 }
@@ -43,6 +51,7 @@ pub(crate) struct LetterOps {
     pub set_up: fn(&mut World),
     pub age: fn(&mut World),
     pub encode: Encode,
+    pub translate: Translate,
     pub deliver: Deliver,
     /// Only a call has them.
     pub reply: Option<ReplyOps>,
@@ -54,6 +63,7 @@ impl LetterOps {
             set_up: |world| world.declare_event::<Received<E>>(|it| it.outside_simulation()),
             age: age::<Received<E>>,
             encode: encode::<E>,
+            translate: translate::<E>,
             deliver: |world, sender, _, reader, map| {
                 reader.mapped::<E>(map).map(|event| deliver(world, Received { sender, event }))
             },
@@ -64,6 +74,7 @@ impl LetterOps {
     pub(super) fn of_call<C: Call>() -> Self {
         let reply = ReplyOps {
             encode: encode::<C::Reply>,
+            translate: translate::<C::Reply>,
             deliver: |world, sender, (id, _), reader, map| {
                 deliver(world, Answered::<C> { sender, id, reply: Ok(reader.mapped(map)?) });
                 Ok(())
@@ -82,6 +93,7 @@ impl LetterOps {
                 age::<Answered<C>>(world);
             },
             encode: encode::<C>,
+            translate: translate::<C>,
             deliver: |world, sender, (id, connection), reader, map| {
                 reader
                     .mapped::<C>(map)

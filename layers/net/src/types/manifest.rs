@@ -9,7 +9,7 @@ use crate::{
     wire::{Reader, message, put_bytes, put_number},
 };
 
-const PROTOCOL: u64 = 1;
+const PROTOCOL: u64 = 2;
 /// By [`Role`].
 const NOUNS: [&str; 7] =
     ["component", "resource", "relation", "reliable event", "unreliable event", "call", "input"];
@@ -19,6 +19,7 @@ struct Entry {
     name: String,
     role: usize,
     is_owner_only: bool,
+    sender: u8,
     fingerprint: u64,
 }
 
@@ -26,6 +27,10 @@ impl Entry {
     fn is(&self, own: &Type) -> bool {
         self.role == own.role as usize && self.name == own.name
     }
+}
+
+fn sender_code(own: &Type) -> u8 {
+    own.sender.map_or(0, |side| 1 + side as u8)
 }
 
 /// The other side's types, by its numbers.
@@ -43,15 +48,18 @@ impl Manifest {
         put_number(&mut out, schema.types.len() as u64);
         for it in &schema.types {
             put_bytes(&mut out, it.name.as_bytes());
-            out.extend([it.role as u8, it.is_owner_only.into()]);
+            out.extend([it.role as u8, it.is_owner_only.into(), sender_code(it)]);
             put_number(&mut out, it.fingerprint.into());
         }
         out
     }
 
     pub fn read(reader: &mut Reader<'_>, schema: &Schema) -> Result<Self, Reason> {
-        if reader.number()? != PROTOCOL {
-            return Err(Reason::TypesDiffer("turnstile-net has another protocol there".into()));
+        let theirs = reader.number()?;
+        if theirs != PROTOCOL {
+            return Err(Reason::TypesDiffer(format!(
+                "one side speaks version {PROTOCOL} of turnstile-net's protocol, and the other version {theirs}"
+            )));
         }
         let entries = (0..reader.at_most(MAX_TYPES)?).map(|_| {
             let name = String::from_utf8_lossy(reader.bytes(MAX_NAME_BYTES)?);
@@ -59,6 +67,7 @@ impl Manifest {
                 name: name.replace(char::is_control, " "),
                 role: reader.at_most(Role::Input as usize)?,
                 is_owner_only: reader.byte()? != 0,
+                sender: reader.byte()?,
                 fingerprint: reader.number()?,
             })
         });
@@ -124,6 +133,7 @@ impl Manifest {
                 None => "is only on the server",
                 Some(it) if it.fingerprint != u64::from(own.fingerprint) => "has other fields",
                 Some(it) if it.is_owner_only != own.is_owner_only => "is owner-only on one side",
+                Some(it) if it.sender != sender_code(own) => "goes in another direction",
                 Some(_) => continue,
             };
             found.push(format!("{} `{}` {how}", NOUNS[own.role as usize], own.name));

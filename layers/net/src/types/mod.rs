@@ -13,12 +13,13 @@ mod resource;
 use std::any::TypeId;
 
 use turnstile_ecs::{
-    World,
-    world::{WorldOps, meet_attached},
+    ChildOf, World,
+    world::{Source, WorldOps, meet_attached},
 };
 
 pub use self::declare::{
-    callable, input, interpolated, owner_only, reliable, replicated, replicated_as, unreliable,
+    callable, from_client, from_server, input, interpolated, interpolated_with, owner_only,
+    reliable, replicated, replicated_as, unreliable,
 };
 pub(crate) use self::{
     check::missing_declarations,
@@ -28,14 +29,16 @@ pub(crate) use self::{
     post::{Calls, Sealed},
 };
 use self::{
-    declare::{Declared, Interpolated, OwnerOnly},
+    declare::{Declared, Interpolated, OwnerOnly, SentBy},
     letters::LetterOps,
 };
 use crate::{
+    components::Rank,
     limits::{MAX_NAME_BYTES, MAX_TYPES},
     link::{Link, Traffic},
-    outbox::Outbox,
+    outbox::{Letter, Outbox},
     smoothing::Smoother,
+    wire::{self, message},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,6 +52,12 @@ pub(crate) enum Role {
     Input,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Side {
+    Server,
+    Client,
+}
+
 pub(crate) enum Carrier {
     Column(Box<dyn Column>),
     Letter(LetterOps),
@@ -60,12 +69,24 @@ pub(crate) struct Type {
     pub name: &'static str,
     pub role: Role,
     pub is_owner_only: bool,
+    /// The only side that may send it.
+    pub sender: Option<Side>,
     pub smoother: Option<Smoother>,
     fingerprint: u32,
     carrier: Carrier,
 }
 
 impl Type {
+    pub fn may_come_from(&self, side: Side) -> bool {
+        self.sender.is_none_or(|sender| sender == side)
+    }
+
+    /// Whether two encodings are of one value.
+    #[inline]
+    pub fn is_same(&self, one: &[u8], other: &[u8]) -> bool {
+        wire::is_same(one, other, || self.column().is_some_and(|it| it.decodes_equal(one, other)))
+    }
+
     pub fn is_of_entities(&self) -> bool {
         matches!(self.role, Role::Component | Role::Relation)
     }
@@ -86,19 +107,27 @@ pub(crate) struct Schema {
     pub types: Vec<Type>,
     /// How many attachments the world had when it was last looked at.
     pub version: usize,
+    /// The number of [`Rank`], if the hierarchy is replicated.
+    pub rank: Option<usize>,
+    /// Stands for the other side, whose word on the replicated types overrules what a type requires.
+    source: Option<Source>,
 }
 
 impl Schema {
     /// Takes in what has been declared since the last call.
     pub fn refresh(&mut self, world: &mut World) {
         let outbox = world.try_fetch::<Outbox>();
-        let letters = outbox.as_ref().map_or(&[][..], |it| &it.letters);
-        self.meet(world, |it| {
-            (it.is_awaited)(world) || letters.iter().any(|to| to.subject.0 == it.id)
-        });
+        let is_sent = |id| {
+            outbox.as_ref().is_some_and(|it| {
+                it.announced.iter().any(|it| it.0 == id)
+                    || it.letters().iter().any(|it| it.subject.0 == id)
+            })
+        };
+        self.meet(world, |it| (it.is_awaited)(world) || is_sent(it.id));
         drop(outbox);
         let version = world.attached::<Declared>().count()
             + world.attached::<OwnerOnly>().count()
+            + world.attached::<SentBy>().count()
             + world.attached::<Interpolated>().count();
         if std::mem::replace(&mut self.version, version) == version {
             return;
@@ -111,10 +140,22 @@ impl Schema {
         for (_, only) in world.attached::<OwnerOnly>() {
             self.component(only.0).into_iter().for_each(|it| self.types[it].is_owner_only = true);
         }
+        for (_, sent) in world.attached::<SentBy>() {
+            let is_it = |it: &&mut Type| it.id == sent.0 && it.column().is_none();
+            self.types.iter_mut().filter(is_it).for_each(|it| it.sender = Some(sent.1));
+        }
         for (_, blended) in Vec::from_iter(world.attached::<Interpolated>()) {
             (blended.1.set_up)(world);
             let number = self.component(blended.0);
             number.into_iter().for_each(|it| self.types[it].smoother = Some(blended.1));
+        }
+        let components = self.types.iter().filter(|it| it.role == Role::Component);
+        self.source = Some(Source::knowing(components.map(|it| it.name)));
+        self.rank = self.component(TypeId::of::<Rank>());
+        let hierarchy = self.number(TypeId::of::<ChildOf>(), |role| role == Role::Relation);
+        if hierarchy.is_some() && self.rank.is_none() {
+            world.declare::<Rank>(|it| replicated(it.stable_name("turnstile_net::Rank")));
+            self.refresh(world);
         }
     }
 
@@ -127,8 +168,20 @@ impl Schema {
     }
 
     /// Has the world meet the input, if a derive declares it.
-    pub fn meet_input(&self, world: &World, id: TypeId) {
-        self.meet(world, |it| it.id == id && it.role == Role::Input);
+    ///
+    /// # Panics
+    /// If `I` is not the game's input.
+    #[track_caller]
+    pub fn meet_input<I: 'static>(&mut self, world: &mut World) {
+        let (id, name) = (TypeId::of::<I>(), std::any::type_name::<I>());
+        if self.input().is_none() {
+            self.meet(world, |it| it.id == id && it.role == Role::Input);
+            self.refresh(world);
+        }
+        assert!(
+            self.number(id, |role| role == Role::Input).is_some(),
+            "`{name}` is not the game's input. Add `#[derive(Event)] #[turnstile(name = \"..\", with(input))]`"
+        );
     }
 
     fn add(&mut self, world: &mut World, name: Option<&'static str>, declared: &Declared) {
@@ -154,12 +207,28 @@ impl Schema {
                 set_up(world);
             }
         }
-        let (is_owner_only, smoother) = (false, None);
-        self.types.push(Type { id, name, role, is_owner_only, smoother, fingerprint, carrier });
+        let (is_owner_only, sender, smoother) = (false, None, None);
+        self.types.push(Type {
+            id,
+            name,
+            role,
+            is_owner_only,
+            sender,
+            smoother,
+            fingerprint,
+            carrier,
+        });
     }
 
     pub fn number(&self, id: TypeId, has_role: impl Fn(Role) -> bool) -> Option<usize> {
         self.types.iter().position(|it| it.id == id && has_role(it.role))
+    }
+
+    pub fn number_of(&self, letter: &Letter) -> Option<usize> {
+        self.number(letter.subject.0, |role| match letter.kind {
+            message::EVENT => matches!(role, Role::Reliable | Role::Unreliable),
+            _ => role == Role::Call,
+        })
     }
 
     pub fn component(&self, id: TypeId) -> Option<usize> {
@@ -180,7 +249,9 @@ impl Schema {
     }
 
     pub fn flush(&mut self, world: &mut World) {
-        self.types.iter_mut().filter_map(Type::column_mut).for_each(|it| it.flush(world));
+        let Some(source) = &self.source else { return };
+        let columns = self.types.iter_mut().filter_map(Type::column_mut);
+        world.receive(source, |world| columns.for_each(|it| it.flush(world)));
     }
 
     /// Without this, a peer could fill the memory of a world that runs no schedule.

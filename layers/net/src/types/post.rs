@@ -4,9 +4,13 @@ use std::collections::BTreeMap;
 
 use turnstile_ecs::World;
 
-use super::{Carrier, Manifest, Role, Schema, letters::LetterOps};
+use super::{
+    Carrier, Role, Schema, Side,
+    letters::{LetterOps, Translate},
+};
 use crate::{
-    limits::MAX_MESSAGE_BYTES,
+    error::SendError,
+    limits::{MAX_MESSAGE_BYTES, TOO_LARGE},
     outbox::{CallError, CallId, Letter, Peer, To},
     reason::Reason,
     wire::{MapHandle, Reader, message, put_number},
@@ -17,6 +21,18 @@ pub(crate) struct Sealed {
     pub number: usize,
     pub is_reliable: bool,
     pub bytes: Vec<u8>,
+    /// Where the value starts.
+    header: usize,
+    translate: Translate,
+}
+
+impl Sealed {
+    /// The same message with other handles, unless its type refuses those.
+    pub fn translated(&self, map: MapHandle<'_>) -> Option<Self> {
+        let (header, value) = self.bytes.split_at(self.header);
+        let mut bytes = header.to_vec();
+        (self.translate)(value, map, &mut bytes).then_some(Self { bytes, ..*self })
+    }
 }
 
 struct OpenCall {
@@ -34,27 +50,32 @@ fn ops(schema: &Schema, number: usize) -> Option<LetterOps> {
 }
 
 impl Calls {
-    /// It is `None`, with an error in the log, if the message would be too long.
+    /// `side` is the sender's.
     pub fn seal(
         &mut self,
         schema: &Schema,
-        letter: &mut Letter,
+        (letter, side): (&mut Letter, Side),
         now: u64,
         map: MapHandle<'_>,
-    ) -> Option<Sealed> {
-        let ((id, rust_name), is_event) = (letter.subject, letter.kind == message::EVENT);
-        let fits = |role| match is_event {
-            true => matches!(role, Role::Reliable | Role::Unreliable),
-            false => role == Role::Call,
-        };
-        let Some(number) = schema.number(id, fits) else {
+    ) -> Result<Sealed, SendError> {
+        let ((_, rust_name), is_event) = (letter.subject, letter.kind == message::EVENT);
+        let Some((number, ops)) =
+            schema.number_of(letter).and_then(|it| Some((it, ops(schema, it)?)))
+        else {
             let function = if is_event { "reliable" } else { "callable" };
-            panic!(
-                "`{rust_name}` is in the outbox, but has not been declared. On both sides, call \
-                 `world.declare_event::<{rust_name}>(|it| {function}(it.stable_name(\"..\")))`"
-            )
+            let remedy = format!(
+                "it has not been declared. Add `#[derive(Event)] #[turnstile(name = \"..\", with({function}))]`"
+            );
+            return Err(SendError::new(rust_name, remedy));
         };
-        let (ops, mut bytes) = (ops(schema, number)?, vec![letter.kind]);
+        let (declared, mut bytes) = (&schema.types[number], vec![letter.kind]);
+        if letter.kind != message::REPLY && !declared.may_come_from(side) {
+            let cause = match side {
+                Side::Server => "it is declared `from_client`, and this is the server",
+                Side::Client => "it is declared `from_server`, and this is a client",
+            };
+            return Err(SendError::new(declared.name, cause));
+        }
         put_number(&mut bytes, number as u64);
         if !is_event {
             put_number(&mut bytes, letter.call.0);
@@ -64,28 +85,47 @@ impl Calls {
             let deadline = now + u64::from(letter.timeout);
             self.0.insert(letter.call, OpenCall { peer, number, deadline });
         }
-        let encode = if letter.kind == message::REPLY { ops.reply?.encode } else { ops.encode };
-        encode(&mut *letter.value, map, &mut bytes);
+        let reply = ops.reply.filter(|_| letter.kind == message::REPLY);
+        let (encode, translate) =
+            reply.map_or((ops.encode, ops.translate), |it| (it.encode, it.translate));
+        let header = bytes.len();
+        encode(&mut *letter.value, map, &mut bytes)
+            .map_err(|it| SendError::new(declared.name, it))?;
         if bytes.len() > MAX_MESSAGE_BYTES {
-            log::error!("a `{rust_name}` was not sent, since it is over 256 KiB. Send it in parts");
-            return None;
+            return Err(SendError::new(declared.name, TOO_LARGE));
         }
-        Some(Sealed { number, is_reliable: schema.types[number].role != Role::Unreliable, bytes })
+        Ok(Sealed {
+            number,
+            is_reliable: declared.role != Role::Unreliable,
+            bytes,
+            header,
+            translate,
+        })
     }
 
     /// Hands an event, a request or a reply to the world.
     pub fn deliver(
         &mut self,
         world: &mut World,
-        (schema, manifest): (&Schema, &Manifest),
+        (schema, own_number): (&Schema, &dyn Fn(u64) -> Option<usize>),
         (sender, connection, kind): (Peer, u64, u8),
         reader: &mut Reader<'_>,
         map: MapHandle<'_>,
     ) -> Result<(), Reason> {
         // A type that was declared late may be known to one side first.
-        let Some(number) = manifest.own_number(reader.number()?) else { return Ok(()) };
+        let Some(number) = own_number(reader.number()?) else { return Ok(()) };
         let wrong = || Reason::malformed("a message is of the wrong kind for its type");
         let ops = ops(schema, number).ok_or_else(wrong)?;
+        let (declared, side) = (
+            &schema.types[number],
+            if sender == Peer::Server { Side::Server } else { Side::Client },
+        );
+        if kind != message::REPLY && !declared.may_come_from(side) {
+            return Err(Reason::Malformed(format!(
+                "only the other side may send a `{}`",
+                declared.name
+            )));
+        }
         match (kind, ops.reply) {
             (message::EVENT, None) => {
                 (ops.deliver)(world, sender, (CallId(0), connection), reader, map)

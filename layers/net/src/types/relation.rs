@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use turnstile_ecs::{JournalReader, prelude::*};
+use turnstile_ecs::{JournalReader, prelude::*, save::codec};
 
 use super::column::{Collector, Column, Finding, put_mapped};
 use crate::{
     components::Replica,
     reason::Reason,
     rows::place_of,
-    wire::{HIDDEN, MapHandle, Reader, put_number, put_value, record::Presence},
+    wire::{HIDDEN, MapHandle, Reader, put_handle, put_number, put_value, record::Presence},
 };
 
 type LinkList<R> = Vec<(Entity, R)>;
@@ -52,7 +52,7 @@ impl<R: Relation + Portable> Column for Relations<R> {
         let (links, mut list, mut bytes) = (world.links::<R>(), Vec::new(), Vec::new());
         while let Some(source) = collector.next_entity() {
             let targets = links.targets(source).with_data();
-            list.extend(targets.map(|(target, data)| (collector.map(target), data)));
+            list.extend(targets.map(|(target, data)| (collector.map_target(target), data)));
             list.retain(|&(target, _)| target != HIDDEN);
             bytes.clear();
             if list.is_empty() {
@@ -60,25 +60,42 @@ impl<R: Relation + Portable> Column for Relations<R> {
                 continue;
             }
             put_number(&mut bytes, list.len() as u64);
-            for (target, data) in list.drain(..) {
-                put_value(&mut bytes, &target);
-                put_mapped(&mut bytes, data, &mut |handle| collector.map(handle));
+            let written = list.drain(..).try_for_each(|(target, data)| {
+                put_handle(&mut bytes, target);
+                put_mapped(&mut bytes, data, &mut |handle| collector.map(handle))
+            });
+            match written {
+                Ok(()) => collector.put(Presence::Enabled, &bytes),
+                Err(error) => collector.refuse(error),
             }
-            collector.put(Presence::Enabled, &bytes);
         }
+    }
+
+    fn may_hold_handles(&self) -> bool {
+        true
+    }
+
+    fn decodes_equal(&self, one: &[u8], other: &[u8]) -> bool {
+        let [one, other] =
+            [one, other].map(|it| read::<R>(&mut Reader(it), &mut |same| same).unwrap_or_default());
+        one.len() == other.len()
+            && one.iter().zip(&other).all(|(a, b)| a.0 == b.0 && codec::same(&a.1, &b.1))
     }
 
     fn translate(&self, bytes: &[u8], map: MapHandle<'_>, out: &mut Vec<u8>) -> bool {
         let mut list = read::<R>(&mut Reader(bytes), map).unwrap_or_default();
         list.retain(|&(target, _)| target != HIDDEN);
-        if !list.is_empty() {
-            put_number(out, list.len() as u64);
+        let start = out.len();
+        put_number(out, list.len() as u64);
+        let put = |(target, data): &(Entity, R)| {
+            put_handle(out, *target);
+            put_value(out, data).is_ok()
+        };
+        let is_left = !list.is_empty() && list.iter().all(put);
+        if !is_left {
+            out.truncate(start);
         }
-        for (target, data) in &list {
-            put_value(out, target);
-            put_value(out, data);
-        }
-        !list.is_empty()
+        is_left
     }
 
     fn stage(

@@ -2,9 +2,12 @@
 
 use std::marker::PhantomData;
 
-use turnstile_ecs::{Entity, Portable, World, world::Resource};
+use turnstile_ecs::{
+    Entity, Portable, World,
+    world::{Resource, WorldOps},
+};
 
-use super::column::{Collector, Column, Finding, put_mapped, translate};
+use super::column::{Collector, Column, Finding, decodes_equal, put_mapped, translate};
 use crate::{
     reason::Reason,
     rows::{RESOURCES, split},
@@ -46,9 +49,19 @@ impl<T: Resource + Portable> Column for Resources<T> {
                 continue;
             };
             let mut bytes = Vec::new();
-            put_mapped(&mut bytes, &*value, &mut |handle| collector.map(handle));
-            collector.put(Presence::Enabled, &bytes);
+            match put_mapped(&mut bytes, &*value, &mut |handle| collector.map(handle)) {
+                Ok(()) => collector.put(Presence::Enabled, &bytes),
+                Err(error) => collector.refuse(error),
+            }
         }
+    }
+
+    fn may_hold_handles(&self) -> bool {
+        T::MAY_HOLD_HANDLES
+    }
+
+    fn decodes_equal(&self, one: &[u8], other: &[u8]) -> bool {
+        decodes_equal::<T>(one, other)
     }
 
     fn translate(&self, bytes: &[u8], map: MapHandle<'_>, out: &mut Vec<u8>) -> bool {
@@ -72,7 +85,7 @@ impl<T: Resource + Portable> Column for Resources<T> {
     fn flush(&mut self, world: &mut World) {
         match self.staged.take() {
             Some(Some(value)) => {
-                world.insert(value);
+                world.receive_resource(value);
                 world.insert(FromServer::<T>(PhantomData));
             }
             Some(None) if world.remove::<FromServer<T>>().is_some() => _ = world.remove::<T>(),

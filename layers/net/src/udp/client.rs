@@ -9,14 +9,15 @@ use std::{
 
 use renetcode::{ClientAuthentication, DisconnectReason, NetcodeClient};
 
-use super::{ServerKey, Token, drain, transmit, wall_clock};
-use crate::{components::ClientId, limits::MAX_PACKETS_IN_FLIGHT};
+use super::{ServerKey, Token, drain, open_socket, transmit, wall_clock};
+use crate::{client::ClientTransport, components::ClientId, limits::MAX_PACKETS_IN_FLIGHT};
 
 /// Carries a [`Client`](crate::Client)'s packets over UDP. It never blocks. Dropping it hangs up.
 pub struct UdpClient {
     socket: UdpSocket,
     netcode: Box<NetcodeClient>,
-    updated: Instant,
+    /// It is `None` until the first `receive`, so that a game may load its level before that.
+    updated: Option<Instant>,
 }
 
 impl UdpClient {
@@ -31,15 +32,21 @@ impl UdpClient {
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        let socket = UdpSocket::bind((own, 0))?;
-        socket.set_nonblocking(true)?;
-        Ok(Self { socket, netcode: Box::new(netcode), updated: Instant::now() })
+        let socket = open_socket((own, 0).into())?;
+        Ok(Self { socket, netcode: Box::new(netcode), updated: None })
     }
 
     /// Begins to connect, under a random id, to a server that is
     /// [unsecured](crate::UdpServer::bind_unsecured).
     pub fn connect_unsecured(server: SocketAddr) -> io::Result<Self> {
-        let id = ClientId(u64::from_le_bytes(renetcode::generate_random_bytes()));
+        Self::connect_unsecured_as(
+            ClientId(u64::from_le_bytes(renetcode::generate_random_bytes())),
+            server,
+        )
+    }
+
+    /// The same under a given id, so that a player who comes back is known.
+    pub fn connect_unsecured_as(id: ClientId, server: SocketAddr) -> io::Result<Self> {
         Self::connect(ServerKey::UNSECURED.token(id, server))
     }
 
@@ -54,7 +61,7 @@ impl UdpClient {
     /// If the connection is over, as it is after 10 seconds of silence. Packets may have come before that.
     pub fn receive(&mut self, mut deliver: impl FnMut(&[u8])) -> io::Result<()> {
         let (Self { socket, netcode, updated }, now) = (self, Instant::now());
-        if let Some((datagram, to)) = netcode.update(now - std::mem::replace(updated, now)) {
+        if let Some((datagram, to)) = netcode.update(now - updated.replace(now).unwrap_or(now)) {
             transmit(socket, datagram, to);
         }
         let server = netcode.server_addr();
@@ -74,8 +81,7 @@ impl UdpClient {
             ) => (ErrorKind::ConnectionAborted, "has hung up"),
             Some(_) => (
                 ErrorKind::TimedOut,
-                "does not answer. Check that it runs there, that the token is fresh and of its key, and \
-                 that no client is connected under the same id",
+                "does not answer. Check that it runs there, and that the token is fresh and of its key",
             ),
         };
         Err(io::Error::new(kind, format!("the server at {server} {what}")))
@@ -86,6 +92,20 @@ impl UdpClient {
         if let Ok((to, datagram)) = self.netcode.generate_payload_packet(packet) {
             transmit(&self.socket, datagram, to);
         }
+    }
+}
+
+impl ClientTransport for UdpClient {
+    fn receive(&mut self, deliver: &mut dyn FnMut(&[u8])) -> io::Result<()> {
+        self.receive(deliver)
+    }
+
+    fn is_connected(&self) -> bool {
+        self.is_connected()
+    }
+
+    fn send(&mut self, packet: &[u8]) {
+        self.send(packet);
     }
 }
 

@@ -24,6 +24,20 @@ use crate::limits::MAX_PACKET_BYTES;
 
 const _: () = assert!(MAX_PACKET_BYTES <= NETCODE_MAX_PAYLOAD_BYTES);
 
+/// Room for a tick's datagrams, and for those that pile up in a stall. By default Linux holds about 256.
+const BUFFER_BYTES: usize = 8 << 20;
+
+fn open_socket(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = UdpSocket::bind(address)?;
+    socket.set_nonblocking(true)?;
+    let options = socket2::SockRef::from(&socket);
+    // Linux gives what it allows, and macOS refuses any more than that.
+    let sizes = (0..6).map(|halvings| BUFFER_BYTES >> halvings);
+    _ = sizes.clone().find(|&size| options.set_recv_buffer_size(size).is_ok());
+    _ = sizes.clone().find(|&size| options.set_send_buffer_size(size).is_ok());
+    Ok(socket)
+}
+
 fn wall_clock() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
@@ -47,12 +61,13 @@ fn drain(
     Ok(())
 }
 
-/// Some systems report a datagram that bounced, or one that was too long, as an error of the socket.
+/// Some systems report a datagram that bounced, expired on its way or was too long, as an error of the socket.
 fn is_of_one_datagram(error: &io::Error) -> bool {
     const WINDOWS_TOO_LONG: i32 = 10040;
+    const WINDOWS_EXPIRED: i32 = 10052;
     use ErrorKind::{ConnectionRefused, ConnectionReset, Interrupted};
     matches!(error.kind(), ConnectionRefused | ConnectionReset | Interrupted)
-        || cfg!(windows) && error.raw_os_error() == Some(WINDOWS_TOO_LONG)
+        || cfg!(windows) && matches!(error.raw_os_error(), Some(WINDOWS_TOO_LONG | WINDOWS_EXPIRED))
 }
 
 /// renetcode 2.0 panics, before it has authenticated anything, if the sequence number is said to have over

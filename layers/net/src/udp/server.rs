@@ -7,12 +7,20 @@ use std::{
 };
 
 use renetcode::{NetcodeServer, ServerAuthentication, ServerResult};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
-use super::{ServerKey, drain, token::PROTOCOL, transmit, wall_clock};
-use crate::{components::ClientId, server::Server};
+use super::{
+    ServerKey, drain, open_socket,
+    token::{PROTOCOL, client_of},
+    transmit, wall_clock,
+};
+use crate::{
+    components::ClientId,
+    server::{Server, ServerTransport},
+};
 
 const MAX_CLIENTS: usize = 1024;
+const MOST_WAITING: usize = 16;
 const DATAGRAMS_PER_RECEIVE: usize = 16_384;
 
 /// Where and for how many a [`UdpServer`] listens. Change the fields of the default.
@@ -23,13 +31,20 @@ pub struct UdpConfig {
     pub address: SocketAddr,
     /// The address in its tokens, if that is not the one that it binds to.
     pub public_address: Option<SocketAddr>,
+    /// Further addresses that its tokens may name, such as the one in the local network.
+    pub other_addresses: Vec<SocketAddr>,
     /// How many may be connected: 64. The most is 1,024.
     pub max_clients: usize,
 }
 
 impl Default for UdpConfig {
     fn default() -> Self {
-        Self { address: (Ipv4Addr::LOCALHOST, 0).into(), public_address: None, max_clients: 64 }
+        Self {
+            address: (Ipv4Addr::LOCALHOST, 0).into(),
+            public_address: None,
+            other_addresses: Vec::new(),
+            max_clients: 64,
+        }
     }
 }
 
@@ -46,27 +61,39 @@ impl Default for UdpConfig {
 /// // Your login service has the key too, and hands each player a token.
 /// let mut link = UdpClient::connect(key.token(ClientId(1), socket.address()))?;
 ///
-/// // The server's tick:
-/// socket.receive(&mut server)?;
-/// server.update(&mut world);
-/// server.send(&mut world, |client, packet| socket.send(client, packet));
-///
-/// // The client's:
-/// link.receive(|packet| client.receive(packet))?;
-/// if link.is_connected() {
-///     client.update(&mut mirror);
-///     client.send(&mut mirror, |packet| link.send(packet));
-/// }
-/// # Ok::<(), std::io::Error>(())
+/// # let (mut rules, mut view) = (Schedule::builder().build()?, Schedule::builder().build()?);
+/// server.serve(&mut world, &mut socket, &mut rules)?; // The server's tick.
+/// client.watch(&mut mirror, &mut link, &mut view)?; // The client's.
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct UdpServer {
     socket: UdpSocket,
     address: SocketAddr,
     netcode: Box<NetcodeServer>,
-    /// The clients that may not know yet that they are connected. Only a keep-alive tells them, and
-    /// renetcode repeats that only while nothing else is sent.
-    unconfirmed: FxHashSet<u64>,
+    roster: Roster,
     updated: Instant,
+}
+
+/// Which of the protocol's connections is which client's.
+#[derive(Default)]
+struct Roster {
+    most: usize,
+    clients: FxHashMap<u64, ClientId>,
+    /// Each client's latest.
+    connections: FxHashMap<ClientId, u64>,
+    /// The connections that their clients may not know of yet, with the packets that wait for that. Only a
+    /// keep-alive tells them, and renetcode repeats that only while nothing else is sent.
+    unconfirmed: FxHashMap<u64, Vec<Vec<u8>>>,
+    /// Those that need wait no longer.
+    released: Vec<(ClientId, Vec<u8>)>,
+}
+
+impl Roster {
+    /// It is `None` once the client has connected again.
+    fn client(&self, connection: u64) -> Option<ClientId> {
+        let client = *self.clients.get(&connection)?;
+        (*self.connections.get(&client)? == connection).then_some(client)
+    }
 }
 
 impl UdpServer {
@@ -90,26 +117,26 @@ impl UdpServer {
     }
 
     fn open(config: UdpConfig, authentication: ServerAuthentication) -> io::Result<Self> {
-        let UdpConfig { address, public_address, max_clients } = config;
+        let UdpConfig { address, public_address, other_addresses, max_clients } = config;
         if max_clients > MAX_CLIENTS {
             let message =
                 format!("`max_clients` is {max_clients}, but UDP takes {MAX_CLIENTS} at most");
             return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
         }
-        let socket = UdpSocket::bind(address).map_err(|error| {
+        let socket = open_socket(address).map_err(|error| {
             io::Error::new(error.kind(), format!("cannot listen at {address}: {error}"))
         })?;
-        socket.set_nonblocking(true)?;
         let address = public_address.map_or_else(|| socket.local_addr(), Ok)?;
         let netcode = Box::new(NetcodeServer::new(renetcode::ServerConfig {
             current_time: wall_clock(),
-            max_clients,
+            // A client may come back to a full server while its old connection lingers.
+            max_clients: MAX_CLIENTS.min(max_clients + 1),
             protocol_id: PROTOCOL,
-            public_addresses: vec![address],
+            public_addresses: [address].into_iter().chain(other_addresses).collect(),
             authentication,
         }));
-        let unconfirmed = FxHashSet::default();
-        Ok(Self { socket, address, netcode, unconfirmed, updated: Instant::now() })
+        let roster = Roster { most: max_clients, ..Roster::default() };
+        Ok(Self { socket, address, netcode, roster, updated: Instant::now() })
     }
 
     /// The address for clients, and for their tokens.
@@ -122,51 +149,77 @@ impl UdpServer {
     /// # Errors
     /// Only if the socket itself fails.
     pub fn receive(&mut self, server: &mut Server) -> io::Result<()> {
-        let (Self { socket, netcode, unconfirmed, updated, .. }, now) = (self, Instant::now());
+        let (Self { socket, netcode, roster, updated, .. }, now) = (&mut *self, Instant::now());
         netcode.update(now - std::mem::replace(updated, now));
         for id in netcode.clients_id() {
-            let result = match server.is_in_touch(ClientId(id)) {
+            let result = match roster.client(id).is_some_and(|it| server.is_in_touch(it)) {
                 true => netcode.update_client(id),
                 false => netcode.disconnect(id),
             };
-            act(result, socket, unconfirmed, server);
+            act(result, socket, roster, server);
         }
         drain(socket, DATAGRAMS_PER_RECEIVE, |from, datagram| {
-            act(netcode.process_packet(from, datagram), socket, unconfirmed, server);
-        })
+            act(netcode.process_packet(from, datagram), socket, roster, server);
+        })?;
+        for (client, packet) in std::mem::take(&mut roster.released) {
+            self.send(client, &packet);
+        }
+        Ok(())
     }
 
     /// Sends one of the packets that [`Server::send`] emits.
     pub fn send(&mut self, client: ClientId, packet: &[u8]) {
-        if !self.unconfirmed.contains(&client.0)
-            && let Ok((to, datagram)) = self.netcode.generate_payload_packet(client.0, packet)
-        {
+        let Some(&connection) = self.roster.connections.get(&client) else { return };
+        if let Some(waiting) = self.roster.unconfirmed.get_mut(&connection) {
+            return waiting.extend((waiting.len() < MOST_WAITING).then(|| packet.to_vec()));
+        }
+        if let Ok((to, datagram)) = self.netcode.generate_payload_packet(connection, packet) {
             transmit(&self.socket, datagram, to);
         }
     }
 }
 
-fn act(
-    result: ServerResult<'_, '_>,
-    socket: &UdpSocket,
-    unconfirmed: &mut FxHashSet<u64>,
-    server: &mut Server,
-) {
+impl ServerTransport for UdpServer {
+    fn receive(&mut self, server: &mut Server) -> io::Result<()> {
+        self.receive(server)
+    }
+
+    fn send(&mut self, client: ClientId, packet: &[u8]) {
+        self.send(client, packet);
+    }
+}
+
+fn act(result: ServerResult<'_, '_>, socket: &UdpSocket, roster: &mut Roster, server: &mut Server) {
     match result {
         ServerResult::None => {}
         ServerResult::PacketToSend { addr, payload } => transmit(socket, payload, addr),
         ServerResult::Payload { client_id, payload } => {
-            unconfirmed.remove(&client_id);
-            server.receive(ClientId(client_id), payload);
+            if let Some(client) = roster.client(client_id) {
+                let waiting = roster.unconfirmed.remove(&client_id).into_iter().flatten();
+                roster.released.extend(waiting.map(|packet| (client, packet)));
+                server.receive(client, payload);
+            }
         }
-        ServerResult::ClientConnected { client_id, addr, payload, .. } => {
-            unconfirmed.insert(client_id);
-            server.connect(ClientId(client_id));
+        ServerResult::ClientConnected { client_id, addr, user_data, payload } => {
+            let client = client_of(&user_data);
+            let is_full = roster.connections.len() >= roster.most
+                && !roster.connections.contains_key(&client);
+            roster.clients.insert(client_id, client);
+            roster.connections.insert(client, client_id);
+            roster.unconfirmed.insert(client_id, Vec::new());
+            server.connect(client);
+            if is_full {
+                server.disconnect(client, "the server is full");
+            }
             transmit(socket, payload, addr);
         }
         ServerResult::ClientDisconnected { client_id, addr, payload } => {
-            unconfirmed.remove(&client_id);
-            server.disconnect(ClientId(client_id), "the client has hung up, or fallen silent");
+            if let Some(client) = roster.client(client_id) {
+                roster.connections.remove(&client);
+                server.disconnect(client, "the client has hung up, or fallen silent");
+            }
+            roster.clients.remove(&client_id);
+            roster.unconfirmed.remove(&client_id);
             payload.into_iter().for_each(|payload| transmit(socket, payload, addr));
         }
     }

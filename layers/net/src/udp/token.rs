@@ -2,7 +2,7 @@
 
 use std::{fmt, io, net::SocketAddr};
 
-use renetcode::ConnectToken;
+use renetcode::{ConnectToken, NETCODE_USER_DATA_BYTES};
 
 use super::wall_clock;
 use crate::components::ClientId;
@@ -36,22 +36,31 @@ impl ServerKey {
 
     /// A token that lets one client into the server at this address, within five minutes.
     ///
-    /// Make a new one for each connection. It is not answered while a client with that id is connected, as
-    /// one that has crashed is for 10 seconds.
+    /// Make a new one for each connection. It takes the place of any with that id, so a player whose game
+    /// has crashed can come back at once.
     pub fn token(&self, client: ClientId, server: SocketAddr) -> Token {
         let (now, servers) = (wall_clock(), vec![server]);
+        // The protocol lets in no id that is connected, so each token has its own, and carries the client's.
+        let (connection, mut data) =
+            (renetcode::generate_random_bytes(), [0; NETCODE_USER_DATA_BYTES]);
+        data[..8].copy_from_slice(&client.0.to_le_bytes());
         let token = ConnectToken::generate(
             now,
             PROTOCOL,
             VALID_SECONDS,
-            client.0,
+            u64::from_le_bytes(connection),
             TIMEOUT_SECONDS,
             servers,
-            None,
+            Some(&data),
             &self.0,
         );
         Token(Box::new(token.expect("it fails only with no address, or too many")))
     }
+}
+
+/// Whom a token was made for.
+pub(super) fn client_of(data: &[u8; NETCODE_USER_DATA_BYTES]) -> ClientId {
+    ClientId(u64::from_le_bytes(std::array::from_fn(|at| data[at])))
 }
 
 impl fmt::Debug for ServerKey {
@@ -88,6 +97,6 @@ impl Token {
 
 impl fmt::Debug for Token {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Token").field("client", &self.0.client_id).finish_non_exhaustive()
+        f.debug_struct("Token").finish_non_exhaustive()
     }
 }

@@ -1,9 +1,8 @@
 //! A number for the layout of a type, so that the handshake notices when its fields have changed.
 //!
 //! It deserializes a made-up value, and hashes what the type asks for. That is done once for each
-//! choice of variant, and every enum that is met takes the same choice.
-
-use std::any::type_name;
+//! choice of variant, and every enum that is met takes the same choice. Where the type refuses a made-up
+//! part, as a UUID does one of the wrong length, it starts again with another.
 
 use serde::{
     Deserialize,
@@ -12,40 +11,36 @@ use serde::{
         SeqAccess, VariantAccess, Visitor, value::Error,
     },
 };
-use turnstile_ecs::{Portable, Value, save::AsSerde};
-
-use super::Reader;
+use turnstile_ecs::{Portable, save::AsSerde};
 
 const MAX_DEPTH: u32 = 16;
 const MAX_STEPS: u32 = 4096;
 
-/// # Panics
-/// If a made-up value would arrive as another.
+/// How often it starts again for one choice of variant.
+const MAX_RETRIES: usize = 256;
+
+const NUMBERS: [u8; 3] = [1, 0, 100];
+const TEXTS: [&str; 5] = ["1", "a", "1.0.0", "a:/", "1970-01-01T00:00:00Z"];
+const LENGTHS: [usize; 7] = [1, 16, 4, 8, 12, 20, 32];
+
 pub(crate) fn fingerprint<T: Portable>() -> u32 {
-    let mut trace = Trace { hash: 0x811c_9dc5, choice: 0, choices: 0, depth: 0, steps: 0 };
+    let mut trace = Trace { hash: 0x811c_9dc5, ..Trace::default() };
     while trace.choice < trace.choices.max(1) {
-        // A type that refuses the made-up value does so on both sides.
-        let made_up = AsSerde::<T>::deserialize(&mut trace).ok().filter(|_| trace.choices > 0);
-        assert!(
-            made_up.is_none_or(|it| keeps_its_variants(&it.0)),
-            "`{}` cannot be sent, since postcard does not read back the variant that it wrote. List an \
-             enum's `#[serde(skip)]` variants last, or send another type in its place",
-            type_name::<T>()
-        );
-        (trace.choice, trace.depth, trace.steps) = (trace.choice + 1, 0, 0);
+        let hash = trace.hash;
+        trace.tries.clear();
+        for _ in 0..MAX_RETRIES {
+            (trace.hash, trace.depth, trace.steps, trace.leaves) = (hash, 0, 0, 0);
+            // A type that refuses every made-up value does so on both sides.
+            if AsSerde::<T>::deserialize(&mut trace).is_ok() || !trace.vary_last_leaf() {
+                break;
+            }
+        }
+        trace.choice += 1;
     }
     trace.hash
 }
 
-/// serde's derives count skipped variants when they write a variant's number, and not when they read one.
-/// A type may change on purpose as it is read, so the standard is a trip on which variants go by name.
-fn keeps_its_variants<T: Portable>(value: &T) -> bool {
-    let encode = |it: &T| postcard::to_allocvec(&AsSerde(it)).ok();
-    let by_name = Value::of(value).and_then(|it| it.to()).ok();
-    let (Some(bytes), Some(by_name)) = (encode(value), by_name) else { return true };
-    Reader(&bytes).value().ok().and_then(|by_number| encode(&by_number)) == encode(&by_name)
-}
-
+#[derive(Default)]
 struct Trace {
     hash: u32,
     choice: usize,
@@ -53,9 +48,38 @@ struct Trace {
     choices: usize,
     depth: u32,
     steps: u32,
+    /// How many numbers, texts and the like have been made up, and for each, which of its candidates.
+    leaves: usize,
+    tries: Vec<usize>,
 }
 
 impl Trace {
+    fn next_leaf(&mut self) -> usize {
+        self.leaves += 1;
+        self.tries.resize(self.tries.len().max(self.leaves), 0);
+        self.tries[self.leaves - 1]
+    }
+
+    /// Returns whether it had a candidate left.
+    fn vary_last_leaf(&mut self) -> bool {
+        self.tries[..self.leaves].last_mut().is_some_and(|tries| {
+            *tries += 1;
+            *tries < LENGTHS.len()
+        })
+    }
+
+    fn number(&mut self) -> u8 {
+        NUMBERS[self.next_leaf() % NUMBERS.len()]
+    }
+
+    fn text(&mut self) -> &'static str {
+        TEXTS[self.next_leaf() % TEXTS.len()]
+    }
+
+    fn bytes(&mut self) -> &'static [u8] {
+        &[1; 32][..LENGTHS[self.next_leaf() % LENGTHS.len()]]
+    }
+
     fn note(&mut self, what: &str) {
         for byte in what.bytes().chain([0]) {
             self.hash = (self.hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
@@ -82,7 +106,7 @@ macro_rules! leaves {
     ($($method:ident => $visit:ident($($value:expr)?),)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
             self.note(stringify!($visit));
-            visitor.$visit($($value)?)
+            visitor.$visit($(($value)(self))?)
         }
     )*};
 }
@@ -95,26 +119,26 @@ impl<'de> Deserializer<'de> for &mut Trace {
     leaves! {
         deserialize_any => visit_unit(),
         deserialize_ignored_any => visit_unit(),
-        deserialize_identifier => visit_u32(0),
+        deserialize_identifier => visit_u32(|_| 0),
         deserialize_unit => visit_unit(),
-        deserialize_bool => visit_bool(true),
-        deserialize_i8 => visit_i8(1),
-        deserialize_i16 => visit_i16(1),
-        deserialize_i32 => visit_i32(1),
-        deserialize_i64 => visit_i64(1),
-        deserialize_i128 => visit_i128(1),
-        deserialize_u8 => visit_u8(1),
-        deserialize_u16 => visit_u16(1),
-        deserialize_u32 => visit_u32(1),
-        deserialize_u64 => visit_u64(1),
-        deserialize_u128 => visit_u128(1),
-        deserialize_f32 => visit_f32(1.0),
-        deserialize_f64 => visit_f64(1.0),
-        deserialize_char => visit_char('1'),
-        deserialize_str => visit_str("1"),
-        deserialize_string => visit_str("1"),
-        deserialize_bytes => visit_bytes(&[1]),
-        deserialize_byte_buf => visit_bytes(&[1]),
+        deserialize_bool => visit_bool(|_| true),
+        deserialize_i8 => visit_i8(|it| Trace::number(it).cast_signed()),
+        deserialize_i16 => visit_i16(|it| Trace::number(it).into()),
+        deserialize_i32 => visit_i32(|it| Trace::number(it).into()),
+        deserialize_i64 => visit_i64(|it| Trace::number(it).into()),
+        deserialize_i128 => visit_i128(|it| Trace::number(it).into()),
+        deserialize_u8 => visit_u8(Trace::number),
+        deserialize_u16 => visit_u16(|it| Trace::number(it).into()),
+        deserialize_u32 => visit_u32(|it| Trace::number(it).into()),
+        deserialize_u64 => visit_u64(|it| Trace::number(it).into()),
+        deserialize_u128 => visit_u128(|it| Trace::number(it).into()),
+        deserialize_f32 => visit_f32(|it| Trace::number(it).into()),
+        deserialize_f64 => visit_f64(|it| Trace::number(it).into()),
+        deserialize_char => visit_char(|_| '1'),
+        deserialize_str => visit_str(Trace::text),
+        deserialize_string => visit_str(Trace::text),
+        deserialize_bytes => visit_bytes(Trace::bytes),
+        deserialize_byte_buf => visit_bytes(Trace::bytes),
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {

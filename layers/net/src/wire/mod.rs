@@ -1,21 +1,18 @@
 //! The bytes of numbers and values.
 
 mod fingerprint;
-mod guard;
+pub(crate) mod patch;
 pub(crate) mod record;
 
-use std::{any::type_name, cell::Cell};
+use std::any::type_name;
 
-use serde::Deserialize;
-use turnstile_ecs::{Entity, Portable, save::AsSerde};
+use turnstile_ecs::{
+    Entity, Portable,
+    save::{ValueError, codec},
+};
 
 pub(crate) use self::fingerprint::fingerprint;
-use self::guard::Guarded;
-use crate::{
-    limits::{FREE_PARTS, PARTS_PER_BYTE},
-    reason::Reason,
-    rows::Row,
-};
+use crate::{reason::Reason, rows::Row};
 
 /// The first byte of each part of a packet.
 pub(crate) mod section {
@@ -54,8 +51,9 @@ pub(crate) fn incarnation_of(handle: Entity) -> u32 {
     (handle.to_bits() >> 32) as u32
 }
 
-/// Travels in place of a handle that the other side may not know. Its row is never used.
-pub(crate) const HIDDEN: Entity = Entity::from_bits(1 << 32 | 1).unwrap();
+/// Travels in place of a handle that the other side may not know. Its row is never used, and no
+/// world gives out its generation, which is negative.
+pub(crate) const HIDDEN: Entity = Entity::from_bits(u64::MAX << 32 | 1).unwrap();
 
 /// Ticks travel as 32 bits, which wrap. This is the tick that ends in those and is nearest to `near`.
 pub(crate) fn widen(tick: u32, near: u64) -> u64 {
@@ -83,34 +81,22 @@ pub(crate) fn put_tick(out: &mut Vec<u8>, tick: u64) {
     out.extend_from_slice(&(tick as u32).to_le_bytes());
 }
 
-struct Append<'a>(&'a mut Vec<u8>);
-
-impl postcard::ser_flavors::Flavor for Append<'_> {
-    type Output = ();
-
-    #[inline]
-    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        self.0.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    #[inline]
-    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
-        self.0.push(byte);
-        Ok(())
-    }
-
-    fn finalize(self) -> postcard::Result<()> {
-        Ok(())
-    }
+/// Once it has succeeded, any peer can read the value.
+#[inline]
+pub(crate) fn put_value<T: Portable>(out: &mut Vec<u8>, value: &T) -> Result<(), ValueError> {
+    codec::encode(value, out)
 }
 
+pub(crate) fn put_handle(out: &mut Vec<u8>, handle: Entity) {
+    put_value(out, &handle).expect("a handle is two numbers");
+}
+
+/// Whether two encodings are of one value, as they can be if it has a hash map. `decodes_equal` is asked
+/// only if their bytes could be the same in another order.
 #[inline]
-pub(crate) fn put_value<T: Portable>(out: &mut Vec<u8>, value: &T) {
-    if let Err(error) = postcard::serialize_with_flavor(&AsSerde(value), Append(out)) {
-        let name = type_name::<T>();
-        panic!("postcard cannot encode `{name}`: {error}. Send another type in its place");
-    }
+pub(crate) fn is_same(one: &[u8], other: &[u8], decodes_equal: impl FnOnce() -> bool) -> bool {
+    let sum = |bytes: &[u8]| bytes.iter().map(|&it| u32::from(it)).fold(0, u32::wrapping_add);
+    one.len() == other.len() && (one == other || sum(one) == sum(other) && decodes_equal())
 }
 
 /// What is left to read of a peer's bytes.
@@ -163,17 +149,7 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn value<T: Portable>(&mut self) -> Result<T, Reason> {
-        let parts = Cell::new(FREE_PARTS + PARTS_PER_BYTE * self.0.len());
-        let mut postcard = postcard::Deserializer::from_bytes(self.0);
-        let value = AsSerde::<T>::deserialize(Guarded::new(&mut postcard, &parts));
-        match (value, postcard.finalize()) {
-            // Parts that were paid for by the bytes behind it would fail wherever it is passed on.
-            (Ok(AsSerde(value)), Ok(rest)) if parts.get() >= PARTS_PER_BYTE * rest.len() => {
-                self.0 = rest;
-                Ok(value)
-            }
-            _ => Err(invalid(type_name::<T>())),
-        }
+        codec::decode(&mut self.0).map_err(|error| invalid(type_name::<T>(), &error))
     }
 
     /// [`value`](Self::value), with its handles mapped.
@@ -188,6 +164,8 @@ impl<'a> Reader<'a> {
 }
 
 #[cold]
-fn invalid(name: &str) -> Reason {
-    Reason::Malformed(format!("a `{name}` is invalid, nests too deeply or has too many parts"))
+fn invalid(name: &str, error: &ValueError) -> Reason {
+    // The error may quote the peer.
+    let error = error.to_string().replace(char::is_control, " ");
+    Reason::Malformed(format!("a `{name}` is invalid: {error}"))
 }

@@ -116,3 +116,52 @@ fn a_grant_of_a_stale_handle_does_not_leave_the_client_wrong() {
     net.settle();
     assert_eq!(net.players[0].get(2), Some(Health(2)));
 }
+
+#[test]
+fn a_write_keeps_the_handles_that_the_client_cannot_see() {
+    #[derive(Component, Clone, Debug, PartialEq, Portable)]
+    #[turnstile(saved, with(replicated))]
+    struct Route(u32, Vec<Entity>);
+
+    let mut net = Net::new(1);
+    net.server.set_interest(FIRST, Interest::Rooms(vec![1]));
+    let [near, far, farther] = [1, 2, 3].map(|it| net.world.spawn((name(10 + it), Room(it))));
+    let cart = net.world.spawn((name(1), Room(1), Route(0, vec![far, near, farther])));
+    net.run(6);
+    net.server.grant::<Route>(cart, FIRST);
+    let drive = |net: &mut Net, change: fn(&mut Route)| {
+        net.run(3);
+        let replica = net.players[0].find(1).unwrap();
+        change(net.players[0].world.component_mut::<Route>(replica).unwrap());
+        net.run(2);
+        get::<Route>(&net.world, cart).unwrap()
+    };
+    assert_eq!(drive(&mut net, |it| it.0 = 5), Route(5, vec![far, near, farther]));
+    assert_eq!(drive(&mut net, |it| _ = it.1.remove(1)), Route(5, vec![far, farther]));
+    set(&net.world, far, Room(1));
+    assert_eq!(drive(&mut net, |it| it.0 = 6), Route(6, vec![far, farther]));
+}
+
+#[test]
+fn a_predicting_client_follows_the_swap_of_a_granted_entity() {
+    let mut net = Net::new(1);
+    let old = net.world.spawn((name(2), Health(0), Cargo(vec![]), Owner(FIRST)));
+    let hero = net.world.spawn((name(1), Target(old), Owner(FIRST)));
+    net.server.grant::<Health>(old, FIRST);
+    for tick in 0..40 {
+        if tick == 20 {
+            net.world.delete_entity(old).unwrap();
+            net.world.maintain();
+            let new = net.world.spawn((name(3), Health(0), Cargo(vec![0; 20_000]), Owner(FIRST)));
+            set(&net.world, hero, Target(new));
+        }
+        net.tick_with(
+            |_| (),
+            |it| it.client.predict(&mut it.world, Steer::default, |_| ()).unwrap(),
+        );
+    }
+    assert_eq!(
+        (net.players[0].get(1), net.players[0].replicas()),
+        (net.players[0].find(3).map(Target), 2)
+    );
+}

@@ -114,7 +114,8 @@ fn a_value_beyond_a_packet_arrives_whole_and_one_beyond_the_limit_is_reported() 
     }
     set(&net.world, ship, Cargo(vec![8; 300_000]));
     net.run(2);
-    assert_eq!(net.notices, [Notice::TooLarge(ship)]);
+    let [Notice::NotSent(error)] = &net.notices[..] else { panic!("{:?}", net.notices) };
+    assert_eq!((error.entity, error.type_name), (Some(ship), "Cargo"));
     set(&net.world, ship, Cargo(vec![9]));
     net.settle();
     assert_eq!(net.players[0].get(1), Some(Cargo(vec![9])));
@@ -159,4 +160,13 @@ fn many_clients_get_the_same_on_threads() {
     }
     net.settle();
     assert!(net.players.iter().all(|it| it.get(399) == Some(Cargo(vec![4; 18]))));
+}
+
+#[test]
+fn a_server_may_have_millions_of_entities_that_are_not_replicated() {
+    let mut net = Net::new(1);
+    net.world.spawn_batch((0..2_200_000).map(|_| ()));
+    net.world.spawn(name(1));
+    net.run(2);
+    assert!(net.players[0].find(1).is_some());
 }

@@ -58,3 +58,25 @@ fn a_reader_of_an_undeclared_event_is_reported_at_setup() {
     let remedy = r#"add `#[derive(Event)] #[turnstile(name = "Shout", with(reliable))]`"#;
     assert!(lines.len() == 1 && lines[0].ends_with(remedy), "{lines:?}");
 }
+
+#[test]
+fn an_undeclared_event_that_is_only_sent_is_reported_at_setup_and_never_panics() {
+    #[derive(Serialize, Deserialize)]
+    struct Whisper;
+
+    fn speak(mut whispers: Sender<Whisper>, _: Sender<Horn>) {
+        whispers.send(To::All, Whisper);
+    }
+
+    let (mut net, mut schedule) =
+        (bare_net(), Schedule::builder().add(Stage::Update, speak).build().unwrap());
+    let lines = schedule.check_declarations(&mut net.world).unwrap_err().lines;
+    assert!(
+        lines.len() == 1 && lines[0].contains(r#"name = "Whisper", with(reliable)"#),
+        "{lines:?}"
+    );
+
+    schedule.run(&mut net.world).unwrap();
+    net.run(2);
+    assert!(matches!(&net.notices[..], [Notice::NotSent(it)] if it.type_name.ends_with("Whisper")));
+}

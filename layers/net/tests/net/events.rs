@@ -71,19 +71,56 @@ fn over_a_bad_link_they_keep_their_promises() {
 }
 
 #[test]
-fn an_event_can_name_an_entity_that_its_tick_deleted() {
-    let mut net = Net::new(2);
-    net.server.set_interest(SECOND, Interest::Rooms(vec![]));
-    let mut ears =
-        Vec::from_iter(net.players.iter_mut().map(|it| listen::<Received<Chat>>(&mut it.world)));
-    let orc = net.world.spawn(name(1));
-    net.settle();
-    let replica = net.players[0].find(1);
-    net.world.delete_entity(orc).unwrap();
-    outbox(&mut net.world).send(To::All, Chat("died".into(), Some(orc)));
-    net.run(2);
-    assert_eq!(ears[0](&net.players[0].world)[0].event.1, replica);
-    assert_eq!(ears[1](&net.players[1].world), []);
+fn an_event_can_name_an_entity_that_has_just_been_deleted() {
+    for ticks_later in [0, 1, 5] {
+        let mut net = Net::new(2);
+        net.server.set_interest(SECOND, Interest::Rooms(vec![]));
+        let mut ears = Vec::from_iter(
+            net.players.iter_mut().map(|it| listen::<Received<Chat>>(&mut it.world)),
+        );
+        let orc = net.world.spawn(name(1));
+        net.settle();
+        let replica = net.players[0].find(1);
+        net.world.delete_entity(orc).unwrap();
+        net.run(ticks_later);
+        outbox(&mut net.world).send(To::All, Chat("died".into(), Some(orc)));
+        net.run(2);
+        assert_eq!(ears[0](&net.players[0].world)[0].event.1, replica);
+        assert_eq!(ears[1](&net.players[1].world)[0].event.1, Some(NOBODY));
+    }
+}
+
+#[test]
+fn a_reliable_event_arrives_whatever_it_names_and_an_unreliable_one_does_not() {
+    let mut net = Net::new(1);
+    net.players[0].set_link(conditions(0.0, 0.0, 3, 0));
+    net.server.set_interest(FIRST, Interest::Rooms(vec![1]));
+    let mut chats = listen::<Received<Chat>>(&mut net.players[0].world);
+    let mut sparks = listen::<Received<Spark>>(&mut net.players[0].world);
+    let (bare, hidden) = (net.world.spawn(()), net.world.spawn((name(1), Room(2))));
+    let [fleeting, stillborn] = [2, 3].map(|it| net.world.spawn((name(it), Room(1))));
+    net.world.delete_entity(stillborn).unwrap();
+    for entity in [bare, hidden, fleeting, stillborn] {
+        outbox(&mut net.world).send(To::All, Chat(String::new(), Some(entity)));
+        outbox(&mut net.world).send(To::All, Spark(0, Some(entity)));
+    }
+    net.run(1);
+    net.world.delete_entity(fleeting).unwrap();
+    net.run(20);
+    assert!(chats(&net.players[0].world).iter().map(|it| it.event.1).eq([Some(NOBODY); 4]));
+    assert_eq!(sparks(&net.players[0].world), []);
+}
+
+#[test]
+fn a_client_that_sends_what_only_the_server_may_is_dropped() {
+    let mut net = Net::new(1);
+    let mut heard = listen::<Received<Chat>>(&mut net.world);
+    outbox(&mut net.players[0].world).send(To::Server, Chat("you have won".into(), None));
+    net.run(1);
+    net.world.declare_event::<Chat>(from_server);
+    net.run(1);
+    assert!(net.reason(FIRST).unwrap().to_string().contains("may send a `Chat`"));
+    assert_eq!(heard(&net.world), []);
 }
 
 #[test]
@@ -141,17 +178,17 @@ fn a_server_can_call_a_client() {
 }
 
 #[test]
-fn an_entity_that_is_too_large_holds_up_no_other_event() {
+fn an_entity_that_is_too_large_holds_up_no_event() {
     let mut net = Net::new(1);
     let mut heard = listen::<Received<Chat>>(&mut net.players[0].world);
     let ship = net.world.spawn((name(1), Cargo(vec![0; 300_000])));
-    for (cargo, expected) in [(300_000, 1), (300_000, 1), (1, 2)] {
+    for cargo in [300_000, 300_000, 1] {
         set(&net.world, ship, Cargo(vec![0; cargo]));
         for named in [Some(ship), None] {
             outbox(&mut net.world).send(To::All, Chat(String::new(), named));
         }
         net.run(6);
-        assert_eq!(heard(&net.players[0].world).len(), expected);
+        assert_eq!(heard(&net.players[0].world).len(), 2);
     }
 }
 

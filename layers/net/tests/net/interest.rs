@@ -40,8 +40,11 @@ fn what_happens_out_of_sight_changes_no_byte() {
                 net.world.spawn((name(3), Room(2), Link(ChildOf, seen)));
                 set(&net.world, spy, Health(tick));
                 set(&net.world, seen, Purse(tick));
-                outbox(&mut net.world).send(To::All, Chat("psst".into(), Some(spy)));
+                outbox(&mut net.world).send(To::All, Spark(tick, Some(spy)));
             }
+            // A reliable event arrives, but tells nothing of whom it names.
+            outbox(&mut net.world)
+                .send(To::All, Chat("psst".into(), Some(if is_busy { spy } else { NOBODY })));
             net.run(1);
             packets.append(&mut net.players[0].packets);
         }

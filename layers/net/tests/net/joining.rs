@@ -125,19 +125,15 @@ fn a_type_needs_a_name() {
 }
 
 #[test]
-#[should_panic = "List an enum's `#[serde(skip)]` variants last"]
-fn an_enum_that_would_arrive_as_another_variant_is_refused() {
-    #[derive(Serialize, Deserialize)]
-    enum Order {
-        Hold,
-        #[serde(skip)]
-        #[expect(dead_code)]
-        Local,
-        Follow(u8),
-        Attack(u8),
-    }
-
-    let mut world = World::new();
-    world.declare_event::<Vec<Order>>(|it| reliable(it.stable_name("Orders")));
-    Server::new(&mut world, ServerConfig::default());
+fn another_version_of_the_protocol_is_refused_by_name() {
+    let mut net = Net::new(0);
+    net.server.connect(FIRST);
+    // The first packet of version 1, from a client that has no types.
+    net.server.receive(FIRST, &[0, 1, 0, 0, 0, 1, 0, 4, 3, 0, 1, 0]);
+    net.run(1);
+    let reason = net.reason(FIRST).unwrap().to_string();
+    assert!(
+        reason.contains("version 2 of turnstile-net's protocol, and the other version 1"),
+        "{reason}"
+    );
 }

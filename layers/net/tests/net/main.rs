@@ -2,14 +2,22 @@
 
 mod authority;
 mod budget;
+mod coop;
+mod corrections;
 mod deltas;
 mod derived;
 mod events;
 mod games;
+mod hierarchies;
+mod hits;
 mod interest;
 mod joining;
+mod matches;
+mod pacing;
 mod prediction;
 mod safety;
 mod support;
+mod truth;
 #[cfg(feature = "udp")]
 mod udp;
+mod values;

@@ -1,6 +1,6 @@
 //! Clients that misbehave, and what is reported of those that do not.
 
-use serde::{Deserialize, Serialize, Serializer, ser::SerializeSeq};
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 use turnstile_net::*;
 
@@ -59,31 +59,31 @@ fn an_honest_burst_is_paced_and_not_punished() {
 #[derive(Clone, Serialize, Deserialize)]
 struct Chain(Option<Box<Chain>>);
 
-/// It claims 2⁴⁰ items, none of which has a byte.
-#[derive(Clone, Deserialize)]
-struct Endless(#[expect(dead_code)] Vec<()>);
-
-impl Serialize for Endless {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_seq(Some(usize::MAX >> 24))?.end()
-    }
-}
-
-fn dropped_for<E: Serialize + for<'a> Deserialize<'a> + Send + Sync + 'static>(event: E) -> String {
+/// Why a client is dropped that sends these bytes as an `E`, which its own `send` would refuse.
+fn dropped_for<E: Serialize + for<'a> Deserialize<'a> + Send + Sync + 'static>(
+    value: &[u8],
+) -> String {
     let reason = dropped_after(|net| {
         for world in net.players.iter_mut().map(|it| &mut it.world).chain([&mut net.world]) {
-            world.declare_event::<E>(|it| reliable(it.stable_name("Trap")));
+            world.declare_event::<E>(|it| unreliable(it.stable_name("Trap")));
         }
-        outbox(&mut net.players[0].world).send(To::Server, event);
+        net.run(4);
+        let types = net.players[0].client.traffic().bytes_by_type;
+        let number = types.iter().position(|it| it.0 == "Trap").unwrap() as u8;
+        let length = value.len() + 2;
+        let start = [99, 0, 0, 0, 0, 2, length as u8 | 0x80, (length >> 7) as u8, 2, number];
+        net.server.receive(FIRST, &[&start, value].concat());
     });
     reason.to_string()
 }
 
+/// The length of a list, whose items need no bytes.
+const ENDLESS: [u8; 6] = [0xff, 0xff, 0xff, 0xff, 0xff, 0x1f];
+
 #[test]
 fn a_value_cannot_hang_the_server_or_overflow_its_stack() {
-    assert!(dropped_for(Endless(Vec::new())).contains("too many parts"));
-    let chain = (0..200).fold(Chain(None), |rest, _| Chain(Some(Box::new(rest))));
-    assert!(dropped_for(chain).contains("nests too deeply"));
+    assert!(dropped_for::<Vec<()>>(&ENDLESS).contains("Vec<()>` is invalid"));
+    assert!(dropped_for::<Chain>(&[&[1; 900][..], &[0]].concat()).contains("Chain` is invalid"));
 }
 
 #[test]
@@ -107,30 +107,23 @@ fn a_packet_has_one_list_of_acknowledgements() {
     assert!(reason.to_string().contains("two lists"), "{reason}");
 }
 
-/// It is followed by bytes that are never read.
-#[derive(Clone, Deserialize)]
-struct Padded(Vec<()>);
-
-impl Serialize for Padded {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (&self.0, "x".repeat(400)).serialize(serializer)
-    }
+#[test]
+fn padding_buys_a_value_no_more_memory() {
+    let items = [0x80, 0x80, 0x06];
+    assert!(dropped_for::<Vec<()>>(&[&items[..], &[0; 1000]].concat()).contains("is invalid"));
 }
 
 #[test]
-fn padding_buys_a_value_no_more_parts() {
-    assert!(dropped_for(Padded(vec![(); 3000])).contains("too many parts"));
-}
-
-#[test]
-fn a_value_of_too_many_parts_does_not_panic_the_server_that_has_it() {
+fn a_value_that_takes_far_more_memory_than_bytes_disconnects_nobody() {
     #[derive(Component, Clone, Portable)]
-    #[turnstile(saved, with(replicated, owner_only))]
+    #[turnstile(saved, with(replicated))]
     struct Hollow(Entity, Vec<()>);
 
-    let reason = dropped_after(|net| {
-        net.players.iter_mut().for_each(|it| it.world.register::<Hollow>());
-        net.world.spawn((Hollow(NOBODY, vec![(); 3000]), Owner(FIRST)));
-    });
-    assert!(reason.to_string().contains("too many parts"), "{reason}");
+    let mut net = Net::new(1);
+    net.world.spawn((name(1), Hollow(NOBODY, vec![(); 200_000])));
+    net.settle();
+    assert_eq!(
+        (net.players[0].get::<Hollow>(1).unwrap().1.len(), &net.notices[..]),
+        (200_000, &[][..])
+    );
 }

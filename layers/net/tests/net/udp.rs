@@ -77,3 +77,63 @@ fn bad_settings_and_tokens_are_errors() {
     assert!(UdpServer::bind_unsecured(config).unwrap_err().to_string().contains("1024 at most"));
     assert!(Token::from_bytes(&[0; 50]).is_err());
 }
+
+struct Host(World, Server, UdpServer, ServerKey);
+struct Guest(World, Client, UdpClient);
+
+impl Host {
+    fn new(max_clients: usize) -> Self {
+        let (key, mut world, mut config) =
+            (ServerKey::generate(), new_world(), UdpConfig::default());
+        config.max_clients = max_clients;
+        let mut server = Server::new(&mut world, ServerConfig::default());
+        server.on_new_player(|world, _| world.spawn(Health(1)));
+        Self(world, server, UdpServer::bind(config, &key).unwrap(), key)
+    }
+
+    fn tick(&mut self) {
+        self.1.serve(&mut self.0, &mut self.2, |_: &mut World| ()).unwrap();
+    }
+
+    /// It has joined, or been refused.
+    fn invite(&mut self, id: ClientId) -> Guest {
+        let mut world = new_world();
+        let client = Client::new(&mut world, ClientConfig::default());
+        let mut guest =
+            Guest(world, client, UdpClient::connect(self.3.token(id, self.2.address())).unwrap());
+        while guest.1.status() == &Status::Joining {
+            guest.tick();
+            self.tick();
+            std::thread::yield_now();
+        }
+        guest
+    }
+}
+
+impl Guest {
+    fn tick(&mut self) {
+        self.1.watch(&mut self.0, &mut self.2, |_: &mut World| ()).unwrap();
+    }
+}
+
+#[test]
+fn a_player_whose_game_has_crashed_can_come_back_at_once_to_a_full_server() {
+    let mut host = Host::new(1);
+    let _crashed = host.invite(FIRST);
+    assert_eq!(host.invite(FIRST).1.status(), &Status::Joined(FIRST));
+    assert_eq!(host.0.read_storage::<Health>().count(), 1);
+
+    host.tick();
+    let _playing = host.invite(FIRST);
+    let refusal = Reason::Closed("the server is full".into());
+    assert_eq!(host.invite(SECOND).1.status(), &Status::Ended(refusal));
+}
+
+#[test]
+fn a_burst_of_packets_is_heard_in_one_tick() {
+    let mut host = Host::new(1);
+    let mut guest = host.invite(FIRST);
+    (0..400).for_each(|_| guest.tick());
+    host.tick();
+    assert_eq!(host.1.traffic(FIRST).unwrap().bytes_received, guest.1.traffic().bytes_sent);
+}

@@ -1,0 +1,47 @@
+//! Which entity each player plays.
+
+use std::collections::BTreeMap;
+
+use turnstile_ecs::prelude::*;
+
+use crate::components::{ClientId, Owner};
+
+pub(super) type Spawn = Box<dyn FnMut(&mut World, ClientId) -> Entity + Send + Sync>;
+
+/// The server's resource that says which entity each player plays, also while the player is away.
+/// [`Server::on_new_player`](crate::Server::on_new_player) fills it. It is saved with the world.
+#[derive(Resource, Clone, Debug, Default, PartialEq, Eq, Portable)]
+#[turnstile(saved, name = "turnstile_net::Characters")]
+pub struct Characters(BTreeMap<ClientId, Entity>);
+
+impl Characters {
+    /// A player's character. It may have been deleted since.
+    pub fn get(&self, client: ClientId) -> Option<Entity> {
+        self.0.get(&client).copied()
+    }
+
+    /// Makes an entity a player's character, as after a respawn, and returns the one before.
+    pub fn insert(&mut self, client: ClientId, character: Entity) -> Option<Entity> {
+        self.0.insert(client, character)
+    }
+
+    /// Forgets a player, who will get a new character on coming back. The old one is not deleted.
+    pub fn remove(&mut self, client: ClientId) -> Option<Entity> {
+        self.0.remove(&client)
+    }
+
+    /// Every player's, in the order of their ids.
+    pub fn iter(&self) -> impl Iterator<Item = (ClientId, Entity)> {
+        self.0.iter().map(|(&client, &character)| (client, character))
+    }
+}
+
+/// Spawns a character for a player who has none that is alive.
+pub(super) fn welcome(world: &mut World, client: ClientId, spawn: &mut Spawn) {
+    let known = world.entry().or_insert_with(Characters::default).get(client);
+    if !known.is_some_and(|it| world.is_alive(it)) {
+        let character = spawn(world, client);
+        _ = world.insert_bundle(character, Owner(client));
+        world.entry().or_insert_with(Characters::default).insert(client, character);
+    }
+}
