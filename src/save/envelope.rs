@@ -13,7 +13,7 @@ use serde::{
 
 use super::{
     LoadError, Save, SaveError,
-    binary::{ReadPacked, WithBytes},
+    binary::{Bytes, ReadPacked, WithBytes, append},
     by_entity::{ByEntity, ReadByEntity},
     decoding::Decoding,
 };
@@ -28,7 +28,7 @@ impl Serialize for Save {
             return ByEntity(self, &plan).serialize(serializer);
         }
         let body = self.pack().map_err(ser::Error::custom)?;
-        (SIGNATURE, FORMAT, true, body.as_bytes()).serialize(serializer)
+        (SIGNATURE, FORMAT, true, Bytes(&body)).serialize(serializer)
     }
 }
 
@@ -38,9 +38,11 @@ impl Save {
     /// # Errors
     /// If a value would not load, or would load as another. Each is tried.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SaveError> {
-        let body = self.pack()?;
-        let whole = postcard::to_allocvec(&(SIGNATURE, FORMAT, true, body.as_bytes()));
-        Ok(whole.expect("the format's own types suit postcard"))
+        // The body is long, so the head joins it where it lies.
+        let (mut bytes, mut head) = (self.pack()?, Vec::new());
+        append(&(SIGNATURE, FORMAT, true, bytes.len()), &mut head);
+        bytes.splice(..0, head);
+        Ok(bytes)
     }
 }
 

@@ -199,8 +199,8 @@ fn a_components_handles_follow_a_clone_unless_its_own_impl_says_otherwise() {
     assert_eq!({ world.read_storage::<Tight>().get(copy).unwrap().1 }, copy);
     assert_eq!(world.read_storage::<Origin>().get(copy).unwrap().0, model);
 
-    let loose = Wired::Loose { shared: model.into(), kind: PhantomData };
-    world.insert_bundle(model, loose.clone()).unwrap();
+    let loose = |it: Entity| Wired::Loose { shared: it.into(), kind: PhantomData };
+    world.insert_bundle(model, loose(model)).unwrap();
     let copy = world.clone_entity(model).unwrap();
-    assert_eq!(world.read_storage::<Wired>().get(copy), Some(&loose));
+    assert_eq!(world.read_storage::<Wired>().get(copy), Some(&loose(copy)));
 }

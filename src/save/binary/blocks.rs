@@ -28,7 +28,7 @@ impl Serialize for Bytes<'_> {
 }
 
 /// For the format's own types.
-pub(super) fn append(value: &impl Serialize, out: &mut Vec<u8>) {
+pub(in crate::save) fn append(value: &impl Serialize, out: &mut Vec<u8>) {
     append_packed(value, out).expect("the format's own types suit postcard");
 }
 

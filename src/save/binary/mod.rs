@@ -19,4 +19,7 @@ mod format_1;
 mod read;
 mod write;
 
-pub(super) use self::format_1::{ReadPacked, WithBytes};
+pub(super) use self::{
+    blocks::{Bytes, append},
+    format_1::{ReadPacked, WithBytes},
+};

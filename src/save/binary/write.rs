@@ -1,7 +1,7 @@
 //! Writing the binary layout.
 
 use super::{
-    blocks::{Bytes, Writer, append},
+    blocks::{Writer, append},
     entities,
 };
 use crate::{
@@ -15,16 +15,8 @@ use crate::{
     world::registry::saved::{RunForm, Shape, Trial},
 };
 
-pub(in crate::save) struct Body(Vec<u8>);
-
-impl Body {
-    pub(in crate::save) fn as_bytes(&self) -> Bytes<'_> {
-        Bytes(&self.0)
-    }
-}
-
 impl Save {
-    pub(in crate::save) fn pack(&self) -> Result<Body, SaveError> {
+    pub(in crate::save) fn pack(&self) -> Result<Vec<u8>, SaveError> {
         let (mut blocks, mut trial, mut bytes) = (Writer::default(), Trial::new(), Vec::new());
         entities::write(self, &mut bytes);
         entities::cost(self, &bytes, &trial.budget);
@@ -59,7 +51,7 @@ impl Save {
         // what compression took from its allowance.
         let demand = self.demand_of_a_load(&trial);
         let spare = length_for(demand.saturating_mul(2)).min(blocks.total);
-        Ok(Body(blocks.finish(length_for(demand).max(spare))))
+        Ok(blocks.finish(length_for(demand).max(spare)))
     }
 }
 

@@ -42,7 +42,7 @@ impl<'a> Guard<'a> {
         self.notes
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read<'de, T: Portable, D: Deserializer<'de>>(
         &self,
         from: D,
@@ -75,7 +75,9 @@ impl<'a> Guard<'a> {
 #[derive(Debug)]
 enum Failure<E> {
     Format(E),
-    Own(Box<str>),
+    /// A thin pointer keeps a result small.
+    #[allow(clippy::box_collection)]
+    Own(Box<String>),
 }
 
 impl<E: fmt::Display> fmt::Display for Failure<E> {
@@ -93,7 +95,7 @@ impl<E: Error> Error for Failure<E> {
     #[cold]
     #[inline(never)]
     fn custom<T: fmt::Display>(text: T) -> Self {
-        Self::Own(text.to_string().into())
+        Self::Own(Box::new(text.to_string()))
     }
 }
 
@@ -146,7 +148,7 @@ impl<'a> Bounds<'a> {
     #[cold]
     #[inline(never)]
     fn refuse_depth<E: Error>(self) -> E {
-        self.raise(format!("the value nests more than {MAX_DEPTH} deep").into())
+        self.raise(format!("the value nests more than {MAX_DEPTH} deep"))
     }
 
     /// Where a result goes back to the format.
@@ -154,15 +156,15 @@ impl<'a> Bounds<'a> {
     fn hand_over<T, E: Error>(self, result: Result<T, Failure<E>>) -> Result<T, E> {
         result.map_err(|fault| match fault {
             Failure::Format(error) => error,
-            Failure::Own(text) => self.raise(text),
+            Failure::Own(text) => self.raise(*text),
         })
     }
 
     #[cold]
     #[inline(never)]
-    fn raise<E: Error>(self, text: Box<str>) -> E {
+    fn raise<E: Error>(self, text: String) -> E {
         let error = E::custom(&text);
-        self.guard.cause.set(Some(text.into()));
+        self.guard.cause.set(Some(text));
         error
     }
 }

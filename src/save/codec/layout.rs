@@ -6,13 +6,12 @@
 use std::borrow::Cow;
 
 use serde::{
-    Deserialize, Serialize,
+    Serialize,
     de::{Error as _, value::Error},
 };
 
-use super::{Budget, LEAST_ITEM_SIZE};
 use crate::{
-    save::portable::Value,
+    save::portable::hash_of_name,
     walk::{Done, Form, Name, Walker, walk},
 };
 
@@ -22,13 +21,13 @@ const MAX_DEPTH: usize = 512;
 /// What lies at one place in each of the values.
 #[derive(Default)]
 pub(crate) struct Layout {
-    form: Form,
+    pub(super) form: Form,
     /// Of a field or a variant.
-    name: Cow<'static, str>,
+    pub(super) name: Cow<'static, str>,
     /// Of a variant.
-    number: u32,
+    pub(super) number: u32,
     /// The content, the items, the keys and the values, the fields, or the variants by number.
-    parts: Vec<Layout>,
+    pub(super) parts: Vec<Layout>,
 }
 
 /// A layout in a file is these in preorder: the form, the name, the number, and how many parts.
@@ -40,7 +39,6 @@ fn uneven() -> Error {
 }
 
 impl Layout {
-    #[inline(always)]
     fn be(&mut self, form: Form) -> Done {
         if self.form == form { Ok(()) } else { self.settle(form) }
     }
@@ -65,12 +63,11 @@ impl Layout {
         self.parts.insert(position, Self { name: name.into(), number, ..Self::default() });
     }
 
-    #[inline(always)]
     fn part_named(&mut self, position: usize, name: Name) -> Result<&mut Self, Error> {
         self.parts.get_mut(position).filter(|part| part.name == name).ok_or_else(uneven)
     }
 
-    pub(crate) fn list(&self, rows: &mut Vec<Row>) {
+    fn list(&self, rows: &mut Vec<Row>) {
         rows.push((self.form, self.name.to_string(), self.number, self.parts.len() as u32));
         self.parts.iter().for_each(|part| part.list(rows));
     }
@@ -89,23 +86,19 @@ impl Walker for Layout {
     /// How many parts have come, and whether this is the first value to get here.
     type Open = (usize, bool);
 
-    #[inline(always)]
     fn scalar(&mut self, form: Form, _: u128) -> Done {
         self.be(form)
     }
 
-    #[inline(always)]
     fn bytes(&mut self, form: Form, _: &[u8]) -> Done {
         self.be(form)
     }
 
-    #[inline]
     fn option<T: Serialize + ?Sized>(&mut self, content: Option<&T>) -> Done {
         self.be(Form::Option)?;
         content.map_or(Ok(()), |content| walk(&mut self.parts[0], content))
     }
 
-    #[inline]
     fn variant(&mut self, number: u32, name: Name) -> Result<&mut Self, Error> {
         self.be(Form::Enum)?;
         let found = self.parts.binary_search_by_key(&number, |part| part.number);
@@ -116,13 +109,11 @@ impl Walker for Layout {
         self.part_named(position, name)
     }
 
-    #[inline(always)]
     fn open(&mut self, form: Form) -> Result<(usize, bool), Error> {
         let is_first = self.form == Form::Unknown;
         self.be(form).map(|()| (0, is_first))
     }
 
-    #[inline(always)]
     fn part<T: Serialize + ?Sized>(&mut self, open: &mut Self::Open, name: Name, part: &T) -> Done {
         let (count, is_first) = *open;
         open.0 += 1;
@@ -142,86 +133,99 @@ impl Walker for Layout {
         Err(uneven())
     }
 
-    #[inline(always)]
     fn close(&mut self, (count, _): Self::Open) -> Done {
         let is_short = matches!(self.form, Form::Tuple | Form::Struct) && count < self.parts.len();
         if is_short { Err(uneven()) } else { Ok(()) }
     }
 }
 
-/// Turns bytes into values, by a layout that may be hostile.
-pub(crate) struct Interpreter<'a> {
-    pub(crate) bytes: &'a [u8],
-    pub(crate) budget: &'a Budget,
-    /// The work that no byte has paid for. It is not to be refunded with the values' memory.
-    pub(crate) unpaid: usize,
+/// Finds the one layout of many values.
+#[derive(Default)]
+pub(crate) struct Tracer {
+    layout: Layout,
+    latest: Option<Outline>,
 }
 
-impl<'a> Interpreter<'a> {
-    pub(crate) fn value(&mut self, layout: &Layout) -> Result<Value, String> {
-        /// Copying a name of this length is no work to speak of.
-        const SHORT_NAME: usize = 64;
-        if !self.budget.spend(1, 2 * size_of::<Value>() + layout.name.len()) {
-            return Err("the value is too large".into());
-        }
-        let before = self.bytes.len();
-        let value = match (layout.form, &layout.parts[..]) {
-            (Form::Option, [content]) => match self.take()? {
-                true => Some(self.value(content)?).into(),
-                false => Value::Unit,
-            },
-            (Form::List | Form::Set, [item]) => {
-                let items = (0..self.take::<u64>()?).map(|_| self.value(item));
-                Value::List(items.collect::<Result<_, _>>()?)
-            }
-            (Form::Map, [key, item]) => {
-                let entries = 0..self.take::<u64>()?;
-                let entries = entries.map(|_| Ok((self.value(key)?, self.value(item)?)));
-                entries.collect::<Result<_, String>>()?
-            }
-            (Form::Tuple, parts) => {
-                Value::List(parts.iter().map(|it| self.value(it)).collect::<Result<_, _>>()?)
-            }
-            (Form::Struct, fields) => {
-                let fields = fields.iter().map(|it| Ok((&*it.name, self.value(it)?)));
-                fields.collect::<Result<_, String>>()?
-            }
-            (Form::Enum, variants) => {
-                let found = variants.binary_search_by_key(&self.take()?, |it| it.number);
-                let variant = &variants[found.map_err(|_| "its layout lacks a variant")?];
-                Value::Variant(variant.name.to_string(), self.value(variant)?.into())
-            }
-            (form, _) => self.scalar(form)?,
-        };
-        let was_free = self.bytes.len() == before;
-        self.unpaid += layout.name.len().saturating_sub(SHORT_NAME);
-        self.unpaid += usize::from(was_free) * LEAST_ITEM_SIZE;
-        Ok(value)
+impl Tracer {
+    #[inline(always)]
+    pub(crate) fn add(&mut self, value: &impl Serialize) -> Done {
+        let mut outline = Outline(0);
+        walk(&mut outline, value)?;
+        if self.latest.replace(outline) == Some(outline) { Ok(()) } else { self.trace(value) }
     }
 
-    /// Apart from [`value`](Self::value), to keep the frames of the recursion small.
-    fn scalar(&mut self, form: Form) -> Result<Value, String> {
-        Ok(match form {
-            Form::Unit | Form::UnitStruct => Value::Unit,
-            Form::Bool => self.take::<bool>()?.into(),
-            Form::U8 => self.take::<u8>()?.into(),
-            Form::I8 => self.take::<i8>()?.into(),
-            // postcard writes all wider integers alike.
-            Form::U16 | Form::U32 | Form::U64 | Form::U128 => {
-                Value::of(&self.take::<u128>()?).map_err(|error| error.to_string())?
-            }
-            Form::I16 | Form::I32 | Form::I64 | Form::I128 => self.take::<i128>()?.into(),
-            Form::F32 => self.take::<f32>()?.into(),
-            Form::F64 => self.take::<f64>()?.into(),
-            Form::Char | Form::Text => self.take::<&str>()?.into(),
-            Form::Bytes => Value::Bytes(self.take::<&[u8]>()?.into()),
-            _ => return Err("its layout is broken".into()),
-        })
+    #[inline(never)]
+    fn trace(&mut self, value: &impl Serialize) -> Done {
+        walk(&mut self.layout, value)
     }
 
-    fn take<T: Deserialize<'a>>(&mut self) -> Result<T, String> {
-        let value;
-        (value, self.bytes) = postcard::take_from_bytes(self.bytes).map_err(|it| it.to_string())?;
-        Ok(value)
+    pub(crate) fn rows(&self) -> Vec<Row> {
+        let mut rows = Vec::new();
+        self.layout.list(&mut rows);
+        rows
+    }
+}
+
+/// A hash of one value's layout. For a plain struct it is a constant, so only the first is traced.
+#[derive(Clone, Copy, PartialEq)]
+struct Outline(u64);
+
+impl Outline {
+    #[inline(always)]
+    fn note(&mut self, choice: u64) -> Done {
+        self.0 =
+            (self.0.rotate_left(23) ^ choice).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn note_name(&mut self, name: Name) -> Done {
+        self.note(hash_of_name(name.bytes()))
+    }
+}
+
+impl Walker for Outline {
+    type Open = ();
+
+    #[inline(always)]
+    fn scalar(&mut self, form: Form, _: u128) -> Done {
+        self.note(form as u64)
+    }
+
+    #[inline(always)]
+    fn bytes(&mut self, form: Form, _: &[u8]) -> Done {
+        self.note(form as u64)
+    }
+
+    #[inline(always)]
+    fn option<T: Serialize + ?Sized>(&mut self, content: Option<&T>) -> Done {
+        self.note(Form::Option as u64 | u64::from(content.is_some()) << 8)?;
+        content.map_or(Ok(()), |content| walk(self, content))
+    }
+
+    #[inline(always)]
+    fn variant(&mut self, number: u32, name: Name) -> Result<&mut Self, Error> {
+        self.note(number.into())?;
+        self.note_name(name).map(|()| self)
+    }
+
+    #[inline(always)]
+    fn open(&mut self, form: Form) -> Done {
+        self.note(form as u64)
+    }
+
+    #[inline(always)]
+    fn part<T: Serialize + ?Sized>(&mut self, (): &mut (), name: Name, part: &T) -> Done {
+        self.note_name(name)?;
+        walk(self, part)
+    }
+
+    fn skipped(&mut self) -> Done {
+        Err(uneven())
+    }
+
+    #[inline(always)]
+    fn close(&mut self, (): ()) -> Done {
+        self.note(Form::Unknown as u64)
     }
 }

@@ -25,6 +25,7 @@
 mod budget;
 pub(crate) mod edit;
 mod guard;
+mod interpreter;
 mod layout;
 pub(crate) mod named;
 pub(crate) mod plain;
@@ -33,7 +34,8 @@ mod strays;
 pub(crate) use self::{
     budget::Budget,
     guard::{Guard, LEAST_ITEM_SIZE},
-    layout::{Interpreter, Layout, Row},
+    interpreter::Interpreter,
+    layout::{Layout, Row, Tracer},
     plain::append_packed,
     strays::Notes,
 };

@@ -6,21 +6,21 @@ use serde::Serialize;
 use super::{Budget, Guard, digest, named};
 use crate::save::portable::{AsSerde, Portable};
 
-/// Appends `value`, and gives what a reader will make of it with the digest of that. With `None`,
-/// postcard would not give it back, and `out` ends in nonsense.
+/// Appends `value`. With `None`, postcard would not give it back, and `out` ends in nonsense.
 #[inline(always)]
-pub(crate) fn write<T: Portable>(
-    value: &T,
-    out: &mut Vec<u8>,
-    guard: &Guard<'_>,
-) -> Option<(T, u64)> {
+pub(super) fn write<T: Portable>(value: &T, out: &mut Vec<u8>, guard: &Guard<'_>) -> Option<()> {
     let start = out.len();
     append_packed(&AsSerde(value), out).ok()?;
     let mut from = postcard::Deserializer::from_bytes(&out[start..]);
     let back: T = guard.read(&mut from).ok()?;
     from.finalize().ok().filter(|rest| rest.is_empty())?;
-    let found = digest(&back).ok()?;
-    (found == digest(value).ok()? || changes_on_purpose(value, found)).then_some((back, found))
+    is_right(value, digest(&back).ok()?).then_some(())
+}
+
+/// Whether `found` is the digest of what `value` should come back as.
+#[inline(always)]
+pub(crate) fn is_right<T: Portable>(value: &T, found: u64) -> bool {
+    digest(value).is_ok_and(|own| own == found) || changes_on_purpose(value, found)
 }
 
 /// A type may change as it is read. It then does so when it goes with its names too.

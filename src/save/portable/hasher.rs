@@ -79,18 +79,22 @@ pub(crate) fn digest(value: &(impl Serialize + ?Sized)) -> Result<u64, ValueErro
     Ok(hashing.0.0)
 }
 
+/// It is a constant wherever this is inlined with a name that is one.
+#[inline(always)]
+pub(crate) fn hash_of_name(name: impl IntoIterator<Item = u8>) -> u64 {
+    let mix = |hash: u64, byte| {
+        (hash.rotate_left(29) ^ u64::from(byte)).wrapping_mul(StableHasher::MULTIPLIER)
+    };
+    name.into_iter().fold(StableHasher::OFFSET, mix)
+}
+
 struct Hashing<const NAMES_COUNT: bool>(StableHasher);
 
 impl<const NAMES_COUNT: bool> Hashing<NAMES_COUNT> {
-    /// The label is a constant wherever this is inlined.
     #[inline(always)]
     fn label(&mut self, label: impl IntoIterator<Item = u8>) {
         if NAMES_COUNT {
-            let mix = |hash: u64, byte| {
-                (hash.rotate_left(29) ^ u64::from(byte)).wrapping_mul(StableHasher::MULTIPLIER)
-            };
-            let hash = label.into_iter().fold(StableHasher::OFFSET, mix);
-            self.0.0 = self.0.0.rotate_left(5).wrapping_add(hash);
+            self.0.0 = self.0.0.rotate_left(5).wrapping_add(hash_of_name(label));
         }
     }
 }

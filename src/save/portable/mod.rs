@@ -16,7 +16,7 @@ pub use self::{
 };
 pub(crate) use self::{
     handle::HandleText,
-    hasher::{StableHasher, digest},
+    hasher::{StableHasher, digest, hash_of_name},
     template::Template,
     value::{FromValue, Source},
 };

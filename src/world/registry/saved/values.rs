@@ -8,10 +8,9 @@ use turnstile_storages::internal::MAX_INDICES;
 use crate::{
     entity::handle::Entity,
     save::{
-        codec::{self, Budget, Guard, LEAST_ITEM_SIZE, Layout, Row, named, plain},
+        codec::{self, Budget, Guard, LEAST_ITEM_SIZE, Row, Tracer, append_packed, named, plain},
         portable::{Portable, Value, ValueError},
     },
-    walk::walk,
     world::registry::{Kept, MapHandles},
 };
 
@@ -162,6 +161,8 @@ impl<T: Portable + Kept> Values for Vec<Item<T>> {
         Ok((nth - first, RunForm::Named))
     }
 
+    // With one caller, the type's reader is inlined into the loop.
+    #[inline(never)]
     fn unpack(&mut self, bytes: &[u8], count: usize, budget: &Budget) -> Result<u64, ValueFault> {
         let (mut from, guard) = (postcard::Deserializer::from_bytes(bytes), Guard::packed(budget));
         let mut digest = 0;
@@ -213,28 +214,33 @@ impl<T: Portable + Kept> Values for Vec<Item<T>> {
 }
 
 /// `None` if a value would not come back from postcard, or they have no one layout.
-fn pack_plain<T: Portable + 'static>(
+fn pack_plain<T: Portable + Kept>(
     items: &[Item<T>],
     out: &mut Vec<u8>,
     trial: &mut Trial,
 ) -> Option<(usize, RunForm)> {
-    let (guard, mut layout) = (Guard::packed(&trial.budget), Layout::default());
-    let (mut digest, mut count) = (0, 0);
-    for item in items {
-        walk(&mut layout, item).ok()?;
-        let (back, own) = plain::write(&item.0, out, &guard)?;
-        note_handles(back, trial.map_handles, &mut trial.end);
-        (digest, count) = (chain(digest, own), count + 1);
+    let (mut tracer, mut written, mut count) = (Tracer::default(), 0, 0);
+    // Values that write next to nothing must fit in the cache too, once they are read back.
+    for item in items.iter().take((16 * RUN_BYTES).div_ceil(size_of::<T>().max(1))) {
+        tracer.add(item).ok()?;
+        append_packed(item, out).ok()?;
+        (written, count) = (chain(written, codec::digest(&item.0).ok()?), count + 1);
         if out.len() >= RUN_BYTES {
             break;
         }
     }
-    let mut rows = Vec::new();
-    layout.list(&mut rows);
-    Some((count, RunForm::Plain { digest, layout: rows }))
+    let mut back = Vec::<Item<T>>::with_capacity(count);
+    let digest = back.unpack(out, count, &trial.budget).ok()?;
+    let is_right = |(item, back): (&Item<T>, &Item<T>)| {
+        codec::digest(&back.0).is_ok_and(|found| plain::is_right(&item.0, found))
+    };
+    if digest != written && !items.iter().zip(&back).all(is_right) {
+        return None;
+    }
+    back.map_handles(trial.map_handles, &mut |handle| Trial::note(&mut trial.end, handle));
+    Some((count, RunForm::Plain { digest, layout: tracer.rows() }))
 }
 
-#[inline(always)]
 fn note_handles<T: Portable + 'static>(
     mut value: T,
     declared: Option<MapHandles>,
