@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{SaveError, allocator::Allocator, names::find, progress::Progress};
+use super::{SaveError, allocator::Allocator, progress::Progress};
 use crate::{
     entity::handle::Entity,
     save::{
@@ -124,16 +125,18 @@ impl Save {
         })
     }
 
-    /// Whether its writer knew the type, so that it says who has none as well as who has one.
-    pub(super) fn knows(&self, subject: &Subject) -> bool {
-        let noun = subject.role.noun();
+    /// Tells whether its writer knew a type, so that it says who has none as well as who has one.
+    pub(super) fn knowledge(&self) -> impl Fn(&Subject) -> bool {
         let absent = self.progress.iter().flat_map(|progress| &progress.absent);
-        let resources = self.known.resources.iter().chain(absent).map(|name| ("resource", name));
-        let mut listed = self.known.components.iter().map(|it| ("component", it)).chain(resources);
-        self.sections.iter().any(|section| section.subject.id == subject.id)
-            || listed.any(|(role, name)| {
-                role == noun && find(std::slice::from_ref(subject), noun, name).is_some()
-            })
+        let resources = self.known.resources.iter().chain(absent).map(|it| ("resource", &**it));
+        let components = self.known.components.iter().map(|it| ("component", &**it));
+        let present = self.sections.iter().map(|it| (it.shape.noun(), it.name()));
+        let known = FxHashSet::from_iter(resources.chain(components).chain(present));
+        move |subject| {
+            let earlier = subject.facts.versions.migrations.iter().map(|it| it.name);
+            let mut names = subject.facts.stable_name.into_iter().chain(earlier);
+            subject.saved().is_some() && names.any(|it| known.contains(&(subject.role.noun(), it)))
+        }
     }
 
     pub(super) fn unwritable(

@@ -5,7 +5,7 @@ use serde::de::Error;
 use super::{
     Decoder, LoadError, Save,
     contents::{Section, describe, describe_field},
-    names::{find, saved_as, scope},
+    names::{Directory, directory, find, saved_as, scope},
 };
 use crate::{
     entity::handle::Entity,
@@ -21,6 +21,7 @@ const CHANGED: &str =
 
 pub(super) struct Decoding<'d> {
     pub(super) decoder: &'d Decoder,
+    directory: Directory<'d>,
     pub(super) save: Save,
     /// What is being read, for an error to name.
     pub(super) entity: Option<Entity>,
@@ -41,7 +42,8 @@ impl<'d> Decoding<'d> {
     pub(super) fn new(decoder: &'d Decoder) -> Self {
         let save = Save::empty(decoder.memory_limit.unwrap_or(Budget::DEFAULT));
         let notes = Notes::skipping(decoder.skips_unknown);
-        Self { decoder, save, entity: None, type_name: None, notes, fault: None }
+        let directory = directory(&decoder.subjects);
+        Self { decoder, directory, save, entity: None, type_name: None, notes, fault: None }
     }
 
     /// Puts the fields that were passed over since the last call in the report.
@@ -72,6 +74,21 @@ impl<'d> Decoding<'d> {
         })
     }
 
+    /// The types among which a name is to be sought. Most are found at once.
+    pub(super) fn scope(
+        &self,
+        noun: &str,
+        name: &str,
+        version: Option<u32>,
+    ) -> Result<&'d [Subject], LoadError> {
+        let position = self.directory.get(&(noun, name)).copied();
+        let is_current = |it: &&Subject| version.is_none_or(|v| it.facts.versions.current == v);
+        match position.map(|at| &self.decoder.subjects[at]).filter(is_current) {
+            Some(subject) => Ok(std::slice::from_ref(subject)),
+            None => scope(&self.decoder.subjects, noun, name),
+        }
+    }
+
     /// `None` if the type is to be skipped.
     pub(super) fn open(
         &mut self,
@@ -79,7 +96,7 @@ impl<'d> Decoding<'d> {
         name: &str,
         version: u32,
     ) -> Result<Option<Reading<'d>>, LoadError> {
-        let subjects = scope(&self.decoder.subjects, noun, name)?;
+        let subjects = self.scope(noun, name, Some(version))?;
         let as_it_is = |subject: &'d Subject| {
             let (own_name, saved) = subject.saved()?;
             ((own_name, subject.facts.versions.current) == (name, version)).then(|| Reading {

@@ -11,6 +11,7 @@ use super::{
     contents::Section,
     decoding::Decoding,
     fit::length_for,
+    names::directory,
 };
 use crate::world::registry::saved::Trial;
 
@@ -124,9 +125,11 @@ impl Save {
             }
             other => SaveError::anywhere(other),
         })?;
-        let mut end = 0;
+        let (directory, mut end) = (directory(&decoder.subjects), 0);
         for read in &mut back.sections {
-            let written = self.sections.iter().find(|it| it.subject.id == read.subject.id);
+            // The decoder has the types of the sections, in their order.
+            let written =
+                directory.get(&(read.shape.noun(), read.name())).map(|&at| &self.sections[at]);
             let Some(section @ Section { values, .. }) = written else { continue };
             let has_changed = |&nth: &usize| {
                 let found = read.values.digest(nth);

@@ -8,7 +8,7 @@ use super::{
     LoadError, Save, SaveError,
     codec::Budget,
     contents::{Section, describe, describe_field},
-    names::{find, linked, saved_as},
+    names::{directory, find, linked},
 };
 use crate::{
     entity::fetch_entities,
@@ -42,6 +42,7 @@ impl Save {
         skips_unknown: bool,
     ) -> Result<(), LoadError> {
         let type_of = |values: &dyn Values| (values as &dyn Any).type_id();
+        let directory = directory(subjects);
         for mut section in std::mem::take(&mut self.sections) {
             let is_it = |it: &&Subject| {
                 it.saved().is_some_and(|(name, saved)| {
@@ -50,7 +51,7 @@ impl Save {
                 })
             };
             let (noun, name) = (section.shape.noun(), section.name());
-            let met = saved_as(subjects, noun).find(is_it);
+            let met = directory.get(&(noun, name)).map(|&at| &subjects[at]).filter(is_it);
             match met.or_else(|| linked(subjects, noun, name).find(is_it)) {
                 Some(subject) => section.subject = subject.clone(),
                 None if skips_unknown => {

@@ -40,7 +40,8 @@ impl Save {
         self.check_room_for_links(|_| MAX_INDICES)?;
         let generations = self.generations()?;
         let is_late = |it: &&Subject| is_whole && it.facts.arrival == Arrival::Late;
-        let known = Vec::from_iter(subjects.iter().filter(is_late).filter(|it| self.knows(it)));
+        let knows = self.knowledge();
+        let known = Vec::from_iter(subjects.iter().filter(is_late).filter(move |it| knows(it)));
         let (mut progress, end) = (self.progress.take().unwrap_or_default(), generations.len());
         self.pay_for_rows(|position| self.entities[position].id() as usize)?;
         if !self.budget.spend(progress.words_unseen(), size_of::<[usize; 2]>()) {

@@ -197,7 +197,8 @@ impl Save {
     /// The component types, among these, on which the save's word stands.
     pub(super) fn as_source(&self, subjects: &[Subject]) -> Source {
         let components = subjects.iter().filter(|it| matches!(it.role, Role::Component(_)));
-        Source::knowing(components.filter(|it| self.knows(it)).filter_map(|it| Some(it.saved()?.0)))
+        let knows = self.knowledge();
+        Source::knowing(components.filter(|it| knows(it)).filter_map(|it| Some(it.saved()?.0)))
     }
 
     /// What the caller makes of the handles that point out of the save, and whether that is alive.

@@ -22,6 +22,15 @@ pub(super) fn saved_as<'a>(
     subjects.iter().filter(move |it| it.role.noun() == noun && it.saved().is_some())
 }
 
+/// The positions of the saved types by their nouns and present names, for whoever looks many up.
+pub(super) type Directory<'a> = FxHashMap<(&'a str, &'a str), usize>;
+
+pub(super) fn directory(subjects: &[Subject]) -> Directory<'_> {
+    let entry =
+        |(position, it): (usize, &Subject)| Some(((it.role.noun(), it.saved()?.0), position));
+    subjects.iter().enumerate().filter_map(entry).collect()
+}
+
 /// The saved type that has this name, or else one that had it.
 pub(super) fn find<'a>(subjects: &'a [Subject], noun: &str, name: &str) -> Option<&'a Subject> {
     let mut saved = saved_as(subjects, noun);

@@ -119,8 +119,8 @@ impl Save {
             Some(Section { subject: subject.clone(), shape, values })
         };
         let sections: Vec<_> = subjects.clone().filter_map(take).collect();
-        let unused =
-            subjects.filter(|it| sections.iter().all(|section| section.subject.id != it.id));
+        let used = FxHashSet::from_iter(sections.iter().map(|section| &section.subject.id));
+        let unused = subjects.filter(|it| !used.contains(&it.id));
         let known = Known { components: names_of(unused, "component"), resources: Vec::new() };
         let entities = fetch_entities(world);
         let dormant = chosen.among(|word| entities.dormant().layer0(word));

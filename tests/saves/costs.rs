@@ -64,3 +64,18 @@ fn a_large_file_is_no_larger_than_in_format_1() {
     let one_byte_for_each_word = 50_000 / 64;
     assert!(Format::Postcard.save(&mut world).len() <= 50_000 * 12 + one_byte_for_each_word);
 }
+
+#[test]
+fn ten_times_the_types_take_ten_times_the_allocations() {
+    let [few, many] = [30, 300].map(|types| {
+        let mut world = World::new();
+        for name in (0..types).map(|n| format!("costs:type{n}")) {
+            world.define_component(&name, 0).unwrap();
+            let entity = world.spawn(());
+            world.insert_by_name(entity, &name, 1).unwrap();
+        }
+        let text = Format::Json.save(&mut world);
+        measure(|| Format::Json.load(&mut world, &text).unwrap()).1
+    });
+    assert!(many.calls < 11 * few.calls && many.bytes < 15 * few.bytes, "{few:?} {many:?}");
+}

@@ -9,7 +9,7 @@ use crate::{
         LoadError,
         contents::{Section, describe},
         decoding::{Decoding, Reading},
-        names::{find, scope},
+        names::find,
         validate::check_handles,
     },
     world::registry::saved::Shape,
@@ -62,12 +62,14 @@ impl<'d> Gathered<'d> {
 
         // Someone may have written one type in several versions.
         let mut columns = Vec::<(Section, Vec<usize>, Vec<usize>)>::new();
+        let mut places = FxHashMap::default();
         for (reading, owners) in self.columns {
             let (holders, disabled) = Default::default();
             let section =
                 reading.into_section(Shape::Column { holders, disabled }, &save.budget)?;
             let positions = owners.into_iter().map(position_of);
-            match columns.iter_mut().find(|(it, ..)| it.subject.id == section.subject.id) {
+            let place = *places.entry(section.subject.id.clone()).or_insert(columns.len());
+            match columns.get_mut(place) {
                 Some((known, holders, _)) => {
                     known.values.append(section.values);
                     holders.extend(positions);
@@ -86,10 +88,11 @@ impl<'d> Gathered<'d> {
             }
         }
         for (entity, key) in self.disabled {
-            let (name, position) = (Key::parse(&key).name, position_of(entity));
-            let types = scope(&decoding.decoder.subjects, "component", name)?;
+            let position = decoding.save.entities.partition_point(|&it| it < entity);
+            let name = Key::parse(&key).name;
+            let types = decoding.scope("component", name, None)?;
             let id = find(types, "component", name).map(|it| &it.id);
-            match columns.iter_mut().find(|(it, ..)| Some(&it.subject.id) == id) {
+            match id.and_then(|id| columns.get_mut(*places.get(id)?)) {
                 Some((_, holders, disabled)) if holders.binary_search(&position).is_ok() => {
                     disabled.push(position);
                 }
@@ -104,7 +107,7 @@ impl<'d> Gathered<'d> {
                 }
             }
         }
-        save.sections.extend(columns.into_iter().map(|(section, holders, disabled)| {
+        decoding.save.sections.extend(columns.into_iter().map(|(section, holders, disabled)| {
             let shape =
                 Shape::Column { holders: ascending(holders), disabled: ascending(disabled) };
             Section { shape, ..section }

@@ -47,7 +47,7 @@ impl<'a> Guard<'a> {
         &self,
         from: D,
     ) -> Result<T, D::Error> {
-        let bounds = Bounds { guard: self, depth: 0, key: Key::No };
+        let bounds = Bounds { guard: self, place: 0 };
         bounds.hand_over(T::deserialize_portable(bounds.around(from)))
     }
 
@@ -100,7 +100,7 @@ impl<E: Error> Error for Failure<E> {
 }
 
 /// Whether what is being read may be the name of a field.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Key {
     No,
     OfStruct,
@@ -111,11 +111,21 @@ enum Key {
 #[derive(Clone, Copy)]
 struct Bounds<'a> {
     guard: &'a Guard<'a>,
-    depth: u32,
-    key: Key,
+    /// The depth, with the [`Key`] in its two lowest bits. A third field would not go in registers.
+    place: u32,
 }
 
 impl<'a> Bounds<'a> {
+    #[inline(always)]
+    fn depth(self) -> u32 {
+        self.place >> 2
+    }
+
+    #[inline(always)]
+    fn at(self, key: Key) -> Self {
+        Self { place: self.depth() << 2 | key as u32, ..self }
+    }
+
     #[inline(always)]
     fn around<T>(self, inner: T) -> Bounded<'a, T> {
         Bounded { inner, bounds: self }
@@ -123,10 +133,10 @@ impl<'a> Bounds<'a> {
 
     #[inline(always)]
     fn deeper<E: Error>(self) -> Result<Self, E> {
-        if self.depth == MAX_DEPTH {
+        if self.depth() == MAX_DEPTH {
             return Err(self.refuse_depth());
         }
-        Ok(Self { depth: self.depth + 1, key: Key::No, ..self })
+        Ok(Self { place: (self.depth() + 1) << 2, ..self })
     }
 
     #[inline(always)]
@@ -138,10 +148,10 @@ impl<'a> Bounds<'a> {
 
     #[inline(always)]
     fn note_text(self, text: &str) {
-        match self.key {
-            Key::No => {}
-            Key::OfStruct => self.note(|notes| notes.field(text)),
-            Key::OfMap => self.note(|notes| notes.entry(text, self.depth)),
+        if self.place == self.at(Key::OfStruct).place {
+            self.note(|notes| notes.field(text));
+        } else if self.place == self.at(Key::OfMap).place {
+            self.note(|notes| notes.entry(text, self.depth()));
         }
     }
 
@@ -197,7 +207,7 @@ macro_rules! pass_visitor_on {
         where
             V: Visitor<'de>,
         {
-            let bounds = Bounds { key: Key::No, ..self.bounds };
+            let bounds = self.bounds.at(Key::No);
             let visitor = Bounded::<_, $is_list> { inner: visitor, bounds };
             self.inner.$method($($argument,)* visitor).map_err(Failure::Format)
         }
@@ -331,8 +341,7 @@ impl<'de, A: MapAccess<'de>, const IS_LIST: bool> MapAccess<'de> for Bounded<'_,
     where
         S: DeserializeSeed<'de>,
     {
-        let bounds =
-            Bounds { key: if IS_LIST { Key::OfMap } else { Key::OfStruct }, ..self.bounds };
+        let bounds = self.bounds.at(if IS_LIST { Key::OfMap } else { Key::OfStruct });
         let key = self.inner.next_key_seed(bounds.around(seed)).transpose();
         key.map(|key| self.pay_for(key)).transpose()
     }
