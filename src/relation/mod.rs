@@ -1,5 +1,6 @@
 //! Typed links between entities, the hierarchy that is made of them, and copies of its trees.
 
+mod any;
 mod bundles;
 mod definition;
 mod depths;
@@ -15,6 +16,7 @@ mod walks;
 pub(crate) use self::table::TableImage;
 pub(crate) use self::table::{LinkTable, Side};
 pub use self::{
+    any::{links_of, move_links},
     bundles::{Children, Link},
     definition::{ChildOf, Relation},
     guard::{Links, ReadLinks, WriteLinks},

@@ -30,6 +30,8 @@ impl<R: Relation> LinkTable<R> {
         rust_name: type_name::<R>,
         on_delete: R::ON_DELETE,
         list_links_to: Self::list_links_to,
+        list_links_from: Self::list_links_from,
+        move_links: Self::move_links,
         #[cfg(feature = "save")]
         has_links_from: Self::has_links_from,
         forget: Self::forget,

@@ -128,6 +128,9 @@ impl<'a, const IS_MERGE: bool> Load<'a, IS_MERGE> {
         }
         save.bind(self.world, subjects, self.decoder.skips_unknown)?;
         save.check_locals(self.world, &mut self.schedules, self.decoder.skips_unknown)?;
+        if !IS_MERGE {
+            save.pass_checks(self.world)?;
+        }
         let skipped = std::mem::take(&mut save.skipped);
         let (source, mut lost_links) = (save.as_source(subjects), Vec::new());
         let handles = if IS_MERGE {

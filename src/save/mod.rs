@@ -10,6 +10,7 @@ pub mod codec;
 mod contents;
 mod decoder;
 mod decoding;
+mod editing;
 mod envelope;
 mod error;
 #[cfg(feature = "save-files")]
@@ -20,11 +21,13 @@ mod load;
 mod locals;
 mod merge;
 mod names;
+mod outline;
 pub(crate) mod portable;
 mod progress;
 mod section;
 mod take;
 mod validate;
+mod vetting;
 
 #[cfg(feature = "derive")]
 pub use turnstile_derive::Portable;

@@ -109,7 +109,7 @@ impl Save {
         Ok(save)
     }
 
-    fn of_chosen<'a>(
+    pub(super) fn of_chosen<'a>(
         world: &World,
         subjects: impl Iterator<Item = &'a Subject> + Clone,
         chosen: Chosen,

@@ -59,6 +59,14 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
         self.data.rows.get_filled(e.id()).filter(|_| self.entities.is_dormant(e))
     }
 
+    /// The entity's component, if that is [disabled](Self::disable) and the entity is awake.
+    #[inline]
+    pub fn get_disabled(&self, e: Entity) -> Option<&T> {
+        let rows = &self.data.rows;
+        let is_disabled = rows.disabled().contains(e.id()) && self.entities.is_owner(e);
+        is_disabled.then(|| rows.get_filled(e.id()))?
+    }
+
     /// Whether the entity has this component.
     #[inline]
     pub fn contains(&self, e: Entity) -> bool {

@@ -61,6 +61,10 @@ pub(crate) struct RelationType {
     pub(crate) on_delete: OnDelete,
     /// Lists the links to these targets.
     pub(crate) list_links_to: fn(&mut Editor<'_>, &[Entity], &mut LinkList),
+    /// Lists the links from these sources.
+    pub(crate) list_links_from: fn(&mut Editor<'_>, &[Entity], &mut LinkList),
+    /// Puts the second entity in the place of the first, at either end of its links.
+    pub(crate) move_links: fn(&mut Editor<'_>, Entity, Entity),
     /// Whether any of these entities is the source of a link.
     #[cfg(feature = "save")]
     pub(crate) has_links_from: fn(&mut Editor<'_>, &[Entity]) -> bool,

@@ -1,0 +1,99 @@
+//! An entity's links in every relation at once.
+
+use shred::World;
+
+use super::{
+    Relation,
+    table::{LinkTable, NONE, Row, Side},
+};
+use crate::{
+    entity::{error::WrongGeneration, handle::Entity},
+    world::{
+        editor::Editor,
+        registry::{Coverage, LinkList},
+    },
+};
+
+/// The simulation's links from or to these entities, in any relation, each as its source and its target.
+///
+/// They are in ascending order, and a pair comes once however many relations join it. A dead entity has none.
+pub fn links_of(world: &mut World, entities: &[Entity]) -> Vec<[Entity; 2]> {
+    let (mut editor, mut links) = (Editor::new(world), LinkList::new());
+    let living = editor.entities();
+    let entities = Vec::from_iter(entities.iter().copied().filter(|&it| living.is_alive(it)));
+    for relation in editor.entities().registry.relations.clone() {
+        let facts = editor.entities().registry.facts_of(&(relation.id)());
+        if facts.is_none_or(|it| !matches!(it.coverage, Coverage::Outside)) {
+            (relation.list_links_to)(&mut editor, &entities, &mut links);
+            (relation.list_links_from)(&mut editor, &entities, &mut links);
+        }
+    }
+    links.retain(|[source, _]| !source.is_view());
+    links.sort_unstable();
+    links.dedup();
+    links
+}
+
+/// Puts `to` in the place of `from` in each of that one's links, in every relation. They keep their data
+/// and their order.
+///
+/// A link stays with `from` if `to` has it already, or has its one target, or if the relation would refuse it.
+///
+/// ```
+/// # use turnstile_ecs::{prelude::*, relation::{links_of, move_links}};
+/// let mut world = World::new();
+/// let [king, heir] = [(); 2].map(|()| world.spawn(()));
+/// let crown = world.spawn(Link(ChildOf, king));
+/// move_links(&mut world, king, heir)?;
+/// assert_eq!(links_of(&mut world, &[crown]), [[crown, heir]]);
+/// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+/// ```
+pub fn move_links(world: &mut World, from: Entity, to: Entity) -> Result<(), WrongGeneration> {
+    let mut editor = Editor::new(world);
+    [from, to].into_iter().try_for_each(|it| editor.entities().check(it, "move_links"))?;
+    for relation in editor.entities().registry.relations.clone() {
+        (relation.move_links)(&mut editor, from, to);
+    }
+    Ok(())
+}
+
+impl<R: Relation> LinkTable<R> {
+    pub(super) fn list_links_from(
+        editor: &mut Editor<'_>,
+        sources: &[Entity],
+        links: &mut LinkList,
+    ) {
+        let Some(table) = editor.existing::<Self>() else { return };
+        for &source in sources {
+            links.extend(table.related(Side::Source, source.id()).map(|target| [source, target]));
+        }
+    }
+
+    pub(super) fn move_links(editor: &mut Editor<'_>, from: Entity, to: Entity) {
+        let Some(table) = editor.existing::<Self>() else { return };
+        for side in [Side::Source, Side::Target] {
+            for other in Vec::from_iter(table.related(side, from.id())) {
+                let old = if side == Side::Source { [from, other] } else { [other, from] };
+                table.move_link(side, old, old.map(|end| if end == from { to } else { end }));
+            }
+        }
+    }
+
+    /// `side` is the end that changes.
+    fn move_link(&mut self, side: Side, old: [Entity; 2], new: [Entity; 2]) {
+        let has_its_target =
+            !R::MANY_TARGETS && old[0] != new[0] && self.mask(Side::Source).contains(new[0].id());
+        let Some(link) = self.find(old).filter(|_| !has_its_target && self.find(new).is_none())
+        else {
+            return;
+        };
+        let Row { neighbours, ref data, .. } = *self.row(link);
+        if self.link(new, data.clone()).is_ok() {
+            // With one target, the new link may have replaced it already.
+            self.find(old).and_then(|link| self.unlink(link));
+            // A link to itself changes at both ends, and has no place to keep.
+            let next = if old[0] == old[1] { NONE } else { neighbours[side.other() as usize][1] };
+            self.find(new).into_iter().for_each(|link| self.move_before(side.other(), link, next));
+        }
+    }
+}
