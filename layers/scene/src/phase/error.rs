@@ -28,7 +28,7 @@ impl Error for DriverError {
     }
 }
 
-/// The first failure of a frame. The rest of the frame still ran, and later failures are logged.
+/// The first failure of a frame. The rest of the frame still ran, and [`others`](Self::others) has its failures.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum FrameError {
@@ -39,6 +39,8 @@ pub enum FrameError {
         phase: Phase,
         /// Which, and why.
         source: RunError,
+        /// The frame's later failures.
+        others: Vec<FrameError>,
     },
     /// A subsystem's hook failed.
     #[non_exhaustive]
@@ -49,20 +51,43 @@ pub enum FrameError {
         name: &'static str,
         /// What it returned.
         source: Box<dyn Error + Send + Sync>,
+        /// The frame's later failures.
+        others: Vec<FrameError>,
     },
     /// [`Scene::check_replay`](crate::Scene::check_replay) found a difference, or could not rewind.
     Replay(ReplayError),
 }
 
+impl FrameError {
+    /// The frame's later failures, in order. The message has a line for each.
+    pub fn others(&self) -> &[Self] {
+        match self {
+            Self::Schedule { others, .. } | Self::Subsystem { others, .. } => others,
+            Self::Replay(_) => &[],
+        }
+    }
+
+    /// The first of these, which holds the others.
+    pub(super) fn gather(errors: Vec<Self>) -> Result<(), Self> {
+        let mut errors = errors.into_iter();
+        let Some(mut first) = errors.next() else { return Ok(()) };
+        if let Self::Schedule { others, .. } | Self::Subsystem { others, .. } = &mut first {
+            others.extend(errors);
+        }
+        Err(first)
+    }
+}
+
 impl fmt::Display for FrameError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Schedule { phase, source } => write!(f, "in the {phase} phase: {source}"),
-            Self::Subsystem { phase, name, source } => {
+            Self::Schedule { phase, source, .. } => write!(f, "in the {phase} phase: {source}"),
+            Self::Subsystem { phase, name, source, .. } => {
                 write!(f, "in the {phase} phase: subsystem `{name}` failed: {source}")
             }
             Self::Replay(error) => error.fmt(f),
-        }
+        }?;
+        self.others().iter().try_for_each(|other| write!(f, "\n{other}"))
     }
 }
 

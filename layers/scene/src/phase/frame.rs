@@ -114,7 +114,7 @@ impl Frame<'_, Boundary> {
         (self.progress.world, self.progress.subsystems, Witness::new())
     }
 
-    /// Does the world's deferred work, and gives the driver back with the frame's first error.
+    /// Does the world's deferred work, and gives the driver back with the frame's errors.
     #[must_use = "the next frame needs the driver"]
     pub fn end(self) -> (Driver, Result<(), FrameError>) {
         (self.driver, self.progress.end())

@@ -1,6 +1,6 @@
 //! What each phase does. It only borrows the schedules, so that a panic does not take them from a scene.
 
-use std::time::Duration;
+use std::{mem, time::Duration};
 
 use turnstile_ecs::{ReadOnlySchedule, RunError, World, schedule::Schedule, world::WorldExt};
 
@@ -13,7 +13,7 @@ pub(crate) struct Progress<'f> {
     pub(super) subsystems: &'f mut Subsystems,
     /// Without it, the frame has exactly one fixed step.
     elapsed: Option<Duration>,
-    first_error: FirstError,
+    errors: Errors,
 }
 
 impl<'f> Progress<'f> {
@@ -22,7 +22,7 @@ impl<'f> Progress<'f> {
         subsystems: &'f mut Subsystems,
         elapsed: Option<Duration>,
     ) -> Self {
-        Self { world, subsystems, elapsed, first_error: FirstError(None) }
+        Self { world, subsystems, elapsed, errors: Errors(Vec::new()) }
     }
 
     pub(crate) fn run_all(
@@ -77,7 +77,7 @@ impl<'f> Progress<'f> {
     /// Leaves nothing pending, or a snapshot between two frames would move that work to another time.
     pub(super) fn end(mut self) -> Result<(), FrameError> {
         self.world.maintain();
-        self.first_error.0.take().map_or(Ok(()), Err)
+        FrameError::gather(mem::take(&mut self.errors.0))
     }
 
     fn run(&mut self, schedule: &mut Schedule) -> Result<(), RunError> {
@@ -95,29 +95,25 @@ impl<'f> Progress<'f> {
         hook: impl Fn(&mut dyn Subsystem, &mut World) -> HookResult,
     ) {
         if let Err(source) = outcome {
-            self.first_error.note(FrameError::Schedule { phase, source });
+            self.errors.0.push(FrameError::Schedule { phase, source, others: Vec::new() });
         }
         for (name, subsystem) in self.subsystems.in_order() {
             if let Err(source) = hook(subsystem, self.world) {
-                self.first_error.note(FrameError::Subsystem { phase, name, source });
+                self.errors.0.push(FrameError::Subsystem {
+                    phase,
+                    name,
+                    source,
+                    others: Vec::new(),
+                });
             }
         }
     }
 }
 
-/// It is logged if the frame never ends.
-struct FirstError(Option<FrameError>);
+/// They are logged if the frame never ends, since there is then nobody to return them to.
+struct Errors(Vec<FrameError>);
 
-impl FirstError {
-    fn note(&mut self, error: FrameError) {
-        match self.0 {
-            Some(_) => log::error!("{error}"),
-            None => self.0 = Some(error),
-        }
-    }
-}
-
-impl Drop for FirstError {
+impl Drop for Errors {
     fn drop(&mut self) {
         self.0.iter().for_each(|error| log::error!("{error}"));
     }

@@ -1,6 +1,7 @@
 //! Errors and panics, in each system and each hook.
 
 use turnstile_ecs::prelude::*;
+use turnstile_scene::{FrameError, Phase};
 
 use crate::support::*;
 
@@ -22,11 +23,14 @@ fn an_error_is_named_and_the_frame_goes_on() {
 }
 
 #[test]
-fn the_first_of_several_errors_is_returned() {
+fn the_first_of_several_errors_holds_the_others() {
     let (mut scene, log) = logged_scene(turnstile_scene::Driver::builder());
     log.fail_at("boundary");
     log.fail_at("spy a");
-    assert!(scene.step().unwrap_err().to_string().contains("subsystem `spy`"));
+    let error = scene.step().unwrap_err();
+    assert!(matches!(error, FrameError::Subsystem { name: "spy", .. }));
+    assert!(matches!(error.others(), [FrameError::Schedule { phase: Phase::Boundary, .. }]));
+    assert_eq!(error.to_string().lines().count(), 2);
     scene.step().unwrap();
 }
 
