@@ -24,6 +24,8 @@ pub mod own_api;
 mod scene;
 #[path = "../shared/specs_api/mod.rs"]
 pub mod specs_api;
+#[cfg(feature = "scene")]
+mod streaming;
 
 use bench_kit::{Entry, Library, Work};
 
@@ -34,6 +36,6 @@ pub fn enter(work: Work) -> Vec<Entry> {
     #[cfg(feature = "gpu")]
     entries.extend(gpu::enter(work));
     #[cfg(feature = "scene")]
-    entries.extend(scene::enter(work));
+    entries.extend(scene::enter(work).into_iter().chain(streaming::enter(work)));
     entries
 }

@@ -318,6 +318,13 @@ fn scene() -> Vec<Case> {
     }
     let idle = Work::Scene(Layout { count: MILLION, scatter: Scatter::Uniform }, Task::Idle);
     cases.push(Case::new("scene/1m-idle", idle).goal(Turnstile, &[Reference], 2.0));
+    for (name, work, target) in [
+        ("scene/slot-again", Work::SaveSlotAgain, 0.05),
+        ("scene/slot-frame", Work::FrameWhileSaving, 3.0),
+    ] {
+        let case = Case::new(name, work).sliced(Slice::Counted { warm_up: 0, timed: 1 });
+        cases.push(case.goal(Turnstile, &[Reference], target));
+    }
     cases
 }
 

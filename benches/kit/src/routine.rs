@@ -53,6 +53,11 @@ impl Routine {
         Self::prepared(make(), move |state| *state = make(), run)
     }
 
+    /// Work that says how long it took, since only a part of it counts.
+    pub fn self_timed(mut run: impl FnMut() -> Duration + 'static) -> Self {
+        Self::new(Box::new(move |iterations| (0..iterations).map(|_| run()).sum()))
+    }
+
     /// Builds, runs and times a routine inside a pool of its own, whatever the global pool has.
     pub fn on_threads(threads: usize, build: impl FnOnce() -> Self + Send) -> Self {
         let pooled = Pooled::new(threads, build);

@@ -95,6 +95,10 @@ pub enum Work {
     SaveAndLoad(usize),
     /// Flush a million rows of 64 bytes to the GPU, beside plain writes.
     Mirror(Dirty),
+    /// Save a slot after 1% of 10,000 cells have changed, beside the first save.
+    SaveSlotAgain,
+    /// The longest frame of a streamed city while a slot is saved, beside its median frame.
+    FrameWhileSaving,
     /// Spatial queries.
     Scene(scene::Layout, scene::Task),
 }

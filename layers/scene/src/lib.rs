@@ -7,6 +7,7 @@
 //! | Run a frame in phases | [`Scene`], [`DriverBuilder`], or by hand [`Frame`] |
 //! | Hook the phases, and be called by name | [`Subsystem`], [`methods`] |
 //! | Keep only what is near in memory | [`Streaming`], [`Observer`], [`Streamed`], [`PersistentId`] |
+//! | Save and load a streamed game | [`Scene::save_slot`], [`Scene::load_slot`], [`Scene::resume`] |
 
 #![deny(unsafe_code)]
 
@@ -41,7 +42,7 @@ pub use self::{
     spatial::{Bounds, DepthRange, Frustum, Hit, Hits, Overlaps, Ray, SpatialIndex},
     streaming::{
         Cell, CellPin, CellStore, Cells, FolderStore, Grid, MemoryStore, Observer, PersistentId,
-        StreamError, Streamed, Streaming, Transition, Zone,
+        SaveSlot, Stored, StreamError, Streamed, Streaming, Transition, Zone,
     },
     subsystem::{
         HookResult, MethodError, Methods, Signature, Subsystem, SubsystemError, Subsystems,

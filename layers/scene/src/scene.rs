@@ -1,11 +1,12 @@
 //! A world, its driver and its subsystems in one value.
 
-use std::{fmt, time::Duration};
+use std::{fmt, thread, time::Duration};
 
-use turnstile_ecs::{Value, World, check_replay, schedule::Schedule};
+use turnstile_ecs::{Value, World, check_replay, save::LoadReport, schedule::Schedule};
 
 use crate::{
     phase::{Driver, FrameError, Progress},
+    streaming::{StreamError, Streaming},
     subsystem::{MethodError, Subsystems},
 };
 
@@ -15,6 +16,9 @@ use crate::{
 /// An `EventReader` sees what was sent before its own phase began, so harvest reads the events of its frame.
 /// A frame costs what its four schedules do, two more calls of `maintain`, and four virtual calls for each
 /// subsystem.
+///
+/// Dropping a scene that has a [`Streaming`] keeps all progress, as [`close`](Self::close) does. It can only
+/// log an error, and does nothing during a panic.
 #[non_exhaustive]
 pub struct Scene {
     /// The entities and resources.
@@ -33,7 +37,7 @@ impl Scene {
 
     /// Runs the four phases, with exactly one fixed step. After an error the rest of the frame still runs.
     ///
-    /// It returns the first error, with its phase and its system or subsystem, and logs the others.
+    /// It returns the first error, with its phase and its system or subsystem. That holds the others.
     ///
     /// # Panics
     /// If a system or a hook does. The rest of the frame is left out, and the next step works.
@@ -50,6 +54,7 @@ impl Scene {
     }
 
     fn frame(&mut self, elapsed: Option<Duration>) -> Result<(), FrameError> {
+        self.subsystems.get_mut().into_iter().for_each(Streaming::attend);
         let (simulation, harvest) = self.driver.all_schedules();
         Progress::new(&mut self.world, &mut self.subsystems, elapsed).run_all(simulation, harvest)
     }
@@ -111,6 +116,43 @@ impl Scene {
         outcome.and(verdict.map_err(FrameError::Replay))
     }
 
+    /// The registered [`Streaming`], which also lists and deletes slots.
+    pub fn streaming(&mut self) -> Result<&mut Streaming, StreamError> {
+        self.subsystems.get_mut().ok_or(StreamError::NotRegistered)
+    }
+
+    /// [`Streaming::save_slot`], with this scene's world and schedules.
+    pub fn save_slot(&mut self, name: &str) -> Result<(), StreamError> {
+        let (streaming, world, schedules) = self.streamed_game()?;
+        streaming.save_slot(name, world, schedules)
+    }
+
+    /// [`Streaming::load_slot`], into this scene's world and schedules.
+    pub fn load_slot(&mut self, name: &str) -> Result<LoadReport, StreamError> {
+        let (streaming, world, schedules) = self.streamed_game()?;
+        streaming.load_slot(name, world, schedules)
+    }
+
+    /// [`Streaming::resume`], into this scene's world and schedules.
+    pub fn resume(&mut self) -> Result<bool, StreamError> {
+        let (streaming, world, schedules) = self.streamed_game()?;
+        streaming.resume(world, schedules)
+    }
+
+    /// Drops the scene, and returns the error that a drop could only log. See [`Streaming::close`].
+    pub fn close(mut self) -> Result<(), StreamError> {
+        let streaming = self.subsystems.take::<Streaming>();
+        streaming.map_or(Ok(()), |it| it.close(&mut self.world, self.driver.schedules()))
+    }
+
+    fn streamed_game(
+        &mut self,
+    ) -> Result<(&mut Streaming, &mut World, [&mut Schedule; 3]), StreamError> {
+        let streaming = self.subsystems.get_mut::<Streaming>().ok_or(StreamError::NotRegistered)?;
+        streaming.attend();
+        Ok((streaming, &mut self.world, self.driver.schedules()))
+    }
+
     /// [`Subsystems::call`], on this scene's world.
     pub fn call(
         &mut self,
@@ -119,6 +161,19 @@ impl Scene {
         arguments: &[Value],
     ) -> Result<Value, MethodError> {
         self.subsystems.call(&mut self.world, subsystem, method, arguments)
+    }
+}
+
+impl Drop for Scene {
+    fn drop(&mut self) {
+        // A panic may have left a frame half done. What is not streamed need not be savable, and `resume`
+        // tells of that.
+        if !thread::panicking()
+            && let Ok((streaming, world, schedules)) = self.streamed_game()
+            && let Err(error) = streaming.save_on_exit(world, schedules.into())
+        {
+            log::error!("the progress since the last flush or slot was not kept on exit: {error}");
+        }
     }
 }
 

@@ -44,7 +44,7 @@ fn peak_bytes(blocks: u32, frames: u32) -> usize {
     let folder = tempfile::tempdir().unwrap();
     let before = BYTES.load(Relaxed);
     PEAK.store(before, Relaxed);
-    let mut scene = setup::scene(city, FolderStore::open(&folder).unwrap(), false).unwrap();
+    let mut scene = setup::scene(city, FolderStore::open(&folder).unwrap(), None, false).unwrap();
     (0..frames).for_each(|_| scene.step().unwrap());
     PEAK.load(Relaxed) - before
 }

@@ -5,7 +5,8 @@
 //! ```
 //!
 //! The last line is a checksum of what each camera saw in each frame. It is the same with `--scalar`, and
-//! on any number of threads.
+//! on any number of threads. The line before it hashes what is in memory at the end, and is the same whether
+//! or not the flight was interrupted by `--save` and `--load`.
 
 #[path = "../../../../examples/common/command_line.rs"]
 mod command_line;
@@ -39,7 +40,8 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
             temporary.path()
         }
     })?;
-    let mut scene = setup::scene(City::new(options.objects), store, options.scalar)?;
+    let city = City::new(options.objects);
+    let mut scene = setup::scene(city, store, options.load.as_deref(), options.scalar)?;
 
     let (mut tally, progress) = (Tally::default(), ProgressBar::new(options.frames.into()));
     for _ in 0..options.frames {
@@ -49,23 +51,23 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     }
     progress.finish_and_clear();
 
-    if options.cells.is_some() {
-        let streaming = scene.subsystems.get_mut::<Streaming>().expect("it is registered");
-        streaming.flush(&mut scene.world)?;
+    if let Some(slot) = &options.save {
+        scene.save_slot(slot)?;
     }
     if let Some(path) = &options.picture {
         picture::write(&scene.world, path)
             .map_err(|error| format!("{} could not be written: {error}", path.display()))?;
     }
+    let objects = scene.world.fetch::<City>().objects;
+    let state = scene.world.checksum();
+    scene.close()?;
+
     let Tally { loads, unloads, most_cells, drawn, checksum } = tally;
-    println!(
-        "objects: {}, of which a frame drew {}",
-        options.objects,
-        drawn / u64::from(options.frames)
-    );
+    println!("objects: {objects}, of which a frame drew {}", drawn / u64::from(options.frames));
     println!(
         "cells: {loads} loaded and {unloads} unloaded in flight, at most {most_cells} in memory"
     );
+    println!("state: {state:016x}");
     println!("checksum: {checksum:016x}");
     Ok(())
 }

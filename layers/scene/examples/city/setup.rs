@@ -4,7 +4,7 @@ use std::error::Error;
 
 use turnstile_ecs::{OutputResource, prelude::*};
 use turnstile_scene::{
-    Bounds, CellStore, DrawList, Driver, MeshClass, MeshTable, Scene, SpatialIndex, Streaming,
+    Bounds, Cell, CellStore, DrawList, Driver, MeshClass, MeshTable, Scene, SpatialIndex, Streaming,
 };
 
 use crate::model::{Aircraft, City, drive, fly, meshes, take_off};
@@ -28,8 +28,19 @@ fn look(
     table.harvest(&index, &classes, &cameras, &mut views.0).expect("every class has meshes");
 }
 
-/// The cells around the cameras are loaded already.
-pub fn scene(city: City, store: impl CellStore, is_scalar: bool) -> Result<Scene, Box<dyn Error>> {
+/// The city is read each time, since a slot brings its own.
+fn build(world: &mut World, cell: Cell) {
+    let city = *world.fetch::<City>();
+    city.build_block(world, cell);
+}
+
+/// It is the game of `slot`, or else a new one. The cells around the cameras are loaded already.
+pub fn scene(
+    city: City,
+    store: impl CellStore,
+    slot: Option<&str>,
+    is_scalar: bool,
+) -> Result<Scene, Box<dyn Error>> {
     let mut world = World::new();
     world.insert(city);
     world.insert(meshes()?);
@@ -42,10 +53,12 @@ pub fn scene(city: City, store: impl CellStore, is_scalar: bool) -> Result<Scene
     schedules.into_iter().for_each(|schedule| schedule.setup(world));
 
     // Waiting makes the frames the same, however fast the disk is.
-    let mut streaming = Streaming::new(world, City::grid(), store)?
-        .with_generator(move |world, cell| city.build_block(world, cell))
-        .waiting();
-    streaming.catch_up(world)?;
+    let mut streaming = Streaming::new(world, City::grid(), store)?.with_generator(build).waiting();
+    let (world, schedules) = scene.simulation();
+    match slot {
+        Some(name) => _ = streaming.load_slot(name, world, schedules)?,
+        None => streaming.catch_up(world)?,
+    }
     scene.subsystems.register(streaming)?;
     Ok(scene)
 }

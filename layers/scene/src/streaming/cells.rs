@@ -1,13 +1,15 @@
-//! Which zone each cell is in, now and in the world's snapshots.
+//! Which zone each cell is in, and what the Outer ones hold.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Weak},
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use serde::{Deserialize, Serialize};
+use turnstile_ecs::prelude::*;
 
-use super::Cell;
+use super::{
+    Cell, StreamError,
+    ledger::{Ledger, Record},
+    versions::Versions,
+};
 
 /// How present a cell is. They are ordered from `Outer` up to `Inner`.
 #[derive(
@@ -44,15 +46,34 @@ pub(super) struct Status {
     pub(super) is_ungenerated: bool,
 }
 
-type Statuses = BTreeMap<Cell, Status>;
-
-/// A resource that has the zone of every cell. Snapshots and saves hold it.
+/// Copied on write, so that a snapshot shares it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<(Cell, Status)>", into = "Vec<(Cell, Status)>")]
-pub struct Cells(
-    /// Copied on write, so that a snapshot's clone keeps its version alive for [`Versions`] to see.
-    Arc<Statuses>,
-);
+struct Statuses(Arc<BTreeMap<Cell, Status>>);
+
+impl From<Vec<(Cell, Status)>> for Statuses {
+    fn from(statuses: Vec<(Cell, Status)>) -> Self {
+        Self(Arc::new(BTreeMap::from_iter(statuses)))
+    }
+}
+
+impl From<Statuses> for Vec<(Cell, Status)> {
+    fn from(statuses: Statuses) -> Self {
+        statuses.0.iter().map(|(&cell, &status)| (cell, status)).collect()
+    }
+}
+
+/// A resource that has the zone of every cell, and names what the store holds for each Outer one.
+/// Snapshots, saves and checksums include it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Cells {
+    statuses: Statuses,
+    pub(super) versions: Versions,
+    /// How many new worlds this game has been taken into. A stored handle is good in the one that wrote it.
+    pub(super) epoch: u64,
+    /// What a new world has yet to take over from the last one.
+    pub(super) inheritance: Option<Record>,
+}
 
 impl Cells {
     /// Where a cell is now. One that is still being read is `Outer`.
@@ -65,13 +86,39 @@ impl Cells {
         self.statuses().map(|(cell, it)| (cell, it.zone)).filter(|it| it.1 != Zone::Outer)
     }
 
+    pub(super) fn declare(world: &mut World) {
+        const NAME: &str = "turnstile_scene::Cells";
+        // In version 1, every Outer cell had its original.
+        let with_originals = |statuses| Self { statuses, ..Self::default() };
+        world.declare_resource::<Self>(|it| {
+            it.saved(NAME).version(2).migrate(NAME, 1, with_originals)
+        });
+    }
+
+    pub(super) fn new(versions: Versions, inheritance: Option<Record>) -> Self {
+        Self { versions, inheritance, ..Self::default() }
+    }
+
+    /// Has it keep its records in the store, as one that came from a save does not yet.
+    pub(super) fn claim_records(&mut self, ledger: &Arc<Ledger>) -> Result<(), StreamError> {
+        if !self.versions.is_of(ledger) {
+            let versions = self.versions.in_ledger(ledger, |id| ledger.find(id));
+            let versions = versions.map_err(|cell| StreamError::CellsGone(Some(cell)))?;
+            if let Some(record) = &mut self.inheritance {
+                *record = ledger.find(record.id()).ok_or(StreamError::CellsGone(None))?;
+            }
+            self.versions = versions;
+        }
+        Ok(())
+    }
+
     pub(super) fn status(&self, cell: Cell) -> Status {
-        self.0.get(&cell).copied().unwrap_or_default()
+        self.statuses.0.get(&cell).copied().unwrap_or_default()
     }
 
     /// Of the cells that are in memory, or are wanted there.
-    pub(super) fn statuses(&self) -> impl Iterator<Item = (Cell, Status)> {
-        self.0.iter().map(|(&cell, &status)| (cell, status))
+    pub(super) fn statuses(&self) -> impl ExactSizeIterator<Item = (Cell, Status)> {
+        self.statuses.0.iter().map(|(&cell, &status)| (cell, status))
     }
 
     pub(super) fn change(&mut self, cell: Cell, change: impl FnOnce(&mut Status)) {
@@ -79,41 +126,11 @@ impl Cells {
         let mut status = before;
         change(&mut status);
         if status != before {
+            let statuses = Arc::make_mut(&mut self.statuses.0);
             match status.zone.max(status.wanted) {
-                Zone::Outer => Arc::make_mut(&mut self.0).remove(&cell),
-                _ => Arc::make_mut(&mut self.0).insert(cell, status),
+                Zone::Outer => statuses.remove(&cell),
+                _ => statuses.insert(cell, status),
             };
         }
-    }
-}
-
-impl From<Vec<(Cell, Status)>> for Cells {
-    fn from(statuses: Vec<(Cell, Status)>) -> Self {
-        Self(Arc::new(Statuses::from_iter(statuses)))
-    }
-}
-
-impl From<Cells> for Vec<(Cell, Status)> {
-    fn from(cells: Cells) -> Self {
-        cells.statuses().collect()
-    }
-}
-
-/// The versions of [`Cells`] that something still holds: the world, or a snapshot.
-#[derive(Default)]
-pub(super) struct Versions(Vec<Weak<Statuses>>);
-
-impl Versions {
-    /// To be called wherever a snapshot may have been taken before, or may be next.
-    pub(super) fn note(&mut self, cells: &Cells) {
-        let latest = Arc::downgrade(&cells.0);
-        self.0.retain(|version| version.strong_count() > 0 && !version.ptr_eq(&latest));
-        self.0.push(latest);
-    }
-
-    /// Whether a restore could lead to reading this cell again, so that its file must stay as it is.
-    pub(super) fn rely_on_file_of(&self, cell: Cell) -> bool {
-        let mut versions = self.0.iter().filter_map(Weak::upgrade);
-        versions.any(|version| version.get(&cell).is_none_or(|it| it.zone == Zone::Outer))
     }
 }

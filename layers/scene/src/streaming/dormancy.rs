@@ -3,12 +3,20 @@
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 
+use super::Stored;
+
 /// Marks an entity that is dormant because of its cell, and not because the user made it so.
 #[derive(Component, Clone, Default, Serialize, Deserialize)]
 #[turnstile(saved, name = "turnstile_scene::Parked", left_out_of_clones)]
 pub(super) struct Parked;
 
+/// Marks a streamed entity that has been left awake for a frame. Waking any other is news to `Added`.
+#[derive(Component, Clone, Default, Serialize, Deserialize)]
+#[turnstile(saved, name = "turnstile_scene::Seen", left_out_of_clones)]
+pub(super) struct Seen;
+
 /// An entity's component, whether the entity is awake or dormant.
+#[inline]
 pub(super) fn get_even_if_dormant<'a, T: Component>(
     storage: &'a ReadStorage<'_, T>,
     entity: Entity,
@@ -16,28 +24,103 @@ pub(super) fn get_even_if_dormant<'a, T: Component>(
     storage.get(entity).or_else(|| storage.get_dormant(entity))
 }
 
-/// Each entity comes with whether it and its descendants should be parked. They are alive, and none is
-/// below another.
-pub(super) fn park_or_wake(world: &mut World, roots: impl Iterator<Item = (Entity, bool)>) {
-    let mut plan = Vec::new();
-    {
-        let (entities, links) = (world.entities(), world.links::<ChildOf>());
-        let mut parked = world.write_storage::<Parked>();
-        for (root, should_park) in roots {
-            for entity in [root].into_iter().chain(links.descendants(root)) {
-                let is_dormant = entities.is_dormant(entity);
-                if should_park && !is_dormant {
-                    parked.insert(entity, Parked).expect("it is alive");
-                }
-                let stays_dormant = should_park || (parked.remove(entity).is_none() && is_dormant);
-                plan.push((entity, stays_dormant));
+/// The same, even if the component is disabled.
+#[inline]
+pub(super) fn get_anyway<'a, T: Component>(
+    storage: &'a ReadStorage<'_, T>,
+    entity: Entity,
+) -> Option<&'a T> {
+    get_even_if_dormant(storage, entity).or_else(|| storage.get_disabled(entity))
+}
+
+/// Visits an entity and then its descendants, without the view's. It goes no further down than a stored
+/// entity, whose children belong to that one's cell. `visit` is told whether an entity is stored.
+pub(super) fn walk_trees(
+    world: &World,
+    roots: impl IntoIterator<Item = Entity>,
+    mut visit: impl FnMut(Entity, bool),
+) {
+    let (links, stored) = (world.links::<ChildOf>(), world.read_storage::<Stored>());
+    let mut due = Vec::new();
+    for root in roots {
+        due.push(root);
+        while let Some(entity) = due.pop() {
+            let is_stored = get_even_if_dormant(&stored, entity).is_some();
+            visit(entity, is_stored);
+            if !is_stored {
+                due.extend(links.sources(entity).filter(|child| !child.is_view()));
             }
         }
     }
-    // `set_dormant` reaches descendants too. They come later in the plan, which puts them right.
-    for (entity, is_dormant) in plan {
-        if world.entities().is_dormant(entity) != is_dormant {
-            world.set_dormant(entity, is_dormant).expect("it is alive");
-        }
+}
+
+/// What a tree's place asks of it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    Parked,
+    Awake,
+    /// Awake, and no longer streaming's concern.
+    Resident,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Step {
+    Sleep,
+    Wake,
+    WakeAsNew,
+}
+
+/// The tops are alive, and none is below another.
+pub(super) fn park_or_wake(world: &mut World, tops: &[(Entity, Wanted)]) {
+    let mut plan = Vec::new();
+    world.put_back(|world| {
+        plan = mark(world, tops);
+        apply(world, &plan, |step| step != Step::Wake);
+    });
+    let mut new = plan.iter().filter(|it| it.1 == Step::WakeAsNew).peekable();
+    if new.peek().is_some() {
+        new.for_each(|&(entity, _)| set_dormant(world, entity, false));
+        world.put_back(|world| apply(world, &plan, |step| step == Step::Sleep));
+    }
+}
+
+/// Sets the markers. In the plan, each entity comes before its descendants.
+fn mark(world: &World, tops: &[(Entity, Wanted)]) -> Vec<(Entity, Step)> {
+    let (entities, mut plan) = (world.entities(), Vec::new());
+    let (mut parked, mut seen) = (world.write_storage::<Parked>(), world.write_storage::<Seen>());
+    for run in tops.chunk_by(|a, b| a.1 == b.1) {
+        let wanted = run[0].1;
+        walk_trees(world, run.iter().map(|it| it.0), |entity, is_stored| {
+            let is_dormant = entities.is_dormant(entity);
+            let step = if is_stored {
+                Step::Sleep
+            } else if wanted == Wanted::Parked {
+                if !is_dormant {
+                    parked.insert(entity, Parked).expect("it is alive");
+                }
+                Step::Sleep
+            } else if parked.remove(entity).is_none() && is_dormant {
+                Step::Sleep
+            } else {
+                let is_new = !seen.contains(entity) && seen.get_dormant(entity).is_none();
+                if is_new {
+                    seen.insert(entity, Seen).expect("it is alive");
+                }
+                if is_new && is_dormant { Step::WakeAsNew } else { Step::Wake }
+            };
+            plan.push((entity, step));
+        });
+    }
+    plan
+}
+
+/// `set_dormant` reaches descendants too. They come later in the plan, which puts them right.
+fn apply(world: &mut World, plan: &[(Entity, Step)], sleeps: impl Fn(Step) -> bool) {
+    plan.iter().for_each(|&(entity, step)| set_dormant(world, entity, sleeps(step)));
+}
+
+fn set_dormant(world: &mut World, entity: Entity, is_dormant: bool) {
+    if world.entities().is_dormant(entity) != is_dormant {
+        world.set_dormant(entity, is_dormant).expect("it is alive");
     }
 }

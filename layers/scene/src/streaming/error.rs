@@ -14,14 +14,44 @@ pub enum StreamError {
     Read(Cell, io::Error),
     /// The store could not write this cell, which stays in memory.
     Write(Cell, io::Error),
-    /// A flush has written every cell, and the store could not commit them.
+    /// The store could not commit a flush, an exit or the deletion of a slot.
     Commit(io::Error),
     /// What the store has for this cell is damaged, or does not fit the world. It is left as it is.
     Unloadable(Cell, Box<dyn Error + Send + Sync>),
     /// An entity of this cell cannot be saved. The cell stays in memory.
     Unsavable(Cell, Box<SaveError>),
-    /// A flush cannot write this cell, since a live snapshot relies on what the store has for it.
-    HeldBySnapshot(Cell),
+    /// Something outside the cells cannot be saved. The store is as it was.
+    UnsavableGame(Box<dyn Error + Send + Sync>),
+    /// The store's list of saved games could not be read.
+    Open(io::Error),
+    /// The store was written with cells of another size.
+    OtherGrid {
+        /// The size of the store's cells.
+        stored: [f32; 3],
+        /// That of the grid.
+        given: [f32; 3],
+    },
+    /// What the last flush or exit left cannot be loaded, so nothing is streamed until a slot is.
+    UnloadableStart(Box<dyn Error + Send + Sync>),
+    /// A plain `Save` names what the store no longer has, such as this cell.
+    CellsGone(Option<Cell>),
+    /// There is no slot of this name.
+    UnknownSlot {
+        /// The name that was asked for.
+        name: String,
+        /// Those of the slots, in ascending order.
+        known: Vec<String>,
+    },
+    /// This slot could not be saved, and holds what it did before.
+    SlotNotSaved(String, Box<dyn Error + Send + Sync>),
+    /// This slot could not be loaded, and the world is as it was.
+    SlotNotLoaded(String, Box<dyn Error + Send + Sync>),
+    /// The game of the last exit could not be saved then, or cannot be loaded now. The world is as it was.
+    NotResumed(Box<dyn Error + Send + Sync>),
+    /// The world is not the one that was given to [`Streaming::new`](crate::Streaming::new).
+    OtherWorld,
+    /// The scene has no [`Streaming`](crate::Streaming).
+    NotRegistered,
     /// This observer has no box, an empty one, or distances that are out of order.
     BadObserver(Entity),
     /// This observer has more than [`Observer::MAX_CELLS`] in range.
@@ -39,8 +69,7 @@ impl StreamError {
             Self::Read(cell, _)
             | Self::Write(cell, _)
             | Self::Unloadable(cell, _)
-            | Self::Unsavable(cell, _)
-            | Self::HeldBySnapshot(cell) => Some(cell),
+            | Self::Unsavable(cell, _) => Some(cell),
             _ => None,
         }
     }
@@ -58,20 +87,53 @@ impl fmt::Display for StreamError {
             ),
             Self::Commit(cause) => write!(
                 f,
-                "the store could not commit the flush: {cause}. Mend the cause, and flush again"
+                "the store could not commit: {cause}. Mend the cause, and try again"
             ),
             Self::Unloadable(cell, cause) => write!(
                 f,
-                "the file of {cell} cannot be loaded: {cause}. It is left as it is: mend the cause, \
-                 put a backup in its place, or remove it to start the cell afresh"
+                "{cell} cannot be loaded: {cause}. It is left as it is: mend the cause, or load \
+                 another slot"
             ),
             Self::Unsavable(cell, cause) => {
                 write!(f, "{cell} cannot be saved, and stays in memory: {cause}")
             }
-            Self::HeldBySnapshot(cell) => write!(
+            Self::UnsavableGame(cause) => write!(f, "the game cannot be saved: {cause}"),
+            Self::Open(cause) => write!(f, "the store cannot be opened: {cause}"),
+            Self::OtherGrid { stored, given } => write!(
                 f,
-                "{cell} was not written, since a snapshot from before it was loaded is alive. Drop \
-                 the world's snapshots, and flush again"
+                "the store is of a grid with cells of {stored:?}, not {given:?}. Use that grid, or \
+                 another store"
+            ),
+            Self::UnloadableStart(cause) => write!(
+                f,
+                "what the last flush or exit left cannot be loaded: {cause}. Mend the cause, or load \
+                 a slot"
+            ),
+            Self::CellsGone(cell) => write!(
+                f,
+                "the store no longer has {} as this game left it. A plain `Save` does not keep its \
+                 cells: save the game to a slot, which does",
+                cell.map_or("the cells".into(), |cell| cell.to_string())
+            ),
+            Self::UnknownSlot { name, known } if known.is_empty() => {
+                write!(f, "there is no slot `{name}`, and the store has no slots")
+            }
+            Self::UnknownSlot { name, known } => {
+                write!(f, "there is no slot `{name}`. The slots are `{}`", known.join("`, `"))
+            }
+            Self::SlotNotSaved(name, cause) => {
+                write!(f, "slot `{name}` could not be saved, and is as it was: {cause}")
+            }
+            Self::SlotNotLoaded(name, cause) => write!(f, "slot `{name}` cannot be loaded: {cause}"),
+            Self::NotResumed(cause) => {
+                write!(f, "the game of the last exit cannot be resumed: {cause}")
+            }
+            Self::OtherWorld => f.write_str(
+                "this world has no `Cells`. Give `Streaming` the world that it was made for",
+            ),
+            Self::NotRegistered => f.write_str(
+                "the scene has no `Streaming`, whose store would hold its saved games. Register one \
+                 with `scene.subsystems.register`",
             ),
             Self::BadObserver(entity) => write!(
                 f,

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 
-use super::{Cell, Cells, Grid, StreamError, Zone};
+use super::{Cell, Cells, Grid, StreamError, Zone, dormancy::get_anyway};
 use crate::spatial::Bounds;
 
 /// A component that brings in the cells around its entity's [`Bounds`]. Distances are from that box to
@@ -71,10 +71,10 @@ pub(super) fn survey(world: &World, grid: Grid) -> Result<BTreeMap<Cell, Want>, 
         }
     };
     let (observers, bounds) = (world.read_storage::<Observer>(), world.read_storage::<Bounds>());
-    for (entity, observer, area) in (&world.entities(), &observers, bounds.maybe()).join() {
+    for (entity, observer) in (&world.entities(), &observers).join() {
         let &Observer { inner, margin, hysteresis } = observer;
         let is_ordered = 0.0 <= inner && inner <= margin && 0.0 <= hysteresis;
-        let area = area.filter(|area| is_ordered && !area.is_empty());
+        let area = get_anyway(&bounds, entity).filter(|area| is_ordered && !area.is_empty());
         let area = area.ok_or(StreamError::BadObserver(entity))?;
         let near =
             grid.around(area, f64::from(margin) + f64::from(hysteresis), Observer::MAX_CELLS);

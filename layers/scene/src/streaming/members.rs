@@ -1,7 +1,7 @@
 //! Which trees are in which cell, kept up from the journals.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     mem,
 };
 
@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use turnstile_ecs::{JournalReader, entity::Index, prelude::*};
 
 use super::{
-    Cell, Cells, Grid, Zone,
-    dormancy::{Parked, get_even_if_dormant, park_or_wake},
+    Cell, Cells, Grid, Stored, Zone,
+    dormancy::{Parked, Seen, Wanted, get_anyway, get_even_if_dormant, park_or_wake, walk_trees},
 };
 use crate::spatial::Bounds;
 
 /// A tag that makes an entity and its descendants belong to the cell at the centre of its [`Bounds`].
 ///
-/// It has no effect while the entity has a parent, or has no box or an empty one.
+/// It has no effect while the entity has a parent, or has no box or an empty one. A disabled box counts.
 ///
 /// | Case | Behaviour |
 /// |---|---|
@@ -24,8 +24,10 @@ use crate::spatial::Bounds;
 /// | It enters an Outer cell, or is spawned there | It falls dormant. That cell is read, and written again with it |
 /// | A tree spans cells | It goes whole with its root. If the root is not streamed, as with a player's inventory, it stays |
 /// | You made it dormant while it was awake, as a template | It is streamed, and never woken |
+/// | It loses its box, or its tag is disabled | It stays in memory and awake. A flush or an exit still keeps it |
 /// | It gets another parent, or none | It takes the zone of its new root at the next update |
-/// | It is unloaded or loaded | Hooks are told, and observers are not. No relation's `ON_DELETE` acts |
+/// | It is parked, unloaded, loaded or woken | Hooks and the view's observers are told. The simulation's observers, `Added` and `Removed` are not, except that `Added` sees an entity wake for the first time. No relation's `ON_DELETE` acts |
+/// | It has children that belong to the view | They are deleted when it is unloaded |
 /// | It has a component that is not `saved` | As in any save, that is an error. One that is `unsaved` or `outside_simulation` is dropped |
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[turnstile(saved, name = "turnstile_scene::Streamed")]
@@ -33,15 +35,20 @@ pub struct Streamed;
 
 #[derive(Default)]
 pub(super) struct Members {
-    /// The streamed roots, by index. `roots` has the same by cell.
+    /// The streamed roots and the children of stored entities, by index. `roots` has the same by cell.
     homes: Vec<Option<(Entity, Cell)>>,
     /// No set is empty.
     roots: BTreeMap<Cell, BTreeSet<Entity>>,
+    /// The tagged roots that are in no cell.
+    unplaced: BTreeSet<Index>,
     /// The next refresh parks or wakes these trees, even if they have not moved.
-    to_review: Vec<Index>,
+    to_review: Vec<Entity>,
+    /// The entities whose dormancy may be wrong, each with whether it has changed its cell.
+    suspects: Vec<(Entity, bool)>,
     bounds_journal: JournalReader,
     tag_journal: JournalReader,
     link_journal: JournalReader,
+    stored_journal: JournalReader,
 }
 
 impl Members {
@@ -49,88 +56,132 @@ impl Members {
         self.roots.get(&cell).into_iter().flatten().copied()
     }
 
-    pub(super) fn occupied_cells(&self) -> impl Iterator<Item = Cell> {
+    /// With their descendants, in ascending order.
+    pub(super) fn entities_in(&self, world: &World, cell: Cell) -> Vec<Entity> {
+        trees(world, self.roots_in(cell))
+    }
+
+    /// Likewise, those that have been in a cell, and are in none for lack of a box or an enabled tag.
+    pub(super) fn entities_in_no_cell(&self, world: &World) -> Vec<Entity> {
+        let (entities, seen) = (world.entities(), world.read_storage::<Seen>());
+        let roots = self.unplaced.iter().map(|&index| entities.entity(index));
+        trees(world, roots.filter(|&it| get_even_if_dormant(&seen, it).is_some()))
+    }
+
+    pub(super) fn occupied_cells(&self) -> impl ExactSizeIterator<Item = Cell> {
         self.roots.keys().copied()
     }
 
     pub(super) fn review(&mut self, cell: Cell) {
-        self.to_review.extend(self.roots.get(&cell).into_iter().flatten().map(|it| it.id()));
+        self.to_review.extend(self.roots.get(&cell).into_iter().flatten());
     }
 
     /// Catches up with the world, and gives what has changed the dormancy of its cell.
     pub(super) fn refresh(&mut self, world: &mut World, grid: Grid) {
-        let relinked = self.link_journal.read(&world.links::<ChildOf>());
-        let (is_restart, relinked) = (relinked.is_restart(), relinked.words().flatten());
-        let relinked = Vec::from_iter(relinked);
-        let changed = self.rehome(world, grid, &relinked, is_restart);
-        let subtrees = self.subtrees_to_settle(world, changed, &relinked);
-        park_or_wake(world, subtrees.into_iter());
+        self.follow(world, grid);
+        let (mut tops, mut suspects) =
+            (mem::take(&mut self.to_review), mem::take(&mut self.suspects));
+        tops.retain(|&it| world.is_alive(it));
+        suspects.retain(|it| world.is_alive(it.0));
+        if !(tops.is_empty() && suspects.is_empty()) {
+            let subtrees = self.subtrees_to_settle(world, tops, &suspects);
+            park_or_wake(world, &subtrees);
+        }
     }
 
-    /// Returns the living entities that have changed their cell, or were to be reviewed.
-    fn rehome(
-        &mut self,
-        world: &World,
-        grid: Grid,
-        relinked: &[Index],
-        is_restart: bool,
-    ) -> Vec<Entity> {
+    /// Catches up with the world, and leaves it as it is.
+    pub(super) fn follow(&mut self, world: &World, grid: Grid) {
         let (entities, links) = (world.entities(), world.links::<ChildOf>());
         let (bounds, tags) = (world.read_storage::<Bounds>(), world.read_storage::<Streamed>());
+        let stored = world.read_storage::<Stored>();
         let (moved, tagged) = (self.bounds_journal.read(&bounds), self.tag_journal.read(&tags));
+        let (relinked, swapped) =
+            (self.link_journal.read(&links), self.stored_journal.read(&stored));
         // A tag's word is reshaped by whatever spawns, deletes, wakes or hides a streamed entity.
-        let mut to_review = mem::take(&mut self.to_review);
-        to_review.extend(tagged.words().flatten());
-        if is_restart || moved.is_restart() || tagged.is_restart() {
-            to_review.extend(self.homes.iter().flatten().map(|(entity, _)| entity.id()));
+        let mut due = Vec::from_iter(tagged.words().chain(relinked.words()).flatten());
+        for index in swapped.words().flatten() {
+            due.push(index);
+            due.extend(links.sources(entities.entity(index)).map(Entity::id));
+        }
+        if [&moved, &tagged, &relinked, &swapped].iter().any(|it| it.is_restart()) {
+            due.extend(self.homes.iter().flatten().map(|(entity, _)| entity.id()));
+            due.extend(&self.unplaced);
         }
         let moved = Vec::from_iter(moved.words()).into_iter().flatten();
 
         let home_of = |entity: Entity| {
-            get_even_if_dormant(&tags, entity).filter(|_| links.target(entity).is_none())?;
-            let area = get_even_if_dormant(&bounds, entity).filter(|it| !it.is_empty())?;
-            Some((entity, grid.cell_at(area.centre())))
+            let cell = match links.target(entity) {
+                Some(parent) => get_even_if_dormant(&stored, parent)?.cell()?,
+                None => {
+                    get_even_if_dormant(&tags, entity)?;
+                    grid.cell_at(get_anyway(&bounds, entity).filter(|it| !it.is_empty())?.centre())
+                }
+            };
+            let is_present = get_even_if_dormant(&stored, entity).is_none();
+            (is_present && !entity.is_view()).then_some((entity, cell))
         };
-        let others = moved.chain(relinked.iter().copied()).map(|index| (index, false));
-        let mut changed = Vec::new();
-        for (index, is_reviewed) in to_review.into_iter().map(|it| (it, true)).chain(others) {
+        for (index, is_due) in
+            due.into_iter().map(|it| (it, true)).chain(moved.map(|it| (it, false)))
+        {
             let entity = entities.entity(index);
             let (old, new) = (self.home_at(index), home_of(entity));
             if old != new {
                 self.relocate(index, old, new);
             }
-            if (old != new && entities.is_alive(entity)) || (is_reviewed && new.is_some()) {
-                changed.push(entity);
+            if is_due || old != new {
+                let is_simulated = entities.is_alive(entity) && !entity.is_view();
+                self.suspects.extend(is_simulated.then_some((entity, old != new)));
+                let is_tagged =
+                    is_simulated && new.is_none() && get_anyway(&tags, entity).is_some();
+                match is_tagged && links.target(entity).is_none() {
+                    true => self.unplaced.insert(index),
+                    false => self.unplaced.remove(&index),
+                };
             }
         }
-        changed
     }
 
-    /// The tops of the subtrees whose dormancy may be wrong, each with whether it should be parked. None
-    /// is inside another.
+    /// The tops of the subtrees to park or wake. None is inside another.
     fn subtrees_to_settle(
         &self,
         world: &World,
         mut tops: Vec<Entity>,
-        relinked: &[Index],
-    ) -> Vec<(Entity, bool)> {
-        let (entities, links) = (world.entities(), world.links::<ChildOf>());
-        let (cells, parked) = (world.fetch::<Cells>(), world.read_storage::<Parked>());
-        let should_park = |entity: Entity| {
-            let root = links.ancestors(entity).last().unwrap_or(entity);
-            self.home_at(root.id()).is_some_and(|(_, cell)| cells.zone(cell) != Zone::Inner)
+        suspects: &[(Entity, bool)],
+    ) -> Vec<(Entity, Wanted)> {
+        let (entities, links, cells) = (world.entities(), world.links(), world.fetch::<Cells>());
+        let (parked, seen) = (world.read_storage::<Parked>(), world.read_storage::<Seen>());
+        let (stored, mut known) = (world.read_storage::<Stored>(), HashMap::new());
+        let mut wanted = |entity: Entity| {
+            let at_home = |it: Entity| match cells.zone(self.home_at(it.id())?.1) {
+                Zone::Inner => Some(Wanted::Awake),
+                _ => Some(Wanted::Parked),
+            };
+            nearest(&links, entity, &mut known, at_home).unwrap_or(Wanted::Resident)
         };
-        let is_wrong = |&entity: &Entity| match should_park(entity) {
-            true => !entities.is_dormant(entity),
-            false => get_even_if_dormant(&parked, entity).is_some(),
-        };
-        let relinked = relinked.iter().map(|&index| entities.entity(index));
-        tops.extend(relinked.filter(|&it| entities.is_alive(it)).filter(is_wrong));
+        for &(entity, has_moved) in suspects {
+            let is_parked = get_even_if_dormant(&parked, entity).is_some();
+            let is_wrong = match (entities.is_dormant(entity), wanted(entity)) {
+                _ if get_even_if_dormant(&stored, entity).is_some() => false,
+                // The user has made it dormant, so it does not show how its descendants are.
+                (true, _) if !is_parked => has_moved,
+                (is_dormant, Wanted::Parked) => !is_dormant,
+                (_, Wanted::Awake) => is_parked || !seen.contains(entity),
+                (_, Wanted::Resident) => is_parked,
+            };
+            tops.extend(is_wrong.then_some(entity));
+        }
         tops.sort_unstable();
         tops.dedup();
-        let is_top =
-            |&&it: &&Entity| links.ancestors(it).all(|up| tops.binary_search(&up).is_err());
-        tops.iter().filter(is_top).map(|&top| (top, should_park(top))).collect()
+        let mut covered = HashMap::new();
+        let mut is_below_a_top = |entity: Entity| {
+            let ends_here = |it: Entity| match get_even_if_dormant(&stored, it) {
+                Some(_) => Some(false),
+                None => tops.binary_search(&it).is_ok().then_some(true),
+            };
+            links.target(entity).and_then(|it| nearest(&links, it, &mut covered, ends_here))
+        };
+        let highest = tops.iter().filter(|&&top| is_below_a_top(top) != Some(true));
+        highest.map(|&top| (top, wanted(top))).collect()
     }
 
     fn home_at(&self, index: Index) -> Option<(Entity, Cell)> {
@@ -153,4 +204,33 @@ impl Members {
         }
         self.homes[index as usize] = new;
     }
+}
+
+fn trees(world: &World, roots: impl Iterator<Item = Entity>) -> Vec<Entity> {
+    let mut entities = Vec::new();
+    walk_trees(world, roots, |entity, is_stored| entities.extend((!is_stored).then_some(entity)));
+    entities.sort_unstable();
+    entities
+}
+
+/// The first answer on the way from an entity up to its root. With `known`, no way is walked twice.
+fn nearest<T: Copy>(
+    links: &ReadLinks<'_, ChildOf>,
+    entity: Entity,
+    known: &mut HashMap<Entity, Option<T>>,
+    ask: impl Fn(Entity) -> Option<T>,
+) -> Option<T> {
+    let (mut way, mut answer) = (Vec::new(), ask(entity));
+    if answer.is_some() {
+        return answer;
+    }
+    for ancestor in links.ancestors(entity) {
+        if let Some(found) = ask(ancestor).map(Some).or_else(|| known.get(&ancestor).copied()) {
+            answer = found;
+            break;
+        }
+        way.push(ancestor);
+    }
+    known.extend(way.into_iter().map(|it| (it, answer)));
+    answer
 }

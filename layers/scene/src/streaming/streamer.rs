@@ -1,15 +1,30 @@
 //! The subsystem, as its user sees it.
 
+mod exit;
 mod rounds;
+mod slots;
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, fmt, sync::Arc};
 
 use turnstile_ecs::{event::Events, prelude::*};
 
+use self::{
+    exit::Exit,
+    rounds::{Answer, Direction},
+};
 use super::{
-    Cell, CellPin, CellStore, Cells, Grid, Observer, PersistentId, StreamError, Streamed,
-    Transition, cells::Versions, dormancy::Parked, identity::Directory, interest::Want,
-    members::Members, worker::Worker,
+    Cell, CellPin, CellStore, Cells, Grid, Observer, PersistentId, Stored, StreamError, Streamed,
+    Transition, Zone,
+    archive::{Archive, Name},
+    depot::Depot,
+    dormancy::{Parked, Seen},
+    identity::Directory,
+    interest::Want,
+    ledger::Ledger,
+    members::Members,
+    restart::{inherit, replace_stand_ins},
+    versions::{Version, Versions},
+    worker::Worker,
 };
 use crate::{
     phase::{Boundary, Witness},
@@ -17,39 +32,43 @@ use crate::{
     subsystem::{HookResult, Methods, Subsystem},
 };
 
+const UPDATES_BEFORE_RETRY: u32 = 60;
+
 type Generator = dyn FnMut(&mut World, Cell) + Send;
 
 /// Keeps the cells near [`Observer`]s in memory, and the others in a [`CellStore`].
 ///
 /// Register it as the subsystem `streaming`, which works at the boundary, or call
-/// [`update`](Self::update) once in each frame. **Only [`flush`](Self::flush) makes anything
-/// last**, so call it before dropping this. Its methods take the world that it was made for, and may panic
-/// on another.
+/// [`update`](Self::update) once in each frame. Its methods take the world that it was made for.
 ///
 /// Each cell is a save, so the world must know a cell's types before it reads that cell.
 ///
+/// # What lasts
+///
+/// | Call | Keeps | For |
+/// |---|---|---|
+/// | [`save_slot`](Self::save_slot) | The world, its schedules and every cell | [`load_slot`](Self::load_slot) |
+/// | [`flush`](Self::flush) | Every cell | The next new world on this store |
+/// | [`close`](Self::close), or dropping a [`Scene`](crate::Scene) | Both | The next new world, and [`resume`](Self::resume) |
+/// | Dropping this, outside a `Scene` | Every cell, as of its latest copy | The next new world |
+///
+/// A `Streaming` that is dropped cannot reach its world. So outside a `Scene` it copies the cells in memory
+/// after each `catch_up`, and after each update while they hold up to about 500 entities. With ten times as
+/// many, it does so after every tenth update. `close` keeps the world exactly as it is.
+///
+/// A `Snapshot` keeps the cells that it needs in the store, so a restore can cross any unloading. A plain
+/// `Save` does so only until it is dropped. Its bytes load while the store still has its cells, as it does for
+/// a save made at the latest flush. Otherwise the load is refused, and the world is as it was.
+///
 /// # Faults
 ///
-/// An error names its cell, and the update does the rest.
+/// An error names its cell or its slot, and the update does the rest.
 ///
 /// | Fault | Result |
 /// |---|---|
 /// | A write fails, as on a full disk | The cell stays in memory, dormant. Entities go only when the store has exactly them |
-/// | A read fails, or the file is damaged | The cell stays Outer, and is never written. Entities that enter it wait in memory. Each file has a CRC-32 |
-/// | The process is killed, or ends without a flush | A `FolderStore` has every cell as of the last flush that committed. No entity is lost or doubled |
-///
-/// # Snapshots and saves
-///
-/// They hold the zones with the entities. The store does not rewind, so:
-///
-/// - A cell stays in memory while a snapshot from before its load is alive. With a ring of snapshots, it
-///   leaves that much later.
-/// - The frame at which a cell leaves thus depends on which snapshots live. Peers that compare checksums
-///   should be [`waiting`](Self::waiting), with a budget of 0 unloads.
-/// - A saved game is a `Save` of the world, made straight after `flush`, and the store as of that flush. So
-///   copy the folder to keep a game past the next flush, and load it with a new `Streaming` on that copy.
-/// - `delete_all`, or loading a save that was made without streaming, empties the cells that are in
-///   memory, and they are written so.
+/// | A read fails, or a record is damaged | The cell stays Outer, and its record stays as it is. Entities that enter it wait in memory |
+/// | The process is killed, or panics | Each slot is old or new. A new world gets every cell as of the last flush or exit |
 ///
 /// # Costs
 ///
@@ -57,61 +76,85 @@ type Generator = dyn FnMut(&mut World, Cell) + Send;
 /// |---|---|
 /// | An update | The cells in range of each observer and in memory, and each word in which `Bounds` were borrowed mutably or a parent changed |
 /// | Between Inner and Margin | A toggle of each component in the cell. The budget does not limit this |
-/// | A load | A merge, or the generator, in the frame. Reading, checking and decoding are on one other thread |
-/// | An unload | A clone of the cell and its deletion, in the frame. Encoding and writing are on that thread. Unless it is `waiting`, the frame also clones and encodes the cell once more, to see that nobody has edited it |
-/// | Memory | About 50 bytes for each streamed entity in memory, and nothing for an Outer cell |
-/// | Disk | A cell is written whole each time that it leaves, changed or not |
+/// | A load | A merge, or the generator, in the frame. Reading, checking and decoding are on another thread |
+/// | An unload | A clone of the cell and its deletion, in the frame. Encoding and writing are on that thread. Unless it is `waiting`, the frame also clones and hashes the cell once more, to see that nobody has edited it |
+/// | Memory | About 50 bytes for each streamed entity in memory, and about 200 for each cell that has been written and each [`Stored`] entity |
+/// | Disk | A cell is written whole when it leaves, unless the store has the same already |
+/// | A checksum, or a plain `Save` | Also a few numbers for each cell that has been written |
 pub struct Streaming {
     grid: Grid,
-    worker: Worker,
     generator: Option<Box<Generator>>,
     max_loads: usize,
     max_unloads: usize,
     waits: bool,
     members: Members,
     directory: Directory,
-    versions: Versions,
     wants: BTreeMap<Cell, Want>,
     /// The cells that have failed, each with the number of updates for which it is left alone.
     resting: BTreeMap<Cell, u32>,
+    /// A cell has one job at a time.
+    under_way: BTreeMap<Cell, Direction>,
+    /// What each cell in memory was read from. It stays in the store, in case the cell leaves unchanged.
+    sources: BTreeMap<Cell, Version>,
     /// Of the latest call.
     transitions: Vec<Transition>,
-    first_error: Option<StreamError>,
+    errors: Vec<StreamError>,
+    /// Why the cells of the last flush or exit cannot be listed.
+    damage: Option<String>,
+    exit: Exit,
+    cell_worker: Worker<Vec<(Cell, Answer)>>,
+    /// Apart from the other, so that no cell waits while a whole world is encoded.
+    slot_worker: Worker<Result<(), StreamError>>,
+    /// Those that no call has returned yet.
+    failed_saves: Vec<StreamError>,
+    ledger: Arc<Ledger>,
+    /// Last, so that it can remove the records that the other fields name.
+    depot: Arc<Depot>,
 }
 
 impl Streaming {
-    /// Prepares a world, and starts the thread that reads and writes. Call it before the world's first
+    /// Prepares a world, and starts the threads that read and write. Call it before the world's first
     /// snapshot, and before loading a save.
+    ///
+    /// The world gets the cells of the store's last flush or exit.
     pub fn new(world: &mut World, grid: Grid, store: impl CellStore) -> Result<Self, StreamError> {
         if Snapshot::exists_of(world) {
             return Err(StreamError::EarlierSnapshot);
         }
-        let worker = Worker::start(Box::new(store)).map_err(StreamError::NoThread)?;
-        world.register::<Bounds>();
-        world.register::<CellPin>();
-        world.register::<Observer>();
-        world.register::<Parked>();
-        world.register::<PersistentId>();
-        world.register::<Streamed>();
-        world.links_mut::<ChildOf>();
-        world.declare_event::<Transition>(|it| it.saved("turnstile_scene::Transition"));
-        world.declare_resource::<Cells>(|it| it.saved("turnstile_scene::Cells"));
-        let mut versions = Versions::default();
-        versions.note(&world.entry::<Cells>().or_insert_with(Cells::default));
+        let cell_worker = Worker::start("turnstile cells").map_err(StreamError::NoThread)?;
+        let slot_worker = Worker::start("turnstile slots").map_err(StreamError::NoThread)?;
+        let archive = Archive::open(Box::new(store), grid)?;
+        let (ledger, latest) = (archive.ledger().clone(), archive.game(&Name::Latest).cloned());
+        let damage = latest.as_ref().and_then(|it| it.versions.clone().err());
+        declare_types(world);
+        let mut cells = world.entry::<Cells>().or_insert_with(|| {
+            let (body, versions) = latest.map(|it| (it.body, it.versions.ok())).unzip();
+            Cells::new(versions.flatten().unwrap_or_else(|| Versions::empty(&ledger)), body)
+        });
+        cells.claim_records(&ledger)?;
+        drop(cells);
+        slots::vet_loads(world, &ledger);
         Ok(Self {
             grid,
-            worker,
             generator: None,
             max_loads: 8,
             max_unloads: 8,
             waits: false,
             members: Members::default(),
             directory: Directory::default(),
-            versions,
             wants: BTreeMap::new(),
             resting: BTreeMap::new(),
+            under_way: BTreeMap::new(),
+            sources: BTreeMap::new(),
             transitions: Vec::new(),
-            first_error: None,
+            errors: Vec::new(),
+            damage,
+            exit: Exit::default(),
+            cell_worker,
+            slot_worker,
+            failed_saves: Vec::new(),
+            ledger,
+            depot: Arc::new(Depot::new(archive)),
         })
     }
 
@@ -121,8 +164,12 @@ impl Streaming {
     ///
     /// After a rollback it may be asked again, so let it depend on the cell alone.
     #[must_use]
-    pub fn with_generator(self, generate: impl FnMut(&mut World, Cell) + Send + 'static) -> Self {
-        Self { generator: Some(Box::new(generate)), ..self }
+    pub fn with_generator(
+        mut self,
+        generate: impl FnMut(&mut World, Cell) + Send + 'static,
+    ) -> Self {
+        self.generator = Some(Box::new(generate));
+        self
     }
 
     /// How many cells one update may load, and how many it may unload. Both start at 8. With no unloads,
@@ -130,20 +177,23 @@ impl Streaming {
     ///
     /// The nearest are read first.
     #[must_use]
-    pub fn with_budget(self, loads: usize, unloads: usize) -> Self {
-        Self { max_loads: loads, max_unloads: unloads, ..self }
+    pub fn with_budget(mut self, loads: usize, unloads: usize) -> Self {
+        (self.max_loads, self.max_unloads) = (loads, unloads);
+        self
     }
 
     /// Has each update wait for the reads and writes that it starts. Then frames and handles do not
     /// depend on the store's speed.
     #[must_use]
-    pub fn waiting(self) -> Self {
-        Self { waits: true, ..self }
+    pub fn waiting(mut self) -> Self {
+        self.waits = true;
+        self
     }
 
-    /// One frame's work: follows the observers and what has moved, and loads and unloads within the budget.
+    /// One frame's work: calls `maintain`, follows the observers and what has moved, and loads and unloads
+    /// within the budget.
     ///
-    /// After an error it does the rest. It returns the first, and logs the others. A cell that has failed
+    /// After an error it does the rest. It returns the first, and [keeps the others](Self::other_errors). A cell that has failed
     /// is tried again 60 updates later.
     pub fn update(&mut self, world: &mut World) -> Result<(), StreamError> {
         // The world may run no schedule.
@@ -153,8 +203,8 @@ impl Streaming {
             *updates > 0
         });
         self.call(world, |this, world| {
-            this.follow_observers(world);
-            this.exchange(world, this.waits);
+            this.exchange(world, (this.max_loads, this.max_unloads), this.waits);
+            this.take_checkpoint_if_due(world);
         })
     }
 
@@ -163,29 +213,36 @@ impl Streaming {
     pub fn catch_up(&mut self, world: &mut World) -> Result<(), StreamError> {
         self.resting.clear();
         self.call(world, |this, world| {
-            this.follow_observers(world);
-            while this.exchange(world, true) {}
+            // Each round looks at every cell, so their number must not grow with the cells'.
+            let cells =
+                world.fetch::<Cells>().statuses().len() + this.members.occupied_cells().len();
+            let raise =
+                |budget: usize| if budget == 0 { 0 } else { budget.max(32).max(cells / 16) };
+            while this.exchange(world, (raise(this.max_loads), raise(this.max_unloads)), true) {}
+            this.take_checkpoint(world);
         })
-    }
-
-    /// Writes every cell that has anything in memory, [commits](CellStore::commit) the store, and waits for
-    /// that. Their entities stay. After `Ok`, the store has each streamed entity exactly once.
-    ///
-    /// If a cell fails, nothing is committed.
-    pub fn flush(&mut self, world: &mut World) -> Result<(), StreamError> {
-        self.call(world, Self::write_all)
     }
 
     /// The entity with this id, awake or dormant, if it is in memory.
     pub fn find(&mut self, world: &World, id: PersistentId) -> Option<Entity> {
-        self.directory.find(world, id)
+        self.directory.present(world, id)
     }
 
-    /// What the latest `update`, `catch_up` or `flush` did, in order. Systems get the same as events.
+    /// The same, or its handle if it is [`Stored`]. A new world has those from its first update on.
+    pub fn find_anywhere(&mut self, world: &World, id: PersistentId) -> Option<Entity> {
+        self.directory.present_or_stored(world, id)
+    }
+
+    /// What the latest `update` or `catch_up` did, in order. Systems get the same as events.
     ///
     /// A restore or a load makes no transition: compare with [`Cells`] after one.
     pub fn transitions(&self) -> &[Transition] {
         &self.transitions
+    }
+
+    /// The errors of the latest `update`, `catch_up` or `wait_for_saves`, after the one that it returned.
+    pub fn other_errors(&self) -> &[StreamError] {
+        &self.errors
     }
 
     fn call(
@@ -194,11 +251,59 @@ impl Streaming {
         work: impl FnOnce(&mut Self, &mut World),
     ) -> Result<(), StreamError> {
         self.transitions.clear();
-        self.versions.note(&world.fetch::<Cells>());
+        self.errors.clear();
+        self.prepare(world)?;
+        self.exit.has_played = true;
+        self.follow_observers(world);
         work(self, world);
-        self.versions.note(&world.fetch::<Cells>());
-        self.first_error.take().map_or(Ok(()), Err)
+        let cells = world.fetch::<Cells>();
+        self.sources.retain(|&cell, _| cells.zone(cell) != Zone::Outer);
+        self.collect_saves(false);
+        self.first_error()
     }
+
+    /// A slot that was not saved comes first, since only the caller can try that again.
+    fn first_error(&mut self) -> Result<(), StreamError> {
+        self.errors.splice(..0, self.failed_saves.drain(..));
+        if self.errors.is_empty() { Ok(()) } else { Err(self.errors.remove(0)) }
+    }
+
+    /// Leaves nothing pending in the world, and gives it what it has yet to get from the store.
+    fn prepare(&mut self, world: &mut World) -> Result<(), StreamError> {
+        let cells = world.get_mut::<Cells>().ok_or(StreamError::OtherWorld)?;
+        cells.claim_records(&self.ledger)?;
+        if let Some(record) = cells.inheritance.clone() {
+            let body = match &self.damage {
+                Some(cause) => Err(cause.as_str().into()),
+                None => self.depot.archive().records.read(record.id()).map_err(Into::into),
+            };
+            let outcome = body.and_then(|body| inherit(world, &body, &mut self.directory));
+            outcome.map_err(StreamError::UnloadableStart)?;
+        }
+        // Or an entity that is waiting to be deleted could be written, and return.
+        world.maintain();
+        replace_stand_ins(world, &mut self.directory);
+        Ok(())
+    }
+
+    fn report(&mut self, error: StreamError) {
+        self.resting.extend(error.cell().map(|cell| (cell, UPDATES_BEFORE_RETRY)));
+        self.errors.push(error);
+    }
+}
+
+fn declare_types(world: &mut World) {
+    world.register::<Bounds>();
+    world.register::<CellPin>();
+    world.register::<Observer>();
+    world.register::<Parked>();
+    world.register::<PersistentId>();
+    world.register::<Seen>();
+    world.register::<Stored>();
+    world.register::<Streamed>();
+    world.links_mut::<ChildOf>();
+    world.declare_event::<Transition>(|it| it.saved("turnstile_scene::Transition"));
+    Cells::declare(world);
 }
 
 impl Subsystem for Streaming {

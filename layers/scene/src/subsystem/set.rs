@@ -136,6 +136,13 @@ impl Subsystems {
         })
     }
 
+    /// Only for when no frame follows, since its name stays registered.
+    pub(crate) fn take<S: Subsystem>(&mut self) -> Option<S> {
+        let position = self.entries.iter().position(|it| (&*it.subsystem as &dyn Any).is::<S>())?;
+        let subsystem: Box<dyn Any> = self.entries.remove(position).subsystem;
+        subsystem.downcast().ok().map(|it| *it)
+    }
+
     pub(crate) fn in_order(&mut self) -> impl Iterator<Item = (&'static str, &mut dyn Subsystem)> {
         self.entries.iter_mut().map(|entry| (entry.name, &mut *entry.subsystem))
     }

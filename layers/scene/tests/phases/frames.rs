@@ -20,7 +20,7 @@ fn each_phase_runs_its_schedule_and_then_its_hooks() {
 #[test]
 fn a_frame_by_hand_does_the_same_and_returns_the_driver_after_an_error() {
     for (scene, log) in builders().map(logged_scene) {
-        let Scene { mut world, driver, mut subsystems, .. } = scene;
+        let (mut world, driver, mut subsystems) = parts(scene);
         log.fail_at("b");
         let mut frame = driver.simulate_a(&mut world, &mut subsystems).simulate_b();
         assert_eq!(size_of_val(&frame.parts().2), 0);

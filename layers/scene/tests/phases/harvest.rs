@@ -102,7 +102,7 @@ fn changes_through_a_shared_reference_are_refused_and_leave_no_trace() {
 fn work_that_simulate_b_left_is_done_before_harvest() {
     let count =
         |hp: ReadStorage<Hp>, mut report: Write<Report>| report.0.push(hp.count().to_string());
-    let Scene { mut world, driver, mut subsystems, .. } = scene(Driver::builder().harvest(count));
+    let (mut world, driver, mut subsystems) = parts(scene(Driver::builder().harvest(count)));
     let mut frame = driver.simulate_a(&mut world, &mut subsystems).simulate_b();
     frame.parts().0.fetch::<LazyUpdate>().exec(|world| {
         world.fetch::<LazyUpdate>().create_entity(&world.entities()).with(Hp(1)).build();

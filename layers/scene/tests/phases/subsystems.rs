@@ -30,7 +30,7 @@ fn they_run_as_registered_unless_one_waits() {
 
 #[test]
 fn a_bad_order_is_refused_and_changes_nothing() {
-    let mut subsystems = three().0.subsystems;
+    let mut subsystems = parts(three().0).2;
     subsystems.order("streaming", "audio").unwrap();
     subsystems.order("audio", "gpu").unwrap();
     let mut refusal = |first, second| subsystems.order(first, second).unwrap_err().to_string();
@@ -49,7 +49,8 @@ fn a_bad_order_is_refused_and_changes_nothing() {
 
 #[test]
 fn an_order_can_name_subsystems_that_come_later_or_never() {
-    let (Scene { mut subsystems, .. }, log) = three();
+    let (mut scene, log) = three();
+    let subsystems = &mut scene.subsystems;
     subsystems.order_if_present("net", "audio").unwrap();
     subsystems.order_if_present("editor", "gpu").unwrap();
     assert!(subsystems.names().eq(["gpu", "audio", "streaming"]));
@@ -62,7 +63,8 @@ fn an_order_can_name_subsystems_that_come_later_or_never() {
 
 #[test]
 fn each_type_and_each_name_registers_once() {
-    let (Scene { mut subsystems, .. }, log) = three();
+    let (mut scene, log) = three();
+    let subsystems = &mut scene.subsystems;
     let same_type = subsystems.register(Spy::<1>("music", log.clone())).unwrap_err();
     assert!(same_type.to_string().starts_with("subsystem `audio` is registered already"));
     assert_eq!(subsystems.register(Spy::<9>("audio", log)), Err(same_type));

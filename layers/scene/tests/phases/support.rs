@@ -1,6 +1,7 @@
 //! What several tests share.
 
 use std::{
+    mem,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, Mutex},
 };
@@ -18,6 +19,11 @@ pub fn builders() -> impl Iterator<Item = DriverBuilder> {
 
 pub fn scene(builder: DriverBuilder) -> Scene {
     Scene::new(World::new(), builder.build().unwrap())
+}
+
+pub fn parts(mut scene: Scene) -> (World, Driver, Subsystems) {
+    let driver = mem::replace(&mut scene.driver, Driver::builder().build().unwrap());
+    (mem::take(&mut scene.world), driver, mem::take(&mut scene.subsystems))
 }
 
 pub fn panic_message<T>(work: impl FnOnce() -> T) -> String {

@@ -1,5 +1,8 @@
-//! A folder of cells and the save of its world, which every later release must open. Never write
-//! them anew: a new format gets new files beside them.
+//! Stores that every later release must open. Never write them anew: a new format gets new files
+//! beside them.
+//!
+//! `village` is a folder of `.cell` files, with the save of its world. `town` is a database of the same
+//! entities, with two slots and an exit.
 
 use std::{
     fs,
@@ -68,9 +71,9 @@ fn path_of(name: &str) -> PathBuf {
 }
 
 /// A store writes to its folder, so it never gets the fixture itself.
-fn copy_of_folder() -> TempDir {
+fn copy_of_folder(name: &str) -> TempDir {
     let copy = TempDir::new().unwrap();
-    for file in fs::read_dir(path_of("village")).unwrap().map(Result::unwrap) {
+    for file in fs::read_dir(path_of(name)).unwrap().map(Result::unwrap) {
         fs::write(copy.path().join(file.file_name()), fs::read(file.path()).unwrap()).unwrap();
     }
     copy
@@ -158,21 +161,60 @@ impl Game {
 
 fn contents_of(folder: &Path) -> Vec<String> {
     let mut game = Game::on(folder);
-    // The guard's handles are mended only for those who are in memory before him.
-    game.wake(&[KEEP]);
     game.spawn_player();
-    game.wake(&[INN, GATE, FIELD, WILDS]);
+    // The guard comes before the lord whom he watches.
+    game.wake(&[GATE]);
+    game.wake(&[INN, KEEP, FIELD, WILDS]);
     game.contents()
 }
 
 #[test]
-fn the_folder_opens_in_a_new_world() {
-    assert_eq!(contents_of(copy_of_folder().path()), VILLAGE);
+fn the_folder_opens_in_a_new_world_and_then_needs_its_files_no_more() {
+    let folder = copy_of_folder("village");
+    drop(FolderStore::open(&folder).unwrap());
+    for file in fs::read_dir(path_of("village")).unwrap() {
+        fs::remove_file(folder.path().join(file.unwrap().file_name())).unwrap();
+    }
+    assert_eq!(contents_of(folder.path()), VILLAGE);
+}
+
+#[test]
+fn the_folder_is_whole_after_any_one_of_its_cells_has_been_written_anew() {
+    for cell in [INN, GATE, KEEP, FIELD] {
+        let folder = copy_of_folder("village");
+        let mut game = Game::on(folder.path());
+        let player = game.spawn_player();
+        game.world.remove_bundle::<Observer>(player);
+        game.wake(&[cell]);
+        game.streaming.close(&mut game.world, []).unwrap();
+        assert_eq!(contents_of(folder.path()), VILLAGE, "{cell}");
+    }
+}
+
+#[test]
+fn the_database_opens_in_a_new_world() {
+    let folder = copy_of_folder("town");
+    assert_eq!(contents_of(folder.path()), VILLAGE);
+}
+
+#[test]
+fn the_slots_and_the_exit_of_the_database_open() {
+    let folder = copy_of_folder("town");
+    let mut game = Game::on(folder.path());
+    assert!(game.streaming.slots().iter().map(|it| &it.name).eq(["away", "home"]));
+    for slot in [Some("home"), None, Some("away")] {
+        match slot {
+            Some(slot) => _ = game.streaming.load_slot(slot, &mut game.world, []).unwrap(),
+            None => assert!(game.streaming.resume(&mut game.world, []).unwrap()),
+        }
+        game.wake(&[INN, GATE, KEEP, FIELD, WILDS]);
+        assert_eq!(game.contents(), VILLAGE, "{slot:?}");
+    }
 }
 
 #[test]
 fn the_folder_opens_as_a_kill_would_leave_it() {
-    let folder = copy_of_folder();
+    let folder = copy_of_folder("village");
     let path = |name: &str| folder.path().join(name);
     fs::create_dir(path("flushed")).unwrap();
     fs::rename(path("-1_0_-2.cell"), path("flushed/-1_0_-2.cell")).unwrap();
@@ -185,7 +227,8 @@ fn the_folder_opens_as_a_kill_would_leave_it() {
 
 #[test]
 fn the_save_opens_with_its_folder() {
-    let (folder, save) = (copy_of_folder(), fs::read(path_of("village.postcard")).unwrap());
+    let (folder, save) =
+        (copy_of_folder("village"), fs::read(path_of("village.postcard")).unwrap());
     let mut game = Game::on(folder.path());
     Load::in_place(&mut game.world, []).from_bytes(&save).unwrap();
 

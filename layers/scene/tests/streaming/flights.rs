@@ -53,7 +53,7 @@ fn fly(seed: u64, configure: fn(Streaming) -> Streaming, has_faults: bool) -> u6
     disk.is_unreadable.store(false, SeqCst);
     road.flush().unwrap();
 
-    let mut later = Road::new(disk, |it| it);
+    let mut later = Road::new(Disk::with(disk.contents()), |it| it);
     later.world.insert_bundle(later.eye, Observer::new(LENGTH, LENGTH, 0.0)).unwrap();
     later.visit(5.0);
     let found = BTreeMap::from_iter(coins(&later.world).into_iter().map(|it| (it.0, it.1.1)));

@@ -16,19 +16,19 @@ fn earn(mut coins: WriteStorage<Coin>) {
     (&mut coins).join().for_each(|coin| coin.value += 1);
 }
 
-fn game(store: MemoryStore, unloads: usize) -> Scene {
+pub fn game(store: impl CellStore) -> Scene {
     let driver = Driver::builder().simulate_a(|it| it.add(Stage::Fixed, (walk, earn)));
     let mut scene = Scene::new(World::new(), driver.build().unwrap());
     let mint = |world: &mut World, Cell([x, ..]): Cell| {
         world.spawn((coin((x + 100) as u32), at(x as f32 * 10.0), Streamed));
     };
     let streaming = Streaming::new(&mut scene.world, grid(), store).unwrap().with_generator(mint);
-    scene.subsystems.register(streaming.with_budget(8, unloads).waiting()).unwrap();
+    scene.subsystems.register(streaming.waiting()).unwrap();
     scene.world.spawn((at(5.0), observer()));
     scene
 }
 
-fn checksums(scene: &mut Scene, frames: usize) -> Vec<u64> {
+pub fn checksums(scene: &mut Scene, frames: usize) -> Vec<u64> {
     (0..frames).map(|_| scene.step().map(|()| scene.world.checksum()).unwrap()).collect()
 }
 
@@ -39,7 +39,7 @@ fn snapshot(scene: &mut Scene) -> Snapshot {
 
 #[test]
 fn a_restore_replays_loads_and_unloads() {
-    let mut scene = game(MemoryStore::default(), 8);
+    let mut scene = game(MemoryStore::default());
     checksums(&mut scene, 3);
     let (start, first) = (snapshot(&mut scene), checksums(&mut scene, 30));
     assert_eq!(scene.world.fetch::<Cells>().zone(cell(1)), Zone::Outer);
@@ -49,40 +49,63 @@ fn a_restore_replays_loads_and_unloads() {
 }
 
 #[test]
-fn a_cell_stays_while_a_snapshot_from_before_its_load_lives() {
-    let mut road = Road::in_memory();
+fn a_snapshot_keeps_its_cells_in_the_store_and_not_in_memory() {
+    let disk = Disk::default();
+    let mut road = Road::on(disk.clone());
     road.drop_coin(1, 505.0);
     road.visit(5.0);
     let before = Snapshot::take(&mut road.world, []).unwrap();
     road.visit(505.0);
-    road.world.delete_entity(road.holder(1)).unwrap();
+    road.set_value(1, 7);
     road.visit(905.0);
-    assert_eq!(road.zone(50), Zone::Margin);
-    assert!(matches!(road.flush(), Err(StreamError::HeldBySnapshot(_))));
-
-    before.restore(&mut road.world, []).unwrap();
-    road.visit(505.0);
-    assert_eq!(road.awake(), [1]);
-    drop(before);
-    road.visit(5.0);
     assert_eq!(road.zone(50), Zone::Outer);
+    road.flush().unwrap();
+
+    let after = Snapshot::take(&mut road.world, []).unwrap();
+    for (snapshot, value) in [(&before, 0), (&after, 7), (&before, 0), (&after, 7)] {
+        snapshot.restore(&mut road.world, []).unwrap();
+        assert_eq!(road.census(), [(1, value)]);
+    }
+    road.flush().unwrap();
+    let records = disk.contents().len();
+    drop(before);
+    road.flush().unwrap();
+    assert_eq!(disk.contents().len(), records - 1);
+}
+
+#[test]
+fn a_snapshot_from_before_the_first_update_has_the_last_game() {
+    let store = MemoryStore::default();
+    let mut road = Road::on(store.clone());
+    road.world.spawn((coin(1), at(505.0), Streamed, PersistentId(1)));
+    road.flush().unwrap();
+    drop(road);
+
+    let mut road = Road::on(store);
+    let start = Snapshot::take(&mut road.world, []).unwrap();
+    road.visit(505.0);
+    road.set_value(1, 7);
+    road.flush().unwrap();
+    start.restore(&mut road.world, []).unwrap();
+    assert_eq!(road.census(), [(1, 0)]);
 }
 
 #[test]
 fn a_ring_of_snapshots_keeps_memory_flat() {
-    let (mut scene, mut history) = (game(MemoryStore::default(), 8), History::new(10));
-    for _ in 0..200 {
+    let (mut scene, mut history) = (game(MemoryStore::default()), History::new(10));
+    for _ in 0..60 {
         scene.step().unwrap();
         let (world, schedules) = scene.simulation();
         history.record(world, schedules).unwrap();
-        assert!(scene.world.fetch::<Cells>().iter().count() <= 7);
+        assert!(scene.world.fetch::<Cells>().iter().count() <= 4);
+        scene.subsystems.get_mut::<Streaming>().unwrap().flush(&mut scene.world).unwrap();
     }
 }
 
 #[test]
-fn without_unloads_any_snapshots_give_the_same_frames() {
-    let plain = checksums(&mut game(MemoryStore::default(), 0), 20);
-    let mut scene = game(MemoryStore::default(), 0);
+fn snapshots_change_no_frame() {
+    let plain = checksums(&mut game(MemoryStore::default()), 20);
+    let mut scene = game(MemoryStore::default());
     for expected in plain {
         scene.check_replay().unwrap();
         assert_eq!(scene.world.checksum(), expected);
@@ -132,26 +155,70 @@ fn random_restores_see_nothing_of_their_future() {
 }
 
 #[test]
-fn a_save_and_a_copy_of_the_store_go_on_as_the_game_would() {
-    let (mut store, mut copy) = (MemoryStore::default(), MemoryStore::default());
-    let mut scene = game(store.clone(), 8);
+fn a_save_and_the_store_of_its_flush_go_on_as_the_game_would() {
+    let disk = Disk::default();
+    let mut scene = game(disk.clone());
     checksums(&mut scene, 20);
+    scene.subsystems.get_mut::<Streaming>().unwrap().flush(&mut scene.world).unwrap();
     let (world, schedules) = scene.simulation();
     let bytes = Save::of(world, schedules).unwrap().to_bytes().unwrap();
-    for cell in (-2..20).map(cell) {
-        store.read(cell).unwrap().inspect(|bytes| copy.write(cell, bytes).unwrap());
-    }
-
-    let mut later = game(copy, 8);
-    let (world, schedules) = later.simulation();
-    Load::in_place(world, schedules).from_bytes(&bytes).unwrap();
-    let [first, second] = [scene, later].map(|mut scene| {
+    let go_on = |mut scene: Scene| {
         let onward = checksums(&mut scene, 10);
         scene.world.spawn(CellPin(cell(1), Zone::Inner));
         (onward, checksums(&mut scene, 5), awake(&scene.world))
-    });
+    };
+    let first = go_on(scene);
     assert!(first.2.contains(&101));
-    assert_eq!(first, second);
+
+    // The exit has replaced the cells that a new world gets, and those of the flush are still there.
+    let mut later = game(disk);
+    let (world, schedules) = later.simulation();
+    Load::in_place(world, schedules).from_bytes(&bytes).unwrap();
+    assert_eq!(go_on(later), first);
+}
+
+#[test]
+fn a_save_whose_cells_have_gone_is_refused_whole() {
+    let mut road = Road::in_memory();
+    road.drop_coin(1, 505.0);
+    road.visit(5.0);
+    let kept = Save::of(&mut road.world, []).unwrap();
+    let bytes = kept.to_bytes().unwrap();
+    let loot = |road: &mut Road| {
+        road.visit(505.0);
+        road.set_value(1, 7);
+        road.visit(5.0);
+    };
+    loot(&mut road);
+    Load::in_place(&mut road.world, []).from_bytes(&bytes).unwrap();
+    drop(kept);
+    assert_eq!(road.census(), [(1, 0)]);
+
+    loot(&mut road);
+    let before = road.world.checksum();
+    let refusal = Load::in_place(&mut road.world, []).from_bytes(&bytes).unwrap_err().to_string();
+    assert!(refusal.contains("cell (50, 0, 0)") && refusal.contains("slot"), "{refusal}");
+    assert_eq!(road.world.checksum(), before);
+    assert_eq!(road.census(), [(1, 7)]);
+
+    // So it is if it was loaded before there was a store to ask.
+    let mut early = Road::in_memory();
+    drop(early.streaming);
+    Load::in_place(&mut early.world, []).from_bytes(&bytes).unwrap();
+    let refusal = Streaming::new(&mut early.world, grid(), MemoryStore::default());
+    assert!(matches!(refusal, Err(StreamError::CellsGone(Some(it))) if it == cell(50)));
+}
+
+#[test]
+fn a_save_made_without_streaming_does_not_end_stored_entities() {
+    let level = Save::of(&mut World::new(), []).unwrap().to_bytes().unwrap();
+    let mut road = Road::in_memory();
+    road.world.spawn((coin(1), at(505.0), Streamed, PersistentId(1)));
+    road.visit(5.0);
+    let refusal = Load::in_place(&mut road.world, []).from_bytes(&level).unwrap_err().to_string();
+    assert!(refusal.contains("without streaming"), "{refusal}");
+    assert_eq!(road.census(), [(1, 0)]);
+    Load::in_place(&mut road.world, []).from_bytes(&level).unwrap();
 }
 
 #[test]

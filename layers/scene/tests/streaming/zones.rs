@@ -1,7 +1,5 @@
 //! Observers, pins, dormancy, budgets and generation.
 
-use std::sync::atomic::Ordering::SeqCst;
-
 use fastrand::Rng;
 use turnstile_ecs::prelude::*;
 use turnstile_scene::{Zone::*, *};
@@ -39,9 +37,107 @@ fn a_game_walks_away_and_comes_back() {
     let (arrival, departure) =
         ([(Outer, Margin), (Margin, Inner)], [(Inner, Margin), (Margin, Outer)]);
     assert_eq!(scene.world.fetch::<Heard>().0, [arrival, departure, arrival].concat());
-    // Empty cells leave no file.
-    scene.subsystems.get_mut::<Streaming>().unwrap().flush(&mut scene.world).unwrap();
-    assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_flight_through_empty_space_leaves_nothing_behind() {
+    let (disk, fresh) = (Disk::default(), &mut Road::in_memory());
+    let mut road = Road::on(disk.clone());
+    (0..50).for_each(|x| road.visit(x as f32 * 10.0));
+    assert_eq!(disk.size(), 0);
+    [&mut road, fresh].into_iter().for_each(|it| it.visit(-505.0));
+    assert_eq!(road.world.checksum(), fresh.world.checksum());
+}
+
+#[test]
+fn a_cell_that_has_not_changed_is_not_written_again() {
+    #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    #[turnstile(saved)]
+    struct Stock(std::collections::HashMap<u32, u32>);
+
+    let (disk, mut rng) = (Disk::default(), Rng::with_seed(2));
+    let mut road = Road::on(disk.clone());
+    let mut last = road.eye;
+    for number in 0..300 {
+        let stock = rng.bool().then(|| Stock((0..9).map(|it| (it, number)).collect()));
+        let entity = road.drop_coin(number, rng.f32() * 100.0);
+        let id = (number % 7 == 0).then_some(PersistentId(number.into()));
+        road.world.insert_bundle(entity, (stock, id, Aim(road.eye))).unwrap();
+        match rng.u32(..4) {
+            0 => _ = road.world.link(entity, Trades(number), last).unwrap(),
+            1 if last != road.eye => _ = road.world.link(entity, ChildOf, last).unwrap(),
+            _ => {}
+        }
+        last = entity;
+    }
+    let mut walk = |road: &mut Road| {
+        (0..30).for_each(|_| road.visit(rng.f32() * 100.0));
+        road.visit(505.0);
+    };
+    road.visit(505.0);
+    disk.take_bytes_written();
+    walk(&mut road);
+    assert_eq!(disk.take_bytes_written(), 0);
+
+    // Nor after a flush has found it awake, or a load has brought it.
+    road.visit(55.0);
+    road.flush().unwrap();
+    road.save("here").unwrap();
+    road.load("here").unwrap();
+    disk.take_bytes_written();
+    walk(&mut road);
+    assert_eq!(disk.take_bytes_written(), 0);
+}
+
+#[test]
+fn a_disabled_box_still_says_where_its_entity_is() {
+    let store = MemoryStore::default();
+    let mut road = Road::on(store.clone());
+    let hidden = [(1, 5.0), (2, 505.0)].map(|(number, x)| road.drop_coin(number, x));
+    for entity in hidden.into_iter().chain([road.eye]) {
+        road.world.write_storage::<Bounds>().disable(entity);
+    }
+    road.streaming.catch_up(&mut road.world).unwrap();
+    assert_eq!((road.present(), road.awake()), (vec![1], vec![1]));
+    road.flush().unwrap();
+    drop(road);
+
+    let mut road = Road::on(store);
+    assert_eq!(road.census(), [(1, 0), (2, 0)]);
+    assert_eq!(road.world.read_storage::<Bounds>().disabled().join().count(), 2);
+}
+
+#[test]
+fn a_flush_keeps_an_entity_that_has_lost_its_place_but_no_template() {
+    let store = MemoryStore::default();
+    let mut road = Road::on(store.clone());
+    let [boxless, nowhere, held, far] =
+        [(1, 5.0), (2, 5.0), (3, 5.0), (4, 505.0)].map(|(number, x)| road.drop_coin(number, x));
+    road.world.spawn((coin(5), Link(ChildOf, boxless), Link(Trades(0), far)));
+    road.world.spawn((coin(6), Streamed));
+    road.visit(5.0);
+    road.world.remove_bundle::<Bounds>(boxless);
+    road.put(nowhere, f32::NAN);
+    road.world.write_storage::<Streamed>().disable(held);
+    road.flush().unwrap();
+    drop(road);
+
+    for _ in 0..2 {
+        let mut road = Road::on(store.clone());
+        road.visit(505.0);
+        assert!([1, 2, 4, 5].iter().all(|it| road.awake().contains(it)));
+        assert_eq!(road.world.links::<Trades>().target(road.holder(5)), Some(road.holder(4)));
+        assert_eq!(road.census().len(), 5);
+    }
+}
+
+#[test]
+fn an_entity_that_waits_to_be_deleted_is_not_stored() {
+    let mut road = Road::in_memory();
+    let doomed = road.drop_coin(1, 505.0);
+    road.world.entities().delete(doomed).unwrap();
+    road.visit(5.0);
+    assert_eq!(road.census(), []);
 }
 
 #[test]
@@ -164,7 +260,7 @@ fn frames_go_on_while_the_store_stands_still_and_an_edit_meanwhile_is_kept() {
     drop(brake);
 
     road.visit(505.0);
-    assert_eq!((road.present(), disk.writes.load(SeqCst)), (vec![], 2));
+    assert!(road.present().is_empty());
     road.visit(5.0);
     assert_eq!(coins(&road.world)[&1].1, 7);
 }

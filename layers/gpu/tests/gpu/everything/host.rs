@@ -34,8 +34,7 @@ impl CellStore for Folder {
 
 pub struct SavedGame {
     frame: usize,
-    world: Vec<u8>,
-    cells: Files,
+    slot: String,
 }
 
 pub struct Host {
@@ -50,10 +49,20 @@ pub struct Host {
 
 impl Host {
     pub fn new(unloads_in_a_frame: usize) -> Self {
+        Self::on(Folder::default(), unloads_in_a_frame)
+    }
+
+    /// A new process on a copy of this one's store.
+    pub fn twin(&mut self, unloads_in_a_frame: usize) -> Self {
+        self.scene.streaming().unwrap().wait_for_saves().unwrap();
+        let files = self.folder.0.lock().unwrap().clone();
+        Self::on(Folder(Arc::new(files.into())), unloads_in_a_frame)
+    }
+
+    fn on(folder: Folder, unloads_in_a_frame: usize) -> Self {
         let mut scene = Scene::new(game::new_world(), game::server_phases().build().unwrap());
         game::set_up_server(&mut scene.world);
-        let (folder, grid) =
-            (Folder::default(), Grid::new([CELL as f32, f32::INFINITY, f32::INFINITY]));
+        let grid = Grid::new([CELL as f32, f32::INFINITY, f32::INFINITY]);
         let streaming = Streaming::new(&mut scene.world, grid, folder.clone()).unwrap();
         let streaming =
             streaming.with_generator(game::generate).with_budget(16, unloads_in_a_frame);
@@ -93,21 +102,16 @@ impl Host {
         self.frame -= self.history.as_mut().unwrap().undo(frames, world, schedules).unwrap();
     }
 
-    /// It ends the history, whose snapshots rely on the store as it is. So does `load`.
     pub fn save(&mut self) -> SavedGame {
-        self.history = None;
-        let Scene { world, subsystems, .. } = &mut self.scene;
-        subsystems.get_mut::<Streaming>().unwrap().flush(world).unwrap();
-        let (world, schedules) = self.scene.simulation();
-        let world = Save::of(world, schedules).unwrap().to_bytes().unwrap();
-        SavedGame { frame: self.frame, world, cells: self.folder.0.lock().unwrap().clone() }
+        let slot = format!("frame {}", self.frame);
+        self.scene.save_slot(&slot).unwrap();
+        SavedGame { frame: self.frame, slot }
     }
 
+    /// It ends the history, whose frames are of another time.
     pub fn load(&mut self, saved: &SavedGame) {
         (self.history, self.frame) = (None, saved.frame);
-        self.folder.0.lock().unwrap().clone_from(&saved.cells);
-        let (world, schedules) = self.scene.simulation();
-        Load::in_place(world, schedules).from_bytes(&saved.world).unwrap();
+        self.scene.load_slot(&saved.slot).unwrap();
     }
 
     /// Wakes every cell, those in the store too.

@@ -110,10 +110,7 @@ impl Match {
                 host.roll_back(self.wrong_frames + self.dice.usize(..4));
                 (self.wrong_frames, self.rollbacks) = (0, self.rollbacks + 1);
             }
-            (0, 12..15) => {
-                self.saves.push(host.save());
-                host.begin_history();
-            }
+            (0, 12..15) => self.saves.push(host.save()),
             (0, 15..18) if !self.saves.is_empty() => {
                 host.load(self.saves.last().unwrap());
                 host.begin_history();
@@ -168,8 +165,6 @@ impl Match {
     }
 }
 
-/// With `unloads`, cells leave memory at frames that depend on the snapshots that are alive, and so copies
-/// have other handles. Without, their checksums agree too.
 fn play(seed: u64, unloads: bool, gpu: fn() -> Option<Gpu>) {
     println!("seed {seed}, unloads: {unloads}");
     let budget = if unloads { 8 } else { 0 };
@@ -183,14 +178,14 @@ fn play(seed: u64, unloads: bool, gpu: fn() -> Option<Gpu>) {
     played.assert_everything_happened(&road);
 
     // Neither has a server or a snapshot.
-    let (straight, mut loaded) = (new_game(budget).0, Host::new(budget));
+    let (straight, mut loaded) = (new_game(budget).0, played.host.twin(budget));
     loaded.load(played.dice.choice(&played.saves).unwrap());
     for (mut host, copy) in [(straight, "a straight run"), (loaded, "a loaded game")] {
         host.catch_up(&played.log);
         assert_followers_agree(&mut host.scene);
         let has_that_checksum = host.scene.world.checksum() == checksum;
         Census::of(host.whole_road()).assert_is(&road, copy);
-        assert!(unloads || has_that_checksum, "the checksum of {copy}");
+        assert!(has_that_checksum, "the checksum of {copy}");
     }
 }
 

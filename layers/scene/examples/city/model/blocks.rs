@@ -17,8 +17,9 @@ const BUILDING: MeshClass = MeshClass(0);
 const TREE: MeshClass = MeshClass(1);
 const CAR: MeshClass = MeshClass(2);
 
-/// A square of blocks that starts at the origin, with y up. It is a resource.
-#[derive(Clone, Copy)]
+/// A square of blocks that starts at the origin, with y up.
+#[derive(Resource, Clone, Copy, Serialize, Deserialize)]
+#[turnstile(saved, name = "city::City")]
 pub struct City {
     pub objects: u32,
     pub objects_in_a_block: u32,

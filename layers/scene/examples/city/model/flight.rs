@@ -2,6 +2,7 @@
 
 use std::{array, f32::consts::PI};
 
+use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 use turnstile_scene::{Bounds, Camera, DepthRange, Observer};
 
@@ -15,7 +16,8 @@ const SPREAD: [f32; 2] = [0.7, 0.45];
 /// How far the cameras look down, in radians.
 const DIP: f32 = 0.35;
 
-#[derive(Component)]
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[turnstile(saved, name = "city::Aircraft")]
 pub struct Aircraft {
     /// Around the middle of the city, from x towards z.
     angle: f32,

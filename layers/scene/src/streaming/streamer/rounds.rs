@@ -1,21 +1,29 @@
-//! Moving cells from zone to zone. Only a cell that has been loaded is ever written, and its entities
-//! go only once the store has exactly them.
-
-use std::collections::BTreeSet;
+//! Moving cells from zone to zone. A cell's entities go only once the store has exactly them.
 
 use turnstile_ecs::{Decoder, prelude::*};
 
 use super::Streaming;
 use crate::streaming::{
-    Cell, Cells, StreamError, Transition, Zone,
+    Cell, Cells, Stored, StreamError, Transition, Zone,
     cells::Status,
-    file::CellFile,
+    depot::{Incoming, Outgoing, Written, catching},
     interest::survey,
-    transfer::{copy_out, merge_in},
-    worker::{Direction, Done, Job},
+    transfer::{CellCopy, merge_in, take_out},
+    versions::Version,
 };
 
-const UPDATES_BEFORE_RETRY: u32 = 60;
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Direction {
+    In,
+    Out,
+}
+
+pub(super) enum Done {
+    Read(Box<Incoming>),
+    Written(Written),
+}
+
+pub(super) type Answer = Result<Done, StreamError>;
 
 fn status(world: &World, cell: Cell) -> Status {
     world.fetch::<Cells>().status(cell)
@@ -23,6 +31,10 @@ fn status(world: &World, cell: Cell) -> Status {
 
 fn set_status(world: &World, cell: Cell, status: Status) {
     world.fetch_mut::<Cells>().change(cell, |it| *it = status);
+}
+
+fn set_version(world: &World, cell: Cell, version: Version) {
+    world.fetch_mut::<Cells>().versions.set(cell, version);
 }
 
 fn cells_where(world: &World, test: impl Fn(Status) -> bool) -> Vec<Cell> {
@@ -50,59 +62,25 @@ impl Streaming {
         self.arrange_loaded_cells(world);
     }
 
-    /// One budget's worth of reads and writes. Says whether it has started any.
-    pub(super) fn exchange(&mut self, world: &mut World, waits: bool) -> bool {
-        self.take_answers(world, waits);
+    /// Reads and writes up to so many cells. Says whether it has started any.
+    pub(super) fn exchange(
+        &mut self,
+        world: &mut World,
+        (loads, unloads): (usize, usize),
+        waits: bool,
+    ) -> bool {
+        self.take_answers(world, waits, true);
         let started = if waits {
             // Out first, so that the newcomers get the indices.
-            let writes = self.start_writes(world);
-            while let Some((cell, answer)) = self.worker.next_answer(true) {
-                // Nothing has run since the copy was made, so there is nothing to compare.
-                match answer {
-                    Ok(_) => self.unload(world, cell),
-                    Err(error) => self.report(error),
-                }
-            }
-            let reads = self.start_reads(world);
-            self.take_answers(world, true);
+            let writes = self.start_writes(world, unloads);
+            self.take_answers(world, true, false);
+            let reads = self.start_reads(world, loads);
+            self.take_answers(world, true, false);
             writes + reads
         } else {
-            self.start_reads(world) + self.start_writes(world)
+            self.start_reads(world, loads) + self.start_writes(world, unloads)
         };
         started > 0
-    }
-
-    pub(super) fn write_all(&mut self, world: &mut World) {
-        self.take_answers(world, true);
-        // Whatever of those jobs a whole store needs is done again below.
-        self.first_error.take().inspect(|error| log::warn!("{error}"));
-        let mut tried = BTreeSet::new();
-        // What is in an Outer cell has to join what the store has there. That may generate more.
-        loop {
-            self.review(world, &Vec::from_iter(self.members.occupied_cells()));
-            let is_stray = |&cell: &Cell| status(world, cell).zone == Zone::Outer;
-            let strays = self.members.occupied_cells().filter(is_stray);
-            let strays = Vec::from_iter(strays.filter(|&cell| tried.insert(cell)));
-            if strays.is_empty() {
-                break;
-            }
-            strays.into_iter().for_each(|cell| self.start_read(world, cell));
-            self.take_answers(world, true);
-        }
-        for cell in cells_where(world, |it| it.zone != Zone::Outer) {
-            if self.versions.rely_on_file_of(cell) {
-                self.report(StreamError::HeldBySnapshot(cell));
-                continue;
-            }
-            self.start_write(world, cell);
-            if let Some((_, Err(error))) = self.worker.next_answer(true) {
-                self.report(error);
-            }
-        }
-        // Without one of the cells, an entity that has moved would be in two files or in none.
-        if self.first_error.is_none() {
-            self.first_error = self.worker.commit().err().map(StreamError::Commit);
-        }
     }
 
     /// Generates, wakes and parks, none of which needs the store.
@@ -133,90 +111,156 @@ impl Streaming {
     }
 
     fn is_free(&self, cell: Cell) -> bool {
-        !self.worker.is_busy_with(cell) && !self.resting.contains_key(&cell)
+        !self.under_way.contains_key(&cell) && !self.resting.contains_key(&cell)
     }
 
-    fn start_reads(&mut self, world: &mut World) -> usize {
+    fn room(&self, direction: Direction, budget: usize) -> usize {
+        budget.saturating_sub(self.under_way.values().filter(|&&it| it == direction).count())
+    }
+
+    fn start_reads(&mut self, world: &mut World, budget: usize) -> usize {
         let mut due = cells_where(world, |it| it.zone == Zone::Outer);
         let distance = |cell: &Cell| self.wants.get(cell).map_or(0.0, |want| want.distance);
         due.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-        let cells = Cells::clone(&world.fetch());
+        let cells = world.fetch::<Cells>();
         let is_stray = |&cell: &Cell| cells.status(cell) == Status::default();
         let due = due.into_iter().chain(self.members.occupied_cells().filter(is_stray));
-        let room = self.max_loads.saturating_sub(self.worker.count(Direction::In));
-        let due = Vec::from_iter(due.filter(|&cell| self.is_free(cell)).take(room));
-        due.iter().for_each(|&cell| self.start_read(world, cell));
-        due.len()
-    }
-
-    fn start_read(&mut self, world: &mut World, cell: Cell) {
-        self.worker.give(cell, Job::Read(self.grid, Decoder::of(world)));
-    }
-
-    fn start_writes(&mut self, world: &mut World) -> usize {
-        let room = self.max_unloads.saturating_sub(self.worker.count(Direction::Out));
-        let may_go = |&cell: &Cell| self.is_free(cell) && !self.versions.rely_on_file_of(cell);
-        let due =
-            Vec::from_iter(cells_where(world, is_leaving).into_iter().filter(may_go).take(room));
-        if !due.is_empty() {
-            self.review(world, &due);
-        }
-        due.iter().for_each(|&cell| self.start_write(world, cell));
-        due.len()
-    }
-
-    fn start_write(&mut self, world: &mut World, cell: Cell) {
-        match self.copy(world, cell) {
-            Ok(file) => {
-                let is_untouched = self.generator.is_none() || file.header.is_ungenerated;
-                let is_blank = is_untouched && file.save.entities().is_empty();
-                self.worker.give(cell, Job::Write { file: Box::new(file), is_blank });
-            }
-            Err(error) => self.report(error),
-        }
-    }
-
-    fn copy(&self, world: &mut World, cell: Cell) -> Result<CellFile, StreamError> {
-        copy_out(world, (cell, self.grid), self.members.roots_in(cell))
-    }
-
-    fn take_answers(&mut self, world: &mut World, waits: bool) {
-        let mut has_any = false;
-        while let Some((cell, answer)) = self.worker.next_answer(waits) {
-            has_any = true;
-            let outcome = answer.and_then(|done| match done {
-                Done::Read(file) => self.load(world, cell, file.map(|file| *file)),
-                Done::Written(bytes) => self.unload_if_unchanged(world, cell, &bytes),
+        let due = due.filter(|&cell| self.is_free(cell)).take(self.room(Direction::In, budget));
+        let due = Vec::from_iter(due.map(|cell| (cell, cells.versions.of(cell))));
+        drop(cells);
+        let count = due.len();
+        for (cell, version) in due {
+            let (depot, decoder) = (self.depot.clone(), Decoder::of(world));
+            self.under_way.insert(cell, Direction::In);
+            self.cell_worker.give(move || {
+                vec![(cell, depot.read((cell, version), &decoder).map(|it| Done::Read(it.into())))]
             });
-            outcome.unwrap_or_else(|error| self.report(error));
+        }
+        count
+    }
+
+    fn start_writes(&mut self, world: &mut World, budget: usize) -> usize {
+        let due = cells_where(world, is_leaving).into_iter().filter(|&cell| self.is_free(cell));
+        let due = Vec::from_iter(due.take(self.room(Direction::Out, budget)));
+        if due.is_empty() {
+            return 0;
+        }
+        self.review(world, &due);
+        let mut batch = Vec::new();
+        for &cell in &due {
+            match self.copy(world, cell) {
+                Ok((outgoing, _)) => batch.push(outgoing),
+                Err(error) => self.report(error),
+            }
+        }
+        self.under_way.extend(batch.iter().map(|it| (it.cell, Direction::Out)));
+        let (depot, decoder) = (self.depot.clone(), Decoder::of(world));
+        self.cell_worker.give(move || {
+            let outcomes = depot.write(batch, &decoder).into_iter();
+            outcomes.map(|(cell, outcome)| (cell, outcome.map(Done::Written))).collect()
+        });
+        due.len()
+    }
+
+    /// With the number of its entities.
+    pub(super) fn copy(
+        &self,
+        world: &mut World,
+        cell: Cell,
+    ) -> Result<(Outgoing, usize), StreamError> {
+        let entities = self.members.entities_in(world, cell);
+        let copy = (!entities.is_empty()).then(|| CellCopy::of(world, &entities)).transpose();
+        let copy = copy.map_err(|cause| StreamError::Unsavable(cell, cause.into()))?;
+        let is_ungenerated = status(world, cell).is_ungenerated;
+        let is_blank = copy.is_none() && (self.generator.is_none() || is_ungenerated);
+        Ok((Outgoing { cell, copy, is_ungenerated, is_blank }, entities.len()))
+    }
+
+    /// `has_world_run`: since the jobs were given.
+    fn take_answers(&mut self, world: &mut World, waits: bool, has_world_run: bool) {
+        let mut has_any = false;
+        while let Some(answers) = self.cell_worker.next_answer(waits) {
+            has_any = true;
+            // All at once, so that after a hook's panic the others are written again.
+            answers.iter().for_each(|(cell, _)| _ = self.under_way.remove(cell));
+            for (cell, answer) in answers {
+                let outcome = answer.and_then(|done| match done {
+                    Done::Read(incoming) => self.load(world, cell, *incoming),
+                    Done::Written(it) if has_world_run => self.unload_if_unchanged(world, cell, it),
+                    Done::Written(it) => {
+                        self.unload(world, cell, it);
+                        Ok(())
+                    }
+                });
+                outcome.unwrap_or_else(|error| self.report(error));
+            }
         }
         if has_any {
             self.arrange_loaded_cells(world);
         }
     }
 
-    fn load(
-        &mut self,
-        world: &mut World,
-        cell: Cell,
-        file: Option<CellFile>,
-    ) -> Result<(), StreamError> {
-        let before = status(world, cell);
+    fn load(&mut self, world: &mut World, cell: Cell, read: Incoming) -> Result<(), StreamError> {
+        let (Incoming { version, original, referred, parts }, before) = (read, status(world, cell));
         let is_needed =
             before.wanted != Zone::Outer || self.members.roots_in(cell).next().is_some();
-        // While it was read, the observer may have left, or a restore may have brought it back.
-        if before.zone != Zone::Outer || !is_needed {
+        // While it was read, the observer may have left, or a restore may have changed the cell.
+        let is_current = world.fetch::<Cells>().versions.of(cell) == version;
+        if before.zone != Zone::Outer || !is_needed || !is_current {
             return Ok(());
         }
-        let is_ungenerated =
-            file.as_ref().map_or(self.generator.is_some(), |it| it.header.is_ungenerated);
-        // First, so that after a hook's panic the cell is not merged a second time.
-        let loaded = Status { zone: Zone::Margin, is_ungenerated, ..before };
-        set_status(world, cell, loaded);
-        let outcome = file.map_or(Ok(()), |file| merge_in(world, file, &mut self.directory));
-        outcome.inspect_err(|_| set_status(world, cell, before))?;
+        let is_ungenerated = match &original {
+            Some(original) => original.is_ungenerated,
+            None if version.has_original => self.generator.is_some(),
+            None => version.is_ungenerated,
+        };
+        for (id, place) in referred {
+            self.allocate_original(world, Stored { place: Some(place), id: Some(id) });
+        }
+        let original = original.map(|it| (0, it.into_file(world)));
+        let mut files = Vec::from_iter(original.into_iter().chain((1..).zip(parts)));
+        // From the last, so that after a fault the cell has the rest, under their numbers. Each step is
+        // noted first, so that after a hook's panic nothing is merged a second time.
+        let mut left = version.clone();
+        loop {
+            let (next, had, part) = (files.pop(), left.clone(), left.parts.pop());
+            if files.is_empty() {
+                set_status(world, cell, Status { zone: Zone::Margin, is_ungenerated, ..before });
+                left = Version::default();
+            }
+            set_version(world, cell, left.clone());
+            if let Some((number, file)) = next {
+                let unseen = part.map(|it| it.unseen).unwrap_or_default();
+                let outcome = merge_in(world, (cell, number), (file, &unseen), &mut self.directory);
+                if let Err(cause) = outcome {
+                    set_status(world, cell, before);
+                    set_version(world, cell, had);
+                    return Err(StreamError::Unloadable(cell, cause.into()));
+                }
+            }
+            if files.is_empty() {
+                break;
+            }
+        }
+        self.sources.insert(cell, version);
         self.announce(world, Transition { cell, from: Zone::Outer, to: Zone::Margin });
         Ok(())
+    }
+
+    /// Gives a handle to an entity of an original that is still in the store.
+    fn allocate_original(&mut self, world: &mut World, stored: Stored) {
+        let (cells, Some((cell, id))) = (world.fetch::<Cells>(), stored.cell().zip(stored.id))
+        else {
+            return;
+        };
+        let is_there = cells.zone(cell) == Zone::Outer && cells.versions.of(cell).has_original;
+        drop(cells);
+        if is_there && self.directory.present_or_stored(world, id).is_none() {
+            world.put_back(|world| {
+                let entity = world.spawn(stored);
+                world.set_dormant(entity, true).expect("it is alive");
+            });
+        }
     }
 
     /// Dormant entities can still be edited. If they were, a later update writes the cell again.
@@ -224,29 +268,37 @@ impl Streaming {
         &mut self,
         world: &mut World,
         cell: Cell,
-        written: &[u8],
+        mut written: Written,
     ) -> Result<(), StreamError> {
-        if is_leaving(status(world, cell)) {
-            self.review(world, &[cell]);
-            let file = self.copy(world, cell)?;
-            if file.encode().is_ok_and(|bytes| bytes == written) {
-                self.unload(world, cell);
+        if !is_leaving(status(world, cell)) {
+            return Ok(());
+        }
+        self.review(world, &[cell]);
+        let (Outgoing { copy, is_ungenerated, .. }, _) = self.copy(world, cell)?;
+        let is_same = match (copy, written.version.parts.first_mut()) {
+            (Some(copy), Some(part)) => {
+                written.kept.clone_from(&copy.kept);
+                let file;
+                (file, part.unseen) = copy.finish();
+                catching(|| Ok(file.digest()?)).ok() == written.digest
             }
+            (copy, part) => copy.is_none() && part.is_none(),
+        };
+        if is_same && is_ungenerated == written.is_ungenerated {
+            self.unload(world, cell, written);
         }
         Ok(())
     }
 
-    fn unload(&mut self, world: &mut World, cell: Cell) {
-        let mut entities = Vec::new();
-        let links = world.links::<ChildOf>();
-        for root in self.members.roots_in(cell) {
-            entities.extend([root].into_iter().chain(links.descendants(root)));
-        }
-        drop(links);
+    fn unload(&mut self, world: &mut World, cell: Cell, Written { version, kept, .. }: Written) {
+        let entities = self.members.entities_in(world, cell);
         // First, so that after a hook's panic the cell is not taken for an empty one, and written.
+        set_version(world, cell, version);
         self.move_to(world, cell, Zone::Outer);
-        world.delete_without_cascade(&entities).expect("they are alive");
-        self.members.refresh(world, self.grid);
+        if !entities.is_empty() {
+            take_out(world, cell, &entities, &kept);
+            self.members.refresh(world, self.grid);
+        }
     }
 
     fn move_to(&mut self, world: &mut World, cell: Cell, to: Zone) {
@@ -258,13 +310,5 @@ impl Streaming {
     fn announce(&mut self, world: &mut World, transition: Transition) {
         world.send_event(transition);
         self.transitions.push(transition);
-    }
-
-    fn report(&mut self, error: StreamError) {
-        self.resting.extend(error.cell().map(|cell| (cell, UPDATES_BEFORE_RETRY)));
-        match self.first_error {
-            Some(_) => log::error!("{error}"),
-            None => self.first_error = Some(error),
-        }
     }
 }
