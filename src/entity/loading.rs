@@ -46,3 +46,27 @@ impl EntitiesRes {
         self.placement.get_mut().kinds.sets.resolve(names)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{entity::Layout, snapshot::image::Chunks};
+
+    #[test]
+    fn a_kind_that_an_old_save_has_in_the_gaps_stays_whole_and_then_leaves_them() {
+        let mut entities = EntitiesRes::default();
+        let menu = entities.create_of_kind(Kind::VIEW);
+        let kind = entities.kinds_named(&["Old".into()])[0];
+        let moved = entities.put_all(vec![1; 2040], BitSet::new()).moved;
+        let owners = Chunks::default().next(&[Layout::FIRST_KIND + kind.0; 32]);
+        entities.lay_out(&Layout { owners, current: vec![31], ..Layout::default() });
+
+        assert!(matches!(moved[..], [[old, new]] if old == menu && new.id() > 2048));
+        assert!(entities.living().map(Entity::id).eq(0..2040));
+        entities.placement.get_mut().check(&BitSet::from_iter(0..2040));
+
+        Vec::from_iter(entities.living()).into_iter().for_each(|it| entities.kill(it).unwrap());
+        entities.placement.get_mut().check(&BitSet::new());
+        assert!((0..4000).all(|_| !Entity::is_in_gap(entities.create_of_kind(kind).id())));
+    }
+}
