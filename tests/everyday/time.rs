@@ -56,7 +56,9 @@ fn a_game_without_time_saves_none_and_its_save_opens_in_one_with_it() {
     let (mut world, mut old) = (World::new(), schedule(Stage::Update, || ()));
     old.run(&mut world).unwrap();
     let text = serde_json::to_string(&Save::of(&mut world, [&mut old]).unwrap()).unwrap();
-    assert!(!text.contains("turnstile::") && !world.has_value::<Time>(), "{text}");
+    let saved: serde_json::Value = serde_json::from_str(&text).unwrap();
+    assert!(saved.get("resources").is_none() && !text.contains("turnstile::Time"), "{text}");
+    assert!(!world.has_value::<Time>());
 
     let (mut other, mut new) = (World::new(), schedule(Stage::Update, |_: Read<Time>| ()));
     new.run(&mut other).unwrap();
