@@ -4,7 +4,7 @@ use shred::World;
 
 use super::{
     Relation,
-    table::{LinkTable, NONE, Row, Side},
+    table::{LinkTable, Side},
 };
 use crate::{
     entity::{error::WrongGeneration, handle::Entity},
@@ -37,7 +37,7 @@ pub fn links_of(world: &mut World, entities: &[Entity]) -> Vec<[Entity; 2]> {
 /// Puts `to` in the place of `from` in each of that one's links, in every relation. They keep their data
 /// and their order.
 ///
-/// A link stays with `from` if `to` has it already, or has its one target, or if the relation would refuse it.
+/// A link stays with `from` if the relation would refuse it, or allows one target and `to` has that already.
 ///
 /// ```
 /// # use turnstile_ecs::{prelude::*, relation::{links_of, move_links}};
@@ -51,8 +51,10 @@ pub fn links_of(world: &mut World, entities: &[Entity]) -> Vec<[Entity; 2]> {
 pub fn move_links(world: &mut World, from: Entity, to: Entity) -> Result<(), WrongGeneration> {
     let mut editor = Editor::new(world);
     [from, to].into_iter().try_for_each(|it| editor.entities().check(it, "move_links"))?;
-    for relation in editor.entities().registry.relations.clone() {
-        (relation.move_links)(&mut editor, from, to);
+    for relation in editor.entities().registry.relations.clone().into_iter().filter(|_| from != to)
+    {
+        (relation.move_links_from)(&mut editor, [from, to], false);
+        (relation.move_links_to)(&mut editor, [from, to]);
     }
     Ok(())
 }
@@ -66,34 +68,6 @@ impl<R: Relation> LinkTable<R> {
         let Some(table) = editor.existing::<Self>() else { return };
         for &source in sources {
             links.extend(table.related(Side::Source, source.id()).map(|target| [source, target]));
-        }
-    }
-
-    pub(super) fn move_links(editor: &mut Editor<'_>, from: Entity, to: Entity) {
-        let Some(table) = editor.existing::<Self>() else { return };
-        for side in [Side::Source, Side::Target] {
-            for other in Vec::from_iter(table.related(side, from.id())) {
-                let old = if side == Side::Source { [from, other] } else { [other, from] };
-                table.move_link(side, old, old.map(|end| if end == from { to } else { end }));
-            }
-        }
-    }
-
-    /// `side` is the end that changes.
-    fn move_link(&mut self, side: Side, old: [Entity; 2], new: [Entity; 2]) {
-        let has_its_target =
-            !R::MANY_TARGETS && old[0] != new[0] && self.mask(Side::Source).contains(new[0].id());
-        let Some(link) = self.find(old).filter(|_| !has_its_target && self.find(new).is_none())
-        else {
-            return;
-        };
-        let Row { neighbours, ref data, .. } = *self.row(link);
-        if self.link(new, data.clone()).is_ok() {
-            // With one target, the new link may have replaced it already.
-            self.find(old).and_then(|link| self.unlink(link));
-            // A link to itself changes at both ends, and has no place to keep.
-            let next = if old[0] == old[1] { NONE } else { neighbours[side.other() as usize][1] };
-            self.find(new).into_iter().for_each(|link| self.move_before(side.other(), link, next));
         }
     }
 }

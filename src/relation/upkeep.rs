@@ -31,7 +31,6 @@ impl<R: Relation> LinkTable<R> {
         on_delete: R::ON_DELETE,
         list_links_to: Self::list_links_to,
         list_links_from: Self::list_links_from,
-        move_links: Self::move_links,
         #[cfg(feature = "save")]
         has_links_from: Self::has_links_from,
         forget: Self::forget,
@@ -90,9 +89,12 @@ impl<R: Relation> LinkTable<R> {
         }
     }
 
-    fn move_links_from(editor: &mut Editor<'_>, [from, onto]: [Entity; 2]) {
+    fn move_links_from(editor: &mut Editor<'_>, [from, onto]: [Entity; 2], replaces: bool) {
         let Some(table) = editor.existing::<Self>() else { return };
-        while table.unlink(table.list(Side::Source, onto.id()).first).is_some() {}
+        while replaces && table.unlink(table.list(Side::Source, onto.id()).first).is_some() {}
+        if !R::MANY_TARGETS && table.mask(Side::Source).contains(onto.id()) {
+            return;
+        }
         for target in Vec::from_iter(table.related(Side::Source, from.id())) {
             let Some(old) = table.find([from, target]) else { continue };
             let data = table.row(old).data.clone();
@@ -114,6 +116,8 @@ impl<R: Relation> LinkTable<R> {
             let Some(old) = table.find([source, from]) else { continue };
             let data = table.row(old).data.clone();
             if table.link([source, to], data).is_ok() {
+                let new = table.find([source, to]).filter(|_| R::MANY_TARGETS);
+                new.into_iter().for_each(|new| table.move_before(Side::Source, new, old));
                 table.unlink_ends([source, from]);
             }
         }

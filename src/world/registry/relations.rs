@@ -63,8 +63,6 @@ pub(crate) struct RelationType {
     pub(crate) list_links_to: fn(&mut Editor<'_>, &[Entity], &mut LinkList),
     /// Lists the links from these sources.
     pub(crate) list_links_from: fn(&mut Editor<'_>, &[Entity], &mut LinkList),
-    /// Puts the second entity in the place of the first, at either end of its links.
-    pub(crate) move_links: fn(&mut Editor<'_>, Entity, Entity),
     /// Whether any of these entities is the source of a link.
     #[cfg(feature = "save")]
     pub(crate) has_links_from: fn(&mut Editor<'_>, &[Entity]) -> bool,
@@ -75,8 +73,8 @@ pub(crate) struct RelationType {
     pub(crate) is_of_view: fn(&shred::World) -> bool,
     /// Gives the links of the first entity of each pair to the second.
     pub(crate) follow_moves: fn(&mut Editor<'_>, &[[Entity; 2]]),
-    /// Gives the second entity the links that start at the first, in place of its own.
-    pub(crate) move_links_from: fn(&mut Editor<'_>, [Entity; 2]),
+    /// Gives the second entity the links that start at the first: in place of its own, or else beside them.
+    pub(crate) move_links_from: fn(&mut Editor<'_>, [Entity; 2], bool),
     /// Has the links that end at the first entity end at the second.
     pub(crate) move_links_to: fn(&mut Editor<'_>, [Entity; 2]),
     /// Gives the copies the links that start at their originals.

@@ -24,6 +24,7 @@ use self::records::{CATALOG_IDS, damaged};
 pub(super) use self::records::{Records, pack, unpack};
 use super::{
     CellStore, Grid, StreamError,
+    file::Original,
     ledger::{Ledger, Record},
     versions::Versions,
 };
@@ -96,7 +97,13 @@ impl Archive {
     pub(super) fn open(store: Box<dyn CellStore>, grid: Grid) -> Result<Self, StreamError> {
         let (mut records, own) = (Records::new(store), RandomState::new().hash_one(()));
         let catalog = read_catalog(&mut records).map_err(StreamError::Open)?;
-        let (_, mut ids) = records.list().map_err(StreamError::Open)?;
+        let (originals, mut ids) = records.list().map_err(StreamError::Open)?;
+        let of_original = |cell| Original::cell_size(&records.original(cell).ok()??);
+        let stored = catalog.as_ref().map(|it| it.cell_size);
+        let stored = stored.or_else(|| originals.into_iter().find_map(of_original));
+        if let Some(stored) = stored.filter(|&it| it != grid.cell_size) {
+            return Err(StreamError::OtherGrid { stored, given: grid.cell_size });
+        }
         let mut archive = Self {
             records,
             grid,
@@ -111,12 +118,6 @@ impl Archive {
             let lost = || StreamError::Open(damaged(CATALOG_IDS[0], "is missing"));
             return if ids.is_empty() { Ok(archive) } else { Err(lost()) };
         };
-        if catalog.cell_size != grid.cell_size {
-            return Err(StreamError::OtherGrid {
-                stored: catalog.cell_size,
-                given: grid.cell_size,
-            });
-        }
         for listing in catalog.games {
             match archive.read_game(&listing) {
                 Ok(game) => _ = archive.games.insert(listing.name, game),

@@ -77,18 +77,28 @@ struct OriginalHeader {
     outside: Vec<(u64, PersistentId)>,
 }
 
-impl Original {
-    pub(super) fn decode(
-        bytes: &[u8],
-        (cell, grid): (Cell, Grid),
-        decoder: &Decoder,
-    ) -> Result<Self, Cause> {
+impl OriginalHeader {
+    fn split(bytes: &[u8]) -> Result<(Self, &[u8]), Cause> {
         let rest = bytes.strip_prefix(b"TSCELL\x01\x00").ok_or("it is no cell file")?;
         let (sum, body) = rest.split_first_chunk().ok_or("it is cut short")?;
         if u32::from_le_bytes(*sum) != crc32fast::hash(body) {
             return Err("it is damaged: its checksum is wrong".into());
         }
-        let (header, save) = unpack::<OriginalHeader>(body)?;
+        Ok(unpack(body)?)
+    }
+}
+
+impl Original {
+    pub(super) fn cell_size(bytes: &[u8]) -> Option<[f32; 3]> {
+        Some(OriginalHeader::split(bytes).ok()?.0.cell_size)
+    }
+
+    pub(super) fn decode(
+        bytes: &[u8],
+        (cell, grid): (Cell, Grid),
+        decoder: &Decoder,
+    ) -> Result<Self, Cause> {
+        let (header, save) = OriginalHeader::split(bytes)?;
         if header.cell != cell {
             return Err(format!("it holds {}", header.cell).into());
         }

@@ -192,6 +192,15 @@ fn the_folder_is_whole_after_any_one_of_its_cells_has_been_written_anew() {
 }
 
 #[test]
+fn the_folder_is_not_claimed_for_another_grid() {
+    let folder = copy_of_folder("village");
+    let store = FolderStore::open(&folder).unwrap();
+    let refusal = Streaming::new(&mut World::new(), Grid::new([7.0; 3]), store);
+    assert!(matches!(refusal, Err(StreamError::OtherGrid { .. })));
+    assert_eq!(contents_of(folder.path()), VILLAGE);
+}
+
+#[test]
 fn the_database_opens_in_a_new_world() {
     let folder = copy_of_folder("town");
     assert_eq!(contents_of(folder.path()), VILLAGE);

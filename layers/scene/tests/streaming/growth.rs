@@ -35,7 +35,7 @@ fn a_spawn_beside_a_large_tree_does_not_walk_it() {
 }
 
 #[test]
-fn catching_up_with_many_cells_takes_few_rounds() {
+fn catching_up_brings_and_drops_tens_of_thousands_of_cells() {
     let mut road = Road::in_memory();
     road.world.insert_bundle(road.eye, Observer::new(150_000.0, 150_000.0, 0.0)).unwrap();
     road.visit(5.0);

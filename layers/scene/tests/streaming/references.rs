@@ -163,6 +163,8 @@ fn a_player_who_is_spawned_late_gets_his_links_back() {
     let (player, horse) = (road.world.spawn(PersistentId(9)), road.drop_coin(1, 505.0));
     road.world.link(player, Trades(1), horse).unwrap();
     road.world.link(horse, Trades(2), player).unwrap();
+    let stable = road.drop_coin(2, 505.0);
+    road.world.link(horse, Trades(3), stable).unwrap();
     road.visit(5.0);
     drop(road);
 
@@ -170,11 +172,13 @@ fn a_player_who_is_spawned_late_gets_his_links_back() {
     Road::on(store.clone()).visit(505.0);
     let mut road = Road::on(store);
     road.visit(505.0);
-    let player = road.world.spawn(PersistentId(9));
+    let player = road.world.spawn((PersistentId(9), Link(Trades(0), road.eye)));
     road.update().unwrap();
     let (links, horse) = (road.world.links::<Trades>(), road.holder(1));
-    assert!(links.targets(player).with_data().eq([(horse, &Trades(1))]));
-    assert!(links.targets(horse).with_data().eq([(player, &Trades(2))]));
+    assert!(links.targets(player).with_data().eq([(road.eye, &Trades(0)), (horse, &Trades(1))]));
+    assert!(
+        links.targets(horse).with_data().eq([(player, &Trades(2)), (road.holder(2), &Trades(3))])
+    );
 }
 
 #[test]
