@@ -38,6 +38,7 @@ pub use self::{
     },
     insight::{Edge, Graph, GraphNode, Profile, SystemProfile},
     steps::Cause,
+    steps::SystemRun,
     threading::{MaybeSend, MaybeSync},
 };
 

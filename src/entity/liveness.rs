@@ -194,6 +194,10 @@ impl Liveness {
         self.to_delete.get_or_init(AtomicBitSet::new).add_atomic(index);
     }
 
+    pub(super) fn is_to_be_deleted(&self, index: Index) -> bool {
+        self.to_delete.get().is_some_and(|to_delete| to_delete.contains(index))
+    }
+
     pub(super) fn cancel_deletion(&mut self, index: Index) {
         self.to_delete.get_mut().map(|to_delete| to_delete.remove(index));
     }

@@ -134,6 +134,15 @@ impl EntitiesRes {
         self.check(e, "delete").map(|()| self.liveness.delete_later(e.id()))
     }
 
+    /// Whether the entity is alive, and [`delete`](Self::delete) has marked it.
+    pub fn is_marked_for_deletion(&self, e: Entity) -> bool {
+        self.is_alive(e) && self.liveness.is_to_be_deleted(e.id())
+    }
+
+    pub(crate) fn has_deferred_work(&self) -> bool {
+        self.liveness.has_deferred_work()
+    }
+
     /// The entity that has this index. If there is none, the handle is a dead one.
     #[inline]
     pub fn entity(&self, id: Index) -> Entity {

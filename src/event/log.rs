@@ -24,7 +24,7 @@ use turnstile_storages::internal::LAG_LIMIT;
 
 use crate::world::{
     editor::Editor,
-    registry::{Role, Subject},
+    registry::{EventVisitor, Role, Subject},
 };
 
 mod image;
@@ -105,7 +105,7 @@ impl<E: Event> Events<E> {
     pub(super) fn register(world: &mut World) -> &mut Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
         let registry = &mut Editor::new(world);
-        registry.entities().registry.enrol_event(Self::subject(), Self::begin_frame);
+        registry.entities().registry.enrol_event(Self::subject(), (Self::begin_frame, Self::show));
         let no_bookings = || Bookings::<E>(Arc::default(), PhantomData);
         let bookings = world.entry().or_insert_with(no_bookings).0.clone();
         world.entry().or_insert_with(|| Self {
@@ -153,6 +153,12 @@ impl<E: Event> Events<E> {
     pub(crate) fn between(&self, numbers: Range<u64>) -> &[E] {
         let position = |number: u64| (number.clamp(self.first, self.end()) - self.first) as usize;
         self.kept.get(position(numbers.start)..position(numbers.end)).unwrap_or_default()
+    }
+
+    fn show(world: &World, most: usize, visit: EventVisitor<'_>) {
+        let Some(log) = world.try_fetch::<Self>() else { return };
+        let first = log.first.max(log.end().saturating_sub(most as u64));
+        (first..).zip(log.between(first..log.end())).for_each(|(number, it)| visit(number, it));
     }
 
     fn begin_frame(world: &mut World) {

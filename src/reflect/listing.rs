@@ -25,7 +25,7 @@ pub enum TypeRole {
 }
 
 impl TypeRole {
-    fn of(role: Role) -> Option<Self> {
+    pub(super) fn of(role: Role) -> Option<Self> {
         [Self::Component, Self::Event, Self::Relation, Self::Resource]
             .into_iter()
             .find(|it| it.noun() == role.noun())

@@ -7,6 +7,7 @@ mod moving;
 mod named;
 mod names;
 mod runtime;
+mod survey;
 mod view;
 
 pub use self::{
@@ -14,6 +15,7 @@ pub use self::{
     error::ReflectError,
     listing::{ComponentInfo, TypeInfo, TypeRole},
     runtime::RuntimeComponent,
+    survey::{LinkPage, LoggedEvent, Survey, SurveyedType},
     view::Reflection,
 };
 pub(crate) use self::{

@@ -12,10 +12,10 @@ use crate::{
 };
 
 impl Named {
-    fn make(&self, entity: Entity, value: Value) -> Result<Box<dyn Kept>, ReflectError> {
+    fn make(&self, entity: Option<Entity>, value: Value) -> Result<Box<dyn Kept>, ReflectError> {
         let made =
             self.fit(value).and_then(|value| self.saved.make(&value).expect("it is a component"));
-        made.map_err(self.blame(Some(entity), ""))
+        made.map_err(self.blame(entity, ""))
     }
 }
 
@@ -34,7 +34,7 @@ pub(crate) fn insert(
 ) -> Result<(), ReflectError> {
     let editor = &mut Editor::new(world);
     let named = find_for(editor, entity, name)?;
-    named.saved.insert(editor, named.subject.id.clone(), entity, named.make(entity, value)?);
+    named.saved.insert(editor, named.subject.id.clone(), entity, named.make(Some(entity), value)?);
     Ok(())
 }
 
@@ -42,6 +42,15 @@ pub(crate) fn remove(world: &mut World, entity: Entity, name: &str) -> Result<bo
     let editor = &mut Editor::new(world);
     let named = find_for(editor, entity, name)?;
     Ok(named.saved.remove(editor, named.subject.id, entity))
+}
+
+impl super::Reflection<'_> {
+    /// Checks that [`insert_by_name`](crate::world::WorldOps::insert_by_name) would take the value, and
+    /// changes nothing.
+    pub fn check_component(&self, name: &str, value: impl Into<Value>) -> Result<(), ReflectError> {
+        let registry = &crate::entity::fetch_entities(self.world).registry;
+        Named::find(registry, TypeRole::Component, name)?.make(None, value.into()).map(drop)
+    }
 }
 
 impl Commands<'_> {
@@ -56,7 +65,7 @@ impl Commands<'_> {
         value: impl Into<Value>,
     ) -> Result<(), ReflectError> {
         let named = Named::find(&self.entities.registry, TypeRole::Component, name)?;
-        let made = named.make(entity, value.into())?;
+        let made = named.make(Some(entity), value.into())?;
         self.edit_living(entity, "insert", named.name, move |editor| {
             named.saved.insert(editor, named.subject.id, entity, made);
         });

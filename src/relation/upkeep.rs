@@ -33,6 +33,18 @@ impl<R: Relation> LinkTable<R> {
         list_links_from: Self::list_links_from,
         #[cfg(feature = "save")]
         has_links_from: Self::has_links_from,
+        #[cfg(feature = "save")]
+        sources: |world| {
+            world.try_fetch::<Self>().map(|it| it.mask(Side::Source).clone()).unwrap_or_default()
+        },
+        #[cfg(feature = "save")]
+        show_links: |world, entity, is_source, range, visit| {
+            let Some(table) = world.try_fetch::<Self>() else { return 0 };
+            let side = if is_source { Side::Source } else { Side::Target };
+            let links = table.related(side, entity.id()).with_data();
+            links.take(range.end).skip(range.start).for_each(|(end, data)| visit(end, data));
+            table.list(side, entity.id()).len as usize
+        },
         forget: Self::forget,
         #[cfg(feature = "save")]
         is_of_view: |world| world.try_fetch::<Self>().is_some_and(|table| table.serves_only_view()),

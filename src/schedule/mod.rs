@@ -43,7 +43,7 @@ mod worlds;
 
 #[cfg(feature = "derive")]
 pub use turnstile_derive::Label;
-pub use turnstile_dispatcher::{Cause, Edge, Graph, GraphNode, Profile, SystemProfile};
+pub use turnstile_dispatcher::{Cause, Edge, Graph, GraphNode, Profile, SystemProfile, SystemRun};
 
 pub(crate) use self::lost::note_lost_resources;
 #[cfg(feature = "save")]

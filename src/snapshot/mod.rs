@@ -13,6 +13,7 @@ mod part;
 mod read;
 #[cfg(feature = "save")]
 mod replay;
+mod size;
 mod tracker;
 mod whole;
 

@@ -72,7 +72,7 @@ pub(super) struct Contents {
     pub(super) unheld: Vec<Subject>,
     pub(super) groups: Vec<GroupOrder>,
     /// Each with its fingerprint.
-    schedules: Vec<(u64, ScheduleRecord)>,
+    pub(super) schedules: Vec<(u64, ScheduleRecord)>,
     pub(super) observers: Vec<Vec<Memo>>,
     pub(super) observer_names: Arc<[String]>,
     frames: u64,

@@ -178,7 +178,7 @@ impl<T: Component> MaskedStorage<T> {
     /// Takes up what the storage's world has declared of `T`.
     pub(super) fn learn_facts(&mut self, entities: &EntitiesRes) {
         let facts = entities.registry.facts(self.registration.number());
-        if facts.are_inert() {
+        if facts.are_inert() && self.reactions.is_none() {
             return;
         }
         let reactions = self.reactions.get_or_insert_with(|| {

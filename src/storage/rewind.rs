@@ -13,7 +13,7 @@ use turnstile_storages::{
 use super::{Component, MaskedStorage};
 use crate::{
     entity::{EntitiesRes, fetch_entities},
-    snapshot::image::{Except, Image, Imager, WordImage},
+    snapshot::image::{Except, Image, Imager, Scale, WordImage},
     world::{
         editor::Editor,
         registry::{
@@ -44,6 +44,10 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> Rewinding for OfColumn<T> {
     #[cfg(feature = "save")]
     fn get<'a>(&self, image: &'a dyn Any, index: turnstile_storages::Index) -> Option<&'a dyn Any> {
         Some(image.downcast_ref::<Image<T>>()?.get(index)?)
+    }
+
+    fn weigh(&self, images: Images<'_>, scale: &mut Scale<'_>) {
+        Image::<T>::weigh(images.or(&Image::default()), scale);
     }
 
     fn compare(&self, images: Images<'_>, found: &mut dyn FnMut(Unshared<'_>)) {

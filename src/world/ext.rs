@@ -211,6 +211,14 @@ impl WorldExt for World {
     }
 }
 
+pub(crate) fn has_pending_work(world: &mut World) -> bool {
+    let mut editor = Editor::new(world);
+    let entities = editor.entities();
+    entities.has_deferred_work()
+        || entities.registry.reminders.has_any(super::registry::Maintenance::React)
+        || LazyUpdate::has_work(world)
+}
+
 /// `maintain`, for a caller that can return errors.
 #[inline]
 pub(crate) fn maintain(editor: &mut Editor<'_>) -> Vec<ReactionError> {

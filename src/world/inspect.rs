@@ -61,7 +61,7 @@ fn each_storage(world: &World, mut visit: impl FnMut(String, &dyn ErasedStorage)
     }
 }
 
-pub(super) fn report(world: &World) -> WorldReport {
+pub(crate) fn storages(world: &World) -> Vec<StorageReport> {
     let mut storages = Vec::new();
     each_storage(world, |component, storage| {
         let (mask, disabled) = storage.masks();
@@ -75,7 +75,11 @@ pub(super) fn report(world: &World) -> WorldReport {
         });
     });
     storages.sort_by_cached_key(|it| it.component.clone());
-    let entities = fetch_entities(world);
+    storages
+}
+
+pub(super) fn report(world: &World) -> WorldReport {
+    let (storages, entities) = (storages(world), fetch_entities(world));
     let names = ReadStorage::<Name>::if_registered(world).map_or_else(Vec::new, |names| {
         (&*entities, &names).join().map(|(entity, name)| (entity, name.clone())).collect()
     });

@@ -4,7 +4,7 @@ pub(crate) mod declare;
 pub(crate) mod edit;
 pub(crate) mod editor;
 pub(crate) mod ext;
-mod inspect;
+pub(crate) mod inspect;
 mod one_component;
 mod ops;
 mod random;

@@ -428,6 +428,14 @@ pub trait WorldOps: sealed::Sealed {
     #[cfg(feature = "save")]
     fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<bool, ReflectError>;
 
+    /// Whether anything waits for `maintain` or the next frame: lazy updates, deferred creations and
+    /// deletions, or something that observers are to be told. Taking a snapshot would do that work now.
+    fn has_pending_work(&mut self) -> bool;
+
+    /// Drops the world's hooks, and any that are declared later. That keeps a
+    /// [fork](crate::Snapshot::restore) from acting on things outside it.
+    fn disable_hooks(&mut self);
+
     /// Each storage's count, bytes and fullness. It borrows every storage for reading.
     fn inspect(&self) -> WorldReport;
 

@@ -12,4 +12,5 @@ mod saves;
 #[allow(dead_code, unused_imports)]
 #[path = "../behaviour/support.rs"]
 mod support;
+mod survey;
 mod systems;

@@ -3,7 +3,7 @@
 use std::{fmt, time::Duration};
 
 use super::waits::steps_and_waits;
-use crate::steps::Step;
+use crate::steps::{Step, SystemRun};
 
 /// The times of the latest frame. Printing it gives a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +30,19 @@ pub struct SystemProfile {
     pub waiting: Duration,
     /// The time from its start to its end.
     pub running: Duration,
+    /// When and where it ran, for a timeline.
+    pub turns: Vec<SystemRun>,
+}
+
+/// For each step, when its plan began. Each begins as the one before it ends.
+fn starts_of(plans: &[&[Step]]) -> Vec<Duration> {
+    let (mut starts, mut start) = (Vec::new(), Duration::ZERO);
+    for steps in plans {
+        starts.extend(steps.iter().map(|_| start));
+        let turns = steps.iter().flat_map(|step| &step.turns);
+        start += turns.map(|turn| turn.start + turn.running).max().unwrap_or_default();
+    }
+    starts
 }
 
 impl Profile {
@@ -38,7 +51,7 @@ impl Profile {
         let mut chains: Vec<(Duration, Option<usize>)> = Vec::new();
         let [mut longest, mut before_barrier] = [(Duration::ZERO, None); 2];
         let (mut systems, mut links_before) = (Vec::new(), Vec::new());
-        for (step, waits) in steps_and_waits(plans) {
+        for ((step, waits), start) in steps_and_waits(plans).into_iter().zip(starts_of(plans)) {
             if step.behind_barrier {
                 before_barrier = longest;
             }
@@ -53,6 +66,11 @@ impl Profile {
                     skipped: step.timing.skipped,
                     waiting: step.timing.waiting,
                     running: step.timing.running,
+                    turns: Vec::from_iter(
+                        step.turns
+                            .iter()
+                            .map(|&turn| SystemRun { start: start + turn.start, ..turn }),
+                    ),
                 });
             }
             longest = chain.max(longest);

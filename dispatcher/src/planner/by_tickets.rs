@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     pool::{Call, Caller, is_occupied, without_systems},
-    steps::{Flow, Work},
+    steps::{Flow, SystemRun, Work},
     sync::{Alarm, Instant, Listener, Mutex, Pulse, pool_size},
     tickets::{PATIENCE, Queues},
 };
@@ -64,8 +64,8 @@ pub(super) struct RunState {
 pub(super) struct TurnTimes {
     pub(super) position: usize,
     pub(super) flow: Flow,
-    pub(super) waiting: Duration,
-    pub(super) running: Duration,
+    /// It counts from the start of the run.
+    pub(super) turn: SystemRun,
 }
 
 /// Who looks for a step.
@@ -129,7 +129,7 @@ impl<W: Work + Send + ?Sized> TicketRun<'_, W> {
             Err(payload) => (Flow::Continue, Some(Failure::of_step(step, self.world, payload))),
         };
         let running = self.start.elapsed().saturating_sub(waiting);
-        (TurnTimes { position, flow, waiting, running }, failure)
+        (TurnTimes { position, flow, turn: SystemRun::here(waiting, running) }, failure)
     }
 
     fn next_turn(&self, seeker: Seeker, ended: Option<(TurnTimes, Option<Failure>)>) -> Orders {

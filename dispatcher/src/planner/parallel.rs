@@ -223,6 +223,7 @@ impl<W: Work + Send + ?Sized> Plan<W> {
         let own = shared.is_none().then(|| world.try_fetch::<WorldQueues>()).flatten();
         let flight = own.as_deref().and_then(WorldQueues::begin_frame);
         let queues = shared.or(flight.as_ref().map(|flight| flight.queues()));
+        let began = self.time_in_frame();
         let Parallel { pool, links, forecasts, private_queues, state, wiring, runs_by_tickets } =
             &mut self.parallel;
         let (calls, pulse, listener) = wiring.get_or_insert_with(|| {
@@ -248,8 +249,12 @@ impl<W: Work + Send + ?Sized> Plan<W> {
         run.run(range, width, listener);
 
         let mut state = state.lock();
-        for TurnTimes { position, flow, waiting, running } in state.turns.drain(..) {
-            self.steps[position].record(flow, waiting, running);
+        for TurnTimes { position, flow, mut turn } in state.turns.drain(..) {
+            self.steps[position].record(flow, turn.start, turn.running);
+            if let Some(began) = began {
+                turn.start += began;
+                self.steps[position].note_turn(flow, turn);
+            }
         }
         let (failure, halted) = (state.failure.take(), state.halted);
         drop(state);

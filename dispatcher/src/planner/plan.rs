@@ -16,7 +16,7 @@ use super::{blame::Failure, watcher, with_watcher, without_systems};
 use crate::{
     frame_world::FrameWorld,
     insight::{Graph, Profile},
-    steps::{Cause, Flow, Step, Work},
+    steps::{Cause, Flow, Step, SystemRun, Work},
     tickets::Access,
 };
 #[cfg(feature = "parallel")]
@@ -37,6 +37,8 @@ pub struct Plan<W: ?Sized> {
     barrier_is_next: bool,
     latest_checkpoint: Option<usize>,
     pub(super) profiling: bool,
+    /// Of the latest frame, while profiling is on.
+    frame_start: Option<Instant>,
     #[cfg(feature = "parallel")]
     pub(super) parallel: super::parallel::Parallel,
 }
@@ -52,6 +54,7 @@ impl<W: ?Sized> Default for Plan<W> {
             barrier_is_next: false,
             latest_checkpoint: None,
             profiling: false,
+            frame_start: None,
             #[cfg(feature = "parallel")]
             parallel: Default::default(),
         }
@@ -153,10 +156,12 @@ impl<W: Work + ?Sized> Plan<W> {
         position: usize,
         work: impl FnOnce(&mut Self) -> R,
     ) -> R {
-        let start = self.profiling.then(Instant::now);
+        let start = self.time_in_frame();
         let result = work(self);
         if let Some(start) = start {
-            self.steps[position].timing.running += start.elapsed();
+            let running = self.time_in_frame().unwrap_or(start).saturating_sub(start);
+            self.steps[position].timing.running += running;
+            self.steps[position].turns.push(SystemRun::here(start, running));
         }
         result
     }
@@ -231,6 +236,7 @@ impl<W: Work + ?Sized> Plan<W> {
         timed: bool,
     ) -> Option<usize> {
         let (mut position, has_junctions) = (range.start, self.has_junctions);
+        let began = if timed { self.time_in_frame() } else { None };
         let mut systems = self.steps[range.clone()].iter_mut().zip(&mut self.works[range]);
         let run = AssertUnwindSafe(|| {
             let mut run_step = |step: &Step, work: &mut Mutex<Box<W>>| {
@@ -251,7 +257,11 @@ impl<W: Work + ?Sized> Plan<W> {
             systems.any(|(step, work)| {
                 let flow = run_step(step, work);
                 let end = start.elapsed();
-                step.record(flow, waiting, end.saturating_sub(waiting));
+                let running = end.saturating_sub(waiting);
+                step.record(flow, waiting, running);
+                if let Some(began) = began {
+                    step.note_turn(flow, SystemRun::here(began + waiting, running));
+                }
                 waiting = end;
                 flow == Flow::Halt
             })
@@ -264,6 +274,16 @@ impl<W: Work + ?Sized> Plan<W> {
     }
 
     fn forget_timings(&mut self) {
-        self.steps.iter_mut().for_each(|step| step.timing = Default::default());
+        for step in &mut self.steps {
+            step.timing = Default::default();
+            step.turns.clear();
+        }
+        self.frame_start = self.profiling.then(Instant::now);
+    }
+
+    /// It is `None` unless profiling is on.
+    #[inline]
+    pub(super) fn time_in_frame(&self) -> Option<Duration> {
+        self.frame_start.as_ref().map(Instant::elapsed)
     }
 }

@@ -12,6 +12,6 @@ pub(crate) use self::cost::WORTH_A_WORKER;
 pub(crate) use self::rules::{Wait, rule_waits};
 pub use self::{
     cause::Cause,
-    step::Step,
+    step::{Step, SystemRun},
     work::{Flow, TwoStage, Work},
 };

@@ -29,6 +29,31 @@ pub struct Step {
     #[cfg(feature = "parallel")]
     pub(crate) cost: super::cost::Cost,
     pub(crate) timing: Timing,
+    /// Those of the latest profiled frame.
+    pub(crate) turns: Vec<SystemRun>,
+}
+
+/// One stretch of time in which a system ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SystemRun {
+    /// The index of the pool's worker that ran it, or `None` for a thread outside the pool.
+    pub worker: Option<usize>,
+    /// The time from the start of the frame to its own.
+    pub start: Duration,
+    /// How long it ran.
+    pub running: Duration,
+}
+
+impl SystemRun {
+    /// One on this thread.
+    pub(crate) fn here(start: Duration, running: Duration) -> Self {
+        #[cfg(feature = "parallel")]
+        let worker = rayon::current_thread_index();
+        #[cfg(not(feature = "parallel"))]
+        let worker = None;
+        Self { worker, start, running }
+    }
 }
 
 /// How a step fared in the latest profiled frame.
@@ -58,6 +83,7 @@ impl Step {
             #[cfg(feature = "parallel")]
             cost: Default::default(),
             timing: Timing::default(),
+            turns: Vec::new(),
         }
     }
 
@@ -161,6 +187,12 @@ impl Step {
     #[inline]
     pub(crate) fn enter_span(&self) -> tracing::span::EnteredSpan {
         tracing::info_span!("system", name = self.title()).entered()
+    }
+
+    pub(crate) fn note_turn(&mut self, flow: Flow, turn: SystemRun) {
+        if flow != Flow::Skipped {
+            self.turns.push(turn);
+        }
     }
 
     pub(crate) fn record(&mut self, flow: Flow, waiting: Duration, running: Duration) {

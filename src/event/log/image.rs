@@ -1,11 +1,16 @@
 //! A snapshot's copy of a log. A skipped reader makes that long, so copies share their older events.
 
-use std::{collections::VecDeque, marker::PhantomData, sync::Arc};
+use std::{any::Any, collections::VecDeque, marker::PhantomData, sync::Arc};
 
 use shred::{ResourceId, World};
 
 use super::{Event, Events, rewind::LogImage};
-use crate::world::registry::{Kept, Restore, Rewinding, Tracking};
+#[cfg(feature = "save")]
+use crate::world::registry::EventVisitor;
+use crate::{
+    snapshot::image::Scale,
+    world::registry::{Images, Kept, Restore, Rewinding, Tracking},
+};
 
 /// A chunk ends where the events' numbers reach a multiple of this, or with the log.
 const CHUNK: u64 = 256;
@@ -64,6 +69,28 @@ impl<E: Event + Clone> Rewinding for OfLog<E> {
         }
         let (chunks, frame_ends) = (chunks.clone(), log.frame_ends.clone());
         Some(Box::new(SharedLog { chunks, first: log.first, fresh: log.fresh, frame_ends }))
+    }
+
+    #[cfg(feature = "save")]
+    fn show_events(&self, image: &dyn Any, most: usize, visit: EventVisitor<'_>) {
+        let Some(SharedLog::<E> { chunks, first, .. }) = image.downcast_ref() else { return };
+        let first = chunks.last().map_or(0, end_of).saturating_sub(most as u64).max(*first);
+        let chunks = chunks.iter().filter(|chunk| end_of(chunk) > first);
+        let events = chunks.flat_map(|(start, events)| (*start..).zip(events.iter()));
+        events.filter(|(number, _)| *number >= first).for_each(|(number, it)| visit(number, it));
+    }
+
+    fn weigh(&self, images: Images<'_>, scale: &mut Scale<'_>) {
+        let [own, other] = images.0.map(|image| {
+            image.and_then(<dyn Any>::downcast_ref::<SharedLog<E>>).map_or(&[][..], |it| &it.chunks)
+        });
+        scale.bytes += size_of_val(own);
+        for (start, events) in own {
+            let theirs = other.binary_search_by_key(start, |it| it.0).map(|it| &other[it].1);
+            if !theirs.is_ok_and(|theirs| Arc::ptr_eq(theirs, events)) {
+                scale.add(events);
+            }
+        }
     }
 
     fn restore(&self, world: &mut World, restore: Restore<'_>) {

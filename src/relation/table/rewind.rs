@@ -9,7 +9,7 @@ use turnstile_storages::internal::{HeldPanic, ones};
 use super::{Column, LinkTable, List, Relation, Row, Side};
 use crate::{
     entity::handle::Entity,
-    snapshot::image::{Chunks, Image, Imager, WordImage},
+    snapshot::image::{Chunks, Image, Imager, Scale, WordImage},
     world::{
         editor::Editor,
         registry::{
@@ -56,6 +56,13 @@ impl<R: Relation> Rewinding for OfLinks<R> {
 
     fn restore(&self, world: &mut World, restore: Restore<'_>) {
         LinkTable::<R>::restore(world, restore);
+    }
+
+    fn weigh(&self, images: Images<'_>, scale: &mut Scale<'_>) {
+        let empty = TableImage::<R>::default();
+        let tables = images.or(&empty);
+        Image::weigh(tables.map(|it| &it.rows), scale);
+        (0..2).for_each(|side| Image::weigh(tables.map(|it| &it.lists[side]), scale));
     }
 
     fn compare(&self, images: Images<'_>, found: &mut dyn FnMut(Unshared<'_>)) {

@@ -15,7 +15,7 @@ use turnstile_storages::{
     internal::{WORD_BITS, ones},
 };
 
-use super::Source;
+use super::{Scale, Source};
 use crate::entity::handle::Entity;
 
 pub(crate) struct Image<T>(Arc<Vec<Option<Arc<Block<T>>>>>);
@@ -155,6 +155,27 @@ impl<T> Image<T> {
             }),
             (Some(only), None) | (None, Some(only)) => only.in_use,
             (None, None) => 0,
+        }
+    }
+
+    /// Weighs what the first does not share with the second.
+    pub(crate) fn weigh([own, other]: [&Self; 2], scale: &mut Scale<'_>)
+    where
+        T: 'static,
+    {
+        if Arc::ptr_eq(&own.0, &other.0) {
+            return;
+        }
+        scale.bytes += size_of_val(own.0.as_slice());
+        for number in 0..own.blocks() {
+            let (Some(block), theirs) = (own.block(number), other.block(number)) else { continue };
+            if theirs.is_some_and(|theirs| std::ptr::eq(block, theirs)) {
+                continue;
+            }
+            scale.bytes += size_of_val(block);
+            let shared = theirs.map_or(&[][..], |theirs| &theirs.slabs);
+            let is_own = |slab: &&Arc<Vec<T>>| !shared.iter().any(|it| Arc::ptr_eq(it, slab));
+            block.slabs.iter().filter(is_own).for_each(|slab| scale.add(slab));
         }
     }
 

@@ -3,11 +3,13 @@
 mod chunks;
 mod column;
 mod imager;
+mod scale;
 mod source;
 
 pub(crate) use self::{
     chunks::Chunks,
     column::{Image, WordImage},
     imager::Imager,
+    scale::Scale,
     source::{Except, Source},
 };

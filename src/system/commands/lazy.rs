@@ -104,6 +104,10 @@ impl LazyUpdate {
         }
     }
 
+    pub(crate) fn has_work(world: &mut World) -> bool {
+        world.get_mut::<Self>().is_some_and(|lazy| !lazy.queue.get_mut().is_empty())
+    }
+
     /// Drops what is queued.
     #[inline]
     pub(crate) fn discard(editor: &mut Editor<'_>) {

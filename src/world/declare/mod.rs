@@ -20,3 +20,21 @@ pub(crate) use self::{
 #[cfg(feature = "save")]
 pub(crate) use self::{checksum::checksum, derived::ambiguity};
 pub use crate::storage::declaration::{AsEvent, AsLocal, AsRelation, AsResource};
+
+pub(crate) fn disable_hooks(world: &mut shred::World) {
+    use crate::world::{
+        editor::Editor,
+        registry::{Facts, TypeNumber, Upkeep},
+    };
+
+    let mut editor = Editor::new(world);
+    editor.adopt_strangers();
+    editor.entities().registry.is_hookless = true;
+    for number in (0..editor.entities().registry.len()).map(TypeNumber) {
+        let registry = &mut editor.entities().registry;
+        registry.set_facts(number, Facts::clone(&registry.facts(number)));
+        if let Some(component) = registry.component(number) {
+            component.upkeep(&mut editor, Upkeep::Redeclared);
+        }
+    }
+}

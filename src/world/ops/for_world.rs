@@ -320,6 +320,14 @@ impl WorldOps for World {
         reflect::remove(self, entity, name)
     }
 
+    fn has_pending_work(&mut self) -> bool {
+        crate::world::ext::has_pending_work(self)
+    }
+
+    fn disable_hooks(&mut self) {
+        crate::world::declare::disable_hooks(self);
+    }
+
     fn inspect(&self) -> WorldReport {
         inspect::report(self)
     }

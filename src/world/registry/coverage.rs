@@ -8,7 +8,7 @@ use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::short_name};
 use turnstile_storages::Index;
 
 use super::{ComponentType, Facts};
-use crate::entity::handle::Entity;
+use crate::{entity::handle::Entity, snapshot::image::Scale};
 
 /// Anything that a snapshot may hold.
 pub(crate) trait Kept: Any + MaybeSend + MaybeSync {}
@@ -81,6 +81,13 @@ pub(crate) trait Rewinding: Sync {
     }
 
     fn compare(&self, _: Images<'_>, _found: &mut dyn FnMut(Unshared<'_>)) {}
+
+    /// Weighs what the first image does not share with the second.
+    fn weigh(&self, _: Images<'_>, _: &mut Scale<'_>);
+
+    /// As [`ShowEvents`](super::types::ShowEvents), for the image of a log.
+    #[cfg(feature = "save")]
+    fn show_events(&self, _image: &dyn Any, _most: usize, _: super::EventVisitor<'_>) {}
 }
 
 #[derive(Clone, Copy, Default)]
@@ -159,6 +166,12 @@ impl Subject {
             component.inspect(world, &mut |storage| has_rows = storage.has_rows(view));
         }
         has_rows
+    }
+
+    /// Its stable name, or else its Rust name without the path.
+    #[cfg(feature = "save")]
+    pub(crate) fn shown_name(&self) -> std::borrow::Cow<'static, str> {
+        self.facts.stable_name.map_or_else(|| short_name(self.rust_name).into(), Into::into)
     }
 
     /// What messages call it.

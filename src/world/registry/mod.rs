@@ -28,7 +28,7 @@ pub(crate) use self::{
     presence::Presence,
     relations::{LinkList, LinkWithData, RelationType, WillLive},
     reminders::{Maintenance, Reminders},
-    types::{ComponentType, ErasedStorage, Identity, Registry, TypeNumber, Upkeep},
+    types::{ComponentType, ErasedStorage, EventVisitor, Identity, Registry, TypeNumber, Upkeep},
 };
 pub use self::{
     groups::Members,

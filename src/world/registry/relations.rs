@@ -52,6 +52,17 @@ type LostLinks = fn(&mut Editor<'_>, Option<&dyn Any>, &BitSet, WillLive<'_>) ->
 
 pub(crate) type LinkWithData = ([Entity; 2], Box<dyn Kept>);
 
+/// It gets the entity, whether that is the source, the positions to show, and what is shown each
+/// other end with the link's data.
+#[cfg(feature = "save")]
+type ShowLinks = fn(
+    &shred::World,
+    Entity,
+    bool,
+    std::ops::Range<usize>,
+    &mut dyn FnMut(Entity, &dyn Any),
+) -> usize;
+
 /// Links, each as its source and its target.
 pub(crate) type LinkList = Vec<[Entity; 2]>;
 
@@ -66,6 +77,12 @@ pub(crate) struct RelationType {
     /// Whether any of these entities is the source of a link.
     #[cfg(feature = "save")]
     pub(crate) has_links_from: fn(&mut Editor<'_>, &[Entity]) -> bool,
+    /// The indices of the sources of links.
+    #[cfg(feature = "save")]
+    pub(crate) sources: fn(&shred::World) -> BitSet,
+    /// Shows some of the links from an entity, or else to it, and says how many there are in all.
+    #[cfg(feature = "save")]
+    pub(crate) show_links: ShowLinks,
     /// Removes every link from or to these entities. If a link's `Drop` panics, that link is gone.
     pub(crate) forget: fn(&mut Editor<'_>, &[Entity]),
     /// Whether the view has made links of it, and the simulation has none.

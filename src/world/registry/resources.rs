@@ -1,10 +1,14 @@
 //! A resource has no journal, so it is copied whole.
 
-use std::{any::type_name, marker::PhantomData};
+use std::{
+    any::{Any, type_name},
+    marker::PhantomData,
+};
 
 use shred::{Resource, ResourceId, World};
 
 use super::{Held, Images, Kept, Restore, Rewinding, Role, Subject, Tracking, Unshared};
+use crate::snapshot::image::Scale;
 
 impl Subject {
     pub(crate) fn of_resource<R: Resource>() -> Self {
@@ -36,6 +40,12 @@ impl<R: Resource + Kept + Clone> Rewinding for Whole<R> {
             (Some(resource), Some(image)) => resource.clone_from(image),
             (None, Some(image)) => world.insert(image.clone()),
             (_, None) => drop(world.remove::<R>()),
+        }
+    }
+
+    fn weigh(&self, images: Images<'_>, scale: &mut Scale<'_>) {
+        if let Some(resource) = images.0[0].and_then(<dyn Any>::downcast_ref::<R>) {
+            scale.add(std::slice::from_ref(resource));
         }
     }
 

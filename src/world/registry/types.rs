@@ -130,6 +130,12 @@ impl ComponentType {
 
 type BeginFrame = fn(&mut World);
 
+/// Gets each event with its number.
+pub(crate) type EventVisitor<'a> = &'a mut dyn FnMut(u64, &dyn std::any::Any);
+
+/// Shows the latest events of a log, oldest first: at most so many.
+pub(crate) type ShowEvents = fn(&World, usize, EventVisitor<'_>);
+
 #[derive(Default)]
 struct Types {
     components: Vec<(&'static ComponentType, Arc<Facts>)>,
@@ -139,7 +145,7 @@ struct Types {
     /// Who has each stable name in each role.
     stable_names: FxHashMap<[&'static str; 2], (ResourceId, &'static str)>,
     /// What the log of each type of event does when a frame begins.
-    events: Vec<BeginFrame>,
+    events: Vec<(BeginFrame, ShowEvents)>,
     /// Of their logs. They are numbered apart from the components.
     event_numbers: FxHashMap<ResourceId, TypeNumber>,
     presence: Presence,
@@ -195,14 +201,19 @@ pub struct Registry {
     pub(crate) frames: u64,
     /// Whether the whole world has been saved or loaded.
     pub(crate) was_saved: bool,
+    /// Whether hooks are dropped as they are declared.
+    pub(crate) is_hookless: bool,
 }
 
 impl Registry {
     /// # Panics
     /// If another type has the same stable name.
     pub(crate) fn enrol_component(&self, component: &'static ComponentType) -> TypeNumber {
-        let subject = Linked::subject_of(&component.id())
+        let mut subject = Linked::subject_of(&component.id())
             .unwrap_or_else(|| component.subject(Arc::new((component.declare)())));
+        if self.is_hookless {
+            Arc::make_mut(&mut subject.facts).hooks = Default::default();
+        }
         let mut types = self.types.lock();
         if let Some(&number) = types.numbers.get(&subject.id) {
             return number;
@@ -349,17 +360,20 @@ impl Registry {
         self.types.lock().components[number.0].1.clone()
     }
 
-    pub(crate) fn set_facts(&mut self, number: TypeNumber, facts: Facts) {
+    pub(crate) fn set_facts(&mut self, number: TypeNumber, mut facts: Facts) {
+        if self.is_hookless {
+            facts.hooks = Default::default();
+        }
         let (types, facts) = (self.types.get_mut(), Arc::new(facts));
         types.admit(&types.components[number.0].0.subject(facts.clone()));
         types.components[number.0].1 = facts;
     }
 
-    pub(crate) fn enrol_event(&mut self, subject: Subject, begin_frame: fn(&mut World)) {
+    pub(crate) fn enrol_event(&mut self, subject: Subject, operations: (BeginFrame, ShowEvents)) {
         let Types { events, event_numbers, .. } = self.types.get_mut();
         if !event_numbers.contains_key(&subject.id) {
             event_numbers.insert(subject.id.clone(), TypeNumber(events.len()));
-            events.push(begin_frame);
+            events.push(operations);
             self.enrol_subject(subject);
         }
     }
@@ -376,7 +390,14 @@ impl Registry {
     /// What the `nth` type of event does when a frame begins.
     #[inline]
     pub(crate) fn event(&mut self, nth: usize) -> Option<fn(&mut World)> {
-        self.types.get_mut().events.get(nth).copied()
+        self.types.get_mut().events.get(nth).map(|it| it.0)
+    }
+
+    /// The way into the log that lies in this resource.
+    #[cfg(feature = "save")]
+    pub(crate) fn show_events(&self, id: &ResourceId) -> Option<ShowEvents> {
+        let types = self.types.lock();
+        Some(types.events[types.event_numbers.get(id)?.0].1)
     }
 
     /// Records that a storage may have a component in `word`.
