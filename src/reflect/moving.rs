@@ -1,4 +1,4 @@
-//! Inserts and removes components by name, at once or as commands.
+//! Inserts and removes components by name, at once or as commands, and sends events so.
 
 use shred::World;
 use turnstile_dispatcher::MaybeSend;
@@ -8,7 +8,10 @@ use crate::{
     entity::handle::Entity,
     save::portable::Value,
     system::commands::Commands,
-    world::{editor::Editor, registry::Kept},
+    world::{
+        editor::Editor,
+        registry::{Kept, Linked},
+    },
 };
 
 impl Named {
@@ -42,6 +45,19 @@ pub(crate) fn remove(world: &mut World, entity: Entity, name: &str) -> Result<bo
     let editor = &mut Editor::new(world);
     let named = find_for(editor, entity, name)?;
     Ok(named.saved.remove(editor, named.subject.id, entity))
+}
+
+pub(crate) fn send(world: &mut World, name: &str, value: Value) -> Result<(), ReflectError> {
+    let subjects = Editor::new(world).entities().registry.subjects();
+    // A derive's type counts before the world has met it, as in a load.
+    let all = subjects.iter().chain(Linked::subjects());
+    let mut events = all.filter_map(|it| it.facts.stable_name.zip(it.facts.send));
+    let Some((_, send)) = events.find(|(own, _)| *own == name) else {
+        let known = subjects.iter().filter_map(|it| it.facts.send.and(it.facts.stable_name));
+        return Err(ReflectError::UnknownType { name: name.into(), known: known.collect() });
+    };
+    let (entity, name, path) = (None, name.into(), String::new());
+    send(world, &value).map_err(|cause| ReflectError::BadValue { entity, name, path, cause })
 }
 
 impl super::Reflection<'_> {

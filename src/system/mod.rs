@@ -22,7 +22,7 @@ pub use self::{
     param::{Local, Param},
     per_world::SystemState,
     read_only::{OutputResource, ReadOnlyFn, ReadOnlyParam},
-    tracer::{Actor, trace},
+    tracer::{Actor, trace, trace_within},
     two_stage::{Ask, Desk, Request, TwoStageSystem, two_stage},
 };
 pub(crate) use self::{

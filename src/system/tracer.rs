@@ -78,9 +78,19 @@ impl Drop for PutBack {
 pub fn trace<R>(
     world: &mut World,
     frame: impl FnOnce(&mut World) -> R,
+    after: impl FnMut(&World, Actor<'_>),
+) -> R {
+    trace_within(world, |world| world, frame, after)
+}
+
+/// [`trace`], for a frame that needs the whole of something that has a world in it, such as a scene.
+pub fn trace_within<G: ?Sized, R>(
+    game: &mut G,
+    world_of: impl FnOnce(&mut G) -> &World,
+    frame: impl FnOnce(&mut G) -> R,
     mut after: impl FnMut(&World, Actor<'_>),
 ) -> R {
-    let address = std::ptr::from_ref(world).addr();
+    let address = std::ptr::from_ref(world_of(game)).addr();
     let outer = PutBack(CALLBACK.get());
     let mut callback = |world: &World, actor: Actor<'_>| {
         if std::ptr::from_ref(world).addr() == address {
@@ -93,7 +103,7 @@ pub fn trace<R>(
     CALLBACK.set(Some(unsafe {
         std::mem::transmute::<NonNull<Callback<'_>>, NonNull<Callback<'static>>>(callback)
     }));
-    with_watcher(Some(|world, system| report(world, Actor::System(system))), || frame(world))
+    with_watcher(Some(|world, system| report(world, Actor::System(system))), || frame(game))
 }
 
 fn call(callback: Option<NonNull<Callback<'static>>>, world: &World, actor: Actor<'_>) {

@@ -428,6 +428,10 @@ pub trait WorldOps: sealed::Sealed {
     #[cfg(feature = "save")]
     fn remove_by_name(&mut self, entity: Entity, name: &str) -> Result<bool, ReflectError>;
 
+    /// As [`send_event`](Self::send_event), for a `saved` type of event.
+    #[cfg(feature = "save")]
+    fn send_by_name(&mut self, name: &str, value: impl Into<Value>) -> Result<(), ReflectError>;
+
     /// Whether anything waits for `maintain` or the next frame: lazy updates, deferred creations and
     /// deletions, or something that observers are to be told. Taking a snapshot would do that work now.
     fn has_pending_work(&mut self) -> bool;

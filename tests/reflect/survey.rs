@@ -28,7 +28,7 @@ fn disabled_and_dormant_components_are_listed_with_the_rest() {
     let mut world = World::new();
     let [plain, disabled, dormant] = [(); 3].map(|()| world.spawn(Pennant));
     world.spawn(());
-    world.write_storage::<Pennant>().disable(disabled).unwrap();
+    world.write_storage::<Pennant>().disable(disabled);
     world.set_dormant(dormant, true).unwrap();
 
     let survey = Survey::of(&world);
@@ -62,6 +62,17 @@ fn the_latest_events_are_read_from_a_world_and_from_its_snapshot() {
     assert_eq!(kept, Survey::of(&world).events("Horn", 3));
     let expected = [(255, 255), (256, 0), (257, 1)].map(|(nth, pitch)| (nth, Some(pitch.into())));
     assert!(kept.into_iter().map(|it| (it.number, it.value)).eq(expected));
+}
+
+#[test]
+fn an_event_is_sent_by_name_unless_its_value_is_bad() {
+    let mut world = World::new();
+    world.send_event(Horn(1));
+    world.send_by_name("Horn", 2).unwrap();
+    assert!(world.send_by_name("Horn", 300).unwrap_err().to_string().contains("expected u8"));
+    assert!(world.send_by_name("Bell", 3).unwrap_err().to_string().contains("there is `Horn`"));
+    let sent = Survey::of(&world).events("Horn", 9);
+    assert!(sent.into_iter().flat_map(|it| it.value).eq([1, 2].map(Value::from)));
 }
 
 #[test]

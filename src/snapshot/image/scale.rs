@@ -2,10 +2,12 @@
 
 use std::any::Any;
 
+/// Estimates what one value owns on the heap.
+type Owned<'a> = &'a dyn Fn(&dyn Any) -> usize;
+
 pub(crate) struct Scale<'a> {
     pub(crate) bytes: usize,
-    /// Estimates what one value owns on the heap.
-    pub(crate) owned: Option<&'a dyn Fn(&dyn Any) -> usize>,
+    pub(crate) owned: Option<Owned<'a>>,
 }
 
 impl Scale<'_> {

@@ -24,10 +24,11 @@ pub trait Saveable<T>: Sized {
 }
 
 macro_rules! saveable {
-    ($($role:ty: $bound:tt),*) => {$(
+    ($($role:ty: $bound:tt $(=> $send:expr)?),*) => {$(
         impl<T: Portable + Clone + MaybeSend + MaybeSync + $bound> Saveable<T> for $role {
             fn save(declaration: &mut Declaration<T, Self>) {
                 declaration.facts.saved = Some(&InRole::<T, Self>(PhantomData));
+                $(declaration.facts.send = Some($send);)?
                 declaration.facts.compare_by(crate::save::codec::same::<T>);
                 declaration.facts.to_value = Some(|it| {
                     crate::save::portable::Value::of(it.downcast_ref::<T>().expect("facts are kept by type"))
@@ -37,7 +38,10 @@ macro_rules! saveable {
     )*};
 }
 
-saveable!(AsComponent: Component, AsRelation: Relation, AsResource: Resource, AsEvent: Event, AsLocal: 'static);
+saveable!(AsComponent: Component, AsRelation: Relation, AsResource: Resource, AsLocal: 'static);
+saveable!(AsEvent: Event => |world, value| {
+    value.to::<T>().map(|event| crate::event::Events::of(world).send(event))
+});
 
 impl<T: 'static, R> Declaration<T, R> {
     /// Has the type saved, counted in checksums and reached by reflection, all under `name`, and

@@ -320,6 +320,11 @@ impl WorldOps for World {
         reflect::remove(self, entity, name)
     }
 
+    #[cfg(feature = "save")]
+    fn send_by_name(&mut self, name: &str, value: impl Into<Value>) -> Result<(), ReflectError> {
+        reflect::send(self, name, value.into())
+    }
+
     fn has_pending_work(&mut self) -> bool {
         crate::world::ext::has_pending_work(self)
     }
