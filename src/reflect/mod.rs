@@ -19,6 +19,6 @@ pub use self::{
     view::Reflection,
 };
 pub(crate) use self::{
-    moving::{insert, remove, send},
+    moving::{insert, receive, remove},
     runtime::define,
 };

@@ -1,4 +1,4 @@
-//! Inserts and removes components by name, at once or as commands, and sends events so.
+//! Inserts and removes components by name, at once or as commands, and takes in events and resources so.
 
 use shred::World;
 use turnstile_dispatcher::MaybeSend;
@@ -10,7 +10,7 @@ use crate::{
     system::commands::Commands,
     world::{
         editor::Editor,
-        registry::{Kept, Linked},
+        registry::{Kept, Linked, Subject},
     },
 };
 
@@ -47,17 +47,25 @@ pub(crate) fn remove(world: &mut World, entity: Entity, name: &str) -> Result<bo
     Ok(named.saved.remove(editor, named.subject.id, entity))
 }
 
-pub(crate) fn send(world: &mut World, name: &str, value: Value) -> Result<(), ReflectError> {
+/// Sends an event, or inserts a resource.
+pub(crate) fn receive(
+    world: &mut World,
+    role: TypeRole,
+    name: &str,
+    value: Value,
+) -> Result<(), ReflectError> {
     let subjects = Editor::new(world).entities().registry.subjects();
+    let entry = |it: &Subject| {
+        it.facts.stable_name.zip(it.facts.receive).filter(|_| it.role.noun() == role.noun())
+    };
     // A derive's type counts before the world has met it, as in a load.
-    let all = subjects.iter().chain(Linked::subjects());
-    let mut events = all.filter_map(|it| it.facts.stable_name.zip(it.facts.send));
-    let Some((_, send)) = events.find(|(own, _)| *own == name) else {
-        let known = subjects.iter().filter_map(|it| it.facts.send.and(it.facts.stable_name));
-        return Err(ReflectError::UnknownType { name: name.into(), known: known.collect() });
+    let mut all = subjects.iter().chain(Linked::subjects()).filter_map(entry);
+    let Some((_, receive)) = all.find(|(own, _)| *own == name) else {
+        let known = subjects.iter().filter_map(entry).map(|(own, _)| own).collect();
+        return Err(ReflectError::UnknownType { name: name.into(), known });
     };
     let (entity, name, path) = (None, name.into(), String::new());
-    send(world, &value).map_err(|cause| ReflectError::BadValue { entity, name, path, cause })
+    receive(world, &value).map_err(|cause| ReflectError::BadValue { entity, name, path, cause })
 }
 
 impl super::Reflection<'_> {

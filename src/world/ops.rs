@@ -432,6 +432,10 @@ pub trait WorldOps: sealed::Sealed {
     #[cfg(feature = "save")]
     fn send_by_name(&mut self, name: &str, value: impl Into<Value>) -> Result<(), ReflectError>;
 
+    /// As [`receive_resource`](Self::receive_resource), for a `saved` resource or state.
+    #[cfg(feature = "save")]
+    fn receive_by_name(&mut self, name: &str, value: impl Into<Value>) -> Result<(), ReflectError>;
+
     /// Whether anything waits for `maintain` or the next frame: lazy updates, deferred creations and
     /// deletions, or something that observers are to be told. Taking a snapshot would do that work now.
     fn has_pending_work(&mut self) -> bool;

@@ -12,6 +12,7 @@ use crate::{
     save::codec::edit::KeepHidden,
     save::portable::Portable,
     storage::{AsComponent, Component, Declaration},
+    world::editor::Editor,
     world::registry::{
         Coverage,
         saved::{InRole, Migration},
@@ -24,11 +25,11 @@ pub trait Saveable<T>: Sized {
 }
 
 macro_rules! saveable {
-    ($($role:ty: $bound:tt $(=> $send:expr)?),*) => {$(
+    ($($role:ty: $bound:tt $(=> $receive:expr)?),*) => {$(
         impl<T: Portable + Clone + MaybeSend + MaybeSync + $bound> Saveable<T> for $role {
             fn save(declaration: &mut Declaration<T, Self>) {
                 declaration.facts.saved = Some(&InRole::<T, Self>(PhantomData));
-                $(declaration.facts.send = Some($send);)?
+                $(declaration.facts.receive = Some($receive);)?
                 declaration.facts.compare_by(crate::save::codec::same::<T>);
                 declaration.facts.to_value = Some(|it| {
                     crate::save::portable::Value::of(it.downcast_ref::<T>().expect("facts are kept by type"))
@@ -38,7 +39,10 @@ macro_rules! saveable {
     )*};
 }
 
-saveable!(AsComponent: Component, AsRelation: Relation, AsResource: Resource, AsLocal: 'static);
+saveable!(AsComponent: Component, AsRelation: Relation, AsLocal: 'static);
+saveable!(AsResource: Resource => |world, value| {
+    value.to::<T>().map(|it| crate::event::observe::receive_resource(&mut Editor::new(world), it))
+});
 saveable!(AsEvent: Event => |world, value| {
     value.to::<T>().map(|event| crate::event::Events::of(world).send(event))
 });

@@ -322,7 +322,12 @@ impl WorldOps for World {
 
     #[cfg(feature = "save")]
     fn send_by_name(&mut self, name: &str, value: impl Into<Value>) -> Result<(), ReflectError> {
-        reflect::send(self, name, value.into())
+        reflect::receive(self, reflect::TypeRole::Event, name, value.into())
+    }
+
+    #[cfg(feature = "save")]
+    fn receive_by_name(&mut self, name: &str, value: impl Into<Value>) -> Result<(), ReflectError> {
+        reflect::receive(self, reflect::TypeRole::Resource, name, value.into())
     }
 
     fn has_pending_work(&mut self) -> bool {

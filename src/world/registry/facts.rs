@@ -38,7 +38,7 @@ type ToValue = fn(&dyn Any) -> Result<Value, ValueError>;
 type IsSame = Arc<dyn Fn(&dyn Any, &dyn Any) -> bool + Send + Sync>;
 
 #[cfg(feature = "save")]
-type SendValue = fn(&mut shred::World, &Value) -> Result<(), ValueError>;
+type ReceiveValue = fn(&mut shred::World, &Value) -> Result<(), ValueError>;
 
 /// What observers want to know of one step of a type's lifecycle.
 #[derive(Clone, Copy, Default)]
@@ -109,9 +109,9 @@ pub(crate) struct Facts {
     pub(crate) saved: Option<&'static dyn Saved>,
     #[cfg(feature = "save")]
     pub(crate) to_value: Option<ToValue>,
-    /// Of an event.
+    /// Sends an event, or inserts a resource.
     #[cfg(feature = "save")]
-    pub(crate) send: Option<SendValue>,
+    pub(crate) receive: Option<ReceiveValue>,
     #[cfg(feature = "save")]
     pub(crate) versions: Versions,
     #[cfg(feature = "save")]
