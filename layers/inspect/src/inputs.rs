@@ -1,0 +1,53 @@
+//! What a frame gets from outside, beyond the state that snapshots hold.
+
+use std::{borrow::Cow, time::Duration};
+
+use serde::{Deserialize, Serialize};
+use turnstile_ecs::{
+    ReflectError, Value,
+    prelude::*,
+    reflect::{Survey, TypeRole},
+};
+
+use crate::game::AnyGame;
+
+pub(crate) type TypeName = Cow<'static, str>;
+
+/// Recordings hold it, so its layout is part of their format.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Inputs {
+    pub(crate) elapsed: Option<Duration>,
+    pub(crate) resources: Vec<(TypeName, Value)>,
+    pub(crate) events: Vec<(TypeName, Value)>,
+}
+
+impl Inputs {
+    /// The saved resources outside the simulation that no system writes.
+    pub(crate) fn resource_names(game: &mut AnyGame<'_>) -> Vec<TypeName> {
+        let mut types = Survey::of(game.world()).types();
+        types.retain(|it| it.role == TypeRole::Resource && it.is_saved && !it.is_rewound);
+        if !types.is_empty() {
+            let nodes = Vec::from_iter(game.graphs().into_iter().flat_map(|graph| graph.nodes));
+            types.retain(|it| nodes.iter().all(|node| !node.writes.contains(&it.rust_name)));
+        }
+        types.into_iter().map(|it| it.name).collect()
+    }
+
+    pub(crate) fn of(world: &World, names: &[TypeName], elapsed: Option<Duration>) -> Self {
+        let read =
+            |name: &TypeName| Some((name.clone(), world.reflect().get_resource(name, "").ok()?));
+        Self { elapsed, resources: names.iter().filter_map(read).collect(), events: Vec::new() }
+    }
+
+    pub(crate) fn give_to(&self, world: &mut World) -> Result<(), ReflectError> {
+        for (name, value) in &self.resources {
+            match world.reflect().set_resource(name, "", value.clone()) {
+                Err(ReflectError::Absent { .. } | ReflectError::UnknownType { .. }) => {
+                    world.receive_by_name(name, value.clone())?;
+                }
+                outcome => outcome?,
+            }
+        }
+        self.events.iter().try_for_each(|(name, value)| world.send_by_name(name, value.clone()))
+    }
+}
