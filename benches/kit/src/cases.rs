@@ -10,8 +10,8 @@ use crate::{
     population::{Kind, Mix, Population},
     scene::{self, Layout, Scatter, Search, Task},
     work::{
-        Delivery, Dirty, Executor, Feature, Hasher, Join, Moving, Prefab, Reactor, Sending, Shape,
-        SpecsOnly, Storage, Style, Title, Tree, Work, Written,
+        Delivery, Dirty, Executor, Feature, Hasher, Inspection, Join, Moving, Prefab, Reactor,
+        Sending, Shape, SpecsOnly, Storage, Style, Title, Tree, Work, Written,
     },
 };
 
@@ -47,6 +47,7 @@ pub fn all() -> Vec<Case> {
         gpu,
         specs_only,
         replication,
+        inspector,
         tickets,
         games,
         specs_game,
@@ -361,6 +362,21 @@ fn specs_only() -> Vec<Case> {
         if count == MILLION { case.memory_goal(Compat, &[Specs], None) } else { case }
     })
     .collect()
+}
+
+fn inspector() -> Vec<Case> {
+    let case = |name, inspection, target: Option<f64>| {
+        Case::new(name, Work::Inspect(inspection)).goal(Turnstile, &[Reference], target)
+    };
+    vec![
+        case("inspector/idle", Inspection::Idle, Some(1.02)),
+        case("inspector/history", Inspection::History { is_scattered: false }, Some(1.2)),
+        case("inspector/history-scattered", Inspection::History { is_scattered: true }, Some(1.2)),
+        // Long enough for the page to refresh in each slice.
+        case("inspector/page-1m", Inspection::PageOpen, Some(1.1))
+            .sliced(Slice::Counted { warm_up: 0, timed: 150 }),
+        case("inspector/who-changed", Inspection::WhoChanged, Some(5.0)),
+    ]
 }
 
 fn tickets() -> Vec<Case> {

@@ -85,6 +85,8 @@ pub enum Work {
     KeepIndexUp,
     /// Make [`BATCH`] entities of four components from a template, beside doing so from bundles.
     Instantiate(Prefab),
+    /// Something of the inspector, beside the frame without it.
+    Inspect(Inspection),
     /// One tick of replication, on the server or on its client.
     Replicate(crate::net::Match),
     /// A client's first view of so many entities, beside one of a tenth as many.
@@ -108,6 +110,19 @@ pub enum Work {
 pub enum Title {
     Battle,
     Meadow,
+}
+
+#[derive(Clone, Copy)]
+pub enum Inspection {
+    /// No page and no history.
+    Idle,
+    /// The entities that change are of one kind, or else scattered.
+    History {
+        is_scattered: bool,
+    },
+    /// On a million entities, beside the same with no page.
+    PageOpen,
+    WhoChanged,
 }
 
 /// The rows that have changed before a flush.

@@ -72,7 +72,9 @@ fn frames((mut game, mut inspector): (Game, Inspector)) -> Routine {
 }
 
 fn call(caller: &Caller, method: &str, params: &str) -> String {
-    caller.call(&format!(r#"{{"jsonrpc": "2.0", "id": 1, "method": "{method}", "params": {params}}}"#))
+    caller.call(&format!(
+        r#"{{"jsonrpc": "2.0", "id": 1, "method": "{method}", "params": {params}}}"#
+    ))
 }
 
 /// Makes the calls of the page's table, at its pace, for as long as the inspector lives.
@@ -95,7 +97,10 @@ fn who_changed() -> Routine {
         let (_game, frame) = (&game, frames.next().unwrap());
         let params = format!(r#"{{"entity": "0v1", "component": "Position", "frame": {frame}}}"#);
         let answer = call(&inspector.caller(), "history.who_changed", &params);
-        assert!(answer.contains(r#""name":"advance""#) && answer.contains(r#""exact":true"#), "{answer}");
+        assert!(
+            answer.contains(r#""name":"advance""#) && answer.contains(r#""exact":true"#),
+            "{answer}"
+        );
     })
 }
 

@@ -10,6 +10,8 @@ mod gameplay;
 #[cfg(feature = "game")]
 pub mod games;
 mod groups;
+#[cfg(feature = "inspector")]
+mod inspector;
 mod joins;
 mod journal;
 #[cfg(feature = "net")]
@@ -98,6 +100,8 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
         Work::Replicate(game) => only(move || net::routine(game)),
         #[cfg(feature = "net")]
         Work::FirstView(count) => net::first_views(count),
+        #[cfg(feature = "inspector")]
+        Work::Inspect(inspection) => inspector::enter(inspection),
         #[cfg(feature = "rollback")]
         Work::Rewind(_) | Work::SaveAndLoad(_) => rollback::enter(work),
         #[cfg(feature = "gameplay")]

@@ -2,6 +2,7 @@
 //! type, and a call or two after `maintain`.
 
 mod gpu;
+mod inspect;
 mod net;
 mod scene;
 
