@@ -57,7 +57,7 @@ pub struct Predicted;
 
 /// Shows an entity and its descendants to this client, and hides them from the others, whatever their
 /// [`Interest`](crate::Interest). The client gets their [`owner_only`](crate::owner_only) components, and
-/// does not predict them.
+/// does not predict them. An [`Owner`] still sees what it owns.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[turnstile(saved, name = "turnstile_net::Private")]
 pub struct Private(pub ClientId);

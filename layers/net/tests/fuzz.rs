@@ -73,7 +73,15 @@ fn play(seed: u64, spoils_server: bool) -> Option<Reason> {
             Link(Owes(1), hero),
         ));
         set(&net.world, hero, Place(tick as f32));
-        set(&net.world, hero, Cargo(vec![1; if tick == 9 { 1200 } else { 2 }]));
+        // Most of these travel as patches, some of which change the length.
+        let mut cargo = vec![1; if tick == 9 { 1200 } else { 30 + tick as usize / 3 }];
+        cargo[tick as usize] = 2;
+        set(&net.world, hero, Cargo(cargo));
+        let dart =
+            (name(100 + tick), Owner(FIRST), SpawnKey(tick + 2), Children([name(200 + tick)]));
+        if tick % 5 == 0 {
+            net.world.spawn((dart, Predicted));
+        }
         net.world.insert(Score(tick, Some(shot)));
         if tick % 3 == 0 {
             net.world.remove_bundle::<Name>(shot);
@@ -107,7 +115,8 @@ fn play(seed: u64, spoils_server: bool) -> Option<Reason> {
                 player.client.interpolate(&player.world, 0.5);
             }
         };
-        net.tick_with(|_| (), act);
+        let look_back = |past: Past<Place>| past.seen_by(FIRST).iter().count();
+        net.tick_with(|world| _ = world.run(look_back), act);
     }
     assert_eq!(net.players[1].get(0), Some(Place(19.0)), "the other client has noticed");
     net.reason(FIRST).cloned()

@@ -399,10 +399,8 @@ impl Mirror {
             return self.read_values(world, reader, shape, (row, tick), Fate::Written);
         }
         let old_grant = self.grants.remove(&row);
-        let overrules = !old_grant
-            .as_ref()
-            .zip(grant.as_ref())
-            .is_some_and(|(old, new)| old.epoch == new.epoch);
+        let overrules =
+            old_grant.as_ref().zip(grant.as_ref()).is_none_or(|(old, new)| old.epoch != new.epoch);
         if overrules && old_grant.is_some() {
             self.doubts.rows.insert(row);
         }

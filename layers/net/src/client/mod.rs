@@ -251,6 +251,7 @@ impl Client {
         mirror.sort_children(world);
         mirror.overlook_own_writes(world);
         past::record(world, clock.newest);
+        world.fetch_mut::<Viewpoints>().begin(clock.newest, None);
         if take(&mut mirror.has_new_resources) {
             world.maintain();
         }

@@ -355,8 +355,11 @@ impl Server {
     }
 
     /// Whether a client has acknowledged all that it should see, as of the last `send`. It looks at
-    /// every entity in view.
+    /// every entity in view. A host who plays always has.
     pub fn is_caught_up(&self, client: ClientId) -> bool {
+        if client == ClientId::HOST {
+            return self.host.is_some();
+        }
         self.clients
             .get(&client)
             .is_some_and(|it| it.is_playing() && it.is_caught_up((&self.schema, &self.shadow)))

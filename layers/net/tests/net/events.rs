@@ -243,3 +243,18 @@ fn a_world_that_runs_no_schedule_drops_the_events_that_nobody_reads() {
     net.run(1024);
     assert_eq!(ALIVE.load(Relaxed), 0);
 }
+
+#[test]
+fn one_systems_senders_keep_the_order_of_their_events() {
+    fn ask(mut chats: Sender<Chat>, mut calls: Sender<Double>) {
+        calls.call(Peer::Client(FIRST), Double(0x55), 10);
+        chats.send(To::All, Chat("after".into(), None));
+    }
+
+    let mut net = Net::new(1);
+    net.tick_with(|world| world.run(ask), |_| ());
+    let packet = &net.players[0].packets[0];
+    let [call, chat] =
+        [&[0x55][..], b"after"].map(|it| packet.windows(it.len()).position(|bytes| bytes == it));
+    assert!(call.is_some() && call < chat);
+}

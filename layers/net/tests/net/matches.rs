@@ -113,6 +113,8 @@ fn sight(world: &World, id: ClientId, sees: impl Fn(Entity) -> bool) -> BTreeMap
     world.entities().join().filter_map(|it| Some((name_of(it)?, describe(it)))).collect()
 }
 
+type Ear = Box<dyn FnMut(&World) -> Vec<Received<Chat>>>;
+
 struct Guest {
     id: ClientId,
     room: u32,
@@ -124,7 +126,7 @@ struct Guest {
     allowed: BTreeSet<Name>,
     /// The last line of chat that it has heard on this connection.
     heard: Option<u32>,
-    chats: Box<dyn FnMut(&World) -> Vec<Received<Chat>>>,
+    chats: Ear,
 }
 
 struct Match {
