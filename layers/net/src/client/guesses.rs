@@ -35,6 +35,9 @@ pub(super) struct Guess {
     pub row: Option<Row>,
 }
 
+/// A resource with the open guesses, for the next connection to delete.
+pub(super) struct Unconfirmed(pub Vec<Entity>);
+
 /// An entity that a step has spawned although it was there already.
 pub(super) struct Double {
     pub entity: Entity,

@@ -5,10 +5,10 @@ use std::{
     mem::take,
 };
 
-use turnstile_ecs::prelude::*;
+use turnstile_ecs::{JournalReader, prelude::*};
 
 use super::{
-    guesses::{Guess, Guesses},
+    guesses::{Guess, Guesses, Unconfirmed},
     order::Order,
     replicas::{Entry, Life, Replicas},
     truth::{Doubts, Losses},
@@ -108,10 +108,10 @@ pub(super) struct Mirror {
 
 impl Mirror {
     pub fn new(world: &mut World, max_index: u32) -> Self {
-        let (schema, manifest, is_agreed, id, predicted, grants, guesses, doubts, order, predicts) =
+        let (manifest, is_agreed, id, predicted, grants, guesses, doubts, order, predicts) =
             Default::default();
         Self {
-            schema,
+            schema: Schema::of_client(),
             manifest,
             is_agreed,
             id,
@@ -207,7 +207,7 @@ impl Mirror {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_values(
         &mut self,
         world: &mut World,
@@ -222,6 +222,7 @@ impl Mirror {
         })
     }
 
+    #[inline(never)]
     fn read_patch(
         &mut self,
         world: &mut World,
@@ -242,7 +243,7 @@ impl Mirror {
         self.read_value(world, &mut Reader(&bytes), (number, Presence::Enabled), (row, tick), fate)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_value(
         &mut self,
         world: &mut World,
@@ -278,6 +279,7 @@ impl Mirror {
     }
 
     /// The values of a whole record, or of a row that is predicted or granted.
+    #[inline(never)]
     fn read_special(
         &mut self,
         world: &mut World,
@@ -344,6 +346,7 @@ impl Mirror {
         Ok(details)
     }
 
+    #[inline(never)]
     fn read_whole(
         &mut self,
         world: &mut World,
@@ -508,11 +511,26 @@ impl Mirror {
         let entities = Vec::from_iter(guesses.iter().map(|it| it.entity));
         let values = values_of(world, &self.schema, &self.guesses, &entities);
         let is_component = |&number: &usize| self.schema.types[number].role == Role::Component;
-        let doomed = guesses
-            .iter()
-            .zip(values)
-            .filter(|(it, values)| it.is_root() || values.keys().any(is_component));
-        self.delete(world, &Vec::from_iter(doomed.map(|it| it.0.entity)));
+        let doomed = guesses.iter().zip(values).filter(|(it, values)| {
+            it.is_root()
+                || world.entities().is_dormant(it.entity)
+                || values.keys().any(is_component)
+        });
+        let doomed = Vec::from_iter(doomed.map(|it| it.0.entity));
+        self.delete(world, &doomed);
+    }
+
+    /// Deletes the replicas and the guesses of an earlier connection, dormant ones too.
+    pub fn delete_leftovers(&self, world: &mut World) {
+        let mut old = world.remove::<Unconfirmed>().map_or(Vec::new(), |it| it.0);
+        let replicas = world.read_storage::<Replica>();
+        for word in JournalReader::default().read(&replicas).details(&replicas) {
+            for rows in [word.enabled(), word.dormant()] {
+                old.extend(rows.entities(replicas.fetched_entities()));
+            }
+        }
+        drop(replicas);
+        self.delete(world, &old);
     }
 
     /// Deletes entities, and no replica with them: the server says which of those go.

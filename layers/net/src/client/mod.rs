@@ -27,7 +27,7 @@ use self::{
     predictor::{LATE_TICKS, Predictor},
 };
 use crate::{
-    components::{self, ClientId, LocalPlayer, Owner, Replica, SpawnKey},
+    components::{self, ClientId, LocalPlayer, Replica},
     error::{SendError, TickError},
     limits::{MAX_INPUT_BYTES, MAX_LEAD, MAX_PACKET_BYTES, MAX_PACKETS_IN_FLIGHT},
     link::{Link, Section, Traffic},
@@ -127,17 +127,7 @@ impl Client {
         Viewpoints::register(world, MAX_LEAD as u32);
         let mut mirror = Mirror::new(world, config.max_index);
         mirror.schema.refresh(world);
-        let old = (&world.entities(), &world.read_storage::<Replica>())
-            .join()
-            .map(|it| it.0)
-            .collect::<Vec<_>>();
-        mirror.delete(world, &old);
-        let guesses =
-            (&world.entities(), &world.read_storage::<SpawnKey>(), &world.read_storage::<Owner>())
-                .join()
-                .map(|it| it.0)
-                .collect::<Vec<_>>();
-        mirror.delete(world, &guesses);
+        mirror.delete_leftovers(world);
         let (now, link, arrived, listed, calls, waiting, clock, pace, picture, unsent) =
             Default::default();
         let mut predictor = Predictor::default();

@@ -12,7 +12,7 @@ use turnstile_ecs::{
 };
 
 use super::{
-    guesses::Double,
+    guesses::{Double, Guess, Unconfirmed},
     mirror::Mirror,
     replicas::Life,
     values::{Values, differences, values_of},
@@ -169,6 +169,7 @@ impl Predictor {
         mirror: &Mirror,
         step: &mut dyn Step,
     ) -> Result<(), SnapshotError> {
+        world.insert(Unconfirmed(mirror.guesses.open().map(|it| it.entity).collect()));
         let entities = mirror.predicted_entities(world);
         let values = values_of(world, &mirror.schema, &mirror.guesses, &entities);
         let values = entities.into_iter().zip(values).collect();
@@ -270,7 +271,7 @@ impl Predictor {
                 Ok(())
             });
         // What the replay has not spawned again never was.
-        let is_unborn = |it: &mut super::guesses::Guess| {
+        let is_unborn = |it: &mut Guess| {
             it.is_expected
                 && it.row.is_none()
                 && it.birth > start
@@ -311,8 +312,15 @@ impl Predictor {
         let rows = Vec::from_iter(mirror.predicted.keys().copied());
         rows.iter().for_each(|&row| mirror.bring_back(world, row, revive));
         let guesses = Vec::from_iter(mirror.guesses.open().map(|it| it.entity));
-        for &guess in guesses.iter().filter(|it| old[0].values.contains_key(it)) {
-            _ = world.is_alive(guess) || revive(world, guess);
+        for guess in mirror.guesses.open().filter(|it| old[0].values.contains_key(&it.entity)) {
+            // A child does not outlive a parent that the server has deleted.
+            if !world.is_alive(guess.entity)
+                && revive(world, guess.entity)
+                && !guess.is_root()
+                && world.links::<ChildOf>().target(guess.entity).is_none()
+            {
+                _ = world.delete_entity(guess.entity);
+            }
         }
         // The replay does again what the steps have done to the other replicas.
         mirror.repair(world, u64::MAX, revive);

@@ -61,6 +61,14 @@ struct Page {
     cells: Vec<Option<Box<[Cell; 64]>>>,
 }
 
+impl Page {
+    #[cold]
+    fn add_cells(&mut self, number: usize) -> &mut Box<[Cell; 64]> {
+        self.cells.resize_with(self.cells.len().max(number + 1), || None);
+        self.cells[number].insert(Box::new(std::array::from_fn(|_| Cell::default())))
+    }
+}
+
 pub(super) struct Replicas {
     pages: Vec<Option<Box<Page>>>,
     /// Each row that a value has named since it came into view, with the row of that value.
@@ -94,6 +102,7 @@ impl Replicas {
         self.pages.get(row as usize / 64)?.as_deref()
     }
 
+    #[inline]
     pub fn get(&self, row: Row) -> &Entry {
         self.page(row).map_or(&VACANT, |page| &page.entries[row as usize % 64])
     }
@@ -106,14 +115,13 @@ impl Replicas {
     }
 
     /// The row has an entry.
-    #[inline]
+    #[inline(always)]
     pub fn store(&mut self, row: Row, number: usize, presence: Presence, bytes: &[u8]) {
         let Some(page) = &mut self.pages[row as usize / 64] else { return };
-        if number >= page.cells.len() {
-            page.cells.resize_with(number + 1, || None);
-        }
-        let cells = page.cells[number]
-            .get_or_insert_with(|| Box::new(std::array::from_fn(|_| Cell::default())));
+        let cells = match page.cells.get_mut(number) {
+            Some(Some(cells)) => cells,
+            _ => page.add_cells(number),
+        };
         let cell = &mut cells[row as usize % 64];
         cell.presence = presence;
         match cell.bytes.len() == bytes.len() {

@@ -45,9 +45,17 @@ pub(crate) trait Column: Send + Sync {
     /// is, and what was known before is void.
     fn survey(&mut self, world: &World, found: &mut Vec<Finding>) -> bool;
 
+    /// Has `survey` tell only of words, which makes writing cheaper.
+    fn ignore_rows(&mut self) {}
+
     fn encode(&self, world: &World, collector: &mut dyn Collector);
 
     fn may_hold_handles(&self) -> bool;
+
+    /// Whether equal values can differ in their bytes. A type that owns no memory has no hash map.
+    fn may_be_unordered(&self) -> bool {
+        true
+    }
 
     /// Whether two encodings are of one value, whatever the order of its hash maps.
     fn decodes_equal(&self, one: &[u8], other: &[u8]) -> bool;

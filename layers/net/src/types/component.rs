@@ -91,6 +91,10 @@ impl<T: Component + Send, E: Encoding<T>> Column for Components<T, E> {
         !touched.is_restart()
     }
 
+    fn ignore_rows(&mut self) {
+        self.words = JournalReader::default();
+    }
+
     fn encode(&self, world: &World, collector: &mut dyn Collector) {
         let (entities, storage) = (world.entities(), world.read_storage::<T>());
         let (mut disabled, mut bytes) = (storage.disabled().lend_join(), Vec::new());
@@ -110,6 +114,10 @@ impl<T: Component + Send, E: Encoding<T>> Column for Components<T, E> {
 
     fn may_hold_handles(&self) -> bool {
         E::Wire::MAY_HOLD_HANDLES
+    }
+
+    fn may_be_unordered(&self) -> bool {
+        std::mem::needs_drop::<E::Wire>()
     }
 
     fn decodes_equal(&self, one: &[u8], other: &[u8]) -> bool {

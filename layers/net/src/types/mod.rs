@@ -72,6 +72,7 @@ pub(crate) struct Type {
     /// The only side that may send it.
     pub sender: Option<Side>,
     pub smoother: Option<Smoother>,
+    may_be_unordered: bool,
     fingerprint: u32,
     carrier: Carrier,
 }
@@ -84,7 +85,12 @@ impl Type {
     /// Whether two encodings are of one value.
     #[inline]
     pub fn is_same(&self, one: &[u8], other: &[u8]) -> bool {
-        wire::is_same(one, other, || self.column().is_some_and(|it| it.decodes_equal(one, other)))
+        match self.may_be_unordered {
+            true => wire::is_same(one, other, || {
+                self.column().is_some_and(|it| it.decodes_equal(one, other))
+            }),
+            false => one == other,
+        }
     }
 
     pub fn is_of_entities(&self) -> bool {
@@ -111,9 +117,15 @@ pub(crate) struct Schema {
     pub rank: Option<usize>,
     /// Stands for the other side, whose word on the replicated types overrules what a type requires.
     source: Option<Source>,
+    /// A client makes nearly all of its replicas' writes itself, so it has no use for their rows.
+    is_of_client: bool,
 }
 
 impl Schema {
+    pub fn of_client() -> Self {
+        Self { is_of_client: true, ..Self::default() }
+    }
+
     /// Takes in what has been declared since the last call.
     pub fn refresh(&mut self, world: &mut World) {
         let outbox = world.try_fetch::<Outbox>();
@@ -200,9 +212,15 @@ impl Schema {
             role != Role::Input || self.input().is_none(),
             "`{name}` is a second type of input, but a game has one. Put both in one struct"
         );
-        let (fingerprint, carrier) = (fingerprint(), carrier());
-        match &carrier {
-            Carrier::Column(column) => column.set_up(world),
+        let (fingerprint, mut carrier, mut may_be_unordered) = (fingerprint(), carrier(), true);
+        match &mut carrier {
+            Carrier::Column(column) => {
+                column.set_up(world);
+                may_be_unordered = column.may_be_unordered();
+                if self.is_of_client {
+                    column.ignore_rows();
+                }
+            }
             Carrier::Letter(LetterOps { set_up, .. }) | Carrier::Input(InputOps { set_up, .. }) => {
                 set_up(world);
             }
@@ -215,6 +233,7 @@ impl Schema {
             is_owner_only,
             sender,
             smoother,
+            may_be_unordered,
             fingerprint,
             carrier,
         });
