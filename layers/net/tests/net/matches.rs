@@ -1,5 +1,5 @@
-//! Seeded random matches with everything at once: a host who plays, prediction, grants, stalls, reconnects, loads,
-//! and clients that meddle with their replicas.
+//! Seeded random matches with everything at once: a host who plays, prediction, grants, stalls, reconnects, a
+//! streamed world that loads older slots, and clients that meddle with their replicas.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -7,6 +7,9 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 use turnstile_net::*;
+use turnstile_scene::{
+    Bounds, Driver, Grid, MemoryStore, Observer, PersistentId, Scene, Streamed, Streaming,
+};
 
 use crate::support::{Name, *};
 
@@ -131,14 +134,19 @@ struct Guest {
 
 struct Match {
     dice: Rng,
-    world: World,
+    scene: Scene,
     server: Server,
     network: SimulatedNetwork,
     guests: Vec<Guest>,
     stall: u32,
     names: u32,
     lines: u32,
-    save: Option<Vec<u8>>,
+    slots: u32,
+}
+
+/// The server has only the cells around the heroes in memory.
+fn in_cell(cell: u8) -> Bounds {
+    Bounds::around([f32::from(cell) * 100.0 + 50.0, 50.0, 50.0], [1.0; 3])
 }
 
 fn any(world: &World, dice: &mut Rng) -> Entity {
@@ -155,15 +163,22 @@ impl Match {
             (Server::new(&mut world, config), SimulatedNetwork::new(seed));
         server.on_new_player(|world, id| {
             let number = 2 * (id.0 % 4) as u32;
+            let sight = (in_cell(0), Observer::new(4.0, 8.0, 1.0));
             world.spawn((
                 name(number),
                 Purse(number),
                 Place(0.0),
                 Room(1),
+                sight,
                 Children([name(number + 1)]),
             ))
         });
         world.spawn((name(8), Place(0.0), Room(0), Predicted));
+        let mut scene = Scene::new(world, Driver::builder().build().unwrap());
+        let streaming =
+            Streaming::new(&mut scene.world, Grid::new([100.0; 3]), MemoryStore::default())
+                .unwrap();
+        scene.subsystems.register(streaming.waiting()).unwrap();
         let guest = |id| {
             let mut world = new_world();
             let (client, chats) =
@@ -184,19 +199,20 @@ impl Match {
         let guests = (0..3).map(guest).collect();
         Self {
             dice: Rng::with_seed(seed),
-            world,
+            scene,
             server,
             network,
             guests,
             stall: 0,
             names: 8,
             lines: 0,
-            save: None,
+            slots: 0,
         }
     }
 
     fn act(&mut self) {
-        let Self { dice, world, server, .. } = self;
+        let Self { dice, scene, server, .. } = self;
+        let world = &mut scene.world;
         let (entity, other, guest) =
             (any(world, dice), any(world, dice), &mut self.guests[dice.usize(..3)]);
         let is_root = get::<Room>(world, entity).is_some();
@@ -209,10 +225,21 @@ impl Match {
                     pack(dice),
                     Room(dice.u32(..3)),
                 );
-                world.spawn((bundle, Children([name(self.names + 1)])));
+                let id = dice.bool().then_some(PersistentId(self.names.into()));
+                world.spawn((
+                    bundle,
+                    Streamed,
+                    in_cell(dice.u8(..3)),
+                    id,
+                    Children([name(self.names + 1)]),
+                ));
             }
             12..16 => _ = world.delete_entity(entity),
-            16..28 => {
+            16..22 => world
+                .component_mut::<Bounds>(entity)
+                .into_iter()
+                .for_each(|it| *it = in_cell(dice.u8(..3))),
+            22..28 => {
                 world.component_mut::<Place>(entity).into_iter().for_each(|mut it| it.0 += 7.0)
             }
             28..36 => _ = world.insert_bundle(entity, pack(dice)),
@@ -250,11 +277,13 @@ impl Match {
                 guest.client = Client::new(&mut guest.world, ClientConfig::default());
                 (guest.socket, guest.heard) = (self.network.connect(guest.id), None);
             }
-            85 => self.save = Some(Save::of(world, []).unwrap().to_bytes().unwrap()),
-            86 if dice.bool() => self
-                .save
-                .iter()
-                .for_each(|it| _ = Load::in_place(world, []).from_bytes(it).unwrap()),
+            85 => {
+                scene.save_slot(&self.slots.to_string()).unwrap();
+                self.slots += 1;
+            }
+            86 if self.slots > 0 && dice.bool() => {
+                _ = scene.load_slot(&dice.u32(..self.slots).to_string()).unwrap()
+            }
             87.. => {
                 let (world, entity) = (&mut guest.world, dice.usize(..));
                 let replicas = Vec::from_iter(
@@ -278,7 +307,9 @@ impl Match {
     }
 
     fn tick(&mut self, is_lively: bool) {
-        let Self { dice, world, server, network, guests, .. } = self;
+        let Self { dice, scene, server, network, guests, .. } = self;
+        scene.step().unwrap();
+        let world = &mut scene.world;
         let mut steer = |_: &World| Steer {
             push: dice.i8(-2..4) * i8::from(is_lively),
             fires: is_lively && dice.u8(..8) == 0,
@@ -339,7 +370,7 @@ fn play(seed: u64) {
     game.guests.iter_mut().for_each(|it| it.socket.set_conditions(Conditions::default()));
     (0..220).for_each(|_| game.tick(false));
     for guest in &game.guests {
-        let expected = sight(&game.world, guest.id, |it| sees(&game.world, guest, it));
+        let expected = sight(&game.scene.world, guest.id, |it| sees(&game.scene.world, guest, it));
         let found = sight(&guest.world, guest.id, |_| true);
         for name in found.keys().chain(expected.keys()) {
             assert_eq!(found.get(name), expected.get(name), "seed {seed}, {}, {name:?}", guest.id);
