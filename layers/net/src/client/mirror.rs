@@ -216,10 +216,15 @@ impl Mirror {
         place: (Row, u64),
         fate: Fate,
     ) -> Result<(), Reason> {
-        shape.types.iter().try_for_each(|&(number, form)| match form {
-            Some(presence) => self.read_value(world, reader, (number, presence), place, fate),
-            None => self.read_patch(world, reader, number, place, fate),
-        })
+        for &(number, form) in &shape.types {
+            match form {
+                Some(presence) => {
+                    self.read_value(world, reader, (number, presence), place, fate)?
+                }
+                None => self.read_patch(world, reader, number, place, fate)?,
+            }
+        }
+        Ok(())
     }
 
     #[inline(never)]
