@@ -11,6 +11,9 @@
 //!
 //! So what one share takes is nothing that another could get, and the placement comes to the same
 //! state in whatever order they ask. What a share leaves is listed first in the next round.
+//!
+//! One share that has run out may *borrow* the words of the others, from the last place downward. If
+//! another share reaches those or runs out too, the round fails, whichever of them comes first.
 
 use std::{iter::from_fn, ops::Range};
 
@@ -30,6 +33,14 @@ pub struct Share {
     pub(crate) stride: u32,
 }
 
+impl Share {
+    fn place(self, nth: usize) -> usize {
+        nth.saturating_mul(self.stride as usize)
+            .saturating_add(self.first as usize)
+            .min(MAX_INDICES)
+    }
+}
+
 /// In `Round::loose`, an index that has been given out.
 const GIVEN: Index = Index::MAX;
 
@@ -44,6 +55,8 @@ pub(super) struct Round {
     used: FxHashMap<(Share, List), usize>,
     /// What each share has left of the latest loose word that it opened.
     tails: FxHashMap<Share, Range<Index>>,
+    /// The share that has run out of words, and the lowest place that it has borrowed.
+    borrower: Option<(Share, usize)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,19 +69,37 @@ enum List {
 impl Round {
     fn next_place(&mut self, share: Share, list: List) -> usize {
         let used = self.used.entry((share, list)).or_default();
-        let place = used.saturating_mul(share.stride as usize).saturating_add(share.first as usize);
         *used += 1;
-        place.min(MAX_INDICES)
+        share.place(*used - 1)
     }
 
     fn next_word(&mut self, share: Share) -> Option<usize> {
-        let place = self.next_place(share, List::Words);
+        // The gaps have no places, or they might all fall to one share.
+        let without_gaps = |words: usize| words - words / GAP_EVERY;
+        let places = self.words.len() + without_gaps(MAX_WORDS) - without_gaps(self.end);
+        let borrowed = self.borrower.map_or(places, |(_, lowest)| lowest);
+        let mut place = self.next_place(share, List::Words);
+        if place >= borrowed {
+            place = self.borrow(share, borrowed.checked_sub(1)?)?;
+        }
         let Some(beyond) = place.checked_sub(self.words.len()) else {
             return Some(self.words[place] as usize);
         };
-        // The gaps have no places, or they might all fall to one share.
-        let without_gaps = self.end - self.end / GAP_EVERY + beyond.min(MAX_WORDS);
-        Some(without_gaps + without_gaps / (GAP_EVERY - 1)).filter(|&word| word < MAX_WORDS)
+        let nth = without_gaps(self.end) + beyond;
+        Some(nth + nth / (GAP_EVERY - 1))
+    }
+
+    /// Gives the place, unless another share borrows or has come that far.
+    #[cold]
+    fn borrow(&mut self, share: Share, place: usize) -> Option<usize> {
+        let is_in_the_way = |(&(other, list), &used): (&(Share, List), &usize)| {
+            list == List::Words && other != share && other.place(used - 1) >= place
+        };
+        if self.borrower.is_some_and(|it| it.0 != share) || self.used.iter().any(is_in_the_way) {
+            return None;
+        }
+        self.borrower = Some((share, place));
+        Some(place)
     }
 
     #[cfg(test)]
@@ -92,7 +123,7 @@ impl Placement {
         loose.extend(std::mem::take(&mut self.loose_tail).rev());
         let words = indices(&self.unclaimed).chain(indices(&self.sparse)).collect();
         let (open, used, tails) = Default::default();
-        Box::new(Round { words, end: self.words.len(), open, loose, used, tails })
+        Box::new(Round { words, end: self.words.len(), open, loose, used, tails, borrower: None })
     }
 
     /// Takes back what the round has not given out.
@@ -183,8 +214,61 @@ impl Placement {
 #[cold]
 fn share_is_used_up() -> ! {
     panic!(
-        "cannot create another entity: this system has used up its share of the free indices, which \
-         it divides with the systems that may run beside it. Spawn without asking for the handle, \
-         or move the system to a stage of its own"
+        "cannot create another entity: the systems of this stage have used up their shares of the \
+         free indices. Spawn without asking for the handles, or give the systems that create the \
+         most an order"
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+
+    const STRIDE: u32 = 16;
+    const PLACES: usize = MAX_WORDS - MAX_WORDS / GAP_EVERY;
+    const OWN: usize = PLACES / STRIDE as usize;
+
+    /// The words of each of two shares, which ask for so many in this order.
+    fn deal(counts: [usize; 2], order: [usize; 2]) -> Option<[Vec<usize>; 2]> {
+        let (mut round, mut words) = (Placement::default().begin_round(), [vec![], vec![]]);
+        for nth in order {
+            let share = Share { first: 3 * nth as u32, stride: STRIDE };
+            words[nth] = (0..counts[nth]).map(|_| round.next_word(share)).collect::<Option<_>>()?;
+        }
+        Some(words)
+    }
+
+    #[test]
+    fn borrowing_ends_the_same_in_either_order() {
+        let cases = [
+            ([OWN, OWN], true),
+            ([3 * OWN, 100], true),
+            ([OWN + 12, OWN], true),
+            ([OWN + 13, OWN], false),
+            ([OWN + 1, OWN + 1], false),
+            ([3 * OWN, OWN - 100], false),
+        ];
+        for (counts, fits) in cases {
+            let words = deal(counts, [0, 1]);
+            assert!(words == deal(counts, [1, 0]) && words.is_some() == fits, "{counts:?}");
+            let Some([large, mut small]) = words else { continue };
+            small.sort_unstable();
+            assert!(large.iter().all(|word| small.binary_search(word).is_err()));
+            assert!(large.iter().all(|&word| word < MAX_WORDS && word % GAP_EVERY < GAP_EVERY - 1));
+        }
+    }
+
+    #[test]
+    fn a_burst_outgrows_its_share_and_gets_no_index_twice() {
+        let (mut placement, mut taken) = (Placement::default(), hibitset::BitSet::new());
+        let [burst, steady] = [0, 1].map(|first| Share { first, stride: 1024 });
+        for nth in 0..60_000 {
+            assert!(!taken.add(placement.take_loose_from(burst)));
+            assert!(nth % 500 != 0 || !taken.add(placement.take_loose_from(steady)));
+        }
+        let second_burst = || (0..60_000).for_each(|_| _ = placement.take_loose_from(steady));
+        assert!(catch_unwind(AssertUnwindSafe(second_burst)).is_err());
+    }
 }
