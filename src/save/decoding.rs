@@ -123,7 +123,7 @@ impl<'d> Decoding<'d> {
                 self.save.skipped.push(type_name);
                 Ok(None)
             }
-            None => Err(LoadError::UnknownType(type_name)),
+            None => Err(LoadError::unknown(self.entity, type_name)),
         }
     }
 }

@@ -35,8 +35,16 @@ pub enum SaveError {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum LoadError {
-    /// The world saves no type of this role and name, which reads like ``component `hp` ``.
-    UnknownType(String),
+    /// The world saves no type of this role and name.
+    #[non_exhaustive]
+    UnknownType {
+        /// The file, if it came from one.
+        file: Option<PathBuf>,
+        /// In text, the first entity that has it. The handle is the saved one.
+        entity: Option<Entity>,
+        /// It reads like ``component `hp` ``.
+        type_name: String,
+    },
     /// The save has this format version, which is of a later release of Turnstile.
     NewerFormat(u32),
     /// A type has a version that is newer than the world's, or one without a migration.
@@ -95,9 +103,16 @@ impl LoadError {
         Self::Invalid { file: None, entity, type_name, cause: cause.to_string() }
     }
 
+    pub(super) fn unknown(entity: Option<Entity>, type_name: String) -> Self {
+        Self::UnknownType { file: None, entity, type_name }
+    }
+
     #[cfg(feature = "save-files")]
     pub(super) fn in_file(mut self, path: &std::path::Path) -> Self {
-        if let Self::Invalid { file, .. } | Self::LostLinks { file, .. } = &mut self {
+        if let Self::UnknownType { file, .. }
+        | Self::Invalid { file, .. }
+        | Self::LostLinks { file, .. } = &mut self
+        {
             *file = Some(path.into());
         }
         self
@@ -163,14 +178,16 @@ impl fmt::Display for SaveError {
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::UnknownType(name) => {
-                let call = match name.split(' ').next() {
+            Self::UnknownType { file, entity, type_name } => {
+                let call = match type_name.split(' ').next() {
                     Some("component") | None => String::new(),
                     Some(noun) => format!("_{noun}"),
                 };
+                write!(f, "{} has the {type_name}", Origin(file))?;
+                entity.iter().try_for_each(|&it| write!(f, " at entity {}", HandleText(it)))?;
                 write!(
                     f,
-                    "the save has the {name}, which this world does not know. Give its type \
+                    ", which this world does not know. Mend the spelling, give its type \
                      `#[turnstile(saved)]`, or call `world.declare{call}::<T>(|it| it.saved(..))` before \
                      loading. If it was renamed, declare that with `migrate`. To leave it out, use \
                      `skip_unknown`"

@@ -37,6 +37,26 @@ fn the_ending_picks_the_format() {
 }
 
 #[test]
+fn a_mistake_in_a_name_or_a_link_says_where_it_is() {
+    let path = empty_folder("mistakes").join("level.json");
+    let load = |parts: &str| {
+        fs::write(&path, format!(r#"{{"format": 2, {parts}}}"#)).unwrap();
+        Load::in_place(&mut World::new(), []).from_file(&path)
+    };
+    let misspelt = load(r#""entities": {"0v1": {}, "7v1": {"helth": 3}}"#);
+    assert_says(misspelt, &["level.json", "component `helth` at entity 7v1", "spelling"]);
+
+    let with_link = |link: &str| {
+        load(&format!(
+            r#""entities": {{"0v1": {{}}, "1v1": {{}}}}, "links": {{"ChildOf": [{link}]}}"#
+        ))
+    };
+    let ends = r#"{"source": "1v1", "target": "0v1"}"#;
+    assert_says(with_link(ends), &["level.json", "`ChildOf`", "and then its data"]);
+    with_link(&format!("[{ends}, null]")).unwrap();
+}
+
+#[test]
 fn text_from_a_windows_editor_loads() {
     let folder = empty_folder("windows");
     for name in ["game.json", "game.ron"] {

@@ -328,9 +328,10 @@ impl<'de> Visitor<'de> for List<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.of {
-            ListOf::Rows | ListOf::Events => "a list",
-            ListOf::Row | ListOf::Log => "a pair",
+        f.write_str(match (self.of, &*self.shape) {
+            (ListOf::Rows | ListOf::Events, _) => "a list",
+            (_, Shape::Links(_)) => "a pair: a link's `source` and `target`, and then its data",
+            (ListOf::Row | ListOf::Log, _) => "a pair",
         })
     }
 
