@@ -77,6 +77,30 @@ fn fields_and_variants_go_by_name() {
 }
 
 #[test]
+fn text_gives_an_f32_its_nearest_value() {
+    // By way of an `f64`, the first of these is rounded twice, and ends at its neighbour.
+    let floats = [7.038531e-26, f32::MAX, f32::MIN, f32::INFINITY, 1e-45, 0.1];
+    becomes(&floats, &floats);
+    for format in [Format::Json, Format::Ron] {
+        assert_eq!(load_as::<f32>(format, &[7.038531e-26_f64, 0.1]).unwrap(), [7.038531e-26, 0.1]);
+        assert_eq!(load_as::<f32>(format, &[-3, 16_777_216]).unwrap(), [-3.0, 16_777_216.0]);
+    }
+}
+
+#[test]
+fn a_tag_gains_its_first_field() {
+    data! {
+        struct Boss;
+        struct Ranked { #[serde(default)] rank: u8, title: Option<String> }
+        struct Unranked { rank: u8 }
+    }
+    for format in [Format::Postcard, Format::MessagePack] {
+        assert_eq!(load_as::<Ranked>(format, &[Boss]).unwrap(), [Ranked { rank: 0, title: None }]);
+    }
+    is_refused::<Unranked>(&FORMATS, Boss, "");
+}
+
+#[test]
 fn a_changed_type_is_followed_through_many_runs() {
     data!(
         struct Reordered {
@@ -104,6 +128,7 @@ fn any_other_change_is_refused_with_the_remedy() {
     is_refused::<Narrowed>(&FORMATS, hero, "");
     is_refused::<LessGear>(&FORMATS, Gear::Shield(1), "`Shield`");
     is_refused::<u32>(&FORMATS, -5_i32, "");
+    is_refused::<Vec<f32>>(&FORMATS, vec![1e300_f64], "f32");
     // Text does not say how precise a number was, and JSON lets a list stand for a struct.
     is_refused::<f32>(&[Format::Postcard], 0.1_f64, "0.1");
     is_refused::<Hero>(&[Format::Postcard, Format::Ron], (1_u32, 2_u32), "");

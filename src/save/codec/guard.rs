@@ -7,7 +7,7 @@ use serde::de::{
     DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess, VariantAccess, Visitor,
 };
 
-use super::{Budget, strays::Notes};
+use super::{Budget, narrowing::Narrowing, strays::Notes};
 use crate::save::portable::Portable;
 
 const MAX_DEPTH: u32 = 256;
@@ -32,6 +32,11 @@ impl<'a> Guard<'a> {
 
     pub(crate) fn self_describing(budget: &'a Budget) -> Self {
         Self { prepaid: Budget::PER_BYTE as usize, ..Self::packed(budget) }
+    }
+
+    #[inline]
+    fn is_self_describing(&self) -> bool {
+        self.prepaid != 0
     }
 
     pub(crate) fn taking(self, notes: &'a Notes) -> Self {
@@ -235,9 +240,19 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Bounded<'_, D> {
         passed.map_err(Failure::Format)
     }
 
+    #[inline(always)]
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
+        let visitor = self.bounds.at(Key::No).around(visitor);
+        match self.inner.is_human_readable() && self.bounds.guard.is_self_describing() {
+            true => self.inner.deserialize_f64(Narrowing(visitor)),
+            false => self.inner.deserialize_f32(visitor),
+        }
+        .map_err(Failure::Format)
+    }
+
     pass_visitor_on!(true: deserialize_seq() deserialize_map());
     pass_visitor_on! {
-        false: deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
+        false: deserialize_bool() deserialize_char() deserialize_f64()
         deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
         deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
         deserialize_str() deserialize_string() deserialize_bytes() deserialize_byte_buf()

@@ -28,6 +28,7 @@ mod guard;
 mod interpreter;
 mod layout;
 pub(crate) mod named;
+mod narrowing;
 pub(crate) mod plain;
 mod strays;
 

@@ -162,6 +162,10 @@ impl<'a> Deserializer<'a> for FromValue<'a> {
             Value::List(_) if self.context.source != Source::Anyone => {
                 Err(Error::invalid_type(Unexpected::Seq, &visitor))
             }
+            // A unit has gained its first fields.
+            Value::Unit if self.context.source != Source::Anyone => {
+                visitor.visit_map(Entries { entries: &[], context: self.context })
+            }
             _ => self.deserialize_any(visitor),
         }
     }
