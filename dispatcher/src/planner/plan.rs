@@ -284,6 +284,6 @@ impl<W: Work + ?Sized> Plan<W> {
     /// It is `None` unless profiling is on.
     #[inline]
     pub(super) fn time_in_frame(&self) -> Option<Duration> {
-        self.frame_start.as_ref().map(Instant::elapsed)
+        self.frame_start.map(|start| start.elapsed())
     }
 }
