@@ -61,7 +61,9 @@ fn alone(is_scattered: bool) -> Routine {
 /// It listens, and its history is full.
 fn inspected(count: usize, is_scattered: bool, history: usize) -> (Game, Inspector) {
     let mut game = new_game(count, is_scattered);
-    let mut inspector = Inspector::new(move || new_game(count, is_scattered)).with_history(history);
+    let inspector = Inspector::new(move || new_game(count, is_scattered));
+    // Scattered changes touch most words, so their 600 frames need more than the default.
+    let mut inspector = inspector.with_history(history).with_memory_budget(1 << 30);
     inspector.listen().unwrap();
     (0..history + 2).for_each(|_| inspector.run(&mut game).unwrap());
     (game, inspector)

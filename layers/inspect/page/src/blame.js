@@ -82,7 +82,7 @@ function contents() {
         )
       : empty(`Nobody changed it in frame ${count(frame)}`, "Go to the previous change, or drag through the history."),
     total > changes.length && h("p.verdict", { key: "more" }, `And ${count(total - changes.length)} more.`),
-    exact && h("p.verdict", { key: "verdict" }, "The replay matched the frame as it first ran."),
+    exact && h("p.verdict", { key: "verdict" }, "The replay matched the original frame."),
   ];
 }
 
@@ -92,7 +92,6 @@ export const blameView = {
     // A replay for each refresh would keep a core busy, and be too quick to read.
     if (!state.followed || answer?.key === key || (answer && !state.status?.paused)) return;
     answer = { key, blame: await ask("history.who_changed", { ...state.followed, frame: state.frame ?? undefined }) };
-  
   },
   render() {
     if (!state.followed) {

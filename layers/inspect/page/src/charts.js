@@ -41,7 +41,9 @@ export function valueAt({ frames, values }, frame) {
  */
 export function chart(series, label, [low, high] = extent(series)) {
   const { frames, values } = series;
-  const { first = frames[0] ?? 0, last = frames.at(-1) ?? 0 } = state.status?.history ?? {};
+  // While the game runs, a series is newer than the status.
+  const reach = state.status?.paused ? state.status.history : null;
+  const { first = frames[0] ?? 0, last = frames.at(-1) ?? 0 } = reach ?? {};
   const x = (/** @type {number} */ frame) => (((frame - first) / Math.max(last - first, 1)) * 1000).toFixed(1);
   const y = (/** @type {number} */ value) =>
     (high > low ? 92 - Math.min((value - low) / (high - low), 1.08) * 84 : 50).toFixed(1);

@@ -14,6 +14,8 @@ const PAGE = 100;
 const MOST_COLUMNS = 12;
 
 let text = "";
+/** The text that the lines were found by. */
+let answered = "";
 let isTree = false;
 let offset = 0;
 let total = 0;
@@ -65,7 +67,9 @@ async function fetchPage() {
 }
 
 async function loadList() {
+  const asked = text;
   const page = await fetchPage();
+  answered = asked;
   mistake = page instanceof Refusal ? page.message : null;
   if (page instanceof Refusal) return;
   if (offset > 0 && offset >= page.total) return turnTo(Math.max(0, Math.ceil(page.total / PAGE) - 1) * PAGE);
@@ -254,7 +258,7 @@ function toolbar() {
 export const entitiesView = {
   load: loadList,
   render: () => [
-    h("section.pane.list", { key: "list" }, toolbar(), h("div.scroll", null, list())),
+    h("section.pane.list", { key: "list" }, toolbar(), h("div.scroll", { "aria-busy": answered !== text }, list())),
     entityView.render(),
   ],
   onKey(key) {

@@ -23,6 +23,8 @@ try {
   await page.getByRole("button", { name: "Plot Ada › Health.now" }).click();
   await take("entities", "dark", ".plot .chart");
 
+  await page.getByRole("button", { name: "Tree" }).click();
+  await page.getByRole("button", { name: "Unfold Ada" }).click();
   await page.getByRole("button", { name: "Who changed Ada › Health.now?" }).click();
   await page.getByRole("button", { name: "Previous change" }).click();
   await take("who-changed", "light", ".writes li");

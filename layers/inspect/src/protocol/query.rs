@@ -136,6 +136,16 @@ impl Operator {
     }
 }
 
+/// `part` is in lower case, and not empty.
+fn contains(text: &str, part: &str) -> bool {
+    match text.is_ascii() {
+        true => {
+            text.as_bytes().windows(part.len()).any(|it| it.eq_ignore_ascii_case(part.as_bytes()))
+        }
+        false => text.to_lowercase().contains(part),
+    }
+}
+
 fn order(found: &Value, given: &Value) -> Option<Ordering> {
     match (found, given) {
         (Value::Integer(found), Value::Integer(given)) => Some(found.cmp(given)),
@@ -226,7 +236,12 @@ impl Search {
                 .all(|(own, views)| own & views == 0)
     }
 
-    fn accepts(&self, view: &View<'_>, entity: Entity) -> bool {
+    fn accepts(
+        &self,
+        view: &View<'_>,
+        names: Option<&ReadStorage<'_, Name>>,
+        entity: Entity,
+    ) -> bool {
         let holds = |it: &Comparison| {
             let found = view.world.reflect().get(
                 entity,
@@ -235,8 +250,11 @@ impl Search {
             );
             found.is_ok_and(|found| it.op.holds(&found, &it.value))
         };
-        let is_in_name =
-            |part: &String| view.name_of(entity).is_some_and(|it| it.to_lowercase().contains(part));
+        // The storage is much quicker, but hides a name that is disabled or dormant.
+        let is_in_name = |part: &String| match names.and_then(|names| names.get(entity)) {
+            Some(name) => contains(name, part),
+            None => view.name_of(entity).is_some_and(|name| contains(&name, part)),
+        };
         self.name.iter().all(is_in_name) && self.comparisons.iter().all(holds)
     }
 
@@ -244,6 +262,7 @@ impl Search {
     fn go_on(&mut self, view: &View<'_>, slice: Duration) -> bool {
         let (start, entities, reads_values) =
             (Instant::now(), view.world.entities(), self.reads_values());
+        let names = view.has_names.then(|| view.world.read_storage::<Name>());
         while let Some(&(mut bits)) = self.words.get(self.next_word) {
             let (first, count) = (self.next_word * WORD, bits.count_ones() as usize);
             self.next_word += 1;
@@ -257,7 +276,7 @@ impl Search {
             while bits != 0 {
                 let entity = entities.entity(first as u32 + bits.trailing_zeros());
                 bits &= bits - 1;
-                if self.accepts(view, entity) {
+                if self.accepts(view, names.as_ref(), entity) {
                     self.found.extend(self.page.contains(&self.total).then_some(entity));
                     self.total += 1;
                 }

@@ -26,7 +26,7 @@ pub(super) struct View<'w> {
     /// In the past, only those that snapshots hold: the twin's other values were never the game's.
     types: Vec<SurveyedType>,
     pub(super) is_past: bool,
-    has_names: bool,
+    pub(super) has_names: bool,
 }
 
 impl Moment {

@@ -22,7 +22,10 @@ fn names(rig: &mut Rig, filter: Json) -> Json {
 #[test]
 fn entities_are_found_by_name_by_components_and_by_value() {
     let rig = &mut camp();
-    assert_eq!(names(rig, json!({ "name": "BRA" })), json!(["Bran"]));
+    let sleeper = rig.world().spawn(Name::new("Ébra"));
+    rig.world().set_dormant(sleeper, true).unwrap();
+    assert_eq!(names(rig, json!({ "name": "BRA" })), json!(["Bran", "Ébra"]));
+    assert_eq!(names(rig, json!({ "name": "éb" })), json!(["Ébra"]));
     assert_eq!(
         names(rig, json!({ "with": ["Footsteps"], "without": ["Shield"] })),
         json!(["Ada", "Cleo"])
