@@ -68,3 +68,35 @@ fn a_scenes_phases_make_one_frame() {
     assert_eq!(column(&rig.call("schedule.graph", json!({}))["nodes"], "name"), names);
     assert_eq!(column(&rig.call("schedule.profile", json!({}))["systems"], "name"), names);
 }
+
+#[test]
+fn systems_that_run_at_once_are_on_different_threads_of_the_timeline() {
+    struct Meet(std::sync::Arc<std::sync::Barrier>);
+
+    impl System<'_> for Meet {
+        type SystemData = ();
+
+        fn run(&mut self, (): ()) {
+            self.0.wait();
+        }
+
+        fn running_time(&self) -> turnstile_ecs::RunningTime {
+            turnstile_ecs::RunningTime::VeryLong
+        }
+    }
+
+    let mut rig = Rig::new(|| {
+        let pool = turnstile_ecs::rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        let (builder, both) = (
+            DispatcherBuilder::new().with_pool(pool.into()),
+            std::sync::Arc::new(std::sync::Barrier::new(2)),
+        );
+        (
+            World::new(),
+            builder.with(Meet(both.clone()), "one", &[]).with(Meet(both), "other", &[]).build(),
+        )
+    });
+    rig.run(1);
+    let runs = column(&rig.call("schedule.profile", json!({}))["systems"], "runs");
+    assert_ne!(runs[0][0]["worker"], runs[1][0]["worker"], "{runs}");
+}
