@@ -14,7 +14,7 @@ use crate::{
     entity::{EntitiesRes, Kind, handle::Entity},
     world::{
         editor::Editor,
-        registry::{Coverage, LostLink, Role, Source, Subject, Upkeep, saved::Shape},
+        registry::{Coverage, Linked, LostLink, Role, Source, Subject, Upkeep, saved::Shape},
     },
 };
 
@@ -194,9 +194,11 @@ impl Save {
         Ok(())
     }
 
-    /// The component types, among these, on which the save's word stands.
+    /// The component types, among these and those that the derives declare, on which the save's word stands.
     pub(super) fn as_source(&self, subjects: &[Subject]) -> Source {
-        let components = subjects.iter().filter(|it| matches!(it.role, Role::Component(_)));
+        // A new world may not have met a required type that no entity of the save has.
+        let all = subjects.iter().chain(Linked::subjects());
+        let components = all.filter(|it| matches!(it.role, Role::Component(_)));
         let knows = self.knowledge();
         Source::knowing(components.filter(|it| knows(it)).filter_map(|it| Some(it.saved()?.0)))
     }

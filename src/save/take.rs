@@ -120,7 +120,12 @@ impl Save {
         };
         let sections: Vec<_> = subjects.clone().filter_map(take).collect();
         let used = FxHashSet::from_iter(sections.iter().map(|section| &section.subject.id));
-        let unused = subjects.filter(|it| !used.contains(&it.id));
+        // The world meets a required type only with its first value, and may have loaded its absence.
+        let required = subjects.clone().flat_map(|it| &it.facts.requirements);
+        let unmet = required.filter(|(id, _)| subjects.clone().all(|it| it.id != *id));
+        let unmet = Vec::from_iter(unmet.filter_map(|(id, _)| Linked::subject_of(id)));
+        let unused = subjects.map(|it| -> &Subject { it }).chain(&unmet);
+        let unused = unused.filter(|it| !used.contains(&it.id));
         let known = Known { components: names_of(unused, "component"), resources: Vec::new() };
         let entities = fetch_entities(world);
         let dormant = chosen.among(|word| entities.dormant().layer0(word));

@@ -74,6 +74,34 @@ fn a_requirement_is_met_unless_the_cell_knows_better() {
 }
 
 #[test]
+fn a_removed_requirement_stays_removed_in_worlds_that_have_never_had_one() {
+    #[derive(Component, Clone, Default, Serialize, Deserialize)]
+    #[turnstile(saved, name = "neighbours.lock")]
+    struct Lock;
+
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    #[turnstile(saved, name = "neighbours.door", requires(Lock))]
+    struct Door;
+
+    let store = MemoryStore::default();
+    let mut road = Road::on(store.clone());
+    let door = road.world.spawn((Door, coin(1), at(5.0), Streamed));
+    road.world.remove_bundle::<Lock>(door).unwrap();
+    road.visit(5.0);
+    for value in 1..=2 {
+        drop(road);
+        road = Road::on(store.clone());
+        road.visit(5.0);
+        road.set_value(1, value);
+        road.visit(505.0);
+    }
+    road.visit(5.0);
+    road.world.register::<Lock>();
+    assert_eq!(get::<Coin>(&road.world, road.holder(1)).unwrap().value, 2);
+    assert!(road.world.read_storage::<Lock>().is_empty());
+}
+
+#[test]
 fn systems_hear_of_an_entity_once_however_often_it_returns() {
     #[derive(Component, Clone, Serialize, Deserialize)]
     #[storage(WatchedStorage)]
