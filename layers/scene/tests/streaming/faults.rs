@@ -154,6 +154,27 @@ fn a_damaged_database_gives_an_error_or_the_right_game() {
 }
 
 #[test]
+fn a_page_with_a_wrong_count_does_not_make_the_store_look_new() {
+    let folder = tempfile::tempdir().unwrap();
+    Road::on(FolderStore::open(&folder).unwrap()).save("only").unwrap();
+    let path = folder.path().join("cells.redb");
+    let sound = fs::read(&path).unwrap();
+    // In redb, a leaf starts with a 1, and its third byte counts its entries.
+    for leaf in (0..sound.len()).step_by(4096).filter(|&at| sound[at] == 1) {
+        for count in [0, 1, sound[leaf + 2] ^ 0x55] {
+            let mut bytes = sound.clone();
+            bytes[leaf + 2] = count;
+            fs::write(&path, bytes).unwrap();
+            let store = FolderStore::open(&folder).ok();
+            if let Some(Ok(mut it)) = store.map(|it| Streaming::new(&mut World::new(), grid(), it))
+            {
+                assert_eq!(it.slots().len(), 1, "{count} entries at {leaf}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_database_is_made_whole_or_not_at_all() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("cells.redb.new"), [0; 5000]).unwrap();

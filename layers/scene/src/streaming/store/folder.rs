@@ -12,7 +12,7 @@ use std::{
 
 use redb::{
     Builder, CompactionMode, Database, DatabaseError, ReadableDatabase, ReadableTable,
-    TableDefinition,
+    ReadableTableMetadata, TableDefinition,
 };
 
 use super::{Cell, CellStore};
@@ -121,7 +121,12 @@ impl CellStore for FolderStore {
         let mut keys = self.with_database(|database| {
             let table = database.begin_read()?.open_table(RECORDS)?;
             let keys = table.iter()?.map(|row| Ok(Cell(row?.0.value())));
-            keys.collect::<Result<Vec<_>, redb::Error>>()
+            let keys = keys.collect::<Result<Vec<_>, redb::Error>>()?;
+            // Or a damaged page could make the store look new.
+            match keys.len() as u64 == table.len()? && keys.is_sorted() {
+                true => Ok(keys),
+                false => Err(redb::Error::Corrupted("its list of records is wrong".into())),
+            }
         })?;
         keys.retain(|key| !self.pending.contains_key(key));
         keys.extend(self.pending.iter().filter(|it| it.1.is_some()).map(|it| it.0));
