@@ -15,8 +15,35 @@ use crate::{
     },
 };
 
+/// `keeps_own`: whether what the world has declared of a type itself stands.
+pub(super) fn meet_types(world: &mut World, subjects: &[Subject], keeps_own: bool) {
+    let is_declared = |facts: &Facts| !matches!(facts.coverage, Coverage::Undeclared);
+    let mut editor = Editor::new(world);
+    for subject in subjects.iter().filter(|it| is_declared(&it.facts)) {
+        let registry = &mut editor.entities().registry;
+        let number = match subject.role {
+            Role::Component(component) => Some((component, registry.enrol_component(component))),
+            _ => None,
+        };
+        let own = registry.facts_of(&subject.id).unwrap_or_default();
+        if keeps_own && is_declared(&own) {
+            continue;
+        }
+        // Hooks and observers act on things outside the world that has them.
+        let (hooks, interests) = (own.hooks.clone(), own.interests);
+        let facts = Facts { hooks, interests, ..Facts::clone(&subject.facts) };
+        match number {
+            Some((component, number)) => {
+                registry.set_facts(number, facts);
+                component.upkeep(&mut editor, Upkeep::Redeclared);
+            }
+            None => registry.set_subject(Subject { facts: Arc::new(facts), ..subject.clone() }),
+        }
+    }
+}
+
 impl Contents {
-    /// Has the world meet the snapshot's types. What it has declared of one itself stands.
+    /// Has the world meet the snapshot's types and groups.
     pub(super) fn introduce_types(&self, world: &mut World) -> Result<(), SnapshotError> {
         let lacking = self
             .unheld
@@ -26,31 +53,8 @@ impl Contents {
         if !lacking.is_empty() {
             return Err(SnapshotError::NotHeld(lacking));
         }
-        let is_declared = |facts: &Facts| !matches!(facts.coverage, Coverage::Undeclared);
+        meet_types(world, &self.subjects, true);
         let mut editor = Editor::new(world);
-        for subject in self.subjects.iter().filter(|it| is_declared(&it.facts)) {
-            let registry = &mut editor.entities().registry;
-            let number = match subject.role {
-                Role::Component(component) => {
-                    Some((component, registry.enrol_component(component)))
-                }
-                _ => None,
-            };
-            let own = registry.facts_of(&subject.id).unwrap_or_default();
-            if is_declared(&own) {
-                continue;
-            }
-            // Hooks and observers act on things outside the world that has them.
-            let (hooks, interests) = (own.hooks.clone(), own.interests);
-            let facts = Facts { hooks, interests, ..Facts::clone(&subject.facts) };
-            match number {
-                Some((component, number)) => {
-                    registry.set_facts(number, facts);
-                    component.upkeep(&mut editor, Upkeep::Redeclared);
-                }
-                None => registry.set_subject(Subject { facts: Arc::new(facts), ..subject.clone() }),
-            }
-        }
         for (members, _) in &self.groups {
             // Where it overlaps a group of this world, there is no order to restore.
             _ = editor.entities().registry.groups.claim(members.to_vec());

@@ -3,6 +3,8 @@
 mod again;
 mod audit;
 #[cfg(feature = "save")]
+mod backup;
+#[cfg(feature = "save")]
 mod by_name;
 mod diff;
 mod error;
@@ -17,6 +19,8 @@ mod size;
 mod tracker;
 mod whole;
 
+#[cfg(feature = "save")]
+pub use self::backup::Backup;
 #[cfg(feature = "save")]
 pub use self::replay::{Divergence, ReplayError, check_replay};
 #[cfg(feature = "save")]
