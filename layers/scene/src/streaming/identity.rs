@@ -38,6 +38,7 @@ pub struct PersistentId(pub u64);
 /// | Delete it, as `delete_all` does too | Its relations act at once, and it does not return |
 /// | Link or unlink it | That holds at once |
 /// | Give it a component | That replaces the stored one when it returns |
+/// | Give it `Bounds`, or a parent that is in memory | Its cell is read, so that it comes to its new place |
 /// | Give it a child | The child joins its cell |
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[turnstile(saved, name = "turnstile_scene::Stored", left_out_of_clones)]

@@ -41,6 +41,10 @@ pub(super) struct Members {
     roots: BTreeMap<Cell, BTreeSet<Entity>>,
     /// The tagged roots that are in no cell.
     unplaced: BTreeSet<Index>,
+    /// The stored entities that have been given a box or a parent in memory, with the cells that have their data.
+    summoned: BTreeMap<Index, Cell>,
+    /// The same, by cell.
+    summoned_from: BTreeSet<(Cell, Index)>,
     /// The next refresh parks or wakes these trees, even if they have not moved.
     to_review: Vec<Entity>,
     /// The entities whose dormancy may be wrong, each with whether it has changed its cell.
@@ -70,6 +74,18 @@ impl Members {
 
     pub(super) fn occupied_cells(&self) -> impl ExactSizeIterator<Item = Cell> {
         self.roots.keys().copied()
+    }
+
+    /// Those that must be in memory for the sake of some entity, each once.
+    pub(super) fn cells_to_read(&self) -> impl Iterator<Item = Cell> {
+        let summoning = BTreeSet::from_iter(self.summoned_from.iter().map(|it| it.0));
+        self.occupied_cells().chain(summoning.into_iter().filter(|it| !self.roots.contains_key(it)))
+    }
+
+    /// Whether it is one of those.
+    pub(super) fn needs(&self, cell: Cell) -> bool {
+        self.roots.contains_key(&cell)
+            || self.summoned_from.range((cell, 0)..=(cell, Index::MAX)).next().is_some()
     }
 
     pub(super) fn review(&mut self, cell: Cell) {
@@ -105,7 +121,7 @@ impl Members {
         }
         if [&moved, &tagged, &relinked, &swapped].iter().any(|it| it.is_restart()) {
             due.extend(self.homes.iter().flatten().map(|(entity, _)| entity.id()));
-            due.extend(&self.unplaced);
+            due.extend(self.unplaced.iter().chain(self.summoned.keys()));
         }
         let moved = Vec::from_iter(moved.words()).into_iter().flatten();
 
@@ -120,6 +136,12 @@ impl Members {
             let is_present = get_even_if_dormant(&stored, entity).is_none();
             (is_present && !entity.is_view()).then_some((entity, cell))
         };
+        let summoned_from = |entity: Entity| {
+            let cell = stored.get_dormant(entity)?.cell()?;
+            let is_present = |it: Entity| get_even_if_dormant(&stored, it).is_none();
+            let has_place = links.target(entity).is_some_and(is_present);
+            (has_place || get_anyway(&bounds, entity).is_some()).then_some(cell)
+        };
         for (index, is_due) in
             due.into_iter().map(|it| (it, true)).chain(moved.map(|it| (it, false)))
         {
@@ -127,6 +149,9 @@ impl Members {
             let (old, new) = (self.home_at(index), home_of(entity));
             if old != new {
                 self.relocate(index, old, new);
+            }
+            if new.is_none() || is_due {
+                self.summon(index, summoned_from(entity));
             }
             if is_due || old != new {
                 let is_simulated = entities.is_alive(entity) && !entity.is_view();
@@ -186,6 +211,16 @@ impl Members {
 
     fn home_at(&self, index: Index) -> Option<(Entity, Cell)> {
         self.homes.get(index as usize).copied().flatten()
+    }
+
+    fn summon(&mut self, index: Index, from: Option<Cell>) {
+        if let Some(cell) = self.summoned.remove(&index) {
+            self.summoned_from.remove(&(cell, index));
+        }
+        if let Some(cell) = from {
+            self.summoned.insert(index, cell);
+            self.summoned_from.insert((cell, index));
+        }
     }
 
     fn relocate(&mut self, index: Index, old: Option<(Entity, Cell)>, new: Option<(Entity, Cell)>) {

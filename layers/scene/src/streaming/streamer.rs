@@ -9,7 +9,7 @@ use std::{collections::BTreeMap, fmt, sync::Arc};
 use turnstile_ecs::{event::Events, prelude::*};
 
 use self::{
-    exit::Exit,
+    exit::{Exit, Play},
     rounds::{Answer, Direction},
 };
 use super::{
@@ -50,11 +50,11 @@ type Generator = dyn FnMut(&mut World, Cell) + Send;
 /// | [`save_slot`](Self::save_slot) | The world, its schedules and every cell | [`load_slot`](Self::load_slot) |
 /// | [`flush`](Self::flush) | Every cell | The next new world on this store |
 /// | [`close`](Self::close), or dropping a [`Scene`](crate::Scene) | Both | The next new world, and [`resume`](Self::resume) |
-/// | Dropping this, outside a `Scene` | Every cell, as of its latest copy | The next new world |
+/// | Dropping this, outside a `Scene` | Every cell, as of the latest update | The next new world |
 ///
-/// A `Streaming` that is dropped cannot reach its world. So outside a `Scene` it copies the cells in memory
-/// after each `catch_up`, and after each update while they hold up to about 500 entities. With ten times as
-/// many, it does so after every tenth update. `close` keeps the world exactly as it is.
+/// A `Streaming` that is dropped cannot reach its world. So outside a `Scene`, each update ends by bringing a
+/// [`Backup`](turnstile_ecs::snapshot::Backup) of the world's `saved` components and links up to date.
+/// [`without_backup`](Self::without_backup) spares a game that calls `close` this cost.
 ///
 /// A `Snapshot` keeps the cells that it needs in the store, so a restore can cross any unloading. A plain
 /// `Save` does so only until it is dropped. Its bytes load while the store still has its cells, as it does for
@@ -75,6 +75,7 @@ type Generator = dyn FnMut(&mut World, Cell) + Send;
 /// | What | Cost |
 /// |---|---|
 /// | An update | The cells in range of each observer and in memory, and each word in which `Bounds` were borrowed mutably or a parent changed |
+/// | An update outside a `Scene` | Also a clone of each word of `saved` components that has changed. The backup holds a second copy of them all |
 /// | Between Inner and Margin | A toggle of each component in the cell. The budget does not limit this |
 /// | A load | A merge, or the generator, in the frame. Reading, checking and decoding are on another thread |
 /// | An unload | A clone of the cell and its deletion, in the frame. Encoding and writing are on that thread. Unless it is `waiting`, the frame also clones and hashes the cell once more, to see that nobody has edited it |
@@ -190,6 +191,14 @@ impl Streaming {
         self
     }
 
+    /// Keeps no backup of the world, so that dropping this keeps nothing since the last flush. It is for a game that
+    /// always calls [`close`](Self::close). A [`Scene`](crate::Scene) needs no backup, and keeps none.
+    #[must_use]
+    pub fn without_backup(mut self) -> Self {
+        self.attend();
+        self
+    }
+
     /// One frame's work: calls `maintain`, follows the observers and what has moved, and loads and unloads
     /// within the budget.
     ///
@@ -204,7 +213,6 @@ impl Streaming {
         });
         self.call(world, |this, world| {
             this.exchange(world, (this.max_loads, this.max_unloads), this.waits);
-            this.take_checkpoint_if_due(world);
         })
     }
 
@@ -219,7 +227,6 @@ impl Streaming {
             let raise =
                 |budget: usize| if budget == 0 { 0 } else { budget.max(32).max(cells / 16) };
             while this.exchange(world, (raise(this.max_loads), raise(this.max_unloads)), true) {}
-            this.take_checkpoint(world);
         })
     }
 
@@ -253,9 +260,11 @@ impl Streaming {
         self.transitions.clear();
         self.errors.clear();
         self.prepare(world)?;
-        self.exit.has_played = true;
         self.follow_observers(world);
+        let play = if self.wants.is_empty() { Play::Idle } else { Play::Played };
+        self.exit.play = self.exit.play.max(play);
         work(self, world);
+        self.prepare_for_drop(world);
         let cells = world.fetch::<Cells>();
         self.sources.retain(|&cell, _| cells.zone(cell) != Zone::Outer);
         self.collect_saves(false);
@@ -292,7 +301,7 @@ impl Streaming {
     }
 }
 
-fn declare_types(world: &mut World) {
+fn register_types(world: &mut World) {
     world.register::<Bounds>();
     world.register::<CellPin>();
     world.register::<Observer>();
@@ -302,6 +311,10 @@ fn declare_types(world: &mut World) {
     world.register::<Stored>();
     world.register::<Streamed>();
     world.links_mut::<ChildOf>();
+}
+
+fn declare_types(world: &mut World) {
+    register_types(world);
     world.declare_event::<Transition>(|it| it.saved("turnstile_scene::Transition"));
     Cells::declare(world);
 }

@@ -107,7 +107,7 @@ fn a_dropped_streaming_keeps_the_cells_of_its_last_update() {
 }
 
 #[test]
-fn a_dropped_streaming_of_many_entities_keeps_one_recent_moment() {
+fn a_dropped_streaming_of_many_entities_keeps_its_last_update() {
     let store = MemoryStore::default();
     let mut road = Road::on(store.clone());
     road.world.spawn_batch((0..2000).map(|number| (coin(number), at(5.0), Streamed)));
@@ -120,7 +120,86 @@ fn a_dropped_streaming_of_many_entities_keeps_one_recent_moment() {
     drop(road);
     let coins = Road::on(store).census();
     assert_eq!(coins.len(), 2000);
-    assert!(coins[0].1 >= 18 && coins[23..].iter().all(|it| it.1 == coins[0].1));
+    assert!(coins[22..].iter().all(|it| it.1 == 22));
+}
+
+#[derive(Component, Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[turnstile(saved, outside_simulation, name = "exits.tint")]
+struct Tint(u8);
+
+#[test]
+fn a_dropped_streaming_keeps_whatever_a_flush_would() {
+    let store = MemoryStore::default();
+    let mut road = Road::on(store.clone());
+    road.world.spawn(Secret);
+    let [near, margin, far, hidden] = [(1, 5.0), (2, 15.0), (3, 505.0), (4, 5.0)]
+        .map(|(id, x)| road.world.spawn((coin(id), at(x), Streamed, PersistentId(id.into()))));
+    road.visit(5.0);
+    let start = Snapshot::take(&mut road.world, []).unwrap();
+    road.set_value(1, 99);
+    road.update().unwrap();
+    start.restore(&mut road.world, []).unwrap();
+
+    road.world.link(near, Trades(7), far).unwrap();
+    road.world.insert_bundle(margin, (Tint(3), Aim(far))).unwrap();
+    road.world.write_storage::<Bounds>().disable(hidden);
+    road.update().unwrap();
+    drop((start, road));
+
+    let mut road = Road::on(store);
+    assert_eq!(road.census(), [(1, 0), (2, 0), (3, 0), (4, 0)]);
+    let [near, margin, far, hidden] = [1, 2, 3, 4].map(|number| road.holder(number));
+    assert_eq!(road.world.links::<Trades>().get(near, far), Some(&Trades(7)));
+    assert_eq!(
+        (get(&road.world, margin), get(&road.world, margin)),
+        (Some(Tint(3)), Some(Aim(far)))
+    );
+    assert!(road.world.read_storage::<Bounds>().get_disabled(hidden).is_some());
+}
+
+#[test]
+fn without_a_backup_only_closing_keeps_the_cells() {
+    for closes in [false, true] {
+        let store = MemoryStore::default();
+        let mut road = Road::new(store.clone(), Streaming::without_backup);
+        road.drop_coin(1, 5.0);
+        road.visit(5.0);
+        match closes {
+            true => road.streaming.close(&mut road.world, []).unwrap(),
+            false => drop(road),
+        }
+        assert_eq!(Road::on(store).census().len(), usize::from(closes));
+    }
+}
+
+#[test]
+fn a_component_that_is_not_saved_costs_an_exit_nothing_else() {
+    let store = MemoryStore::default();
+    let mut road = Road::new(store.clone(), Streaming::without_backup);
+    let [spy, _, _] = [(1, 5.0), (2, 5.0), (3, 505.0)].map(|(number, x)| road.drop_coin(number, x));
+    road.visit(5.0);
+    road.world.insert_bundle(spy, Secret).unwrap();
+    let refusal = road.streaming.close(&mut road.world, []).unwrap_err().to_string();
+    assert!(refusal.contains("Secret"), "{refusal}");
+    assert_eq!(Road::on(store).census(), [(1, 0), (2, 0), (3, 0)]);
+}
+
+#[test]
+fn quitting_from_a_menu_leaves_the_game_of_the_last_exit() {
+    let store = MemoryStore::default();
+    let mut road = Road::on(store.clone());
+    road.world.insert_bundle(road.eye, coin(1)).unwrap();
+    road.visit(5.0);
+    road.streaming.close(&mut road.world, []).unwrap();
+
+    let mut menu = Road::on(store.clone());
+    menu.world.delete_entity(menu.eye).unwrap();
+    menu.update().unwrap();
+    menu.streaming.close(&mut menu.world, []).unwrap();
+
+    let mut road = Road::on(store);
+    assert!(road.streaming.resume(&mut road.world, []).unwrap());
+    assert_eq!(road.awake(), [1]);
 }
 
 #[test]

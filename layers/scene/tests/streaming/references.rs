@@ -239,3 +239,24 @@ fn a_child_takes_the_zone_of_its_new_root() {
         assert_eq!(road.awake().len(), awake, "under {parent:?}");
     }
 }
+
+#[test]
+fn a_stored_entity_comes_to_the_box_or_the_parent_that_it_is_given() {
+    for waits in [true, false] {
+        let configure = |it: Streaming| if waits { it.waiting() } else { it };
+        let mut road = Road::new(MemoryStore::default(), configure);
+        let [horse, sword] = [(1, 505.0), (2, 705.0)]
+            .map(|(id, x)| road.world.spawn((coin(id), at(x), Streamed, PersistentId(id.into()))));
+        road.world.spawn((coin(3), Link(ChildOf, horse)));
+        road.drop_coin(4, 505.0);
+        road.visit(5.0);
+        assert_eq!(road.present(), []);
+
+        road.put(horse, 5.0);
+        road.world.link(sword, ChildOf, road.eye).unwrap();
+        road.visit(5.0);
+        assert_eq!((road.awake(), road.present()), (vec![1, 2, 3], vec![1, 2, 3]));
+        assert_eq!([1, 2].map(|number| road.holder(number)), [horse, sword]);
+        assert_eq!(road.census().len(), 4);
+    }
+}

@@ -1,29 +1,31 @@
 //! What lasts without a slot: flushes, and the ways of ending.
 
-use std::{collections::BTreeSet, thread};
+use std::{collections::BTreeSet, mem, thread};
 
-use turnstile_ecs::prelude::*;
+use turnstile_ecs::{prelude::*, snapshot::Backup};
 
-use super::{Streaming, slots::WholeGame};
+use super::{Streaming, register_types, slots::WholeGame};
 use crate::streaming::{Cells, StreamError, archive::Name, restart::Checkpoint};
-
-/// How many entities an update copies for the checkpoint, on average.
-const ENTITIES_PER_UPDATE: usize = 512;
-/// What a cell that has any entities costs beyond them, in entities.
-const COST_OF_A_CELL: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Exit {
-    /// Whether something will hand over the world at the end, so that no checkpoint is needed.
+    /// Whether something will hand over the world at the end, so that no backup is needed.
     is_attended: bool,
-    /// What a drop commits. `None` if the store has all that is known.
-    checkpoint: Option<Checkpoint>,
-    /// Why there is no newer one.
-    fault: Option<StreamError>,
-    /// What updates have yet to pay for the latest, in entities.
-    debt: usize,
-    /// A game that ends before it is played, say because the last one did not load, must not replace that.
-    pub(super) has_played: bool,
+    backup: Backup,
+    /// As of the backup, which a drop then commits. `None` if the store has all that is known.
+    cells: Option<Cells>,
+    pub(super) play: Play,
+}
+
+/// How far a run has come. One that ends before the game is played, as in a menu or because the last game
+/// did not load, must not replace that game.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Play {
+    #[default]
+    NotBegun,
+    /// There have been updates, and nothing has wanted a cell.
+    Idle,
+    Played,
 }
 
 impl Streaming {
@@ -32,17 +34,21 @@ impl Streaming {
     ///
     /// If a cell fails, the store keeps what it had before.
     pub fn flush(&mut self, world: &mut World) -> Result<(), StreamError> {
-        let game = self.checkpoint_now(world)?.write(&self.depot)?;
+        self.prepare(world)?;
+        let game = self.copy_all(world)?.write(&self.depot)?;
         let changes = [Name::Latest, Name::Flushed].map(|name| (name, Some(game.clone())));
         self.depot.archive().publish(changes).map_err(StreamError::Commit)?;
-        (self.exit.checkpoint, self.exit.fault) = (None, None);
+        self.exit.cells = None;
         Ok(())
     }
 
     /// Ends in order: keeps every cell as a flush does, and in the same commit the whole game, for
     /// [`resume`](Self::resume). Then the store is free for another to open.
     ///
-    /// If only what is outside the cells cannot be saved, the cells are kept, and the error says what that is.
+    /// If the world has a type that is not `saved`, the cells are kept without it, and the error names it.
+    ///
+    /// A run that has loaded no game, and in which no observer or pin has wanted a cell, leaves the game
+    /// of the last exit as it is. So the player can quit from a menu.
     pub fn close<'s>(
         mut self,
         world: &mut World,
@@ -65,26 +71,35 @@ impl Streaming {
         let Some(game) = game else {
             return fault.map_or(Ok(false), |cause| Err(StreamError::NotResumed(cause.into())));
         };
-        self.exit.has_played = false;
+        self.exit.play = Play::NotBegun;
         self.load_game(game, world, Vec::from_iter(schedules)).map_err(StreamError::NotResumed)?;
         Ok(true)
     }
 
     /// Promises a call of [`save_on_exit`](Self::save_on_exit).
     pub(crate) fn attend(&mut self) {
-        (self.exit.is_attended, self.exit.checkpoint, self.exit.fault) = (true, None, None);
+        if !self.exit.is_attended {
+            self.exit = Exit { is_attended: true, play: self.exit.play, ..Exit::default() };
+        }
     }
 
-    /// The inner result is that of saving what is outside the cells.
+    /// The inner result tells of what could not be saved, though the cells were.
     pub(crate) fn save_on_exit(
         &mut self,
         world: &mut World,
         schedules: Vec<&mut Schedule>,
     ) -> Result<Result<(), StreamError>, StreamError> {
         self.collect_saves(true);
-        let cells = self.checkpoint_now(world)?.write(&self.depot)?;
-        let (mut changes, mut outcome) = (vec![(Name::Latest, Some(cells))], Ok(()));
-        if self.exit.has_played {
+        self.prepare(world)?;
+        let mut outcome = Ok(());
+        // There is no second try, so one type that is not saved must not cost all the others.
+        let checkpoint = self.copy_all(world).or_else(|error| {
+            outcome = Err(error);
+            self.back_up(world)?;
+            self.copy_backup().expect("it has just been made")
+        })?;
+        let mut changes = vec![(Name::Latest, Some(checkpoint.write(&self.depot)?))];
+        if self.replaces_last_exit() {
             let game =
                 WholeGame::of(world, schedules).map_err(Into::into).and_then(WholeGame::encode);
             let mut archive = self.depot.archive();
@@ -94,31 +109,40 @@ impl Streaming {
             changes.push((Name::Exit, game.transpose().map_err(StreamError::Commit)?));
         }
         self.depot.archive().publish(changes).map_err(StreamError::Commit)?;
-        (self.exit.checkpoint, self.exit.fault) = (None, None);
+        self.exit.cells = None;
         Ok(outcome)
     }
 
-    pub(super) fn take_checkpoint_if_due(&mut self, world: &mut World) {
-        self.exit.debt = self.exit.debt.saturating_sub(ENTITIES_PER_UPDATE);
-        if self.exit.debt == 0 {
-            self.take_checkpoint(world);
+    fn replaces_last_exit(&self) -> bool {
+        let archive = self.depot.archive();
+        match self.exit.play {
+            Play::NotBegun => false,
+            Play::Idle => archive.game(&Name::Exit).is_none() && archive.exit_fault.is_none(),
+            Play::Played => true,
         }
     }
 
-    pub(super) fn take_checkpoint(&mut self, world: &mut World) {
+    /// Gives a drop what it needs, unless the world will be handed over.
+    pub(super) fn prepare_for_drop(&mut self, world: &mut World) {
         if !self.exit.is_attended {
-            match self.copy_all(world) {
-                Ok(checkpoint) => {
-                    (self.exit.checkpoint, self.exit.fault) = (Some(checkpoint), None)
-                }
-                Err(error) => self.exit.fault = Some(error),
-            }
+            self.back_up(world).unwrap_or_else(|error| self.report(error));
         }
     }
 
-    fn checkpoint_now(&mut self, world: &mut World) -> Result<Checkpoint, StreamError> {
-        self.prepare(world)?;
-        self.copy_all(world)
+    fn back_up(&mut self, world: &mut World) -> Result<(), StreamError> {
+        self.exit.backup.update(world).map_err(|cause| StreamError::UnsavableGame(cause.into()))?;
+        self.exit.cells = Some(Cells::clone(&world.fetch()));
+        Ok(())
+    }
+
+    /// For the very end, since the members and the directory then follow another world.
+    fn copy_backup(&mut self) -> Option<Result<Checkpoint, StreamError>> {
+        let cells = self.exit.cells.take()?;
+        let mut world = mem::take(&mut self.exit.backup).to_world();
+        register_types(&mut world);
+        world.insert(cells);
+        (self.members, self.directory) = Default::default();
+        Some(self.copy_all(&mut world))
     }
 
     fn copy_all(&mut self, world: &mut World) -> Result<Checkpoint, StreamError> {
@@ -126,13 +150,8 @@ impl Streaming {
         let mut cells = BTreeSet::from_iter(self.members.occupied_cells());
         cells.extend(world.fetch::<Cells>().iter().map(|it| it.0));
         let unplaced = self.members.entities_in_no_cell(world);
-        self.exit.debt = cells.len() + unplaced.len() + self.directory.all_stored(world).len();
-        let mut copies = Vec::new();
-        for cell in cells {
-            let (copy, count) = self.copy(world, cell)?;
-            self.exit.debt += if count == 0 { 0 } else { count + COST_OF_A_CELL };
-            copies.push(copy);
-        }
+        let copies =
+            cells.into_iter().map(|cell| self.copy(world, cell)).collect::<Result<_, _>>()?;
         Checkpoint::new(world, (copies, unplaced), &mut self.directory)
     }
 }
@@ -144,11 +163,11 @@ impl Drop for Streaming {
         if thread::panicking() {
             return;
         }
-        let committed = self.exit.checkpoint.take().map(|checkpoint| {
-            let change = (Name::Latest, Some(checkpoint.write(&self.depot)?));
+        let committed = self.copy_backup().map(|checkpoint| {
+            let change = (Name::Latest, Some(checkpoint?.write(&self.depot)?));
             self.depot.archive().publish([change]).map_err(StreamError::Commit)
         });
-        for error in self.exit.fault.take().into_iter().chain(committed.and_then(Result::err)) {
+        if let Some(Err(error)) = committed {
             log::error!("the latest changes to the cells were not kept on exit: {error}");
         }
     }

@@ -124,7 +124,7 @@ impl Streaming {
         due.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
         let cells = world.fetch::<Cells>();
         let is_stray = |&cell: &Cell| cells.status(cell) == Status::default();
-        let due = due.into_iter().chain(self.members.occupied_cells().filter(is_stray));
+        let due = due.into_iter().chain(self.members.cells_to_read().filter(is_stray));
         let due = due.filter(|&cell| self.is_free(cell)).take(self.room(Direction::In, budget));
         let due = Vec::from_iter(due.map(|cell| (cell, cells.versions.of(cell))));
         drop(cells);
@@ -149,7 +149,7 @@ impl Streaming {
         let mut batch = Vec::new();
         for &cell in &due {
             match self.copy(world, cell) {
-                Ok((outgoing, _)) => batch.push(outgoing),
+                Ok(outgoing) => batch.push(outgoing),
                 Err(error) => self.report(error),
             }
         }
@@ -162,18 +162,13 @@ impl Streaming {
         due.len()
     }
 
-    /// With the number of its entities.
-    pub(super) fn copy(
-        &self,
-        world: &mut World,
-        cell: Cell,
-    ) -> Result<(Outgoing, usize), StreamError> {
+    pub(super) fn copy(&self, world: &mut World, cell: Cell) -> Result<Outgoing, StreamError> {
         let entities = self.members.entities_in(world, cell);
         let copy = (!entities.is_empty()).then(|| CellCopy::of(world, &entities)).transpose();
         let copy = copy.map_err(|cause| StreamError::Unsavable(cell, cause.into()))?;
         let is_ungenerated = status(world, cell).is_ungenerated;
         let is_blank = copy.is_none() && (self.generator.is_none() || is_ungenerated);
-        Ok((Outgoing { cell, copy, is_ungenerated, is_blank }, entities.len()))
+        Ok(Outgoing { cell, copy, is_ungenerated, is_blank })
     }
 
     /// `has_world_run`: since the jobs were given.
@@ -202,8 +197,7 @@ impl Streaming {
 
     fn load(&mut self, world: &mut World, cell: Cell, read: Incoming) -> Result<(), StreamError> {
         let (Incoming { version, original, referred, parts }, before) = (read, status(world, cell));
-        let is_needed =
-            before.wanted != Zone::Outer || self.members.roots_in(cell).next().is_some();
+        let is_needed = before.wanted != Zone::Outer || self.members.needs(cell);
         // While it was read, the observer may have left, or a restore may have changed the cell.
         let is_current = world.fetch::<Cells>().versions.of(cell) == version;
         if before.zone != Zone::Outer || !is_needed || !is_current {
@@ -274,7 +268,7 @@ impl Streaming {
             return Ok(());
         }
         self.review(world, &[cell]);
-        let (Outgoing { copy, is_ungenerated, .. }, _) = self.copy(world, cell)?;
+        let Outgoing { copy, is_ungenerated, .. } = self.copy(world, cell)?;
         let is_same = match (copy, written.version.parts.first_mut()) {
             (Some(copy), Some(part)) => {
                 written.kept.clone_from(&copy.kept);

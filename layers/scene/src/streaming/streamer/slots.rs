@@ -8,7 +8,7 @@ use turnstile_ecs::{
     save::{LoadReport, SaveError},
 };
 
-use super::Streaming;
+use super::{Streaming, exit::Play};
 use crate::streaming::{
     Cells, SaveSlot, Stored, StreamError,
     archive::{Game, Name},
@@ -148,8 +148,8 @@ impl Streaming {
         save.resource_mut::<Cells>().ok_or("it has no cells")?.versions = versions;
         let report = Load::in_place(world, schedules).from_save(save)?;
         self.resting.clear();
-        self.exit.has_played = true;
-        self.take_checkpoint(world);
+        self.exit.play = Play::Played;
+        self.prepare_for_drop(world);
         Ok(report)
     }
 
