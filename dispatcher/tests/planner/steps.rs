@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use shred::{ResourceId, World};
 use turnstile_dispatcher::{
     Cause,
-    internal::{Access, Flow, FrameWorld, Slot, Step, Work},
+    internal::{Access, Flow, FrameWorld, Slot, Step},
 };
 
 use crate::support::{AnyPlan, long, push, push_flow, run, step};
@@ -133,6 +133,8 @@ fn nor_does_it_in_a_shared_world() {
 #[cfg(feature = "parallel")]
 #[test]
 fn idle_and_exclusive_steps_leave_a_cheap_plan_cheap() {
+    use turnstile_dispatcher::internal::Work;
+
     /// Only a run in order lends the steps a resource.
     struct Observing<'a>(&'a AtomicUsize);
 
