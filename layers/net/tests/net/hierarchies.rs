@@ -101,7 +101,7 @@ fn an_entity_brings_its_relatives_under_any_interest() {
         net.world.spawn((name(5), Room(9), Link(ChildOf, ship), Children([name(6)])));
         net.server.set_interest(FIRST, Interest::Rooms(vec![1]));
         net.run(2);
-        assert_eq!(seen(&net.players[0]), []);
+        assert!(seen(&net.players[0]).is_empty());
         match way {
             0 => set(&net.world, ship, Room(1)),
             1 => set(&net.world, ship, Owner(FIRST)),
