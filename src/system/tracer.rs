@@ -5,13 +5,15 @@ use std::{cell::Cell, fmt, ptr::NonNull};
 use shred::World;
 use turnstile_dispatcher::internal::{watcher, with_watcher};
 
+use super::commands::LazyUpdate;
+
 /// What has just had the world, in a [`trace`]. Each name is the one that graphs and profiles show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Actor<'a> {
     /// A system. Its commands have yet to apply.
     System(&'a str),
-    /// The commands of a system.
+    /// The commands of a system, or what it has queued in `LazyUpdate`.
     Commands(&'a str),
     /// One call of an observer or of a state's system, together with its commands.
     Observer(&'a str),
@@ -90,7 +92,9 @@ pub fn trace_within<G: ?Sized, R>(
     frame: impl FnOnce(&mut G) -> R,
     mut after: impl FnMut(&World, Actor<'_>),
 ) -> R {
-    let address = std::ptr::from_ref(world_of(game)).addr();
+    let world = world_of(game);
+    LazyUpdate::sign(world, None);
+    let address = std::ptr::from_ref(world).addr();
     let outer = PutBack(CALLBACK.get());
     let mut callback = |world: &World, actor: Actor<'_>| {
         if std::ptr::from_ref(world).addr() == address {
@@ -121,6 +125,11 @@ pub(crate) fn is_traced() -> bool {
 /// Nobody holds a guard of the world for writing.
 #[cold]
 pub(crate) fn report(world: &World, actor: Actor<'_>) {
+    let author = match actor {
+        Actor::System(name) | Actor::Commands(name) | Actor::Observer(name) => Some(name),
+        Actor::Upkeep => None,
+    };
+    LazyUpdate::sign(world, author);
     let taken = PutBack(CALLBACK.take());
     with_watcher(None, || call(taken.0, world, actor));
 }

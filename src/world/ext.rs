@@ -234,6 +234,7 @@ fn commit_deferred_work(editor: &mut Editor<'_>) {
     let to_delete = editor.entities().take_deferred_work();
     if !to_delete.is_empty() {
         editor.delete_or_report(to_delete);
+        crate::system::report_to_trace!(editor.world(), Upkeep);
     }
     LazyUpdate::apply(editor);
     crate::system::report_to_trace!(editor.world(), Upkeep);

@@ -76,7 +76,7 @@ fn each_change_is_put_down_to_whoever_made_it() {
         ("observer `wither`", 4),
         ("system `smite`", 8),
         ("system `burn`", 16),
-        ("upkeep", 32),
+        ("the commands of `burn`", 32),
     ];
     let found = blows(&mut world, hero, |world| schedule.run(world).unwrap());
     assert_eq!(found, expected.map(|(actor, lost)| (actor.to_owned(), lost)));
@@ -98,6 +98,34 @@ fn a_dispatchers_systems_are_traced_too() {
     let hero = world.spawn(Health(9));
     let found = blows(&mut world, hero, |world| dispatcher.dispatch(world));
     assert_eq!(found, [("system `pit`".to_owned(), 1), ("system `dart`".to_owned(), 2)]);
+}
+
+#[test]
+fn a_lazy_update_counts_for_the_system_that_queued_it() {
+    struct Curse(Option<i32>);
+    impl<'a> System<'a> for Curse {
+        type SystemData = Read<'a, LazyUpdate>;
+
+        fn run(&mut self, lazy: Self::SystemData) {
+            if let Some(amount) = self.0 {
+                lazy.exec(move |world| hurt(&mut world.write_storage(), amount));
+            }
+        }
+    }
+    let mut dispatcher = DispatcherBuilder::new()
+        .with(Curse(Some(1)), "witch", &[])
+        .with(Curse(None), "cat", &["witch"])
+        .with(Curse(Some(2)), "ghost", &["cat"])
+        .build();
+    let mut world = World::new();
+    let hero = world.spawn(Health(9));
+    world.fetch::<LazyUpdate>().exec(|world| hurt(&mut world.write_storage(), 3));
+    let found = blows(&mut world, hero, |world| {
+        dispatcher.dispatch(world);
+        world.maintain();
+    });
+    let expected = [("upkeep", 3), ("the commands of `witch`", 1), ("the commands of `ghost`", 2)];
+    assert_eq!(found, expected.map(|(actor, amount)| (actor.to_owned(), amount)));
 }
 
 #[test]

@@ -12,11 +12,12 @@ use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::Slot};
 
 use super::{
     apply::{Closure, Insert, InsertAll, Remove},
-    queue::{Command, Queue},
+    queue::{Applying, Command, Queue},
 };
 use crate::{
     entity::{EntitiesRes, handle::Entity},
     storage::Component,
+    system::report_to_trace,
     world::{edit::Builder, editor::Editor},
 };
 
@@ -123,6 +124,15 @@ impl LazyUpdate {
         outcome.unwrap_or_else(|payload| resume_unwind(payload));
     }
 
+    /// Tells a trace whose updates those are that were queued since the last call, once they apply.
+    pub(crate) fn sign(world: &World, author: Option<&str>) {
+        let Some(lazy) = world.try_fetch::<Self>() else { return };
+        let mut queue = lazy.queue.lock();
+        if !queue.is_empty() && !queue.ends_with::<Signature>() {
+            queue.push(Signature(author.map(String::from)));
+        }
+    }
+
     fn swap_home(world: &mut World, queue: &mut Queue) {
         mem::swap(Editor::new(world).resource(Self::default).queue.get_mut(), queue);
     }
@@ -146,5 +156,20 @@ impl Builder for LazyBuilder<'_> {
 
     fn build(self) -> Entity {
         self.entity
+    }
+}
+
+/// Follows the updates of one system in the queue. Only a trace puts it there.
+struct Signature(Option<String>);
+
+impl Command for Signature {
+    fn apply(applying: &mut Applying<'_, '_>) {
+        let (mut front, editor) = applying.front::<Self>();
+        if let Some(Self(author)) = front.next() {
+            match author {
+                Some(author) => report_to_trace!(editor.world(), Commands & author),
+                None => report_to_trace!(editor.world(), Upkeep),
+            }
+        }
     }
 }

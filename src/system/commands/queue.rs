@@ -83,6 +83,11 @@ impl Queue {
         self.streaks.is_empty()
     }
 
+    pub(super) fn ends_with<C: Command>(&self) -> bool {
+        let last = self.streaks.back().map(|streak| &self.shelves[streak.shelf as usize]);
+        last.is_some_and(|shelf| shelf.command == TypeId::of::<C>())
+    }
+
     pub(super) fn len(&self) -> usize {
         self.streaks.iter().map(|streak| streak.left as usize).sum()
     }
