@@ -16,6 +16,7 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Frame {
     pub(crate) number: u64,
+    pub(crate) is_origin: bool,
     /// With whatever the main loop did after the frame before. Without it, there is no replay.
     pub(crate) before: Option<Snapshot>,
     pub(crate) after: Option<Snapshot>,
@@ -30,7 +31,7 @@ pub(crate) struct Frame {
 impl Frame {
     /// Only the state that a history begins with.
     pub(crate) fn origin(number: u64, state: Snapshot) -> Self {
-        Self { number, after: Some(state), ..Self::default() }
+        Self { number, is_origin: true, after: Some(state), ..Self::default() }
     }
 
     pub(crate) fn end(&self) -> Outcome<&Snapshot> {
@@ -42,7 +43,10 @@ impl Frame {
     pub(crate) fn start(&self) -> Outcome<&Snapshot> {
         self.before.as_ref().ok_or_else(|| {
             let number = self.number;
-            Code::NoPast.because(match self.took.and(self.after.as_ref()) {
+            Code::NoPast.because(match self.after {
+                _ if self.is_origin => format!(
+                    "the history begins at the end of frame {number}, so only later frames can be replayed"
+                ),
                 Some(_) => format!(
                     "frame {number} cannot be replayed, since observers or lazy updates had work \
                      waiting when it began. Call `world.maintain()` before `Inspector::run`"

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use turnstile_ecs::{
     ReflectError, Value,
     prelude::*,
-    reflect::{Survey, TypeRole},
+    reflect::{Survey, SurveyedType, TypeRole},
 };
 
 use crate::game::AnyGame;
@@ -37,6 +37,26 @@ impl Inputs {
         let read =
             |name: &TypeName| Some((name.clone(), world.reflect().get_resource(name, "").ok()?));
         Self { elapsed, resources: names.iter().filter_map(read).collect(), events: Vec::new() }
+    }
+
+    /// The saved events that the later state has and the earlier had yet to get.
+    pub(crate) fn events_between(
+        world: &World,
+        [earlier, later]: [&Snapshot; 2],
+    ) -> Option<Vec<(TypeName, Value)>> {
+        let (types, mut events) = (Survey::of(world).types(), Vec::new());
+        for SurveyedType { name, .. } in
+            types.iter().filter(|it| it.role == TypeRole::Event && it.is_saved)
+        {
+            let end = |state: &Snapshot| {
+                state.events_by_name(name, 1).pop().map_or(0, |it| it.number + 1)
+            };
+            let sent = end(later).saturating_sub(end(earlier));
+            for event in later.events_by_name(name, sent as usize) {
+                events.push((name.clone(), event.value?));
+            }
+        }
+        Some(events)
     }
 
     pub(crate) fn give_to(&self, world: &mut World) -> Result<(), ReflectError> {

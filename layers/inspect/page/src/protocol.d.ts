@@ -118,6 +118,7 @@ export interface Desync {
   values: [Value, Value];
   system: string | null;
   inputs: string[];
+  start_missing: boolean;
 }
 
 export interface Results {

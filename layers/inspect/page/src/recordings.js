@@ -69,6 +69,9 @@ function explanation() {
   const { desync, sides } = explained;
   if (!desync) return h("p.agreement", { role: "status" }, "They agree in every frame that both have.");
   const { frame, entity, name, path, values, system, inputs } = desync;
+  const nobody = desync.start_missing
+    ? prose("unknown: call `world.maintain()` before `Inspector::run`")
+    : "no system: it differed when the frame began";
   /** @type {[string, import("./dom.js").Child][]} */
   const facts = [
     ["First frame", count(frame)],
@@ -76,7 +79,7 @@ function explanation() {
     ["Field", name !== null && h("code", null, [typeLabel(name), path].filter(Boolean).join("."))],
     [sides[0] ?? "", name !== null && preview(values[0], exact)],
     [sides[1] ?? "", name !== null && preview(values[1], exact)],
-    ["Written by", system === null ? "no system: it differed when the frame began" : h("code", null, system)],
+    ["Written by", system === null ? nobody : h("code", null, system)],
     ["Inputs that differ", inputs.length > 0 && inputs.join(", ")],
   ];
   const shown = facts.filter(([, fact]) => fact !== false);

@@ -84,8 +84,8 @@ static METHODS: LazyLock<Vec<Method>> = LazyLock::new(|| vec![
 
     method("recording.download", recordings::download, "Makes a recording of the history, and gives its file in base64."),
     method("recording.upload", recordings::upload, "Puts a recording's file, or the next part of it, into one of two slots."),
-    method("recording.open", recordings::open, "Replays the recording in slot 0 in place of the history, and pauses the game at its end."),
-    method("recording.first_difference", recordings::first_difference, "Names the first frame, entity and field in which two recordings differ, and the system that wrote it."),
+    method("recording.open", recordings::open, "Replays the recording in slot 0 in place of the history, and pauses the game at its end. It empties the slots."),
+    method("recording.first_difference", recordings::first_difference, "Names the first frame, entity and field in which two recordings differ, and the system that wrote it. With slot 1 empty, the second is the history. It empties the slots."),
 ]);
 
 fn discover(_: &Service, _: Nothing) -> Outcome<Json> {

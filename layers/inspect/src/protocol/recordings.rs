@@ -103,6 +103,7 @@ pub(super) struct Explanation {
     values: [Option<Value>; 2],
     system: Option<String>,
     inputs: Vec<String>,
+    start_missing: bool,
 }
 
 /// With slot 1 empty, the other recording is that of the history.
@@ -116,7 +117,8 @@ pub(super) fn first_difference(service: &Service, _: Nothing) -> Outcome<Option<
     })?;
     Ok(found.map(|desync| {
         let message = desync.to_string();
-        let Desync { frame, entity, name, field: path, values, system, inputs } = desync;
+        let Desync { frame, entity, name, field: path, values, system, inputs, is_start_missing } =
+            desync;
         Explanation {
             message,
             frame,
@@ -126,6 +128,7 @@ pub(super) fn first_difference(service: &Service, _: Nothing) -> Outcome<Option<
             values,
             system,
             inputs,
+            start_missing: is_start_missing,
         }
     }))
 }

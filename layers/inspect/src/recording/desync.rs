@@ -8,6 +8,7 @@ use super::{Player, Recording, RecordingError};
 use crate::{
     fields,
     game::AnyGame,
+    inputs::{Inputs, TypeName},
     target::{Handle, Reading, Target, Trail, Write, Writer},
     twin::traced,
 };
@@ -37,6 +38,9 @@ pub struct Desync {
     /// The resources and events that the two were given differently for that frame, and `elapsed` if it
     /// had two lengths.
     pub inputs: Vec<String>,
+    /// Whether a recording lacks the frame's start, since observers or lazy updates had work waiting then.
+    /// Such a frame cannot be replayed, so `system` and `inputs` are empty.
+    pub is_start_missing: bool,
 }
 
 impl fmt::Display for Desync {
@@ -57,6 +61,10 @@ impl fmt::Display for Desync {
         }
         match &self.system {
             Some(system) => write!(f, ". `{system}` wrote it"),
+            None if self.is_start_missing => f.write_str(
+                ". Its writer is unknown, since the main loop had left work for that frame. Call \
+                 `world.maintain()` before `Inspector::run`",
+            ),
             None => f.write_str(". No system of that frame wrote it"),
         }?;
         if !self.inputs.is_empty() {
@@ -84,6 +92,10 @@ pub(crate) fn first_difference(
         Side::play(recordings[0], one, frame, is_inherited)?,
         Side::play(recordings[1], other, frame, is_inherited)?,
     ];
+    let is_start_missing = !is_inherited && sides.iter().any(|it| it.start.is_none());
+    if is_start_missing {
+        sides.iter_mut().for_each(|it| it.start = None);
+    }
     let targets = suspects(&sides[0].after, &sides[1].after);
     let inputs = differing_inputs(&sides);
     let values = Vec::from_iter(
@@ -93,7 +105,7 @@ pub(crate) fn first_difference(
     let partings = trails[0].iter().zip(&trails[1]).map(|(one, other)| Parting::of(one, other));
     let first = partings.zip(targets).zip(values).min_by_key(|((parting, _), _)| parting.rank);
     let Some(((parting, target), values)) = first else {
-        return Ok(Some(Desync { frame, inputs, ..Desync::default() }));
+        return Ok(Some(Desync { frame, inputs, is_start_missing, ..Desync::default() }));
     };
     Ok(Some(Desync {
         frame,
@@ -103,14 +115,17 @@ pub(crate) fn first_difference(
         values: values.map(Reading::into_value),
         system: parting.writer.name,
         inputs,
+        is_start_missing,
     }))
 }
 
 /// One recording, played to the end of the frame in which they part.
 struct Side<'a, 'g> {
     game: &'a mut AnyGame<'g>,
-    /// The frame's start and its inputs, unless they differed before the recordings began.
-    start: Option<(Snapshot, &'a crate::inputs::Inputs)>,
+    /// The frame's start and its inputs, if it can be replayed.
+    start: Option<(Snapshot, &'a Inputs)>,
+    /// What the main loop sent for it. The inputs lack those that came with a save.
+    events: Vec<(TypeName, Value)>,
     after: Snapshot,
 }
 
@@ -124,11 +139,22 @@ impl<'a, 'g> Side<'a, 'g> {
         game.world().disable_hooks();
         let (mut player, mut start) = (Player::start(recording, game)?, None);
         player.play_to(frame - u64::from(!is_inherited))?;
-        if !is_inherited && let Some(inputs) = player.begin_frame()? {
-            start = Some((player.game.snapshot()?, inputs));
+        let (previous, mut events) = (player.game.snapshot()?, Vec::new());
+        if !is_inherited
+            && player.has_next_start()
+            && let Some(inputs) = player.begin_frame()?
+        {
+            let before = player.game.snapshot()?;
+            events.extend(
+                Inputs::events_between(player.game.world(), [&previous, &before])
+                    .into_iter()
+                    .flatten(),
+            );
+            start = Some((before, inputs));
             player.end_frame()?;
         }
-        Ok(Self { after: player.game.snapshot()?, game: player.game, start })
+        player.play_to(frame)?;
+        Ok(Self { after: player.game.snapshot()?, game: player.game, start, events })
     }
 
     fn follow(&mut self, targets: &[Target]) -> Result<Vec<Trail>, RecordingError> {
@@ -177,9 +203,10 @@ fn differing_inputs(sides: &[Side<'_, '_>; 2]) -> Vec<String> {
     let mut names = Vec::from_iter(rewound.filter_map(|it| it.name().map(String::from)));
     // A recording has a rewound resource only where it changed, so the snapshots speak for those.
     let is_outside = |name: &str| !matches!(one.resource_by_name(name), Ok(Some(_)));
-    for (lists, are_events) in
-        [([&ours.resources, &theirs.resources], false), ([&ours.events, &theirs.events], true)]
-    {
+    for (lists, are_events) in [
+        ([&ours.resources, &theirs.resources], false),
+        (sides.each_ref().map(|it| &it.events), true),
+    ] {
         for (name, _) in lists.into_iter().flatten().filter(|it| are_events || is_outside(&it.0)) {
             let [ours, theirs] = lists.map(|list| {
                 Value::List(list.iter().filter(|it| it.0 == *name).map(|it| it.1.clone()).collect())

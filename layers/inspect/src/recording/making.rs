@@ -4,7 +4,6 @@ use std::{ops::RangeBounds, sync::Arc};
 
 use turnstile_ecs::{
     prelude::*,
-    reflect::{Survey, TypeRole},
     snapshot::{Change, Item},
 };
 
@@ -12,7 +11,7 @@ use super::{Contents, RecordedFrame, Recording, RecordingError, player::load};
 use crate::{
     fault::{Code, Outcome},
     history::Frame,
-    inputs::{Inputs, TypeName},
+    inputs::Inputs,
     service::Service,
     twin::Twin,
 };
@@ -37,9 +36,6 @@ fn record(twin: &mut Twin, frames: &[Arc<Frame>]) -> Outcome<Recording> {
         .ok_or_else(|| Code::NoPast.because("the history has none of those frames"))?;
     let checksums = frames.iter().map(|frame| Ok(twin.go_to(frame.end()?)?.checksum()));
     let checksums = checksums.collect::<Outcome<Vec<u64>>>()?;
-    let mut types = Survey::of(twin.game().world()).types();
-    types.retain(|it| it.role == TypeRole::Event && it.is_saved);
-    let event_names = Vec::from_iter(types.into_iter().map(|it| it.name));
 
     let save = save_of(twin, origin.end()?, &origin.inputs)?;
     load(twin.game(), &save)?;
@@ -47,7 +43,7 @@ fn record(twin: &mut Twin, frames: &[Arc<Frame>]) -> Outcome<Recording> {
         Contents { origin: origin.number, save, checksum: checksums[0], frames: Vec::new() };
     let mut bytes = size_of_encoded(&contents)?;
     for (pair, &checksum) in frames.windows(2).zip(&checksums[1..]) {
-        let recorded = record_frame(twin, pair[0].end()?, &pair[1], checksum, &event_names)?;
+        let recorded = record_frame(twin, pair[0].end()?, &pair[1], checksum)?;
         bytes += size_of_encoded(&recorded)?;
         if bytes > Recording::MAX_BYTES - HEADROOM {
             return Err(RecordingError::TooLarge.into());
@@ -72,7 +68,6 @@ fn record_frame(
     previous: &Snapshot,
     frame: &Frame,
     checksum: u64,
-    event_names: &[TypeName],
 ) -> Outcome<RecordedFrame> {
     let plays = |twin: &mut Twin, it: &RecordedFrame| {
         it.prepare(twin.game()).and_then(|()| it.run(twin.game())).unwrap_or(false)
@@ -81,7 +76,7 @@ fn record_frame(
         RecordedFrame { inputs: frame.inputs.clone(), checksum, ..RecordedFrame::default() };
     if let Some(before) = &frame.before {
         if let Some(inputs) =
-            with_outside_changes(frame.inputs.clone(), [previous, before], event_names)
+            with_outside_changes(frame.inputs.clone(), [previous, before], twin.game().world())
         {
             let plain = RecordedFrame { inputs, checksum, ..RecordedFrame::default() };
             if plays(twin, &plain) {
@@ -116,7 +111,7 @@ fn save_of(twin: &mut Twin, state: &Snapshot, inputs: &Inputs) -> Outcome<Vec<u8
 fn with_outside_changes(
     mut inputs: Inputs,
     [previous, before]: [&Snapshot; 2],
-    event_names: &[TypeName],
+    world: &World,
 ) -> Option<Inputs> {
     for difference in previous.diff(before) {
         match (difference.item, difference.change) {
@@ -130,13 +125,6 @@ fn with_outside_changes(
             _ => return None,
         }
     }
-    for name in event_names {
-        let end =
-            |state: &Snapshot| state.events_by_name(name, 1).pop().map_or(0, |it| it.number + 1);
-        let sent = end(before).saturating_sub(end(previous));
-        for event in before.events_by_name(name, sent as usize) {
-            inputs.events.push((name.clone(), event.value?));
-        }
-    }
+    inputs.events = Inputs::events_between(world, [previous, before])?;
     Some(inputs)
 }

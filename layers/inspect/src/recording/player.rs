@@ -25,6 +25,11 @@ pub(super) fn load(game: &mut AnyGame<'_>, save: &[u8]) -> Played {
 }
 
 impl RecordedFrame {
+    /// Otherwise work was waiting when it began, and only its outcome is known.
+    fn has_start(&self) -> bool {
+        self.start.is_some() || self.end.is_none()
+    }
+
     pub(super) fn prepare(&self, game: &mut AnyGame<'_>) -> Played {
         self.start.iter().try_for_each(|save| load(game, save))?;
         self.inputs.give_to(game.world()).map_err(|error| RecordingError::Input(error.into()))
@@ -59,6 +64,11 @@ impl<'a, 'g> Player<'a, 'g> {
         Ok(())
     }
 
+    /// Whether there is a next frame, and the recording has the state that it began with.
+    pub(super) fn has_next_start(&self) -> bool {
+        self.left.first().is_some_and(RecordedFrame::has_start)
+    }
+
     /// Gives the world the inputs of the next frame, if there is one.
     pub(super) fn begin_frame(&mut self) -> Played<Option<&'a Inputs>> {
         let Some(frame) = self.left.first() else { return Ok(None) };
@@ -75,7 +85,7 @@ impl<'a, 'g> Player<'a, 'g> {
     pub(crate) fn fill(mut self, history: &mut History) -> Played {
         _ = history.push(Frame::origin(self.number, self.game.snapshot()?));
         while let Some(Inputs { elapsed, resources, .. }) = self.begin_frame()?.cloned() {
-            let before = Some(self.game.snapshot()?);
+            let before = self.has_next_start().then(|| self.game.snapshot()).transpose()?;
             self.end_frame()?;
             // The snapshot has the events.
             let inputs = Inputs { elapsed, resources, events: Vec::new() };

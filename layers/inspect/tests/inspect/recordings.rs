@@ -131,6 +131,39 @@ fn a_desync_is_traced_to_its_frame_entity_field_and_system() {
 }
 
 #[test]
+fn a_desync_names_only_the_events_that_differ_when_its_frame_begins_with_a_save() {
+    let honest = match_of(12, |_, _| ()).inspector.recording().unwrap();
+    let inputs_with = |tips: usize| {
+        let other = match_of(12, |world, frame| {
+            add_purse(world, frame);
+            (0..tips).filter(|_| frame == 9).for_each(|_| world.send_event(Tip(1)));
+        });
+        let other = other.inspector.recording().unwrap();
+        honest.first_difference(&other, shop::new_game).unwrap().unwrap().inputs
+    };
+    assert_eq!([inputs_with(0), inputs_with(1)], [vec![], vec!["Tip"]]);
+}
+
+#[test]
+fn no_system_is_blamed_for_a_frame_whose_start_a_recording_lacks() {
+    let honest = match_of(8, |_, _| ()).inspector.recording().unwrap();
+    let mut rig = match_of(8, |world, frame| {
+        if frame == 6 {
+            world.spawn(shop::Receipt(0));
+        }
+    });
+    let other = rig.inspector.recording().unwrap();
+    let desync = honest.first_difference(&other, shop::new_game).unwrap().unwrap();
+    assert_mentions(&desync.to_string(), "Call `world.maintain()`");
+    assert_eq!((desync.frame, desync.system, desync.inputs), (6, None, vec![]));
+
+    rig.call("recording.upload", json!({ "data": BASE64.encode(other.to_bytes()) }));
+    rig.call("recording.open", json!({}));
+    let refusal = rig.refusal("history.who_changed", json!({ "entity": OWNER, "frame": 6 }));
+    assert_mentions(&refusal, "Call `world.maintain()`");
+}
+
+#[test]
 fn a_system_that_does_not_repeat_is_recorded_all_the_same_and_is_blamed() {
     static CLOCK: AtomicI64 = AtomicI64::new(0);
 
