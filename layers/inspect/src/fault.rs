@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 use turnstile_ecs::{ReflectError, save::ValueError, snapshot::SnapshotError};
 
-use crate::RecordingError;
+use crate::{RecordingError, target::Handle};
 
 pub(crate) type Outcome<T> = Result<T, Fault>;
 
@@ -49,11 +49,18 @@ impl Code {
 
 impl From<ReflectError> for Fault {
     fn from(error: ReflectError) -> Self {
-        let data = match &error {
-            ReflectError::BadValue { cause, .. } => Some(Detail { cause: cause.to_string() }),
-            _ => None,
-        };
-        Self { data, ..Code::Refused.because(error) }
+        // A client knows handles as text, and calls methods of the protocol.
+        match error {
+            ReflectError::BadValue { entity, name, cause, .. } => {
+                let owner = entity.map_or(String::new(), |it| format!(" of {}", Handle(it)));
+                let fault = Code::Refused.because(format!("`{name}`{owner}: {cause}"));
+                Self { data: Some(Detail { cause: cause.to_string() }), ..fault }
+            }
+            ReflectError::Absent { entity: Some(entity), name, .. } => {
+                Code::Refused.because(format!("the entity {} has no `{name}`", Handle(entity)))
+            }
+            error => Code::Refused.because(error),
+        }
     }
 }
 

@@ -25,7 +25,7 @@ const MOST_CREDIT: f64 = 0.002;
 const CREDIT_WHILE_PAUSED: f64 = 0.010;
 /// Beyond this many seconds, the cost of a slow call is forgiven, so that the page stays usable.
 const MOST_DEBT: f64 = 0.050;
-/// The inputs are listed anew once in this many frames.
+/// The inputs are listed anew when the world meets a type, and once in this many frames.
 const LIST_INPUTS_EVERY: u64 = 32;
 
 pub(crate) struct Runner {
@@ -39,6 +39,8 @@ pub(crate) struct Runner {
     /// Whether the inspector has switched profiling on, and so is to switch it off.
     profiling: Option<bool>,
     input_names: Vec<TypeName>,
+    /// How many the world had met when the latest frame began.
+    saved_types: usize,
     /// The seconds that calls may still take, as of that moment.
     credit: (f64, Instant),
 }
@@ -54,6 +56,7 @@ impl Runner {
             edited: None,
             profiling: None,
             input_names: Vec::new(),
+            saved_types: 0,
             credit: (0.0, Instant::now()),
         }
     }
@@ -96,12 +99,20 @@ impl Runner {
         }
         let before = self.snapshot(game);
         let number = self.progress.frame + 1;
-        if self.takes_snapshots && (number <= 2 || number.is_multiple_of(LIST_INPUTS_EVERY)) {
-            self.input_names = Inputs::resource_names(game);
+        if self.takes_snapshots {
+            self.list_inputs(game, number);
         }
         let inputs = Inputs::of(game.world(), &self.input_names, self.elapsed);
         let edited = self.edited.take();
         Some((Frame { number, before, inputs, edited, ..Frame::default() }, Instant::now()))
+    }
+
+    fn list_inputs(&mut self, game: &mut AnyGame<'_>, frame: u64) {
+        let saved_types = game.world().reflect().types().len();
+        let has_new_types = std::mem::replace(&mut self.saved_types, saved_types) != saved_types;
+        if has_new_types || frame <= 2 || frame.is_multiple_of(LIST_INPUTS_EVERY) {
+            self.input_names = Inputs::resource_names(game);
+        }
     }
 
     pub(crate) fn end_frame(&mut self, game: &mut AnyGame<'_>, begun: Option<(Frame, Instant)>) {

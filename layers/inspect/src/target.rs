@@ -36,7 +36,7 @@ impl<'de> Deserialize<'de> for Handle {
 
 #[derive(Clone)]
 pub(crate) enum Target {
-    /// Whether it is alive.
+    /// Whether it is alive, and whether it is dormant.
     Entity(Entity),
     Component {
         entity: Entity,
@@ -52,6 +52,19 @@ pub(crate) enum Target {
         name: String,
         path: String,
     },
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (path, dot) = (self.path(), if self.path().is_empty() { "" } else { "." });
+        match self {
+            Self::Entity(entity) => write!(f, "the entity {}", Handle(*entity)),
+            Self::Component { entity, name, .. } | Self::Links { entity, name } => {
+                write!(f, "`{name}{dot}{path:.128}` of {}", Handle(*entity))
+            }
+            Self::Resource { name, .. } => write!(f, "the resource `{name}{dot}{path:.128}`"),
+        }
+    }
 }
 
 /// What a target holds at one moment.
@@ -156,7 +169,9 @@ impl Target {
             return Reading::Dead;
         }
         match self {
-            Self::Entity(_) => Reading::of(None),
+            Self::Entity(entity) => {
+                Reading::Present { value: None, is_enabled: !world.entities().is_dormant(*entity) }
+            }
             Self::Component { entity, name, path } => {
                 if let Ok(value) = world.reflect().get(*entity, name, path)
                     && !path.is_empty()

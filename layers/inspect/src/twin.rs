@@ -14,7 +14,7 @@ use crate::{
     fault::{Outcome, catching},
     game::AnyGame,
     history::Frame,
-    inputs::Inputs,
+    inputs::{Inputs, TypeName},
 };
 
 pub(crate) type NewGame = Box<dyn Fn() -> Box<AnyGame<'static>> + Send>;
@@ -83,6 +83,15 @@ impl Twin {
         frame: &Frame,
         look: &mut dyn FnMut(&World, Option<Actor<'_>>),
     ) -> Outcome<()> {
+        // No restore takes away an input that another frame has left here.
+        let is_given = |name: &TypeName| frame.inputs.resources.iter().any(|it| it.0 == *name);
+        if self
+            .game
+            .as_mut()
+            .is_some_and(|game| !Inputs::resource_names(&mut **game).iter().all(is_given))
+        {
+            (self.game, self.anchor) = (None, None);
+        }
         frame.inputs.give_to(self.go_to(frame.start()?)?)?;
         traced(self.game(), &frame.inputs, look);
         Ok(())

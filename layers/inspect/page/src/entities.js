@@ -63,7 +63,7 @@ async function fetchPage() {
   }
   const page = { offset, limit: PAGE, ...moment() };
   if (isTree && !text.trim()) return ask("world.list_children", page);
-  return ask("world.query", { filter, data: isTree ? {} : { option: "all" }, ...page });
+  return ask("world.query", { filter, strict: true, data: isTree ? {} : { option: "all" }, ...page });
 }
 
 async function loadList() {

@@ -77,26 +77,39 @@ pub(super) fn who_changed(service: &Service, params: WhoChanged) -> Outcome<Blam
         writes.extend(trail.writes);
 
         let changes = writes.iter().zip(&writes[1..]).filter_map(|(earlier, later)| {
-            let change = earlier.reading.change_to(&later.reading)?;
+            let change = match (&trail.target, earlier.reading.change_to(&later.reading)?) {
+                (Target::Entity(_), "disabled") => "dormant",
+                (Target::Entity(_), "enabled") => "woken",
+                (_, change) => change,
+            };
             let [before, after] = [earlier, later].map(|it| it.reading.clone().into_value());
             Some(Written { step: later.step, writer: later.writer.clone(), change, before, after })
         });
         let mut changes = Vec::from_iter(changes);
         let total = changes.len();
         changes.truncate(MOST_WRITES);
-        let note = match deviations.first() {
+        let note = match deviations.iter().find_map(|it| Target::of(&it.item)) {
             Some(first) => Some(format!(
-                "The replay did not end as the frame first did: {first}. So this list may be wrong. Declare \
+                "The replay did not end as the frame first did: {first} differs. So this list may be wrong. Declare \
                  every input `saved`, give the copy of the game the same observers, and keep no state in \
                  closures, statics or the fields of systems."
             )),
             None if !has_values && !matches!(trail.target, Target::Links { .. }) => {
                 Some("The type is not `saved`, so writes to its value are not listed.".into())
             }
-            None => None,
+            None => why_nothing_was_seen(&trail.target, &writes),
         };
         Ok(Blame { frame: frame.number, total, changes, exact: deviations.is_empty(), note })
     })
+}
+
+/// A mistyped handle or path must not pass for something that nobody has changed.
+fn why_nothing_was_seen(target: &Target, writes: &[Write]) -> Option<String> {
+    let is_found = |it: &Write| match &it.reading {
+        Reading::Present { value, .. } => value.is_some() || target.path().is_empty(),
+        _ => false,
+    };
+    (!writes.iter().any(is_found)).then(|| format!("This frame does not have {target}."))
 }
 
 params!(PreviousChange + follows {
@@ -115,14 +128,15 @@ pub(super) fn previous_change(service: &Service, params: PreviousChange) -> Outc
             return Ok(json!({ "frame": pair[1].0 }));
         }
     }
+    if let Some((_, latest)) = states.last().cloned() {
+        service.in_twin(move |twin| check(twin.go_to(&latest)?, &target))?;
+    }
     Ok(json!({ "frame": null }))
 }
 
 fn has_changed(target: &Target, [earlier, later]: [&Snapshot; 2]) -> Outcome<bool> {
     let readings = [target.read_past(earlier)?, target.read_past(later)?];
-    let is_settled = matches!(readings[0], Reading::Dead)
-        || matches!(target, Target::Entity(_))
-        || !target.path().is_empty();
+    let is_settled = matches!(readings[0], Reading::Dead) || !target.path().is_empty();
     if readings[0].change_to(&readings[1]).is_some() {
         return Ok(true);
     }

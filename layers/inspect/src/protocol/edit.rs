@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
-use turnstile_ecs::{ReflectError, Value, prelude::*, reflect::TypeRole};
+use turnstile_ecs::{Value, prelude::*, reflect::TypeRole};
 
 use super::{
     look::MOST_TYPES,
@@ -78,6 +78,7 @@ pub(super) fn mutate_components(service: &Service, params: MutateComponents) -> 
     let MutateComponents { entity, component, path, value, frame } = params;
     let path = field_path(path.as_deref());
     edit(service, frame, move |world| {
+        View::of(world, false).find_saved(TypeRole::Component, &component)?;
         Ok(world.reflect().set(living(world, entity)?, &component, &path, value.clone())?)
     })
 }
@@ -108,13 +109,8 @@ pub(super) fn remove_components(service: &Service, params: RemoveComponents) -> 
     at_most("components", params.components.len(), MOST_TYPES)?;
     edit(service, params.frame, move |world| {
         let entity = living(world, params.entity)?;
-        // It refuses a name that a removal would refuse.
         for name in &params.components {
-            if let Err(error @ ReflectError::UnknownType { .. }) =
-                world.reflect().get(entity, name, "")
-            {
-                return Err(error.into());
-            }
+            View::of(world, false).find_saved(TypeRole::Component, name)?;
         }
         params
             .components
@@ -157,7 +153,7 @@ params!(MutateResources + edits {
     resource: String,
     /// A field of it, unless the whole is to change.
     path: Option<String>,
-    /// The new value.
+    /// The new value. A state also takes the value to enter.
     value: Value,
 });
 
@@ -165,13 +161,14 @@ pub(super) fn mutate_resources(service: &Service, params: MutateResources) -> Ou
     let MutateResources { resource, path, value, frame } = params;
     let path = field_path(path.as_deref());
     edit(service, frame, move |world| {
-        if !View::of(world, false).find(TypeRole::Resource, &resource)?.is_state {
+        if !View::of(world, false).find_saved(TypeRole::Resource, &resource)?.is_state {
             return Ok(world.reflect().set_resource(&resource, &path, value.clone())?);
         }
         // A write in place would skip the systems for leaving and entering.
         let mut state = world.reflect().get_resource(&resource, "")?;
         let left = state.get("current")?.clone();
-        state.set(&path, value.clone())?;
+        let path = if path.is_empty() && value.get("current").is_err() { "current" } else { &path };
+        state.set(path, value.clone())?;
         if path.starts_with("current") && *state.get("current")? != left {
             state.set("previous", Some(left))?;
         }

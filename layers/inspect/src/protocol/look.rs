@@ -128,7 +128,7 @@ pub(super) fn get_components(service: &Service, params: GetComponents) -> Outcom
     params.moment().look(service, move |view| {
         let (entity, mut found) = (view.living(params.entity)?, Components::default());
         for name in params.components {
-            let known = view.find(TypeRole::Component, &name);
+            let known = view.find_saved(TypeRole::Component, &name);
             match known.and_then(|_| Ok(view.world.reflect().get(entity, &name, "")?)) {
                 Ok(value) => _ = found.components.insert(name, value),
                 Err(fault) if params.strict == Some(true) => return Err(fault),
@@ -221,7 +221,7 @@ params!(
 
 pub(super) fn get_resources(service: &Service, params: GetResources) -> Outcome<Value> {
     params.moment().look(service, move |view| {
-        view.find(TypeRole::Resource, &params.resource)?;
+        view.find_saved(TypeRole::Resource, &params.resource)?;
         Ok(Value::from_iter([("value", view.world.reflect().get_resource(&params.resource, "")?)]))
     })
 }

@@ -134,7 +134,7 @@ macro_rules! params {
     };
     ($name:ident + follows { $($fields:tt)* }) => {
         params!($name {
-            /// An entity. By itself, it stands for whether that is alive.
+            /// An entity. By itself, it stands for whether that is alive, and awake.
             entity: Option<crate::target::Handle>,
             /// A component of the entity.
             component: Option<String>,

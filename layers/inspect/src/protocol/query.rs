@@ -68,7 +68,7 @@ params!(Query + looks + pages {
     data: Option<Data>,
     /// Which entities to give.
     filter: Option<Filter>,
-    /// Whether an unknown component fails the call, in place of being one that nothing has.
+    /// Whether an unknown component, or a field that no candidate has, fails the call in place of matching nothing.
     strict: Option<bool>,
 });
 
@@ -177,6 +177,9 @@ struct Search {
     next_word: usize,
     total: usize,
     found: Vec<Entity>,
+    /// For each comparison that has been made, whether some candidate had its field.
+    has_field: [Option<bool>; MOST_CONDITIONS],
+    is_strict: bool,
 }
 
 fn word_of(mask: &BitSet, word: usize) -> usize {
@@ -186,7 +189,20 @@ fn word_of(mask: &BitSet, word: usize) -> usize {
 impl Search {
     fn new(page: Range<usize>) -> Self {
         let (with, without, name, comparisons, words, next_word, total, found) = Default::default();
-        Self { with, without, name, comparisons, page, words, next_word, total, found }
+        let (has_field, is_strict) = Default::default();
+        Self {
+            with,
+            without,
+            name,
+            comparisons,
+            page,
+            words,
+            next_word,
+            total,
+            found,
+            has_field,
+            is_strict,
+        }
     }
 
     fn select(&mut self, view: &View<'_>) {
@@ -237,17 +253,18 @@ impl Search {
     }
 
     fn accepts(
-        &self,
+        &mut self,
         view: &View<'_>,
         names: Option<&ReadStorage<'_, Name>>,
         entity: Entity,
     ) -> bool {
-        let holds = |it: &Comparison| {
+        let holds = |(it, has_field): (&Comparison, &mut Option<bool>)| {
             let found = view.world.reflect().get(
                 entity,
                 &it.component,
                 it.path.as_deref().unwrap_or_default(),
             );
+            *has_field.get_or_insert(false) |= found.is_ok();
             found.is_ok_and(|found| it.op.holds(&found, &it.value))
         };
         // The storage is much quicker, but hides a name that is disabled or dormant.
@@ -255,7 +272,8 @@ impl Search {
             Some(name) => contains(name, part),
             None => view.name_of(entity).is_some_and(|name| contains(&name, part)),
         };
-        self.name.iter().all(is_in_name) && self.comparisons.iter().all(holds)
+        self.name.iter().all(is_in_name)
+            && self.comparisons.iter().zip(&mut self.has_field).all(holds)
     }
 
     /// Returns whether it has read all the candidates.
@@ -286,6 +304,17 @@ impl Search {
             }
         }
         self.next_word == self.words.len()
+    }
+
+    /// All the candidates have been read.
+    fn rows(&self, view: &View<'_>, data: &Data) -> Outcome<Rows> {
+        match self.comparisons.iter().zip(self.has_field).find(|it| it.1 == Some(false)) {
+            Some((Comparison { component, path, .. }, _)) if self.is_strict => {
+                let path = path.as_deref().unwrap_or_default();
+                Err(Code::Refused.because(format!("no `{component}` has a field `{path:.128}`")))
+            }
+            _ => Ok(data.rows(view, &self.found, self.total)),
+        }
     }
 
     fn finish(mut self, view: &View<'_>) -> Self {
@@ -357,7 +386,8 @@ enum Progress {
 
 pub(super) fn query(service: &Service, params: Query) -> Outcome<Rows> {
     let (moment, data) = (params.moment(), params.data.clone().unwrap_or(Data::NONE));
-    let mut search = Search::new(params.page()?);
+    let mut search =
+        Search { is_strict: params.strict == Some(true), ..Search::new(params.page()?) };
     if let Some(Filter { with, without, name, r#where }) = params.filter {
         (search.with, search.without) = (with.unwrap_or_default(), without.unwrap_or_default());
         search.name = name.filter(|it| !it.is_empty()).map(|it| it.to_lowercase());
@@ -371,10 +401,10 @@ pub(super) fn query(service: &Service, params: Query) -> Outcome<Rows> {
     let named =
         search.with.iter().chain(&search.without).chain(optional).chain(data.has.iter().flatten());
     let named = Vec::from_iter(named.cloned());
-    at_most("the number of components in a query", named.len(), MOST_TYPES)?;
+    at_most("components", named.len(), MOST_TYPES)?;
     search.with.extend(search.name.as_ref().map(|_| NAME.to_owned()));
     let check = move |view: &View<'_>, search: &Search| {
-        let mut named = named.iter().filter(|_| params.strict == Some(true));
+        let mut named = named.iter().filter(|_| search.is_strict);
         named.try_for_each(|name| view.find(TypeRole::Component, name).map(drop))?;
         search.comparisons.iter().try_for_each(|it| {
             match view.find(TypeRole::Component, &it.component) {
@@ -390,8 +420,7 @@ pub(super) fn query(service: &Service, params: Query) -> Outcome<Rows> {
     if moment.frame.is_some() || moment.step.is_some() {
         return moment.look(service, move |view| {
             check(view, &search)?;
-            let search = search.finish(view);
-            Ok(data.rows(view, &search.found, search.total))
+            search.finish(view).rows(view, &data)
         });
     }
     let (latest, own_data) = (service.history.lock().get(None).ok(), data.clone());
@@ -403,7 +432,7 @@ pub(super) fn query(service: &Service, params: Query) -> Outcome<Rows> {
         // A paused game has time to spare, and may have been edited since its latest snapshot.
         Ok(match has_history && !runner.progress.is_paused && search.suits_the_twin(&view) {
             true => Progress::ForTheTwin(search),
-            false => advance(search, &view, runner.slice(), &own_data),
+            false => advance(search, &view, runner.slice(), &own_data)?,
         })
     })?;
     loop {
@@ -411,7 +440,7 @@ pub(super) fn query(service: &Service, params: Query) -> Outcome<Rows> {
         progress = match progress {
             Progress::Done(rows) => return Ok(rows),
             Progress::Unfinished(search) => service.in_game(move |runner, game| {
-                Ok(advance(search, &View::of(game.world(), false), runner.slice(), &data))
+                advance(search, &View::of(game.world(), false), runner.slice(), &data)
             })?,
             Progress::ForTheTwin(search) => {
                 let (frame, copy) = (service.history.lock().get(None)?, search.clone());
@@ -425,10 +454,10 @@ pub(super) fn query(service: &Service, params: Query) -> Outcome<Rows> {
     }
 }
 
-fn advance(mut search: Search, view: &View<'_>, slice: Duration, data: &Data) -> Progress {
+fn advance(mut search: Search, view: &View<'_>, slice: Duration, data: &Data) -> Outcome<Progress> {
     match search.go_on(view, slice) {
-        true => Progress::Done(data.rows(view, &search.found, search.total)),
-        false => Progress::Unfinished(search),
+        true => search.rows(view, data).map(Progress::Done),
+        false => Ok(Progress::Unfinished(search)),
     }
 }
 

@@ -80,8 +80,24 @@ impl<'w> View<'w> {
         self.types(role).find(|it| it.name == name).ok_or_else(|| {
             let noun = format!("{role:?}").to_lowercase();
             let place = if self.is_past { "the history has" } else { "the world has" };
-            Code::Refused
-                .because(format!("{place} no {noun} `{name:.128}`. `world.list_types` lists them"))
+            let is_meant =
+                |it: &SurveyedType| it.role == role && (it.name == name || it.rust_name == name);
+            let remedy = match self.survey.types().into_iter().find(is_meant) {
+                Some(it) if it.name != name => format!("Use its stable name, `{}`", it.name),
+                Some(_) => "It holds only what is `saved` or `rewound` in the simulation".into(),
+                None => "`world.list_types` lists them".into(),
+            };
+            Code::Refused.because(format!("{place} no {noun} `{name:.128}`. {remedy}"))
+        })
+    }
+
+    /// Refuses a type whose values cannot be reached.
+    pub(super) fn find_saved(&self, role: TypeRole, name: &str) -> Outcome<&SurveyedType> {
+        let found = self.find(role, name)?;
+        found.is_saved.then_some(found).ok_or_else(|| {
+            Code::Refused.because(format!(
+                "`{name}` is known only by name. Declare it `saved` to read, search and edit it"
+            ))
         })
     }
 

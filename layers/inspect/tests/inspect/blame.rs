@@ -192,7 +192,7 @@ fn a_replay_that_comes_out_otherwise_says_so() {
     rig.run(1);
     let blame = rig.call("history.who_changed", purse("gold", 1));
     assert_eq!(blame["exact"], false);
-    assert_mentions(blame["note"].as_str().unwrap(), "`Purse` of Entity(0");
+    assert_mentions(blame["note"].as_str().unwrap(), "`Purse` of 0v1 differs");
 }
 
 #[test]
@@ -239,4 +239,54 @@ fn a_panic_in_the_copy_is_an_error_and_the_next_call_gets_a_new_one() {
     rig.run(1);
     assert_mentions(&rig.refusal("history.who_changed", purse("gold", 1)), "no window");
     assert_eq!(rig.story(purse("gold", 1)).len(), 2);
+}
+
+#[test]
+fn a_mistyped_target_does_not_pass_for_one_that_nobody_changed() {
+    let mut rig = Rig::new(shop::new_game);
+    rig.run(2);
+    let mut note = |params| rig.call("history.who_changed", params)["note"].take();
+    assert_eq!(note(purse("gold", 2)), Json::Null);
+    assert_eq!(note(purse("glod", 2)), "This frame does not have `Purse.glod` of 0v1.");
+    assert_eq!(note(json!({ "entity": "9v9" })), "This frame does not have the entity 9v9.");
+    let typo = json!({ "entity": OWNER, "component": "Pruse" });
+    assert_mentions(&rig.refusal("history.previous_change", typo), "no component `Pruse`");
+    assert_mentions(&rig.refusal("history.who_changed", purse("gold", 0)), "only later frames");
+}
+
+#[test]
+fn whoever_hides_or_wakes_an_entity_is_named() {
+    fn hide(mut frame: Local<u32>, entities: Entities, mut commands: Commands) {
+        *frame += 1;
+        commands.set_dormant(entities.entity(0), *frame == 2);
+    }
+
+    let mut rig = Rig::new(|| {
+        (shop::new_game().0, Schedule::builder().add(Stage::Update, hide).build().unwrap())
+    });
+    rig.run(5);
+    assert_eq!(rig.story(json!({ "entity": OWNER, "frame": 2 })), ["commands hide dormant"]);
+    assert_eq!(rig.story(json!({ "entity": OWNER, "frame": 3 })), ["commands hide woken"]);
+    assert_eq!(rig.call("history.previous_change", json!({ "entity": OWNER }))["frame"], 3);
+}
+
+#[test]
+fn an_input_that_first_comes_in_mid_game_is_replayed() {
+    #[derive(Resource, Clone, Portable)]
+    #[turnstile(saved, outside_simulation)]
+    struct Gift(i64);
+
+    fn unwrap(gift: Option<Read<Gift>>, mut purses: WriteStorage<Purse>) {
+        let gold = gift.map_or(0, |gift| gift.0);
+        (&mut purses).join().for_each(|purse| purse.gold += gold);
+    }
+
+    let mut rig = Rig::new(|| {
+        (shop::new_game().0, Schedule::builder().add(Stage::Update, unwrap).build().unwrap())
+    });
+    rig.run(4);
+    rig.world().insert(Gift(7));
+    rig.run(1);
+    assert_eq!(rig.story(purse("gold", 5)), ["system unwrap changed 0 7"]);
+    assert!(rig.story(purse("gold", 4)).is_empty());
 }

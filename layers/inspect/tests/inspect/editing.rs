@@ -127,4 +127,28 @@ fn editing_a_state_enters_it() {
     let door = rig.call("world.get_resources", json!({ "resource": "Door" }));
     assert_eq!(door["value"], json!({ "current": "Shut", "previous": "Open" }));
     assert_eq!(rig.call("world.query", json!({ "filter": { "name": "Bolt" } }))["total"], 1);
+
+    rig.call("world.mutate_resources", json!({ "resource": "Door", "value": "Open" }));
+    let door = rig.call("world.get_resources", json!({ "resource": "Door" }));
+    assert_eq!(door["value"], json!({ "current": "Open", "previous": "Shut" }));
+}
+
+#[test]
+fn a_refusal_speaks_in_the_terms_of_the_protocol() {
+    #[derive(Component)]
+    #[turnstile(outside_simulation)]
+    struct Halo;
+
+    let mut rig = Rig::new(shop::new_game);
+    rig.world().spawn(Halo);
+    rig.run(1);
+    for (component, path, expected) in [
+        ("Purse", "gold", "`Purse` of 0v1: at `gold`: invalid type: boolean `true`, expected i64"),
+        ("Receipt", "", "the entity 0v1 has no `Receipt`"),
+        ("Halo", "", "`Halo` is known only by name. Declare it `saved`"),
+        ("Name", "", "Use its stable name, `turnstile::Name`"),
+    ] {
+        let edit = json!({ "entity": OWNER, "component": component, "path": path, "value": true });
+        assert_mentions(&rig.refusal("world.mutate_components", edit), expected);
+    }
 }

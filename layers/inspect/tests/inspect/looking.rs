@@ -166,3 +166,15 @@ fn systems_have_a_graph_a_timeline_and_storages() {
         (&json!(33), &json!(1))
     );
 }
+
+#[test]
+fn a_strict_search_refuses_a_field_that_nothing_has() {
+    let mut rig = camp();
+    let search = |path: &str, strict: bool| {
+        let condition = json!({ "component": "Health", "path": path, "op": "<", "value": 0 });
+        json!({ "filter": { "where": [condition] }, "strict": strict })
+    };
+    assert_eq!(rig.call("world.query", search("now", true))["total"], 0);
+    assert_eq!(rig.call("world.query", search("nwo", false))["total"], 0);
+    assert_eq!(rig.refusal("world.query", search("nwo", true)), "no `Health` has a field `nwo`");
+}
