@@ -86,7 +86,8 @@ pub struct Priority(pub u8);
 /// No two living entities of one owner may share a key. One that has no owner is [`Predicted`] instead.
 /// The children that it is spawned with are matched too, by their order, and need no key.
 ///
-/// The client's is deleted if the server has not confirmed it 16 ticks after its birth.
+/// The client's is deleted if the server has not confirmed it 16 ticks after its birth. If a packet was lost
+/// meanwhile, it waits for the server to send that again.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[turnstile(saved, name = "turnstile_net::SpawnKey")]
 pub struct SpawnKey(pub u32);

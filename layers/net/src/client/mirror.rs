@@ -8,6 +8,7 @@ use std::{
 use turnstile_ecs::{JournalReader, prelude::*};
 
 use super::{
+    gaps::Gaps,
     guesses::{Guess, Guesses, Unconfirmed},
     order::Order,
     replicas::{Entry, Life, Replicas},
@@ -92,6 +93,7 @@ pub(super) struct Mirror {
     pub grants: BTreeMap<Row, Grant>,
     pub guesses: Guesses,
     pub doubts: Doubts,
+    pub gaps: Gaps,
     pub losses: Losses,
     order: Order,
     /// If so, the values of the `predicted` rows are only kept.
@@ -120,6 +122,7 @@ impl Mirror {
             grants,
             guesses,
             doubts,
+            gaps: Gaps::default(),
             losses: Losses::of(world),
             order,
             predicts,

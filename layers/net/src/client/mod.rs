@@ -1,6 +1,7 @@
 //! The client, which mirrors what the server shows it.
 
 mod clock;
+mod gaps;
 mod guesses;
 mod mirror;
 mod order;
@@ -236,7 +237,7 @@ impl Client {
                 .for_each(|row| mirror.resample(row));
             mirror.flush(world);
         }
-        let due = clock.newest.saturating_sub(LATE_TICKS);
+        let due = mirror.gaps.complete().saturating_sub(LATE_TICKS);
         mirror.repair(world, due, &mut |world, entity| predictor.revive(world, entity));
         mirror.sort_children(world);
         mirror.overlook_own_writes(world);
@@ -260,12 +261,15 @@ impl Client {
     }
 
     fn read_packet(&mut self, world: &mut World, packet: &[u8]) -> Result<(), Reason> {
+        let awaited = self.link.awaited_number();
         let Some((tick, mut reader)) = self.link.open(packet)? else { return Ok(()) };
         let tick = match self.clock.newest {
             0 => EPOCH + u64::from(tick),
             newest => widen(tick, newest),
         };
         self.clock.newest = self.clock.newest.max(tick);
+        let has_skipped = self.link.awaited_number() > awaited + 1;
+        self.mirror.gaps.note(tick, has_skipped, self.link.patience());
         while let Some(section) = self.link.next_section(&mut reader, |_, _| ())? {
             match section {
                 Section::Message(bytes) => self.read_message(world, &mut Reader(bytes))?,

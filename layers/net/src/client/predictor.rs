@@ -27,7 +27,7 @@ use crate::{
     wire::{put_bytes, put_number, put_tick, section},
 };
 
-/// How many ticks are kept from before the server's newest, for records that were delayed.
+/// How many ticks are kept from before the newest that has come whole, for records that were delayed.
 pub(super) const LATE_TICKS: u64 = 16;
 const INPUT_SECTION_BYTES: usize = 600;
 
@@ -221,7 +221,7 @@ impl Predictor {
             Snapshot::take(world, [])?
                 .replay(world, |world| self.replay(world, mirror, start, step))?;
         }
-        while self.frames.len() > 1 && self.first + LATE_TICKS < newest {
+        while self.frames.len() > 1 && self.first + LATE_TICKS < mirror.gaps.complete() {
             self.frames.pop_front();
             self.first += 1;
         }
@@ -266,6 +266,7 @@ impl Predictor {
                         confirm(world, mirror, row);
                     }
                     mirror.flush(world);
+                    mirror.inspect(world, Some(tick));
                     self.record(world, mirror, step)?;
                 }
                 Ok(())
@@ -322,8 +323,10 @@ impl Predictor {
                 _ = world.delete_entity(guess.entity);
             }
         }
-        // The replay does again what the steps have done to the other replicas.
-        mirror.repair(world, u64::MAX, revive);
+        // The replay does again what the later steps have done to the other replicas.
+        let awaited = mirror.awaited_rows(world, self.first + self.frames.len() as u64);
+        let is_due = |row, _| !awaited.contains(&row);
+        mirror.repair_where(world, is_due, revive);
 
         let entities = rows.iter().map(|&row| mirror.replicas.get(row).local).chain(guesses);
         let (restored, unborn): (Vec<_>, Vec<_>) = entities
@@ -335,7 +338,7 @@ impl Predictor {
         old[0].snapshot.restore_part_with(world, schedule, &selection)?;
         // The server's resources are not predicted.
         mirror.doubts.rows.insert(RESOURCES);
-        mirror.repair(world, u64::MAX, revive);
+        mirror.repair_where(world, is_due, revive);
         Ok(restored)
     }
 

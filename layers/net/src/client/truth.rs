@@ -47,7 +47,7 @@ impl Losses {
 pub(super) struct Doubts {
     /// The rows to make right in the next update.
     pub rows: BTreeSet<Row>,
-    /// The rows that a step has changed, each with the first tick in which it did.
+    /// The rows that a step has changed, each with the first tick in which it did, or that of their deletion.
     pub held: BTreeMap<Row, u64>,
     inspections: usize,
 }
@@ -104,6 +104,12 @@ impl Mirror {
             let entry = self.replicas.get(row);
             entry.life != Life::Gone && awake_or_not(&replicas, entry.local).is_none()
         });
+        if let Some(tick) = step {
+            // A deletion needs its own time, whatever was done to the entity before.
+            for row in &wrong {
+                self.doubts.held.entry(*row).and_modify(|since| *since = tick);
+            }
+        }
         self.doubts.inspections += usize::from(step.is_none());
         for number in 0..self.schema.types.len() {
             let mut suspects = Vec::new();
@@ -184,10 +190,37 @@ impl Mirror {
 
     /// Makes the doubted rows what the server has said, with those that were held since `tick` or earlier.
     pub fn repair(&mut self, world: &mut World, tick: u64, revive: Revive<'_>) {
+        self.repair_where(world, |_, since| since <= tick, revive);
+    }
+
+    /// The rows that were deleted by the step of `tick` or an earlier one, and whose records of that time may have
+    /// been lost. What hangs on a predicted entity is left out, since it has to come back with that.
+    pub fn awaited_rows(&self, world: &World, tick: u64) -> BTreeSet<Row> {
+        let held = self.doubts.held.iter().filter(|it| *it.1 <= tick && self.gaps.covers(*it.1));
+        let mut awaited = BTreeSet::from_iter(held.map(|it| *it.0));
+        awaited.retain(|&row| row != RESOURCES && !world.is_alive(self.replicas.get(row).local));
+        let mut open = Vec::from_iter(self.predicted.keys().copied());
+        while !awaited.is_empty()
+            && let Some(row) = open.pop()
+        {
+            awaited.remove(&row);
+            open.extend(self.replicas.holders_of(row).filter(|it| awaited.remove(it)));
+        }
+        awaited
+    }
+
+    /// [`repair`](Self::repair), where `is_due` chooses among the held rows, by their ticks.
+    pub fn repair_where(
+        &mut self,
+        world: &mut World,
+        is_due: impl Fn(Row, u64) -> bool,
+        revive: Revive<'_>,
+    ) {
         let mut due = Vec::new();
-        self.doubts.held.retain(|&row, since| {
-            due.extend((*since <= tick).then_some(row));
-            *since > tick
+        self.doubts.held.retain(|&row, &mut since| {
+            let is_due = is_due(row, since);
+            due.extend(is_due.then_some(row));
+            !is_due
         });
         if due.is_empty() && self.doubts.rows.is_empty() {
             return;

@@ -38,6 +38,11 @@ impl Arrivals {
         true
     }
 
+    /// The number after the highest that has come.
+    pub fn end(&self) -> u64 {
+        self.ranges.back().map_or(0, |(range, _)| range.end)
+    }
+
     fn forget_oldest(&mut self) {
         self.floor = self.ranges.pop_front().map_or(self.floor, |(range, _)| range.end);
     }

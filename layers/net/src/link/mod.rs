@@ -139,7 +139,11 @@ impl Link {
         if std::mem::replace(&mut self.has_read_acks, true) {
             return Err(Reason::malformed("it has two lists of acknowledgements"));
         }
-        let unsent = || Reason::malformed("it acknowledges a packet that was never sent");
+        let unsent = || {
+            Reason::malformed(
+                "it acknowledges a packet that was never sent. Each connection needs a new `Client`",
+            )
+        };
         let (mut end, mut newest) = (reader.number()?, None);
         if end > self.next_number() {
             return Err(unsent());
@@ -167,12 +171,17 @@ impl Link {
         Ok(())
     }
 
+    /// The number of the packet that should come next.
+    pub fn awaited_number(&self) -> u64 {
+        self.arrivals.end()
+    }
+
     pub fn next_number(&self) -> u64 {
         self.oldest + self.log.len() as u64
     }
 
     /// After so many ticks, a packet is taken as lost.
-    fn patience(&self) -> u64 {
+    pub fn patience(&self) -> u64 {
         match self.traffic.round_trip {
             0.0 => 12,
             round_trip => (round_trip * 1.5) as u64 + 3,

@@ -216,6 +216,85 @@ fn a_predicted_pick_up_stands_until_the_server_has_had_its_say() {
 }
 
 #[test]
+fn a_kill_stands_however_long_ago_the_victim_was_first_hurt() {
+    fn poison(world: &mut World) {
+        world.run(
+            |entities: Entities,
+             inputs: Read<Inputs<Steer>>,
+             mut healths: WriteStorage<Health>,
+             mut commands: Commands| {
+                let Some(steer) = inputs.get(FIRST) else { return };
+                for (victim, health) in (&entities, &mut healths).join() {
+                    health.0 += steer.push as u32;
+                    if steer.fires {
+                        commands.delete(victim);
+                    }
+                }
+            },
+        );
+    }
+
+    for wait in [5, 20, 25] {
+        let mut game = Game::new(poison, 1);
+        game.net.world.spawn((name(9), Health(1)));
+        game.play(20, false);
+        for tick in 0..60 {
+            let steer = || Steer { push: (tick == 0).into(), fires: tick == wait };
+            game.net
+                .tick_with(poison, |it| it.client.predict(&mut it.world, steer, poison).unwrap());
+            assert_eq!(game.player().find(9).is_some(), tick < wait, "{wait}, {tick}");
+        }
+    }
+}
+
+/// Fires once on a slow link that loses the server's packets of some ticks. Returns each change of what the client has.
+fn with_losses(
+    mut game: Game,
+    lost: &[u32],
+    is_pushed: bool,
+    look: impl Fn(&Game) -> Vec<Entity>,
+) -> Vec<Vec<Entity>> {
+    game.net.players[0].set_link(conditions(0.0, 0.0, 6, 0));
+    game.play(60, false);
+    let mut shown = Vec::new();
+    for tick in 0..90 {
+        game.net.players[0].down.conditions.loss = f32::from(lost.contains(&tick));
+        if is_pushed && tick % 4 == 0 {
+            game.push_hero();
+        }
+        game.play(1, tick == 0);
+        shown.push(look(&game));
+    }
+    shown.dedup();
+    shown
+}
+
+/// The server plays the shot's tick at about 9, and sends what was lost again at about 32.
+const LOSSES: [&[u32]; 2] = [&[7, 8, 9, 10, 11], &[7, 8, 9, 10, 11, 29, 30, 31, 32, 33, 34]];
+
+#[test]
+fn a_predicted_pick_up_stands_though_the_servers_word_is_lost() {
+    for (lost, is_pushed) in LOSSES.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+        let mut game = Game::new(risks, 1);
+        set(&game.net.world, game.hero, Cargo(vec![]));
+        game.net.world.spawn(name(9));
+        let shown = with_losses(game, lost, is_pushed, |it| Vec::from_iter(it.player().find(9)));
+        assert_eq!(shown, [[]], "{lost:?}, {is_pushed}");
+    }
+}
+
+#[test]
+fn a_predicted_tree_is_seen_once_though_its_birth_or_its_end_is_lost() {
+    let end: &[u32] = &[37, 38, 39, 40, 41];
+    for (lost, fuse) in [(LOSSES[0], 70), (LOSSES[1], 70), (end, 30)] {
+        for is_pushed in [false, true] {
+            let shown = with_losses(Game::new(guns, fuse), lost, is_pushed, Game::handles);
+            assert!(shown.iter().map(Vec::len).eq([5, 1]), "{lost:?}, {is_pushed}: {shown:?}");
+        }
+    }
+}
+
+#[test]
 fn a_correction_of_one_component_marks_no_other_as_changed() {
     #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
     #[storage(WatchedStorage)]
