@@ -41,7 +41,8 @@ impl Save {
         let generations = self.generations()?;
         let is_late = |it: &&Subject| is_whole && it.facts.arrival == Arrival::Late;
         let knows = self.knowledge();
-        let known = Vec::from_iter(subjects.iter().filter(is_late).filter(move |it| knows(it)));
+        let goes = move |it: &&Subject| it.facts.goes_with_entities || is_late(it) && knows(it);
+        let known = Vec::from_iter(subjects.iter().filter(goes));
         let (mut progress, end) = (self.progress.take().unwrap_or_default(), generations.len());
         self.pay_for_rows(|position| self.entities[position].id() as usize)?;
         if !self.budget.spend(progress.words_unseen(), size_of::<[usize; 2]>()) {

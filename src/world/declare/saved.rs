@@ -117,3 +117,12 @@ impl<T: 'static, R> Declaration<T, R> {
         self
     }
 }
+
+impl<T> Declaration<T, AsResource> {
+    /// Has a [load in place](crate::Load::in_place) remove this saved resource whenever the save has none. It is for
+    /// one whose handles would otherwise name the entities of another game.
+    pub fn goes_with_entities(mut self) -> Self {
+        self.facts.goes_with_entities = true;
+        self
+    }
+}

@@ -121,6 +121,9 @@ pub(crate) struct Facts {
     pub(crate) template: Option<Arc<Template>>,
     /// Whether saves leave it out on purpose.
     pub(crate) is_unsaved: bool,
+    /// Whether a load in place removes this resource, if the save has none.
+    #[cfg(feature = "save")]
+    pub(crate) goes_with_entities: bool,
     /// Whether its definition declares it, so that a world meets it with its first value.
     pub(crate) is_linked: bool,
     pub(crate) arrival: Arrival,

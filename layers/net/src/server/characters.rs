@@ -2,37 +2,60 @@
 
 use std::collections::BTreeMap;
 
-use turnstile_ecs::prelude::*;
+use turnstile_ecs::{prelude::*, storage::Declaration};
 
-use crate::components::{ClientId, Owner};
+use crate::components::{ClientId, NOBODY, Owner};
 
 pub(super) type Spawn = Box<dyn FnMut(&mut World, ClientId) -> Entity + Send + Sync>;
 
 /// The server's resource that says which entity each player plays, also while the player is away.
 /// [`Server::on_new_player`](crate::Server::on_new_player) fills it. It is saved with the world.
 #[derive(Resource, Clone, Debug, Default, PartialEq, Eq, Portable)]
-#[turnstile(saved, name = "turnstile_net::Characters")]
-pub struct Characters(BTreeMap<ClientId, Entity>);
+#[turnstile(saved, name = "turnstile_net::Characters", with(Declaration::goes_with_entities))]
+pub struct Characters(
+    /// `NOBODY` tells a player who was removed from one who joined after this was saved.
+    BTreeMap<ClientId, Entity>,
+);
 
 impl Characters {
     /// A player's character. It may have been deleted since.
     pub fn get(&self, client: ClientId) -> Option<Entity> {
-        self.0.get(&client).copied()
+        self.0.get(&client).copied().filter(|&it| it != NOBODY)
     }
 
     /// Makes an entity a player's character, as after a respawn, and returns the one before.
     pub fn insert(&mut self, client: ClientId, character: Entity) -> Option<Entity> {
-        self.0.insert(client, character)
+        self.0.insert(client, character).filter(|&it| it != NOBODY)
     }
 
     /// Forgets a player, who will get a new character on coming back. The old one is not deleted.
     pub fn remove(&mut self, client: ClientId) -> Option<Entity> {
-        self.0.remove(&client)
+        self.insert(client, NOBODY)
     }
 
     /// Every player's, in the order of their ids.
     pub fn iter(&self) -> impl Iterator<Item = (ClientId, Entity)> {
-        self.0.iter().map(|(&client, &character)| (client, character))
+        self.0.iter().map(|(&client, &character)| (client, character)).filter(|it| it.1 != NOBODY)
+    }
+}
+
+/// Spawns a character for each player of whom the world has never heard, as after a load or a restore.
+pub(super) fn welcome_strangers(
+    world: &mut World,
+    players: impl Iterator<Item = ClientId>,
+    spawn: &mut Spawn,
+) {
+    for player in players {
+        if world.get_mut::<Characters>().is_none_or(|it| !it.0.contains_key(&player)) {
+            welcome(world, player, spawn);
+        }
+    }
+}
+
+/// Drops what is left of the players who were removed, once they are away.
+pub(super) fn tidy(world: &mut World, is_here: impl Fn(ClientId) -> bool) {
+    if let Some(characters) = world.get_mut::<Characters>() {
+        characters.0.retain(|&player, &mut character| character != NOBODY || is_here(player));
     }
 }
 

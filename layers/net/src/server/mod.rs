@@ -242,7 +242,8 @@ impl Server {
     /// Has `spawn` make a character for each player who joins, and gives that an [`Owner`](crate::Owner).
     ///
     /// A player who comes back under the same id gets the same character, if it is still alive. That holds
-    /// across a save and a load too. See [`Characters`].
+    /// across a save and a load too. If the world is loaded or restored from before a player joined, that player gets
+    /// a new one. See [`Characters`].
     pub fn on_new_player(
         &mut self,
         spawn: impl FnMut(&mut World, ClientId) -> Entity + Send + Sync + 'static,
@@ -416,7 +417,15 @@ impl Server {
                 deliver(world, notice.clone());
             }
         }
-        take(notices)
+        let notices = take(notices);
+        if let Some(mut spawn) = self.spawn.take() {
+            characters::welcome_strangers(world, self.clients(), &mut spawn);
+            self.spawn = Some(spawn);
+        }
+        if notices.iter().any(|it| matches!(it, Notice::Left(..))) {
+            characters::tidy(world, |it| it == ClientId::HOST || self.clients.contains_key(&it));
+        }
+        notices
     }
 
     /// Reads what the tick has done to the world, and returns its letters for the clients.

@@ -244,3 +244,56 @@ fn a_step_that_fails_is_reported_and_the_game_goes_on() {
     assert!(failures > 50 && (0.0..=3.0).contains(&own_position(world)));
     assert!(guest.tick(0).is_ok());
 }
+
+#[test]
+fn players_get_new_characters_when_the_world_goes_back_to_before_they_joined() {
+    for (is_loaded, ticks_alone) in [(false, 0), (false, 5), (true, 0), (true, 5)] {
+        let (mut network, mut host) = (SimulatedNetwork::new(1), Host::new());
+        (0..ticks_alone).for_each(|_| _ = host.tick(&mut network, 0));
+        let save = Save::of(&mut host.world, []).unwrap().to_bytes().unwrap();
+        let snapshot = Snapshot::take(&mut host.world, []).unwrap();
+        let mut guest = Guest::new(&mut network);
+        play(&mut host, &mut guest, &mut network, 30, 1);
+        play(&mut host, &mut guest, &mut network, 10, 0);
+        match is_loaded {
+            true => _ = Load::in_place(&mut host.world, []).from_bytes(&save).unwrap(),
+            false => snapshot.restore(&mut host.world, []).unwrap(),
+        }
+        for (ticks, way) in [(20, 0), (10, 1), (20, 0)] {
+            play(&mut host, &mut guest, &mut network, ticks, way);
+        }
+        assert_eq!([own_position(&mut host.world), own_position(&mut guest.world)], [-10.0, 10.0]);
+        assert_eq!(host.world.read_storage::<Owner>().count(), 2);
+    }
+}
+
+#[test]
+fn players_get_new_characters_in_a_level_that_no_server_has_saved() {
+    let mut level = World::new();
+    level.spawn_batch([Position(7.0); 4]);
+    let level = Save::of(&mut level, []).unwrap().to_bytes().unwrap();
+    let (mut host, mut guest, mut network) = together();
+    Load::in_place(&mut host.world, []).from_bytes(&level).unwrap();
+    play(&mut host, &mut guest, &mut network, 60, 0);
+    assert_eq!([host.position(ClientId::HOST), host.position(GUEST)], [0.0; 2]);
+    assert_eq!(guest.world.read_storage::<Position>().count(), 6);
+}
+
+#[test]
+fn a_character_that_the_game_deletes_is_not_replaced_until_its_player_comes_back() {
+    for is_removed in [false, true] {
+        let (mut host, mut guest, mut network) = together();
+        let character = host.world.fetch::<Characters>().get(GUEST).unwrap();
+        host.world.delete_entity(character).unwrap();
+        if is_removed {
+            let characters = host.world.get_mut::<Characters>().unwrap();
+            assert_eq!(characters.remove(GUEST), Some(character));
+            assert_eq!((characters.get(GUEST), characters.iter().count()), (None, 1));
+        }
+        play(&mut host, &mut guest, &mut network, 5, 0);
+        assert_eq!(host.world.read_storage::<Owner>().count(), 1);
+        guest = Guest::new(&mut network);
+        play(&mut host, &mut guest, &mut network, 100, 0);
+        assert_eq!(own_position(&mut guest.world), 0.0);
+    }
+}
