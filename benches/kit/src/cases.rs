@@ -244,6 +244,7 @@ fn rollback() -> Vec<Case> {
     vec![
         rewind("rollback/1%", Written::RareKind, [0.1, 0.01]),
         rewind("rollback/all", Written::All, [1.5, 0.1]),
+        Case::new("rollback/compare", Work::Compare(MILLION)).goal(Turnstile, &[Reference], 2.0),
         save("save/100k", MILLION / 10),
         save("save/1m", MILLION),
     ]

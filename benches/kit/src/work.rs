@@ -93,6 +93,8 @@ pub enum Work {
     FirstView(usize),
     /// Take a snapshot and restore an earlier one, after some components were written.
     Rewind(Written),
+    /// Compare two snapshots that differ in 100 of so many entities, beside 100 of 10,000.
+    Compare(usize),
     /// Save so many entities in the binary format, and load them into an empty world.
     SaveAndLoad(usize),
     /// Flush a million rows of 64 bytes to the GPU, beside plain writes.

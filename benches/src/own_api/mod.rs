@@ -103,7 +103,7 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
         #[cfg(feature = "inspector")]
         Work::Inspect(inspection) => inspector::enter(inspection),
         #[cfg(feature = "rollback")]
-        Work::Rewind(_) | Work::SaveAndLoad(_) => rollback::enter(work),
+        Work::Rewind(_) | Work::Compare(_) | Work::SaveAndLoad(_) => rollback::enter(work),
         #[cfg(feature = "gameplay")]
         _ => gameplay::enter(work),
         #[cfg(not(feature = "gameplay"))]

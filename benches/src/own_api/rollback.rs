@@ -1,7 +1,10 @@
 //! Snapshots and saves of four components in the default storage.
 
 use bench_kit::{
-    Entry, Work,
+    Entry,
+    Library::{Reference, Turnstile},
+    Routine, Work,
+    random::shuffled,
     rollback::{Bodies, Body, RARE, Rewinds, Saves, rewind, save_and_load},
     work::Written,
 };
@@ -94,9 +97,23 @@ impl Saves for Game {
     }
 }
 
+fn compare(count: usize) -> Routine {
+    let mut world = Game::new(count).world;
+    let before = Snapshot::take(&mut world, []).unwrap();
+    for &entity in &shuffled(before.entities().collect())[..100] {
+        world.write_storage::<Position>().get_mut(entity).unwrap().0[1] += 1.0;
+    }
+    let after = Snapshot::take(&mut world, []).unwrap();
+    Routine::repeat(move || assert_eq!(before.diff(&after).len(), 100))
+}
+
 pub fn enter(work: Work) -> Vec<Entry> {
     match work {
         Work::Rewind(written) => only(move || rewind::<Game>(written)),
+        Work::Compare(count) => vec![
+            Turnstile.entry("turnstile", move || compare(count)),
+            Reference.entry("turnstile-10k", || compare(10_000)),
+        ],
         Work::SaveAndLoad(count) => only(move || save_and_load::<Game>(count)),
         _ => Vec::new(),
     }

@@ -28,6 +28,8 @@ impl Directory for Serials {
     fn find(&self, values: &[u64]) -> u64 {
         let serials = self.world.read_storage::<Serial>();
         let index = serials.index::<Serial>();
-        values.iter().map(|&value| u64::from(index.unique(&Serial(value)).unwrap().id())).sum()
+        // A spawn passes over the last 64 of every 1,024 indices.
+        let number = |entity: Entity| u64::from(entity.id() - entity.id() / 1024 * 64);
+        values.iter().map(|&value| number(index.unique(&Serial(value)).unwrap())).sum()
     }
 }
