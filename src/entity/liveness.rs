@@ -99,20 +99,19 @@ impl Liveness {
         self.is_committed(entity) || self.is_uncommitted(entity)
     }
 
-    /// [`is_alive`](Self::is_alive) for a loop, which a call would cost its registers.
+    /// [`is_alive`](Self::is_alive) where the index is known to have an owner. It makes no call and
+    /// reads nothing atomic, either of which would slow a loop down.
     #[inline(always)]
     pub(super) fn is_owner(&self, entity: Entity) -> bool {
-        self.is_committed(entity) || self.is_awaiting_commit(entity)
+        let stored = self.generations.get(entity.id() as usize).copied().unwrap_or(0);
+        let generation = entity.generation().id();
+        // The view may reserve an index before its word has the view's generations.
+        stored.max(1_i32.wrapping_sub(stored)) == generation
+            || generation == Entity::FIRST_OF_VIEW && (NEW_TO_VIEW..=0).contains(&stored)
     }
 
     #[cold]
     fn is_uncommitted(&self, entity: Entity) -> bool {
-        self.uncommitted_owner(entity.id()) == Some(entity)
-    }
-
-    #[inline(always)]
-    fn is_awaiting_commit(&self, entity: Entity) -> bool {
-        mark_as_cold();
         self.uncommitted_owner(entity.id()) == Some(entity)
     }
 
@@ -407,11 +406,6 @@ impl Liveness {
         self.generations[index as usize] = generation;
     }
 }
-
-/// Tells the compiler that the branch which calls it is rare.
-#[cold]
-#[inline(always)]
-fn mark_as_cold() {}
 
 /// The values are the entries of `generations`, and a dormant entity counts as switched off. The
 /// view's words count as unused.

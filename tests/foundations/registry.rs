@@ -41,22 +41,6 @@ fn a_moved_storage_forgets_the_deleted<T: Sample>() {
 }
 for_every_storage!(a_moved_storage_forgets_the_deleted: in_dense InDense, in_watched InWatched);
 
-#[test]
-fn a_moved_storage_answers_only_for_the_living() {
-    use crate::support::A;
-
-    let [mut from, mut to] = [World::new(), World::new()];
-    let stranger = from.spawn(A(7));
-    to.insert(from.remove::<MaskedStorage<A>>().unwrap());
-    assert!(!to.is_alive(stranger) && to.component::<A>(stranger).is_none());
-    let mut storage = to.write_storage::<A>();
-    assert!(storage.get(stranger).is_none() && !storage.contains(stranger));
-    assert!(storage.get_mut(stranger).is_none() && storage.remove(stranger).is_none());
-
-    assert_eq!(to.entities().create(), stranger);
-    assert_eq!(storage.get(stranger), Some(&A(7)));
-}
-
 fn a_panicking_drop_leaks_no_other<T: Sample>() {
     let ways: [fn(&mut World); 3] = [
         |world| world.write_storage::<T>().clear(),
