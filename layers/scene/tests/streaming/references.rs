@@ -250,7 +250,7 @@ fn a_stored_entity_comes_to_the_box_or_the_parent_that_it_is_given() {
         road.world.spawn((coin(3), Link(ChildOf, horse)));
         road.drop_coin(4, 505.0);
         road.visit(5.0);
-        assert_eq!(road.present(), []);
+        assert!(road.present().is_empty());
 
         road.put(horse, 5.0);
         road.world.link(sword, ChildOf, road.eye).unwrap();
