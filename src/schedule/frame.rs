@@ -123,7 +123,7 @@ impl Schedule {
         has_started: bool,
         is_due: impl Fn(&Access) -> bool,
     ) {
-        let stages = self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started);
+        let stages = self.stages.iter().filter(|plan| plan.still_runs(has_started));
         for position in stages.flat_map(|plan| plan.steps.clone()) {
             if is_due(self.plan.steps()[position].access()) {
                 self.plan.work_mut(position).setup(world);
@@ -185,7 +185,7 @@ impl Schedule {
                 return Ok(None);
             }
         }
-        for stage in self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started) {
+        for stage in self.stages.iter().filter(|plan| plan.still_runs(has_started)) {
             stage.begin_frame(&mut self.plan, world);
         }
         event::begin_frame(world);
@@ -198,7 +198,7 @@ impl Schedule {
 
     /// Has events kept for the readers that are still to run.
     pub(super) fn listen(&mut self, world: &mut World, has_started: bool) {
-        for stage in self.stages.iter().filter(|plan| plan.root != Stage::Startup || !has_started) {
+        for stage in self.stages.iter().filter(|plan| plan.still_runs(has_started)) {
             stage.listen(&mut self.plan, world);
         }
     }

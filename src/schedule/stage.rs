@@ -90,6 +90,11 @@ impl StagePlan {
         }
     }
 
+    /// Whether it has runs ahead of it, in a schedule whose Startup is over or not.
+    pub(super) fn still_runs(&self, has_started: bool) -> bool {
+        self.root != Stage::Startup || !has_started
+    }
+
     pub(super) fn listen(&self, plan: &mut Plan<Task>, world: &mut World) {
         each_part_of!(plan[self.with_events], Events(part) => part.listen(world));
     }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{NONE, Relation, Row, Side, rewind::TableImage};
+use turnstile_storages::Index;
+
+use super::{LinkTable, NONE, Relation, Row, Side, rewind::TableImage};
 use crate::{
     entity::handle::Entity,
     snapshot::image::Image,
@@ -12,9 +14,14 @@ use crate::{
 impl<R: Relation> TableImage<R> {
     /// The links that have `entity` at this side, in their order.
     pub(crate) fn links(&self, side: Side, entity: Entity) -> impl Iterator<Item = &Row<R>> {
-        let listed = self.lists[side as usize].get(entity.id()).map_or(NONE, |list| list.first);
-        let first = if R::MANY_TARGETS || side == Side::Target { listed } else { entity.id() };
-        let first = self.rows.get(first).filter(|row| row.ends[side as usize] == entity);
+        let links = self.links_at(side, entity.id());
+        links.take_while(move |row| row.ends[side as usize] == entity)
+    }
+
+    /// The same for whoever had an index.
+    pub(super) fn links_at(&self, side: Side, index: Index) -> impl Iterator<Item = &Row<R>> {
+        let listed = self.lists[side as usize].get(index).map_or(NONE, |list| list.first);
+        let first = self.rows.get(if LinkTable::<R>::has_lists(side) { listed } else { index });
         std::iter::successors(first, move |row| self.next(side, row))
     }
 

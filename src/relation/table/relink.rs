@@ -4,7 +4,7 @@ use std::any::{Any, type_name};
 
 use hibitset::BitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use turnstile_storages::{Index, internal::indices};
+use turnstile_storages::internal::indices;
 
 use super::{LinkTable, NONE, Relation, Row, Side, rewind::TableImage};
 use crate::{
@@ -16,14 +16,6 @@ use crate::{
 };
 
 type IsAlive<'a> = &'a dyn Fn(Entity) -> bool;
-
-impl<R: Relation> TableImage<R> {
-    fn links_of(&self, source: Index) -> impl Iterator<Item = &Row<R>> {
-        let list = self.lists[Side::Source as usize].get(source).map_or(NONE, |list| list.first);
-        let first = self.rows.get(if R::MANY_TARGETS { list } else { source });
-        std::iter::successors(first, |row| self.rows.get(row.neighbours[Side::Source as usize][1]))
-    }
-}
 
 impl<R: Relation> LinkTable<R> {
     /// The links that [`relink`](Self::relink) would have to leave out.
@@ -50,8 +42,10 @@ impl<R: Relation> LinkTable<R> {
     ) {
         let lost = self.misfits(image, sources, &|entity| entities.is_alive(entity));
         for source in indices(sources) {
-            let kept: FxHashSet<_> =
-                image.links_of(source).filter_map(|row| self.find(row.ends)).collect();
+            let kept: FxHashSet<_> = image
+                .links_at(Side::Source, source)
+                .filter_map(|row| self.find(row.ends))
+                .collect();
             let mut link = self.list(Side::Source, source).first;
             while let Some(row) = self.rows.get(link) {
                 let next = row.neighbours[Side::Source as usize][1];
@@ -61,7 +55,7 @@ impl<R: Relation> LinkTable<R> {
                 link = next;
             }
         }
-        let rows = indices(sources).flat_map(|source| image.links_of(source));
+        let rows = indices(sources).flat_map(|source| image.links_at(Side::Source, source));
         for Row { ends, data, .. } in rows.filter(|row| !lost.contains(&row.ends)) {
             self.link_checking(false, *ends, data.clone()).expect("there is room for it");
             self.find(*ends).into_iter().for_each(|it| self.move_before(Side::Source, it, NONE));
@@ -76,7 +70,9 @@ impl<R: Relation> LinkTable<R> {
         sources: &BitSet,
         is_alive: IsAlive<'_>,
     ) -> FxHashSet<[Entity; 2]> {
-        let all = indices(sources).flat_map(|source| image.links_of(source)).map(|row| row.ends);
+        let all = indices(sources)
+            .flat_map(|source| image.links_at(Side::Source, source))
+            .map(|row| row.ends);
         let (mut lost, mut new) = (FxHashSet::default(), Vec::new());
         for ends in all {
             if !is_alive(ends[1]) {
@@ -90,7 +86,7 @@ impl<R: Relation> LinkTable<R> {
         }
         if R::ACYCLIC {
             let targets = |source: Entity| match sources.contains(source.id()) {
-                true => image.links_of(source.id()).map(|row| row.ends[1]).collect(),
+                true => image.links_at(Side::Source, source.id()).map(|row| row.ends[1]).collect(),
                 false => {
                     self.related(Side::Source, source.id()).filter(|&it| is_alive(it)).collect()
                 }
