@@ -24,7 +24,7 @@ use turnstile_storages::internal::LAG_LIMIT;
 
 use crate::world::{
     editor::Editor,
-    registry::{EventVisitor, Role, Subject},
+    registry::{EventType, Role, Subject},
 };
 
 mod image;
@@ -98,14 +98,18 @@ impl<E: Event> Events<E> {
 
     pub(crate) fn subject() -> Subject {
         let (id, rust_name) = (ResourceId::new::<Self>(), type_name::<E>());
-        Subject { id, role: Role::Event, rust_name, facts: Arc::default() }
+        Subject {
+            id,
+            role: Role::Event(&Erased::<E>(PhantomData)),
+            rust_name,
+            facts: Arc::default(),
+        }
     }
 
     /// Also tells the registry of a log that came from another world.
     pub(super) fn register(world: &mut World) -> &mut Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let registry = &mut Editor::new(world);
-        registry.entities().registry.enrol_event(Self::subject(), (Self::begin_frame, Self::show));
+        Editor::new(world).entities().registry.enrol_log(Self::subject());
         let no_bookings = || Bookings::<E>(Arc::default(), PhantomData);
         let bookings = world.entry().or_insert_with(no_bookings).0.clone();
         world.entry().or_insert_with(|| Self {
@@ -155,16 +159,6 @@ impl<E: Event> Events<E> {
         self.kept.get(position(numbers.start)..position(numbers.end)).unwrap_or_default()
     }
 
-    fn show(world: &World, most: usize, visit: EventVisitor<'_>) {
-        let Some(log) = world.try_fetch::<Self>() else { return };
-        let first = log.first.max(log.end().saturating_sub(most as u64));
-        (first..).zip(log.between(first..log.end())).for_each(|(number, it)| visit(number, it));
-    }
-
-    fn begin_frame(world: &mut World) {
-        world.get_mut().into_iter().for_each(Self::age);
-    }
-
     /// Counts a frame for this log, as each schedule does when it begins one, and drops the events that
     /// are too old. Code that sends events to a world that may run no schedule calls it once in each
     /// tick, before it sends.
@@ -204,11 +198,26 @@ impl<E: Event> Events<E> {
     }
 }
 
+struct Erased<E>(PhantomData<fn() -> E>);
+
+impl<E: Event> EventType for Erased<E> {
+    fn begin_frame(&self, world: &mut World) {
+        world.get_mut().into_iter().for_each(Events::<E>::age);
+    }
+
+    #[cfg(feature = "save")]
+    fn show(&self, world: &World, most: usize, visit: crate::world::registry::EventVisitor<'_>) {
+        let Some(log) = world.try_fetch::<Events<E>>() else { return };
+        let first = log.first.max(log.end().saturating_sub(most as u64));
+        (first..).zip(log.between(first..log.end())).for_each(|(number, it)| visit(number, it));
+    }
+}
+
 /// Lets each of the world's logs drop what nobody needs any more.
 pub(crate) fn begin_frame(world: &mut World) {
     let mut nth = 0;
-    while let Some(begin_frame) = Editor::new(world).entities().registry.event(nth) {
-        begin_frame(world);
+    while let Some(event) = Editor::new(world).entities().registry.event(nth) {
+        event.begin_frame(world);
         nth += 1;
     }
 }

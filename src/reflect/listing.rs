@@ -35,9 +35,9 @@ impl TypeRole {
     pub(super) fn noun(self) -> &'static str {
         match self {
             Self::Component => "component",
-            Self::Event => Role::Event.noun(),
-            Self::Relation => Role::Relation.noun(),
-            Self::Resource => Role::Resource.noun(),
+            Self::Event => "event",
+            Self::Relation => "relation",
+            Self::Resource => "resource",
         }
     }
 }

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
 
-use super::{ReflectError, RuntimeComponent, runtime::RuntimeStorage};
-use crate::world::registry::ComponentType;
+use super::{ReflectError, RuntimeComponent};
+use crate::{storage::runtime::RuntimeType, world::registry::ComponentType};
 
 /// They are never freed.
 pub(super) const MAX_NAMES: usize = 65_536;
 
-static TYPES: Mutex<BTreeMap<&str, &ComponentType>> = Mutex::new(BTreeMap::new());
+static TYPES: Mutex<BTreeMap<&str, &dyn ComponentType>> = Mutex::new(BTreeMap::new());
 
 /// A Rust type comes to a world at its first use, where a clash could only be a panic. The prefix
 /// keeps a mod from taking its name before that.
@@ -22,10 +22,10 @@ pub(super) fn check(name: &str) -> Result<(), ReflectError> {
     if is_good { Ok(()) } else { Err(ReflectError::BadName { name: name.into() }) }
 }
 
-pub(super) fn intern(name: &str) -> Result<&'static ComponentType, ReflectError> {
+pub(super) fn intern(name: &str) -> Result<&'static dyn ComponentType, ReflectError> {
     check(name)?;
     let mut types = TYPES.lock();
-    if let Some(known) = types.get(name) {
+    if let Some(&known) = types.get(name) {
         return Ok(known);
     }
     if types.len() >= MAX_NAMES {
@@ -33,6 +33,6 @@ pub(super) fn intern(name: &str) -> Result<&'static ComponentType, ReflectError>
     }
     // The dynamic id 0 is that of a Rust type.
     let (dynamic_id, name) = (types.len() as u64 + 1, &*name.to_owned().leak());
-    let component = Box::leak(Box::new(RuntimeStorage::runtime_type(dynamic_id, name)));
-    Ok(types.entry(name).or_insert(component))
+    let component = Box::leak(Box::new(RuntimeType::<RuntimeComponent>::new(dynamic_id, name)));
+    Ok(*types.entry(name).or_insert(component))
 }

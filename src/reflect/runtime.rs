@@ -134,7 +134,7 @@ fn copy(
     copies: &Copies<'_>,
     position: usize,
     _: Option<MapHandles>,
-    component: &ComponentType,
+    component: &dyn ComponentType,
 ) {
     RuntimeStorage::lend(editor, component.id(), |storage, living| {
         let original = copies.originals[position].id();

@@ -112,9 +112,10 @@ impl<'w> Survey<'w> {
         self.named().find(is_it).map(|(_, subject)| subject)
     }
 
-    fn relation(&self, name: &str) -> Option<(&Subject, &'static RelationType)> {
+    fn relation(&self, name: &str) -> Option<(&Subject, &'static dyn RelationType)> {
         let subject = self.find(TypeRole::Relation, name)?;
-        Some((subject, fetch_entities(self.world).registry.relation(&subject.id)?))
+        let Role::Relation(relation) = subject.role else { return None };
+        Some((subject, relation))
     }
 
     /// The components, events and relations that the world has met, and the declared resources that it has.
@@ -183,7 +184,7 @@ impl<'w> Survey<'w> {
 
     /// The indices that are the source of a link of a relation.
     pub fn linked(&self, relation: &str) -> BitSet {
-        self.relation(relation).map(|(_, it)| (it.sources)(self.world)).unwrap_or_default()
+        self.relation(relation).map(|(_, it)| it.sources(self.world)).unwrap_or_default()
     }
 
     /// The links from an entity that are at these positions in their order.
@@ -205,7 +206,7 @@ impl<'w> Survey<'w> {
     ) -> LinkPage {
         let (mut links, is_alive) = (Vec::new(), fetch_entities(self.world).is_alive(entity));
         let total = self.relation(name).filter(|_| is_alive).map_or(0, |(subject, relation)| {
-            (relation.show_links)(self.world, entity, is_source, positions, &mut |end, data| {
+            relation.show_links(self.world, entity, is_source, positions, &mut |end, data| {
                 links.push((end, value_of(subject, data)));
             })
         });
@@ -216,9 +217,9 @@ impl<'w> Survey<'w> {
     pub fn events(&self, event: &str, most: usize) -> Vec<LoggedEvent> {
         let mut events = Vec::new();
         if let Some(subject) = self.find(TypeRole::Event, event)
-            && let Some(show) = fetch_entities(self.world).registry.show_events(&subject.id)
+            && let Role::Event(event) = subject.role
         {
-            show(self.world, most, &mut |number, it| {
+            event.show(self.world, most, &mut |number, it| {
                 events.push(LoggedEvent::of(subject, number, it))
             });
         }

@@ -2,10 +2,6 @@
 
 use shred::World;
 
-use super::{
-    Relation,
-    table::{LinkTable, Side},
-};
 use crate::{
     entity::{error::WrongGeneration, handle::Entity},
     world::{
@@ -22,10 +18,10 @@ pub fn links_of(world: &mut World, entities: &[Entity]) -> Vec<[Entity; 2]> {
     let living = editor.entities();
     let entities = Vec::from_iter(entities.iter().copied().filter(|&it| living.is_alive(it)));
     for relation in editor.entities().registry.relations.clone() {
-        let facts = editor.entities().registry.facts_of(&(relation.id)());
+        let facts = editor.entities().registry.facts_of(&relation.id());
         if facts.is_none_or(|it| !matches!(it.coverage, Coverage::Outside)) {
-            (relation.list_links_to)(&mut editor, &entities, &mut links);
-            (relation.list_links_from)(&mut editor, &entities, &mut links);
+            relation.list_links_to(&mut editor, &entities, &mut links);
+            relation.list_links_from(&mut editor, &entities, &mut links);
         }
     }
     links.retain(|[source, _]| !source.is_view());
@@ -53,21 +49,8 @@ pub fn move_links(world: &mut World, from: Entity, to: Entity) -> Result<(), Wro
     [from, to].into_iter().try_for_each(|it| editor.entities().check(it, "move_links"))?;
     for relation in editor.entities().registry.relations.clone().into_iter().filter(|_| from != to)
     {
-        (relation.move_links_from)(&mut editor, [from, to], false);
-        (relation.move_links_to)(&mut editor, [from, to]);
+        relation.move_links_from(&mut editor, [from, to], false);
+        relation.move_links_to(&mut editor, [from, to]);
     }
     Ok(())
-}
-
-impl<R: Relation> LinkTable<R> {
-    pub(super) fn list_links_from(
-        editor: &mut Editor<'_>,
-        sources: &[Entity],
-        links: &mut LinkList,
-    ) {
-        let Some(table) = editor.existing::<Self>() else { return };
-        for &source in sources {
-            links.extend(table.related(Side::Source, source.id()).map(|target| [source, target]));
-        }
-    }
 }

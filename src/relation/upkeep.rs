@@ -3,9 +3,11 @@
 use std::{
     any::{Any, type_name},
     cell::LazyCell,
+    marker::PhantomData,
     sync::Arc,
 };
 
+use hibitset::BitSet;
 use shred::ResourceId;
 
 use super::{
@@ -20,44 +22,12 @@ use crate::{
     },
     world::{
         editor::Editor,
-        registry::{Copies, LinkList, LinkWithData, RelationType},
+        registry::{Copies, LinkList, LinkWithData, OnDelete, RelationType, WillLive},
     },
 };
 
 impl<R: Relation> LinkTable<R> {
-    const TYPE: &'static RelationType = &RelationType {
-        id: ResourceId::new::<Self>,
-        rust_name: type_name::<R>,
-        on_delete: R::ON_DELETE,
-        list_links_to: Self::list_links_to,
-        list_links_from: Self::list_links_from,
-        #[cfg(feature = "save")]
-        has_links_from: Self::has_links_from,
-        #[cfg(feature = "save")]
-        sources: |world| {
-            world.try_fetch::<Self>().map(|it| it.mask(Side::Source).clone()).unwrap_or_default()
-        },
-        #[cfg(feature = "save")]
-        show_links: |world, entity, is_source, range, visit| {
-            let Some(table) = world.try_fetch::<Self>() else { return 0 };
-            let side = if is_source { Side::Source } else { Side::Target };
-            let links = table.related(side, entity.id()).with_data();
-            links.take(range.end).skip(range.start).for_each(|(end, data)| visit(end, data));
-            table.list(side, entity.id()).len as usize
-        },
-        forget: Self::forget,
-        #[cfg(feature = "save")]
-        is_of_view: |world| world.try_fetch::<Self>().is_some_and(|table| table.serves_only_view()),
-        follow_moves: Self::follow_moves,
-        move_links_from: Self::move_links_from,
-        move_links_to: Self::move_links_to,
-        copy: Self::copy,
-        #[cfg(feature = "save")]
-        room: |editor| editor.table::<R>().0.room(),
-        lost_links: Self::lost_links,
-        take_view_links: Self::take_view_links,
-        put_view_link: Self::put_view_link,
-    };
+    pub(super) const TYPE: &'static dyn RelationType = &Erased::<R>(PhantomData);
 
     /// False once the world's entities have been replaced.
     #[inline]
@@ -65,22 +35,66 @@ impl<R: Relation> LinkTable<R> {
         self.world.as_ptr() == Arc::as_ptr(&entities.registry.reminders)
     }
 
-    fn list_links_to(editor: &mut Editor<'_>, targets: &[Entity], links: &mut LinkList) {
-        let Some(table) = editor.existing::<Self>() else { return };
+    /// Gives each copy's sources the order that the original's have.
+    fn order_copies(&mut self, copies: &Copies<'_>) {
+        let mut sources = Vec::new();
+        for (position, original) in copies.originals.iter().enumerate() {
+            sources.clear();
+            sources.extend(self.related(Side::Target, original.id()).filter_map(copies.position));
+            // They were linked in the order of their positions.
+            if sources.is_sorted() {
+                continue;
+            }
+            for (nth, &target) in copies.of(position).iter().enumerate() {
+                for &source in &sources {
+                    if let Some(link) = self.find([copies.of(source)[nth], target]) {
+                        self.move_before(Side::Target, link, NONE);
+                    }
+                }
+            }
+        }
+    }
+}
+
+struct Erased<R>(PhantomData<fn() -> R>);
+
+impl<R: Relation> RelationType for Erased<R> {
+    fn id(&self) -> ResourceId {
+        ResourceId::new::<LinkTable<R>>()
+    }
+
+    fn rust_name(&self) -> &'static str {
+        type_name::<R>()
+    }
+
+    fn on_delete(&self) -> OnDelete {
+        R::ON_DELETE
+    }
+
+    fn list_links_to(&self, editor: &mut Editor<'_>, targets: &[Entity], links: &mut LinkList) {
+        let Some(table) = editor.existing::<LinkTable<R>>() else { return };
         for &target in targets {
             links.extend(table.related(Side::Target, target.id()).map(|source| [source, target]));
         }
     }
 
-    fn take_view_links(editor: &mut Editor<'_>, targets: &[Entity]) -> Vec<LinkWithData> {
+    fn list_links_from(&self, editor: &mut Editor<'_>, sources: &[Entity], links: &mut LinkList) {
+        let Some(table) = editor.existing::<LinkTable<R>>() else { return };
+        for &source in sources {
+            links.extend(table.related(Side::Source, source.id()).map(|target| [source, target]));
+        }
+    }
+
+    fn take_view_links(&self, editor: &mut Editor<'_>, targets: &[Entity]) -> Vec<LinkWithData> {
         let mut links = LinkList::new();
-        Self::list_links_to(editor, targets, &mut links);
-        let take =
-            |ends| Some((ends, Box::new(editor.existing::<Self>()?.unlink_ends(ends)?) as _));
+        self.list_links_to(editor, targets, &mut links);
+        let take = |ends| {
+            Some((ends, Box::new(editor.existing::<LinkTable<R>>()?.unlink_ends(ends)?) as _))
+        };
         links.into_iter().filter(|link| link[0].is_view()).filter_map(take).collect()
     }
 
-    fn put_view_link(editor: &mut Editor<'_>, ends: [Entity; 2], data: Box<dyn Any>) {
+    fn put_view_link(&self, editor: &mut Editor<'_>, ends: [Entity; 2], data: Box<dyn Any>) {
         let (table, entities) = editor.table::<R>();
         if R::MANY_TARGETS || !table.mask(Side::Source).contains(ends[0].id()) {
             _ = table.link_if_alive(
@@ -91,8 +105,8 @@ impl<R: Relation> LinkTable<R> {
         }
     }
 
-    fn forget(editor: &mut Editor<'_>, entities: &[Entity]) {
-        let Some(table) = editor.existing::<Self>() else { return };
+    fn forget(&self, editor: &mut Editor<'_>, entities: &[Entity]) {
+        let Some(table) = editor.existing::<LinkTable<R>>() else { return };
         for entity in entities {
             for side in [Side::Source, Side::Target] {
                 while table.unlink(table.list(side, entity.id()).first).is_some() {}
@@ -101,8 +115,8 @@ impl<R: Relation> LinkTable<R> {
         }
     }
 
-    fn move_links_from(editor: &mut Editor<'_>, [from, onto]: [Entity; 2], replaces: bool) {
-        let Some(table) = editor.existing::<Self>() else { return };
+    fn move_links_from(&self, editor: &mut Editor<'_>, [from, onto]: [Entity; 2], replaces: bool) {
+        let Some(table) = editor.existing::<LinkTable<R>>() else { return };
         while replaces && table.unlink(table.list(Side::Source, onto.id()).first).is_some() {}
         if !R::MANY_TARGETS && table.mask(Side::Source).contains(onto.id()) {
             return;
@@ -122,8 +136,8 @@ impl<R: Relation> LinkTable<R> {
         }
     }
 
-    fn move_links_to(editor: &mut Editor<'_>, [from, to]: [Entity; 2]) {
-        let Some(table) = editor.existing::<Self>() else { return };
+    fn move_links_to(&self, editor: &mut Editor<'_>, [from, to]: [Entity; 2]) {
+        let Some(table) = editor.existing::<LinkTable<R>>() else { return };
         for source in Vec::from_iter(table.related(Side::Target, from.id())) {
             let Some(old) = table.find([source, from]) else { continue };
             let data = table.row(old).data.clone();
@@ -135,12 +149,12 @@ impl<R: Relation> LinkTable<R> {
         }
     }
 
-    fn copy(editor: &mut Editor<'_>, copies: &Copies<'_>) -> Result<(), RelationError> {
-        let Some((table, entities)) = editor.beside_pinned::<Self, EntitiesRes>() else {
+    fn copy(&self, editor: &mut Editor<'_>, copies: &Copies<'_>) -> Result<(), RelationError> {
+        let Some((table, entities)) = editor.beside_pinned::<LinkTable<R>, EntitiesRes>() else {
             return Ok(());
         };
         let mapping = LazyCell::new(|| {
-            let declared = entities.registry.facts_of(&ResourceId::new::<Self>());
+            let declared = entities.registry.facts_of(&self.id());
             declared
                 .and_then(|it| it.map_handles)
                 .or_else(R::mapping)
@@ -177,24 +191,53 @@ impl<R: Relation> LinkTable<R> {
         Ok(())
     }
 
-    /// Gives each copy's sources the order that the original's have.
-    fn order_copies(&mut self, copies: &Copies<'_>) {
-        let mut sources = Vec::new();
-        for (position, original) in copies.originals.iter().enumerate() {
-            sources.clear();
-            sources.extend(self.related(Side::Target, original.id()).filter_map(copies.position));
-            // They were linked in the order of their positions.
-            if sources.is_sorted() {
-                continue;
-            }
-            for (nth, &target) in copies.of(position).iter().enumerate() {
-                for &source in &sources {
-                    if let Some(link) = self.find([copies.of(source)[nth], target]) {
-                        self.move_before(Side::Target, link, NONE);
-                    }
-                }
-            }
-        }
+    fn follow_moves(&self, editor: &mut Editor<'_>, moved: &[[Entity; 2]]) {
+        editor.existing().into_iter().for_each(|it: &mut LinkTable<R>| it.follow_moves(moved));
+    }
+
+    fn lost_links(
+        &self,
+        editor: &mut Editor<'_>,
+        image: &dyn Any,
+        sources: &BitSet,
+        will_live: WillLive<'_>,
+    ) -> LinkList {
+        let Some(image) = image.downcast_ref() else { return LinkList::new() };
+        let (table, entities) = editor.table::<R>();
+        let will_live = |entity| will_live(&|it| entities.is_alive(it), entity);
+        table.misfits(image, sources, &will_live).into_iter().collect()
+    }
+
+    #[cfg(feature = "save")]
+    fn sources(&self, world: &shred::World) -> BitSet {
+        let table = world.try_fetch::<LinkTable<R>>();
+        table.map(|it| it.mask(Side::Source).clone()).unwrap_or_default()
+    }
+
+    #[cfg(feature = "save")]
+    fn show_links(
+        &self,
+        world: &shred::World,
+        entity: Entity,
+        is_source: bool,
+        positions: std::ops::Range<usize>,
+        visit: &mut dyn FnMut(Entity, &dyn Any),
+    ) -> usize {
+        let Some(table) = world.try_fetch::<LinkTable<R>>() else { return 0 };
+        let side = if is_source { Side::Source } else { Side::Target };
+        let links = table.related(side, entity.id()).with_data();
+        links.take(positions.end).skip(positions.start).for_each(|(end, data)| visit(end, data));
+        table.list(side, entity.id()).len as usize
+    }
+
+    #[cfg(feature = "save")]
+    fn is_of_view(&self, world: &shred::World) -> bool {
+        world.try_fetch::<LinkTable<R>>().is_some_and(|table| table.serves_only_view())
+    }
+
+    #[cfg(feature = "save")]
+    fn room(&self, editor: &mut Editor<'_>) -> usize {
+        editor.table::<R>().0.room()
     }
 }
 

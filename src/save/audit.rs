@@ -43,10 +43,7 @@ pub(super) fn check_world(
             .inspect(world, &mut |it| has_any = it.has_rows(fetch_entities(world).view_mask()));
         has_any
     };
-    let relations = fetch_entities(world).registry.relations.clone();
-    let is_of_view = |subject: &Subject| {
-        relations.iter().any(|it| (it.id)() == subject.id && (it.is_of_view)(world))
-    };
+    let is_of_view = |it: &Subject| matches!(it.role, Role::Relation(it) if it.is_of_view(world));
     let is_lost = |it: &&Subject| match it.facts.coverage {
         Coverage::Undeclared => has_data(it),
         _ => !is_of_view(it),
@@ -77,11 +74,10 @@ pub(super) fn check_entities(
             });
             has_any
         }
-        Role::Relation => {
-            let mut editor = Editor::new(world);
-            let relations = &editor.entities().registry.relations;
-            let relation = relations.iter().copied().find(|it| (it.id)() == subject.id);
-            relation.is_some_and(|it| (it.has_links_from)(&mut editor, entities))
+        Role::Relation(relation) => {
+            let mut links = Vec::new();
+            relation.list_links_from(&mut Editor::new(world), entities, &mut links);
+            !links.is_empty()
         }
         _ => false,
     };

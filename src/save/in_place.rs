@@ -138,7 +138,7 @@ impl Save {
             match (subject.saved(), role, facts.coverage) {
                 (Some(_), Role::Resource | Role::State, _) if !goes => {}
                 (Some((_, saved)), ..) => _ = panic.catch(|| saved.clear(world, id)),
-                (None, Role::Event, Coverage::Rewound(rewinding)) => {
+                (None, Role::Event(_), Coverage::Rewound(rewinding)) => {
                     let tracking = &mut Tracking::default();
                     let empty = Restore { subject, tracking, image: None, only: None };
                     panic.catch(|| rewinding.restore(world, empty));

@@ -62,7 +62,7 @@ impl Save {
         })?;
         self.check_room_for_links(|id| {
             let relation = editor.entities().registry.relation(id);
-            relation.map_or(MAX_INDICES, |relation| (relation.room)(&mut editor))
+            relation.map_or(MAX_INDICES, |relation| relation.room(&mut editor))
         })?;
 
         // Nothing is refused from here on.

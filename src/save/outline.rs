@@ -15,7 +15,7 @@ use crate::{
 };
 
 fn is_of_outline(subject: &Subject) -> bool {
-    matches!(subject.role, Role::Relation) || subject.facts.stays_when_unloaded
+    matches!(subject.role, Role::Relation(_)) || subject.facts.stays_when_unloaded
 }
 
 fn sorted(entities: impl IntoIterator<Item = Entity>) -> Vec<Entity> {

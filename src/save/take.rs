@@ -79,7 +79,7 @@ impl Save {
         entities.sort_unstable();
         entities.dedup();
         audit::check_entities(world, &subjects, &entities)?;
-        let of_entities = |it: &&Subject| matches!(it.role, Role::Component(_) | Role::Relation);
+        let of_entities = |it: &&Subject| matches!(it.role, Role::Component(_) | Role::Relation(_));
         Ok(Self::of_chosen(
             world,
             subjects.iter().filter(of_entities),

@@ -59,8 +59,9 @@ pub fn add_declaration_check(world: &mut World, check: DeclarationCheck) {
 
 fn undeclared_events(world: &World) -> Vec<&'static str> {
     let subjects = fetch_entities(world).registry.subjects();
-    let is_it =
-        |it: &&Subject| matches!((it.role, it.facts.coverage), (Role::Event, Coverage::Undeclared));
+    let is_it = |it: &&Subject| {
+        matches!((it.role, it.facts.coverage), (Role::Event(_), Coverage::Undeclared))
+    };
     subjects.iter().filter(is_it).map(|it| it.rust_name).collect()
 }
 
@@ -82,8 +83,8 @@ fn remedy(role: Role, rust_name: &str, word: &str) -> String {
                 (None, &*name)
             }
             (Role::Component(_), _) => (Some("Component"), &*name),
-            (Role::Relation, _) => (Some("Relation"), &*name),
-            (Role::Event, _) => (Some("Event"), &*name),
+            (Role::Relation(_), _) => (Some("Relation"), &*name),
+            (Role::Event(_), _) => (Some("Event"), &*name),
             (Role::Local, _) => (None, &*name),
             _ => (Some("Resource"), &*name),
         };
@@ -167,7 +168,7 @@ impl Schedule {
                 _ if is_turnstiles(rust_name) && !rust_name.starts_with("turnstile_ecs") => false,
                 (_, Coverage::Outside) => false,
                 // One that only travels has a name, and no log.
-                (Role::Event, Coverage::Undeclared) => {
+                (Role::Event(_), Coverage::Undeclared) => {
                     facts.stable_name.is_none() || world.has_value_raw(id.clone())
                 }
                 (_, Coverage::Undeclared) => is_lost || is_written(),

@@ -76,7 +76,7 @@ impl Audit {
                 watch.has_changed
             }
             // One that only travels has a name, and no log.
-            Role::Event => {
+            Role::Event(_) => {
                 subject.facts.stable_name.is_none() || world.has_value_raw(subject.id.clone())
             }
             _ => false,

@@ -56,7 +56,7 @@ struct Moment {
 /// For the types that a backup holds, which include those that are saved and outside the simulation.
 fn rewinding_of(subject: &Subject) -> Option<&'static dyn Rewinding> {
     match (subject.role, subject.saved()?.1.coverage()) {
-        (Role::Component(_) | Role::Relation, Coverage::Rewound(rewinding)) => Some(rewinding),
+        (Role::Component(_) | Role::Relation(_), Coverage::Rewound(rewinding)) => Some(rewinding),
         _ => None,
     }
 }

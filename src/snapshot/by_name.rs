@@ -55,7 +55,7 @@ impl Snapshot {
     pub fn events_by_name(&self, name: &str, most: usize) -> Vec<LoggedEvent> {
         let mut events = Vec::new();
         for (subject, image) in self.0.subjects.iter().zip(&self.0.images) {
-            if let (Role::Event, Coverage::Rewound(rewinding), Some(image)) =
+            if let (Role::Event(_), Coverage::Rewound(rewinding), Some(image)) =
                 (subject.role, subject.facts.coverage, image.as_deref())
                 && subject.shown_name() == name
             {

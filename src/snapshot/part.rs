@@ -75,7 +75,7 @@ impl Selection {
 
     /// Selects a component type.
     pub fn component<T: Component>(self) -> Self {
-        self.with(MaskedStorage::<T>::TYPE.subject((MaskedStorage::<T>::TYPE.declare)().into()))
+        self.with(MaskedStorage::<T>::TYPE.declared())
     }
 
     /// Selects a component type by its stable name, be it a Rust type or a run-time one.
@@ -126,12 +126,12 @@ impl Selection {
             || self.names.iter().any(|name| is_component_named(subject, name))
             || is_rewound
                 && match subject.role {
-                    Role::Component(_) | Role::Relation => self.takes_whole_entities(),
+                    Role::Component(_) | Role::Relation(_) => self.takes_whole_entities(),
                     Role::Resource => {
                         let mut written = schedules.iter().flat_map(|it| it.written());
                         self.has_all_resources || written.any(|(id, _)| *id == subject.id)
                     }
-                    Role::Event => schedules.iter().any(|it| it.sends(subject.rust_name)),
+                    Role::Event(_) => schedules.iter().any(|it| it.sends(subject.rust_name)),
                     Role::State | Role::Local => false,
                 }
     }
@@ -155,7 +155,7 @@ fn is_component_named(subject: &Subject, name: &str) -> bool {
 }
 
 fn is_of_entities(subject: &Subject) -> bool {
-    matches!(subject.role, Role::Component(_) | Role::Relation)
+    matches!(subject.role, Role::Component(_) | Role::Relation(_))
 }
 
 impl Snapshot {
@@ -234,7 +234,7 @@ impl Snapshot {
             let newer = self.0.newer_resources(world, &due);
             restore_types(world, &mut tracker.lock(), &due, Some(&only), &mut panic);
             panic.catch(|| note_lost_resources(world, &observers, &newer));
-            let logs = due.iter().filter(|(it, _)| matches!(it.role, Role::Event));
+            let logs = due.iter().filter(|(it, _)| matches!(it.role, Role::Event(_)));
             let logs = Vec::from_iter(logs.map(|(it, _)| it.id.clone()));
             for (schedule, record) in schedules.iter_mut().zip(records) {
                 panic.catch(|| schedule.replay_part(world, Keeper::Snapshot, record, Some(&logs)));
@@ -265,18 +265,16 @@ impl Snapshot {
         let will_live = |is_alive: &dyn Fn(Entity) -> bool, entity| {
             restored.contains(&entity) || is_alive(entity) && !is_ending(entity)
         };
-        for &(subject, image) in due.iter().filter(|it| matches!(it.0.role, Role::Relation)) {
-            let Some(relation) = editor.entities().registry.relation(&subject.id) else { continue };
-            lost.extend((relation.lost_links)(editor, image, &sources, &will_live));
-            let mut links = Vec::new();
-            (relation.list_links_to)(editor, &ending, &mut links);
-            links.retain(|&[it, _]| !(it.is_view() || is_ending(it) || restored.contains(&it)));
-            let relation = subject.rust_name;
-            lost.extend(links.into_iter().map(|[source, target]| LostLink {
-                relation,
-                source,
-                target,
-            }));
+        for &(subject, image) in due {
+            let Role::Relation(relation) = subject.role else { continue };
+            let own = image.map(|image| relation.lost_links(editor, image, &sources, &will_live));
+            let (mut own, mut others) = (own.unwrap_or_default(), Vec::new());
+            own.sort_unstable();
+            relation.list_links_to(editor, &ending, &mut others);
+            others.retain(|&[it, _]| !(it.is_view() || is_ending(it) || restored.contains(&it)));
+            let link =
+                |[source, target]: [_; 2]| LostLink { relation: subject.rust_name, source, target };
+            lost.extend(own.into_iter().chain(others).map(link));
         }
         lost
     }

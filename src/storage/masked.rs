@@ -28,7 +28,7 @@ pub struct MaskedStorage<T: Component> {
     pub(super) registration: Registration,
     pub(crate) reactions: MaybeReactions,
     pub(crate) attachments: Attachments,
-    pub(super) component: &'static ComponentType,
+    pub(super) component: &'static dyn ComponentType,
     /// The view's components of entities that a restore has ended, and a replay may bring back.
     pub(super) set_aside: Option<Box<Masked<T, T::Storage>>>,
 }
@@ -51,7 +51,7 @@ impl<T: Component> MaskedStorage<T> {
         Self::of_type(Self::TYPE, inner)
     }
 
-    pub(super) fn of_type(component: &'static ComponentType, inner: T::Storage) -> Self {
+    pub(super) fn of_type(component: &'static dyn ComponentType, inner: T::Storage) -> Self {
         let (rows, (registration, reactions, attachments)) =
             (Masked::new(inner), Default::default());
         Self { rows, registration, reactions, attachments, component, set_aside: None }

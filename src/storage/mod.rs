@@ -23,7 +23,7 @@ mod registration;
 pub(crate) mod restrict;
 mod rewind;
 #[cfg(feature = "save")]
-mod runtime;
+pub(crate) mod runtime;
 mod untold;
 mod upkeep;
 

@@ -1,13 +1,15 @@
 //! The name of an entity, and how messages come by it.
 
-use std::{borrow::Cow, collections::VecDeque, fmt, ops::Deref, sync::Arc};
+use std::{borrow::Cow, fmt, ops::Deref};
 
-use parking_lot::Mutex;
 use shred::{ResourceId, World};
 use turnstile_storages::PagedStorage;
 
 use super::{Component, Declaration, MaskedStorage, ReadStorage};
-use crate::entity::{Names, error::RelationError, handle::Entity};
+use crate::{
+    entity::{Names, error::RelationError, handle::Entity},
+    world::registry::FormerNames,
+};
 
 /// A component that names its entity for people. Errors and reports show it beside the handle.
 ///
@@ -51,29 +53,17 @@ impl Component for Name {
     fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
         #[cfg(feature = "save")]
         let declaration = declaration.saved("turnstile::Name");
-        let former = FormerNames::default();
-        let declaration = declaration.rewound().cloneable().attach(former.clone());
-        declaration.on_remove(move |entity, name| former.push(entity, name))
+        let (mut declaration, former) = (declaration.rewound().cloneable(), FormerNames::default());
+        declaration.facts.former_names = Some(former.clone());
+        declaration.on_remove(move |entity, name| {
+            let mut former = former.lock();
+            former.truncate(MOST_FORMER_NAMES - 1);
+            former.push_front((entity, name.0.clone()));
+        })
     }
 }
 
-/// The latest names to go, since a command is skipped only after its entity has been deleted.
-#[derive(Clone, Default)]
-struct FormerNames(Arc<Mutex<VecDeque<(Entity, Name)>>>);
-
-impl FormerNames {
-    const MOST: usize = 1024;
-
-    fn push(&self, entity: Entity, name: &Name) {
-        let mut names = self.0.lock();
-        names.truncate(Self::MOST - 1);
-        names.push_front((entity, name.clone()));
-    }
-
-    fn find(&self, entity: Entity) -> Option<Name> {
-        self.0.lock().iter().find(|(owner, _)| *owner == entity).map(|(_, name)| name.clone())
-    }
-}
+const MOST_FORMER_NAMES: usize = 1024;
 
 impl Names {
     #[cold]
@@ -83,7 +73,10 @@ impl Names {
         let facts = all.registry.facts_of(&ResourceId::new::<MaskedStorage<Name>>());
         let name = |entity| match all.is_alive(entity) {
             true => names.get(entity).or_else(|| names.get_dormant(entity)).cloned(),
-            false => facts.as_ref()?.extra::<FormerNames>()?.find(entity),
+            false => {
+                let former = facts.as_ref()?.former_names.as_ref()?.lock();
+                former.iter().find(|it| it.0 == entity).map(|it| Name(it.1.clone()))
+            }
         };
         Self(entities.into_iter().filter_map(|it| Some((it, name(it)?.to_string()))).collect())
     }

@@ -71,7 +71,7 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
     fn restore(world: &mut World, restore: Restore<'_>) {
         let Subject { id, role, facts, .. } = restore.subject;
         if restore.image.is_some() && !world.has_value_raw(id.clone()) {
-            let Role::Component(component) = role else { return };
+            let Role::Component(component) = *role else { return };
             world.insert_by_id(id.clone(), Self::of_type(component, T::Storage::unwrap_default()));
             component.upkeep(&mut Editor::new(world), Upkeep::Meet);
         }

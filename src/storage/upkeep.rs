@@ -1,10 +1,10 @@
 //! What a world does for its storages without knowing their types: takes them in, erases deleted
 //! entities from them, and gives them time to put their rows in order.
 
-use std::any::type_name;
+use std::{any::type_name, marker::PhantomData};
 
 use hibitset::{BitSet, BitSetLike, BitSetXor};
-use shred::ResourceId;
+use shred::{ResourceId, World};
 use turnstile_storages::{
     AccessMut, Index, Masked, TryDefault,
     internal::{HeldPanic, JournalCursor, LAG_LIMIT, WORD_BITS, Words, indices, ones},
@@ -16,24 +16,64 @@ use crate::{
     world::{
         editor::Editor,
         registry::{
-            ComponentType, ErasedStorage, Facts, Identity, Maintenance, TypeNumber, Upkeep,
-            known_components,
+            ComponentType, ErasedStorage, Facts, Maintenance, TypeNumber, Upkeep, known_components,
         },
     },
 };
 
+struct Erased<T>(PhantomData<fn() -> T>);
+
+impl<T: Component> ComponentType for Erased<T> {
+    fn id(&self) -> ResourceId {
+        ResourceId::new::<MaskedStorage<T>>()
+    }
+
+    fn rust_name(&self) -> &'static str {
+        type_name::<T>()
+    }
+
+    fn is_runtime(&self) -> bool {
+        false
+    }
+
+    fn declare(&self) -> Facts {
+        T::declare_to_registry(Declaration::new(Facts::default())).facts
+    }
+
+    fn erase(&self, editor: &mut Editor<'_>, deleted: &[Entity]) {
+        let Some((storage, entities)) = editor.existing_storage::<T>() else {
+            // It has been taken out of the world, and may come back with these rows.
+            return MaskedStorage::<T>::ask_for_adoption(
+                editor.entities(),
+                MaskedStorage::<T>::TYPE,
+            );
+        };
+        storage.belong_to(entities);
+        storage.erase_rows(entities, deleted);
+    }
+
+    fn upkeep(&self, editor: &mut Editor<'_>, upkeep: Upkeep) -> bool {
+        let Some((storage, entities)) = editor.existing_storage::<T>() else { return false };
+        let (Upkeep::Asked(Maintenance::React), Some(reactions)) =
+            (upkeep, storage.reactions.as_mut())
+        else {
+            return storage.keep_up_alone(entities, upkeep);
+        };
+        let (facts, unmet) = (reactions.facts.clone(), reactions.take_unmet());
+        let retold = reactions.take_retold();
+        editor.follow_reactions((&facts, type_name::<T>()), unmet, retold);
+        true
+    }
+
+    fn inspect(&self, world: &World, look: &mut dyn FnMut(&dyn ErasedStorage)) {
+        if let Some(storage) = world.try_fetch::<MaskedStorage<T>>() {
+            look(&*storage);
+        }
+    }
+}
+
 impl<T: Component> MaskedStorage<T> {
-    pub(crate) const TYPE: &'static ComponentType = &ComponentType {
-        identity: Identity::Rust(ResourceId::new::<Self>, type_name::<T>),
-        declare: || T::declare_to_registry(Declaration::new(Facts::default())).facts,
-        erase: Self::erase,
-        upkeep: Self::upkeep,
-        inspect: |world, look, _| {
-            if let Some(storage) = world.try_fetch::<Self>() {
-                look(&*storage);
-            }
-        },
-    };
+    pub(crate) const TYPE: &'static dyn ComponentType = &Erased::<T>(PhantomData);
 
     #[inline(always)]
     pub(crate) fn belong_to(&mut self, entities: &EntitiesRes) {
@@ -51,7 +91,7 @@ impl<T: Component> MaskedStorage<T> {
     }
 
     #[cold]
-    fn ask_for_adoption(entities: &EntitiesRes, component: &'static ComponentType) {
+    fn ask_for_adoption(entities: &EntitiesRes, component: &'static dyn ComponentType) {
         let registry = &entities.registry;
         registry.reminders.ask(Maintenance::Adopt, registry.enrol_component(component));
     }
@@ -84,15 +124,6 @@ impl<T: Component> MaskedStorage<T> {
         panic.resume();
     }
 
-    fn erase(editor: &mut Editor<'_>, deleted: &[Entity], _: &ComponentType) {
-        let Some((storage, entities)) = editor.existing_storage::<T>() else {
-            // It has been taken out of the world, and may come back with these rows.
-            return Self::ask_for_adoption(editor.entities(), Self::TYPE);
-        };
-        storage.belong_to(entities);
-        storage.erase_rows(entities, deleted);
-    }
-
     #[inline(always)]
     pub(super) fn erase_rows(&mut self, entities: &mut EntitiesRes, deleted: &[Entity]) {
         for entity in deleted {
@@ -114,19 +145,6 @@ impl<T: Component> MaskedStorage<T> {
             _ if filled >> (index as usize % WORD_BITS) & 1 == 1 => self.tell_and_drop(index),
             _ => {}
         }
-    }
-
-    fn upkeep(editor: &mut Editor<'_>, upkeep: Upkeep, _: &ComponentType) -> bool {
-        let Some((storage, entities)) = editor.existing_storage::<T>() else { return false };
-        let (Upkeep::Asked(Maintenance::React), Some(reactions)) =
-            (upkeep, storage.reactions.as_mut())
-        else {
-            return storage.keep_up_alone(entities, upkeep);
-        };
-        let (facts, unmet) = (reactions.facts.clone(), reactions.take_unmet());
-        let retold = reactions.take_retold();
-        editor.follow_reactions((&facts, type_name::<T>()), unmet, retold);
-        true
     }
 
     /// The upkeep that needs no other storage.
@@ -253,7 +271,7 @@ impl Editor<'_> {
             let storage = MaskedStorage::<T>::new(create());
             self.world().insert(storage);
         }
-        MaskedStorage::<T>::upkeep(self, Upkeep::Meet, MaskedStorage::<T>::TYPE);
+        Erased::<T>(PhantomData).upkeep(self, Upkeep::Meet);
     }
 
     #[cold]

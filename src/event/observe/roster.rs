@@ -19,7 +19,7 @@ use turnstile_dispatcher::{
 };
 use turnstile_storages::internal::HeldPanic;
 
-use super::{deletion, onlookers::Deferred, reaction::Reaction, states::Receiver, view};
+use super::{deletion, onlookers::Deferred, reaction::Reaction, view};
 use crate::{
     entity::handle::Entity,
     event::Event,
@@ -31,7 +31,7 @@ use crate::{
     },
     world::{
         editor::Editor,
-        registry::{Interest, Lifecycle, Maintenance, Reminders, Source, TypeNumber},
+        registry::{Interest, Lifecycle, Maintenance, Receiver, Reminders, Source, TypeNumber},
     },
 };
 

@@ -19,7 +19,7 @@ use crate::{
     system::{Outcome, SystemFn},
     world::{
         editor::Editor,
-        registry::{Coverage, Facts, Rewinding, Role, Subject},
+        registry::{Coverage, Facts, Receiver, Rewinding, Role, Subject},
     },
 };
 
@@ -103,7 +103,8 @@ impl<S: States> Component for DeleteOnExit<S> {
     type Storage = PagedStorage<Self>;
 
     fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
-        let mut declaration = declaration.cloneable().attach(Receiver::of::<S>());
+        let mut declaration = declaration.cloneable();
+        declaration.facts.state_receiver = Some(Receiver::of::<S>());
         declaration.facts.coverage = Coverage::Rewound(MaskedStorage::<Self>::REWINDING);
         declaration.facts.stays_when_unloaded = true;
         declaration
@@ -134,13 +135,6 @@ pub(crate) fn on_transition<S: States, M: 'static, F>(
     Roster::of(&mut editor).of_states.insert(TypeId::of::<State<S>>(), Receiver::of::<S>());
 }
 
-/// Takes in a `State<S>` for code that knows it only as some resource.
-#[derive(Clone, Copy)]
-pub(super) struct Receiver {
-    state: TypeId,
-    receive: fn(&mut Editor<'_>, Box<dyn Any>),
-}
-
 impl Receiver {
     fn of<S: States>() -> Self {
         let receive = |editor: &mut Editor<'_>, state: Box<dyn Any>| {
@@ -161,11 +155,7 @@ pub(crate) fn receive_resource<R: Resource>(editor: &mut Editor<'_>, value: R) {
     let id = TypeId::of::<R>();
     let receiver = Roster::of(editor).of_states.get(&id).copied().or_else(|| {
         let subjects = editor.entities().registry.subjects();
-        subjects
-            .iter()
-            .filter_map(|it| it.facts.extra::<Receiver>())
-            .find(|it| it.state == id)
-            .copied()
+        subjects.iter().filter_map(|it| it.facts.state_receiver).find(|it| it.state == id)
     });
     match receiver {
         Some(Receiver { receive, .. }) => receive(editor, Box::new(value)),

@@ -81,7 +81,7 @@ pub(super) fn refusal(editor: &mut Editor<'_>, name: &str, uses: &Uses) -> Optio
     });
     let sent = uses.sends.iter().map(|it| it.1).find(|&event| {
         let subject =
-            subjects.iter().find(|it| matches!(it.role, Role::Event) && it.rust_name == event);
+            subjects.iter().find(|it| matches!(it.role, Role::Event(_)) && it.rust_name == event);
         !subject.is_some_and(|it| is_outside(it.facts.coverage))
     });
     let problem = match written.map(|it| it.1.name().to_string()).or(sent.map(short_name)) {

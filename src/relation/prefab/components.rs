@@ -38,7 +38,7 @@ fn copy<T: Component + Clone>(
     copies: &Copies<'_>,
     position: usize,
     map_handles: Option<MapHandles>,
-    _: &ComponentType,
+    _: &dyn ComponentType,
 ) {
     let (original, entities) = (copies.originals[position].id(), copies.of(position));
     let Some((storage, living)) = editor.existing_storage::<T>() else { return };

@@ -25,7 +25,7 @@ impl Editor<'_> {
         self.keep_up_storages_of(onto, is_simulated, Upkeep::Drop(onto.id()), &mut panic);
         self.keep_up_storages_of(from, is_simulated, Upkeep::Move(from.id(), onto), &mut panic);
         for relation in self.entities().registry.relations.clone() {
-            panic.catch(|| (relation.move_links_from)(self, [from, onto], true));
+            panic.catch(|| relation.move_links_from(self, [from, onto], true));
         }
         panic.resume();
         Ok(())
@@ -41,7 +41,7 @@ impl Editor<'_> {
         }
         if from != to && self.entities().is_alive(from) && self.entities().is_alive(to) {
             for relation in self.entities().registry.relations.clone() {
-                panic.catch(|| (relation.move_links_to)(self, [from, to]));
+                panic.catch(|| relation.move_links_to(self, [from, to]));
             }
         }
         panic.resume();

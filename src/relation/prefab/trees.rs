@@ -68,7 +68,7 @@ struct Blueprint {
     originals: Vec<Entity>,
     /// Of each original, its kind and its part of `components`.
     shapes: Vec<(Kind, Range<usize>)>,
-    components: Vec<(&'static ComponentType, Arc<Facts>)>,
+    components: Vec<(&'static dyn ComponentType, Arc<Facts>)>,
 }
 
 impl Editor<'_> {
@@ -180,12 +180,12 @@ impl Editor<'_> {
         for (position, (_, own)) in shapes.iter().enumerate().filter(|_| count > 0) {
             for (component, facts) in &components[own.clone()] {
                 if let Cloning::By(copy) = facts.cloning {
-                    copy(self, &copies, position, facts.map_handles, component);
+                    copy(self, &copies, position, facts.map_handles, *component);
                 }
             }
         }
         for relation in self.entities().registry.relations.clone() {
-            (relation.copy)(self, &copies)?;
+            relation.copy(self, &copies)?;
         }
         Ok(count)
     }

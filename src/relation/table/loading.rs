@@ -1,14 +1,9 @@
-//! What saves ask of a relation's table, and how a load fills it.
+//! How a load fills a relation's table.
 
 use super::{LinkTable, NONE, Relation, Side};
-use crate::{entity::handle::Entity, world::editor::Editor};
+use crate::entity::handle::Entity;
 
 impl<R: Relation> LinkTable<R> {
-    pub(in crate::relation) fn has_links_from(editor: &mut Editor<'_>, sources: &[Entity]) -> bool {
-        let Some(table) = editor.existing::<Self>() else { return false };
-        sources.iter().any(|source| table.mask(Side::Source).contains(source.id()))
-    }
-
     /// Adds links between living entities, for which there is room. They close no cycle among
     /// themselves, and come in the order of their targets' lists, each with its rank in that of its source.
     ///

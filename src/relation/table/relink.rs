@@ -1,39 +1,15 @@
 //! Giving some sources the links that they have in an image, while the others keep theirs.
 
-use std::any::{Any, type_name};
-
 use hibitset::BitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use turnstile_storages::internal::indices;
 
 use super::{LinkTable, NONE, Relation, Row, Side, rewind::TableImage};
-use crate::{
-    entity::{EntitiesRes, handle::Entity},
-    world::{
-        editor::Editor,
-        registry::{LostLink, WillLive},
-    },
-};
+use crate::entity::{EntitiesRes, handle::Entity};
 
 type IsAlive<'a> = &'a dyn Fn(Entity) -> bool;
 
 impl<R: Relation> LinkTable<R> {
-    /// The links that [`relink`](Self::relink) would have to leave out.
-    pub(in crate::relation) fn lost_links(
-        editor: &mut Editor<'_>,
-        image: Option<&dyn Any>,
-        sources: &BitSet,
-        will_live: WillLive<'_>,
-    ) -> Vec<LostLink> {
-        let Some(image) = image.and_then(<dyn Any>::downcast_ref) else { return Vec::new() };
-        let (table, entities) = editor.table::<R>();
-        let will_live = |entity| will_live(&|it| entities.is_alive(it), entity);
-        let mut lost = Vec::from_iter(table.misfits(image, sources, &will_live));
-        lost.sort_unstable();
-        let relation = type_name::<R>();
-        lost.into_iter().map(|[source, target]| LostLink { relation, source, target }).collect()
-    }
-
     pub(super) fn relink(
         &mut self,
         entities: &EntitiesRes,
@@ -64,7 +40,7 @@ impl<R: Relation> LinkTable<R> {
 
     /// The sources' links in the image whose target is dead, for which there is no room, or that would
     /// close a cycle.
-    fn misfits(
+    pub(in crate::relation) fn misfits(
         &self,
         image: &TableImage<R>,
         sources: &BitSet,

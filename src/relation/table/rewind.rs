@@ -76,7 +76,7 @@ impl<R: Relation> LinkTable<R> {
         let coverage = Coverage::Rewound(&OfLinks::<R>(PhantomData));
         let (id, facts) =
             (ResourceId::new::<Self>(), Facts { coverage, ..Facts::default() }.into());
-        Subject { id, role: Role::Relation, rust_name: type_name::<R>(), facts }
+        Subject { id, role: Role::Relation(Self::TYPE), rust_name: type_name::<R>(), facts }
     }
 
     fn capture(world: &mut World, tracking: &mut Tracking) -> Option<Box<dyn Kept>> {

@@ -11,7 +11,7 @@ use turnstile_storages::{
 };
 
 use super::{Column, LinkTable, List, NONE, Relation, Row, Side};
-use crate::{entity::handle::Entity, snapshot::image::Source, world::editor::Editor};
+use crate::{entity::handle::Entity, snapshot::image::Source};
 
 const TARGET: usize = Side::Target as usize;
 
@@ -149,21 +149,20 @@ impl<R: Relation> LinkTable<R> {
     }
 
     /// Makes the links of entities that have moved anew, between their new handles.
-    pub(in crate::relation) fn follow_moves(editor: &mut Editor<'_>, moved: &[[Entity; 2]]) {
-        let Some(table) = editor.existing::<Self>() else { return };
+    pub(in crate::relation) fn follow_moves(&mut self, moved: &[[Entity; 2]]) {
         let mut links = Vec::new();
         for side in [Side::Target, Side::Source] {
             for [old, _] in moved {
-                while let Some(row) = table.rows.get(table.list(side, old.id()).first) {
+                while let Some(row) = self.rows.get(self.list(side, old.id()).first) {
                     let ends = row.ends;
-                    links.extend(table.unlink_ends(ends).map(|data| (ends, data)));
+                    links.extend(self.unlink_ends(ends).map(|data| (ends, data)));
                 }
             }
         }
         let moved = FxHashMap::from_iter(moved.iter().map(|&[old, new]| (old, new)));
         for (ends, data) in links {
             let ends = ends.map(|end| moved.get(&end).copied().unwrap_or(end));
-            table.link_checking(false, ends, data).expect("it has had room before");
+            self.link_checking(false, ends, data).expect("it has had room before");
         }
     }
 }

@@ -27,7 +27,7 @@ pub(crate) fn checksum(world: &mut World) -> u64 {
     let (entities, sums) = (fetch_entities(world), &mut *world.fetch_mut::<Sums>());
     let subjects = entities.registry.subjects();
     // Which events are still kept depends on who reads them, and on how steps fall into frames.
-    let counted = subjects.iter().filter(|subject| !matches!(subject.role, Role::Event));
+    let counted = subjects.iter().filter(|subject| !matches!(subject.role, Role::Event(_)));
     counted.fold(sums.entities.of_entities(&entities), |total, subject| {
         let hash = subject.hash(world, || sums.types.entry(subject.id.clone()).or_default());
         total.wrapping_add(hash.unwrap_or(0))

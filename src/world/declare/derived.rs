@@ -28,8 +28,7 @@ fn declared<T, R>(
 }
 
 fn of_component<T: Component>() -> Subject {
-    let component = MaskedStorage::<T>::TYPE;
-    component.subject((component.declare)().into())
+    MaskedStorage::<T>::TYPE.declared()
 }
 
 impl Linked {

@@ -83,25 +83,25 @@ impl Editor<'_> {
     pub(super) fn each_relation_of(
         &mut self,
         entities: &[Entity],
-        mut visit: impl FnMut(&mut Self, &'static RelationType, &[Entity]),
+        mut visit: impl FnMut(&mut Self, &'static dyn RelationType, &[Entity]),
     ) {
         let listed = self.entities().registry.deletions.look_up(entities);
         let (mut listed, mut nth) = (listed.iter().peekable(), 0);
         while let Some(relation) = self.entities().registry.deletions.always_asked(nth) {
-            let is_earlier = |it: &&(&RelationType, _)| (it.0.rust_name)() < (relation.rust_name)();
+            let is_earlier = |it: &&(&dyn RelationType, _)| it.0.rust_name() < relation.rust_name();
             while let Some((earlier, ends)) = listed.next_if(is_earlier) {
-                visit(self, earlier, ends);
+                visit(self, *earlier, ends);
             }
             visit(self, relation, entities);
             nth += 1;
         }
-        listed.for_each(|(relation, ends)| visit(self, relation, ends));
+        listed.for_each(|(relation, ends)| visit(self, *relation, ends));
     }
 
     /// Removes every link from or to these entities.
     pub(crate) fn unlink_all(&mut self, entities: &[Entity], panic: &mut HeldPanic) {
         self.each_relation_of(entities, |editor, relation, ends| {
-            panic.persist(|| (relation.forget)(editor, ends));
+            panic.persist(|| relation.forget(editor, ends));
         });
     }
 
@@ -109,8 +109,8 @@ impl Editor<'_> {
     #[inline]
     pub(crate) fn list_dependants(&mut self, targets: &[Entity], links: &mut LinkList) {
         self.each_relation_of(targets, |editor, relation, targets| {
-            if relation.on_delete == OnDelete::DeleteSources {
-                (relation.list_links_to)(editor, targets, links);
+            if relation.on_delete() == OnDelete::DeleteSources {
+                relation.list_links_to(editor, targets, links);
             }
         });
     }

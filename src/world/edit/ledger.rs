@@ -37,7 +37,7 @@ impl Losses {
 
 /// A link from an entity of the view.
 struct LinkAside {
-    relation: &'static RelationType,
+    relation: &'static dyn RelationType,
     ends: [Entity; 2],
     data: Box<dyn Kept>,
     /// The source and its descendants, as far as they were awake.
@@ -95,11 +95,12 @@ impl Editor<'_> {
         }
         let (mut links, mut storages) = (Vec::new(), Vec::new());
         self.each_relation_of(gone, |editor, relation, targets| {
-            for (ends, data) in (relation.take_view_links)(editor, targets) {
+            for (ends, data) in relation.take_view_links(editor, targets) {
                 links.push(LinkAside { relation, ends, data, hidden: Vec::new() });
             }
         });
-        for link in links.iter_mut().filter(|it| it.relation.on_delete == OnDelete::DeleteSources) {
+        for link in links.iter_mut().filter(|it| it.relation.on_delete() == OnDelete::DeleteSources)
+        {
             // No system of the replay is to take it for a root.
             link.hidden = self.tree(link.ends[0]);
             link.hidden.retain(|&it| !self.entities().is_dormant(it));
@@ -162,7 +163,7 @@ impl Editor<'_> {
         }
         for LinkAside { relation, ends: ends @ [source, target], data, mut hidden } in links {
             if back.contains(&target) {
-                panic.catch(|| (relation.put_view_link)(self, ends, data as Box<dyn Any>));
+                panic.catch(|| relation.put_view_link(self, ends, data as Box<dyn Any>));
                 let living = self.entities();
                 let has_slept = living.is_dormant(target) || hidden.first() != Some(&source);
                 hidden.retain(|&it| living.is_alive(it));
@@ -170,7 +171,7 @@ impl Editor<'_> {
                 if has_slept {
                     self.pass_dormancy_to_view(target);
                 }
-            } else if relation.on_delete == OnDelete::DeleteSources {
+            } else if relation.on_delete() == OnDelete::DeleteSources {
                 panic.catch(|| self.delete(&[source]).conclude());
             }
         }

@@ -17,13 +17,13 @@ use crate::{
 /// A link whose target cannot go without its source.
 #[derive(Clone, Copy)]
 pub(crate) struct Hold {
-    relation: &'static RelationType,
+    relation: &'static dyn RelationType,
     ends: [Entity; 2],
 }
 
 impl From<Hold> for RelationError {
     fn from(Hold { relation, ends: [source, target] }: Hold) -> Self {
-        let (relation, names) = ((relation.rust_name)(), Default::default());
+        let (relation, names) = (relation.rust_name(), Default::default());
         Self::StillLinked { relation, source, target, names }
     }
 }
@@ -48,7 +48,7 @@ impl Editor<'_> {
         let first = self.first_hold(named).filter(|_| !self.held_among(named).is_empty());
         let Some((position, hold)) = first else { return self.delete(entities).conclude() };
         self.delete(&named[..position]).conclude()?;
-        let (action, entity) = ((hold.relation.rust_name)(), named[position]);
+        let (action, entity) = (hold.relation.rust_name(), named[position]);
         Err((WrongGeneration { action, actual_gen: entity.generation(), entity }, position))
     }
 
@@ -139,8 +139,8 @@ impl Editor<'_> {
     fn holds_on(&mut self, targets: &[Entity]) -> Vec<Hold> {
         let (mut holds, mut links) = (Vec::new(), LinkList::new());
         self.each_relation_of(targets, |editor, relation, targets| {
-            if relation.on_delete == OnDelete::Refuse {
-                (relation.list_links_to)(editor, targets, &mut links);
+            if relation.on_delete() == OnDelete::Refuse {
+                relation.list_links_to(editor, targets, &mut links);
                 // The view must not change what the simulation can do.
                 let binds = |[source, target]: &[Entity; 2]| !source.is_view() || target.is_view();
                 holds.extend(links.drain(..).filter(binds).map(|ends| Hold { relation, ends }));

@@ -63,7 +63,7 @@ impl Editor<'_> {
             }
         }
         for relation in self.entities().registry.relations.clone() {
-            (relation.follow_moves)(self, moved);
+            relation.follow_moves(self, moved);
         }
     }
 
@@ -72,12 +72,12 @@ impl Editor<'_> {
     pub(super) fn part_view_from(&mut self, gone: &[Entity], panic: &mut HeldPanic) {
         let (mut links, mut orphans) = (LinkList::new(), Vec::new());
         self.each_relation_of(gone, |editor, relation, gone| {
-            (relation.list_links_to)(editor, gone, &mut links);
+            relation.list_links_to(editor, gone, &mut links);
             let (sources, mut targets): (Vec<_>, Vec<_>) =
                 links.drain(..).filter(|link| link[0].is_view()).map(<(_, _)>::from).unzip();
             targets.dedup();
-            panic.persist(|| (relation.forget)(editor, &targets));
-            if relation.on_delete == OnDelete::DeleteSources {
+            panic.persist(|| relation.forget(editor, &targets));
+            if relation.on_delete() == OnDelete::DeleteSources {
                 orphans.extend(sources);
             }
         });

@@ -7,7 +7,7 @@ use shred::{ResourceId, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::short_name};
 use turnstile_storages::Index;
 
-use super::{ComponentType, Facts};
+use super::{ComponentType, EventType, Facts, RelationType};
 use crate::{entity::handle::Entity, snapshot::image::Scale};
 
 /// Anything that a snapshot may hold.
@@ -85,7 +85,7 @@ pub(crate) trait Rewinding: Sync {
     /// Weighs what the first image does not share with the second.
     fn weigh(&self, _: Images<'_>, _: &mut Scale<'_>);
 
-    /// As [`ShowEvents`](super::types::ShowEvents), for the image of a log.
+    /// As [`EventType::show`], for the image of a log.
     #[cfg(feature = "save")]
     fn show_events(&self, _image: &dyn Any, _most: usize, _: super::EventVisitor<'_>) {}
 }
@@ -109,12 +109,12 @@ impl Coverage {
 /// What a type is to a world. One type can be several of these.
 #[derive(Clone, Copy)]
 pub(crate) enum Role {
-    Component(&'static ComponentType),
-    Relation,
+    Component(&'static dyn ComponentType),
+    Relation(&'static dyn RelationType),
     Resource,
     /// A resource that is enrolled when it is first inserted.
     State,
-    Event,
+    Event(&'static dyn EventType),
     Local,
 }
 
@@ -122,9 +122,9 @@ impl Role {
     pub(crate) fn noun(self) -> &'static str {
         match self {
             Self::Component(_) => "component",
-            Self::Relation => "relation",
+            Self::Relation(_) => "relation",
             Self::Resource | Self::State => "resource",
-            Self::Event => "event",
+            Self::Event(_) => "event",
             Self::Local => "local",
         }
     }

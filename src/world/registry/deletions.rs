@@ -31,24 +31,24 @@ pub(crate) struct Deletions {
     pub(crate) are_viewed: bool,
     pub(crate) announce: Option<Announce>,
     /// Sorted by name.
-    always_asked: Vec<&'static RelationType>,
-    listed: Vec<&'static RelationType>,
+    always_asked: Vec<&'static dyn RelationType>,
+    listed: Vec<&'static dyn RelationType>,
     directory: Option<Directory>,
     /// What the commands of the latest exclusive step have deleted.
     pub(crate) commanded: Deleted,
 }
 
 impl Deletions {
-    pub(super) fn enrol(&mut self, relation: &'static RelationType) -> Option<Listing> {
+    pub(super) fn enrol(&mut self, relation: &'static dyn RelationType) -> Option<Listing> {
         self.are_involved = true;
-        self.may_be_refused |= relation.on_delete == OnDelete::Refuse;
-        let is_it = |known: &&RelationType| (known.id)() == (relation.id)();
+        self.may_be_refused |= relation.on_delete() == OnDelete::Refuse;
+        let is_it = |known: &&dyn RelationType| known.id() == relation.id();
         if self.always_asked.iter().any(is_it) {
             return None;
         }
         if self.always_asked.len() < ALWAYS_ASKED {
             self.always_asked.push(relation);
-            self.always_asked.sort_by_key(|relation| (relation.rust_name)());
+            self.always_asked.sort_by_key(|relation| relation.rust_name());
             return None;
         }
         let place = self.listed.iter().position(is_it).unwrap_or_else(|| {
@@ -60,13 +60,16 @@ impl Deletions {
     }
 
     #[inline]
-    pub(crate) fn always_asked(&self, nth: usize) -> Option<&'static RelationType> {
+    pub(crate) fn always_asked(&self, nth: usize) -> Option<&'static dyn RelationType> {
         self.always_asked.get(nth).copied()
     }
 
     /// Each of the other relations that may link some of these entities, with those, sorted by name.
     #[inline]
-    pub(crate) fn look_up(&self, entities: &[Entity]) -> Vec<(&'static RelationType, Vec<Entity>)> {
+    pub(crate) fn look_up(
+        &self,
+        entities: &[Entity],
+    ) -> Vec<(&'static dyn RelationType, Vec<Entity>)> {
         self.directory.as_ref().map_or_else(Vec::new, |it| self.search(it, entities))
     }
 
@@ -74,13 +77,13 @@ impl Deletions {
         &self,
         directory: &Directory,
         entities: &[Entity],
-    ) -> Vec<(&'static RelationType, Vec<Entity>)> {
+    ) -> Vec<(&'static dyn RelationType, Vec<Entity>)> {
         let (directory, mut found) = (directory.lock(), Vec::new());
         for &entity in entities {
             let entries = directory.range((entity.id(), 0)..=(entity.id(), usize::MAX));
             found.extend(entries.map(|&(_, place)| (place, entity)));
         }
-        found.sort_by_key(|&(place, _)| ((self.listed[place].rust_name)(), place));
+        found.sort_by_key(|&(place, _)| (self.listed[place].rust_name(), place));
         let by_relation = found.chunk_by(|one, other| one.0 == other.0);
         by_relation
             .map(|all| (self.listed[all[0].0], all.iter().map(|it| it.1).collect()))

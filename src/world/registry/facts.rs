@@ -1,7 +1,13 @@
 //! What has been declared of a type in one world, with the type erased.
 
-use std::{any::Any, sync::Arc};
+use std::{
+    any::{Any, TypeId},
+    borrow::Cow,
+    collections::VecDeque,
+    sync::Arc,
+};
 
+use parking_lot::Mutex;
 use shred::ResourceId;
 
 use super::{ComponentType, Coverage};
@@ -54,7 +60,7 @@ pub(crate) enum Cloning {
     Refused,
     LeftOut,
     /// Gives the component of one of the originals to each of its copies that lacks one.
-    By(fn(&mut Editor<'_>, &Copies<'_>, usize, Option<MapHandles>, &ComponentType)),
+    By(fn(&mut Editor<'_>, &Copies<'_>, usize, Option<MapHandles>, &dyn ComponentType)),
 }
 
 /// Some entities, and as many copies of each.
@@ -77,6 +83,16 @@ impl Copies<'_> {
         (self.position)(entity).map_or(entity, |position| self.of(position)[nth])
     }
 }
+
+/// Takes in a `State<S>` for code that knows it only as some resource.
+#[derive(Clone, Copy)]
+pub(crate) struct Receiver {
+    pub(crate) state: TypeId,
+    pub(crate) receive: fn(&mut Editor<'_>, Box<dyn Any>),
+}
+
+/// The latest names to go, newest first, since a command is skipped only after its entity has been deleted.
+pub(crate) type FormerNames = Arc<Mutex<VecDeque<(Entity, Cow<'static, str>)>>>;
 
 /// When a world met a linked resource.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -127,6 +143,10 @@ pub(crate) struct Facts {
     /// Whether its definition declares it, so that a world meets it with its first value.
     pub(crate) is_linked: bool,
     pub(crate) arrival: Arrival,
+    /// Of a `DeleteOnExit<S>`.
+    pub(crate) state_receiver: Option<Receiver>,
+    /// Of `Name`.
+    pub(crate) former_names: Option<FormerNames>,
     /// What layers have attached: at most one value of each type.
     pub(crate) extras: Vec<Arc<dyn Any + Send + Sync>>,
 }

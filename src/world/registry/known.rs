@@ -8,9 +8,9 @@ use parking_lot::Mutex;
 use super::ComponentType;
 
 /// Sorted by id.
-static KNOWN: Mutex<Vec<&'static ComponentType>> = Mutex::new(Vec::new());
+static KNOWN: Mutex<Vec<&'static dyn ComponentType>> = Mutex::new(Vec::new());
 
-pub(crate) fn make_known(component: &'static ComponentType) {
+pub(crate) fn make_known(component: &'static dyn ComponentType) {
     let mut known = KNOWN.lock();
     if let Err(place) = known.binary_search_by_key(&component.id(), |known| known.id()) {
         known.insert(place, component);
@@ -18,6 +18,6 @@ pub(crate) fn make_known(component: &'static ComponentType) {
 }
 
 /// A copy, since the user's code may run while it is gone through.
-pub(crate) fn known_components() -> Vec<&'static ComponentType> {
+pub(crate) fn known_components() -> Vec<&'static dyn ComponentType> {
     KNOWN.lock().clone()
 }

@@ -16,19 +16,23 @@ pub(crate) mod saved;
 mod source;
 mod types;
 
+#[cfg(feature = "save")]
+pub(crate) use self::types::EventVisitor;
 pub(crate) use self::{
     coverage::{
         Coverage, Held, Images, Kept, Restore, Rewinding, Role, Subject, Tracking, Unshared,
         is_turnstiles,
     },
     deletions::{Deletions, Listing},
-    facts::{Arrival, Cloning, Copies, Facts, Interest, Lifecycle, OldValue},
+    facts::{
+        Arrival, Cloning, Copies, Facts, FormerNames, Interest, Lifecycle, OldValue, Receiver,
+    },
     groups::Groups,
     known::{known_components, make_known},
     presence::Presence,
     relations::{LinkList, LinkWithData, RelationType, WillLive},
     reminders::{Maintenance, Reminders},
-    types::{ComponentType, ErasedStorage, EventVisitor, Identity, Registry, TypeNumber, Upkeep},
+    types::{ComponentType, ErasedStorage, EventType, Registry, TypeNumber, Upkeep},
 };
 pub use self::{
     groups::Members,

@@ -46,62 +46,75 @@ impl fmt::Display for LostLink {
 /// Whether an entity will be alive after a change, given a way to ask whether one is now.
 pub(crate) type WillLive<'a> = &'a dyn Fn(&dyn Fn(Entity) -> bool, Entity) -> bool;
 
-/// What a partial restore would lose. It gets the image, the indices of the sources that are restored,
-/// and whether an entity will be alive afterwards.
-type LostLinks = fn(&mut Editor<'_>, Option<&dyn Any>, &BitSet, WillLive<'_>) -> Vec<LostLink>;
-
 pub(crate) type LinkWithData = ([Entity; 2], Box<dyn Kept>);
-
-/// It gets the entity, whether that is the source, the positions to show, and what is shown each
-/// other end with the link's data.
-#[cfg(feature = "save")]
-type ShowLinks = fn(
-    &shred::World,
-    Entity,
-    bool,
-    std::ops::Range<usize>,
-    &mut dyn FnMut(Entity, &dyn Any),
-) -> usize;
 
 /// Links, each as its source and its target.
 pub(crate) type LinkList = Vec<[Entity; 2]>;
 
-pub(crate) struct RelationType {
-    pub(crate) id: fn() -> ResourceId,
-    pub(crate) rust_name: fn() -> &'static str,
-    pub(crate) on_delete: OnDelete,
-    /// Lists the links to these targets.
-    pub(crate) list_links_to: fn(&mut Editor<'_>, &[Entity], &mut LinkList),
-    /// Lists the links from these sources.
-    pub(crate) list_links_from: fn(&mut Editor<'_>, &[Entity], &mut LinkList),
-    /// Whether any of these entities is the source of a link.
-    #[cfg(feature = "save")]
-    pub(crate) has_links_from: fn(&mut Editor<'_>, &[Entity]) -> bool,
+/// All that a world does with a relation that it cannot name.
+pub(crate) trait RelationType: Sync {
+    /// Of its table.
+    fn id(&self) -> ResourceId;
+
+    fn rust_name(&self) -> &'static str;
+
+    fn on_delete(&self) -> OnDelete;
+
+    fn list_links_to(&self, _: &mut Editor<'_>, targets: &[Entity], _: &mut LinkList);
+
+    fn list_links_from(&self, _: &mut Editor<'_>, sources: &[Entity], _: &mut LinkList);
+
+    /// Removes every link from or to these entities. If a link's `Drop` panics, that link is gone.
+    fn forget(&self, _: &mut Editor<'_>, _: &[Entity]);
+
+    /// Gives the links of the first entity of each pair to the second.
+    fn follow_moves(&self, _: &mut Editor<'_>, moved: &[[Entity; 2]]);
+
+    /// Gives the second entity the links that start at the first: in place of its own, or else beside them.
+    fn move_links_from(&self, _: &mut Editor<'_>, _: [Entity; 2], replaces: bool);
+
+    /// Has the links that end at the first entity end at the second.
+    fn move_links_to(&self, _: &mut Editor<'_>, _: [Entity; 2]);
+
+    /// Gives the copies the links that start at their originals.
+    fn copy(&self, _: &mut Editor<'_>, _: &Copies<'_>) -> Result<(), RelationError>;
+
+    /// What a partial restore of these sources from this image would lose.
+    fn lost_links(
+        &self,
+        _: &mut Editor<'_>,
+        image: &dyn Any,
+        sources: &BitSet,
+        _: WillLive<'_>,
+    ) -> LinkList;
+
+    /// Takes out the links from the view's entities to these targets.
+    fn take_view_links(&self, _: &mut Editor<'_>, targets: &[Entity]) -> Vec<LinkWithData>;
+
+    /// Makes such a link again, unless its source is dead or has been given another.
+    fn put_view_link(&self, _: &mut Editor<'_>, ends: [Entity; 2], data: Box<dyn Any>);
+
     /// The indices of the sources of links.
     #[cfg(feature = "save")]
-    pub(crate) sources: fn(&shred::World) -> BitSet,
-    /// Shows some of the links from an entity, or else to it, and says how many there are in all.
+    fn sources(&self, _: &shred::World) -> BitSet;
+
+    /// Shows the other end and the data of the links from an entity, or else to it, that are at these
+    /// positions. Returns how many there are in all.
     #[cfg(feature = "save")]
-    pub(crate) show_links: ShowLinks,
-    /// Removes every link from or to these entities. If a link's `Drop` panics, that link is gone.
-    pub(crate) forget: fn(&mut Editor<'_>, &[Entity]),
+    fn show_links(
+        &self,
+        _: &shred::World,
+        _: Entity,
+        is_source: bool,
+        positions: std::ops::Range<usize>,
+        visit: &mut dyn FnMut(Entity, &dyn Any),
+    ) -> usize;
+
     /// Whether the view has made links of it, and the simulation has none.
     #[cfg(feature = "save")]
-    pub(crate) is_of_view: fn(&shred::World) -> bool,
-    /// Gives the links of the first entity of each pair to the second.
-    pub(crate) follow_moves: fn(&mut Editor<'_>, &[[Entity; 2]]),
-    /// Gives the second entity the links that start at the first: in place of its own, or else beside them.
-    pub(crate) move_links_from: fn(&mut Editor<'_>, [Entity; 2], bool),
-    /// Has the links that end at the first entity end at the second.
-    pub(crate) move_links_to: fn(&mut Editor<'_>, [Entity; 2]),
-    /// Gives the copies the links that start at their originals.
-    pub(crate) copy: fn(&mut Editor<'_>, &Copies<'_>) -> Result<(), RelationError>,
+    fn is_of_view(&self, _: &shred::World) -> bool;
+
     /// How many more links it can hold.
     #[cfg(feature = "save")]
-    pub(crate) room: fn(&mut Editor<'_>) -> usize,
-    pub(crate) lost_links: LostLinks,
-    /// Takes out the links from the view's entities to these targets.
-    pub(crate) take_view_links: fn(&mut Editor<'_>, &[Entity]) -> Vec<LinkWithData>,
-    /// Makes such a link again, unless its source is dead or has been given another.
-    pub(crate) put_view_link: fn(&mut Editor<'_>, [Entity; 2], Box<dyn Any>),
+    fn room(&self, _: &mut Editor<'_>) -> usize;
 }

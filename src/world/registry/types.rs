@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hibitset::BitSet;
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shred::{ResourceId, World};
 use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::{Index, internal::JournalCursor};
@@ -63,91 +63,71 @@ pub(crate) enum Upkeep {
     Has(Index),
 }
 
-/// Where a component type's storage lies, and what messages call the type.
-pub(crate) enum Identity {
-    Rust(fn() -> ResourceId, fn() -> &'static str),
-    /// One of many that share a Rust type.
-    #[cfg(feature = "save")]
-    Runtime(ResourceId, &'static str),
-}
-
-/// The erased operations of one component type.
-pub(crate) struct ComponentType {
-    pub(crate) identity: Identity,
-    /// What the type says of itself.
-    pub(crate) declare: fn() -> Facts,
-    pub(crate) erase: fn(&mut Editor<'_>, &[Entity], &Self),
-    pub(crate) upkeep: fn(&mut Editor<'_>, Upkeep, &Self) -> bool,
-    pub(crate) inspect: fn(&World, Look<'_>, &Self),
-}
-
-type Look<'a> = &'a mut dyn FnMut(&dyn ErasedStorage);
-
-impl ComponentType {
-    pub(crate) fn id(&self) -> ResourceId {
-        match &self.identity {
-            Identity::Rust(id, _) => id(),
-            #[cfg(feature = "save")]
-            Identity::Runtime(id, _) => id.clone(),
-        }
-    }
+/// All that a world does with a component type that it cannot name.
+pub(crate) trait ComponentType: Sync {
+    /// Of its storage.
+    fn id(&self) -> ResourceId;
 
     /// A run-time type has its stable name for one.
-    pub(crate) fn rust_name(&self) -> &'static str {
-        match self.identity {
-            Identity::Rust(_, name) => name(),
-            #[cfg(feature = "save")]
-            Identity::Runtime(_, name) => name,
-        }
-    }
+    fn rust_name(&self) -> &'static str;
 
-    pub(crate) fn is_runtime(&self) -> bool {
-        !matches!(self.identity, Identity::Rust(..))
-    }
+    /// Whether it is one of many that share a Rust type.
+    fn is_runtime(&self) -> bool;
+
+    /// What the type says of itself.
+    fn declare(&self) -> Facts;
 
     /// Drops whatever components of this type the entities have.
-    #[inline(always)]
-    pub(crate) fn erase(&self, editor: &mut Editor<'_>, entities: &[Entity]) {
-        (self.erase)(editor, entities, self);
-    }
+    fn erase(&self, editor: &mut Editor<'_>, entities: &[Entity]);
 
     /// Returns whether the world has the storage, and for [`Upkeep::Has`] the component too.
-    #[inline]
-    pub(crate) fn upkeep(&self, editor: &mut Editor<'_>, upkeep: Upkeep) -> bool {
-        (self.upkeep)(editor, upkeep, self)
-    }
+    fn upkeep(&self, editor: &mut Editor<'_>, upkeep: Upkeep) -> bool;
 
     /// Shows the storage to `look`, if the world has it.
-    pub(crate) fn inspect(&self, world: &World, look: Look<'_>) {
-        (self.inspect)(world, look, self);
-    }
+    fn inspect(&self, world: &World, look: &mut dyn FnMut(&dyn ErasedStorage));
+}
 
+impl dyn ComponentType {
     /// Its stable name, or else its Rust name without the path.
     pub(crate) fn name(&self) -> String {
-        (self.declare)().stable_name.map_or_else(|| short_name(self.rust_name()), Into::into)
+        self.declare().stable_name.map_or_else(|| short_name(self.rust_name()), Into::into)
+    }
+
+    /// The type as its definition declares it.
+    pub(crate) fn declared(&'static self) -> Subject {
+        self.subject(self.declare().into())
+    }
+
+    fn subject(&'static self, facts: Arc<Facts>) -> Subject {
+        Subject { id: self.id(), role: Role::Component(self), rust_name: self.rust_name(), facts }
     }
 }
 
-type BeginFrame = fn(&mut World);
-
 /// Gets each event with its number.
+#[cfg(feature = "save")]
 pub(crate) type EventVisitor<'a> = &'a mut dyn FnMut(u64, &dyn std::any::Any);
 
-/// Shows the latest events of a log, oldest first: at most so many.
-pub(crate) type ShowEvents = fn(&World, usize, EventVisitor<'_>);
+/// All that a world does with a type of event that it cannot name.
+pub(crate) trait EventType: Sync {
+    /// Lets its log drop what nobody needs any more.
+    fn begin_frame(&self, world: &mut World);
+
+    /// Shows the latest events of its log, oldest first: at most so many.
+    #[cfg(feature = "save")]
+    fn show(&self, world: &World, most: usize, visit: EventVisitor<'_>);
+}
 
 #[derive(Default)]
 struct Types {
-    components: Vec<(&'static ComponentType, Arc<Facts>)>,
+    components: Vec<(&'static dyn ComponentType, Arc<Facts>)>,
     numbers: FxHashMap<ResourceId, TypeNumber>,
     /// The types in other roles.
     others: FxHashMap<ResourceId, Subject>,
     /// Who has each stable name in each role.
     stable_names: FxHashMap<[&'static str; 2], (ResourceId, &'static str)>,
-    /// What the log of each type of event does when a frame begins.
-    events: Vec<(BeginFrame, ShowEvents)>,
-    /// Of their logs. They are numbered apart from the components.
-    event_numbers: FxHashMap<ResourceId, TypeNumber>,
+    /// The types of event that have a log, and the ids of those logs.
+    events: Vec<&'static dyn EventType>,
+    logs: FxHashSet<ResourceId>,
     presence: Presence,
     /// The linked resources that the world has not been seen to have. It is listed at the first look.
     awaited: Option<Vec<ResourceId>>,
@@ -170,12 +150,6 @@ impl Types {
     }
 }
 
-impl ComponentType {
-    pub(crate) fn subject(&'static self, facts: Arc<Facts>) -> Subject {
-        Subject { id: self.id(), role: Role::Component(self), rust_name: self.rust_name(), facts }
-    }
-}
-
 /// Systems that run side by side may each bring a storage or a word, hence the lock. A storage
 /// remembers what it has told the registry, so that is seldom taken.
 #[derive(Default)]
@@ -185,7 +159,7 @@ pub struct Registry {
     pub(crate) groups: super::Groups,
     pub(crate) defaulted: super::defaulted::Defaulted,
     /// Sorted by name, so that no order depends on which was used first.
-    pub(crate) relations: Vec<&'static RelationType>,
+    pub(crate) relations: Vec<&'static dyn RelationType>,
     pub(crate) deletions: super::Deletions,
     /// Set while state is being put back.
     pub(crate) is_putting_back: bool,
@@ -208,9 +182,9 @@ pub struct Registry {
 impl Registry {
     /// # Panics
     /// If another type has the same stable name.
-    pub(crate) fn enrol_component(&self, component: &'static ComponentType) -> TypeNumber {
-        let mut subject = Linked::subject_of(&component.id())
-            .unwrap_or_else(|| component.subject(Arc::new((component.declare)())));
+    pub(crate) fn enrol_component(&self, component: &'static dyn ComponentType) -> TypeNumber {
+        let mut subject =
+            Linked::subject_of(&component.id()).unwrap_or_else(|| component.declared());
         if self.is_hookless {
             Arc::make_mut(&mut subject.facts).hooks = Default::default();
         }
@@ -310,7 +284,8 @@ impl Registry {
     pub(crate) fn game_policies(&self) -> [bool; 2] {
         let Types { components, others, .. } = &*self.types.lock();
         let components = components.iter().map(|(it, facts)| (it.rust_name(), facts));
-        let others = others.values().filter(|it| !matches!(it.role, Role::Local | Role::Relation));
+        let others =
+            others.values().filter(|it| !matches!(it.role, Role::Local | Role::Relation(_)));
         let all = components.chain(others.map(|it| (it.rust_name, &it.facts)));
         all.filter(|(name, _)| !is_turnstiles(name)).fold(
             [false; 2],
@@ -321,7 +296,7 @@ impl Registry {
     }
 
     /// The component types that were defined at run time.
-    pub(crate) fn runtime_components(&self) -> Vec<&'static ComponentType> {
+    pub(crate) fn runtime_components(&self) -> Vec<&'static dyn ComponentType> {
         self.types.lock().components.iter().map(|it| it.0).filter(|it| it.is_runtime()).collect()
     }
 
@@ -340,19 +315,19 @@ impl Registry {
     /// Returns what its table needs to be found by deletions, unless those always ask it.
     pub(crate) fn enrol_relation(
         &mut self,
-        relation: &'static RelationType,
+        relation: &'static dyn RelationType,
     ) -> Option<super::Listing> {
-        if self.relation(&(relation.id)()).is_none() {
-            let name = (relation.rust_name)();
-            let place = self.relations.partition_point(|known| (known.rust_name)() <= name);
+        if self.relation(&relation.id()).is_none() {
+            let name = relation.rust_name();
+            let place = self.relations.partition_point(|known| known.rust_name() <= name);
             self.relations.insert(place, relation);
         }
         self.deletions.enrol(relation)
     }
 
     /// The relation whose links lie in this resource.
-    pub(crate) fn relation(&self, id: &ResourceId) -> Option<&'static RelationType> {
-        self.relations.iter().copied().find(|known| (known.id)() == *id)
+    pub(crate) fn relation(&self, id: &ResourceId) -> Option<&'static dyn RelationType> {
+        self.relations.iter().copied().find(|known| known.id() == *id)
     }
 
     /// What has been declared of a component type.
@@ -369,11 +344,12 @@ impl Registry {
         types.components[number.0].1 = facts;
     }
 
-    pub(crate) fn enrol_event(&mut self, subject: Subject, operations: (BeginFrame, ShowEvents)) {
-        let Types { events, event_numbers, .. } = self.types.get_mut();
-        if !event_numbers.contains_key(&subject.id) {
-            event_numbers.insert(subject.id.clone(), TypeNumber(events.len()));
-            events.push(operations);
+    pub(crate) fn enrol_log(&mut self, subject: Subject) {
+        let Types { events, logs, .. } = self.types.get_mut();
+        if let Role::Event(event) = subject.role
+            && logs.insert(subject.id.clone())
+        {
+            events.push(event);
             self.enrol_subject(subject);
         }
     }
@@ -383,21 +359,14 @@ impl Registry {
     }
 
     #[inline]
-    pub(crate) fn component(&mut self, number: TypeNumber) -> Option<&'static ComponentType> {
+    pub(crate) fn component(&mut self, number: TypeNumber) -> Option<&'static dyn ComponentType> {
         Some(self.types.get_mut().components.get(number.0)?.0)
     }
 
-    /// What the `nth` type of event does when a frame begins.
+    /// The `nth` type of event that has a log.
     #[inline]
-    pub(crate) fn event(&mut self, nth: usize) -> Option<fn(&mut World)> {
-        self.types.get_mut().events.get(nth).map(|it| it.0)
-    }
-
-    /// The way into the log that lies in this resource.
-    #[cfg(feature = "save")]
-    pub(crate) fn show_events(&self, id: &ResourceId) -> Option<ShowEvents> {
-        let types = self.types.lock();
-        Some(types.events[types.event_numbers.get(id)?.0].1)
+    pub(crate) fn event(&mut self, nth: usize) -> Option<&'static dyn EventType> {
+        self.types.get_mut().events.get(nth).copied()
     }
 
     /// Records that a storage may have a component in `word`.
