@@ -35,6 +35,9 @@ use crate::{
 /// CPU, the mirror keeps 4 bytes for each entity, the presence masks, and the once rows. A type with once
 /// fields has hooks, which slow its insertions.
 ///
+/// A component's rows must fit one storage binding, which is 128 MiB by default. One index in 16 is kept for the
+/// view's entities, so a component of 1,000 of those needs 16,000 rows.
+///
 /// # Faults
 ///
 /// It checks before it calls wgpu, and keeps errors from your device's handler.

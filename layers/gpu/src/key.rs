@@ -10,6 +10,8 @@ use turnstile_ecs::Component;
 use crate::assets::Asset;
 
 /// Names a buffer or a texture array, whichever one holds its contents at the time.
+///
+/// A buffer exists from the first flush after its type is known to the world, or after it is added.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key(pub(crate) Kind);
 

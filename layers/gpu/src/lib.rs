@@ -8,6 +8,9 @@
 //! | Keep buffers of your own | [`Gpu::write_buffer`], [`Gpu::reserve_buffer`], [`Gpu::add_cell_buffer`], [`Gpu::remove_buffer`] |
 //! | Store meshes, textures and materials | [`Assets`] |
 //! | Cull and draw | [`Gpu::upload_draws`], [`Gpu::cull`], [`Gpu::draw`] |
+//!
+//! It needs compute shaders, so it does not work on WebGL, and it is not for browsers. Its tests run on Mesa's software
+//! Vulkan and OpenGL.
 
 #![forbid(unsafe_code)]
 

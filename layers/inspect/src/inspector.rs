@@ -27,6 +27,34 @@ use crate::{
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # What it shows
+///
+/// What you see of a type depends on how it is declared. The values of a `saved` type can be read, searched and
+/// edited, in the present and in the past. Any other type shows only its name. A type that is `outside_simulation` has
+/// no past. If an undeclared type changes, there is no history at all, and the page says what to declare.
+///
+/// The page's views are the entities, the resources with the states and recent events, the systems with their graph
+/// and timeline and each storage's memory, a comparison of two frames, and recordings. The bar at the bottom pauses
+/// the game, and steps by a frame or by a system. An edit in the past takes the game back there, and forgets the later
+/// frames.
+///
+/// # Replays
+///
+/// A replay gets the elapsed time that its frame first had, and the inputs that are `saved` resources or events. It is
+/// checked against the frame as it first ran, and if the two differ, the page says where. The usual causes are an
+/// input that is not `saved`, and state in a closure or a static.
+///
+/// If your main loop leaves work for observers, as `world.trigger` and `world.set_state` do, call `world.maintain()`
+/// before `run`, or that frame cannot be replayed.
+///
+/// # Costs
+///
+/// A frame costs two snapshots, of which the first is nearly empty. It costs nothing with
+/// [`with_history(0)`](Self::with_history) and no page open.
+///
+/// The game's thread never waits for a client. It answers calls between frames, in at most a sixteenth of its time
+/// while it runs. Replays, plots, comparisons and long searches run on other threads.
 pub struct Inspector {
     runner: Runner,
     server: Option<Server>,
@@ -38,7 +66,8 @@ impl Inspector {
     /// The past is shown and replayed in a second copy of the game, so that looking never changes the
     /// first. `new_game` makes that copy, on another thread, when it is first needed. It must have the
     /// same systems and observers, and any resource that they need and that is not rewound. Its hooks are
-    /// switched off. Leave out what else it should not do twice, such as opening a window or playing sounds.
+    /// switched off, but its systems and observers run. So leave out what it should not do twice, such as opening a
+    /// window or playing sounds. If a system reaches those through a resource, give the copy one that does nothing.
     ///
     /// # Panics
     /// If the thread cannot be started.
@@ -63,6 +92,9 @@ impl Inspector {
     }
 
     /// Drops the oldest frames to keep the history within about so many bytes. The latest two always stay.
+    ///
+    /// What values own on the heap is estimated through serde, so a type that is not `saved` counts only with its
+    /// plain size.
     #[must_use]
     pub fn with_memory_budget(self, bytes: usize) -> Self {
         self.runner.service.history.lock().limits.bytes = bytes;
@@ -71,6 +103,9 @@ impl Inspector {
 
     /// Serves the page on a free port of this machine's loopback interface. Returns the address to open,
     /// which holds a new token.
+    ///
+    /// Every call needs the token, and a request with a foreign `Host` or `Origin` is refused. A request must arrive
+    /// within ten seconds. There can be 64 connections, and one without the token gives way to a newer one.
     pub fn listen(&mut self) -> io::Result<String> {
         self.listen_on("127.0.0.1:0")
     }

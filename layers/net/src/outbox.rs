@@ -79,6 +79,8 @@ impl From<Peer> for To {
 /// a game with a specs `Dispatcher` should, it is written there. So are [`Asked`] and [`Answered`].
 ///
 /// With neither a channel nor a reader, it is dropped within 32 ticks.
+///
+/// A schedule that reads it, or an [`Asked`], says when it is set up if the type has not been declared.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Received<E> {

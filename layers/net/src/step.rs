@@ -5,6 +5,7 @@ use std::error::Error;
 use turnstile_ecs::prelude::*;
 
 /// What simulates one tick: a `&mut Schedule`, or a function of `&mut World` that returns `()` or a `Result`.
+/// Such a function can run a specs `Dispatcher`.
 ///
 /// Pass the schedule itself where you can. A correction then restores its `Local`s too, and of the
 /// resources only those that it writes.

@@ -8,6 +8,9 @@
 //! | Hook the phases, and be called by name | [`Subsystem`], [`methods`] |
 //! | Keep only what is near in memory | [`Streaming`], [`Observer`], [`Streamed`], [`PersistentId`] |
 //! | Save and load a streamed game | [`Scene::save_slot`], [`Scene::load_slot`], [`Scene::resume`] |
+//!
+//! Points and vectors are [`mint`]'s, with the fields `x`, `y` and `z`. For them and for matrices, you can pass
+//! arrays, or the types of glam, nalgebra or cgmath with their `mint` feature.
 
 #![deny(unsafe_code)]
 

@@ -19,6 +19,40 @@ use crate::{
 ///
 /// Dropping a scene that has a [`Streaming`] keeps all progress, as [`close`](Self::close) does. It can only
 /// log an error, and does nothing during a panic.
+///
+/// Here a game is saved, ended, resumed and loaded:
+///
+/// ```
+/// use turnstile_ecs::prelude::*;
+/// use turnstile_scene::{Bounds, Driver, FolderStore, Grid, Observer, PersistentId, Scene, Streamed, Streaming};
+///
+/// type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+///
+/// fn start(folder: &std::path::Path) -> Outcome<Scene> {
+///     let mut scene = Scene::new(World::new(), Driver::builder().build()?);
+///     let streaming = Streaming::new(&mut scene.world, Grid::new([64.0; 3]), FolderStore::open(folder)?)?;
+///     scene.subsystems.register(streaming.waiting())?;
+///     Ok(scene)
+/// }
+///
+/// fn main() -> Outcome<()> {
+///     let (folder, at) = (tempfile::tempdir()?, |x: f32| Bounds::around([x, 9.0, 9.0], [1.0; 3]));
+///     let mut scene = start(folder.path())?;
+///     let player = scene.world.spawn((at(9.0), Observer::new(4.0, 8.0, 1.0)));
+///     let far_chest = scene.world.spawn((at(900.0), Streamed, PersistentId(7)));
+///     scene.step()?;
+///     scene.save_slot("quick")?;
+///     scene.world.delete_entity(far_chest)?;
+///     drop(scene); // This keeps all progress too.
+///
+///     let mut scene = start(folder.path())?;
+///     assert!(scene.resume()?);
+///     assert!(scene.world.is_alive(player) && !scene.world.is_alive(far_chest));
+///     scene.load_slot("quick")?;
+///     assert!(scene.world.is_alive(far_chest));
+///     Ok(())
+/// }
+/// ```
 #[non_exhaustive]
 pub struct Scene {
     /// The entities and resources.

@@ -91,6 +91,40 @@ impl Gpu {
     /// Records a view's draws, with [`Key::INDICES`] as the index buffer. The pass is yours: it is on
     /// this device, and has its pipeline, bind groups and vertex buffers.
     ///
+    /// Bind [`Key::instances`]. The vertex shader finds its entity at `instances[instance_index]`, and that entity's
+    /// rows in the mirror. Fill a view after the flush and before recording its pass, and submit that pass before
+    /// filling the view again.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    /// use turnstile_gpu::{Gpu, GpuError, mirrored};
+    /// use turnstile_scene::{Bounds, Camera, DrawList, MeshClass, MeshRange, MeshTable};
+    ///
+    /// const PLAYER: u32 = 0;
+    /// const SHADOW: u32 = 1;
+    ///
+    /// fn load(gpu: &mut Gpu, world: &mut World) -> Result<MeshRange, GpuError> {
+    ///     world.declare::<Bounds>(mirrored); // `cull` needs these two.
+    ///     world.declare::<MeshClass>(mirrored);
+    ///
+    ///     let assets = gpu.assets_mut();
+    ///     let corners = [[0.0_f32, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
+    ///     let geometry = assets.add_geometry("gable", &corners, &[0, 1, 2])?;
+    ///     let mesh = assets.add_mesh("gable", geometry, .., None)?;
+    ///     assets.locate(mesh) // For the `MeshTable`.
+    /// }
+    ///
+    /// fn prepare(gpu: &mut Gpu, harvested: &DrawList, table: &MeshTable, sun: &Camera) -> Result<(), GpuError> {
+    ///     gpu.upload_draws(PLAYER, harvested)?;
+    ///     gpu.cull(SHADOW, table, sun)
+    /// }
+    ///
+    /// fn record(gpu: &Gpu, pass: &mut wgpu::RenderPass) -> Result<(), GpuError> {
+    ///     // Set the pipeline, bind groups and vertex buffers first.
+    ///     gpu.draw(PLAYER, pass)
+    /// }
+    /// ```
+    ///
     /// | The device lacks | Then |
     /// |---|---|
     /// | `MULTI_DRAW_INDIRECT_COUNT` | A culled view has one draw for each level, and the spare ones are empty |

@@ -14,6 +14,9 @@ use super::column::{Column, Follow};
 /// The mirror reads the journal, so it sees every write, toggle, deletion and restored snapshot. A write
 /// through a `Cell` or an atomic needs `mark_written`.
 ///
+/// A row has no padding. Where WGSL would add some, as before a `vec3` that follows a scalar, the type does not
+/// compile. Fields that are marked `#[gpu(once)]` make a second row, which is sent on insertion.
+///
 /// ```
 /// use turnstile_ecs::prelude::*;
 /// use turnstile_gpu::Mirrored;

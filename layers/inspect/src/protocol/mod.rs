@@ -26,6 +26,38 @@ pub(crate) const MOST_REQUEST_BYTES: usize = 1 << 20;
 const MOST_IN_A_BATCH: usize = 32;
 
 /// Makes calls from any thread but the game's. [`Inspector::caller`](crate::Inspector::caller) gives one.
+///
+/// # The protocol
+///
+/// The page uses JSON-RPC 2.0 at `POST /rpc`, and so can a script. [`call`](Self::call) takes the same requests with
+/// no socket.
+///
+/// ```sh
+/// curl http://127.0.0.1:$PORT/rpc -H "Authorization: Bearer $TOKEN" -d '{"jsonrpc": "2.0", "id": 1,
+///   "method": "history.who_changed", "params": {"entity": "0v1", "component": "Health", "path": "now"}}'
+/// ```
+///
+/// `rpc.discover` lists every method with its parameters. Those that the Bevy Remote Protocol has too take their
+/// parameters in its shape. The methods that read the world each take a `frame`, to read the past.
+///
+/// | Prefix | Methods |
+/// |---|---|
+/// | `world.`, to read | `query`, `list_children`, `get_entity`, `get_components`, `list_components`, `list_types`, `list_resources`, `get_resources`, `list_events`, `list_storages` |
+/// | `world.`, to edit | `mutate_components`, `insert_components`, `remove_components`, `spawn_entity`, `despawn_entity`, `mutate_resources` |
+/// | `schedule.` | `graph`, `profile` |
+/// | `time.` | `status`, `watch`, `pause`, `resume`, `step`, `rewind`, `list_steps` |
+/// | `history.` | `who_changed`, `previous_change`, `plot`, `frame_times`, `compare` |
+/// | `recording.` | `download`, `upload`, `open`, `first_difference` |
+///
+/// A handle is text such as `"12v3"`, and a value is the JSON of a [`Value`](turnstile_ecs::Value). A type goes by its
+/// stable name, which for `Name` is `turnstile::Name`. In a query, an unknown component or field matches nothing. Pass
+/// `"strict": true` to make that an error.
+///
+/// Beside JSON-RPC's own error codes, 1 means that the world refuses the call, 2 that the history cannot answer it,
+/// and 3 that the game is busy.
+///
+/// A request has at most 1 MiB and 32 calls. A query has at most 1,000 rows, 64 components and 16 conditions. At most
+/// 16 calls of `time.watch` can wait at a time.
 #[derive(Clone)]
 pub struct Caller(pub(crate) Arc<Service>);
 

@@ -17,7 +17,7 @@ use crate::{Game, game::Erased, inputs::Inputs};
 /// A stretch of a game, as a save and each later frame's inputs. It replays exactly.
 ///
 /// Get one from [`Inspector::recording`](crate::Inspector::recording), or download it from the page.
-/// Every type of the simulation must be `saved`.
+/// It is one versioned file. Like any save, it needs each `rewound` type to be `saved` or `unsaved` too.
 ///
 /// A frame's inputs are its elapsed time, and the `saved` resources and events that the main loop gave it.
 /// Where the main loop did more, such as spawning an entity, or where a frame does not repeat, the
@@ -77,6 +77,51 @@ impl Recording {
     /// differ, and the system that wrote it. It gives `None` if they agree in all the frames that both have.
     ///
     /// It calls `new_game` twice, for a game to replay each in.
+    ///
+    /// Frames are numbered from the inspector's first `run`, so start each peer's at the same point of the match.
+    ///
+    /// ```
+    /// use turnstile_ecs::prelude::*;
+    /// use turnstile_inspect::{Inspector, Recording};
+    ///
+    /// #[derive(Component, Clone, Portable)]
+    /// #[turnstile(saved)]
+    /// struct Kart {
+    ///     distance: u32,
+    /// }
+    ///
+    /// #[derive(Resource, Clone, Default, Portable)]
+    /// #[turnstile(saved)]
+    /// struct Throttle(u32);
+    ///
+    /// fn drive(throttle: Read<Throttle>, mut karts: WriteStorage<Kart>) {
+    ///     (&mut karts).join().for_each(|kart| kart.distance += throttle.0);
+    /// }
+    ///
+    /// fn new_game() -> (World, Schedule) {
+    ///     let mut world = World::new();
+    ///     world.spawn(Kart { distance: 0 });
+    ///     (world, Schedule::builder().add(Stage::Update, drive).build().unwrap())
+    /// }
+    ///
+    /// let [host, guest] = [[1, 1, 1], [1, 2, 1]].map(|inputs| {
+    ///     let (mut game, mut inspector) = (new_game(), Inspector::new(new_game));
+    ///     for input in inputs {
+    ///         game.0.insert(Throttle(input));
+    ///         inspector.run(&mut game).unwrap();
+    ///     }
+    ///     inspector.recording().unwrap()
+    /// });
+    /// Recording::from_bytes(&host.to_bytes())?.replay(new_game())?;
+    ///
+    /// let desync = host.first_difference(&guest, new_game)?.unwrap();
+    /// assert_eq!(
+    ///     desync.to_string(),
+    ///     "the recordings first differ in frame 2, in `Kart.distance` of 0v1: 2 against 3. `drive` wrote it. \
+    ///      These inputs differ too: `Throttle`"
+    /// );
+    /// # Ok::<(), turnstile_inspect::RecordingError>(())
+    /// ```
     pub fn first_difference<G: Game>(
         &self,
         other: &Self,

@@ -92,7 +92,13 @@ pub enum Status {
 ///
 /// The server's word is the truth. The client keeps the last that it has had of each value, and undoes whatever its
 /// game does to a replica or a replicated resource without a [grant](crate::Server::grant), a deletion too. It leaves
-/// alone the components that are not replicated.
+/// alone the components that are not replicated, and the entities that are not the server's.
+///
+/// Each of the server's entities has a [`Replica`] here, and a handle of this world. Values arrive as insertions, so
+/// hooks and observers see them. If the server changes several components of an entity in one tick, the client gets
+/// those changes together. Different entities may be of different ticks.
+///
+/// To reconnect, make a new `Client` and a new socket. The world can be the old one.
 ///
 /// # Panics
 /// `new`, `update` and `send` panic if the world declares a type for the network that has no stable name.
@@ -354,7 +360,16 @@ impl Client {
     ///
     /// If the server has contradicted an earlier tick, the predicted entities and the rewound resources are restored
     /// from a [`Snapshot`](turnstile_ecs::Snapshot) and corrected, and `step` replays the ticks since. What it spawns
-    /// again keeps its handle, and what it puts in the [`Outbox`] again is dropped.
+    /// again keeps its handle, and what it puts in the [`Outbox`] again is dropped. If `step` is a schedule, its
+    /// `Local`s are restored too, and of the rewound resources only those that it writes. So whatever changes on a
+    /// client must be `rewound`, `saved` or `outside_simulation`.
+    ///
+    /// Only what is replicated is corrected, which decides where a game keeps its state. Keep a player's cooldown in a
+    /// replicated component, since on the server one `Local` or resource serves all the players. Take the time from
+    /// `time.delta()` and `inputs.tick()`, since each side has its own `elapsed()`, `frame()` and `every`. Each side also
+    /// has its own `Random` resource, so seed one from the tick or from a replicated component.
+    ///
+    /// A replay does not get a `Received` event again, so keep what one has told `outside_simulation`.
     ///
     /// - What `step` does to another replica, such as deleting a coin, stands until the server has had time to do the
     ///   same. Then it is undone if the server has not.

@@ -92,7 +92,8 @@ pub(crate) fn record(world: &World, tick: u64) {
 /// Each input says which moment the client's screen showed. An [`interpolated`](crate::interpolated) type is
 /// blended for the last [`interpolate`](crate::Client::interpolate) before that input, and any other is as the
 /// client last heard of it. Entities that the client predicts are as the last tick left them. No client is believed
-/// beyond [`max_rewind_ticks`](crate::ServerConfig::max_rewind_ticks).
+/// beyond [`max_rewind_ticks`](crate::ServerConfig::max_rewind_ticks), so a player with a longer delay has to lead
+/// the target.
 ///
 /// ```
 /// # use serde::{Deserialize, Serialize};

@@ -96,10 +96,66 @@ impl Default for ServerConfig {
 ///
 /// Call [`serve`](Self::serve) once in each tick, or [`play`](Self::play) if the host plays too. A loop of your
 /// own can take the same steps: [`receive`](Self::receive) every packet that has come,
-/// [`update`](Self::update), run the game, and [`send`](Self::send). A method that names a client that is not connected does nothing.
+/// [`update`](Self::update), run the game, and [`send`](Self::send). A method that names a client that is not
+/// connected does nothing.
 ///
-/// Its world may be restored from a snapshot. To clients that is one more change, but frames that are run
-/// again send their events again. After a load in place, clients get every entity anew.
+/// Its world may be saved, loaded and restored while clients are connected. To them a restore is one more change,
+/// but frames that are run again send their events again. After a load in place, they get every entity anew.
+///
+/// Here both sides take the steps one by one, and a player walks over a bad link:
+///
+/// ```rust
+/// use serde::{Deserialize, Serialize};
+/// use turnstile_ecs::prelude::*;
+/// use turnstile_net::{Client, ClientId, Inputs, Owner, Server, SimulatedLink, input, replicated};
+///
+/// #[derive(Component, Clone, Serialize, Deserialize)]
+/// #[turnstile(saved, with(replicated))]
+/// struct Position(i32);
+///
+/// #[derive(Serialize, Deserialize)]
+/// struct Steer(i8);
+///
+/// // One system serves both sides, since on a client only its own entities have an `Owner`.
+/// fn walk(inputs: Read<Inputs<Steer>>, owners: ReadStorage<Owner>, mut positions: WriteStorage<Position>) {
+///     for (owner, position) in (&owners, &mut positions).join() {
+///         position.0 += inputs.get(owner.0).map_or(0, |steer| steer.0.into());
+///     }
+/// }
+///
+/// // Both sides must know the same types from the start.
+/// fn new_world() -> World {
+///     let mut world = World::new();
+///     world.register::<Position>();
+///     world.declare_event::<Steer>(|it| input(it.stable_name("Steer")));
+///     world
+/// }
+///
+/// fn main() -> Result<(), Box<dyn std::error::Error>> {
+///     let (mut world, mut view, me) = (new_world(), new_world(), ClientId(1));
+///     let mut server = Server::new(&mut world, Default::default());
+///     let mut client = Client::new(&mut view, Default::default());
+///     let mut link = SimulatedLink::new(7);
+///     link.conditions.loss = 0.2;
+///     server.connect(me);
+///     world.spawn((Position(0), Owner(me)));
+///
+///     for _tick in 0..40 {
+///         server.update(&mut world);
+///         world.run(walk);
+///         server.send(&mut world, |_, packet| link.send(packet));
+///
+///         link.tick(|packet| client.receive(packet));
+///         client.update(&mut view);
+///         client.predict(&mut view, || Steer(1), |view| view.run(walk))?;
+///         client.send(&mut view, |packet| server.receive(me, packet));
+///     }
+///
+///     let position = |world: &World| world.read_storage::<Position>().join().next().unwrap().0;
+///     assert!(position(&view) > position(&world)); // The client runs ahead.
+///     Ok(())
+/// }
+/// ```
 ///
 /// # Costs
 ///
@@ -127,7 +183,7 @@ impl Default for ServerConfig {
 ///
 /// # Several servers
 ///
-/// This layer does not join servers, but its parts suffice to split a larger world:
+/// A world has one server. This layer does not join servers, but its parts suffice to split a larger world:
 ///
 /// 1. Cut the world into cells, and give each server some. An entity is simulated by the server of its cell.
 /// 2. Each server is a `Client` of each neighbour, in a second `World`, with the strip along their border

@@ -117,9 +117,15 @@ impl<R: Relation + Portable> Replicable for Declaration<R, AsRelation> {
 /// Any type that a save can hold is carried. Of a value of 16 bytes or more, only the bytes that have changed
 /// are sent.
 ///
-/// A disabled component arrives disabled. A client whose names, roles or fields differ from the server's
-/// is refused, and both sides get the difference. If one side meets a type later, replication pauses until
-/// the other has it too. That takes two round trips if a derive declares it. Otherwise the other side has 120 ticks to.
+/// A disabled component arrives disabled. An entity takes at most 256 KiB. A value beyond that is reported with its
+/// entity and type, and the rest is sent.
+///
+/// A type that a derive declares needs no call on either side. Each side lists the types that its world uses, and the
+/// other finds them by name. A `declare` call has to be made on both sides. A client whose names, roles or fields
+/// differ from the server's is refused, and both sides get the difference.
+///
+/// If one side first uses a type in mid-game, replication pauses until the other has it too. That takes two round
+/// trips if a derive declares it. Otherwise the other side has 120 ticks in which to declare it.
 pub fn replicated<D: Replicable>(declaration: D) -> D {
     declaration.replicated()
 }

@@ -72,6 +72,41 @@ impl DriverBuilder {
     ///
     /// Any other system does not compile. To order, label or skip one, wrap it in
     /// [`read_only`](turnstile_ecs::read_only). Nothing guards a `Mutex` or an atomic inside your own types.
+    ///
+    /// Here the harvest works out what a camera draws:
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{OutputResource, prelude::*};
+    /// use turnstile_scene::{Bounds, Camera, DepthRange, Detail, DrawList, Driver, MeshClass, MeshRange, MeshTable, Scene, SpatialIndex};
+    ///
+    /// #[derive(Default)]
+    /// struct Drawn(Vec<DrawList>);
+    ///
+    /// impl OutputResource for Drawn {}
+    ///
+    /// fn approach(mut bounds: WriteStorage<Bounds>) {
+    ///     (&mut bounds).join().for_each(|it| *it = it.translated([0.0, 0.0, 20.0]));
+    /// }
+    ///
+    /// fn cull(bounds: ReadStorage<Bounds>, classes: ReadStorage<MeshClass>, table: Read<MeshTable>, mut drawn: Write<Drawn>) {
+    ///     // By columns. It looks down -z from the origin, with reversed depth and no far plane.
+    ///     let matrix = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 0.0, -1.0], [0.0, 0.0, 0.1, 0.0]];
+    ///     let cameras = [Camera::new(matrix, DepthRange::ZeroToOne, [0.0; 3])];
+    ///     table.harvest(&SpatialIndex::of(&bounds), &classes, &cameras, &mut drawn.0).expect("every class is in the table");
+    /// }
+    ///
+    /// fn main() -> Result<(), Box<dyn std::error::Error>> {
+    ///     let driver = Driver::builder().simulate_a(|it| it.add(Stage::Fixed, approach)).harvest(cull).build()?;
+    ///     let (mut scene, mut table) = (Scene::new(World::new(), driver), MeshTable::default());
+    ///     let tree = table.add(Detail::ByDistance, [(MeshRange::new(0..900, 0), 50.0), (MeshRange::new(900..936, 300), 500.0)])?;
+    ///     scene.world.insert(table);
+    ///     let [ahead, _passed] = [-90.0, -10.0].map(|z| scene.world.spawn((Bounds::around([0.0, 0.0, z], [1.0; 3]), tree)));
+    ///
+    ///     scene.step()?;
+    ///     assert_eq!(scene.world.read_resource::<Drawn>().0[0].instances(), [ahead.id()]);
+    ///     Ok(())
+    /// }
+    /// ```
     pub fn harvest<Marker>(self, systems: impl IntoReadOnlySystems<Marker>) -> Self {
         Self { harvest: self.harvest.add(systems), ..self }
     }

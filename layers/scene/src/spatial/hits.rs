@@ -28,7 +28,7 @@ const FEW: usize = 2 * LANES;
 ///
 /// Like a `BitSet`, it holds indices and follows no later change. So do not keep it past a deletion.
 ///
-/// A system keeps one in a `Local`. If you take snapshots, say
+/// A system keeps one in a `Local`. If you take snapshots or make saves, say
 /// `world.declare_local::<Hits>(|it| it.outside_simulation())`.
 #[derive(Clone, Default)]
 pub struct Hits {

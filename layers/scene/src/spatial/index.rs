@@ -36,8 +36,9 @@ impl Default for Follower {
 
 /// Finds entities by their [`Bounds`]: all that are enabled, on entities that are not dormant.
 ///
-/// Its results and their order depend on those bounds alone. Queries take `&self`, so any number of
-/// threads can share one.
+/// It holds axis-aligned boxes of `f32`. It finds overlaps, and is no physics engine. Its results and their order
+/// depend on those bounds alone, and it is never stale, even after a rollback. Queries take `&self`, so any number
+/// of threads can share one.
 ///
 /// ```
 /// # use turnstile_ecs::prelude::*;

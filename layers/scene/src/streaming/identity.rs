@@ -30,8 +30,9 @@ pub struct PersistentId(pub u64);
 /// `get_dormant`.
 ///
 /// An entity stays allocated in this way if it has a [`PersistentId`], a `DeleteOnExit`, or a link that
-/// leaves its cell, or if it is linked to another that stays. It keeps its handle and its links. Every
-/// other entity of an Outer cell is deleted, and returns under a new handle.
+/// leaves its cell, or if it is linked to another that stays. It keeps its handle and its links. That
+/// takes a few hundred bytes of memory. Every other entity of an Outer cell is deleted, and returns under a new
+/// handle.
 ///
 /// | If you | Then |
 /// |---|---|

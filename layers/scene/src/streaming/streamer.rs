@@ -43,6 +43,12 @@ type Generator = dyn FnMut(&mut World, Cell) + Send;
 ///
 /// Each cell is a save, so the world must know a cell's types before it reads that cell.
 ///
+/// An update loads and unloads only a few cells, as [`with_budget`](Self::with_budget) says. So the cells around an
+/// observer that has jumped arrive over several frames. [`catch_up`](Self::catch_up) waits for them all.
+///
+/// A cell that returns is no news to the simulation, so `OnInsert` and `Added` see each entity once. Leaving a state
+/// deletes its `DeleteOnExit` entities wherever they are.
+///
 /// # What lasts
 ///
 /// | Call | Keeps | For |
@@ -117,7 +123,7 @@ impl Streaming {
     /// Prepares a world, and starts the threads that read and write. Call it before the world's first
     /// snapshot, and before loading a save.
     ///
-    /// The world gets the cells of the store's last flush or exit.
+    /// The world gets the cells of the store's last flush or exit. For a new game, use an empty store.
     pub fn new(world: &mut World, grid: Grid, store: impl CellStore) -> Result<Self, StreamError> {
         if Snapshot::exists_of(world) {
             return Err(StreamError::EarlierSnapshot);

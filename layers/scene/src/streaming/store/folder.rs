@@ -25,7 +25,8 @@ const CACHE_BYTES: usize = 128 << 10;
 
 /// A folder with one database file, `cells.redb`. It is locked while it is open.
 ///
-/// Space that is given back is used again at once, and the file shrinks when it is closed.
+/// A cell that has not changed is not written again. The space of a cell that no slot, snapshot or running game
+/// names is given back. It is used again at once, and the file shrinks when it is closed.
 ///
 /// A new database takes in the `.cell` files that an earlier release left in the folder. They are not read
 /// again, and can be deleted.

@@ -46,8 +46,10 @@ impl Streaming {
     /// The frame pays for a `Save::of`, and another thread encodes and commits it. If that fails, the slot is as
     /// it was, and the next update or [`wait_for_saves`](Self::wait_for_saves) returns the error.
     ///
-    /// A slot takes the space of what is in memory. Its Outer cells are shared with every other slot that has the
-    /// same.
+    /// The name can be any string. Slots can be loaded in any order, into the running game or a new process.
+    ///
+    /// Each slot has its own copy of what is in memory, and of the [`Stored`] entities. Its Outer cells are shared
+    /// with every other slot that has the same.
     ///
     /// ```
     /// use turnstile_ecs::prelude::*;
