@@ -3,8 +3,7 @@
 use std::any::type_name;
 
 use hibitset::BitSet;
-#[cfg(feature = "parallel")]
-use rayon::iter::ParallelIterator;
+
 use shred::{FetchMut, ResourceId, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::Access};
 use turnstile_storages::{
@@ -83,17 +82,19 @@ pub trait Groupable: 'static {
     #[doc(hidden)]
     fn get_mut<'a>(guards: &'a mut Self::Guards<'_>, index: Index) -> Option<Self::ItemMut<'a>>;
     #[doc(hidden)]
-    fn iter<'a>(slices: Self::Slices<'a>) -> impl Iterator<Item = Self::Item<'a>>;
+    fn terms<'a>(slices: Self::Slices<'a>) -> impl Join<Type = Self::Item<'a>>;
     #[doc(hidden)]
-    fn iter_mut<'a>(slices: Self::SlicesMut<'a>) -> impl Iterator<Item = Self::ItemMut<'a>>;
+    fn terms_mut<'a>(slices: Self::SlicesMut<'a>) -> impl Join<Type = Self::ItemMut<'a>>;
     #[cfg(feature = "parallel")]
     #[doc(hidden)]
-    fn par_iter<'a>(slices: Self::Slices<'a>) -> impl ParallelIterator<Item = Self::Item<'a>>;
+    fn par_terms<'a>(
+        slices: Self::Slices<'a>,
+    ) -> impl ParJoin<Type = Self::Item<'a>, Mask: Send + Sync, Value: Send + Sync> + Send;
     #[cfg(feature = "parallel")]
     #[doc(hidden)]
-    fn par_iter_mut<'a>(
+    fn par_terms_mut<'a>(
         slices: Self::SlicesMut<'a>,
-    ) -> impl ParallelIterator<Item = Self::ItemMut<'a>>;
+    ) -> impl ParJoin<Type = Self::ItemMut<'a>, Mask: Send + Sync, Value: Send + Sync> + Send;
 }
 
 macro_rules! groups {
@@ -150,23 +151,23 @@ macro_rules! groups {
             }
 
             #[inline]
-            fn iter<'a>(($($member,)+): Self::Slices<'a>) -> impl Iterator<Item = Self::Item<'a>> {
-                ($(Slice($member),)+).join()
+            fn terms<'a>(($($member,)+): Self::Slices<'a>) -> impl Join<Type = Self::Item<'a>> {
+                ($(Slice($member),)+)
             }
 
             #[inline]
-            fn iter_mut<'a>(($($member,)+): Self::SlicesMut<'a>) -> impl Iterator<Item = Self::ItemMut<'a>> {
-                ($(Slice($member),)+).join()
+            fn terms_mut<'a>(($($member,)+): Self::SlicesMut<'a>) -> impl Join<Type = Self::ItemMut<'a>> {
+                ($(Slice($member),)+)
             }
 
             #[cfg(feature = "parallel")]
-            fn par_iter<'a>(($($member,)+): Self::Slices<'a>) -> impl ParallelIterator<Item = Self::Item<'a>> {
-                ($(Slice($member),)+).par_join()
+            fn par_terms<'a>(($($member,)+): Self::Slices<'a>) -> impl ParJoin<Type = Self::Item<'a>, Mask: Send + Sync, Value: Send + Sync> + Send {
+                ($(Slice($member),)+)
             }
 
             #[cfg(feature = "parallel")]
-            fn par_iter_mut<'a>(($($member,)+): Self::SlicesMut<'a>) -> impl ParallelIterator<Item = Self::ItemMut<'a>> {
-                ($(Slice($member),)+).par_join()
+            fn par_terms_mut<'a>(($($member,)+): Self::SlicesMut<'a>) -> impl ParJoin<Type = Self::ItemMut<'a>, Mask: Send + Sync, Value: Send + Sync> + Send {
+                ($(Slice($member),)+)
             }
         }
     };

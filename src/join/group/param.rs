@@ -8,8 +8,11 @@ use shred::{Fetch, FetchMut};
 use turnstile_dispatcher::internal::Slot;
 
 use super::{members::Groupable, table::PackedGroup};
+#[cfg(feature = "parallel")]
+use crate::join::ParJoin;
 use crate::{
     entity::{EntitiesRes, fetch_entities, handle::Entity},
+    join::Join,
     system::{Param, Scope, custom::Uses},
     world::{editor::Editor, registry::Members},
 };
@@ -74,32 +77,32 @@ impl<G: Groupable> Group<'_, G> {
     /// Each entity's components. As with a join, `for_each` is faster than a `for` loop.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = G::Item<'_>> {
-        G::iter(self.slices())
+        G::terms(self.slices()).join()
     }
 
     /// Each entity's components, mutably.
     #[inline]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = G::ItemMut<'_>> {
-        G::iter_mut(self.slices_mut())
+        G::terms_mut(self.slices_mut()).join()
     }
 
     /// Each entity with its components, mutably.
     pub fn iter_mut_with_entities(&mut self) -> impl Iterator<Item = (Entity, G::ItemMut<'_>)> {
         let (packing, entities) = (&self.table.packing, &*self.entities);
         let handles = packing.order().iter().map(|&index| entities.entity(index));
-        handles.zip(G::iter_mut(G::slices_mut(&mut self.storages, packing)))
+        handles.zip(G::terms_mut(G::slices_mut(&mut self.storages, packing)).join())
     }
 
     /// [`iter`](Self::iter) in parallel. As with `par_join`, the split depends on the length alone.
     #[cfg(feature = "parallel")]
     pub fn par_iter(&self) -> impl ParallelIterator<Item = G::Item<'_>> {
-        G::par_iter(self.slices())
+        G::par_terms(self.slices()).par_join()
     }
 
     /// [`iter_mut`](Self::iter_mut) in parallel.
     #[cfg(feature = "parallel")]
     pub fn par_iter_mut(&mut self) -> impl ParallelIterator<Item = G::ItemMut<'_>> {
-        G::par_iter_mut(self.slices_mut())
+        G::par_terms_mut(self.slices_mut()).par_join()
     }
 
     /// One slice for each component. The same position in each is the same entity's.
