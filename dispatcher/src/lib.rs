@@ -4,7 +4,7 @@
 //! `turnstile-ecs`, which re-exports it.
 
 // Each module imports only from those before it here:
-// sorting, threading, sync, tickets, frame_world, steps, insight, pool, workers, shared, planner, declared.
+// threading, sync, tickets, frame_world, steps, insight, pool, workers, shared, planner, declared.
 
 #![deny(unsafe_code)]
 

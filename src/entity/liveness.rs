@@ -349,8 +349,11 @@ impl Liveness {
             self.to_delete.take();
         }
         self.take_deferred_work(&mut Vec::new());
-        let reserved = [self.reserved.get(), self.reserved_for_view.get()].into_iter().flatten();
-        Vec::from_iter(reserved.flat_map(indices)).into_iter().for_each(|it| self.commit_index(it));
+        let mut reserved = Vec::new();
+        for mask in [self.reserved.get(), self.reserved_for_view.get()].into_iter().flatten() {
+            reserved.extend(indices(mask));
+        }
+        reserved.into_iter().for_each(|it| self.commit_index(it));
     }
 
     /// Gives an index its entry in `generations`, and returns the one that it had.

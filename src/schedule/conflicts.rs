@@ -6,7 +6,7 @@
 
 use std::any::TypeId;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use turnstile_dispatcher::internal::{Slot, short_name};
 use turnstile_storages::internal::{WORD_BITS, ones};
 
@@ -43,23 +43,30 @@ fn ties(nodes: &[Node], allowances: &[Allowance]) -> (Vec<Ties>, usize) {
     let mut all: Vec<_> = nodes.iter().map(|_| Ties::default()).collect();
     let needs_order = |node: &Node| node.role != Role::Structure && !node.uses.needs_no_order;
     for (node, ties) in nodes.iter().zip(&mut all).filter(|(node, _)| needs_order(node)) {
-        let slots = node.step.access().slots().flat_map(|(slot, writes)| {
-            let (users, writers) = (Set::Users(slot), Set::Writers(slot));
-            [(users, writers)].into_iter().chain(writes.then_some((writers, users)))
-        });
-        let sides = |&(event, _): &(TypeId, _)| (Set::Senders(event), Set::SameFrameReaders(event));
-        let reads =
-            node.uses.reads_at_once.iter().map(sides).map(|(sender, reader)| (reader, sender));
-        for (own, opposed) in slots.chain(node.uses.sends.iter().map(sides)).chain(reads) {
+        let mut tie = |own, opposed| {
             ties.member_of.push(number(own));
             ties.conflicts_with.push(number(opposed));
+        };
+        for (slot, writes) in node.step.access().slots() {
+            tie(Set::Users(slot), Set::Writers(slot));
+            if writes {
+                tie(Set::Writers(slot), Set::Users(slot));
+            }
+        }
+        for &(event, _) in &node.uses.sends {
+            tie(Set::Senders(event), Set::SameFrameReaders(event));
+        }
+        for &(event, _) in &node.uses.reads_at_once {
+            tie(Set::SameFrameReaders(event), Set::Senders(event));
         }
     }
-    let opposed: FxHashSet<_> = all.iter().flat_map(|ties| &ties.conflicts_with).copied().collect();
+    // No more sets have been numbered than are mentioned.
+    let mut is_opposed = vec![false; all.iter().map(|ties| 2 * ties.member_of.len()).sum()];
+    all.iter().for_each(|ties| ties.conflicts_with.iter().for_each(|&set| is_opposed[set] = true));
     for ties in &mut all {
-        let pairs = ties.member_of.iter().copied().zip(ties.conflicts_with.iter().copied());
-        (ties.member_of, ties.conflicts_with) =
-            pairs.filter(|(own, _)| opposed.contains(own)).unzip();
+        let mut own = ties.member_of.iter();
+        ties.conflicts_with.retain(|_| own.next().is_some_and(|&set| is_opposed[set]));
+        ties.member_of.retain(|&set| is_opposed[set]);
     }
     for (allowance, sides) in allowances.iter().enumerate() {
         for (side, ranges) in sides.iter().enumerate() {
@@ -120,11 +127,12 @@ pub(super) fn check(
 }
 
 fn describe([one, other]: [&Node; 2], remedy: Option<String>) -> Conflict {
-    let slots = one.step.access().conflicts(other.step.access()).map(|slot| slot.name());
-    let events = [(one, other), (other, one)].into_iter().flat_map(|(sender, reader)| {
-        sender.uses.sends.iter().filter(|event| reader.uses.reads_at_once.contains(event))
-    });
-    let mut data: Vec<_> = slots.chain(events.map(|(_, name)| short_name(name))).collect();
+    let mut data = Vec::new();
+    one.step.access().conflicts(other.step.access()).for_each(|slot| data.push(slot.name()));
+    for (sender, reader) in [(one, other), (other, one)] {
+        let events = sender.uses.sends.iter().filter(|it| reader.uses.reads_at_once.contains(it));
+        events.for_each(|(_, name)| data.push(short_name(name)));
+    }
     data.dedup();
     Conflict { systems: [one, other].map(|node| node.step.name().to_owned()), data, remedy }
 }

@@ -66,7 +66,7 @@ fn undeclared_events(world: &World) -> Vec<&'static str> {
 }
 
 fn verdict(mut lines: Vec<String>) -> Result<(), MissingDeclarations> {
-    lines.sort();
+    lines.sort_unstable();
     lines.dedup();
     if lines.is_empty() { Ok(()) } else { Err(MissingDeclarations { lines }) }
 }
@@ -191,11 +191,14 @@ pub(crate) fn undeclared_resources(
     observers: &Observers,
 ) -> Vec<String> {
     let registry = &fetch_entities(world).registry;
-    let is_undeclared = |(id, _): &(ResourceId, Slot)| {
+    let mut names = Vec::new();
+    let mut check = |(id, slot): &(ResourceId, Slot)| {
         let is_known = registry.facts_of(id).is_some() || *id == ResourceId::new::<LazyUpdate>();
-        !is_known && world.has_value_raw(id.clone())
+        if !is_known && world.has_value_raw(id.clone()) {
+            names.push(slot.name());
+        }
     };
-    let scheduled = schedules.iter().flat_map(|schedule| schedule.written()).cloned();
-    let written = scheduled.chain(observers.iter().flat_map(|observer| observer.access.written()));
-    written.filter(is_undeclared).map(|(_, slot)| slot.name().to_string()).collect()
+    schedules.iter().for_each(|schedule| schedule.written().iter().for_each(&mut check));
+    observers.iter().for_each(|observer| observer.access.written().for_each(|it| check(&it)));
+    names
 }

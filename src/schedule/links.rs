@@ -128,7 +128,7 @@ impl Outline {
             self.check_stages(&firsts, &seconds, stages)?;
         }
         let mut sides = [firsts, seconds];
-        sides.iter_mut().for_each(|items| items.sort_by_cached_key(|item| item.stage));
+        sides.iter_mut().for_each(|items| items.sort_by_cached_key(|item| item.stage.rank));
         let [firsts, seconds] = &sides;
         for firsts in firsts.chunk_by(|a, b| a.stage == b.stage) {
             let start = seconds.partition_point(|item| item.stage < firsts[0].stage);
@@ -180,17 +180,17 @@ impl Outline {
         if seconds.is_empty() {
             return;
         }
-        let mut links: Vec<_> =
-            firsts.iter().cloned().flatten().map(|earlier| (earlier, cause.clone())).collect();
+        let mut links = Vec::new();
+        for nodes in firsts {
+            links.extend(nodes.clone().map(|earlier| (earlier, cause.clone())));
+        }
         if links.len().min(count(seconds)) > FEW {
             let junction = Node::plain(stage, Step::junction(), WorkloadEnd::default(), links);
             links = vec![(self.nodes.len(), cause)];
             self.nodes.push(junction);
         }
-        seconds
-            .iter()
-            .cloned()
-            .flatten()
-            .for_each(|n| self.nodes[n].links.extend_from_slice(&links));
+        for nodes in seconds {
+            self.nodes[nodes.clone()].iter_mut().for_each(|it| it.links.extend_from_slice(&links));
+        }
     }
 }

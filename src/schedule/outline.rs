@@ -80,7 +80,7 @@ impl Outline {
     ) -> Result<Self, BuildError> {
         let place = |(stage, systems, plugin)| Ok((stages.id(&stage)?, systems, plugin));
         let mut added = added.into_iter().map(place).collect::<Result<Vec<_>, _>>()?;
-        added.sort_by_cached_key(|(stage, ..)| *stage);
+        added.sort_by_cached_key(|(stage, ..)| stage.rank);
         let mut outline = Self::default();
         for (stage, systems, plugin) in added {
             let item = outline.add(stage, systems, Vec::new());

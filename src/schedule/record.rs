@@ -33,9 +33,9 @@ impl Schedule {
     fn summary(&self) -> &(u64, Vec<(ResourceId, Slot)>) {
         self.summary.0.get_or_init(|| {
             let names = (self.name(), Vec::from_iter(self.system_names()));
-            let mut written: Vec<_> =
-                self.plan.steps().iter().flat_map(|step| step.access().written()).collect();
-            written.sort_by_cached_key(|(_, slot)| *slot);
+            let mut written = Vec::new();
+            self.plan.steps().iter().for_each(|step| written.extend(step.access().written()));
+            written.sort_by_cached_key(|(_, slot)| slot.index());
             written.dedup();
             (FxBuildHasher.hash_one(names), written)
         })

@@ -111,6 +111,8 @@ impl<'a> Remedies<'a> {
             }
             (Party::Plugin(plugin), Party::System(_)) => self.plugins.items(&[plugin], &[]),
         };
-        items.into_iter().flat_map(|item| item.nodes.clone()).collect()
+        let mut members = Vec::new();
+        items.iter().for_each(|item| members.extend(item.nodes.clone()));
+        members
     }
 }

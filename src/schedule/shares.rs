@@ -73,12 +73,16 @@ impl Chains {
                 readers.push(position);
             }
         }
-        let over = leaders.iter().filter_map(|leader| self.over_with.get(leader)).flatten();
-        let mut over =
-            Vec::from_iter(over.filter(|&it| self.chains[self.chain_of[it]].last == *it));
-        over.sort_unstable_by(|a, b| b.cmp(a));
+        let mut over = Vec::new();
+        leaders
+            .iter()
+            .filter_map(|it| self.over_with.get(it))
+            .for_each(|it| over.extend_from_slice(it));
+        over.retain(|it| self.chains[self.chain_of[it]].last == *it);
+        over.sort_unstable();
         over.dedup();
-        over.into_iter().take(MOST_REMEMBERED).copied().collect()
+        over.reverse();
+        over[..over.len().min(MOST_REMEMBERED)].to_vec()
     }
 
     /// The chain that a creator joins, which may be a new one.
@@ -110,7 +114,7 @@ impl Chains {
                 shares.extend(chain.members.into_iter().map(|position| (position, share)));
             }
         }
-        shares.sort_unstable();
+        shares.sort_by_cached_key(|&(position, _)| position);
         shares
     }
 }

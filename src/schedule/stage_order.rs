@@ -91,7 +91,7 @@ impl fmt::Display for Declaration {
 /// A stage of one schedule. They compare as they run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct StageId {
-    rank: usize,
+    pub(super) rank: usize,
     /// The built-in stage that it is, or stands beside.
     pub(super) root: Stage,
 }
@@ -136,7 +136,9 @@ impl StageOrder {
                 }
                 order.ids.insert(stage.clone(), StageId { rank: order.names.len(), root });
                 order.names.push(stage.clone());
-                left.extend(beside.remove(&(stage, Side::After)).into_iter().flatten().rev());
+                left.extend(
+                    beside.remove(&(stage, Side::After)).unwrap_or_default().into_iter().rev(),
+                );
             }
         }
 

@@ -77,7 +77,9 @@ impl Editor<'_> {
     /// The same for these storages, in an order that does not depend on theirs.
     pub(crate) fn meet_requirements(&mut self, asking: &mut [TypeNumber], panic: &mut HeldPanic) {
         let registry = &mut self.entities().registry;
-        asking.sort_by_cached_key(|&number| registry.component(number).map(|it| it.rust_name()));
+        asking.sort_by_cached_key(|&number| {
+            registry.component(number).map_or("", |it| it.rust_name())
+        });
         for &number in &*asking {
             if !self.keep_up(number, Upkeep::Asked(Maintenance::React)) {
                 // It has been taken out of the world. It will ask again if it comes back.

@@ -62,19 +62,22 @@ fn each_storage(world: &World, mut visit: impl FnMut(String, &dyn ErasedStorage)
 }
 
 pub(crate) fn storages(world: &World) -> Vec<StorageReport> {
-    let mut storages = Vec::new();
+    let mut storages = Vec::<StorageReport>::new();
     each_storage(world, |component, storage| {
         let (mask, disabled) = storage.masks();
-        storages.push(StorageReport {
-            component,
-            count: count(mask),
-            disabled: count(disabled),
-            bytes: storage.heap_bytes(),
-            words: Words::new(mask).count(),
-            full_words: Words::new(mask).filter(|&(_, bits)| bits == !0).count(),
-        });
+        let place = storages.partition_point(|it| it.component <= component);
+        storages.insert(
+            place,
+            StorageReport {
+                component,
+                count: count(mask),
+                disabled: count(disabled),
+                bytes: storage.heap_bytes(),
+                words: Words::new(mask).count(),
+                full_words: Words::new(mask).filter(|&(_, bits)| bits == !0).count(),
+            },
+        );
     });
-    storages.sort_by_cached_key(|it| it.component.clone());
     storages
 }
 

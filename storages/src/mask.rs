@@ -105,8 +105,13 @@ impl<M: BitSetLike> Iterator for Words<M> {
 
 /// The indices of a mask, ascending.
 pub fn indices(mask: impl BitSetLike) -> impl Iterator<Item = Index> {
-    Words::new(mask)
-        .flat_map(|(word, bits)| ones(bits).map(move |bit| (word * WORD_BITS + bit) as Index))
+    let (mut words, mut word, mut bits) = (Words::new(mask), 0, 0);
+    std::iter::from_fn(move || {
+        if bits == 0 {
+            (word, bits) = words.next()?;
+        }
+        Some((word * WORD_BITS + pop_lowest(&mut bits)) as Index)
+    })
 }
 
 /// How many indices a mask holds.

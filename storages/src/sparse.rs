@@ -58,8 +58,8 @@ impl SparseSet {
     /// The indices, ascending.
     #[inline]
     pub fn indices(&self) -> impl Iterator<Item = Index> {
-        let in_tree = self.tree().map(|_| self).into_iter().flat_map(indices);
-        self.list().iter().copied().chain(in_tree)
+        let mut in_tree = self.tree().map(|_| indices(self));
+        self.list().iter().copied().chain(std::iter::from_fn(move || in_tree.as_mut()?.next()))
     }
 
     /// Adds an index, unless it is there.

@@ -1,7 +1,5 @@
 //! Which systems wait for which, and why.
 
-use std::collections::BTreeMap;
-
 use super::waits::steps_and_waits;
 use crate::{
     steps::{Cause, Step},
@@ -42,13 +40,10 @@ pub struct Edge {
     pub causes: Vec<Cause>,
 }
 
-/// The nodes that one node waits for, and why.
-type Incoming = BTreeMap<usize, Vec<Cause>>;
-
 impl Graph {
     /// Joins plans that run one after the other.
     pub(crate) fn of(plans: &[&[Step]]) -> Self {
-        let (mut nodes, mut incoming) = (Vec::new(), Vec::new());
+        let (mut nodes, mut edges, mut ancestors) = (Vec::new(), Vec::new(), Vec::new());
         // For each step, its own node. For a junction, all the nodes that it waits for.
         let mut stands_for: Vec<Vec<usize>> = Vec::new();
         let mut before_barrier = 0..0;
@@ -56,30 +51,24 @@ impl Graph {
             if step.behind_barrier && before_barrier.end < nodes.len() {
                 before_barrier = before_barrier.end..nodes.len();
             }
-            let waits = waits
-                .iter()
-                .flat_map(|(from, cause)| stands_for[*from].iter().map(move |&node| (node, cause)));
+            let mut incoming = Vec::new();
+            for (from, cause) in &waits {
+                incoming.extend(stands_for[*from].iter().map(|&node| (node, cause)));
+            }
             if step.is_junction() {
-                let mut awaited: Vec<_> = waits.map(|(node, _)| node).collect();
+                let mut awaited: Vec<_> = incoming.iter().map(|&(node, _)| node).collect();
                 awaited.sort_unstable();
                 awaited.dedup();
                 stands_for.push(awaited);
                 continue;
             }
-            let mut merged = Incoming::new();
-            for (node, cause) in
-                waits.chain(before_barrier.clone().map(|node| (node, &Cause::Barrier)))
-            {
-                let known = merged.entry(node).or_default();
-                if !known.contains(cause) {
-                    known.push(cause.clone());
-                }
-            }
-            incoming.push(merged);
+            incoming.extend(before_barrier.clone().map(|node| (node, &Cause::Barrier)));
+            incoming.sort_by_cached_key(|&(node, _)| node);
+            ancestors.push(add_edges(&incoming, &ancestors, &mut edges));
             stands_for.push(vec![nodes.len()]);
             nodes.push(GraphNode::of(step));
         }
-        Self { nodes, edges: tidy(incoming) }
+        Self { nodes, edges }
     }
 }
 
@@ -94,22 +83,29 @@ impl GraphNode {
     }
 }
 
-/// Drops the edges that name no data and that a longer path implies.
-fn tidy(incoming: Vec<Incoming>) -> Vec<Edge> {
-    let mut ancestors: Vec<Vec<bool>> = Vec::new();
-    let mut kept = Vec::new();
-    for (to, incoming) in incoming.into_iter().enumerate() {
-        let mut reached = vec![false; to];
-        for (from, causes) in incoming.into_iter().rev() {
-            if !reached[from] || causes.iter().any(|cause| matches!(cause, Cause::Data(_))) {
-                kept.push(Edge { from, to, causes });
-            }
-            if !std::mem::replace(&mut reached[from], true) {
-                reached.iter_mut().zip(&ancestors[from]).for_each(|(mine, theirs)| *mine |= theirs);
+/// Adds the next node's edges, but for those that name no data and that a longer path implies. Returns
+/// which nodes are its ancestors.
+fn add_edges(
+    incoming: &[(usize, &Cause)],
+    ancestors: &[Vec<bool>],
+    edges: &mut Vec<Edge>,
+) -> Vec<bool> {
+    let (to, start) = (ancestors.len(), edges.len());
+    let mut reached = vec![false; to];
+    for waits in incoming.chunk_by(|one, other| one.0 == other.0).rev() {
+        let (from, mut causes) = (waits[0].0, Vec::new());
+        for &(_, cause) in waits {
+            if !causes.contains(cause) {
+                causes.push(cause.clone());
             }
         }
-        ancestors.push(reached);
+        if !reached[from] || causes.iter().any(|cause| matches!(cause, Cause::Data(_))) {
+            edges.push(Edge { from, to, causes });
+        }
+        if !std::mem::replace(&mut reached[from], true) {
+            reached.iter_mut().zip(&ancestors[from]).for_each(|(mine, theirs)| *mine |= theirs);
+        }
     }
-    kept.sort_by_cached_key(|edge| (edge.to, edge.from));
-    kept
+    edges[start..].reverse();
+    reached
 }

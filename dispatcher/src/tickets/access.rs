@@ -97,7 +97,7 @@ impl Access {
     /// Makes this cover `all` and nothing else. It sorts, since `cover` is slow for thousands of slots.
     pub(crate) fn cover_only<'a>(&mut self, all: impl Iterator<Item = &'a Self>) {
         self.reset();
-        self.claims.extend(all.flat_map(|access| &access.claims));
+        all.for_each(|access| self.claims.extend_from_slice(&access.claims));
         self.claims.sort_unstable_by_key(|claim| (claim.slot, Reverse(claim.mode)));
         self.claims.dedup_by_key(|claim| claim.slot);
     }

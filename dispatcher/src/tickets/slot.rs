@@ -86,8 +86,8 @@ impl Slot {
         self.read(|facts| facts.type_name).flatten()
     }
 
-    #[cfg(feature = "parallel")]
-    pub(super) fn index(self) -> usize {
+    /// Its number in the process.
+    pub fn index(self) -> usize {
         self.0 as usize
     }
 

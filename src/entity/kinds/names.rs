@@ -18,7 +18,7 @@ pub(in crate::entity) struct Names {
 fn spellings(members: &[&str]) -> [String; 2] {
     [str::to_owned, short_name].map(|spell| {
         let mut names: Vec<_> = members.iter().copied().map(spell).collect();
-        names.sort();
+        names.sort_unstable();
         names.join(" + ")
     })
 }

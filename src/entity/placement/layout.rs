@@ -120,17 +120,20 @@ impl Placement {
             |&index: &Index| vacant(index as usize / WORD) >> (index as usize % WORD) & 1 == 1;
         let tail = Some(layout.loose_tail.clone());
         let tail = tail.filter(|tail| tail.len() < WORD && tail.clone().all(|it| is_vacant(&it)));
-        let mut listed: BitSet = tail.clone().into_iter().flatten().collect();
+        let tail = tail.unwrap_or_default();
+        let mut listed: BitSet = tail.clone().collect();
         let freed = layout.loose_freed.iter().filter(|it| is_vacant(it) && !listed.add(*it));
         let freed: Vec<_> = freed.collect();
-        let unlisted = (0..self.words.len()).flat_map(|word| {
+        let mut all = Vec::new();
+        for word in 0..self.words.len() {
             let mut bits = vacant(word) & !word_of(&listed, word);
-            std::iter::from_fn(move || (bits != 0).then(|| pop_index(word, &mut bits)))
-        });
-        let mut all: Vec<_> = unlisted.collect();
+            while bits != 0 {
+                all.push(pop_index(word, &mut bits));
+            }
+        }
         // The last is used first.
         all.reverse();
         all.extend(freed);
-        (self.loose_freed, self.loose_tail) = (all, tail.unwrap_or_default());
+        (self.loose_freed, self.loose_tail) = (all, tail);
     }
 }

@@ -140,8 +140,8 @@ impl Placement {
         let untouched = loose.len().saturating_sub(reached.max().unwrap_or(0));
         let touched = loose.split_off(untouched);
         let mut tails = Vec::from_iter(tails.into_values());
-        tails.sort_unstable_by_key(|tail| tail.end);
-        loose.extend(tails.into_iter().flatten().rev());
+        tails.sort_by_cached_key(|tail| tail.end as usize);
+        tails.into_iter().rev().for_each(|tail| loose.extend(tail.rev()));
         loose.extend(touched.into_iter().filter(|&index| index != GIVEN));
         loose.append(&mut self.loose_freed);
         self.loose_freed = loose;

@@ -27,7 +27,7 @@ pub(crate) fn replay_observers(
     memos: &[impl AsRef<[Memo]>],
 ) {
     for (position, observer) in observers.iter().enumerate() {
-        let memos = memos.get(position).into_iter().flat_map(AsRef::as_ref).collect();
+        let memos = memos.get(position).map_or(&[][..], AsRef::as_ref).iter().collect();
         observer.with_parts(|it| it.replay(Replay { world, keeper, only: None, memos }));
     }
 }

@@ -66,7 +66,7 @@ impl Sight {
         if !(self.look)(editor, &mut self.cursor, &mut words) {
             words
                 .extend(self.shown.iter().enumerate().filter(|it| it.1.0 != 0).map(|it| (it.0, 0)));
-            words.sort_by_key(|it| it.0);
+            words.sort_by_cached_key(|it| it.0);
             words.dedup_by_key(|it| it.0);
         }
         let entities = editor.entities();

@@ -178,9 +178,11 @@ impl Update<'_, '_> {
         for (position, Difference { vanished, .. }) in news {
             let Watch { of_vanished, children, .. } = &mut watches[*position];
             of_vanished.iter().for_each(|observer| self.tell(observer, vanished, None));
-            for child in vanished.iter().filter_map(|it| children.remove(it)).flatten() {
-                // It may have gone with its parent.
-                self.panic.catch(|| self.editor.delete(&[child]).conclude());
+            for parent in vanished {
+                for child in children.remove(parent).unwrap_or_default() {
+                    // It may have gone with its parent.
+                    self.panic.catch(|| self.editor.delete(&[child]).conclude());
+                }
             }
         }
         for (position, Difference { appeared, .. }) in news {

@@ -13,8 +13,11 @@ impl Editor<'_> {
     pub(crate) fn tree(&mut self, root: Entity) -> Vec<Entity> {
         let table = self.beside_pinned::<LinkTable<ChildOf>, _>();
         let table = table.filter(|(table, entities)| table.is_between(entities));
-        let below = table.into_iter().flat_map(|(table, _)| table.reach(Side::Target, root.id()));
-        [root].into_iter().chain(below).collect()
+        let mut tree = vec![root];
+        if let Some((table, _)) = table {
+            tree.extend(table.reach(Side::Target, root.id()));
+        }
+        tree
     }
 
     pub(crate) fn set_dormant(

@@ -60,7 +60,9 @@ impl Editor<'_> {
         let registry = &mut self.entities().registry;
         all.retain(|&number| is_wanted(&registry.facts(number)));
         // Hooks run in this order, which must not depend on which type was met first.
-        all.sort_by_cached_key(|&number| registry.component(number).map(|it| it.rust_name()));
+        all.sort_by_cached_key(|&number| {
+            registry.component(number).map_or("", |it| it.rust_name())
+        });
         all.into_iter().for_each(|number| _ = panic.catch(|| self.keep_up(number, upkeep)));
     }
 }

@@ -131,7 +131,7 @@ impl Editor<'_> {
         for &entity in &originals {
             let (start, given) =
                 (blueprint.components.len(), (entity == root).then_some(overridden));
-            let mut set: Vec<_> = given.into_iter().flatten().cloned().collect();
+            let mut set = given.cloned().unwrap_or_default();
             self.list_storages_of(entity, &mut storages);
             for &number in &storages {
                 let Some(component) = self.entities().registry.component(number) else { continue };

@@ -80,7 +80,7 @@ fn break_cycles(
     targets: &dyn Fn(Entity) -> Vec<Entity>,
     lost: &mut FxHashSet<[Entity; 2]>,
 ) {
-    let is_new = FxHashSet::from_iter(new);
+    let is_new = FxHashSet::from_iter(new.iter().copied());
     // Whether each entity that has been met is done with, or still on the path.
     let mut is_done = FxHashMap::<Entity, bool>::default();
     for &[root, _] in new {

@@ -43,11 +43,11 @@ impl Members {
 
     #[inline]
     pub(super) fn indices(&self) -> impl Iterator<Item = Index> {
-        let (one, several) = match self {
+        let (mut one, mut several) = match self {
             Self::One(only) => (Some(only.id()), None),
             Self::Several(set) => (None, Some(set.indices())),
         };
-        one.into_iter().chain(several.into_iter().flatten())
+        std::iter::from_fn(move || one.take().or_else(|| several.as_mut()?.next()))
     }
 }
 

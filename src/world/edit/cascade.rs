@@ -40,7 +40,7 @@ impl Cascade {
 
     /// Makes a wave of those that are equally far above their lowest descendant.
     fn sort_by_height(&mut self) {
-        self.links.sort_by_key(|link| link[1]);
+        self.links.sort_by_cached_key(|link| link[1].id() as usize);
         let links = &self.links;
         let sources_of = |target: Entity| {
             let own = &links[links.partition_point(|link| link[1] < target)..];
@@ -66,7 +66,7 @@ impl Cascade {
             }
         }
         let height = |entity: &Entity| heights.get(entity).copied().unwrap_or(0);
-        self.going.sort_by_cached_key(|it| std::cmp::Reverse(height(it)));
+        self.going.sort_by_cached_key(|it| usize::MAX - height(it));
         let waves = self.going.chunk_by(|one, other| height(one) == height(other));
         let ends = waves.scan(0, |end, wave| {
             *end += wave.len();

@@ -139,7 +139,7 @@ impl Editor<'_> {
         let Ledger { losses, components, links } = std::mem::take(ledger);
         if !(components.is_empty() && links.is_empty()) {
             let mut components = Vec::from_iter(components.into_values());
-            components.sort_unstable_by_key(|it| it.0);
+            components.sort_by_cached_key(|it| it.0.id() as usize);
             let all = components.iter().map(|it| it.0).chain(links.iter().map(|it| it.ends[1]));
             let living = self.entities();
             let back = all.filter(|&it| living.is_alive(it) && !losses.include(it)).collect();

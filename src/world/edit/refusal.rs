@@ -86,8 +86,8 @@ impl Editor<'_> {
             let (mut links, mut holds) = (cascade.links, self.holds_on(&cascade.going));
             let from_outside = holds.iter().filter(|hold| !going.contains(&hold.ends[0]));
             let mut due = Vec::from_iter(from_outside.map(|&hold| (hold.ends[1], hold)));
-            links.sort_by_key(|link| link[0]);
-            holds.sort_by_key(|hold| hold.ends[0]);
+            links.sort_by_cached_key(|link| link[0].id() as usize);
+            holds.sort_by_cached_key(|hold| hold.ends[0].id() as usize);
             while let Some((entity, cause)) = due.pop() {
                 if held.contains_key(&entity) {
                     continue;

@@ -151,7 +151,10 @@ pub(crate) struct Subject {
 impl Subject {
     /// The components come first, and the order does not depend on which type was met first.
     pub(super) fn sort(subjects: &mut [Self]) {
-        subjects.sort_by_cached_key(|it| (it.role.noun(), it.facts.stable_name, it.rust_name));
+        // The sort is stable, so the last key counts most.
+        let keys: [fn(&Self) -> &'static str; 3] =
+            [|it| it.rust_name, |it| it.facts.stable_name.unwrap_or(""), |it| it.role.noun()];
+        keys.into_iter().for_each(|key| subjects.sort_by_cached_key(key));
     }
 
     pub(crate) fn shares_name_with(&self, other: &Self) -> bool {

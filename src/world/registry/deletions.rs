@@ -3,11 +3,11 @@
 //! It asks each of the first few relations about every entity. Any later relation lists the ends of
 //! its links in a directory, so that it costs nothing to the entities that it has never linked.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::sync::Arc;
 
 use hibitset::BitSet;
 use parking_lot::Mutex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use turnstile_storages::{Index, internal::HeldPanic};
 
 use super::{OnDelete, RelationType};
@@ -16,8 +16,8 @@ use crate::{entity::handle::Entity, world::editor::Editor};
 /// Asking this many takes about as long as keeping a link in the directory.
 const ALWAYS_ASKED: usize = 16;
 
-/// Indices, each with a place in [`Deletions::listed`]. Systems may link side by side, hence the lock.
-type Directory = Arc<Mutex<BTreeSet<(Index, usize)>>>;
+/// By index, places in [`Deletions::listed`]. Systems may link side by side, hence the lock.
+type Directory = Arc<Mutex<FxHashMap<usize, Vec<usize>>>>;
 
 /// Tells observers of entities that are about to go, in that order.
 type Announce = fn(&mut Editor<'_>, &[Entity], &mut HeldPanic);
@@ -47,8 +47,9 @@ impl Deletions {
             return None;
         }
         if self.always_asked.len() < ALWAYS_ASKED {
-            self.always_asked.push(relation);
-            self.always_asked.sort_by_key(|relation| relation.rust_name());
+            let place =
+                self.always_asked.partition_point(|it| it.rust_name() <= relation.rust_name());
+            self.always_asked.insert(place, relation);
             return None;
         }
         let place = self.listed.iter().position(is_it).unwrap_or_else(|| {
@@ -80,14 +81,17 @@ impl Deletions {
     ) -> Vec<(&'static dyn RelationType, Vec<Entity>)> {
         let (directory, mut found) = (directory.lock(), Vec::new());
         for &entity in entities {
-            let entries = directory.range((entity.id(), 0)..=(entity.id(), usize::MAX));
-            found.extend(entries.map(|&(_, place)| (place, entity)));
+            if let Some(places) = directory.get(&(entity.id() as usize)) {
+                found.extend(places.iter().map(|&place| (place, entity)));
+            }
         }
-        found.sort_by_key(|&(place, _)| (self.listed[place].rust_name(), place));
-        let by_relation = found.chunk_by(|one, other| one.0 == other.0);
+        found.sort_by_cached_key(|&(place, _)| place);
+        let mut by_relation = Vec::new();
+        for all in found.chunk_by(|one, other| one.0 == other.0) {
+            by_relation.push((self.listed[all[0].0], all.iter().map(|it| it.1).collect()));
+        }
+        by_relation.sort_by_cached_key(|(relation, _)| relation.rust_name());
         by_relation
-            .map(|all| (self.listed[all[0].0], all.iter().map(|it| it.1).collect()))
-            .collect()
     }
 }
 
@@ -103,13 +107,18 @@ impl Listing {
     #[inline(never)]
     pub(crate) fn add(&mut self, end: Index) {
         if !self.ends.add(end) {
-            self.directory.lock().insert((end, self.place));
+            self.directory.lock().entry(end as usize).or_default().push(self.place);
         }
     }
 
     pub(crate) fn remove(&mut self, end: Index) {
         if self.ends.remove(end) {
-            self.directory.lock().remove(&(end, self.place));
+            let mut directory = self.directory.lock();
+            let Some(places) = directory.get_mut(&(end as usize)) else { return };
+            places.retain(|&place| place != self.place);
+            if places.is_empty() {
+                directory.remove(&(end as usize));
+            }
         }
     }
 }

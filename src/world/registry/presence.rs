@@ -56,9 +56,10 @@ impl Presence {
     }
 
     fn widen(&mut self, width: usize) {
-        let padding = std::iter::repeat_n(&0, width - self.width);
         let rows = self.cells.chunks(self.width.max(1));
-        self.cells = rows.flat_map(|row| row.iter().chain(padding.clone())).copied().collect();
-        self.width = width;
+        let mut cells = vec![0; rows.len() * width];
+        rows.enumerate()
+            .for_each(|(nth, row)| cells[nth * width..][..row.len()].copy_from_slice(row));
+        (self.cells, self.width) = (cells, width);
     }
 }
