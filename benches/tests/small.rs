@@ -18,6 +18,8 @@ fn every_contestant_runs() {
         "spawn/",
         "small-systems/",
         "tiny-systems/",
+        "scaling/join-10k",
+        "scaling/systems",
     ] {
         entrants.rehearse(prefix);
     }

@@ -1,5 +1,7 @@
 //! Every case, with its target.
 
+use std::{num::NonZero, thread::available_parallelism};
+
 use crate::{
     Library::{
         self, Bevy, Compat, Flecs, Hecs, Legion, Parry, Reference, Rstar, Shipyard, Sparsey, Specs,
@@ -51,6 +53,7 @@ pub fn all() -> Vec<Case> {
         tickets,
         games,
         specs_game,
+        scaling,
         sizes,
     ];
     families.into_iter().flat_map(|family| family()).collect()
@@ -442,6 +445,31 @@ fn specs_game() -> Vec<Case> {
             let work = Work::SpecsGame(count, executor);
             let case = Case::new(format!("game/specs-{size}-{suffix}"), work).on_threads(threads);
             cases.push(case.sliced(game_frames(count)).goal(Compat, &[Specs], 0.5));
+        }
+    }
+    cases
+}
+
+/// The same work on 1 to 16 threads, as far as the machine has cores.
+fn scaling() -> Vec<Case> {
+    let cores = available_parallelism().map_or(1, NonZero::get);
+    let mut cases = Vec::new();
+    for threads in [1, 2, 4, 8, 16].into_iter().filter(|&threads| threads <= cores) {
+        let executor = if threads == 1 { Executor::Sequential } else { Executor::Either };
+        let game = |title, count| (Work::Game(title, count, executor), game_frames(count));
+        let light = |count| (Work::ParallelJoin(Population::pairs(count)), Slice::Calibrated);
+        for (name, (work, slice)) in [
+            ("battle-3k", game(Title::Battle, 3_000)),
+            ("battle-100k", game(Title::Battle, 100_000)),
+            ("battle-1m", game(Title::Battle, MILLION)),
+            ("meadow-100k", game(Title::Meadow, 100_000)),
+            ("systems", (Work::IndependentSystems, Slice::Calibrated)),
+            ("mandelbrot", (Work::Mandelbrot, Slice::Calibrated)),
+            ("join-10k", light(10_000)),
+            ("join-1m", light(MILLION)),
+        ] {
+            let case = Case::new(format!("scaling/{name}-on-{threads}"), work).on_threads(threads);
+            cases.push(case.sliced(slice).goal(Turnstile, &[Bevy], None));
         }
     }
     cases

@@ -42,6 +42,11 @@ pub enum Work {
     /// Spawn [`BATCH`] entities of four components into an empty world, in one call.
     SpawnBatch,
     Mandelbrot,
+    /// The two-term join in the default storage, split across threads.
+    ParallelJoin(Population),
+    /// A frame of [`SYSTEMS`] systems that share no data, and each do one short
+    /// [`link`](crate::kernels::link).
+    IndependentSystems,
     /// A frame of [`SYSTEMS`] systems that have no data and no body.
     EmptySystems(Executor),
     /// A frame of the 40 [`small_systems!`](crate::small_systems), in the default storage.

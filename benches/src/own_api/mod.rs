@@ -80,6 +80,10 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
         #[cfg(feature = "systems")]
         Work::Mandelbrot => vec![Turnstile.entry("turnstile-group", groups::mandelbrot)],
         #[cfg(feature = "systems")]
+        Work::ParallelJoin(population) => only(move || systems::parallel_join(population)),
+        #[cfg(feature = "systems")]
+        Work::IndependentSystems => only(systems::independent),
+        #[cfg(feature = "systems")]
         Work::Ticket => vec![
             Turnstile.entry("turnstile", systems::ticket),
             Reference.entry("parking_lot", systems::lock),

@@ -4,7 +4,8 @@ use std::hint::black_box;
 
 use bench_kit::{
     Routine,
-    kernels::advance,
+    kernels::{advance, link},
+    population::Population,
     small_systems,
     work::{SMALL_MATCHES, SYSTEMS},
 };
@@ -13,7 +14,7 @@ use turnstile_ecs::prelude::*;
 
 use super::{
     columns::{PLAIN_EDITS, Plain, plain},
-    frame::{repeated, scheduled},
+    frame::{after_history, repeated, scheduled},
 };
 
 /// One lock takes about as long as the harness's own call, so an iteration takes many.
@@ -39,6 +40,21 @@ pub fn small() -> Routine {
     let mut world = World::new();
     PLAIN_EDITS.spawn_each_bundle(&mut world, SMALL_MATCHES);
     repeated(world, scheduled(small_systems!(join)))
+}
+
+pub fn independent() -> Routine {
+    let system = |mut state: Local<u64>| link(0, 1, &mut state);
+    let builder =
+        (0..SYSTEMS).fold(Schedule::builder(), |builder, _| builder.add(Stage::Update, system));
+    let (mut schedule, mut world) = (builder.build().unwrap(), World::new());
+    Routine::repeat(move || schedule.run(&mut world).unwrap())
+}
+
+pub fn parallel_join(population: Population) -> Routine {
+    fn join(mut a: WriteStorage<Plain<0>>, b: ReadStorage<Plain<1>>) {
+        (&mut a, &b).par_join().for_each(|(a, b)| advance(&mut a.0, [&b.0]));
+    }
+    after_history(population, PLAIN_EDITS, scheduled(join))
 }
 
 pub fn ticket() -> Routine {

@@ -60,6 +60,10 @@ pub(crate) fn enter(work: Work) -> Vec<Entry> {
         Work::SpawnDeleteDeferred => vec![Bevy.entry("bevy", entities::spawn_delete_deferred)],
         Work::SpawnBatch => vec![Bevy.entry("bevy", entities::spawn_batch)],
         Work::Mandelbrot => vec![Bevy.entry("bevy", systems::mandelbrot)],
+        Work::ParallelJoin(population) => {
+            vec![Bevy.entry("bevy", move || systems::parallel_join(population))]
+        }
+        Work::IndependentSystems => by_executor(Executor::Either, systems::independent),
         Work::Chains => vec![Bevy.entry("bevy", systems::chains)],
         Work::ReadChanges(population) => {
             vec![Bevy.entry("bevy", move || systems::read_changes(population))]

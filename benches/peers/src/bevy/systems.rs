@@ -52,6 +52,25 @@ pub fn mandelbrot() -> Routine {
     })
 }
 
+pub fn parallel_join(population: Population) -> Routine {
+    start_pool();
+    let (mut world, _) = populated(population);
+    let mut query = world.query::<(&mut Col<0>, &Col<1>)>();
+    Routine::repeat(move || {
+        query
+            .par_iter_mut(&mut world)
+            .for_each(|(mut a, b)| advance(&mut a.bypass_change_detection().0, [&b.0]));
+    })
+}
+
+pub fn independent(parallel: bool) -> Routine {
+    let (mut schedule, mut world) = (schedule(parallel), World::new());
+    for _ in 0..SYSTEMS {
+        schedule.add_systems(|mut state: Local<u64>| link(0, 1, &mut state));
+    }
+    Routine::repeat(move || schedule.run(&mut world))
+}
+
 pub fn empty(parallel: bool) -> Routine {
     let (mut schedule, mut world) = (schedule(parallel), World::new());
     for _ in 0..SYSTEMS {
