@@ -12,6 +12,7 @@ mod fixed_steps;
 mod indices;
 mod journal;
 mod ladder;
+mod links;
 mod messages;
 mod meters;
 mod model;
