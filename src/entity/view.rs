@@ -40,6 +40,9 @@ fn word_of_gap(gap: usize) -> usize {
 /// entity, and a [child](crate::relation::ChildOf) goes when its parent does, also in a restore or a
 /// load. Its own [`Children`](crate::relation::Children) and its clones are the view's too.
 ///
+/// A system that simulates leaves such entities out with the term `!entities.view_mask()`. The
+/// simulation's observers, `Added` and `Removed` are told nothing of them.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// #[derive(Component)]
@@ -56,6 +59,39 @@ fn word_of_gap(gap: usize) -> usize {
 /// assert!(!world.is_alive(bar));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// ```rust
+/// use turnstile_ecs::prelude::*;
+///
+/// #[derive(Component, Clone)]
+/// #[turnstile(rewound)]
+/// struct Height(f32);
+///
+/// let mut world = World::new();
+/// let ship = world.spawn(Height(0.0));
+/// let before = Snapshot::take(&mut world, [])?;
+/// let bar = world.spawn((ViewOnly, Height(2.0), Link(ChildOf, ship)));
+///
+/// before.restore(&mut world, [])?;
+/// assert!(bar.is_view() && world.is_alive(bar));
+///
+/// let (entities, heights) = (world.entities(), world.read_storage::<Height>());
+/// assert_eq!(heights.join().count(), 2);
+/// assert_eq!((&heights, !entities.view_mask()).join().count(), 1);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// An entity of the view comes last among the sources of a simulated entity that it is linked to. A link
+/// from the simulation to the view is refused, and a clone of a simulated tree leaves the view's part
+/// out. A `VecStorage` that the view uses reaches 16 times as far as the view has entities.
+///
+/// Handles depend on [which systems share a stage](crate::entity#handles-in-a-schedule). So if some
+/// players run without the view's systems, give those a stage or a schedule of their own.
+///
+/// specs' numbering leaves no gaps for the view, and neither do saves of format 1. If a load needs an
+/// index that the view has, the view's entity moves elsewhere with its components and links, and gets a
+/// new handle. In a world that has only entities from `create_entity`, the numbering gets gaps where it
+/// reaches the view. If you spawn one simulated entity first, it has them from the start.
 ///
 /// # Panics
 /// If it is inserted into a simulated entity, or if the view has a sixteenth of all indices already.

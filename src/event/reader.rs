@@ -16,6 +16,47 @@ use crate::system::{
 ///
 /// In the fixed stage the unit is the fixed step: it reads what was sent before that began, in the
 /// same frame or not. When a condition skips its system, the events wait for its next run.
+///
+/// Any number of schedules can share a type of event, at any ratio of their runs. Events are kept for a
+/// reader from its schedule's first frame on the world, or from `schedule.setup`, and are dropped when
+/// every reader has passed them. With no reader, only the events of the senders' latest frame are kept,
+/// for up to 1,024 frames.
+///
+/// A reader may never run again, so there is a limit to what waits for it: 65,536 events, or those of
+/// 1,024 frames if that is more. Beyond it the oldest go, [`lost`](Self::lost) says how many, and a
+/// warning is logged.
+///
+/// An event from an `EventWriter` is logged at the end of its stage, one from `Commands` when those
+/// apply, and one from `world.send_event` at once.
+///
+/// ```rust
+/// use turnstile_ecs::prelude::*;
+///
+/// struct Scored(u32);
+///
+/// #[derive(Default)]
+/// struct Total(u32);
+///
+/// fn shoot(mut events: EventWriter<Scored>) {
+///     events.send(Scored(10));
+/// }
+///
+/// fn tally(events: EventReader<Scored>, mut total: Write<Total>) {
+///     for Scored(points) in &events {
+///         total.0 += points;
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let mut schedule = Schedule::builder().add(Stage::Update, (shoot, tally)).build().unwrap();
+///
+/// world.send_event(Scored(1));
+/// schedule.run(&mut world).unwrap();
+/// assert_eq!(world.read_resource::<Total>().0, 1);
+///
+/// schedule.run(&mut world).unwrap();
+/// assert_eq!(world.read_resource::<Total>().0, 11);
+/// ```
 pub struct EventReader<'a, E: Event> {
     events: Option<Fetch<'a, Events<E>>>,
     numbers: Range<u64>,

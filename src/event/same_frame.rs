@@ -43,6 +43,36 @@ use crate::system::{
 /// assert_eq!(*world.fetch::<u32>(), 3);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// Here, damage and the death that it causes fall in one frame:
+///
+/// ```rust
+/// use turnstile_ecs::{SameFrameReader, prelude::*};
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// struct Damage(Entity, u32);
+///
+/// fn strike(entities: Entities, mut damage: EventWriter<Damage>) {
+///     damage.extend(entities.join().map(|victim| Damage(victim, 5)));
+/// }
+///
+/// fn suffer(damage: SameFrameReader<Damage>, mut healths: WriteStorage<Health>, mut commands: Commands) {
+///     for &Damage(victim, amount) in &damage {
+///         let health = healths.get_mut(victim).unwrap();
+///         health.0 = health.0.saturating_sub(amount);
+///         if health.0 == 0 {
+///             commands.delete(victim);
+///         }
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// let [weak, strong] = [world.spawn(Health(5)), world.spawn(Health(9))];
+/// Schedule::builder().add(Stage::Update, (strike, suffer).in_order()).build().unwrap().run(&mut world).unwrap();
+/// assert!(!world.is_alive(weak) && world.is_alive(strong));
+/// ```
 pub struct SameFrameReader<'a, E: Event> {
     events: Option<Fetch<'a, Events<E>>>,
     logged: [Range<u64>; 2],

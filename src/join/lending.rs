@@ -22,6 +22,10 @@ pub type LendJoinType<'next, J> = <J as Lends<'next>>::Item;
 
 /// A join that gives one item at a time. Every term has it, and it can look an entity up.
 ///
+/// Terms whose items cannot be alive together need it: `storage.entries()`, and a mutable
+/// `DerefFlaggedStorage` or `SharedStorage`. Take the items with `for_each`, or with
+/// `while let Some(item) = join.next()`.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// # #[derive(Component)] struct Hp(u32);

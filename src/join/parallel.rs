@@ -21,6 +21,9 @@ use super::{
 /// How the work is split depends on the mask alone, so even a sum of floats is the same on any
 /// number of threads.
 ///
+/// `collect` keeps the order of the entities. Waking a thread costs more than a light loop over
+/// thousands of entities does, so keep this for loops that a profile shows to be long.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// # #[derive(Component)] struct Mass(u64);
@@ -28,6 +31,20 @@ use super::{
 /// world.spawn_batch((1..=1000).map(Mass));
 /// let total: u64 = world.read_storage::<Mass>().par_join().map(|mass| mass.0).sum();
 /// assert_eq!(total, 500_500);
+/// ```
+///
+/// ```rust
+/// use turnstile_ecs::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Mass(f64);
+///
+/// let mut world = World::new();
+/// world.spawn_batch((0..1000).map(|_| Mass(1.0)));
+///
+/// world.run(|mut masses: WriteStorage<Mass>| (&mut masses).par_join().for_each(|mass| mass.0 *= 2.0));
+/// let total: f64 = world.read_storage::<Mass>().par_join().map(|mass| mass.0).sum();
+/// assert_eq!(total, 2000.0);
 /// ```
 ///
 /// # Safety

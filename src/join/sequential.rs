@@ -120,6 +120,29 @@ impl<J: Join> JoinIter<J> {
 
     /// The one item, as of the player or the camera.
     ///
+    /// The error says whether there were none or several, and a system can pass it on with `?`.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{join::SingleError, prelude::*};
+    ///
+    /// #[derive(Component)]
+    /// struct Player;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// fn heal(players: ReadStorage<Player>, mut healths: WriteStorage<Health>) -> Result<(), SingleError> {
+    ///     let (_, health) = (&players, &mut healths).join().single()?;
+    ///     health.0 += 1;
+    ///     Ok(())
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// assert_eq!(world.run(heal).unwrap_err().matches, 0);
+    /// world.spawn((Player, Health(9)));
+    /// assert!(world.run(heal).is_ok());
+    /// ```
+    ///
     /// # Errors
     /// If there is none, or there are several.
     pub fn single(mut self) -> Result<J::Type, SingleError> {

@@ -45,6 +45,29 @@ pub trait Relation: Clone + MaybeSend + MaybeSync + 'static {
 
 /// The hierarchy: a child is the source, and its parent the target. Children have an order, and are
 /// deleted with their parent.
+///
+/// It is acyclic.
+///
+/// ```rust
+/// use turnstile_ecs::{ChildOf, Children, prelude::*};
+///
+/// #[derive(Component)]
+/// struct Name(&'static str);
+///
+/// let mut world = World::new();
+/// let menu = world.spawn((Name("menu"), Children([Name("play"), Name("quit")])));
+/// let quit = world.links::<ChildOf>().sources(menu).next_back();
+///
+/// let load = world.spawn(Name("load"));
+/// world.link(load, ChildOf, menu).unwrap();
+/// world.links_mut::<ChildOf>().move_before(load, quit, menu);
+/// let name = |entity| world.read_storage::<Name>().get(entity).unwrap().0;
+/// assert!(world.links::<ChildOf>().sources(menu).map(name).eq(["play", "load", "quit"]));
+///
+/// assert!(world.link(menu, ChildOf, load).is_err()); // It would close a cycle.
+/// world.delete_entity(menu).unwrap();
+/// assert!(world.read_storage::<Name>().is_empty());
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct ChildOf;

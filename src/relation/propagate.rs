@@ -40,6 +40,16 @@ const SHARES: usize = 256;
 ///
 /// It reads `In` and the links, and writes `Out`. `R` is any acyclic relation with one target.
 ///
+/// Only entities with both components take part, so let `In` require `Out`.
+///
+/// A changed `In` costs a call of the closure for it, and for the descendants whose parent's `Out`
+/// changed. Without a `WatchedStorage`, its whole word counts as changed. A new parent costs in
+/// proportion to the subtree that moved. Under `world.run`, each call is the first, and visits every
+/// node.
+///
+/// Threads share out the subtrees of a level, from about 4,096 nodes on, while a single chain stays on
+/// one thread. The parameter keeps 9 bytes for every index, and keeps the journals on.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// #[derive(Component)]
@@ -57,6 +67,33 @@ const SHARES: usize = 256;
 /// world.spawn((Shown(true), Children([(Shown(false), Children([Shown(true)]))])));
 /// world.run(inherit);
 /// assert!(world.read_storage::<Visible>().join().map(|it| it.0).filter(|&is| is).count() == 1);
+/// ```
+///
+/// ```rust
+/// use turnstile_ecs::{ChildOf, Link, Propagate, prelude::*};
+///
+/// #[derive(Component)]
+/// #[storage(WatchedStorage)]
+/// #[turnstile(requires(Altitude))]
+/// struct Height(i32);
+///
+/// #[derive(Component, Default, PartialEq)]
+/// struct Altitude(i32);
+///
+/// fn stack(mut altitudes: Propagate<Height, Altitude>) {
+///     altitudes.run(|below, own| Altitude(below.map_or(0, |below| below.0) + own.0));
+/// }
+///
+/// let mut world = World::new();
+/// let hill = world.spawn(Height(100));
+/// let flag = world.spawn((Height(5), Link(ChildOf, hill)));
+/// let mut schedule = Schedule::builder().add(Stage::Last, stack).build().unwrap();
+/// schedule.run(&mut world).unwrap();
+/// assert_eq!(world.read_storage::<Altitude>().get(flag).unwrap().0, 105);
+///
+/// world.write_storage::<Height>().get_mut(hill).unwrap().0 = 200;
+/// schedule.run(&mut world).unwrap();
+/// assert_eq!(world.read_storage::<Altitude>().get(flag).unwrap().0, 205);
 /// ```
 pub struct Propagate<'a, In: Component, Out: Component, R: Relation = ChildOf> {
     links: ReadLinks<'a, R>,

@@ -75,6 +75,8 @@ impl Save {
     ///
     /// A file that is there is replaced in one step, once the new one has reached the disk. Each value
     /// is read back first, so one that would not load is an error here.
+    ///
+    /// If the path is a symbolic link, the file behind it is replaced.
     pub fn to_file(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         let path = path.as_ref();
         let bytes = match Text::of(path) {

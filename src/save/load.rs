@@ -34,6 +34,23 @@ impl<'a> Load<'a, false> {
     /// It first sets the schedules up. Hooks, journals and the systems of other schedules see the old
     /// components go and the new ones come. The simulation's observers and these schedules see nothing.
     /// A required component is added only if the save's writer did not save that type.
+    ///
+    /// The saved entities keep their handles, and a handle to an entity outside the save stays dead.
+    /// Unsaved components and links go with the old entities. The events of saved types are as saved,
+    /// and those of other rewound types are dropped. Snapshots from before the load can still be
+    /// restored.
+    ///
+    /// Resources that the save lacks stay, with one exception. A derived `saved` resource that was
+    /// inserted after the world's first frame began, or after its first save or load, is part of the
+    /// game that is being left. It is removed if the program that wrote the save had that type and no
+    /// value of it. One that an `on_setup` inserts stays, as does one that is `outside_simulation`. If a
+    /// resource's handles must not outlast the game, declare it with `goes_with_entities`.
+    ///
+    /// `Local`s, cursors, Startup and clocks are as saved, and what the save lacks starts afresh. A
+    /// system's state goes by the schedule's name and the system's first label, or else its short name.
+    /// An observer's goes by its function's name. Names that repeat are numbered in order, so label
+    /// closures. If no system would take a saved `Local` back, the load fails and names it. Give a
+    /// renamed system its old name as a label, or use [`skip_unknown`](Self::skip_unknown).
     pub fn in_place(
         world: &'a mut World,
         schedules: impl IntoIterator<Item = &'a mut Schedule>,

@@ -55,6 +55,25 @@ impl Save {
     }
 
     /// [Of these entities](Self::of_entities) and their descendants.
+    ///
+    /// ```rust
+    /// # use turnstile_ecs::{Children, Decoder, Load, Portable, Save, prelude::*};
+    /// #[derive(Component, Clone, Portable)]
+    /// #[turnstile(saved)]
+    /// struct Guards(Entity);
+    ///
+    /// let mut world = World::new();
+    /// let king = world.spawn(());
+    /// let camp = world.spawn(Children([Guards(king)]));
+    /// let bytes = Save::of_trees(&mut world, [camp])?.to_bytes()?;
+    /// world.delete_entity(camp)?;
+    ///
+    /// let save = Decoder::of(&mut world).decode_bytes(&bytes)?;
+    /// let report = Load::merge(&mut world).with_outside(Some).from_save(save)?;
+    /// assert!(world.is_alive(report.handle_of(camp).unwrap()));
+    /// assert!(world.read_storage::<Guards>().join().all(|guards| guards.0 == king));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn of_trees(
         world: &mut World,
         roots: impl IntoIterator<Item = Entity>,

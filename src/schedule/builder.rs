@@ -63,6 +63,32 @@ impl ScheduleBuilder {
     ///
     /// Stages on the same side of one anchor run as they are written. Adding one again in the same
     /// place does nothing. The anchor and the systems may be added before this call or after it.
+    ///
+    /// Adding it in another place is refused. For a stage that runs once before a frame's fixed steps,
+    /// go after `First`. For one that runs once after them, go before `Update`.
+    ///
+    /// For an `EventReader`, all the stages of a fixed step are one unit. A stage with systems costs
+    /// what a built-in one does, since no system overlaps its end. An empty one costs nothing.
+    ///
+    /// ```rust
+    /// use std::time::Duration;
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Label)]
+    /// struct Collide;
+    ///
+    /// let mut schedule = Schedule::builder()
+    ///     .with_fixed_step(Duration::from_millis(10))
+    ///     .add_stage_after(Collide, Stage::Fixed)
+    ///     .add(Stage::Fixed, |mut log: Write<String>| *log += "move ")
+    ///     .add_to(Collide, |mut log: Write<String>| *log += "collide ")
+    ///     .build()
+    ///     .unwrap();
+    ///
+    /// let mut world = World::new();
+    /// schedule.run_for(&mut world, Duration::from_millis(20)).unwrap();
+    /// assert_eq!(*world.fetch::<String>(), "move collide move collide ");
+    /// ```
     pub fn add_stage_after(self, stage: impl Label, anchor: impl IntoStage) -> Self {
         self.add_stage(stage.into_stage(), Side::After, anchor.into_stage())
     }
@@ -94,6 +120,9 @@ impl ScheduleBuilder {
     /// stage that has both. A system, a workload's name and a [`Plugin`] are labels too.
     ///
     /// Unless both are plugins, `build` refuses an order that the stages wholly contradict.
+    ///
+    /// No order passes through a label that a stage lacks. If `b` has nothing there, `order(a, b)` and
+    /// `order(b, c)` leave `a` and `c` unordered in that stage.
     pub fn order<M, N>(mut self, first: impl IntoLabel<M>, second: impl IntoLabel<N>) -> Self {
         self.rules.push(Rule { labels: [first.into_key(), second.into_key()], is_order: true });
         self
@@ -115,6 +144,9 @@ impl ScheduleBuilder {
     ///
     /// One that panics is not called again on that world, and the next frame goes on with the others.
     /// Replacing the world in one is a panic.
+    ///
+    /// If a later schedule's settings for that plugin may differ, its `run` returns `RunError::Setup`. A
+    /// world that takes another's place is set up anew.
     pub fn on_setup(mut self, setup: impl Fn(&mut World) + MaybeSend + 'static) -> Self {
         let plugin = self.plugins.current.map(|number| &mut self.plugins.entries[number]);
         self.setups.push(Setup::new(setup, plugin));

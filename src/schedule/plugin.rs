@@ -14,6 +14,18 @@ use super::{IntoLabel, Label, ScheduleBuilder, label::Key};
 ///
 /// A plugin is a label for its systems in every stage, and for those of the plugins that it alone adds.
 ///
+/// So it must not derive `Label` too. What two plugins both add belongs to neither. Ordered against a
+/// plugin inside it, a plugin stands for the rest of itself.
+///
+/// Two are the same plugin if their types and [names](Self::name) are the same. Adding one again does
+/// nothing if it has no data, or if [`is_same`](Self::is_same) says so. Otherwise `build` refuses the
+/// schedule, so that no settings are lost.
+///
+/// Plugins and orders are resolved in `build`, and a frame runs as if their systems had been added by
+/// hand. The lines that an error suggests agree with each other and with the declared orders, so all can
+/// be pasted. They write a plugin without data as its bare name. If yours is not a unit struct, write
+/// [`plugin_named`] there.
+///
 /// ```
 /// use turnstile_ecs::prelude::*;
 ///
@@ -29,6 +41,48 @@ use super::{IntoLabel, Label, ScheduleBuilder, label::Key};
 /// Schedule::builder().add_plugin(Clock).add_plugin(Clock).build()?.run(&mut world)?;
 /// assert_eq!(*world.fetch::<u32>(), 101);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// ```rust
+/// use turnstile_ecs::{Plugin, ScheduleBuilder, prelude::*};
+///
+/// #[derive(Component)]
+/// struct Height(i32);
+///
+/// #[derive(Clone)]
+/// struct Gravity(i32);
+///
+/// fn fall(gravity: ReadExpect<Gravity>, mut heights: WriteStorage<Height>) {
+///     (&mut heights).join().for_each(|height| height.0 -= gravity.0);
+/// }
+///
+/// struct Physics;
+///
+/// impl Plugin for Physics {
+///     fn build(&self, builder: ScheduleBuilder) -> ScheduleBuilder {
+///         builder.with_resource(Gravity(10)).add(Stage::Update, fall)
+///     }
+/// }
+///
+/// fn listen(heights: ReadStorage<Height>, mut thuds: Write<usize>) {
+///     *thuds += heights.join().filter(|height| height.0 == 0).count();
+/// }
+///
+/// fn audio(builder: ScheduleBuilder) -> ScheduleBuilder {
+///     builder.add(Stage::Update, listen)
+/// }
+///
+/// let game = || Schedule::builder().add_plugin(Physics).add_plugin(audio);
+/// assert_eq!(
+///     game().build().unwrap_err().to_string(),
+///     "`fall` and `listen` conflict on `Height`, and nothing says which goes first. \
+///      Order their plugins, by adding `.order(Physics, audio)` to the builder"
+/// );
+///
+/// let mut world = World::new();
+/// world.spawn(Height(10));
+/// game().order(Physics, audio).build().unwrap().run(&mut world).unwrap();
+/// assert_eq!(*world.fetch::<usize>(), 1);
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a plugin",
@@ -68,6 +122,18 @@ impl<P: Plugin> IntoLabel<IsPlugin> for P {
 
 /// The label of the plugin with this [name](Plugin::name), for one that has settings, is private, or
 /// lies in a crate that yours does not depend on.
+///
+/// ```rust
+/// use turnstile_ecs::{ScheduleBuilder, if_present, plugin_named, prelude::*};
+///
+/// fn follow() {}
+///
+/// fn camera(builder: ScheduleBuilder) -> ScheduleBuilder {
+///     builder.add(Stage::Update, follow).order(if_present(plugin_named("Physics")), camera)
+/// }
+///
+/// assert!(Schedule::builder().add_plugin(camera).build().is_ok());
+/// ```
 pub fn plugin_named(name: impl Into<Cow<'static, str>>) -> impl Label + Clone {
     Named(name.into())
 }

@@ -25,6 +25,10 @@ use crate::system::SystemState;
 /// It can run on several worlds. Its `Local`s, cursors, pending commands, clock and Startup are each
 /// world's own, while what a closure has captured stays with the schedule.
 ///
+/// The fields of a specs-style system stay with the schedule too. Such a system may keep what its
+/// `setup` made, such as a `ReaderId`, so `setup` is called at each change of world. What is a world's
+/// own is freed with that world or with the schedule.
+///
 /// ```
 /// use turnstile_ecs::prelude::*;
 ///
@@ -152,6 +156,10 @@ impl Schedule {
     }
 
     /// Switches the timing of every system on or off. On wasm it stays off.
+    ///
+    /// While it is on, it costs clock reads around each system. In the profile, a workload's commands
+    /// have a row, and those that apply at a stage's end do not. With the `tracing` feature, each run of
+    /// a system is also a span called `system`, with the system's name in the field `name`.
     pub fn set_profiling(&mut self, on: bool) {
         self.plan.set_profiling(on);
     }
@@ -167,6 +175,9 @@ impl Schedule {
     }
 
     /// Where the schedule stands on a world, by stable names. `None` if it has not been there.
+    ///
+    /// A system goes by its first label, or else by its own name, with `#2` and so on where that
+    /// repeats.
     pub fn state(&mut self, world: &World) -> Option<ScheduleState> {
         let per_world = self.worlds.enter(WorldSchedules::id_of(world)?, &mut self.plan)?;
         let PerWorldState { has_started, leftover: leftover_time, .. } = *per_world;

@@ -16,6 +16,38 @@ use crate::system::{Memo, local_id};
 ///
 /// Snapshots and saves hold it with the schedules that they are given. Checksums leave it out, so
 /// they do not depend on how fixed steps fall into frames.
+///
+/// A save without a clock starts at zero. A network client and its server each have their own clock.
+///
+/// A world gets this resource when the first system that takes it is set up. If only an exclusive system
+/// or your main loop reads it, call `world.insert(Time::default())` first. A system that takes
+/// `Write<Time>` needs an order against those that read it, so it is easiest to put it in
+/// `Stage::First`.
+///
+/// A frame that is made of several schedules does not count several times. Build the later ones with
+/// `continuing_frames`, so that they follow the pause and the scale together with the first.
+///
+/// ```rust
+/// use std::time::Duration;
+/// use turnstile_ecs::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Height(f32);
+///
+/// fn rise(time: Read<Time>, mut heights: WriteStorage<Height>) {
+///     (&mut heights).join().for_each(|height| height.0 += 8.0 * time.delta_secs());
+/// }
+///
+/// let mut schedule = Schedule::builder().add(Stage::Update, rise).build()?;
+/// let mut world = World::new();
+/// let balloon = world.spawn(Height(0.0));
+///
+/// schedule.run_for(&mut world, Duration::from_millis(500))?;
+/// world.write_resource::<Time>().set_scale(0.5);
+/// schedule.run_for(&mut world, Duration::from_millis(500))?;
+/// assert_eq!(world.component::<Height>(balloon).unwrap().0, 6.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
 pub struct Time {

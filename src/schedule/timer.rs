@@ -34,6 +34,28 @@ impl Timer {
     }
 
     /// Lets time pass, and returns whether the timer went off in it.
+    ///
+    /// ```rust
+    /// use std::time::Duration;
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Fuse(Timer);
+    ///
+    /// fn burn(time: Read<Time>, entities: Entities, mut fuses: WriteStorage<Fuse>, mut commands: Commands) {
+    ///     for (bomb, fuse) in (&entities, &mut fuses).join() {
+    ///         if fuse.0.tick(time.delta()) {
+    ///             commands.delete(bomb);
+    ///         }
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let bomb = world.spawn(Fuse(Timer::once(Duration::from_secs(3))));
+    /// Schedule::builder().add(Stage::Update, burn).build()?.run_for(&mut world, Duration::from_secs(3))?;
+    /// assert!(!world.is_alive(bomb));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn tick(&mut self, delta: Duration) -> bool {
         self.tick_count(delta) > 0
     }

@@ -82,6 +82,13 @@ impl Snapshot {
     /// Two snapshots of one world share what was not written between them, so it takes time only for
     /// what was. Those of two worlds are compared in full.
     ///
+    /// An entity that came or went is listed without its components. A `saved` type is compared by what
+    /// it serializes, and a `rewound` one by its `PartialEq`. A type with neither is listed as
+    /// `MaybeChanged` wherever it may have been written.
+    ///
+    /// A snapshot needs no world to be read or compared, so another thread can do that while the game
+    /// goes on.
+    ///
     /// ```
     /// # use turnstile_ecs::prelude::*;
     /// #[derive(Component, Clone, PartialEq)]
@@ -97,6 +104,28 @@ impl Snapshot {
     /// assert_eq!(found.len(), 1);
     /// assert_eq!(found[0].to_string(), "`Gold` of Entity(1, Generation(1)) has changed");
     /// # Ok::<(), turnstile_ecs::snapshot::SnapshotError>(())
+    /// ```
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{prelude::*, snapshot::{Change, Item}};
+    ///
+    /// #[derive(Component, Clone, PartialEq)]
+    /// #[turnstile(rewound)]
+    /// struct Altitude(u32);
+    ///
+    /// let mut world = World::new();
+    /// let [balloon, rock] = [world.spawn(Altitude(10)), world.spawn(Altitude(0))];
+    /// let before = Snapshot::take(&mut world, [])?;
+    /// world.write_storage::<Altitude>().get_mut(balloon).unwrap().0 += 5;
+    /// let after = Snapshot::take(&mut world, [])?;
+    ///
+    /// assert_eq!(before.get::<Altitude>(balloon).unwrap().0, 10);
+    /// assert!(after.iter::<Altitude>().map(|(entity, it)| (entity, it.0)).eq([(balloon, 15), (rock, 0)]));
+    ///
+    /// let [difference] = &before.diff(&after)[..] else { panic!() };
+    /// assert!(matches!(difference.item, Item::Component { entity, .. } if entity == balloon));
+    /// assert_eq!(difference.change, Change::Changed);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn diff(&self, other: &Self) -> Vec<Difference> {
         if Arc::ptr_eq(&self.0, &other.0) {

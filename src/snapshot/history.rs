@@ -56,6 +56,42 @@ impl History {
 
     /// Restores the snapshot `steps` before the current one, or else the oldest, and returns how many
     /// steps that was. With 0 it only drops the changes that were not recorded.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{History, prelude::*};
+    ///
+    /// #[derive(Component, Clone)]
+    /// #[turnstile(rewound)]
+    /// struct Position(i32);
+    ///
+    /// #[derive(Default)]
+    /// struct Input(i32);
+    ///
+    /// fn walk(input: Read<Input>, mut positions: WriteStorage<Position>) {
+    ///     (&mut positions).join().for_each(|position| position.0 += input.0);
+    /// }
+    ///
+    /// let mut schedule = Schedule::builder().add(Stage::Update, walk).build()?;
+    /// let (mut world, mut history) = (World::new(), History::new(60));
+    /// let hero = world.spawn(Position(0));
+    ///
+    /// history.record(&mut world, [&mut schedule])?;
+    /// for guess in [1, 1, 1] {
+    ///     world.insert(Input(guess));
+    ///     schedule.run(&mut world)?;
+    ///     history.record(&mut world, [&mut schedule])?;
+    /// }
+    ///
+    /// // The last two guesses were wrong.
+    /// history.undo(2, &mut world, [&mut schedule])?;
+    /// for input in [-5, 0] {
+    ///     world.insert(Input(input));
+    ///     schedule.run(&mut world)?;
+    ///     history.record(&mut world, [&mut schedule])?;
+    /// }
+    /// assert_eq!(world.read_storage::<Position>().get(hero).unwrap().0, -4);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn undo<'s>(
         &mut self,
         steps: usize,

@@ -163,6 +163,10 @@ impl Snapshot {
     /// on. It is [no news](crate::world::WorldOps::put_back) to them, and no deletion cascades.
     ///
     /// It first calls `maintain`.
+    ///
+    /// `Changed` does see it. It fails if a link would be lost, unless the selection says
+    /// `skip_lost_links`. It clones each selected component, and bringing an entity back also passes
+    /// over every word.
     pub fn restore_part(
         &self,
         world: &mut World,

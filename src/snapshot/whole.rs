@@ -118,6 +118,37 @@ impl Snapshot {
     /// snapshot's types, and may leave schedules out. It needs its own observers and hooks, and its
     /// own values of whatever is not rewound.
     ///
+    /// Those who see a change see it for whole words. To them, an entity that was spawned since is
+    /// removed, even if its handle comes again. The event readers of other schedules get the events of
+    /// the replay, even if they have read their like before.
+    ///
+    /// A handle from an abandoned future may later name another entity, so drop those that you keep
+    /// outside the simulation. Since queued work is dropped, a restore is also a way to recover from a
+    /// panic.
+    ///
+    /// A fork lets an opponent think ahead, or tries a change without harm:
+    ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component, Clone)]
+    /// #[turnstile(rewound)]
+    /// struct Fuse(u32);
+    ///
+    /// fn burn(mut fuses: WriteStorage<Fuse>) {
+    ///     (&mut fuses).join().for_each(|fuse| fuse.0 -= 1);
+    /// }
+    ///
+    /// let mut schedule = Schedule::builder().add(Stage::Update, burn).build()?;
+    /// let (mut world, mut fork) = (World::new(), World::new());
+    /// let bomb = world.spawn(Fuse(3));
+    ///
+    /// Snapshot::take(&mut world, [&mut schedule])?.restore(&mut fork, [&mut schedule])?;
+    /// schedule.run(&mut fork)?;
+    /// assert_eq!([&world, &fork].map(|it| it.read_storage::<Fuse>().get(bomb).unwrap().0), [3, 2]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Panics
     /// If a hook, a `clone` or a `drop` does. The rest is restored first.
     pub fn restore<'s>(

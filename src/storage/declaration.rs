@@ -134,6 +134,25 @@ impl<T: Component> Declaration<T> {
     }
 
     /// Adds a hook for when an entity loses its `T`, or is deleted with one.
+    ///
+    /// It suits freeing what a component owns. Hooks of different types may run at the same time, in
+    /// systems that overlap.
+    ///
+    /// ```rust
+    /// use std::sync::mpsc;
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Texture(u32);
+    ///
+    /// let (to_free, freed) = mpsc::channel();
+    /// let mut world = World::new();
+    /// world.declare::<Texture>(|texture| texture.on_remove(move |_, texture| _ = to_free.send(texture.0)));
+    ///
+    /// let sprite = world.spawn(Texture(7));
+    /// world.delete_entity(sprite).unwrap();
+    /// assert_eq!(freed.try_recv(), Ok(7));
+    /// ```
     pub fn on_remove(self, hook: impl Fn(Entity, &T) + Send + Sync + 'static) -> Self {
         self.hook(Lifecycle::Remove, move |entity, old, _| hook(entity, typed(old)))
     }
@@ -154,6 +173,22 @@ impl<T: Component> Declaration<T> {
     /// comes at the next exclusive step or `maintain`. It can be removed like any other component.
     ///
     /// A clone, a load and a restore add it too, unless what they copy from could have had an `R`.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// #[turnstile(requires(Velocity))]
+    /// struct Thruster;
+    ///
+    /// #[derive(Component, Default)]
+    /// struct Velocity(f32);
+    ///
+    /// let mut world = World::new();
+    /// world.spawn(Thruster);
+    /// world.spawn((Thruster, Velocity(3.0)));
+    /// assert!(world.read_storage::<Velocity>().join().map(|it| it.0).eq([0.0, 3.0]));
+    /// ```
     pub fn requires<R: Component + Default>(mut self) -> Self {
         let id = ResourceId::new::<MaskedStorage<R>>();
         if !self.facts.requirements.iter().any(|(known, _)| *known == id) {

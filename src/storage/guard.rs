@@ -147,8 +147,32 @@ impl<T: Component, D: DerefMut<Target = MaskedStorage<T>>> Storage<'_, T, D> {
 
     /// Switches the entity's component off, and says whether it was on.
     ///
-    /// It keeps its value. Joins, lookups and saves take it as absent, and change detection and
-    /// flagged storages report it as removed. [`disabled`](Self::disabled) joins such components.
+    /// It keeps its value. Joins, lookups and specs' `saveload` take it as absent, and change detection
+    /// and flagged storages report it as removed. Snapshots and saves keep it, disabled.
+    /// [`disabled`](Self::disabled) joins such components.
+    ///
+    /// It works in any storage, and only moves one bit to a second mask. `insert`, `remove` and deleting
+    /// the entity act on a disabled component too.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Gun {
+    ///     ammo: u32,
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let ship = world.spawn(Gun { ammo: 7 });
+    /// let mut guns = world.write_storage::<Gun>();
+    ///
+    /// guns.disable(ship);
+    /// assert!(guns.get(ship).is_none());
+    /// assert_eq!(guns.disabled().join().count(), 1);
+    ///
+    /// guns.enable(ship);
+    /// assert_eq!(guns.get(ship).unwrap().ammo, 7);
+    /// ```
     #[inline]
     pub fn disable(&mut self, e: Entity) -> bool {
         self.entities.is_owner(e) && self.data.rows.set_enabled(e.id(), false)

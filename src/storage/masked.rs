@@ -23,6 +23,9 @@ use crate::{
 ///
 /// One that you insert into a world yourself is taken in when it is first written or registered.
 /// It then drops the rows of entities that have died there.
+///
+/// It can be moved to another world. Call `register` there, before or after, so that no deletion misses
+/// it. As in specs, its components then belong to whichever entities have, or next get, their indices.
 pub struct MaskedStorage<T: Component> {
     pub(crate) rows: Masked<T, T::Storage>,
     pub(super) registration: Registration,

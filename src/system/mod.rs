@@ -1,4 +1,34 @@
 //! Systems, which are plain functions, and their parameters.
+//!
+//! A system is a function or a closure of up to 16 [parameters](Param), which declare the data that it
+//! uses. It returns `()` or `Result<(), E>`. After an error the rest of the frame still runs, and `run`
+//! returns the error with the system's name. A value that implements specs' `System` trait goes wherever
+//! a function does.
+//!
+//! # Exclusive systems
+//!
+//! A system whose only parameter is `&mut World` runs alone, after the commands of all earlier systems
+//! have applied. It conflicts with every other system of its stage, so it needs an order against each.
+//!
+//! ```rust
+//! use turnstile_ecs::prelude::*;
+//!
+//! #[derive(Component)]
+//! struct Coin;
+//!
+//! fn mint(mut commands: Commands) {
+//!     commands.spawn(Coin);
+//! }
+//!
+//! fn audit(world: &mut World) {
+//!     let coins = world.read_storage::<Coin>().count();
+//!     world.insert(coins);
+//! }
+//!
+//! let mut world = World::new();
+//! Schedule::builder().add(Stage::Update, (mint, audit).in_order()).build().unwrap().run(&mut world).unwrap();
+//! assert_eq!(*world.fetch::<usize>(), 1);
+//! ```
 
 pub(crate) mod commands;
 pub mod custom;

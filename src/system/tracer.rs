@@ -51,6 +51,9 @@ impl Drop for PutBack {
 /// `frame` may run any schedules and dispatchers. Their systems run one at a time on this thread, and
 /// compute what they would on any number of threads. A system that a condition skips is not reported.
 ///
+/// The library's own work, such as meeting requirements and changing states, is reported as `upkeep`.
+/// What a specs-style system queues in `LazyUpdate` is reported as its commands.
+///
 /// ```
 /// # use turnstile_ecs::{prelude::*, system::trace};
 /// #[derive(Component)]

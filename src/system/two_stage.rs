@@ -21,6 +21,10 @@ use crate::{
 ///
 /// Stage one runs on the dispatching thread, before any system of that dispatch or stage.
 ///
+/// It cannot look at the world. It can ask for `read`, `write`, `read_resource`, `write_resource` and
+/// `entities`, alone, in tuples and in `Option`s, but not for a resource that is not `Send`. For its
+/// order, the system counts as using all that it could ask for.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// # #[derive(Component)] struct Hp(u32);
@@ -42,6 +46,34 @@ use crate::{
 /// let mut dispatcher = DispatcherBuilder::new().with_two_stage(heal_every_other_frame, "heal", &[]).build();
 /// (0..6).for_each(|_| dispatcher.dispatch(&world));
 /// assert_eq!(world.read_storage::<Hp>().get(patient).unwrap().0, 3);
+/// ```
+///
+/// ```rust
+/// use turnstile_ecs::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// let mut frame = 0;
+/// let heal = two_stage(
+///     move |desk| {
+///         frame += 1;
+///         (frame % 10 == 0).then(|| desk.write::<Health>())
+///     },
+///     |healths| {
+///         if let Some(mut healths) = healths {
+///             (&mut healths).join().for_each(|health| health.0 += 1);
+///         }
+///     },
+/// );
+///
+/// let mut world = World::new();
+/// let patient = world.spawn(Health(0));
+/// let mut schedule = Schedule::builder().add(Stage::Update, heal.label("heal")).build().unwrap();
+/// for _ in 0..30 {
+///     schedule.run(&mut world).unwrap();
+/// }
+/// assert_eq!(world.read_storage::<Health>().get(patient).unwrap().0, 3);
 /// ```
 pub fn two_stage<R, A, P>(ask: A, process: P) -> TwoStageSystem<R, A, P>
 where

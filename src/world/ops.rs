@@ -107,6 +107,9 @@ pub trait WorldOps: sealed::Sealed {
     /// told. Hooks, `Changed`, journals and the view are, and requirements are met. If observers run meanwhile
     /// for something earlier, what they do is news.
     ///
+    /// It visits each storage twice. To bring entities in from a source of your own, use this,
+    /// [`receive`](Self::receive), or both.
+    ///
     /// ```
     /// # use turnstile_ecs::prelude::*;
     /// #[derive(Component)]
@@ -204,6 +207,13 @@ pub trait WorldOps: sealed::Sealed {
     /// A dormant entity is alive and whole, but no join sees it, not even one of `&entities`. Its
     /// components count as absent, as disabled ones do, and each wakes as enabled as it was. They can
     /// still be inserted and removed. Observers are told of an insertion when the entity wakes.
+    ///
+    /// `is_alive` and following links work as for any entity, and so does deleting it. The view is told
+    /// when an entity falls dormant or wakes, and hooks are not. A child that is linked later stays
+    /// awake. Snapshots and saves keep the entity dormant, while specs' `saveload` leaves it out.
+    ///
+    /// The call toggles each component in the tree, and moves no value. The entities keep their indices
+    /// and rows, which are holes in the words of a join.
     fn set_dormant(&mut self, entity: Entity, is_dormant: bool) -> Result<(), WrongGeneration>;
 
     /// Gives `onto` the components of `from` and the links that start at it, in place of its own. Those that are
@@ -237,6 +247,8 @@ pub trait WorldOps: sealed::Sealed {
     fn redirect(&mut self, from: Entity, to: Entity, holders: &[Entity]);
 
     /// A new entity with clones of this one's components, and of the links that start at it.
+    ///
+    /// So the copy of a child is its sibling. The entity's own children are not copied.
     fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError>;
 
     /// Clones an entity with its descendants, and returns the new root. That gets `overrides` in place
@@ -244,6 +256,15 @@ pub trait WorldOps: sealed::Sealed {
     ///
     /// Links and [handles](crate::MapEntities) that stay inside the tree lead to the copies, and the
     /// others to where they led. Links into the tree from outside are not cloned.
+    ///
+    /// A component that is `Clone` is copied, and one that is
+    /// [left out of clones](Declaration::left_out_of_clones) is not. specs' save markers are left out,
+    /// so give a marker of your own that attribute. Any other component is a
+    /// [`CloneError`](crate::CloneError) unless it is overridden, and then nothing is made.
+    ///
+    /// A disabled component is disabled in the copy too, and a required one that the template has lost
+    /// is missing from the copy too. Hooks and observers see the components as insertions. To change a
+    /// template, insert a new component. Earlier copies keep what they have.
     ///
     /// ```
     /// # use turnstile_ecs::prelude::*;
@@ -268,6 +289,29 @@ pub trait WorldOps: sealed::Sealed {
     ) -> Result<Entity, CloneError>;
 
     /// [`instantiate`](Self::instantiate) for each item, as fast as a batch.
+    ///
+    /// Each call looks at every storage that each entity of the template may be in, and makes a few
+    /// allocations, so prefer a batch to a loop. The copies are written a column at a time, and are
+    /// [placed](crate::entity#placement) with their kind.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{ChildOf, Children, prelude::*};
+    ///
+    /// #[derive(Component, Clone)]
+    /// struct Position(f32);
+    ///
+    /// #[derive(Component, Clone)]
+    /// struct Gun;
+    ///
+    /// let mut world = World::new();
+    /// let template = world.spawn((Position(0.0), Children([Gun, Gun])));
+    /// world.set_dormant(template, true).unwrap();
+    /// assert_eq!(world.read_storage::<Gun>().join().count(), 0);
+    ///
+    /// let towers = world.instantiate_batch(template, [Position(1.0), Position(2.0)]).unwrap();
+    /// assert!(world.read_storage::<Position>().join().map(|it| it.0).eq([1.0, 2.0]));
+    /// assert_eq!(world.links::<ChildOf>().sources(towers[0]).len(), 2);
+    /// ```
     fn instantiate_batch(
         &mut self,
         template: Entity,
@@ -311,6 +355,38 @@ pub trait WorldOps: sealed::Sealed {
     /// all that has vanished, and then all that has appeared. An entity that was loaded anew, or deleted
     /// and brought back, has lost what the view had put on it, and so does both.
     ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]
+    /// #[turnstile(saved, name = "reactions.troll")]
+    /// struct Troll;
+    ///
+    /// #[derive(Component)]
+    /// #[turnstile(outside_simulation)]
+    /// struct Sprite(&'static str);
+    ///
+    /// #[derive(Component)]
+    /// struct HealthBar;
+    ///
+    /// fn dress(troll: OnAppear<Troll>, mut view: ViewCommands) {
+    ///     view.insert(troll.entity(), Sprite("troll.png"));
+    ///     view.spawn((HealthBar, Link(ChildOf, troll.entity())));
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.observe(dress);
+    /// let troll = world.spawn(Troll);
+    /// world.update_view()?;
+    ///
+    /// let bytes = Save::of(&mut world, [])?.to_bytes()?;
+    /// Load::in_place(&mut world, []).from_bytes(&bytes)?;
+    /// world.update_view()?;
+    /// assert_eq!(world.component::<Sprite>(troll).unwrap().0, "troll.png");
+    /// assert_eq!(world.read_storage::<HealthBar>().count(), 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Panics
     /// If an observer does. The others run first.
     fn update_view(&mut self) -> Result<(), ObserverError>;
@@ -320,6 +396,34 @@ pub trait WorldOps: sealed::Sealed {
 
     /// [`trigger`](Self::trigger), and then for each of the entity's present
     /// [ancestors](crate::relation::Links::ancestors) by `R`, until an observer [stops](crate::On::stop) it.
+    ///
+    /// No `EventReader` sees an aimed event.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{ChildOf, Link, On, prelude::*};
+    ///
+    /// #[derive(Component)]
+    /// struct Button {
+    ///     presses: u32,
+    /// }
+    ///
+    /// struct Click;
+    ///
+    /// fn press(mut click: On<Click>, mut buttons: WriteStorage<Button>) {
+    ///     if let Some(button) = buttons.get_mut(click.entity()) {
+    ///         button.presses += 1;
+    ///         click.stop();
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.observe(press);
+    /// let button = world.spawn(Button { presses: 0 });
+    /// let icon = world.spawn(Link(ChildOf, button));
+    /// world.bubble::<ChildOf>(icon, Click);
+    /// world.maintain();
+    /// assert_eq!(world.read_storage::<Button>().get(button).unwrap().presses, 1);
+    /// ```
     fn bubble<R: Relation>(&mut self, entity: Entity, event: impl Event);
 
     /// Has the world enter a [`State`](crate::State) when observers next run, unless it is in that one.
@@ -329,6 +433,42 @@ pub trait WorldOps: sealed::Sealed {
     fn set_state(&mut self, state: impl States);
 
     /// Adds a function system that runs whenever the world enters this state, after those added before.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{DeleteOnExit, in_state, prelude::*};
+    ///
+    /// #[derive(Clone, PartialEq)]
+    /// enum Mode {
+    ///     Playing,
+    ///     Paused,
+    /// }
+    ///
+    /// #[derive(Component)]
+    /// struct Menu;
+    ///
+    /// fn open_menu(mut commands: Commands) {
+    ///     commands.spawn((Menu, DeleteOnExit(Mode::Paused)));
+    /// }
+    ///
+    /// fn tick(mut ticks: Write<u32>) {
+    ///     *ticks += 1;
+    /// }
+    ///
+    /// let mut schedule = Schedule::builder()
+    ///     .with_state(Mode::Paused)
+    ///     .on_setup(|world| world.on_enter(Mode::Paused, open_menu))
+    ///     .add(Stage::Update, tick.run_if(in_state(Mode::Playing)))
+    ///     .build()
+    ///     .unwrap();
+    ///
+    /// let mut world = World::new();
+    /// schedule.run(&mut world).unwrap();
+    /// assert_eq!((*world.fetch::<u32>(), world.read_storage::<Menu>().count()), (0, 1));
+    ///
+    /// world.set_state(Mode::Playing);
+    /// schedule.run(&mut world).unwrap();
+    /// assert_eq!((*world.fetch::<u32>(), world.read_storage::<Menu>().count()), (1, 0));
+    /// ```
     fn on_enter<Marker: 'static, F>(&mut self, state: impl States, system: F)
     where
         F: SystemFn<Marker, Output: Outcome> + MaybeSend + 'static;
@@ -368,6 +508,11 @@ pub trait WorldOps: sealed::Sealed {
 
     /// Adds a resource that need not be `Send`, in place of any of its type. It belongs to this world,
     /// and only this thread can use it or will drop it.
+    ///
+    /// The world stays `Send` and `Sync`. If the world is dropped or the value is replaced on this
+    /// thread, the value is dropped at once. If that happens on another thread, it is dropped when this
+    /// thread next ends a stage, calls `maintain` or uses a non-`Send` resource on any world, or else
+    /// when this thread ends.
     fn insert_non_send<T: 'static>(&mut self, resource: T);
 
     /// Takes a non-`Send` resource out of the world. It panics on any thread but the resource's.
@@ -385,6 +530,9 @@ pub trait WorldOps: sealed::Sealed {
     ///
     /// After the first call, which switches their journals on, it hashes only the words that have
     /// changed, and the resources.
+    ///
+    /// It leaves out events, `Local`s and the time, and a type that the world never uses has no effect
+    /// on it. To stay equal, two peers' worlds also need arithmetic that agrees.
     ///
     /// # Panics
     /// If a value refuses to be serialized.

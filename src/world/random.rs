@@ -19,6 +19,8 @@ use crate::{entity::handle::Entity, storage::Declaration};
 /// `Write<Random>`. Its seed is 0 unless you insert another. It implements the traits of
 /// `rand_core` 0.10, so rand's distributions and shuffles work with it.
 ///
+/// The generator is xoshiro256++.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// let mut world = World::new();
@@ -77,6 +79,32 @@ impl Random {
 
     /// A fresh generator for each entity or key, for use on several threads. It takes one number
     /// from this generator, so each call gives other streams.
+    ///
+    /// Threads cannot share one generator and still give repeatable results, so call this before a
+    /// parallel join.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Position(f32);
+    ///
+    /// fn wander(entities: Entities, mut positions: WriteStorage<Position>, mut random: Write<Random>) {
+    ///     let streams = random.streams();
+    ///     (&entities, &mut positions).par_join().for_each(|(entity, position)| {
+    ///         let mut random = streams.of(entity);
+    ///         if random.chance(0.5) {
+    ///             position.0 += random.range(-1.0..1.0);
+    ///         }
+    ///     });
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.insert(Random::new(42));
+    /// world.spawn_batch((0..1000).map(|_| Position(0.0)));
+    /// world.run(wander);
+    /// assert!(world.read_storage::<Position>().join().any(|position| position.0 != 0.0));
+    /// ```
     pub fn streams(&mut self) -> RandomStreams {
         RandomStreams(self.0.next_u64())
     }

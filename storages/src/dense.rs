@@ -18,6 +18,13 @@ use crate::{
 ///
 /// It joins as fast as a table while neighbouring indices have neighbouring rows, and sees to that by
 /// itself. So the rows may move whenever the storage is held mutably.
+///
+/// That happens at a mutable join, in `maintain`, in `world.run` or in a schedule's frame, and briefly
+/// takes a copy of the rows. The slice is in index order straight after `sort`, and otherwise in no
+/// promised order.
+///
+/// It takes a row and 4 bytes for each component, and 4.5 bytes for every index. It is the default of
+/// specs' derive.
 pub struct DenseVecStorage<T> {
     rows: Column<T>,
     /// `rows[row_of[index]]` belongs to `index`, and `owners[row_of[index]] == index`.

@@ -62,6 +62,9 @@ impl Reporter {
 ///
 /// A mutable join reports each component that it passes. To report only writes, use
 /// [`DerefFlaggedStorage`] or a restricted storage.
+///
+/// Each report goes to a channel, which costs more than a write to a `WatchedStorage`. Neither flagged
+/// storage can be written in `par_join`.
 pub struct FlaggedStorage<C, T = DenseVecStorage<C>> {
     reporter: SyncCell<Reporter>,
     inner: T,

@@ -23,6 +23,14 @@ use crate::{Index, UnprotectedStorage, WatchedStorage};
 ///
 /// Mutable access gives a [`SharedMut`], which changes the value for one entity alone. Join it
 /// mutably with `lend_join`.
+///
+/// A mutable `join` or `par_join`, and `get_many_mut`, do not compile. The component must be
+/// `Clone + Eq + Hash`. Values that are equal count as one, so `Eq` should compare every field. For
+/// change detection, use `#[storage(WatchedStorage<Self, SharedStorage<Self>>)]`.
+///
+/// It keeps 4 bytes for every index, and each distinct value with the set of its holders. A read takes
+/// two lookups by number, so a join is slower than a table's. An insertion takes a hash lookup, and a
+/// write also a clone. Taking a component out clones it, unless it is the last.
 pub struct SharedStorage<T> {
     values: Values<T>,
     /// The number of the value at each filled index.

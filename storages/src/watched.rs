@@ -31,6 +31,13 @@ const INSERTED: u32 = 2;
 /// Wraps a storage, and remembers what was added, changed and removed, for change detection.
 ///
 /// Mutable access gives a [`Mut`], and only a write through it counts as a change.
+///
+/// Values are not compared, so writing the same value again is a change. A write through `&T`, say to a
+/// `Cell`, is not seen unless you call `mark_written`. It wraps the default storage unless you name
+/// another, as in `#[storage(WatchedStorage<Self, VecStorage<Self>>)]`.
+///
+/// A write stores one more byte, in `par_join` too, and reading takes time in proportion to the changes.
+/// It keeps 5 bytes for each index, and up to 16 more where parts of a word changed at different times.
 pub struct WatchedStorage<T, S = PagedStorage<T>> {
     pub(crate) inner: S,
     /// `marks` and `generations` reach the word of every filled index.

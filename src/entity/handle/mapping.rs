@@ -15,6 +15,13 @@ use super::Entity;
 /// The derives of a component and of a relation reach their own `Entity` fields without it. Derive it for a type
 /// that lies inside one, or implement it to take the place of what the derive would do.
 ///
+/// Rust shows a derive nothing of another type's fields, so some types need a line more:
+///
+/// - If the handles lie in a struct or an enum of your own inside a field, derive `MapEntities` or
+///   `Portable` for that. Do the same for a type that implements `Component` or `Relation` by hand.
+/// - If they lie in a container that lends no mutable items, implement `MapEntities` for the component.
+/// - If a generic type implements `Component` or `Relation` by hand, also declare `maps_entities()`.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// #[derive(Component, Clone, MapEntities)]
@@ -29,6 +36,26 @@ use super::Entity;
 /// let twin = world.clone_entity(turret)?;
 /// assert_eq!(world.read_storage::<Aims>().get(twin).unwrap().with, Some(twin));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// ```rust
+/// use turnstile_ecs::{ChildOf, Link, prelude::*};
+///
+/// #[derive(Component, Clone)]
+/// struct Wiring {
+///     battery: Entity,
+///     owner: Option<Entity>,
+/// }
+///
+/// let mut world = World::new();
+/// let [player, robot] = [(); 2].map(|()| world.spawn(()));
+/// let battery = world.spawn(Link(ChildOf, robot));
+/// world.insert_bundle(robot, Wiring { battery, owner: Some(player) }).unwrap();
+///
+/// let twin = world.instantiate(robot, ()).unwrap();
+/// let wiring = world.read_storage::<Wiring>().get(twin).cloned().unwrap();
+/// assert_eq!(world.links::<ChildOf>().target(wiring.battery), Some(twin));
+/// assert_eq!(wiring.owner, Some(player));
 /// ```
 #[diagnostic::on_unimplemented(
     message = "the handles inside `{Self}` cannot be rewritten",

@@ -125,6 +125,11 @@ entity_params! {
     /// It makes a function an [observer](crate::world::WorldOps::observe), which runs inside the
     /// deletion. Its commands apply afterwards, when the other observers next run.
     ///
+    /// All the calls come before anything goes, whether a command or a method of the world asks for the
+    /// deletion. The observer cannot call it off, but a child that it unlinks through `WriteLinks`
+    /// stays. It also runs for a `T` that is dormant or disabled. `get` gives `None` for those, so use
+    /// `get_dormant` or `get_disabled`.
+    ///
     /// ```
     /// # use turnstile_ecs::prelude::*;
     /// #[derive(Component)]
@@ -145,6 +150,30 @@ entity_params! {
     /// assert_eq!(world.component::<Weight>(bag).unwrap().0, 7);
     /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
     /// ```
+    ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Barrel;
+    ///
+    /// #[derive(Component, Clone)]
+    /// struct Position(i32);
+    ///
+    /// #[derive(Component)]
+    /// struct Crater;
+    ///
+    /// fn explode(barrel: BeforeDelete<Barrel>, positions: ReadStorage<Position>, mut commands: Commands) {
+    ///     commands.spawn((Crater, positions.get(barrel.entity()).cloned()));
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.observe(explode);
+    /// let cart = world.spawn(Children([(Barrel, Position(7))]));
+    /// world.delete_entity(cart).unwrap();
+    /// world.maintain();
+    /// assert!((&world.read_storage::<Crater>(), &world.read_storage::<Position>()).join().map(|it| it.1.0).eq([7]));
+    /// ```
     BeforeDelete = Topic::Deletion(|editor| editor.declare::<T>(|it| it));
     /// Joins see an entity's `T`, and did not at the last [update of the view](crate::world::WorldOps::update_view).
     /// The reason does not matter: a spawn, a load, a restore, waking or any other.
@@ -152,6 +181,14 @@ entity_params! {
     /// It makes a function an [observer](crate::world::WorldOps::observe) of the view, which cannot write the
     /// simulation. A new one is told of every `T` that is there. The children that it spawns for the
     /// entity are deleted when that `T` vanishes.
+    ///
+    /// It may write a component or a resource that is `outside_simulation`, and may take `ViewCommands`
+    /// and `NonSendMut`. What it adds to the entity stays until the entity is deleted, or until you
+    /// remove it.
+    ///
+    /// An entity goes by its handle, and a replay with other inputs may give that handle to another
+    /// entity with a `T`. So where a sprite depends on a component's value, also follow `Changed` in a
+    /// read-only schedule.
     ///
     /// ```
     /// # use turnstile_ecs::prelude::*;
@@ -182,6 +219,27 @@ entity_params! {
 }
 
 /// Beside [`OnReplace<T>`] or [`OnRemove<T>`], a clone of the component that went.
+///
+/// ```rust
+/// use turnstile_ecs::{Old, OnRemove, prelude::*};
+///
+/// #[derive(Component, Clone)]
+/// struct Carries(u32);
+///
+/// #[derive(Component)]
+/// struct Loot(u32);
+///
+/// fn drop_loot(_: OnRemove<Carries>, carried: Old<Carries>, mut commands: Commands) {
+///     commands.spawn(Loot(carried.0));
+/// }
+///
+/// let mut world = World::new();
+/// world.observe(drop_loot);
+/// let orc = world.spawn(Carries(25));
+/// world.delete_entity(orc).unwrap();
+/// world.maintain();
+/// assert!(world.read_storage::<Loot>().join().map(|loot| loot.0).eq([25]));
+/// ```
 pub struct Old<'a, T>(&'a T);
 
 impl<T> Deref for Old<'_, T> {

@@ -23,6 +23,10 @@ use crate::{
 /// removing cost little more than usual: the group moves the rows concerned the next time it is
 /// fetched. Its order need not ascend, and is the same in every run.
 ///
+/// It has 2 to 12 components. Each needs `#[storage(DenseVecStorage)]`, since only those rows can be
+/// moved, and any other does not compile. A group costs up to 4 bytes for each index and 4 for each
+/// member. Adding and removing a component need no access to the group's other storages.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// #[derive(Component)]
@@ -48,6 +52,30 @@ use crate::{
 /// It counts as writing all its storages, and it owns their order for as long as the world lasts. So
 /// plain joins over them get slower, and a component can be in only one group of a world. Any number
 /// of systems can take that group, with the components in any order.
+///
+/// ```rust
+/// use turnstile_ecs::{Group, prelude::*};
+///
+/// #[derive(Component)]
+/// #[storage(DenseVecStorage)]
+/// struct Health(u32);
+///
+/// #[derive(Component)]
+/// #[storage(DenseVecStorage)]
+/// struct Burning(u32);
+///
+/// fn burn(mut burning: Group<(Health, Burning)>) {
+///     burning.iter_mut().for_each(|(health, fire)| health.0 -= fire.0);
+/// }
+///
+/// let mut world = World::new();
+/// let crowd = world.spawn_batch((0..1000).map(|_| Health(10)));
+/// crowd.iter().step_by(37).for_each(|&victim| world.insert_bundle(victim, Burning(4)).unwrap());
+/// world.run(burn);
+///
+/// let total: u32 = world.run(|group: Group<(Health, Burning)>| group.slices().0.iter().map(|health| health.0).sum());
+/// assert_eq!(total, 28 * 6);
+/// ```
 ///
 /// # Panics
 /// When it is set up on a world where another group has one of its components. Within one schedule,

@@ -5,6 +5,35 @@ use crate::system::{Param, SystemFn};
 /// A function system that returns `bool`, for [`run_if`](crate::schedule::IntoSystems::run_if).
 ///
 /// `and` and `or` always ask both sides, so one that watches events or time is never behind.
+///
+/// The ready ones are [`every`](super::every), [`on_event`](super::on_event),
+/// [`resource_exists`](super::resource_exists), [`resource_equals`](super::resource_equals),
+/// [`resource_changed`](super::resource_changed), [`any_with`](super::any_with) and
+/// [`in_state`](crate::in_state). They work in read-only schedules too.
+///
+/// ```rust
+/// use std::time::Duration;
+/// use turnstile_ecs::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Enemy;
+///
+/// #[derive(Component)]
+/// struct Boss;
+///
+/// fn send_enemy(mut commands: Commands) {
+///     commands.spawn(Enemy);
+/// }
+///
+/// let is_due = every(Duration::from_secs(2)).and(not(any_with::<Boss>));
+/// let mut schedule = Schedule::builder().add(Stage::Update, send_enemy.run_if(is_due)).build()?;
+/// let mut world = World::new();
+/// for _ in 0..7 {
+///     schedule.run_for(&mut world, Duration::from_secs(1))?;
+/// }
+/// assert_eq!(world.read_storage::<Enemy>().count(), 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a condition",
     note = "a condition is a function of system parameters that returns `bool`",

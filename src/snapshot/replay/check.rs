@@ -74,6 +74,9 @@ impl Error for ReplayError {}
 /// [`saved`](crate::storage::Declaration::saved), events and `Local`s too. It copies and hashes the whole world,
 /// so it is for tests and debugging. What is outside the simulation happens twice.
 ///
+/// It costs two frames on the usual threads, a copy of the world, two hashes of it, and a hash of the
+/// resources at each exclusive step.
+///
 /// ```
 /// # use turnstile_ecs::{snapshot::ReplayError, check_replay, prelude::*};
 /// #[derive(Component, Clone, serde::Serialize, serde::Deserialize)]

@@ -105,6 +105,14 @@ impl Journaled for Entities<'_> {
 /// last reader. A read takes time in proportion to the changes, and a reader that is not read costs
 /// no memory.
 ///
+/// To mirror a storage, forget the indices of `touched.words()`, and copy what `(touched, &storage)`
+/// joins. On `is_restart()`, which also follows a change of world or storage, forget everything first.
+/// `as_mut_slice`, `page_slices_mut` and `unprotected_storage_mut` touch every word in use. Reading
+/// `&world.links::<R>()` gives the words of the sources whose links came, went or were written.
+///
+/// While the journal is off, it costs a branch for each word of a join. While it is on, it costs two
+/// stores there, and 16 bytes for each word, however far a reader lags.
+///
 /// ```
 /// # use std::collections::BTreeMap;
 /// # use turnstile_ecs::{JournalReader, prelude::*};
@@ -132,6 +140,24 @@ impl Journaled for Entities<'_> {
 /// refresh(&world);
 /// assert_eq!(mirror, BTreeMap::from([(elm.id(), 8)]));
 /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+/// ```
+///
+/// ```rust
+/// use turnstile_ecs::{JournalReader, prelude::*};
+///
+/// #[derive(Component)]
+/// struct Height(u32);
+///
+/// let (mut world, mut reader) = (World::new(), JournalReader::default());
+/// let forest = world.spawn_batch((0..10_000).map(Height));
+/// assert!(reader.read(&world.read_storage::<Height>()).is_restart()); // At first, everything is new.
+///
+/// world.write_storage::<Height>().get_mut(forest[700]).unwrap().0 += 1;
+///
+/// let heights = world.read_storage::<Height>();
+/// let touched = reader.read(&heights);
+/// assert!(touched.words().all(|indices| indices.contains(&forest[700].id())));
+/// assert_eq!((touched, &heights).join().count(), usize::BITS as usize);
 /// ```
 #[derive(Default)]
 pub struct JournalReader(Reading);

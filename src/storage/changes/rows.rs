@@ -98,6 +98,10 @@ macro_rules! change_terms {
         /// It is a system parameter, and a reference to it is a join term, which `!` negates.
         /// The component needs a
         /// [`WatchedStorage`](crate::storage::WatchedStorage). A system does not see its own direct changes.
+        ///
+        /// It does see what its own commands did, and it misses nothing while a condition skips it. On
+        /// its first run, and so in each `world.run`, every component counts as added. The parameter
+        /// reads the storage, so the system needs an order against those that write it.
         pub struct $name<'a, T> {
             found: &'a ChangedRows,
             component: PhantomData<fn() -> T>,
@@ -288,6 +292,9 @@ impl<T: Component<Storage: Watched>> Rewound for Term<'_, T> {
 ///
 /// Removals are kept until every reader has seen them, so drop a reader that is no longer read.
 ///
+/// It serves a mirror, a replicator or an undo log. It keeps 4 bytes for each index of the words that it
+/// has found.
+///
 /// ```
 /// # use turnstile_ecs::{ChangeReader, prelude::*};
 /// # #[derive(Component)] #[storage(WatchedStorage)] struct Hp(u32);
@@ -299,6 +306,34 @@ impl<T: Component<Storage: Watched>> Rewound for Term<'_, T> {
 /// world.delete_entity(orc)?;
 /// assert!(mirror.read(&world.read_storage()).removed.iter().eq([orc]));
 /// # Ok::<(), turnstile_ecs::WrongGeneration>(())
+/// ```
+///
+/// ```rust
+/// use std::collections::HashMap;
+/// use turnstile_ecs::{ChangeReader, prelude::*};
+///
+/// #[derive(Component)]
+/// #[storage(WatchedStorage)]
+/// struct Health(u32);
+///
+/// let (mut reader, mut mirror) = (ChangeReader::<Health>::default(), HashMap::new());
+/// let mut refresh = |world: &World| {
+///     let healths = world.read_storage::<Health>();
+///     let changes = reader.read(&healths);
+///     for entity in changes.removed.iter() {
+///         mirror.remove(&entity);
+///     }
+///     for (entity, (), health) in (&world.entities(), &changes.changed, &healths).join() {
+///         mirror.insert(entity, health.0);
+///     }
+/// };
+///
+/// let mut world = World::new();
+/// let [orc, elf] = [world.spawn(Health(5)), world.spawn(Health(7))];
+/// refresh(&world);
+/// world.delete_entity(orc).unwrap();
+/// refresh(&world);
+/// assert_eq!(mirror, HashMap::from([(elf, 7)]));
 /// ```
 pub struct ChangeReader<T> {
     found: [ChangedRows; 3],

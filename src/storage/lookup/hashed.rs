@@ -29,6 +29,13 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// The first call builds a table, which stays with the storage. Each later one brings it up to
     /// date, in time that follows the changes. So call it once, ahead of a loop of lookups.
     ///
+    /// It works with any storage, and is declared nowhere. Systems that read in parallel share one
+    /// table: the first to ask brings it up to date, and the others wait for that. If a key's code
+    /// panics, the next call builds the table afresh.
+    ///
+    /// The hash is fast, and gives no protection from keys that an attacker chooses. Use
+    /// [`sorted_index`](Self::sorted_index) for those.
+    ///
     /// ```
     /// # use turnstile_ecs::prelude::*;
     /// #[derive(Component, Clone, PartialEq, Eq, Hash)]
@@ -52,6 +59,47 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// let by_team = teams.index::<Team>();
     /// teams.clear();
     /// ```
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{IndexKey, prelude::*};
+    ///
+    /// #[derive(Component)]
+    /// struct Position(f32, f32);
+    ///
+    /// #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord)]
+    /// struct Health(u32);
+    ///
+    /// #[derive(Clone, PartialEq, Eq, Hash)]
+    /// struct Tile(i32, i32);
+    ///
+    /// impl IndexKey<Position> for Tile {
+    ///     fn of(position: &Position) -> Self {
+    ///         Tile(position.0.floor() as i32, position.1.floor() as i32)
+    ///     }
+    /// }
+    ///
+    /// fn lava(positions: ReadStorage<Position>, mut health: WriteStorage<Health>) {
+    ///     let tiles = positions.index::<Tile>();
+    ///     for ((), health) in (tiles.get(&Tile(3, 4)), &mut health).join() {
+    ///         health.0 /= 2;
+    ///     }
+    /// }
+    ///
+    /// fn first_aid(mut health: WriteStorage<Health>) {
+    ///     // An owned result lets go of the storage, which can then be written.
+    ///     let wounded = health.sorted_index::<Health>().range(..Health(30)).into_owned();
+    ///     for ((), health) in (wounded, &mut health).join() {
+    ///         health.0 += 5;
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let hero = world.spawn((Position(3.5, 4.5), Health(40)));
+    /// world.run(lava);
+    /// world.run(first_aid);
+    /// assert_eq!(world.read_storage::<Health>().get(hero).unwrap().0, 25);
+    /// assert_eq!(world.read_storage::<Position>().index::<Tile>().unique(&Tile(3, 4)), Ok(hero));
+    /// ```
     pub fn index<K: IndexKey<T> + Eq + Hash>(&self) -> HashIndex<'_, K> {
         HashIndex(self.current(K::of))
     }
@@ -68,6 +116,9 @@ impl<K: Eq + Hash> HashIndex<'_, K> {
     }
 
     /// The one entity that has this key.
+    ///
+    /// Nothing stops a duplicate from being inserted, so the error lists the entities that share the
+    /// key.
     ///
     /// # Errors
     /// If none has it, or several do.

@@ -6,6 +6,9 @@ use crate::storage::Component;
 ///
 /// A component that is `Clone` is its own key. A component can have any number of other keys.
 ///
+/// A key must depend on the component alone. After a write through a `Cell` or an atomic, call
+/// `mark_written`.
+///
 /// ```
 /// # use turnstile_ecs::{IndexKey, prelude::*};
 /// #[derive(Component)]

@@ -35,6 +35,10 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// The entities whose components point at each other, and the others apart from them. It is kept
     /// up as an [`index`](Self::index) is.
     ///
+    /// A target is a whole handle, so an entity that reuses a dead one's index takes over none of its
+    /// pairs. After a change, the call makes a search for each holder concerned, and shifts each slice
+    /// at most twice for all of them together.
+    ///
     /// ```
     /// # use turnstile_ecs::{PointsAt, prelude::*};
     /// #[derive(Component)]
@@ -53,6 +57,30 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// assert_eq!(partners.pairs().unmatched(), [ann, bob]);
     /// partners.get_mut(ann).unwrap().0 = Some(bob);
     /// assert_eq!(partners.pairs().matched(), [[ann, bob]]);
+    /// ```
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{PointsAt, prelude::*};
+    ///
+    /// #[derive(Component)]
+    /// struct Portal(Option<Entity>);
+    ///
+    /// impl PointsAt for Portal {
+    ///     fn target(&self) -> Option<Entity> {
+    ///         self.0
+    ///     }
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// let [blue, closed] = [(); 2].map(|()| world.spawn(Portal(None)));
+    /// let [orange, intruder] = [(); 2].map(|()| world.spawn(Portal(Some(blue))));
+    /// world.write_storage().insert(blue, Portal(Some(orange))).unwrap();
+    ///
+    /// let portals = world.read_storage::<Portal>();
+    /// let pairs = portals.pairs();
+    /// assert_eq!(pairs.matched(), [[blue, orange]]);
+    /// assert_eq!(pairs.conflicting(), [intruder]);
+    /// assert_eq!(pairs.unmatched(), [closed]);
     /// ```
     pub fn pairs(&self) -> Pairs<'_>
     where

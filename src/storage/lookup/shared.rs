@@ -22,6 +22,8 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// Each distinct value of the enabled components in a [`SharedStorage`](crate::SharedStorage),
     /// with the entities that have it. The values come in the order of their first entities.
     ///
+    /// Each call sorts the distinct values into a list.
+    ///
     /// ```
     /// # use turnstile_ecs::{SharedStorage, prelude::*};
     /// #[derive(Component, Clone, PartialEq, Eq, Hash)]
@@ -33,6 +35,30 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
     /// let materials = world.read_storage::<Material>();
     /// let batches = materials.by_value().map(|(material, users)| (material.0, users.len()));
     /// assert!(batches.eq([("wood", 2), ("stone", 1)]));
+    /// ```
+    ///
+    /// ```rust
+    /// use turnstile_ecs::{SharedStorage, prelude::*};
+    ///
+    /// #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    /// #[storage(SharedStorage)]
+    /// struct Material(&'static str);
+    ///
+    /// #[derive(Component)]
+    /// struct Triangles(u32);
+    ///
+    /// let mut world = World::new();
+    /// let [_, _, door] = [("stone", 10), ("stone", 20), ("stone", 4)]
+    ///     .map(|(material, count)| world.spawn((Material(material), Triangles(count))));
+    /// let (mut materials, triangles) = (world.write_storage::<Material>(), world.read_storage::<Triangles>());
+    ///
+    /// materials.get_mut(door).unwrap().0 = "oak";
+    /// assert!(materials.with_value(&Material("oak")).iter().eq([door]));
+    ///
+    /// let batches = materials.by_value().map(|(material, users)| {
+    ///     (material.0, (users, &triangles).join().map(|((), count)| count.0).sum::<u32>())
+    /// });
+    /// assert!(batches.eq([("stone", 30), ("oak", 4)]));
     /// ```
     pub fn by_value(&self) -> impl ExactSizeIterator<Item = (&T, Matches<'_>)>
     where

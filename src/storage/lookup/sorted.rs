@@ -100,6 +100,28 @@ impl<K: Ord> SortedIndex<'_, K> {
     ///
     /// It sorts nothing, and looks each entity up in the terms. For a descending order, make a key
     /// that holds a `Reverse`.
+    ///
+    /// The terms can be any tuple that `join` takes, and may write any storage but the one that holds
+    /// the keys. It takes a bit of memory for each index.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord)]
+    /// struct Layer(i32);
+    ///
+    /// #[derive(Component)]
+    /// struct Sprite(char);
+    ///
+    /// fn draw(layers: ReadStorage<Layer>, sprites: ReadStorage<Sprite>) -> String {
+    ///     let by_layer = layers.sorted_index::<Layer>();
+    ///     by_layer.join_in_order(&sprites).map(|sprite| sprite.0).collect()
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch([(Layer(2), Sprite('@')), (Layer(0), Sprite('.')), (Layer(1), Sprite('#'))]);
+    /// assert_eq!(world.run(draw), ".#@");
+    /// ```
     pub fn join_in_order<J: Join>(&self, terms: J) -> impl Iterator<Item = J::Type> {
         // SAFETY: the two are used only with each other, below.
         let (mask, mut values) = unsafe { terms.open() };

@@ -39,6 +39,39 @@ impl ParCommands {
     ///
     /// A handle cannot be had sooner. To be the same in every run, it has to depend on how many the
     /// earlier items take, and those may not have run yet.
+    ///
+    /// It costs what `run` does, so prefer `Link` or `Children` in the bundle where a link is all that
+    /// you need.
+    ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Hen(u32);
+    ///
+    /// #[derive(Component)]
+    /// struct Egg;
+    ///
+    /// #[derive(Component)]
+    /// struct Golden;
+    ///
+    /// #[derive(Component)]
+    /// struct SitsOn(Entity);
+    ///
+    /// fn lay(entities: Entities, hens: ReadStorage<Hen>, mut commands: Commands) {
+    ///     commands.par_for_each((&entities, &hens).par_join(), |commands, (hen, luck)| {
+    ///         commands.spawn_then((Egg, (luck.0 == 7).then_some(Golden)), move |world, egg| {
+    ///             world.insert_bundle(hen, SitsOn(egg)).unwrap();
+    ///         });
+    ///     });
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..10).map(Hen));
+    /// world.run(lay);
+    /// assert_eq!(world.read_storage::<SitsOn>().count(), 10);
+    /// assert_eq!(world.read_storage::<Golden>().count(), 1);
+    /// ```
     pub fn spawn_then(
         &mut self,
         bundle: impl Bundle + MaybeSend + 'static,
@@ -74,6 +107,26 @@ impl Commands<'_> {
     ///     });
     /// });
     /// assert_eq!(world.read_storage::<Hp>().count(), 500);
+    /// ```
+    ///
+    /// ```rust
+    /// use turnstile_ecs::prelude::*;
+    ///
+    /// #[derive(Component)]
+    /// struct Health(u32);
+    ///
+    /// fn bury(entities: Entities, healths: ReadStorage<Health>, mut commands: Commands) {
+    ///     commands.par_for_each((&entities, &healths).par_join(), |commands, (entity, health)| {
+    ///         if health.0 == 0 {
+    ///             commands.delete(entity);
+    ///         }
+    ///     });
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.spawn_batch((0..100).map(|n| Health(n % 2)));
+    /// world.run(bury);
+    /// assert_eq!(world.read_storage::<Health>().count(), 50);
     /// ```
     pub fn par_for_each<I: ParallelIterator>(
         &mut self,

@@ -40,6 +40,13 @@ use crate::{
 ///
 /// A command whose entity has died is skipped, and reported as a [`CommandError`](crate::CommandError).
 ///
+/// An order alone, as from `in_order`, `after` or `chain`, does not apply them.
+///
+/// Each system writes commands into a buffer of its own, which it keeps, so they conflict with nothing
+/// and need no allocation each. Applying them takes the whole world, and no system runs meanwhile. A
+/// workload with nothing to apply stalls nothing. The [`entity`](crate::entity#handles-in-a-schedule)
+/// module says how handles are given out.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// # #[derive(Component)] struct Ship;

@@ -17,6 +17,30 @@ use crate::system::{OnlyReads, Param, Scope, custom::Uses};
 ///
 /// The system panics if the resource belongs to another thread, or is missing. For one that may be
 /// missing, take an `Option<NonSend<T>>`.
+///
+/// Users of one such resource conflict as those of any other do, and the system itself must still be
+/// `Send`. Fetching the resource costs a hash lookup or two more than fetching another. An exclusive
+/// system reaches it through `world.non_send()`, and must be marked `on_calling_thread`.
+///
+/// ```rust
+/// use std::{cell::RefCell, rc::Rc};
+/// use turnstile_ecs::{NonSend, ScheduleBuilder, prelude::*};
+///
+/// #[derive(Default)]
+/// struct Speaker(Rc<RefCell<Vec<&'static str>>>);
+///
+/// fn beep(speaker: NonSend<Speaker>) {
+///     speaker.0.borrow_mut().push("beep");
+/// }
+///
+/// fn sound(builder: ScheduleBuilder) -> ScheduleBuilder {
+///     builder.on_setup(|world| world.insert_non_send(Speaker::default())).add(Stage::Last, beep)
+/// }
+///
+/// let mut world = World::new();
+/// Schedule::builder().add_plugin(sound).build().unwrap().run(&mut world).unwrap();
+/// assert_eq!(*world.non_send::<Speaker>().0.borrow(), ["beep"]);
+/// ```
 pub struct NonSend<'a, T: 'static> {
     value: Rc<T>,
     _receipt: Fetch<'a, Receipt<T>>,

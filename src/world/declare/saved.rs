@@ -74,6 +74,14 @@ impl<T: 'static, R> Declaration<T, R> {
     ///
     /// Fields and variants may move, and the type may gain a variant or a field with a default. For any
     /// other change to its serialized form, raise it and add a [migration](Self::migrate).
+    ///
+    /// A new field may also be an `Option`, and a renamed one needs `#[serde(alias)]`. An integer may
+    /// become any other number, and a float the other float, as long as the saved values fit. JSON
+    /// writes a unit struct as `null`, so there its first field needs a new version. A saved field that
+    /// the type lacks is an error, unless the load says `skip_unknown`.
+    ///
+    /// Raise the version too when a value keeps its form and changes its meaning, as when two numbers of
+    /// a tuple trade places. A save with a newer version is refused.
     pub fn version(mut self, version: u32) -> Self {
         self.facts.versions.current = version;
         self
@@ -84,6 +92,28 @@ impl<T: 'static, R> Declaration<T, R> {
     ///
     /// If `New` is not the type itself, the value goes on through the next migration that takes a
     /// `New`. So declare a chain oldest first.
+    ///
+    /// ```rust
+    /// # use serde::{Deserialize, Serialize};
+    /// # use turnstile_ecs::{Load, prelude::*};
+    /// #[derive(Component, Clone, Serialize, Deserialize)]
+    /// #[turnstile(saved, name = "health", version = 3)]
+    /// struct Health {
+    ///     now: f32,
+    ///     most: f32,
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.declare::<Health>(|it| {
+    ///     it.migrate("hp", 1, |hearts: u8| f32::from(hearts) * 10.0)
+    ///         .migrate("hp", 2, |now: f32| Health { now, most: 100.0 })
+    /// });
+    ///
+    /// let text = r#"{"format": 1, "entities": {"12v1": {"hp": 7}, "13v1": {"hp@2": 5.5}}}"#;
+    /// Load::in_place(&mut world, []).from_deserializer(&mut serde_json::Deserializer::from_str(text))?;
+    /// assert!(world.read_storage::<Health>().join().map(|health| health.now).eq([70.0, 5.5]));
+    /// # Ok::<(), turnstile_ecs::LoadError>(())
+    /// ```
     pub fn migrate<Old, New>(
         mut self,
         name: &'static str,

@@ -9,6 +9,10 @@ use crate::storage::Component;
 /// Entities that are spawned with the same components share their mask words, which keeps joins on
 /// their fast path however the world is mixed.
 ///
+/// A `None` inserts nothing and leaves what the entity has, and a removal gives `None` for what the
+/// entity lacked. Each mix of `Some` and `None` is [placed](crate::entity#placement) as a kind of its
+/// own.
+///
 /// ```
 /// # use turnstile_ecs::prelude::*;
 /// # #[derive(Component)] struct Position(f32);

@@ -10,6 +10,9 @@ use super::{Coverage, Facts};
 ///
 /// If a source knows a required type and sends an entity without it, that component was removed,
 /// and stays so. See [`WorldOps::receive`](crate::world::WorldOps::receive).
+///
+/// In the same way, an original knows the types that are cloned, a snapshot those that are rewound, and
+/// a save those that its writer saved.
 #[derive(Clone)]
 pub struct Source(Knowledge);
 

@@ -42,6 +42,10 @@ const BOXED: usize = 1;
 ///
 /// Components of more than 16 bytes are boxed one by one where they would leave most of a page
 /// empty. A zero-sized component takes no memory.
+///
+/// A word keeps its boxes until it has none left, and each box is a slice of its own in `page_slices`. A
+/// word gets a page where the others are mostly full, and where a component of up to 128 bytes is
+/// spawned with its entity.
 pub struct PagedStorage<T> {
     /// It reaches the word of every filled index, unless `T` is zero-sized.
     words: Vec<Word>,
