@@ -93,6 +93,7 @@ mod error;
 mod fork;
 mod history;
 pub(crate) mod image;
+mod inputs;
 mod part;
 mod read;
 #[cfg(feature = "save")]
@@ -111,6 +112,7 @@ pub use self::{
     diff::{Change, Difference, Item},
     error::SnapshotError,
     history::History,
+    inputs::{FrameInput, FrameInputs},
     part::{RestoreReport, Selection},
     whole::Snapshot,
 };

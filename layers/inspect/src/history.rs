@@ -5,6 +5,7 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 use turnstile_ecs::{
     Snapshot,
     schedule::{Profile, SystemProfile, SystemRun},
+    snapshot::FrameInputs,
 };
 
 use crate::{
@@ -21,6 +22,8 @@ pub(crate) struct Frame {
     pub(crate) before: Option<Snapshot>,
     pub(crate) after: Option<Snapshot>,
     pub(crate) inputs: Inputs,
+    /// Those that no recording holds, such as a network's.
+    pub(crate) declared_inputs: FrameInputs,
     /// The world as the inspector left it, if that changed it just before this frame.
     pub(crate) edited: Option<Snapshot>,
     /// A frame that did not run here has none.

@@ -6,7 +6,10 @@ use std::{
 };
 
 use crossbeam_channel::Receiver;
-use turnstile_ecs::{prelude::*, snapshot::SnapshotError};
+use turnstile_ecs::{
+    prelude::*,
+    snapshot::{FrameInputs, SnapshotError},
+};
 
 use crate::{
     errands::Errand,
@@ -104,7 +107,12 @@ impl Runner {
         }
         let inputs = Inputs::of(game.world(), &self.input_names, self.elapsed);
         let edited = self.edited.take();
-        Some((Frame { number, before, inputs, edited, ..Frame::default() }, Instant::now()))
+        let declared_inputs =
+            before.as_ref().map(|_| FrameInputs::of(game.world())).unwrap_or_default();
+        Some((
+            Frame { number, before, inputs, declared_inputs, edited, ..Frame::default() },
+            Instant::now(),
+        ))
     }
 
     fn list_inputs(&mut self, game: &mut AnyGame<'_>, frame: u64) {

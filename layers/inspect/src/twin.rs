@@ -93,6 +93,7 @@ impl Twin {
             (self.game, self.anchor) = (None, None);
         }
         frame.inputs.give_to(self.go_to(frame.start()?)?)?;
+        frame.declared_inputs.give_to(self.game().world());
         traced(self.game(), &frame.inputs, look);
         Ok(())
     }

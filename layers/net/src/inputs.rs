@@ -2,7 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::components::ClientId;
+use turnstile_ecs::{Portable, World};
+
+use crate::{
+    components::ClientId,
+    wire::{Reader, put_value},
+};
 
 /// The resource that holds the [`input`](crate::input)s for the tick that is being simulated.
 ///
@@ -39,5 +44,22 @@ impl<I> Inputs<I> {
     /// Whether a client has simulated this tick before, so that a sound should not play again.
     pub fn is_replay(&self) -> bool {
         self.is_replay
+    }
+}
+
+impl<I: Portable + Send + Sync + 'static> Inputs<I> {
+    /// Keeps a tick's inputs for a replay in another world. They are encoded, since `I` need not be `Clone`.
+    pub(crate) fn copy(world: &World) -> impl Fn(&mut World) + use<I> {
+        let Self { tick, is_replay, ref by_client } = *world.fetch::<Self>();
+        let encoded = Vec::from_iter(by_client.iter().filter_map(|(&client, input)| {
+            let mut bytes = Vec::new();
+            put_value(&mut bytes, input).ok().map(|()| (client, bytes))
+        }));
+        move |copy| {
+            let decoded = encoded.iter().filter_map(|(client, bytes)| {
+                Some((*client, Reader(bytes).mapped(&mut |same| same).ok()?))
+            });
+            copy.insert(Self { tick, is_replay, by_client: decoded.collect() });
+        }
     }
 }

@@ -3,7 +3,7 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | Run a tick | [`Server::serve`], [`Server::play`], [`Client::play`], [`Client::watch`] |
+//! | Run a tick | [`Server::serve`], [`Server::play`], [`Client::play`], [`Client::watch`], [`TickTimer`] |
 //! | Say what is replicated | [`replicated`], [`replicated_as`] |
 //! | Give each player a character | [`Server::on_new_player`], [`LocalPlayer`] |
 //! | Choose who sees what | [`Interest`], [`Owner`], [`Private`], [`owner_only`], [`Priority`] |
@@ -30,6 +30,8 @@ mod reason;
 mod error;
 
 mod step;
+
+mod timer;
 
 mod rows;
 
@@ -79,6 +81,7 @@ pub use self::{
     simulated::{Conditions, SimulatedLink, SimulatedNetwork, SimulatedSocket},
     smoothing::{Interpolate, Smoothed},
     step::Step,
+    timer::TickTimer,
     types::{
         callable, from_client, from_server, input, interpolated, interpolated_with, owner_only,
         reliable, replicated, replicated_as, unreliable,

@@ -15,6 +15,7 @@ use turnstile_ecs::{
     event::{Event, Events},
     schedule::add_declaration_check,
     shrev::EventChannel,
+    snapshot::FrameInput,
     system::{
         Param, Read,
         custom::{Scope, Uses},
@@ -258,7 +259,11 @@ impl Outbox {
 
     pub(crate) fn register(world: &mut World) {
         world.entry().or_insert_with(Self::default);
-        world.declare_resource::<Self>(|it| it.outside_simulation());
+        // Nobody sends the letters of a world in which frames are replayed.
+        let clear = FrameInput::new(|_| {
+            |copy: &mut World| copy.try_fetch::<Self>().iter().for_each(|it| it.letters().clear())
+        });
+        world.declare_resource::<Self>(|it| it.outside_simulation().attach(clear));
         add_declaration_check(world, missing_declarations);
     }
 }

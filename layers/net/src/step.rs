@@ -1,6 +1,6 @@
 //! The game's share of a tick.
 
-use std::error::Error;
+use std::{borrow::BorrowMut, error::Error};
 
 use turnstile_ecs::prelude::*;
 
@@ -9,13 +9,16 @@ use turnstile_ecs::prelude::*;
 ///
 /// Pass the schedule itself where you can. A correction then restores its `Local`s too, and of the
 /// resources only those that it writes.
+///
+/// A [server](crate::Server::serve) can be given something that holds its world, such as a `Scene`. The function then
+/// takes that, as `Scene::step` does.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot simulate a tick",
     note = "pass `&mut schedule`, or a closure whose parameter is written out: `|world: &mut World| ..`"
 )]
-pub trait Step {
+pub trait Step<G: ?Sized = World> {
     /// Simulates one tick.
-    fn run(&mut self, world: &mut World) -> Result<(), Box<dyn Error + Send + Sync>>;
+    fn run(&mut self, game: &mut G) -> Result<(), Box<dyn Error + Send + Sync>>;
 
     /// The schedule that `run` runs, whose state a correction has to restore.
     fn schedule(&mut self) -> Option<&mut Schedule> {
@@ -23,9 +26,9 @@ pub trait Step {
     }
 }
 
-impl Step for &mut Schedule {
-    fn run(&mut self, world: &mut World) -> Result<(), Box<dyn Error + Send + Sync>> {
-        Ok(Schedule::run(self, world)?)
+impl<G: BorrowMut<World> + ?Sized> Step<G> for &mut Schedule {
+    fn run(&mut self, game: &mut G) -> Result<(), Box<dyn Error + Send + Sync>> {
+        Ok(Schedule::run(self, game.borrow_mut())?)
     }
 
     fn schedule(&mut self) -> Option<&mut Schedule> {
@@ -33,9 +36,9 @@ impl Step for &mut Schedule {
     }
 }
 
-impl<F: FnMut(&mut World) -> R, R: Returned> Step for F {
-    fn run(&mut self, world: &mut World) -> Result<(), Box<dyn Error + Send + Sync>> {
-        self(world).into_result()
+impl<G: ?Sized, F: FnMut(&mut G) -> R, R: Returned> Step<G> for F {
+    fn run(&mut self, game: &mut G) -> Result<(), Box<dyn Error + Send + Sync>> {
+        self(game).into_result()
     }
 }
 

@@ -1,6 +1,10 @@
 //! A world, its driver and its subsystems in one value.
 
-use std::{fmt, thread, time::Duration};
+use std::{
+    borrow::{Borrow, BorrowMut},
+    fmt, thread,
+    time::Duration,
+};
 
 use turnstile_ecs::{Value, World, check_replay, save::LoadReport, schedule::Schedule};
 
@@ -195,6 +199,19 @@ impl Scene {
         arguments: &[Value],
     ) -> Result<Value, MethodError> {
         self.subsystems.call(&mut self.world, subsystem, method, arguments)
+    }
+}
+
+impl Borrow<World> for Scene {
+    fn borrow(&self) -> &World {
+        &self.world
+    }
+}
+
+/// So the network layer's server takes a scene in place of a world.
+impl BorrowMut<World> for Scene {
+    fn borrow_mut(&mut self) -> &mut World {
+        &mut self.world
     }
 }
 

@@ -8,6 +8,7 @@ use std::{collections::BTreeMap, fmt};
 
 use turnstile_ecs::{
     prelude::*,
+    snapshot::FrameInput,
     system::custom::{Scope, Uses},
 };
 
@@ -62,12 +63,25 @@ impl Viewpoints {
 
     fn of(world: &mut World) -> &mut Self {
         world.entry().or_insert_with(Self::default);
-        world.declare_resource::<Self>(|it| it.outside_simulation());
+        let copy = FrameInput::new(|world| {
+            let Self { now, most, ref lags, .. } = *world.fetch::<Self>();
+            let lags = lags.clone();
+            move |copy: &mut World| {
+                let it = Self::of(copy);
+                (it.now, it.most, it.lags) = (now, most, lags.clone());
+            }
+        });
+        world.declare_resource::<Self>(|it| it.outside_simulation().attach(copy));
         world.get_mut().expect("it has just been put there")
     }
 
     pub fn begin(&mut self, now: u64, local: Option<(ClientId, Lag)>) {
         (self.now, self.lags) = (now, local.into_iter().collect());
+    }
+
+    /// The oldest tick that any player sees.
+    fn earliest(&self) -> u64 {
+        self.lags.keys().map(|&client| self.moment(client).shown as u64).min().unwrap_or(self.now)
     }
 
     fn moment(&self, client: ClientId) -> Moment {
@@ -152,7 +166,10 @@ impl<T: Component + Clone + Send + Sync> Param for Past<'_, T> {
                 world,
             );
             world.insert(Timeline::<T>::default());
-            world.declare_resource::<Timeline<T>>(|it| it.outside_simulation());
+            let copy = FrameInput::new(|world| {
+                Timeline::<T>::copy(world, world.fetch::<Viewpoints>().earliest())
+            });
+            world.declare_resource::<Timeline<T>>(|it| it.outside_simulation().attach(copy));
             let viewpoints = Viewpoints::of(world);
             viewpoints.recorders.push(Timeline::<T>::record);
             // What is there now counts as having always been.

@@ -1,6 +1,6 @@
 //! The recent values of one type of component.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use turnstile_ecs::{JournalReader, prelude::*};
 
@@ -18,6 +18,7 @@ impl Moment {
     pub const LATEST: Self = Self { heard: 1 << 52, shown: (1_u64 << 52) as f64 };
 }
 
+#[derive(Clone)]
 pub(super) struct Track<T> {
     pub entity: Entity,
     latest: Option<T>,
@@ -35,6 +36,8 @@ impl<T> Track<T> {
 
 pub(super) struct Timeline<T> {
     journal: JournalReader,
+    /// Finds what may have changed since the last [`copy`](Self::copy).
+    copy_journal: JournalReader,
     /// By index.
     pub tracks: Vec<Option<Track<T>>>,
     /// The tick and the index of each entry in a `before`, oldest first.
@@ -48,6 +51,7 @@ impl<T> Default for Timeline<T> {
     fn default() -> Self {
         Self {
             journal: JournalReader::with_rows(),
+            copy_journal: JournalReader::default(),
             tracks: Vec::new(),
             changes: VecDeque::new(),
             blend: None,
@@ -105,6 +109,41 @@ impl<T: Component + Clone + Send + Sync> Timeline<T> {
         }
         #[cfg(feature = "scene")]
         super::boxes::sweep(&mut *timeline, &indices);
+    }
+
+    /// Keeps the values from the tick `earliest` on, for a replay in another world. That world has the present ones,
+    /// so only the tracks that may differ from those are cloned.
+    pub fn copy(world: &World, earliest: u64) -> impl Fn(&mut World) + use<T> {
+        let (mut timeline, storage) = (world.fetch_mut::<Self>(), world.read_storage::<T>());
+        let Self { copy_journal, tracks, changes, blend, .. } = &mut *timeline;
+        let recent = changes.iter().rev().take_while(|it| it.0 > earliest).map(|it| it.1);
+        let mut indices = BTreeSet::from_iter(recent);
+        let touched = copy_journal.read(&storage);
+        indices.extend(touched.words().flatten().map(|index| index as usize));
+        indices.extend(if touched.is_restart() { 0..tracks.len() } else { 0..0 });
+        let shortened = |Track { entity, latest, before }: &Track<T>| {
+            let before = before.iter().filter(|it| it.0 > earliest).cloned().collect();
+            Track { entity: *entity, latest: latest.clone(), before }
+        };
+        let is_used = |&index: &usize| {
+            tracks.get(index).is_some_and(Option::is_some) || storage.mask().contains(index as u32)
+        };
+        let indices = Vec::from_iter(indices.into_iter().filter(is_used));
+        let kept =
+            Vec::from_iter(indices.iter().map(|&it| tracks.get(it)?.as_ref().map(shortened)));
+        let blend = *blend;
+        move |copy| {
+            copy.insert(Self::default());
+            Self::record(copy, 0, 0);
+            let timeline = &mut *copy.fetch_mut::<Self>();
+            timeline.blend = blend;
+            for (&index, track) in indices.iter().zip(&kept) {
+                timeline.tracks.resize_with(timeline.tracks.len().max(index + 1), || None);
+                timeline.tracks[index].clone_from(track);
+            }
+            #[cfg(feature = "scene")]
+            super::boxes::sweep(timeline, &indices);
+        }
     }
 
     pub fn entities(&self) -> impl Iterator<Item = Entity> {

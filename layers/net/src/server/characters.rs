@@ -52,6 +52,17 @@ pub(super) fn welcome_strangers(
     }
 }
 
+/// Makes the characters of the players who are not `present` dormant, and wakes the others. That list ascends.
+pub(super) fn hide_absent(world: &mut World, present: &[ClientId]) {
+    let Some(characters) = world.try_fetch::<Characters>() else { return };
+    let wanted =
+        characters.iter().map(|(player, it)| (it, present.binary_search(&player).is_err()));
+    let changes =
+        Vec::from_iter(wanted.filter(|&(it, hides)| world.entities().is_dormant(it) != hides));
+    drop(characters);
+    changes.into_iter().for_each(|(character, hides)| _ = world.set_dormant(character, hides));
+}
+
 /// Drops what is left of the players who were removed, once they are away.
 pub(super) fn tidy(world: &mut World, is_here: impl Fn(ClientId) -> bool) {
     if let Some(characters) = world.get_mut::<Characters>() {

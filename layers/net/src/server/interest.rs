@@ -54,6 +54,15 @@ pub enum Interest {
         /// It stays until it is beyond this one, so that it does not flicker at the edge.
         leave: f32,
     },
+    /// [`Near`](Self::Near) the client's own [character](crate::Characters), whichever entity that is at the time.
+    /// As the server's [`interest`](crate::ServerConfig::interest), it needs no call after a join, a respawn or a load.
+    #[cfg(feature = "scene")]
+    NearCharacter {
+        /// An entity comes into view within this distance.
+        enter: f32,
+        /// It stays until it is beyond this one.
+        leave: f32,
+    },
 }
 
 /// The rows that have each value of a component, by word.
@@ -231,7 +240,9 @@ impl Filter {
         let was_near = self.near.take().is_some();
         let rule = match interest {
             #[cfg(feature = "scene")]
-            Interest::Near { centre, enter, leave } => {
+            Interest::Near { enter, leave, .. } | Interest::NearCharacter { enter, leave } => {
+                let centre =
+                    if let Interest::Near { centre, .. } = interest { Some(centre) } else { None };
                 self.near = Some(Near { centre, enter, leave });
                 if was_near {
                     return;
@@ -253,9 +264,14 @@ impl Filter {
     }
 
     #[cfg(feature = "scene")]
-    pub fn look_around(&mut self, surroundings: &Surroundings<'_>, shadow: &Shadow) {
+    pub fn look_around(
+        &mut self,
+        client: ClientId,
+        surroundings: &Surroundings<'_>,
+        shadow: &Shadow,
+    ) {
         if let (Some(near), Rule::Rows(before)) = (self.near, &self.rule) {
-            self.set_rule(Rule::Rows(surroundings.rows(near, before, shadow)));
+            self.set_rule(Rule::Rows(surroundings.rows(client, near, before, shadow)));
         }
     }
 

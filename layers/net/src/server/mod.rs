@@ -78,6 +78,9 @@ pub struct ServerConfig {
     pub first_tick: u32,
     /// How many ticks back [`Past`](crate::Past) looks at most, whatever a client claims: 32.
     pub max_rewind_ticks: u32,
+    /// Whether each of the [`Characters`] is kept dormant while its player is away, and awake otherwise: `false`.
+    /// That includes the characters of a save whose players have not joined yet.
+    pub hides_absent_players: bool,
 }
 
 impl Default for ServerConfig {
@@ -88,6 +91,7 @@ impl Default for ServerConfig {
             timeout_ticks: 600,
             first_tick: 0,
             max_rewind_ticks: 32,
+            hides_absent_players: false,
         }
     }
 }
@@ -481,6 +485,9 @@ impl Server {
         if notices.iter().any(|it| matches!(it, Notice::Left(..))) {
             characters::tidy(world, |it| it == ClientId::HOST || self.clients.contains_key(&it));
         }
+        if self.config.hides_absent_players {
+            characters::hide_absent(world, &Vec::from_iter(self.clients()));
+        }
         notices
     }
 
@@ -533,11 +540,17 @@ impl Server {
         let bounds =
             self.clients.values().any(|it| it.filter.near.is_some()).then(|| world.read_storage());
         #[cfg(feature = "scene")]
-        let surroundings = bounds.as_ref().map(|it| near::Surroundings::new(it, links.as_ref()));
+        let characters = world.try_fetch::<Characters>();
+        #[cfg(feature = "scene")]
+        let surroundings = bounds
+            .as_ref()
+            .map(|it| near::Surroundings::new(it, links.as_ref(), characters.as_deref()));
         let serve = |client: &mut &mut Connection| {
             if client.is_playing() {
                 #[cfg(feature = "scene")]
-                surroundings.iter().for_each(|it| client.filter.look_around(it, sources.shadow));
+                surroundings
+                    .iter()
+                    .for_each(|it| client.filter.look_around(client.id, it, sources.shadow));
                 client.follow(&sources, links.as_ref(), &letters);
             }
             client.write_packets(&sources);

@@ -3,12 +3,16 @@
 use turnstile_ecs::prelude::*;
 use turnstile_scene::{Bounds, Hits, SpatialIndex};
 
-use super::shadow::Shadow;
-use crate::rows::{Mask, row_of, row_of_index};
+use super::{Characters, shadow::Shadow};
+use crate::{
+    components::ClientId,
+    rows::{Mask, row_of, row_of_index},
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Near {
-    pub centre: Entity,
+    /// `None` stands for the client's character.
+    pub centre: Option<Entity>,
     pub enter: f32,
     pub leave: f32,
 }
@@ -18,25 +22,31 @@ pub(super) struct Surroundings<'a> {
     bounds: &'a ReadStorage<'a, Bounds>,
     index: SpatialIndex<'a>,
     links: Option<&'a ReadLinks<'a, ChildOf>>,
+    characters: Option<&'a Characters>,
 }
 
 impl<'a> Surroundings<'a> {
     pub fn new(
         bounds: &'a ReadStorage<'a, Bounds>,
         links: Option<&'a ReadLinks<'a, ChildOf>>,
+        characters: Option<&'a Characters>,
     ) -> Self {
-        Self { bounds, index: SpatialIndex::of(bounds), links }
+        Self { bounds, index: SpatialIndex::of(bounds), links, characters }
     }
 
     /// The rows that are near now, given those that were.
     pub fn rows(
         &self,
+        client: ClientId,
         Near { centre, enter, leave }: Near,
         before: &Mask,
         shadow: &Shadow,
     ) -> Mask {
         let (mut rows, mut hits) = (Mask::default(), Hits::default());
-        let Some(centre) = self.bounds.get(centre).map(Bounds::centre) else { return rows };
+        let centre = centre.or_else(|| self.characters?.get(client));
+        let Some(centre) = centre.and_then(|it| self.bounds.get(it)).map(Bounds::centre) else {
+            return rows;
+        };
         self.index.in_sphere(centre, leave.max(enter), &mut hits);
         for index in hits.indices() {
             let (row, entities) = (row_of_index(index), self.bounds.fetched_entities());

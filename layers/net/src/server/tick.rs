@@ -1,6 +1,6 @@
 //! A whole tick of the server in one call.
 
-use std::io;
+use std::{borrow::BorrowMut, io};
 
 use turnstile_ecs::prelude::*;
 
@@ -38,18 +38,21 @@ impl ServerTransport for Offline {
 impl Server {
     /// Does one tick: takes in what the clients have sent, runs `step`, and sends what has changed.
     ///
+    /// `game` is the world, or something that holds it. With a `Scene`, `step` is `Scene::step`. To look into the
+    /// game, it is `|scene: &mut Scene| inspector.run(scene)`.
+    ///
     /// A client that has [joined](Notice::Joined) is sent nothing of the world until the next call, so there is
     /// time to [set its interest](Self::set_interest).
     ///
     /// # Errors
     /// If the transport or the step fails. The tick is still finished, and the next call returns its notices.
-    pub fn serve(
+    pub fn serve<G: BorrowMut<World>>(
         &mut self,
-        world: &mut World,
+        game: &mut G,
         transport: &mut (impl ServerTransport + ?Sized),
-        mut step: impl Step,
+        mut step: impl Step<G>,
     ) -> Result<Vec<Notice>, TickError> {
-        self.run_tick(world, transport, |_| (), &mut step)
+        self.run_tick(game, transport, |_| (), &mut step)
     }
 
     /// [`serve`](Self::serve) for a host who plays, in the server's own world, as [`ClientId::HOST`].
@@ -61,13 +64,14 @@ impl Server {
     /// # Panics
     /// If `I` is not declared as the [`input`](crate::input).
     #[track_caller]
-    pub fn play<I: Portable + Send + Sync + 'static>(
+    pub fn play<I: Portable + Send + Sync + 'static, G: BorrowMut<World>>(
         &mut self,
-        world: &mut World,
+        game: &mut G,
         transport: &mut (impl ServerTransport + ?Sized),
         input: impl FnOnce(&World) -> I,
-        mut step: impl Step,
+        mut step: impl Step<G>,
     ) -> Result<Vec<Notice>, TickError> {
+        let world = game.borrow_mut();
         step.schedule().into_iter().for_each(|it| it.setup(world));
         self.schema.meet_input::<I>(world);
         if self.host.is_none() {
@@ -79,21 +83,23 @@ impl Server {
             let input = input(world);
             world.fetch_mut::<Inputs<I>>().by_client.insert(ClientId::HOST, input);
         };
-        self.run_tick(world, transport, put_input, &mut step)
+        self.run_tick(game, transport, put_input, &mut step)
     }
 
-    fn run_tick(
+    fn run_tick<G: BorrowMut<World>>(
         &mut self,
-        world: &mut World,
+        game: &mut G,
         transport: &mut (impl ServerTransport + ?Sized),
         put_input: impl FnOnce(&World),
-        step: &mut dyn Step,
+        step: &mut dyn Step<G>,
     ) -> Result<Vec<Notice>, TickError> {
+        let world = game.borrow_mut();
         step.schedule().into_iter().for_each(|it| it.setup(world));
         let received = transport.receive(self).map_err(TickError::Transport);
         let notices = self.update(world);
         put_input(world);
-        let stepped = step.run(world).map_err(TickError::Step);
+        let stepped = step.run(game).map_err(TickError::Step);
+        let world = game.borrow_mut();
         world.maintain();
         self.send(world, |client, packet| transport.send(client, packet));
         self.unreturned.extend(notices);

@@ -6,6 +6,7 @@ use turnstile_ecs::{
     Portable, World,
     event::{Event, Events},
     save::ValueError,
+    snapshot::FrameInput,
     world::WorldOps,
 };
 
@@ -117,7 +118,8 @@ impl InputOps {
         Self {
             set_up: |world| {
                 world.entry().or_insert_with(Inputs::<I>::default);
-                world.declare_resource::<Inputs<I>>(|it| it.outside_simulation());
+                let copy = FrameInput::new(Inputs::<I>::copy);
+                world.declare_resource::<Inputs<I>>(|it| it.outside_simulation().attach(copy));
             },
             begin: |world, tick, is_replay| {
                 *world.fetch_mut() = Inputs::<I> { tick, is_replay, ..Inputs::default() };

@@ -16,6 +16,7 @@ mod matches;
 mod pacing;
 mod prediction;
 mod safety;
+mod scenes;
 mod support;
 mod truth;
 #[cfg(feature = "udp")]

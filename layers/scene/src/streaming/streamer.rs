@@ -1,6 +1,7 @@
 //! The subsystem, as its user sees it.
 
 mod exit;
+mod replays;
 mod rounds;
 mod slots;
 
@@ -141,6 +142,8 @@ impl Streaming {
         cells.claim_records(&ledger)?;
         drop(cells);
         slots::vet_loads(world, &ledger);
+        let depot = Arc::new(Depot::new(archive));
+        replays::lend_store(world, &depot);
         Ok(Self {
             grid,
             generator: None,
@@ -161,8 +164,23 @@ impl Streaming {
             slot_worker,
             failed_saves: Vec::new(),
             ledger,
-            depot: Arc::new(Depot::new(archive)),
+            depot,
         })
+    }
+
+    /// Begins a new game: the world gets none of the cells of the last flush or exit. Slots stay, and so does the
+    /// game that [`resume`](Self::resume) loads, until this one ends.
+    ///
+    /// # Panics
+    /// If the world has had an update or a load, or is not the one that was given to [`new`](Self::new).
+    #[must_use]
+    #[track_caller]
+    pub fn starting_afresh(self, world: &mut World) -> Self {
+        let cells = world.get_mut::<Cells>().filter(|_| self.exit.play == Play::NotBegun);
+        let cells = cells
+            .expect("call `starting_afresh` right after `Streaming::new`, with the same world");
+        *cells = Cells::new(Versions::empty(&self.ledger), None);
+        self
     }
 
     /// Has `generate` fill each cell that the store does not have, when an observer or a pin first wants
@@ -190,7 +208,8 @@ impl Streaming {
     }
 
     /// Has each update wait for the reads and writes that it starts. Then frames and handles do not
-    /// depend on the store's speed.
+    /// depend on the store's speed, and the inspector can replay them. Give the inspector's copy of the game a
+    /// [`MemoryStore`](crate::MemoryStore): a replay reads its cells from the real game's store.
     #[must_use]
     pub fn waiting(mut self) -> Self {
         self.waits = true;
@@ -211,6 +230,10 @@ impl Streaming {
     /// After an error it does the rest. It returns the first, and [keeps the others](Self::other_errors). A cell that has failed
     /// is tried again 60 updates later.
     pub fn update(&mut self, world: &mut World) -> Result<(), StreamError> {
+        self.with_lent_store(world, Self::update_on_own_store)
+    }
+
+    fn update_on_own_store(&mut self, world: &mut World) -> Result<(), StreamError> {
         // The world may run no schedule.
         world.get_mut().into_iter().for_each(Events::<Transition>::age);
         self.resting.retain(|_, updates| {

@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, mem, thread};
 
 use turnstile_ecs::{prelude::*, snapshot::Backup};
 
-use super::{Streaming, register_types, slots::WholeGame};
+use super::{Streaming, register_types, replays::is_replayed, slots::WholeGame};
 use crate::streaming::{Cells, StreamError, archive::Name, restart::Checkpoint};
 
 #[derive(Default)]
@@ -89,6 +89,9 @@ impl Streaming {
         world: &mut World,
         schedules: Vec<&mut Schedule>,
     ) -> Result<Result<(), StreamError>, StreamError> {
+        if is_replayed(world) {
+            return Ok(Ok(()));
+        }
         self.collect_saves(true);
         self.prepare(world)?;
         let mut outcome = Ok(());
@@ -124,7 +127,7 @@ impl Streaming {
 
     /// Gives a drop what it needs, unless the world will be handed over.
     pub(super) fn prepare_for_drop(&mut self, world: &mut World) {
-        if !self.exit.is_attended {
+        if !self.exit.is_attended && !is_replayed(world) {
             self.back_up(world).unwrap_or_else(|error| self.report(error));
         }
     }
