@@ -44,9 +44,7 @@ pub trait Relation: Clone + MaybeSend + MaybeSync + 'static {
 }
 
 /// The hierarchy: a child is the source, and its parent the target. Children have an order, and are
-/// deleted with their parent.
-///
-/// It is acyclic.
+/// deleted with their parent. The relation is acyclic.
 ///
 /// ```rust
 /// use turnstile_ecs::{ChildOf, Children, prelude::*};

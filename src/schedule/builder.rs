@@ -64,7 +64,7 @@ impl ScheduleBuilder {
     /// Stages on the same side of one anchor run as they are written. Adding one again in the same
     /// place does nothing. The anchor and the systems may be added before this call or after it.
     ///
-    /// Adding it in another place is refused. For a stage that runs once before a frame's fixed steps,
+    /// A stage cannot be in two places. For a stage that runs once before a frame's fixed steps,
     /// go after `First`. For one that runs once after them, go before `Update`.
     ///
     /// For an `EventReader`, all the stages of a fixed step are one unit. A stage with systems costs
@@ -145,7 +145,7 @@ impl ScheduleBuilder {
     /// One that panics is not called again on that world, and the next frame goes on with the others.
     /// Replacing the world in one is a panic.
     ///
-    /// If a later schedule's settings for that plugin may differ, its `run` returns `RunError::Setup`. A
+    /// If a later schedule's settings for a plugin may differ, its `run` returns `RunError::Setup`. A
     /// world that takes another's place is set up anew.
     pub fn on_setup(mut self, setup: impl Fn(&mut World) + MaybeSend + 'static) -> Self {
         let plugin = self.plugins.current.map(|number| &mut self.plugins.entries[number]);

@@ -14,7 +14,7 @@ use super::{IntoLabel, Label, ScheduleBuilder, label::Key};
 ///
 /// A plugin is a label for its systems in every stage, and for those of the plugins that it alone adds.
 ///
-/// So it must not derive `Label` too. What two plugins both add belongs to neither. Ordered against a
+/// It must not derive `Label` too. What two plugins both add belongs to neither. Ordered against a
 /// plugin inside it, a plugin stands for the rest of itself.
 ///
 /// Two are the same plugin if their types and [names](Self::name) are the same. Adding one again does

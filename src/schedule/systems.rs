@@ -182,7 +182,7 @@ pub trait IntoSystems<Marker>: Sized {
     /// Each runs alone: after the systems before it in the schedule's order, and before the others.
     /// That changes neither what it needs an order against, nor when commands apply.
     ///
-    /// So keep such a system short, or at the edge of a stage. Its own `par_join` uses rayon's current
+    /// Keep such a system short, or at the edge of a stage. Its own `par_join` uses rayon's current
     /// pool, and not the one from `with_pool`.
     fn on_calling_thread(self) -> Systems {
         configure(self, |systems| systems.is_on_calling_thread = true)

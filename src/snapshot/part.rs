@@ -164,7 +164,7 @@ impl Snapshot {
     ///
     /// It first calls `maintain`.
     ///
-    /// `Changed` does see it. It fails if a link would be lost, unless the selection says
+    /// `Changed` sees the restore. It fails if a link would be lost, unless the selection says
     /// `skip_lost_links`. It clones each selected component, and bringing an entity back also passes
     /// over every word.
     pub fn restore_part(

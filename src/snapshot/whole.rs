@@ -118,7 +118,7 @@ impl Snapshot {
     /// snapshot's types, and may leave schedules out. It needs its own observers and hooks, and its
     /// own values of whatever is not rewound.
     ///
-    /// Those who see a change see it for whole words. To them, an entity that was spawned since is
+    /// Mirrors see a restore as a change to whole words. To them, an entity that was spawned since is
     /// removed, even if its handle comes again. The event readers of other schedules get the events of
     /// the replay, even if they have read their like before.
     ///

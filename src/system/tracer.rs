@@ -80,6 +80,36 @@ impl Drop for PutBack {
 /// assert_eq!(changes, ["system `poison`: 10 to 9"]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// ```rust
+/// use turnstile_ecs::{prelude::*, system::trace};
+///
+/// #[derive(Component, Clone)]
+/// #[turnstile(rewound)]
+/// struct Gold(u32);
+///
+/// fn earn(mut purses: WriteStorage<Gold>) {
+///     (&mut purses).join().for_each(|gold| gold.0 += 5);
+/// }
+///
+/// fn tax(entities: Entities, mut commands: Commands) {
+///     entities.join().for_each(|payer| commands.insert(payer, Gold(0)));
+/// }
+///
+/// let mut schedule = Schedule::builder().add(Stage::Update, (earn, tax)).build()?;
+/// let mut world = World::new();
+/// let hero = world.spawn(Gold(20));
+///
+/// let (mut latest, mut story) = (20, Vec::new());
+/// trace(&mut world, |world| schedule.run(world), |world, actor| {
+///     let gold = world.read_storage::<Gold>().get(hero).unwrap().0;
+///     if std::mem::replace(&mut latest, gold) != gold {
+///         story.push(format!("{gold} after {actor}"));
+///     }
+/// })?;
+/// assert_eq!(story, ["25 after system `earn`", "0 after the commands of `tax`"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn trace<R>(
     world: &mut World,
     frame: impl FnOnce(&mut World) -> R,

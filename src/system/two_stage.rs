@@ -21,7 +21,7 @@ use crate::{
 ///
 /// Stage one runs on the dispatching thread, before any system of that dispatch or stage.
 ///
-/// It cannot look at the world. It can ask for `read`, `write`, `read_resource`, `write_resource` and
+/// Stage one cannot look at the world. It can ask for `read`, `write`, `read_resource`, `write_resource` and
 /// `entities`, alone, in tuples and in `Option`s, but not for a resource that is not `Send`. For its
 /// order, the system counts as using all that it could ask for.
 ///

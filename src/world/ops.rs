@@ -248,7 +248,7 @@ pub trait WorldOps: sealed::Sealed {
 
     /// A new entity with clones of this one's components, and of the links that start at it.
     ///
-    /// So the copy of a child is its sibling. The entity's own children are not copied.
+    /// The copy of a child is its sibling. The entity's own children are not copied.
     fn clone_entity(&mut self, entity: Entity) -> Result<Entity, CloneError>;
 
     /// Clones an entity with its descendants, and returns the new root. That gets `overrides` in place

@@ -19,7 +19,7 @@ use crate::{
 /// It joins as fast as a table while neighbouring indices have neighbouring rows, and sees to that by
 /// itself. So the rows may move whenever the storage is held mutably.
 ///
-/// That happens at a mutable join, in `maintain`, in `world.run` or in a schedule's frame, and briefly
+/// Rows move at a mutable join, in `maintain`, in `world.run` or in a schedule's frame. That briefly
 /// takes a copy of the rows. The slice is in index order straight after `sort`, and otherwise in no
 /// promised order.
 ///

@@ -232,7 +232,7 @@ impl<'a, 'b> DispatcherBuilder<'a, 'b> {
     /// Runs every system inside `pool`. Without one, the dispatcher makes a pool of its own when it
     /// first runs, as in specs. Cheap frames then stay on the dispatching thread.
     ///
-    /// Those are frames of under 0.16 ms, unless a system has been seen to use rayon. If a system begins
+    /// A cheap frame is one of under 0.16 ms, unless a system has been seen to use rayon. If a system begins
     /// to use it in such a frame, its `par_join` goes to the dispatcher's pool, and a plain rayon
     /// iterator to the global one.
     #[cfg(feature = "parallel")]

@@ -99,7 +99,7 @@ macro_rules! change_terms {
         /// The component needs a
         /// [`WatchedStorage`](crate::storage::WatchedStorage). A system does not see its own direct changes.
         ///
-        /// It does see what its own commands did, and it misses nothing while a condition skips it. On
+        /// A system does see what its own commands did, and it misses nothing while a condition skips it. On
         /// its first run, and so in each `world.run`, every component counts as added. The parameter
         /// reads the storage, so the system needs an order against those that write it.
         pub struct $name<'a, T> {

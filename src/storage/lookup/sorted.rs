@@ -102,7 +102,7 @@ impl<K: Ord> SortedIndex<'_, K> {
     /// that holds a `Reverse`.
     ///
     /// The terms can be any tuple that `join` takes, and may write any storage but the one that holds
-    /// the keys. It takes a bit of memory for each index.
+    /// the keys. The join takes one bit of memory for each index.
     ///
     /// ```rust
     /// use turnstile_ecs::prelude::*;

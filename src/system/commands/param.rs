@@ -40,7 +40,7 @@ use crate::{
 ///
 /// A command whose entity has died is skipped, and reported as a [`CommandError`](crate::CommandError).
 ///
-/// An order alone, as from `in_order`, `after` or `chain`, does not apply them.
+/// An order alone, as from `in_order`, `after` or `chain`, applies no commands.
 ///
 /// Each system writes commands into a buffer of its own, which it keeps, so they conflict with nothing
 /// and need no allocation each. Applying them takes the whole world, and no system runs meanwhile. A
