@@ -12,3 +12,8 @@ pub mod view;
 pub mod window;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
+
+/// Runs the snippets of the manual's page that uses the same two libraries.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/game-loop.md")]
+struct GameLoop;
