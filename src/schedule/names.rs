@@ -14,8 +14,8 @@ use super::{outline::Node, systems::Role};
 /// Names the steps, and returns each system's stable name.
 pub(super) fn name_systems(nodes: &mut [Node]) -> Vec<Option<String>> {
     let own = distinct_names(&Vec::from_iter(nodes.iter().map(|node| node.type_name.as_str())));
-    let mut namesakes = FxHashMap::<&str, usize>::default();
-    own.iter().for_each(|name| *namesakes.entry(name).or_default() += 1);
+    let mut namesakes = FxHashMap::<String, usize>::default();
+    own.iter().for_each(|name| *namesakes.entry(name.clone()).or_default() += 1);
     let mut numbers = FxHashMap::<String, usize>::default();
     let name = |(node, own): (&mut Node, &String)| {
         if node.role == Role::Structure {
@@ -24,7 +24,7 @@ pub(super) fn name_systems(nodes: &mut [Node]) -> Vec<Option<String>> {
         node.step.rename(&match &node.label {
             // A closure has no name of its own.
             Some(label) if own.contains("{{closure}}") => label.clone(),
-            Some(label) if namesakes[own.as_str()] > 1 => format!("{own} ({label})"),
+            Some(label) if namesakes[own] > 1 => format!("{own} ({label})"),
             _ => own.clone(),
         });
         node.label.iter().for_each(|label| node.step.set_title(label));

@@ -5,9 +5,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{outline::Node, plugin_tree::PluginTree, stage_order::StageId, systems::Role};
+use super::{outline::Node, plugin_tree::PluginTree, systems::Role};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 enum Party {
     Plugin(usize),
     /// A node that no plugin added.
@@ -20,7 +20,8 @@ pub(super) struct Remedies<'a> {
     owners: Vec<Option<usize>>,
     /// For each node, and then for each junction of a proposed order.
     followers: Vec<Vec<usize>>,
-    given: FxHashMap<[Party; 2], String>,
+    /// An error lists few conflicts.
+    given: Vec<([Party; 2], String)>,
 }
 
 impl<'a> Remedies<'a> {
@@ -30,7 +31,7 @@ impl<'a> Remedies<'a> {
             node.links.iter().for_each(|&(earlier, _)| followers[earlier].push(position));
         }
         let owners = plugins.owners(nodes.len());
-        Self { nodes, plugins, owners, followers, given: FxHashMap::default() }
+        Self { nodes, plugins, owners, followers, given: Vec::new() }
     }
 
     /// `None` if whoever wrote one of the two nodes wrote the other.
@@ -44,12 +45,14 @@ impl<'a> Remedies<'a> {
             }),
         };
         let reversed = [parties[1], parties[0]];
-        if !self.given.contains_key(&parties) {
-            let order = [parties, reversed].into_iter().find(|&order| self.try_order(order));
-            let remedy = self.word(order.unwrap_or(parties), order.is_some());
-            self.given.extend([(parties, remedy.clone()), (reversed, remedy)]);
+        if let Some((_, remedy)) = self.given.iter().find(|it| it.0 == parties || it.0 == reversed)
+        {
+            return Some(remedy.clone());
         }
-        self.given.get(&parties).cloned()
+        let order = [parties, reversed].into_iter().find(|&order| self.try_order(order));
+        let remedy = self.word(order.unwrap_or(parties), order.is_some());
+        self.given.push((parties, remedy.clone()));
+        Some(remedy)
     }
 
     fn word(&self, parties: [Party; 2], can_be_ordered: bool) -> String {
@@ -89,16 +92,16 @@ impl<'a> Remedies<'a> {
         if firsts.iter().any(|&node| is_reached[node]) {
             return false;
         }
-        let mut junctions = FxHashMap::<StageId, usize>::default();
+        let mut junctions = FxHashMap::<usize, usize>::default();
         for node in seconds {
-            let junction = *junctions.entry(self.nodes[node].stage).or_insert_with(|| {
+            let junction = *junctions.entry(self.nodes[node].stage.rank).or_insert_with(|| {
                 self.followers.push(Vec::new());
                 self.followers.len() - 1
             });
             self.followers[junction].push(node);
         }
         for node in firsts {
-            self.followers[node].extend(junctions.get(&self.nodes[node].stage));
+            self.followers[node].extend(junctions.get(&self.nodes[node].stage.rank));
         }
         true
     }

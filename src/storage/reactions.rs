@@ -5,7 +5,7 @@ use std::{any::Any, panic::AssertUnwindSafe, sync::Arc};
 use hibitset::{BitSet, BitSetLike};
 use turnstile_storages::{
     Index,
-    internal::{HeldPanic, indices},
+    internal::{Filled, HeldPanic, indices},
 };
 
 use super::{Component, MaskedStorage, registration::Registration};
@@ -177,24 +177,7 @@ impl<T: Component> MaskedStorage<T> {
 
     /// Takes up what the storage's world has declared of `T`.
     pub(super) fn learn_facts(&mut self, entities: &EntitiesRes) {
-        let facts = entities.registry.facts(self.registration.number());
-        if facts.are_inert() && self.reactions.is_none() {
-            return;
-        }
-        let reactions = self.reactions.get_or_insert_with(|| {
-            let mut reactions = Box::<Reactions>::default();
-            for index in indices(self.rows.filled()) {
-                // The row of an entity that has died is about to be dropped.
-                let generation = entities.entity(index).generation().id().abs();
-                reactions.set_owner(Entity::new(index, generation));
-            }
-            reactions
-        });
-        (reactions.facts, reactions.is_putting_back) = (facts, entities.registry.is_putting_back);
-        let Reactions { occurrences, unmet, retold, .. } = &**reactions;
-        if !(occurrences.is_empty() && unmet.is_empty() && retold.is_empty()) {
-            self.registration.ask(Maintenance::React);
-        }
+        follow_facts(&mut self.reactions, &self.registration, self.rows.filled(), entities);
     }
 
     /// The insertion of a storage that is not inert. It leaves requirements to the caller.
@@ -259,5 +242,32 @@ impl<T: Component> MaskedStorage<T> {
             is_dormant,
             &self.registration,
         )
+    }
+}
+
+/// Gives a storage the reactions that the declaration of its type calls for.
+fn follow_facts(
+    reactions: &mut Option<Box<Reactions>>,
+    registration: &Registration,
+    filled: Filled<'_>,
+    entities: &EntitiesRes,
+) {
+    let facts = entities.registry.facts(registration.number());
+    if facts.are_inert() && reactions.is_none() {
+        return;
+    }
+    let reactions = reactions.get_or_insert_with(|| {
+        let mut reactions = Box::<Reactions>::default();
+        for index in indices(filled) {
+            // The row of an entity that has died is about to be dropped.
+            let generation = entities.entity(index).generation().id().abs();
+            reactions.set_owner(Entity::new(index, generation));
+        }
+        reactions
+    });
+    (reactions.facts, reactions.is_putting_back) = (facts, entities.registry.is_putting_back);
+    let Reactions { occurrences, unmet, retold, .. } = &**reactions;
+    if !(occurrences.is_empty() && unmet.is_empty() && retold.is_empty()) {
+        registration.ask(Maintenance::React);
     }
 }

@@ -7,7 +7,7 @@ use hibitset::{BitSet, BitSetLike, BitSetXor};
 use shred::{ResourceId, World};
 use turnstile_storages::{
     AccessMut, Index, Masked, TryDefault,
-    internal::{HeldPanic, JournalCursor, LAG_LIMIT, WORD_BITS, Words, indices, ones},
+    internal::{Filled, HeldPanic, JournalCursor, LAG_LIMIT, WORD_BITS, Words, indices, ones},
 };
 
 use super::{Component, Declaration, MaskedStorage, registration::Registration};
@@ -109,14 +109,9 @@ impl<T: Component> MaskedStorage<T> {
                 Registration::new(registry, registry.enrol_component(self.component));
         }
         self.learn_facts(entities);
-        let mut dead = Vec::new();
-        for (word, bits) in Words::new(self.rows.filled()) {
-            self.registration.enter_word(registry, word);
-            let indices = ones(bits).map(|bit| (word * WORD_BITS + bit) as Index);
-            dead.extend(indices.filter(|&index| entities.has_died(index)));
-        }
-        let (asleep, own) = (entities.dormant(), self.rows.dormant());
-        for index in Vec::from_iter(indices(BitSetXor(asleep, own))) {
+        let dead = enter_words(&mut self.registration, self.rows.filled(), entities);
+        let asleep = entities.dormant();
+        for index in differences(asleep, self.rows.dormant()) {
             self.set_dormant(index, asleep.contains(index));
         }
         let mut panic = HeldPanic::default();
@@ -229,6 +224,29 @@ impl<T: Component> MaskedStorage<T> {
     }
 }
 
+/// Returns the indices whose entities have died.
+fn enter_words(
+    registration: &mut Registration,
+    filled: Filled<'_>,
+    entities: &EntitiesRes,
+) -> Vec<Index> {
+    let mut dead = Vec::new();
+    for (word, bits) in Words::new(filled) {
+        registration.enter_word(&entities.registry, word);
+        let indices = ones(bits).map(|bit| (word * WORD_BITS + bit) as Index);
+        dead.extend(indices.filter(|&index| entities.has_died(index)));
+    }
+    dead
+}
+
+fn differences(one: &BitSet, other: &BitSet) -> Vec<Index> {
+    indices(BitSetXor(one, other)).collect()
+}
+
+fn has_word_outside(filled: Filled<'_>, view: &BitSet) -> bool {
+    Words::new(filled).any(|(word, _)| view.layer0(word) == 0)
+}
+
 impl<T: Component> ErasedStorage for MaskedStorage<T> {
     fn masks(&self) -> (&BitSet, &BitSet) {
         (self.rows.mask(), self.rows.disabled())
@@ -252,7 +270,7 @@ impl<T: Component> ErasedStorage for MaskedStorage<T> {
     }
 
     fn has_rows(&self, view: &BitSet) -> bool {
-        Words::new(self.rows.filled()).any(|(word, _)| view.layer0(word) == 0)
+        has_word_outside(self.rows.filled(), view)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ptr::NonNull;
 
-use hibitset::BitSetLike;
+use hibitset::{BitSet, BitSetLike};
 
 use crate::mask::{WORD_BITS, ones};
 use crate::masked::word_of;
@@ -13,8 +13,8 @@ use crate::{AccessMut, Index, Masked, UnprotectedStorage};
 impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// No value lies beyond this many words.
     pub fn words(&self) -> usize {
-        let masks = [&self.mask, &self.disabled, &self.dormant];
-        masks.map(|mask| mask.layer0_as_slice().len()).into_iter().fold(0, usize::max)
+        let len = |mask: &BitSet| mask.layer0_as_slice().len();
+        len(&self.mask).max(len(&self.disabled)).max(len(&self.dormant))
     }
 
     /// The bits of `word` whose values are disabled, or will be when they wake.

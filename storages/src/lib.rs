@@ -68,6 +68,7 @@ pub mod internal {
     pub use crate::mask::{
         MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, indices, ones,
     };
+    pub use crate::masked::Filled;
     pub use crate::packed::{FirstRows, Packing, SliceRows};
     pub use crate::panics::HeldPanic;
     pub use crate::rows::{LentRows, Rows, SharedGetMutOnly};

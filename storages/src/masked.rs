@@ -13,6 +13,9 @@ use crate::panics::HeldPanic;
 use crate::view::HOOK;
 use crate::{AccessMut, DenseVecStorage, Index, UnprotectedStorage};
 
+/// The union of a storage's three masks.
+pub type Filled<'a> = BitSetOr<&'a BitSet, BitSetOr<&'a BitSet, &'a BitSet>>;
+
 /// A map from index to `T`, kept in the storage `S`.
 ///
 /// A value can be *disabled*: it stays in the storage, but leaves the mask.
@@ -256,7 +259,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
 
     /// The indices that have a value, be it enabled, disabled or dormant.
     #[inline]
-    pub fn filled(&self) -> impl BitSetLike {
+    pub fn filled(&self) -> Filled<'_> {
         BitSetOr(&self.mask, BitSetOr(&self.disabled, &self.dormant))
     }
 
@@ -278,8 +281,13 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     }
 
     /// As `Journal::read`.
-    pub fn read_journal(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
-        self.journal.read(cursor, self.words(), found)
+    pub fn read_journal(
+        &self,
+        cursor: &mut JournalCursor,
+        mut found: impl FnMut(BlockNews),
+    ) -> bool {
+        // One call for each block is cheap, and all readers then share the code.
+        self.journal.read(cursor, self.words(), &mut found as &mut dyn FnMut(BlockNews))
     }
 
     /// As `Journal::borrowed_rows`.

@@ -15,6 +15,7 @@ use parking_lot::{Mutex, MutexGuard};
 use crate::cell::SyncCell;
 use crate::changes::ChangeLog;
 use crate::footprint::Footprint;
+use crate::journal::Journal;
 use crate::mask::{WORD_BITS, indices, ones};
 use crate::view::{At, HOOK, Hook, View};
 use crate::{
@@ -82,16 +83,19 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     where
         S: Watched,
     {
-        self.bring_up_to_date(self.storage().history())
+        self.storage().history().bring_up_to_date(&self.journal, self.words())
     }
 
     /// [`log`](Self::log), if the storage is a watched one.
     pub fn log_if_any(&self) -> Option<impl DerefMut<Target = ChangeLog>> {
-        Some(self.bring_up_to_date(self.storage().history_if_any(HOOK)?))
+        Some(self.storage().history_if_any(HOOK)?.bring_up_to_date(&self.journal, self.words()))
     }
+}
 
-    fn bring_up_to_date<'a>(&'a self, history: History<'a>) -> MutexGuard<'a, ChangeLog> {
-        let History { log, marks, has_stray_marks } = history;
+impl<'a> History<'a> {
+    /// Moves the marks into the log. The journal is that of the storage that lent this.
+    fn bring_up_to_date(self, journal: &Journal, words: usize) -> MutexGuard<'a, ChangeLog> {
+        let Self { log, marks, has_stray_marks } = self;
         let mut log = log.lock();
         let mut cursor = std::mem::take(&mut log.journal);
         let mut take_marks = |word: usize| {
@@ -102,7 +106,7 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
             log.record(word, gather(&marks, ADDED), gather(&marks, CHANGED));
             log.record_insertions(word, || gather(&marks, INSERTED));
         };
-        let goes_on = self.read_journal(&mut cursor, |news| {
+        let goes_on = journal.read(&mut cursor, words, |news| {
             ones(news.touched).for_each(|bit| take_marks(news.block * WORD_BITS + bit));
         });
         if !goes_on || has_stray_marks.load(Relaxed) {

@@ -90,12 +90,20 @@ fn declare<T, R>(
     subject: Subject,
     add: impl FnOnce(Declaration<T, R>) -> Declaration<T, R>,
 ) {
+    let mut add = Some(add);
+    redeclare(world, subject, &mut |facts| {
+        let add = add.take().expect("it is called once");
+        add(Declaration::new(facts)).facts
+    });
+}
+
+fn redeclare(world: &mut World, subject: Subject, add: &mut dyn FnMut(Facts) -> Facts) {
     let mut editor = Editor::new(world);
     let registry = &mut editor.entities().registry;
     let known =
         registry.facts_of(&subject.id).or_else(|| Some(Linked::subject_of(&subject.id)?.facts));
     let known = known.unwrap_or(subject.facts);
-    let facts = add(Declaration::new(Facts::clone(&known))).facts.into();
+    let facts = add(Facts::clone(&known)).into();
     registry.set_subject(Subject { facts, ..subject });
 }
 
