@@ -105,7 +105,7 @@ macro_rules! tuples {
         {
             fn into_read_only_systems(self) -> ReadOnlySystems {
                 let ($($member,)+) = self;
-                read_only(vec![$(read_only($member)),+])
+                ReadOnlySystems(vec![$($member.into_read_only_systems().0),+].into_systems())
             }
         }
     };

@@ -1,9 +1,10 @@
 //! Groups: densely stored components whose shared entities are kept packed, like a table's.
 
-mod members;
+mod member;
 mod param;
 mod rows;
 mod table;
+mod tuples;
 
 pub(crate) use self::table::{set_order, with_order};
-pub use self::{members::Groupable, param::Group};
+pub use self::{param::Group, tuples::Groupable};

@@ -7,7 +7,7 @@ use rayon::iter::ParallelIterator;
 use shred::{Fetch, FetchMut};
 use turnstile_dispatcher::internal::Slot;
 
-use super::{members::Groupable, table::PackedGroup};
+use super::{table::PackedGroup, tuples::Groupable};
 #[cfg(feature = "parallel")]
 use crate::join::ParJoin;
 use crate::{

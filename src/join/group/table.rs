@@ -7,7 +7,7 @@ use turnstile_storages::{
     internal::{BlockNews, JournalCursor, Packing, WORD_BITS, Words, add_word, ones},
 };
 
-use super::members::PackedStorage;
+use super::member::PackedStorage;
 
 /// One group's state in a world. Whoever fetches it writes the group's storages, so it needs no ticket.
 #[derive(Default)]

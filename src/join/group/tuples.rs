@@ -1,47 +1,20 @@
 //! The tuples of components that can be a group.
 
-use std::any::type_name;
+use shred::World;
+use turnstile_dispatcher::{MaybeSend, internal::Access};
+use turnstile_storages::{Index, internal::Packing};
 
-use hibitset::BitSet;
-
-use shred::{FetchMut, ResourceId, World};
-use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::Access};
-use turnstile_storages::{
-    DenseVecStorage, Index,
-    internal::{BlockNews, JournalCursor, Packing},
+use super::{
+    member::{Guard, Member, PackedStorage},
+    rows::Slice,
 };
-
-use super::rows::Slice;
 #[cfg(feature = "parallel")]
 use crate::join::ParJoin;
 use crate::{
     entity::EntitiesRes,
     join::Join,
-    storage::{Component, MaskedStorage, Packable},
     world::{editor::Editor, registry::Members},
 };
-
-/// A storage in a group, whatever its component.
-pub trait PackedStorage {
-    fn mask(&self) -> &BitSet;
-    /// As `Journal::read`, and also `false` if the rows are no longer in the group's order.
-    fn news(&self, cursor: &mut JournalCursor, found: &mut dyn FnMut(BlockNews)) -> bool;
-    fn pack(&mut self, packing: &Packing, is_afresh: bool);
-}
-
-impl<T: Component<Storage = DenseVecStorage<T>>> PackedStorage for MaskedStorage<T> {
-    fn mask(&self) -> &BitSet {
-        self.rows.mask()
-    }
-
-    fn news(&self, cursor: &mut JournalCursor, found: &mut dyn FnMut(BlockNews)) -> bool {
-        self.rows.read_journal(cursor, found) && self.rows.is_packed()
-    }
-
-    fn pack(&mut self, packing: &Packing, is_afresh: bool) {
-        self.rows.pack(packing, is_afresh);
-    }
-}
 
 /// A tuple of 2 to 12 components, each in a plain `DenseVecStorage`, which a [`Group`](crate::Group)
 /// can pack.
@@ -101,53 +74,53 @@ macro_rules! groups {
     ($last:ident) => {};
     (@impl $($member:ident)+) => {
         #[allow(non_snake_case)]
-        impl<$($member: Packable + MaybeSend + MaybeSync),+> Groupable for ($($member,)+) {
+        impl<$($member: Member),+> Groupable for ($($member,)+) {
             type Item<'a> = ($(&'a $member,)+);
             type ItemMut<'a> = ($(&'a mut $member,)+);
             type Slices<'a> = ($(&'a [$member],)+);
             type SlicesMut<'a> = ($(&'a mut [$member],)+);
-            type Guards<'w> = ($(FetchMut<'w, MaskedStorage<$member>>,)+);
+            type Guards<'w> = ($(Guard<'w, $member>,)+);
 
             fn list(members: &mut Members) {
-                $(members.push((ResourceId::new::<MaskedStorage<$member>>(), type_name::<$member>()));)+
+                $($member::list(members);)+
             }
 
             fn declare(access: &mut Access) {
-                $(access.write(MaskedStorage::<$member>::slot());)+
+                $($member::declare(access);)+
             }
 
             fn register(editor: &mut Editor<'_>) {
-                $(editor.register::<$member>();)+
+                $($member::register(editor);)+
             }
 
             #[inline]
             fn fetch<'w>(world: &'w World, entities: &EntitiesRes) -> Self::Guards<'w> {
-                ($(MaskedStorage::<$member>::fetch_adopted(world, entities),)+)
+                ($($member::fetch(world, entities),)+)
             }
 
             #[inline]
             fn erased(($($member,)+): &mut Self::Guards<'_>, work: impl FnOnce(&mut [&mut dyn PackedStorage])) {
-                work(&mut [$(&mut **$member),+]);
+                work(&mut [$($member::erased($member)),+]);
             }
 
             #[inline]
             fn slices<'a>(($($member,)+): &'a Self::Guards<'_>, packing: &Packing) -> Self::Slices<'a> {
-                ($($member.rows.packed_rows(packing),)+)
+                ($($member::slice($member, packing),)+)
             }
 
             #[inline]
             fn slices_mut<'a>(($($member,)+): &'a mut Self::Guards<'_>, packing: &Packing) -> Self::SlicesMut<'a> {
-                ($($member.rows.packed_rows_mut(packing),)+)
+                ($($member::slice_mut($member, packing),)+)
             }
 
             #[inline]
             fn get<'a>(($($member,)+): &'a Self::Guards<'_>, index: Index) -> Option<Self::Item<'a>> {
-                Some(($($member.rows.get(index)?,)+))
+                Some(($($member::get($member, index)?,)+))
             }
 
             #[inline]
             fn get_mut<'a>(($($member,)+): &'a mut Self::Guards<'_>, index: Index) -> Option<Self::ItemMut<'a>> {
-                Some(($($member.rows.get_mut(index)?,)+))
+                Some(($($member::get_mut($member, index)?,)+))
             }
 
             #[inline]
