@@ -11,7 +11,7 @@ use turnstile_dispatcher::internal::{Access, Work};
 use super::{
     RunError, Schedule, Stage,
     host::{Host, Identity, Interruption, Way},
-    time::{Clock, Time},
+    time::{OwnClock, Time},
     worlds::{PerWorldState, WorldSchedules, swap},
 };
 use crate::{
@@ -38,7 +38,7 @@ impl Schedule {
         let mut faults = Vec::new();
         let begun = way.exclusively(|world| self.begin_frame(world, elapsed, &mut faults))??;
         let Some((identity, clock)) = begun else { return self.take_errors(faults) };
-        let elapsed = clock.map(|clock| clock.delta).or(elapsed);
+        let elapsed = clock.map(|clock| clock.now.delta).or(elapsed);
         let mut stage = 0;
         let mut host = Host {
             way,
@@ -90,11 +90,14 @@ impl Schedule {
 
     /// Puts this world's state into the systems, and lets them create what they need.
     pub(super) fn arrive(&mut self, world: &mut World) -> Identity {
+        let found = world.get_mut::<Time>().map(|time| time.clock);
         let schedules = WorldSchedules::of(world);
         self.worlds.attach(schedules);
+        let restarts = found.map_or(schedules.restarts, |found| schedules.look_at(found));
         let identity = Identity { world_id: schedules.world_id, entities: schedules.entities() };
         let losses = schedules.lost.times;
         let per_world = self.per_world(&identity);
+        per_world.follow_restarts(restarts);
         let PerWorldState { has_started, leftover, losses_seen, .. } = *per_world;
         per_world.losses_seen = losses;
         self.timestep.leftover = leftover;
@@ -158,7 +161,7 @@ impl Schedule {
         world: &mut World,
         elapsed: Option<Duration>,
         faults: &mut Vec<ReactionError>,
-    ) -> Result<Option<(Identity, Option<Clock>)>, RunError> {
+    ) -> Result<Option<(Identity, Option<OwnClock>)>, RunError> {
         let identity = self.arrive(world);
         let refusal = self.per_world(&identity).refusal.clone();
         let mistake = || Editor::new(world).entities().registry.mistaken_resource();
@@ -208,13 +211,13 @@ impl Schedule {
         world: &mut World,
         identity: &Identity,
         elapsed: Option<Duration>,
-    ) -> Option<Clock> {
+    ) -> Option<OwnClock> {
         let (time, step) =
             (world.get_mut::<Time>().filter(|_| self.has_clock)?, self.timestep.step);
         let pace = time.pace(self.continues_frames);
         let clock = &mut self.per_world(identity).clock;
-        clock.begin_frame(elapsed.unwrap_or(step), step, pace);
-        WorldSchedules::show(world, *clock);
+        clock.now.begin_frame(elapsed.unwrap_or(step), step, pace);
+        WorldSchedules::show(world, clock);
         Some(*clock)
     }
 
@@ -243,7 +246,8 @@ impl Schedule {
             let is_timed_step = root == Stage::Fixed && host.clock.is_some();
             for _ in 0..runs {
                 if is_timed_step {
-                    per_world.clock.begin_fixed_step();
+                    host.clock.iter().for_each(|it| per_world.follow_restarts(it.restarts));
+                    per_world.clock.now.begin_fixed_step();
                     host.show(per_world.clock)?;
                 }
                 for (position, stage) in positions.clone().zip(stages) {
@@ -251,7 +255,8 @@ impl Schedule {
                     stage.run(&mut self.plan, host)?;
                 }
             }
-            if is_timed_step && std::mem::take(&mut per_world.clock.is_in_fixed_step) {
+            if is_timed_step && std::mem::take(&mut per_world.clock.now.is_in_fixed_step) {
+                host.clock.iter().for_each(|it| per_world.follow_restarts(it.restarts));
                 host.show(per_world.clock)?;
             }
             if root == Stage::Startup {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use shred::World;
 use turnstile_dispatcher::internal::FrameWorld;
 
-use super::{RunError, time::Clock, worlds::WorldSchedules};
+use super::{RunError, time::OwnClock, worlds::WorldSchedules};
 use crate::{
     entity::EntitiesRes,
     event::observe::ReactionError,
@@ -66,7 +66,7 @@ pub(super) struct Host<'a> {
     pub(super) way: Way<'a>,
     pub(super) identity: Identity,
     /// What the frame's systems are to see, if the world has `Time`.
-    pub(super) clock: Option<Clock>,
+    pub(super) clock: Option<OwnClock>,
     /// Of the frame's observers.
     pub(super) faults: Vec<ReactionError>,
     #[cfg(feature = "save")]
@@ -83,11 +83,11 @@ impl Host<'_> {
         let checked = |world: &mut World| {
             if !is_owned {
                 identity.check(&mut Editor::new(world))?;
-                self.clock.iter().for_each(|&clock| WorldSchedules::show(world, clock));
+                self.clock.iter_mut().for_each(|clock| WorldSchedules::show(world, clock));
             }
             work(world, identity, &mut self.faults)?;
             // The work may have run another schedule.
-            self.clock.iter().for_each(|&clock| WorldSchedules::show(world, clock));
+            self.clock.iter_mut().for_each(|clock| WorldSchedules::show(world, clock));
             #[cfg(feature = "save")]
             self.probe.iter().for_each(|probe| probe.after_exclusive_use(world, None));
             Ok(())
@@ -95,7 +95,7 @@ impl Host<'_> {
         self.way.exclusively(checked).map_err(Interruption::Refused)?
     }
 
-    pub(super) fn show(&mut self, clock: Clock) -> Result<(), Interruption> {
+    pub(super) fn show(&mut self, clock: OwnClock) -> Result<(), Interruption> {
         self.clock = Some(clock);
         self.exclusively(|_, _, _| Ok(()))
     }
@@ -116,7 +116,7 @@ impl Host<'_> {
                 let own = schedules.filter(|it| it.world_id == self.identity.world_id);
                 let shown = own.map(|it| it.shown_clock).ok_or(Interruption::WorldReplaced)?;
                 // Another thread's schedule may have had an exclusive step since ours.
-                let Some(clock) = self.clock.filter(|&clock| clock != shown) else {
+                let Some(clock) = self.clock.filter(|clock| clock.now != shown) else {
                     return Ok(work(frame.world()));
                 };
                 drop(frame);

@@ -88,7 +88,7 @@ impl Schedule {
         };
         let mut systems = Vec::with_capacity(self.stable_names.len() + 1);
         systems.extend(self.stable_names.iter().map(record));
-        systems.push(TimeRecord::record(clock, world));
+        systems.push(TimeRecord::record(clock.now, world));
         ScheduleRecord { has_started, leftover, systems }
     }
 

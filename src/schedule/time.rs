@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use shred::World;
 
+use super::worlds::WorldSchedules;
 use crate::system::{Memo, local_id};
 
-/// The resource that tells a system the time. Take it as `Read<Time>`, or as `Write<Time>` to pause
-/// or scale it.
+/// The resource that tells a system the time. Take it as `Read<Time>`, or as `Write<Time>` to pause,
+/// scale or restart it.
 ///
 /// It never reads the wall clock: a frame lasts as long as [`run_for`](super::Schedule::run_for)
 /// says, and one fixed step under [`run`](super::Schedule::run). Each schedule has its own clock on
@@ -95,6 +96,13 @@ impl Time {
         self.clock.frame
     }
 
+    /// Has [`elapsed`](Self::elapsed) and [`frame`](Self::frame) count from zero again, as for a new game or
+    /// level. It holds at once, and for all the world's schedules. The pause and the scale stay: to reset
+    /// those too, insert `Time::default()`.
+    pub fn restart(&mut self) {
+        self.clock.restart();
+    }
+
     /// Whether time stands still.
     pub fn is_paused(&self) -> bool {
         self.is_paused
@@ -163,6 +171,15 @@ pub(super) struct Clock {
 }
 
 impl Clock {
+    fn restart(&mut self) {
+        (self.frame, self.elapsed, self.fixed_elapsed) = Default::default();
+    }
+
+    /// Whether the game has started `shown` afresh, and so made it this.
+    pub(super) fn is_restart_of(&self, shown: &Self) -> bool {
+        self.frame == 0 && self != shown
+    }
+
     pub(super) fn begin_frame(&mut self, length: Duration, fixed_step: Duration, pace: f64) {
         let delta = match pace {
             1.0 => length,
@@ -186,6 +203,26 @@ impl Clock {
     }
 }
 
+/// A clock, and how many of the world's restarts it has followed.
+#[derive(Clone, Copy, Default)]
+pub(super) struct OwnClock {
+    pub(super) now: Clock,
+    pub(super) restarts: u64,
+}
+
+impl OwnClock {
+    /// Says whether a clock that had run is restarted.
+    #[inline]
+    pub(super) fn follow(&mut self, restarts: u64) -> bool {
+        let is_due = std::mem::replace(&mut self.restarts, restarts) != restarts;
+        let had_run = self.now.frame > 0;
+        if is_due {
+            self.now.restart();
+        }
+        is_due && had_run
+    }
+}
+
 /// What snapshots and saves hold of one schedule's time. They treat it as a `Local`.
 #[derive(Clone, Default)]
 #[cfg_attr(feature = "save", derive(serde::Serialize, serde::Deserialize))]
@@ -202,12 +239,15 @@ impl TimeRecord {
     }
 
     /// Puts the world's `Time` back, and returns the schedule's clock.
-    pub(super) fn replay(memos: &[Memo], world: &mut World) -> Clock {
+    pub(super) fn replay(memos: &[Memo], world: &mut World) -> OwnClock {
         let found = memos.iter().find_map(Memo::local::<Self>);
         let Self { own, shown } = found.cloned().unwrap_or_default();
+        let schedules = WorldSchedules::of(world);
+        let restarts = schedules.restarts;
+        schedules.shown_clock = shown.clock;
         if found.is_some() || world.has_value::<Time>() {
             world.insert(shown);
         }
-        own
+        OwnClock { now: own, restarts }
     }
 }

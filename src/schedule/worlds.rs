@@ -20,7 +20,7 @@ use super::{
     lost::Lost,
     setup::PluginRecord,
     task::{Errors, Task},
-    time::{Clock, Time},
+    time::{Clock, OwnClock, Time},
 };
 use crate::{
     entity::EntitiesRes,
@@ -39,7 +39,7 @@ pub(super) struct PerWorldState {
     pub(super) losses_seen: u64,
     /// Time that has passed and is less than a fixed step.
     pub(super) leftover: Duration,
-    pub(super) clock: Clock,
+    pub(super) clock: OwnClock,
     /// Those of a frame that was cut short, and of its observers.
     pub(super) errors: Errors,
     pub(super) faults: Vec<ReactionError>,
@@ -48,6 +48,15 @@ pub(super) struct PerWorldState {
     /// The stage that was running when the world was taken away, and is still to be wound up.
     pub(super) unfinished_stage: Option<usize>,
     systems: Stash,
+}
+
+impl PerWorldState {
+    #[inline]
+    pub(super) fn follow_restarts(&mut self, restarts: u64) {
+        if self.clock.follow(restarts) {
+            self.leftover = Duration::ZERO;
+        }
+    }
 }
 
 type Cell = Mutex<Option<PerWorldState>>;
@@ -62,6 +71,8 @@ pub(super) struct WorldSchedules {
     pub(super) lost: Lost,
     /// What `Time` shows, for a frame that cannot look while another thread may hold that.
     pub(super) shown_clock: Clock,
+    /// How often `Time` has been found restarted.
+    pub(super) restarts: u64,
 }
 
 impl WorldSchedules {
@@ -77,6 +88,7 @@ impl WorldSchedules {
                 plugins: PluginRecord::default(),
                 lost: Lost::default(),
                 shown_clock: Clock::default(),
+                restarts: 0,
             });
         }
         world.get_mut().expect("it has just been inserted")
@@ -90,10 +102,26 @@ impl WorldSchedules {
             .then_some(schedules.world_id)
     }
 
-    /// Has the world's `Time` show this clock.
-    pub(super) fn show(world: &mut World, clock: Clock) {
-        world.get_mut::<Time>().into_iter().for_each(|time| time.clock = clock);
-        world.get_mut::<Self>().into_iter().for_each(|schedules| schedules.shown_clock = clock);
+    /// Has the world's `Time` show this clock, which first follows any restart.
+    pub(super) fn show(world: &mut World, clock: &mut OwnClock) {
+        let Some(time) = world.get_mut::<Time>() else { return };
+        let found = std::mem::replace(&mut time.clock, clock.now);
+        let Some(schedules) = world.get_mut::<Self>() else { return };
+        let restarts = schedules.look_at(found);
+        schedules.shown_clock = clock.now;
+        if restarts != clock.restarts {
+            clock.follow(restarts);
+            Self::show(world, clock);
+        }
+    }
+
+    /// Counts a restart if `Time` has had one since the last look, and returns the count.
+    #[inline]
+    pub(super) fn look_at(&mut self, found: Clock) -> u64 {
+        if found.is_restart_of(&self.shown_clock) {
+            (self.restarts, self.shown_clock) = (self.restarts + 1, found);
+        }
+        self.restarts
     }
 
     pub(super) fn entities(&self) -> Weak<Reminders> {

@@ -52,6 +52,53 @@ fn time_and_its_scale_are_rewound_and_saved() {
 }
 
 #[test]
+fn a_restarted_time_runs_as_a_new_one_in_every_schedule() {
+    let ways: [fn(&mut World); 2] =
+        [|it| it.fetch_mut::<Time>().restart(), |it| it.insert(Time::default())];
+    for restart in ways {
+        let tick = (|mut log: Write<Vec<u64>>| log.push(999)).run_if(every(ms(20)));
+        let (mut world, mut games) = (World::new(), [both_stages(), schedule(Stage::Update, tick)]);
+        let mut play = |world: &mut World| {
+            world.insert(Vec::<u64>::new());
+            for _ in 0..3 {
+                games.iter_mut().for_each(|game| game.run_for(world, ms(25)).unwrap());
+            }
+            (log(world), Time::clone(&world.fetch()))
+        };
+        let first = play(&mut world);
+        restart(&mut world);
+        assert_eq!(world.fetch::<Time>().elapsed(), ms(0));
+        assert_eq!(play(&mut world), first);
+    }
+}
+
+#[test]
+fn a_restart_holds_at_once_and_is_rewound_and_saved() {
+    let restart = |mut time: Write<Time>| {
+        if time.elapsed() >= 2 * time.fixed_step() {
+            time.restart();
+        }
+    };
+    let game = || {
+        let builder = Schedule::builder().with_fixed_step(ms(10));
+        let builder = builder.add(Stage::Fixed, (restart, note).in_order());
+        (world_with_log(), builder.add(Stage::Update, note).build().unwrap())
+    };
+    let (mut world, mut played) = game();
+    played.run_for(&mut world, ms(35)).unwrap();
+    played.run_for(&mut world, ms(5)).unwrap();
+    assert_eq!(log(&world), [10, 10, 10, 0, 10, 10, 35, 0, 5, 5]);
+    assert!(log_of_every_replay(game).len() > 12);
+
+    // No frame has seen this one yet.
+    world.fetch_mut::<Time>().restart();
+    let (mut other, mut fresh) = game();
+    Load::in_place(&mut other, [&mut fresh]).from_bytes(&save(&mut world, &mut played)).unwrap();
+    fresh.run_for(&mut other, ms(7)).unwrap();
+    assert!(log(&other).ends_with(&[5, 5, 7, 7]));
+}
+
+#[test]
 fn a_game_without_time_saves_none_and_its_save_opens_in_one_with_it() {
     let (mut world, mut old) = (World::new(), schedule(Stage::Update, || ()));
     old.run(&mut world).unwrap();

@@ -23,13 +23,14 @@ pub fn every(period: Duration) -> impl Fn(Read<'_, Time>, Latest<'_>) -> bool + 
     assert!(!period.is_zero(), "the period of `every` is zero. To run always, leave `run_if` out");
     move |time, Latest(latest)| {
         let before = std::mem::replace(&mut latest.0, time.elapsed());
+        let has_restarted = before > time.elapsed();
         // A step such as 1/60 s is rounded down to a nanosecond, and 60 of them must make a second.
         let step = time.fixed_step().as_nanos().max(1);
         let periods = |elapsed: Duration| {
             let nanos = elapsed.as_nanos();
             (nanos + (nanos / step).min(step / 2)) / period.as_nanos()
         };
-        periods(time.elapsed()) > periods(before)
+        periods(time.elapsed()) > if has_restarted { 0 } else { periods(before) }
     }
 }
 
