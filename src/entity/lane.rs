@@ -56,11 +56,11 @@ impl EntitiesRes {
         self.is_shared_out = true;
     }
 
-    /// Once they have ended.
+    /// Once they have ended. Says whether their handles may have depended on timing.
     #[inline]
-    pub(crate) fn end_sharing(&mut self) {
+    pub(crate) fn end_sharing(&mut self) -> bool {
         self.is_shared_out = false;
-        self.placement.get_mut().end_round();
+        self.placement.get_mut().end_round()
     }
 }
 
@@ -218,7 +218,7 @@ mod tests {
                 let (lane, count) = (&mut lanes[share.first as usize], [1, 5, 300][rng.usize(..3)]);
                 let share = rng.bool().then_some(share);
                 match rng.u8(..12) {
-                    10 => entities.end_sharing(),
+                    10 => _ = entities.end_sharing(),
                     11 => alive.retain(|&it| rng.u8(..8) > 5 || entities.kill(it).is_err()),
                     0 => lane.stock_up(&mut entities),
                     1 => lane.give_back(&mut entities),

@@ -183,6 +183,8 @@ pub enum RunError {
     System {
         /// The system's name.
         name: String,
+        /// Whether it is an observer, or runs when a state is entered or left.
+        is_observer: bool,
         /// What it returned.
         source: Box<dyn Error + Send + Sync>,
         /// See [`others`](Self::others).
@@ -193,6 +195,15 @@ pub enum RunError {
     EndlessObservers {
         /// The names of those that kept it going, sorted.
         observers: Vec<String>,
+        /// See [`others`](Self::others).
+        others: Vec<RunError>,
+    },
+    /// Systems that have no order together created more entities than their shares of the free indices
+    /// hold. They got them all and the frame ran to its end, but those handles may differ in another run.
+    #[non_exhaustive]
+    UnrepeatableHandles {
+        /// The name of their stage.
+        stage: String,
         /// See [`others`](Self::others).
         others: Vec<RunError>,
     },
@@ -212,7 +223,9 @@ impl RunError {
     /// message has a line for each.
     pub fn others(&self) -> &[Self] {
         match self {
-            Self::System { others, .. } | Self::EndlessObservers { others, .. } => others,
+            Self::System { others, .. }
+            | Self::EndlessObservers { others, .. }
+            | Self::UnrepeatableHandles { others, .. } => others,
             _ => &[],
         }
     }
@@ -222,15 +235,27 @@ impl RunError {
         failures: impl Iterator<Item = (String, Box<dyn Error + Send + Sync>)>,
         faults: Vec<ReactionError>,
     ) -> Result<(), Self> {
-        let failed = |(name, source)| Self::System { name, source, others: Vec::new() };
-        let mut errors = failures.map(failed).chain(faults.into_iter().map(|fault| match fault {
-            ReactionError::Failed { observer, source } => failed((observer, source)),
+        let failed = |name, is_observer, source| Self::System {
+            name,
+            is_observer,
+            source,
+            others: Vec::new(),
+        };
+        let failures = failures.map(|(name, source)| failed(name, false, source));
+        let mut errors = failures.chain(faults.into_iter().map(|fault| match fault {
+            ReactionError::Failed { observer, source } => failed(observer, true, source),
+            ReactionError::Unrepeatable { stage } => {
+                Self::UnrepeatableHandles { stage, others: Vec::new() }
+            }
             ReactionError::Endless { observers } => {
                 Self::EndlessObservers { observers, others: Vec::new() }
             }
         }));
         let Some(mut first) = errors.next() else { return Ok(()) };
-        if let Self::System { others, .. } | Self::EndlessObservers { others, .. } = &mut first {
+        if let Self::System { others, .. }
+        | Self::EndlessObservers { others, .. }
+        | Self::UnrepeatableHandles { others, .. } = &mut first
+        {
             others.extend(errors);
         }
         Err(first)
@@ -240,7 +265,13 @@ impl RunError {
 impl fmt::Display for RunError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::System { name, source, .. } => write!(f, "system `{name}` failed: {source}"),
+            Self::System { name, is_observer, source, .. } => {
+                let noun = if *is_observer { "observer" } else { "system" };
+                write!(f, "{noun} `{name}` failed: {source}")
+            }
+            Self::UnrepeatableHandles { stage, .. } => {
+                f.write_str(&ReactionError::explain_unrepeatable(stage))
+            }
             Self::EndlessObservers { observers, .. } => {
                 f.write_str(&ReactionError::explain_endless(observers))
             }

@@ -129,7 +129,7 @@ impl StagePlan {
                 let editor = &mut Editor::new(world);
                 // A workload halts only if it has commands, and those may be the view's.
                 if rest.is_empty() || !halted.is_some_and(|it| self.ends_workload(it)) {
-                    self.return_indices(plan, editor, rest.start, &mut served);
+                    self.return_indices(plan, editor, rest.start, &mut served, faults);
                 }
                 let mut step =
                     ExclusiveStep { stage: self, editor, identity, faults, served: &mut served };
@@ -190,11 +190,14 @@ impl StagePlan {
         editor: &mut Editor<'_>,
         end: usize,
         served: &mut Served,
+        faults: &mut Vec<ReactionError>,
     ) {
         if !self.has_shares {
             return;
         }
-        editor.entities().end_sharing();
+        if editor.entities().end_sharing() {
+            faults.push(ReactionError::Unrepeatable { stage: format!("{:?}", self.name) });
+        }
         let due = served.indices_returned..self.commanders_before(end);
         served.indices_returned = due.end;
         each_part_of!(plan[self.with_commands[due]], Stocked(part) => part.give_back(editor.entities()));
@@ -208,7 +211,8 @@ impl StagePlan {
     /// Hands the world what a run that was cut short still holds of it, except for commands.
     #[cold]
     pub(super) fn wind_up(&self, plan: &mut Plan<Task>, world: &mut World) {
-        self.return_indices(plan, &mut Editor::new(world), self.steps.end, &mut Served::default());
+        let (editor, (served, faults)) = (&mut Editor::new(world), &mut Default::default());
+        self.return_indices(plan, editor, self.steps.end, served, faults);
         self.publish(plan, world);
     }
 }

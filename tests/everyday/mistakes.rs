@@ -25,6 +25,8 @@ fn a_frame_returns_every_error_once() {
     let text = error.to_string();
     let causes = text.lines().map(|line| line.rsplit(": ").next().unwrap());
     assert!(causes.eq(["no fuel", "no map", "step 1", "step 2", "no purse"]), "{text}");
+    let nouns = text.lines().map(|line| line.split(' ').next().unwrap());
+    assert!(nouns.eq(["system", "system", "system", "system", "observer"]), "{text}");
 }
 
 #[test]

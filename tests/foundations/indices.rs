@@ -229,3 +229,16 @@ fn bursts_from_unordered_systems_give_the_same_handles_on_any_threads() {
         assert!(play(seed, 2) == expected && play(seed, 8) == expected, "seed {seed}");
     }
 }
+
+#[test]
+fn two_systems_that_outgrow_their_shares_get_their_entities_and_an_error() {
+    const BURST: usize = 20_000;
+    let burst = |entities: Entities| (0..BURST).for_each(|_| _ = entities.create());
+    let idle = (0..1000).map(|_| (|_: Entities| ()).into_systems());
+    let systems = Vec::from_iter(idle.chain([burst.into_systems(), burst.into_systems()]));
+    let mut world = World::new();
+    let error = schedule(Stage::Update, systems).run(&mut world).unwrap_err();
+    assert!(matches!(error, turnstile_ecs::RunError::UnrepeatableHandles { .. }), "{error}");
+    assert!(error.to_string().contains("stage Update"), "{error}");
+    assert_eq!(world.entities().join().count(), 2 * BURST);
+}

@@ -13,7 +13,8 @@
 //! state in whatever order they ask. What a share leaves is listed first in the next round.
 //!
 //! One share that has run out may *borrow* the words of the others, from the last place downward. If
-//! another share reaches those or runs out too, the round fails, whichever of them comes first.
+//! another share reaches those or runs out too, the round is *contested*, whichever of them comes first.
+//! No deal that ignores timing could serve both, so from then on the words go to whoever asks.
 
 use std::{iter::from_fn, ops::Range};
 
@@ -57,6 +58,8 @@ pub(super) struct Round {
     tails: FxHashMap<Share, Range<Index>>,
     /// The share that has run out of words, and the lowest place that it has borrowed.
     borrower: Option<(Share, usize)>,
+    /// Once the round is contested, the next place for any share to try.
+    contested: Option<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -80,7 +83,8 @@ impl Round {
         let borrowed = self.borrower.map_or(places, |(_, lowest)| lowest);
         let mut place = self.next_place(share, List::Words);
         if place >= borrowed {
-            place = self.borrow(share, borrowed.checked_sub(1)?)?;
+            let lent = borrowed.checked_sub(1).and_then(|place| self.borrow(share, place));
+            place = lent.or_else(|| self.any_place(places))?;
         }
         let Some(beyond) = place.checked_sub(self.words.len()) else {
             return Some(self.words[place] as usize);
@@ -102,6 +106,14 @@ impl Round {
         Some(place)
     }
 
+    /// Some other share may have had it, which the caller sees from the word.
+    #[cold]
+    fn any_place(&mut self, places: usize) -> Option<usize> {
+        let next = self.contested.get_or_insert(0);
+        *next += 1;
+        (*next <= places).then(|| *next - 1)
+    }
+
     #[cfg(test)]
     pub(super) fn vacant_loose(&self) -> impl Iterator<Item = Index> {
         let listed = self.loose.iter().copied().filter(|&index| index != GIVEN);
@@ -114,7 +126,7 @@ impl Placement {
         let mut round = self.round.take().unwrap_or_else(|| self.begin_round());
         let outcome = work(self, &mut round);
         self.round = Some(round);
-        outcome.unwrap_or_else(|| share_is_used_up())
+        outcome.unwrap_or_else(|| no_word_is_left())
     }
 
     fn begin_round(&mut self) -> Box<Round> {
@@ -122,16 +134,18 @@ impl Placement {
         let mut loose = std::mem::take(&mut self.loose_freed);
         loose.extend(std::mem::take(&mut self.loose_tail).rev());
         let words = indices(&self.unclaimed).chain(indices(&self.sparse)).collect();
-        let (open, used, tails) = Default::default();
-        Box::new(Round { words, end: self.words.len(), open, loose, used, tails, borrower: None })
+        let (open, used, tails, borrower, contested) = Default::default();
+        let end = self.words.len();
+        Box::new(Round { words, end, open, loose, used, tails, borrower, contested })
     }
 
-    /// Takes back what the round has not given out.
+    /// Takes back what the round has not given out, and says whether it was contested.
     #[inline]
-    pub(in crate::entity) fn end_round(&mut self) {
-        if let Some(round) = self.round.take() {
-            self.take_back(*round);
-        }
+    pub(in crate::entity) fn end_round(&mut self) -> bool {
+        let Some(round) = self.round.take() else { return false };
+        let was_contested = round.contested.is_some();
+        self.take_back(*round);
+        was_contested
     }
 
     fn take_back(&mut self, Round { mut loose, used, tails, .. }: Round) {
@@ -212,18 +226,14 @@ impl Placement {
 }
 
 #[cold]
-fn share_is_used_up() -> ! {
+fn no_word_is_left() -> ! {
     panic!(
-        "cannot create another entity: the systems of this stage have used up their shares of the \
-         free indices. Spawn without asking for the handles, or give the systems that create the \
-         most an order"
+        "cannot create another entity: the world has run out of free indices. Delete some entities"
     )
 }
 
 #[cfg(test)]
 mod tests {
-    use std::panic::{AssertUnwindSafe, catch_unwind};
-
     use super::*;
 
     const STRIDE: u32 = 16;
@@ -237,7 +247,7 @@ mod tests {
             let share = Share { first: 3 * nth as u32, stride: STRIDE };
             words[nth] = (0..counts[nth]).map(|_| round.next_word(share)).collect::<Option<_>>()?;
         }
-        Some(words)
+        round.contested.is_none().then_some(words)
     }
 
     #[test]
@@ -268,7 +278,10 @@ mod tests {
             assert!(!taken.add(placement.take_loose_from(burst)));
             assert!(nth % 500 != 0 || !taken.add(placement.take_loose_from(steady)));
         }
-        let second_burst = || (0..60_000).for_each(|_| _ = placement.take_loose_from(steady));
-        assert!(catch_unwind(AssertUnwindSafe(second_burst)).is_err());
+        assert!(placement.round.as_ref().is_some_and(|it| it.contested.is_none()));
+        for share in [steady, burst] {
+            (0..60_000).for_each(|_| assert!(!taken.add(placement.take_loose_from(share))));
+        }
+        assert!(placement.end_round());
     }
 }

@@ -34,10 +34,11 @@ const FREE_ROUNDS: usize = 3;
 const CALLS: usize = 100_000;
 const CALLS_FOR_EACH_ENTITY: usize = 16;
 
-/// What has gone wrong in a reaction, other than a panic.
+/// What has gone wrong in a reaction, or is found at an exclusive step, other than a panic.
 pub(crate) enum ReactionError {
     Failed { observer: String, source: Box<dyn Error + Send + Sync> },
     Endless { observers: Vec<String> },
+    Unrepeatable { stage: String },
 }
 
 impl ReactionError {
@@ -47,7 +48,16 @@ impl ReactionError {
                 log::error!("observer `{observer}` failed: {source}")
             }
             Self::Endless { observers } => log::error!("{}", Self::explain_endless(observers)),
+            Self::Unrepeatable { stage } => log::error!("{}", Self::explain_unrepeatable(stage)),
         }
+    }
+
+    pub(crate) fn explain_unrepeatable(stage: &str) -> String {
+        format!(
+            "systems of the stage {stage} that have no order created more entities than their shares \
+             of the free indices hold. None is lost, but their handles may differ from run to run. \
+             Put the systems that create the most in order, or spawn without asking for the handles"
+        )
     }
 
     pub(crate) fn explain_endless(observers: &[String]) -> String {
@@ -66,7 +76,7 @@ impl ReactionError {
 pub(crate) fn raise(faults: Vec<ReactionError>) {
     for fault in faults {
         match fault {
-            ReactionError::Failed { .. } => fault.log(),
+            ReactionError::Failed { .. } | ReactionError::Unrepeatable { .. } => fault.log(),
             ReactionError::Endless { observers } => {
                 panic!("{}", ReactionError::explain_endless(&observers))
             }
