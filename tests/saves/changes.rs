@@ -94,9 +94,7 @@ fn a_tag_gains_its_first_field() {
         struct Ranked { #[serde(default)] rank: u8, title: Option<String> }
         struct Unranked { rank: u8 }
     }
-    for format in [Format::Postcard, Format::MessagePack] {
-        assert_eq!(load_as::<Ranked>(format, &[Boss]).unwrap(), [Ranked { rank: 0, title: None }]);
-    }
+    becomes(&[Boss], &[Ranked { rank: 0, title: None }]);
     is_refused::<Unranked>(&FORMATS, Boss, "");
 }
 

@@ -15,7 +15,7 @@ use crate::{
         codec::{Budget, Guard, Notes, named},
         contents::describe,
         decoding::Decoding,
-        portable::{HandleText, Source, Value},
+        portable::{FromValue, HandleText, Source, Value},
     },
     world::registry::saved::{Handle, LogMarks, Shape, Values},
 };
@@ -274,6 +274,29 @@ impl<'de> DeserializeSeed<'de> for One<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
+        // JSON refuses `null` for a struct unseen, and RON wants `Some` around an option.
+        #[cfg(feature = "save-files")]
+        if typeid::of::<D::Error>() == std::any::TypeId::of::<serde_json::Error>() {
+            return from.deserialize_option(self);
+        }
+        self.visit_some(from)
+    }
+}
+
+impl<'de> Visitor<'de> for One<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    /// It may be of a unit struct that has gained fields since.
+    fn visit_none<E: Error>(self) -> Result<(), E> {
+        let unit = FromValue::new(&Value::Unit, Source::Type);
+        self.visit_some(unit).map_err(Error::custom)
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
         let Self { values, is_exact, budget, notes } = self;
         budget.earn(Budget::PER_ENTRY);
         if !budget.spend(1, values.item_size()) {
