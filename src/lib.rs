@@ -120,8 +120,8 @@ pub mod internal {
     };
     #[cfg(feature = "save")]
     pub use crate::{
-        save::codec::edit::{HidesNothing, Versions},
-        save::portable::{ByPortable, adapters},
+        save::codec::hidden::{AsWhole, Hidden, HidesNothing, Looks, Opaque, Versions},
+        save::portable::{ByPortable, Keeping, adapters},
     };
 
     /// Traits without the derives that share their names.

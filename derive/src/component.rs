@@ -48,7 +48,8 @@ fn declaration(input: &DeriveInput, names: &Names) -> Result<[Option<TokenStream
     #[cfg(feature = "gpu")]
     declared.options.extensions.splice(..0, crate::mirrored::extension(input)?);
     let (name, internal) = (&input.ident, names.item("internal"));
-    let (fields, steps) = (mapping::of_fields(input, names), declared.steps(names));
+    let (fields, steps) =
+        (mapping::of_fields(input, names, Role::Component), declared.steps(names));
     let keeping = crate::declaration::keeping_hidden(input, names, &declared);
     let declaration = quote!(#internal::Declaration<Self>);
     let method = quote! {

@@ -97,9 +97,14 @@ pub fn keeping_hidden(input: &DeriveInput, names: &Names, declared: &Declared) -
         declared.saved.as_ref().and_then(|_| crate::portable::keep_hidden(input, &internal));
     let Some(steps) = steps else { return quote!() };
     quote! {
-        let __declaration = __declaration.keeping_hidden(|__new, __old, __is_part| {
-            let __both = __new.downcast_mut::<#name>().zip(__old.downcast_mut::<#name>());
-            if let ::std::option::Option::Some((__new, __old)) = __both { #steps }
+        #[allow(unused_imports)]
+        use #internal::Opaque as _;
+        let __declaration = __declaration.keeping_hidden(#internal::Hidden {
+            keep: |__new, __old, __keeping| {
+                let __both = __new.downcast_mut::<#name>().zip(__old.downcast_mut::<#name>());
+                if let ::std::option::Option::Some((__new, __old)) = __both { #steps }
+            },
+            looks: #internal::Looks::<#name>(::std::marker::PhantomData).if_debug(),
         });
     }
 }
@@ -169,7 +174,8 @@ fn relation(input: &DeriveInput, names: &Names, declared: &Declared) -> TokenStr
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     let constants =
         declared.constants.iter().map(|it| format_ident!("{}", it.to_string().to_uppercase()));
-    let (on_delete, fields) = (declared.options.on_delete.iter(), mapping::of_fields(input, names));
+    let (on_delete, fields) =
+        (declared.options.on_delete.iter(), mapping::of_fields(input, names, Role::Relation));
     quote! {
         #[automatically_derived]
         impl #parameters #relation for #name #arguments #bounds {
@@ -180,7 +186,8 @@ fn relation(input: &DeriveInput, names: &Names, declared: &Declared) -> TokenStr
             fn mapping() -> ::std::option::Option<#internal::MapHandles> {
                 use #internal::Otherwise as _;
                 let __probe = #internal::Probe::<Self>(::std::marker::PhantomData);
-                #fields
+                let __findings = #fields;
+                __findings.map
             }
         }
     }

@@ -49,7 +49,8 @@ use crate::{declaration::Role, names::Names};
 /// A component with a name needs no `register` call: a load or a peer finds it by that name.
 ///
 /// If the type is `Clone` and is not generic, the derive tells worlds so. In copies, it rewrites the
-/// handles in the fields as `MapEntities` would. If the type implements that trait, its impl is used.
+/// handles in the fields as `MapEntities` would. If the type implements that trait, its impl is used. If a
+/// handle lies in a type that lacks it, cloning is an error that names the field.
 ///
 /// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(Component, attributes(storage, turnstile))]
@@ -144,6 +145,8 @@ pub fn convert_saveload(input: TokenStream) -> TokenStream {
 /// `MapEntities`. Behind a type alias it finds a tuple of up to six, and inside one container a tuple of up to
 /// three: give a larger shape a struct of its own. A value in an `Arc` or an `Rc` must be
 /// `Clone`, and stays shared unless one of its handles changes.
+///
+/// A field with a handle that it cannot reach stops the build.
 ///
 /// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
 #[proc_macro_derive(MapEntities, attributes(turnstile))]

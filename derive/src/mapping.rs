@@ -8,8 +8,9 @@ use quote::{ToTokens, quote};
 use syn::{Data, DeriveInput, Error, Field, Fields, Generics, Result, Type, Variant};
 
 use crate::{
+    declaration::Role,
     names::Names,
-    syntax::{bindings, braced, has_name, names_entity, nested_pairs, split_path},
+    syntax::{bindings, braced, has_name, is_generic, names_entity, nested_pairs, split_path},
 };
 
 /// The mapper for a type, where a derive knows more of it than probing finds.
@@ -33,6 +34,8 @@ struct Prober<'a> {
     known: Known<'a>,
     /// Whether a type that is spelled with `Entity` must turn out to hold one.
     is_strict: bool,
+    /// Those of the type that is derived for, unless what is spelled may not be what `__of` stands for.
+    generics: Option<&'a Generics>,
 }
 
 impl Prober<'_> {
@@ -61,15 +64,52 @@ impl Prober<'_> {
         (self.known)(ty).or_else(|| {
             let spelled =
                 |n: usize| arguments.get(n).filter(|it| names_entity(it.to_token_stream()));
-            let lenient = Prober { is_strict: false, ..*self };
+            let lenient = Prober { is_strict: false, generics: None, ..*self };
             let inner = |n| match spelled(n).filter(|it| !is_entity(it)) {
                 Some(argument) => lenient.mapper(argument).unwrap_or(quote!(())),
                 None => behind_an_alias(n, 1),
             };
             let count = if name == "Entity" { 0 } else { BEHIND_AN_ALIAS[0] };
             let slots = nested_pairs((0..count).map(|n| slot(n, inner(n))));
-            Some(self.checked(ty, quote!(__of.own_or(#slots))))
+            let mapper = match self.can_sense(ty) && name != "Entity" && name != "PhantomData" {
+                true => self.sensed(ty, &arguments, slots),
+                false => quote!(__of.own_or(#slots)),
+            };
+            Some(self.checked(ty, mapper))
         })
+    }
+
+    /// Whether a constant can name the type.
+    fn can_sense(&self, ty: &Type) -> bool {
+        self.generics.is_some_and(|generics| {
+            let is_outer = |name: &Ident| {
+                name == "Self" || generics.lifetimes().any(|it| it.lifetime.ident == *name)
+            };
+            !is_generic(ty, generics) && !has_name(ty.to_token_stream(), &is_outer)
+        })
+    }
+
+    /// A mapper that knows whether the type has handles beyond those in `slots`.
+    fn sensed(&self, ty: &Type, arguments: &[&Type], slots: TokenStream) -> TokenStream {
+        // Otherwise its slots lead to all of its handles, or to none.
+        let may_be_mixed = arguments.len() > 1 || names_entity(ty.to_token_stream());
+        let lenient = Prober { is_strict: false, ..*self };
+        let argument = |ty: &&Type| {
+            let mapper = lenient.mapper(ty).filter(|_| may_be_mixed && !is_entity(ty))?;
+            Some(quote!({
+                let __of = __probing::Of::<#ty>(::std::marker::PhantomData);
+                let __mapper = #mapper;
+                __probing::Argument(__of, __mapper)
+            }))
+        };
+        let arguments = nested_pairs(arguments.iter().filter_map(argument));
+        let traits = quote!(<__probing::Of<#ty>>::UNPIN + <__probing::Of<#ty>>::UNWIND_SAFE);
+        quote!(__probing::Sensed::<{
+            const fn __without_handles<'__a>() -> u8 where __probing::Switch: __probing::Off<'__a> {
+                #traits
+            }
+            __without_handles() != #traits
+        }, _>(__of.own_or((#slots, #arguments))))
     }
 
     fn slots<'t>(&self, items: impl Iterator<Item = &'t Type>) -> Vec<TokenStream> {
@@ -88,7 +128,7 @@ impl Prober<'_> {
         let visit = |mapper| {
             quote!({
                 let __of = __probing::Of::<#ty>(::std::marker::PhantomData);
-                __of.map(#mapper, #value, __map);
+                __of.map(__of.miss_none(#mapper), #value, __map);
             })
         };
         self.mapper(ty).map(visit).unwrap_or_default()
@@ -115,7 +155,7 @@ fn behind_an_alias(n: usize, level: usize) -> TokenStream {
 
 fn imports(names: &Names) -> TokenStream {
     let internal = names.item("internal");
-    quote!(use #internal::probing::{self as __probing, Absent as _, Collection as _, Foreign as _};)
+    quote!(use #internal::probing::{self as __probing, Absent as _, Collection as _, Foreign as _, Lacking as _};)
 }
 
 pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
@@ -134,7 +174,8 @@ pub fn expand_knowing<'a>(
         let suffix = variant.map(|Variant { ident, .. }| quote!(::#ident));
         let locals = bindings(fields.len());
         let visits = fields.iter().zip(&locals).map(|(field, local)| {
-            Prober { known: known_of(variant, field), is_strict: true }.visit(&field.ty, local)
+            let known = known_of(variant, field);
+            Prober { known, is_strict: true, generics: Some(generics) }.visit(&field.ty, local)
         });
         let pattern = braced(fields, &locals);
         quote!(Self #suffix #pattern => { #(#visits)* })
@@ -167,9 +208,8 @@ pub fn expand_knowing<'a>(
     })
 }
 
-/// An expression for how the handles in a component or in a link's data are rewritten, if it has any.
-/// It needs `__probe`.
-pub fn of_fields(input: &DeriveInput, names: &Names) -> TokenStream {
+/// An expression for the `Findings` about a component or a link's data. It needs `__probe`.
+pub fn of_fields(input: &DeriveInput, names: &Names, role: Role) -> TokenStream {
     let variants = match &input.data {
         Data::Struct(data) => vec![(None, &data.fields)],
         Data::Enum(data) => data.variants.iter().map(|it| (Some(&it.ident), &it.fields)).collect(),
@@ -177,12 +217,14 @@ pub fn of_fields(input: &DeriveInput, names: &Names) -> TokenStream {
     };
     let mut layouts = input.attrs.iter().filter(|attr| attr.path().is_ident("repr"));
     let is_packed = layouts.any(|it| has_name(it.to_token_stream(), &|name| name == "packed"));
-    let prober = Prober { known: &|_| None, is_strict: false };
+    let prober = Prober { known: &|_| None, is_strict: false, generics: Some(&input.generics) };
     let mut probes = Vec::new();
     for (variant, fields) in variants {
         let variant = variant.iter().collect::<Vec<_>>();
         for (Field { ty, .. }, member) in fields.iter().zip(fields.members()) {
             let Some(mapper) = prober.mapper(ty) else { continue };
+            // Many a component is never cloned, so that is refused only when it is tried.
+            let (field, mut misses) = (member.to_token_stream().to_string(), quote!(misses));
             let visit = match is_packed {
                 // Such a field cannot be borrowed, and only a `Copy` one can be read.
                 true if is_entity(ty) || is_plain_data(ty) => quote! {
@@ -190,16 +232,24 @@ pub fn of_fields(input: &DeriveInput, names: &Names) -> TokenStream {
                     __of.map(__mapper, &mut __copy, __map);
                     __value.#member = __copy;
                 },
-                true => continue,
+                true => {
+                    misses = quote!(holds);
+                    quote!()
+                }
                 false => quote! {
                     if let Self #(::#variant)* { #member: __field, .. } = __value {
                         __of.map(__mapper, __field, __map);
                     }
                 },
             };
+            let mapper =
+                if role == Role::Relation { quote!(__of.miss_none(#mapper)) } else { mapper };
             probes.push(quote! {
                 let __of = __probing::Of::<#ty>(::std::marker::PhantomData);
                 let __mapper = #mapper;
+                if __of.#misses(&__mapper) {
+                    __probing::confess(__any, #field);
+                }
                 if __of.holds(&__mapper) {
                     match __any.downcast_mut::<Self>() {
                         ::std::option::Option::Some(__value) => { #visit }
@@ -209,17 +259,16 @@ pub fn of_fields(input: &DeriveInput, names: &Names) -> TokenStream {
             });
         }
     }
-    if probes.is_empty() {
-        return quote!(__probe.own_mapping());
-    }
-    let imports = imports(names);
+    let (imports, option) = (imports(names), quote!(::std::option::Option));
     // One closure both answers and rewrites, so that each field is probed once.
-    quote! {
-        __probe.own_mapping().or_else(|| {
-            #imports
-            __probing::if_useful(|__any, __map| { #(#probes)* })
-        })
-    }
+    let derived = match probes.is_empty() {
+        true => quote!(#option::None),
+        false => quote!(#option::Some(|__any, __map| { #(#probes)* })),
+    };
+    quote!({
+        #imports
+        __probing::findings(__probe.own_mapping(), #derived)
+    })
 }
 
 /// Whether it is spelled with nothing but handles, scalars, options, tuples and arrays, and so is `Copy`.

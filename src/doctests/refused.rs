@@ -25,6 +25,15 @@
 /// let _ = (good, bad).in_order();
 /// ```
 ///
+/// A handle that a derived mapping cannot reach:
+/// ```compile_fail,E0080
+/// # use turnstile_ecs::prelude::*;
+/// struct Aim(Entity);
+/// #[derive(MapEntities)]
+/// struct Turret(Vec<Aim>);
+/// Turret(Vec::new()).map_entities(&mut |it| it);
+/// ```
+///
 /// A lookup during a join:
 /// ```compile_fail,E0502
 /// # use turnstile_ecs::prelude::*;

@@ -92,8 +92,8 @@ impl Named {
         let blame = self.blame(entity, path);
         whole.set(path, part).map_err(&blame)?;
         let (whole, index) = (self.fit(whole).map_err(&blame)?, entity.map_or(0, |it| it.id()));
-        let keep_hidden = self.subject.facts.keep_hidden;
-        let edit = Edit { value: &whole, is_part: !path.is_empty(), keep_hidden };
+        let hidden = self.subject.facts.hidden;
+        let edit = Edit { value: &whole, is_part: !path.is_empty(), hidden };
         let written = self.saved.set(world, &self.subject.id, index, edit);
         written.ok_or(ReflectError::Absent { entity, name: self.name })?.map_err(blame)
     }

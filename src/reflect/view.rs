@@ -74,8 +74,8 @@ impl<'w> Reflection<'w> {
     ///
     /// It is a write in place, as through `get_mut`: change detection, indexes and journals see it, and
     /// no hook runs. A `#[serde(skip)]` field keeps its value, as does all of a field that is not changed.
-    /// A changed field is made anew through serde, so derive `Portable` for a nested type whose skipped
-    /// fields must outlast an edit within it.
+    /// So it is at any depth, in types that derive `Portable`. A nested type with serde's own traits has to be
+    /// made anew, so setting a part of it is an error if the component's `Debug` form shows that more would change.
     ///
     /// No path reaches a field while `skip_serializing_if` leaves it out: set what holds that field.
     pub fn set(

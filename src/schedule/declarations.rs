@@ -13,7 +13,7 @@ use crate::{
     world::{
         declare::{declare_built_ins, meet_resources},
         editor::Editor,
-        registry::{Coverage, Linked, Role, Subject, is_turnstiles},
+        registry::{Coverage, Linked, Role, Subject},
     },
 };
 
@@ -28,8 +28,8 @@ pub struct MissingDeclarations {
 impl fmt::Display for MissingDeclarations {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(
-            "a snapshot, a save or the network would refuse these types. If no later frame depends on \
-             one, declare it `outside_simulation`",
+            "a snapshot, a save or the network would refuse these types. Use the call for one that is \
+             generic or another crate's. If no later frame depends on one, declare it `outside_simulation`",
         )?;
         self.lines.iter().try_for_each(|line| write!(f, "\n  {line}"))
     }
@@ -74,29 +74,24 @@ fn verdict(mut lines: Vec<String>) -> Result<(), MissingDeclarations> {
 /// What to add for one type. `word` is `saved` or `rewound`.
 fn remedy(role: Role, rust_name: &str, word: &str) -> String {
     let (name, noun) = (short_name(rust_name), role.noun());
-    let is_foreign =
-        ["alloc::", "core::", "std::", "turnstile_"].iter().any(|it| rust_name.starts_with(it));
-    let (derive, name) =
-        match (role, name.strip_prefix("State<").and_then(|it| it.strip_suffix('>'))) {
-            (Role::State, Some(state)) => (Some("States"), state),
-            _ if is_foreign || !name.chars().all(|it| it.is_alphanumeric() || it == '_') => {
-                (None, &*name)
-            }
-            (Role::Component(_), _) => (Some("Component"), &*name),
-            (Role::Relation(_), _) => (Some("Relation"), &*name),
-            (Role::Event(_), _) => (Some("Event"), &*name),
-            (Role::Local, _) => (None, &*name),
-            _ => (Some("Resource"), &*name),
-        };
-    let call = role.declaring_method();
     let argument = if word == "saved" { format!("{name:?}") } else { String::new() };
-    match derive {
-        Some("Component") => format!("component `{name}`: add `#[turnstile({word})]`"),
-        Some(derive) => format!("{noun} `{name}`: add `#[derive({derive})] #[turnstile({word})]`"),
-        None => {
-            format!("{noun} `{name}`: call `world.{call}::<{name}>(|it| it.{word}({argument}))`")
-        }
-    }
+    let call =
+        format!("call `world.{}::<{name}>(|it| it.{word}({argument}))`", role.declaring_method());
+    let derive = match role {
+        Role::Local => return format!("{noun} `{name}`: {call}"),
+        Role::Component(_) => "",
+        Role::Relation(_) => "#[derive(Relation)] ",
+        Role::Event(_) => "#[derive(Event)] ",
+        Role::State => "#[derive(States)] ",
+        Role::Resource => "#[derive(Resource)] ",
+    };
+    format!("{noun} `{name}`: add `{derive}#[turnstile({word})]`, or {call}")
+}
+
+/// Whether a layer defines the type. One such as `Received<E>` gets into a world through a system's parameter,
+/// before any code of the layer has run that could say so.
+fn is_of_layer(rust_name: &str) -> bool {
+    rust_name.starts_with("turnstile_") && !rust_name.starts_with("turnstile_ecs")
 }
 
 impl Schedule {
@@ -122,7 +117,7 @@ impl Schedule {
     ///
     /// let mut schedule = Schedule::builder().add(Stage::Update, burn).build()?;
     /// let missing = schedule.check_declarations(&mut World::new()).unwrap_err();
-    /// assert_eq!(missing.lines, ["resource `Burnt`: add `#[derive(Resource)] #[turnstile(rewound)]`"]);
+    /// assert!(missing.lines[0].starts_with("resource `Burnt`: add `#[derive(Resource)] #[turnstile(rewound)]`"));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn check_declarations(&mut self, world: &mut World) -> Result<(), MissingDeclarations> {
@@ -165,7 +160,7 @@ impl Schedule {
             let is_written = || self.written().iter().any(|(written, _)| written == id);
             match (role, facts.coverage) {
                 // A layer answers for its own types.
-                _ if is_turnstiles(rust_name) && !rust_name.starts_with("turnstile_ecs") => false,
+                _ if is_of_layer(rust_name) => false,
                 (_, Coverage::Outside) => false,
                 // One that only travels has a name, and no log.
                 (Role::Event(_), Coverage::Undeclared) => {

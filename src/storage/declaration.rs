@@ -94,7 +94,8 @@ impl<T, Role> Declaration<T, Role> {
     }
 
     /// Gives the type the name by which other processes know it, without having it saved. The derive
-    /// says so as `#[turnstile(name = "..")]`.
+    /// says so as `#[turnstile(name = "..")]`. Names such as `turnstile::Name` and `turnstile_net::Owner` are the
+    /// library's.
     ///
     /// # Panics
     /// When it is declared in a world where another type has that name in the same role.
@@ -111,6 +112,7 @@ impl<T, Role> Declaration<T, Role> {
         T: MapEntities + 'static,
     {
         self.facts.map_handles = Some(map_erased::<T>);
+        self.facts.unmapped_field = None;
         self
     }
 }

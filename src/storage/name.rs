@@ -53,7 +53,8 @@ impl Component for Name {
     fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
         #[cfg(feature = "save")]
         let declaration = declaration.saved("turnstile::Name");
-        let (mut declaration, former) = (declaration.rewound().cloneable(), FormerNames::default());
+        let (mut declaration, former) =
+            (declaration.built_in().cloneable(), FormerNames::default());
         declaration.facts.former_names = Some(former.clone());
         declaration.on_remove(move |entity, name| {
             let mut former = former.lock();

@@ -25,7 +25,7 @@ impl Component for Untold {
     fn declare_to_registry(declaration: Declaration<Self>) -> Declaration<Self> {
         #[cfg(feature = "save")]
         let declaration = declaration.saved("turnstile::Untold");
-        declaration.rewound().left_out_of_clones()
+        declaration.built_in().left_out_of_clones()
     }
 }
 

@@ -89,7 +89,7 @@ pub trait WorldExt {
     /// alive or is refused, and says which that is.
     fn delete_entities(&mut self, delete: &[Entity]) -> Result<(), (WrongGeneration, usize)>;
 
-    /// Deletes every entity, dormant ones too.
+    /// [`delete_entity`](Self::delete_entity) for every entity, dormant ones too. No relation refuses.
     fn delete_all(&mut self);
 
     /// Whether the entity is alive. One from `entities.create()` counts only after `maintain`.

@@ -37,7 +37,7 @@ impl Attributes<Random, AsResource> for RandomAttributes {
     fn declare(declaration: Declaration<Random, AsResource>) -> Declaration<Random, AsResource> {
         #[cfg(feature = "save")]
         let declaration = declaration.saved("turnstile::Random");
-        declaration.rewound()
+        declaration.built_in()
     }
 }
 

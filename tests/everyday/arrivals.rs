@@ -94,5 +94,8 @@ fn a_first_state_that_is_not_saved_is_reported_at_setup() {
 
     let game = Schedule::builder().with_state(Shut).with_state(Open).add(Stage::Update, earn);
     let missing = game.build().unwrap().check_declarations(&mut World::new()).unwrap_err();
-    assert_eq!(missing.lines, ["resource `Shut`: add `#[derive(States)] #[turnstile(saved)]`"]);
+    let [line] = &missing.lines[..] else { panic!("{missing}") };
+    assert!(
+        line.starts_with("resource `State<Shut>`: add `#[derive(States)] #[turnstile(saved)]`")
+    );
 }

@@ -125,6 +125,7 @@ fn a_component_is_mapped_by_its_types_and_not_by_their_names() {
     struct Wiring {
         own: own::Vec<f32>,
         _opaque: own::HashMap<Entity, Entity>,
+        _label: std::marker::PhantomData<Socket>,
         socket: Socket,
         inside: Arc<Vec<Entity>>,
         outside: Arc<Vec<Entity>>,
@@ -135,7 +136,12 @@ fn a_component_is_mapped_by_its_types_and_not_by_their_names() {
     let [copy, part] = copy_of(&mut world, |world, robot, part| {
         let (own, _opaque) = (own::Vec(0.0, part), own::HashMap(Default::default()));
         let (socket, inside, outside) = ((0, part), vec![part].into(), outside.clone());
-        world.insert_bundle(robot, Wiring { own, _opaque, socket, inside, outside }).unwrap();
+        world
+            .insert_bundle(
+                robot,
+                Wiring { own, _opaque, _label: Default::default(), socket, inside, outside },
+            )
+            .unwrap();
     });
     let wiring = world.component::<Wiring>(copy).unwrap();
     assert_eq!([wiring.own.1, wiring.socket.1, wiring.inside[0]], [part; 3]);
@@ -173,4 +179,50 @@ fn so_are_the_data_of_links_and_components_whose_traits_are_written_by_hand() {
     assert_eq!(world.links::<Rope>().get(copy, copy).unwrap().0, Some(part));
     assert_eq!(world.links::<Chain>().get(copy, copy).unwrap().0, part);
     assert_eq!(world.links::<Generic<Entity>>().get(copy, copy).unwrap().0, part);
+}
+
+#[test]
+fn a_handle_in_a_type_without_the_derive_makes_cloning_an_error() {
+    #[derive(Clone, Copy, Default)]
+    struct Aim(#[expect(dead_code)] Option<Entity>);
+    #[derive(Clone, Default)]
+    struct Boxed(#[expect(dead_code)] Box<[Aim]>);
+    #[derive(Clone, Default)]
+    struct Hooked(
+        #[expect(dead_code)] Vec<Aim>,
+        #[expect(dead_code)] Option<Arc<dyn Fn() + Send + Sync>>,
+    );
+    #[derive(Clone, Default)]
+    struct Plain(#[expect(dead_code)] Vec<(f32, String)>);
+    type Table<K, V> = HashMap<K, V>;
+
+    macro_rules! clone {
+        ($($field:ty),*) => {[$({
+            #[derive(Component, Clone, Default)]
+            struct Turret {
+                _owner: Option<Entity>,
+                _aim: $field,
+            }
+            let mut world = World::new();
+            let turret = world.spawn(Turret::default());
+            let outcome = world.clone_entity(turret).map_err(|error| error.to_string());
+            assert_eq!(world.entities().join().count(), 1 + usize::from(outcome.is_ok()));
+            outcome
+        }),*]};
+    }
+    let hidden = clone!(Aim, Boxed, Hooked, Arc<Aim>, Vec<(Entity, Aim)>, Table<Entity, Aim>);
+    for message in hidden.map(Result::unwrap_err) {
+        assert!(
+            ["`_aim`", "`Turret`", "MapEntities"].iter().all(|it| message.contains(it)),
+            "{message}"
+        );
+    }
+    let plain = clone!(Plain, Option<Target>, Table<u8, Target>, Table<Entity, Plain>, Arc<std::sync::Mutex<Aim>>);
+    assert!(plain.iter().all(Result::is_ok), "{plain:?}");
+}
+
+#[test]
+fn a_handle_has_its_auto_traits_all_the_same() {
+    fn moves_freely(_: impl Unpin + std::panic::UnwindSafe + Send) {}
+    moves_freely((&World::new().spawn(()), Entity::from_bits(1 << 32)));
 }

@@ -161,12 +161,33 @@ fn setting_up_lists_all_that_is_missing() {
     assert_eq!(
         schedule.check_declarations(&mut world).unwrap_err().lines,
         [
-            "component `Heat`: add `#[turnstile(saved)]`",
-            "event `Spark`: add `#[derive(Event)] #[turnstile(saved)]`",
+            r#"component `Heat`: add `#[turnstile(saved)]`, or call `world.declare::<Heat>(|it| it.saved("Heat"))`"#,
+            r#"event `Spark`: add `#[derive(Event)] #[turnstile(saved)]`, or call `world.declare_event::<Spark>(|it| it.saved("Spark"))`"#,
             r#"local `Vec<u8>`: call `world.declare_local::<Vec<u8>>(|it| it.saved("Vec<u8>"))`"#,
-            "resource `Fuel`: add `#[derive(Resource)] #[turnstile(saved)]`",
+            r#"resource `Fuel`: add `#[derive(Resource)] #[turnstile(saved)]`, or call `world.declare_resource::<Fuel>(|it| it.saved("Fuel"))`"#,
         ]
     );
+}
+
+#[test]
+fn a_saved_state_makes_it_a_game_that_saves() {
+    #[derive(States, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
+    #[turnstile(saved)]
+    struct Chapter(u8);
+    #[derive(Component)]
+    struct Prop;
+
+    let mut schedule =
+        Schedule::builder().add(Stage::Update, |_: WriteStorage<Prop>| ()).build().unwrap();
+    let mut world = World::new();
+    world.spawn((Name::new("stage"), DeleteOnExit(0_u8)));
+    world.insert(Random::new(1));
+    world.set_state(0_u8);
+    world.maintain();
+    assert_eq!(schedule.check_declarations(&mut world), Ok(()));
+    world.set_state(Chapter(1));
+    world.maintain();
+    assert!(schedule.check_declarations(&mut world).unwrap_err().to_string().contains("`Prop`"));
 }
 
 #[test]

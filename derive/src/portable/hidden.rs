@@ -4,9 +4,9 @@ use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Data, DeriveInput, Fields};
 
-use super::attributes::SerdeOptions;
+use super::{adapter::adapter, attributes::SerdeOptions};
 
-/// Statements that take `__new` and `__old`, which are `&mut` to the type, and `__is_part`. `None` if
+/// Statements that take `__new` and `__old`, which are `&mut` to the type, and `__keeping`. `None` if
 /// the type makes itself out of another, or its fields cannot be borrowed.
 pub fn keep_hidden(input: &DeriveInput, internal: &TokenStream) -> Option<TokenStream> {
     let (name, options) = (&input.ident, SerdeOptions::of(&input.attrs));
@@ -26,7 +26,7 @@ pub fn keep_hidden(input: &DeriveInput, internal: &TokenStream) -> Option<TokenS
     };
     Some(quote! {
         #[allow(unused_imports)]
-        use #internal::HidesNothing as _;
+        use #internal::{AsWhole as _, HidesNothing as _};
         #[allow(unreachable_patterns, unused_variables, deprecated, clippy::all)]
         match (__new, __old) {
             #arms
@@ -40,17 +40,18 @@ fn arm(path: TokenStream, fields: &Fields, internal: &TokenStream) -> TokenStrea
         |side| Vec::from_iter((0..fields.len()).map(|n| format_ident!("__{}{}", side, n)));
     let (members, new, old) = (Vec::from_iter(fields.members()), bindings("new"), bindings("old"));
     let steps = fields.iter().zip(new.iter().zip(&old)).map(|(field, (new, old))| {
-        let (options, swap) =
-            (SerdeOptions::of(&field.attrs), quote!(::std::mem::swap(#new, #old);));
+        let (options, swap) = (SerdeOptions::of(&field.attrs), quote!(__keeping.swap(#new, #old);));
         if options.has("skip") || options.has("skip_deserializing") {
             swap
         } else if options.has("skip_serializing") {
             // A whole value can give it.
-            quote!(if __is_part { #swap })
+            quote!(if __keeping.is_part { #swap })
         } else if options.has("with") || options.has("serialize_with") {
             quote!()
         } else {
-            quote!(#internal::Versions(#new, #old, __is_part).keep_hidden();)
+            let adapter = adapter(&field.ty, &quote!(#internal::adapters), &mut Vec::new());
+            let adapter = quote!(::std::marker::PhantomData::<#adapter>);
+            quote!(#internal::Versions(#new, #old, __keeping, #adapter).keep_hidden();)
         }
     });
     quote!((#path { #(#members: #new),* }, #path { #(#members: #old),* }) => { #(#steps)* })

@@ -38,6 +38,7 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
     let definition = mirror::mirror(&mirror, input, &generics, &internal);
     let (name, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
     let (serde, keep_hidden) = (quote!(#internal::serde), keep_hidden(input, &internal));
+    let can_keep = keep_hidden.is_some();
     Ok(quote! {
         #map_entities
 
@@ -65,9 +66,10 @@ pub fn expand(input: &DeriveInput, names: &Names) -> Result<TokenStream> {
                     #mirror::deserialize(__deserializer)
                 }
 
-                fn keep_hidden(&mut self, __old: &mut Self, __is_part: bool) {
+                fn keep_hidden(&mut self, __old: &mut Self, __keeping: #internal::Keeping) -> bool {
                     let __new = self;
                     #keep_hidden
+                    #can_keep
                 }
 
                 fn map_portable(&mut self, __map: &mut dyn ::std::ops::FnMut(#entity) -> #entity) {

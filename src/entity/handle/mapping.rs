@@ -13,7 +13,8 @@ use super::Entity;
 /// A value that holds handles, which have to change when it moves to other entities.
 ///
 /// The derives of a component and of a relation reach their own `Entity` fields without it. Derive it for a type
-/// that lies inside one, or implement it to take the place of what the derive would do.
+/// that lies inside one, or implement it to take the place of what the derive would do. If that is forgotten,
+/// cloning the component is a [`CloneError`](crate::CloneError), and the relation does not compile.
 ///
 /// Rust shows a derive nothing of another type's fields, so some types need a line more:
 ///

@@ -3,6 +3,7 @@
 mod entity;
 mod mapping;
 pub mod probing;
+mod sensing;
 mod slots;
 
 pub(crate) use self::mapping::map_erased;

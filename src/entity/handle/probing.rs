@@ -7,6 +7,7 @@
 
 use std::{any::Any, marker::PhantomData};
 
+pub use super::sensing::{Lacking, Off, Switch};
 use super::{
     MapEntities, MapHandles,
     slots::{Map, Slot},
@@ -16,6 +17,9 @@ use super::{
 pub trait Mapper<T: ?Sized> {
     /// Whether it leads to any.
     const HOLDS: bool;
+
+    /// Whether some lie where it cannot go.
+    const MISSES: bool = false;
 
     /// Rewrites them.
     fn map(value: &mut T, map: Map<'_>);
@@ -31,6 +35,7 @@ impl<T: ?Sized> Mapper<T> for () {
 /// Goes both ways.
 impl<T: ?Sized, A: Mapper<T>, B: Mapper<T>> Mapper<T> for (A, B) {
     const HOLDS: bool = A::HOLDS || B::HOLDS;
+    const MISSES: bool = A::MISSES || B::MISSES;
 
     fn map(value: &mut T, map: Map<'_>) {
         if A::HOLDS {
@@ -58,6 +63,7 @@ pub struct InSlot<const N: usize, M>(M);
 
 impl<const N: usize, T: Slot<N> + ?Sized, M: Mapper<T::Item>> Mapper<T> for InSlot<N, M> {
     const HOLDS: bool = M::HOLDS;
+    const MISSES: bool = M::MISSES;
 
     fn map(value: &mut T, map: Map<'_>) {
         value.each(map, M::map);
@@ -72,10 +78,33 @@ where
     for<'a> &'a mut T: IntoIterator<Item = &'a mut I>,
 {
     const HOLDS: bool = M::HOLDS;
+    const MISSES: bool = M::MISSES;
 
     fn map(value: &mut T, map: Map<'_>) {
         value.into_iter().for_each(|item| M::map(item, map));
     }
+}
+
+/// The mapper of a type that is known to have handles, or to have none.
+pub struct Sensed<const HAS_HANDLES: bool, M>(pub M);
+
+impl<const HAS_HANDLES: bool, T: ?Sized, M: Mapper<T>> Mapper<T> for Sensed<HAS_HANDLES, M> {
+    const HOLDS: bool = M::HOLDS;
+    const MISSES: bool = HAS_HANDLES && (M::MISSES || !M::HOLDS);
+
+    fn map(value: &mut T, map: Map<'_>) {
+        M::map(value, map);
+    }
+}
+
+/// Maps nothing, and misses what the mapper of a type argument does, whichever slot that lies in.
+pub struct Argument<A: ?Sized, M>(pub Of<A>, pub M);
+
+impl<T: ?Sized, A: ?Sized, M: Mapper<A>> Mapper<T> for Argument<A, M> {
+    const HOLDS: bool = false;
+    const MISSES: bool = M::MISSES;
+
+    fn map(_: &mut T, _: Map<'_>) {}
 }
 
 /// Stands for the type `T`.
@@ -90,6 +119,24 @@ impl<T: ?Sized> Of<T> {
     /// Whether the mapper finds any handles.
     pub fn holds<M: Mapper<T>>(&self, _: &M) -> bool {
         M::HOLDS
+    }
+
+    /// Whether it passes over any.
+    pub fn misses<M: Mapper<T>>(&self, _: &M) -> bool {
+        M::MISSES
+    }
+
+    /// Stops the build if it does.
+    pub fn miss_none<M: Mapper<T>>(&self, mapper: M) -> M {
+        const {
+            assert!(
+                !M::MISSES,
+                "a field of this type has an `Entity` that cannot be reached. Add \
+                 `#[derive(MapEntities)]` to the type that holds it. If that is another crate's, \
+                 wrap it in a type of your own, and implement `MapEntities` for that"
+            );
+        }
+        mapper
     }
 
     /// Rewrites those that it finds.
@@ -175,18 +222,37 @@ pub trait Absent: Sized {
 
 impl<const N: usize, T: ?Sized> Absent for &SlotOf<N, T> {}
 
-/// What a derived mapping is given to learn whether it would find any handles.
+/// What a derive has found out about a type's handles.
+pub struct Findings {
+    /// How they are rewritten, if there are any.
+    pub map: Option<MapHandles>,
+    /// A field that has some which cannot be reached.
+    pub(crate) missed: Option<&'static str>,
+}
+
+/// What a derived mapping is given in place of a value, to learn what it would find.
 #[derive(Default)]
-struct Question(bool);
+struct Question {
+    holds: bool,
+    missed: Option<&'static str>,
+}
 
 /// Tells whoever has asked that the mapping finds handles.
 pub fn answer(question: &mut dyn Any) {
-    question.downcast_mut::<Question>().expect("mappings are kept by type").0 = true;
+    question.downcast_mut::<Question>().expect("mappings are kept by type").holds = true;
 }
 
-/// The mapping, unless it would find nothing.
-pub fn if_useful(mapping: MapHandles) -> Option<MapHandles> {
+/// Tells whoever has asked, if anyone has, that it misses some in this field.
+pub fn confess(question: &mut dyn Any, field: &'static str) {
+    if let Some(question) = question.downcast_mut::<Question>() {
+        question.missed.get_or_insert(field);
+    }
+}
+
+/// The type's own impl takes the place of what the derive makes of its fields.
+pub fn findings(own: Option<MapHandles>, derived: Option<MapHandles>) -> Findings {
+    let (None, Some(derived)) = (own, derived) else { return Findings { map: own, missed: None } };
     let mut question = Question::default();
-    mapping(&mut question, &mut |entity| entity);
-    question.0.then_some(mapping)
+    derived(&mut question, &mut |entity| entity);
+    Findings { map: question.holds.then_some(derived), missed: question.missed }
 }

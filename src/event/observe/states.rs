@@ -106,6 +106,7 @@ impl<S: States> Component for DeleteOnExit<S> {
         let mut declaration = declaration.cloneable();
         declaration.facts.state_receiver = Some(Receiver::of::<S>());
         declaration.facts.coverage = Coverage::Rewound(MaskedStorage::<Self>::REWINDING);
+        declaration.facts.is_built_in = true;
         declaration.facts.stays_when_unloaded = true;
         declaration
     }
@@ -178,7 +179,8 @@ pub(crate) fn enter_first_state<S: States>(editor: &mut Editor<'_>, first: S) {
 
 pub(crate) fn subject_of_state<S: States>() -> Subject {
     let coverage = Coverage::Rewound(<dyn Rewinding>::of_resource::<State<S>>());
-    let declaration = Declaration::<State<S>>::new(Facts { coverage, ..Facts::default() });
+    let declaration =
+        Declaration::<State<S>>::new(Facts { coverage, is_built_in: true, ..Facts::default() });
     let is_same = |a: &State<S>, b: &State<S>| a.current == b.current && a.previous == b.previous;
     let (role, facts) = (Role::State, declaration.compared_by(is_same).facts.into());
     Subject { role, facts, ..Subject::of_resource::<State<S>>() }

@@ -6,7 +6,7 @@ use hibitset::BitSetLike;
 use turnstile_storages::internal::WORD_BITS;
 
 use crate::{
-    entity::handle::{LinkedMapping, MapEntities, map_erased},
+    entity::handle::{LinkedMapping, MapEntities, map_erased, probing::Findings},
     storage::{Component, Declaration},
     world::{
         editor::Editor,
@@ -94,9 +94,9 @@ impl<T: Component> Probe<T> {
     pub fn maps_by(
         &self,
         mut declaration: Declaration<T>,
-        map: Option<MapHandles>,
+        Findings { map, missed }: Findings,
     ) -> Declaration<T> {
-        declaration.facts.map_handles = map;
+        (declaration.facts.map_handles, declaration.facts.unmapped_field) = (map, missed);
         declaration
     }
 }

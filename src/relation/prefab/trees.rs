@@ -29,6 +29,17 @@ pub enum CloneError {
         /// The type name of the component.
         component: &'static str,
     },
+    /// Such a component has an `Entity` in a type that lacks [`MapEntities`](crate::MapEntities), so a
+    /// copy could be left naming the originals.
+    #[non_exhaustive]
+    HiddenHandles {
+        /// Who has it.
+        entity: Entity,
+        /// The type name of the component.
+        component: &'static str,
+        /// The field in which that type lies.
+        field: &'static str,
+    },
     /// A copy could not get one of its original's links.
     Link(RelationError),
 }
@@ -46,6 +57,13 @@ impl fmt::Display for CloneError {
                 "cannot clone {entity:?}: its `{0}` is not known to be `Clone`. Derive `Clone` beside \
                  `Component`, or call `world.declare::<{0}>(|it| it.cloneable())`. To leave it out, \
                  use `#[turnstile(left_out_of_clones)]`",
+                short_name(component)
+            ),
+            Self::HiddenHandles { entity, component, field } => write!(
+                f,
+                "cannot clone {entity:?}: the field `{field}` of its `{0}` has an `Entity` that a copy \
+                 cannot reach. Add `#[derive(MapEntities)]` to the type that holds it, or implement \
+                 `MapEntities` for `{0}`",
                 short_name(component)
             ),
             Self::Link(cause) => write!(f, "cannot give a copy the links of its original: {cause}"),
@@ -142,6 +160,10 @@ impl Editor<'_> {
                     continue;
                 }
                 let facts = self.entities().registry.facts(number);
+                if let (Cloning::By(_), Some(field)) = (facts.cloning, facts.unmapped_field) {
+                    let component = component.rust_name();
+                    return Err(CloneError::HiddenHandles { entity, component, field });
+                }
                 match facts.cloning {
                     // A restore does not bring those back, so they must not decide any handle.
                     Cloning::By(_) if matches!(facts.coverage, Coverage::Outside) => {}

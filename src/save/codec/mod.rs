@@ -25,6 +25,7 @@
 mod budget;
 pub(crate) mod edit;
 mod guard;
+pub(crate) mod hidden;
 mod interpreter;
 mod layout;
 pub(crate) mod named;

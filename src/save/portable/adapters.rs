@@ -46,9 +46,9 @@ impl<A> With<A> {
 }
 
 /// A value with its adapter: borrowed to be written, or owned once read.
-struct Adapted<A, T>(T, PhantomData<A>);
+pub(crate) struct Adapted<A, T>(T, PhantomData<A>);
 
-fn adapted<A, T>(value: T) -> Adapted<A, T> {
+pub(crate) fn adapted<A, T>(value: T) -> Adapted<A, T> {
     Adapted(value, PhantomData)
 }
 
@@ -258,7 +258,7 @@ fn adapted_entry<A, B, K, V>((key, item): (K, V)) -> (Adapted<A, K>, Adapted<B, 
 }
 
 /// Orders keys that need not be `Ord`. One that cannot be written fails again when its turn comes.
-fn rank(key: &impl Serialize) -> Option<u64> {
+pub(crate) fn rank(key: &impl Serialize) -> Option<u64> {
     let mut hasher = StableHasher::new(0);
     hasher.write_plain(key).ok().map(|()| hasher.finish())
 }

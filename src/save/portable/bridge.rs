@@ -40,9 +40,11 @@ pub trait Portable: Sized {
     #[doc(hidden)]
     fn deserialize_portable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
 
-    /// Takes from `old` what serde does not see.
+    /// Takes from `old` what serde does not see, and says whether it knows how.
     #[doc(hidden)]
-    fn keep_hidden(&mut self, _old: &mut Self, _is_part: bool) {}
+    fn keep_hidden(&mut self, _old: &mut Self, _: Keeping) -> bool {
+        false
+    }
 
     /// Replaces each handle with what `map` gives for it. For a type that has serde's own traits, it
     /// does nothing.
@@ -59,6 +61,24 @@ impl<T: Serialize + DeserializeOwned> Portable for T {
     #[inline]
     fn deserialize_portable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Self::deserialize(deserializer)
+    }
+}
+
+/// How an edit by name takes over what serde does not see.
+#[derive(Clone, Copy)]
+pub struct Keeping {
+    /// Whether only a part of the value was set.
+    pub is_part: bool,
+    /// In a trial nothing moves, and the old value loses whatever could not have.
+    pub(crate) is_trial: bool,
+}
+
+impl Keeping {
+    /// Moves the old value into the new one's place.
+    pub fn swap<T>(self, new: &mut T, old: &mut T) {
+        if !self.is_trial {
+            std::mem::swap(new, old);
+        }
     }
 }
 

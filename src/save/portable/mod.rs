@@ -10,7 +10,7 @@ mod template;
 mod value;
 
 pub use self::{
-    bridge::{AsSerde, ByPortable, Portable},
+    bridge::{AsSerde, ByPortable, Keeping, Portable},
     error::ValueError,
     value::Value,
 };

@@ -154,8 +154,7 @@ impl<T: Component + Portable + Kept + Clone> Saved for InRole<T, AsComponent> {
     fn set(&self, world: &World, id: &ResourceId, index: Index, edit: Edit<'_>) -> Reached<()> {
         let mut storage = world.try_fetch_mut_by_id::<MaskedStorage<T>>(id.clone())?;
         storage.belong_to(&fetch_entities(world));
-        storage.rows.get_filled(index)?;
-        Some(edit.make().map(|component| {
+        Some(edit.make(storage.rows.get_filled(index)?).map(|component| {
             if let Some(mut row) = storage.rows.get_filled_mut(index) {
                 edit.apply(component, row.access_mut());
             }

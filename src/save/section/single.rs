@@ -57,7 +57,7 @@ impl<T: Resource + Portable + Kept + Clone> Saved for InRole<T, AsResource> {
 
     fn set(&self, world: &World, _: &ResourceId, _: Index, edit: Edit<'_>) -> Reached<()> {
         let mut resource = world.try_fetch_mut::<T>()?;
-        Some(edit.make().map(|new| edit.apply(new, &mut *resource)))
+        Some(edit.make(&*resource).map(|new| edit.apply(new, &mut *resource)))
     }
 }
 

@@ -41,7 +41,7 @@ pub(crate) fn declare_built_ins(world: &mut World) {
     locals!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64, String, Duration);
     #[cfg(feature = "save")]
     super::declare_relation::<crate::relation::ChildOf>(world, |it| it.saved("ChildOf"));
-    declare_event::<CommandError>(world, unless_declared(|it| it.rewound()));
+    declare_event::<CommandError>(world, unless_declared(|it| it.built_in()));
     // Its texts are borrowed from the program.
     #[cfg(feature = "save")]
     declare_event::<CommandError>(world, |it| it.unsaved());

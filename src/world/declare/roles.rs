@@ -71,6 +71,15 @@ impl<T, R> Declaration<T, R> {
         self
     }
 
+    /// [`rewound`](Self::rewound), for a type of the core.
+    pub(crate) fn built_in(mut self) -> Self
+    where
+        R: Rewindable<T>,
+    {
+        self.facts.is_built_in = true;
+        self.rewound()
+    }
+
     /// Says that no later frame depends on the type, so snapshots may leave it out. The derive says so
     /// as `#[turnstile(outside_simulation)]`.
     ///

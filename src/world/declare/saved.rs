@@ -9,7 +9,7 @@ use super::{AsEvent, AsLocal, AsRelation, AsResource};
 use crate::{
     event::Event,
     relation::Relation,
-    save::codec::edit::KeepHidden,
+    save::codec::hidden::Hidden,
     save::portable::Portable,
     storage::{AsComponent, Component, Declaration},
     world::editor::Editor,
@@ -135,8 +135,8 @@ impl<T: 'static, R> Declaration<T, R> {
 
     /// How the derives have an edit by name keep the type's `#[serde(skip)]` fields.
     #[doc(hidden)]
-    pub fn keeping_hidden(mut self, keep: KeepHidden) -> Self {
-        self.facts.keep_hidden = Some(keep);
+    pub fn keeping_hidden(mut self, hidden: Hidden) -> Self {
+        self.facts.hidden = Some(hidden);
         self
     }
 

@@ -18,7 +18,7 @@ use crate::{
 #[cfg(feature = "save")]
 use crate::{
     save::{
-        codec::edit::KeepHidden,
+        codec::hidden::Hidden,
         portable::{Template, Value, ValueError},
     },
     world::registry::saved::{Saved, Versions},
@@ -116,9 +116,13 @@ pub(crate) struct Facts {
     pub(crate) interests: [Interest; 3],
     pub(crate) cloning: Cloning,
     pub(crate) map_handles: Option<MapHandles>,
+    /// One with handles that those do not reach.
+    pub(crate) unmapped_field: Option<&'static str>,
     /// Whether an entity that is unloaded keeps it.
     pub(crate) stays_when_unloaded: bool,
     pub(crate) coverage: Coverage,
+    /// Whether it is the core's, and so is rewound without the game having asked.
+    pub(crate) is_built_in: bool,
     pub(crate) is_same: Option<IsSame>,
     /// What saves, checksums and reflection do with its values.
     #[cfg(feature = "save")]
@@ -131,7 +135,7 @@ pub(crate) struct Facts {
     #[cfg(feature = "save")]
     pub(crate) versions: Versions,
     #[cfg(feature = "save")]
-    pub(crate) keep_hidden: Option<KeepHidden>,
+    pub(crate) hidden: Option<Hidden>,
     /// Of a component that was defined at run time.
     #[cfg(feature = "save")]
     pub(crate) template: Option<Arc<Template>>,
@@ -160,6 +164,11 @@ impl Facts {
         self.is_same = Some(Arc::new(move |one: &dyn Any, other: &dyn Any| {
             one.downcast_ref().zip(other.downcast_ref()).is_some_and(|(a, b)| is_same(a, b))
         }));
+    }
+
+    /// Whether its stable name is one of the library's or a layer's.
+    pub(crate) fn has_reserved_name(&self) -> bool {
+        self.stable_name.is_some_and(|name| name.starts_with("turnstile") && name.contains("::"))
     }
 
     pub(crate) fn is_saved(&self) -> bool {

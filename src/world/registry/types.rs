@@ -10,8 +10,7 @@ use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::{Index, internal::JournalCursor};
 
 use super::{
-    Arrival, Coverage, Facts, Linked, Maintenance, Presence, RelationType, Reminders, Role,
-    Subject, is_turnstiles,
+    Arrival, Coverage, Facts, Linked, Maintenance, Presence, RelationType, Reminders, Role, Subject,
 };
 use crate::{entity::handle::Entity, world::editor::Editor};
 
@@ -283,16 +282,16 @@ impl Registry {
     /// Whether the game has had any type of its own saved, and whether it has had any rewound.
     pub(crate) fn game_policies(&self) -> [bool; 2] {
         let Types { components, others, .. } = &*self.types.lock();
-        let components = components.iter().map(|(it, facts)| (it.rust_name(), facts));
         let others =
             others.values().filter(|it| !matches!(it.role, Role::Local | Role::Relation(_)));
-        let all = components.chain(others.map(|it| (it.rust_name, &it.facts)));
-        all.filter(|(name, _)| !is_turnstiles(name)).fold(
-            [false; 2],
-            |[saves, rewinds], (_, it)| {
-                [saves || it.is_saved(), rewinds || matches!(it.coverage, Coverage::Rewound(_))]
-            },
-        )
+        let [mut saves, mut rewinds] = [false; 2];
+        for facts in components.iter().map(|it| &it.1).chain(others.map(|it| &it.facts)) {
+            if !facts.has_reserved_name() {
+                saves |= facts.is_saved();
+                rewinds |= matches!(facts.coverage, Coverage::Rewound(_)) && !facts.is_built_in;
+            }
+        }
+        [saves, rewinds]
     }
 
     /// The component types that were defined at run time.
