@@ -4,7 +4,7 @@ use std::any::Any;
 
 use hibitset::BitSet;
 use rustc_hash::FxHashSet;
-use shred::{Resource, World};
+use shred::{Resource, ResourceId, World};
 use turnstile_storages::internal::HeldPanic;
 
 use super::{
@@ -20,7 +20,7 @@ use crate::{
     system::Keeper,
     world::{
         editor::Editor,
-        registry::{Coverage, LostLink, Role, Subject},
+        registry::{Coverage, Limits, LinkList, LostLink, Role, Subject},
     },
 };
 
@@ -217,7 +217,7 @@ impl Snapshot {
         let all = || entities.living().chain(image.living()).collect();
         let selected: Vec<_> = selection.entities.clone().unwrap_or_else(all);
 
-        let lost_links =
+        let (lost_links, left_out) =
             self.lost_links(&mut editor, &due, &selected, selection.takes_whole_entities());
         if !(lost_links.is_empty() || selection.skips_lost_links) {
             return Err(SnapshotError::LostLinks(lost_links));
@@ -232,7 +232,8 @@ impl Snapshot {
             }
             let entities = editor.entities();
             let stay = selected.iter().filter(|&&it| self.contains(it) && entities.is_alive(it));
-            let only: BitSet = stay.map(|entity| entity.id()).collect();
+            let indices = stay.map(|entity| entity.id()).collect();
+            let only = Limits { indices, lost_links: left_out };
             let world = editor.world();
             schedules.iter_mut().for_each(|schedule| schedule.prepare_to_replay(world));
             let newer = self.0.newer_resources(world, &due);
@@ -248,14 +249,15 @@ impl Snapshot {
         })
     }
 
+    /// All the links that would be lost, and those of them that the image has.
     fn lost_links(
         &self,
         editor: &mut Editor<'_>,
         due: &[(&Subject, Option<&dyn Any>)],
         selected: &[Entity],
         takes_whole_entities: bool,
-    ) -> Vec<LostLink> {
-        let (entities, mut lost) = (editor.entities(), Vec::new());
+    ) -> (Vec<LostLink>, Vec<(ResourceId, LinkList)>) {
+        let (entities, mut lost, mut left_out) = (editor.entities(), Vec::new(), Vec::new());
         let (old, mut ending): (Vec<_>, Vec<_>) =
             selected.iter().partition(|&&it| self.contains(it));
         ending
@@ -278,9 +280,10 @@ impl Snapshot {
             others.retain(|&[it, _]| !(it.is_view() || is_ending(it) || restored.contains(&it)));
             let link =
                 |[source, target]: [_; 2]| LostLink { relation: subject.rust_name, source, target };
-            lost.extend(own.into_iter().chain(others).map(link));
+            lost.extend(own.iter().copied().chain(others).map(link));
+            left_out.extend((!own.is_empty()).then(|| (subject.id.clone(), own)));
         }
-        lost
+        (lost, left_out)
     }
 }
 

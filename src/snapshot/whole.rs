@@ -2,7 +2,6 @@
 
 use std::{any::Any, fmt, sync::Arc};
 
-use hibitset::BitSet;
 use shred::World;
 use turnstile_storages::internal::HeldPanic;
 
@@ -21,7 +20,7 @@ use crate::{
         WorldExt,
         declare::declare_built_ins,
         editor::Editor,
-        registry::{Arrival, Coverage, Kept, Restore, Role, Subject},
+        registry::{Arrival, Coverage, Kept, Limits, Restore, Role, Subject},
     },
 };
 
@@ -340,7 +339,7 @@ pub(super) fn restore_types(
     world: &mut World,
     tracker: &mut Tracker,
     due: &[Due<'_>],
-    only: Option<&BitSet>,
+    only: Option<&Limits>,
     panic: &mut HeldPanic,
 ) {
     for &(subject, image) in due {

@@ -83,7 +83,7 @@ impl<T: Component + Clone + MaybeSend + MaybeSync> MaskedStorage<T> {
         storage.belong_to(entities);
         if let Some(only) = restore.only {
             let is_same = facts.is_same.as_deref().filter(|_| storage.rows.log_if_any().is_some());
-            for (word, mut bits) in Words::new(only) {
+            for (word, mut bits) in Words::new(&only.indices) {
                 let word = image.word(word);
                 if let Some(is_same) = is_same {
                     panic.catch(|| bits &= !storage.put_unchanged(&word, bits, is_same));

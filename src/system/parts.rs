@@ -15,7 +15,7 @@ pub(crate) trait HasParts {
 
     fn has_pending(&mut self) -> bool {
         let mut has_any = false;
-        each_part!(self, Deferred(part) => has_any |= part.pending() > 0);
+        each_part!(self, Deferred(part) => has_any |= part.has_pending());
         has_any
     }
 

@@ -66,7 +66,7 @@ pub mod internal {
     pub use crate::footprint::Footprint;
     pub use crate::journal::{BlockNews, Journal, JournalCursor, Marks};
     pub use crate::mask::{
-        MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, indices, ones,
+        MAX_INDICES, MAX_WORDS, WORD_BITS, Words, add_word, count, indices, lowest_stretch, ones,
     };
     pub use crate::masked::Filled;
     pub use crate::packed::{FirstRows, Packing, SliceRows};

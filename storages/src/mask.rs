@@ -27,7 +27,7 @@ pub(crate) fn hull(bits: usize) -> usize {
 
 /// The lowest stretch of neighbouring set bits.
 #[inline(always)]
-pub(crate) fn lowest_stretch(bits: usize) -> usize {
+pub fn lowest_stretch(bits: usize) -> usize {
     bits & !bits.wrapping_add(bits & bits.wrapping_neg())
 }
 

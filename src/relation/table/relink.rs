@@ -5,18 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use turnstile_storages::internal::indices;
 
 use super::{LinkTable, NONE, Relation, Row, Side, rewind::TableImage};
-use crate::entity::{EntitiesRes, handle::Entity};
+use crate::entity::handle::Entity;
 
 type IsAlive<'a> = &'a dyn Fn(Entity) -> bool;
 
 impl<R: Relation> LinkTable<R> {
-    pub(super) fn relink(
-        &mut self,
-        entities: &EntitiesRes,
-        image: &TableImage<R>,
-        sources: &BitSet,
-    ) {
-        let lost = self.misfits(image, sources, &|entity| entities.is_alive(entity));
+    /// `lost` are the [`misfits`](Self::misfits), in order.
+    pub(super) fn relink(&mut self, image: &TableImage<R>, sources: &BitSet, lost: &[[Entity; 2]]) {
         for source in indices(sources) {
             let kept: FxHashSet<_> = image
                 .links_at(Side::Source, source)
@@ -32,7 +27,7 @@ impl<R: Relation> LinkTable<R> {
             }
         }
         let rows = indices(sources).flat_map(|source| image.links_at(Side::Source, source));
-        for Row { ends, data, .. } in rows.filter(|row| !lost.contains(&row.ends)) {
+        for Row { ends, data, .. } in rows.filter(|row| lost.binary_search(&row.ends).is_err()) {
             self.link_checking(false, *ends, data.clone()).expect("there is room for it");
             self.find(*ends).into_iter().for_each(|it| self.move_before(Side::Source, it, NONE));
         }

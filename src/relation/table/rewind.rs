@@ -13,7 +13,8 @@ use crate::{
     world::{
         editor::Editor,
         registry::{
-            Coverage, Facts, Images, Kept, Restore, Rewinding, Role, Subject, Tracking, Unshared,
+            Coverage, Facts, Images, Kept, Limits, Restore, Rewinding, Role, Subject, Tracking,
+            Unshared,
         },
     },
 };
@@ -93,9 +94,10 @@ impl<R: Relation> LinkTable<R> {
 
     fn restore(world: &mut World, restore: Restore<'_>) {
         let (mut editor, empty) = (Editor::new(world), TableImage::default());
-        let ((table, entities), image) = (editor.table::<R>(), restore.image().unwrap_or(&empty));
-        if let Some(sources) = restore.only {
-            return table.relink(entities, image, sources);
+        let (table, image) = (editor.table::<R>().0, restore.image().unwrap_or(&empty));
+        if let Some(Limits { indices, lost_links }) = restore.only {
+            let lost = lost_links.iter().find(|it| it.0 == restore.subject.id);
+            return table.relink(image, indices, lost.map_or(&[], |it| &it.1));
         }
         let mut panic = HeldPanic::default();
         if panic.catch(|| table.go_back_to(image, restore.tracking.get())).is_none() {

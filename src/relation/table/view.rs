@@ -185,8 +185,16 @@ impl<R: Relation> LinkTable<R> {
     }
 }
 
-impl<R: Relation, T> Simulated<'_, R, T> {
-    fn words_of_view(&self, block: usize) -> usize {
+impl<R: Relation, T: TableRow<R>> Source<T> for Simulated<'_, R, T> {
+    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
+        self.column.news(cursor, found)
+    }
+
+    fn words(&self) -> usize {
+        Source::words(self.column)
+    }
+
+    fn left_out(&self, block: usize) -> usize {
         let (table, mask) = (self.table, self.column.mask());
         let is_of_view = |word: usize| match self.side {
             None => table.is_view_word(word),
@@ -199,36 +207,20 @@ impl<R: Relation, T> Simulated<'_, R, T> {
         let in_use = if table.view.is_empty() { 0 } else { mask.layer1(block) };
         ones(in_use).filter(|bit| is_of_view(block * WORD_BITS + bit)).map(|bit| 1 << bit).sum()
     }
-}
-
-impl<R: Relation> Source<Row<R>> for Simulated<'_, R, Row<R>> {
-    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
-        self.column.news(cursor, found)
-    }
-
-    fn words(&self) -> usize {
-        Source::words(self.column)
-    }
-
-    fn left_out(&self, block: usize) -> usize {
-        self.words_of_view(block)
-    }
 
     fn masks(&self, word: usize) -> [usize; 2] {
-        self.column.masks(word)
+        match self.has_tails() {
+            true => [self.lists_in(word).map(|(bit, _)| 1 << bit).sum(), 0],
+            false => self.column.masks(word),
+        }
     }
 
-    fn copy(&self, word: usize, rows: &mut Vec<Row<R>>) {
-        let start = rows.len();
-        self.column.copy(word, rows);
-        if !self.table.view.is_empty() {
-            let nexts = rows[start..].iter_mut().map(|row| &mut row.neighbours[TARGET][1]);
-            nexts.filter(|next| self.table.is_of_view(**next)).for_each(|next| *next = NONE);
-        }
+    fn copy(&self, word: usize, values: &mut Vec<T>) {
+        T::copy_word(self, word, values);
     }
 }
 
-impl<R: Relation> Simulated<'_, R, List> {
+impl<R: Relation, T> Simulated<'_, R, T> {
     fn has_tails(&self) -> bool {
         self.side == Some(Side::Target) && !self.table.view.is_empty()
     }
@@ -243,30 +235,27 @@ impl<R: Relation> Simulated<'_, R, List> {
     }
 }
 
-impl<R: Relation> Source<List> for Simulated<'_, R, List> {
-    fn news(&self, cursor: &mut JournalCursor, found: impl FnMut(BlockNews)) -> bool {
-        self.column.news(cursor, found)
-    }
+/// What a column of the table holds.
+trait TableRow<R>: Clone {
+    fn copy_word(from: &Simulated<'_, R, Self>, word: usize, values: &mut Vec<Self>);
+}
 
-    fn words(&self) -> usize {
-        Source::words(self.column)
-    }
-
-    fn left_out(&self, block: usize) -> usize {
-        self.words_of_view(block)
-    }
-
-    fn masks(&self, word: usize) -> [usize; 2] {
-        match self.has_tails() {
-            true => [self.lists_in(word).map(|(bit, _)| 1 << bit).sum(), 0],
-            false => self.column.masks(word),
+impl<R: Relation> TableRow<R> for Row<R> {
+    fn copy_word(from: &Simulated<'_, R, Self>, word: usize, rows: &mut Vec<Self>) {
+        let start = rows.len();
+        from.column.copy(word, rows);
+        if !from.table.view.is_empty() {
+            let nexts = rows[start..].iter_mut().map(|row| &mut row.neighbours[TARGET][1]);
+            nexts.filter(|next| from.table.is_of_view(**next)).for_each(|next| *next = NONE);
         }
     }
+}
 
-    fn copy(&self, word: usize, lists: &mut Vec<List>) {
-        match self.has_tails() {
-            true => lists.extend(self.lists_in(word).map(|(_, list)| list)),
-            false => self.column.copy(word, lists),
+impl<R: Relation> TableRow<R> for List {
+    fn copy_word(from: &Simulated<'_, R, Self>, word: usize, lists: &mut Vec<Self>) {
+        match from.has_tails() {
+            true => lists.extend(from.lists_in(word).map(|(_, list)| list)),
+            false => from.column.copy(word, lists),
         }
     }
 }

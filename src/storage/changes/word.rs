@@ -5,7 +5,7 @@ use std::ops::Range;
 use hibitset::BitSetLike;
 use turnstile_storages::{
     Index,
-    internal::{WORD_BITS, ones},
+    internal::{WORD_BITS, lowest_stretch, ones},
 };
 
 use crate::{
@@ -103,10 +103,9 @@ impl WordMask {
     pub fn ranges(self) -> impl Iterator<Item = Range<Index>> {
         let (first, mut bits) = ((self.word * WORD_BITS) as Index, self.bits);
         std::iter::from_fn(move || {
-            let start = (bits != 0).then(|| bits.trailing_zeros())?;
-            let end = start + (bits >> start).trailing_ones();
-            bits &= usize::MAX.unbounded_shl(end);
-            Some(first + start..first + end)
+            let stretch = (bits != 0).then(|| lowest_stretch(bits))?;
+            bits ^= stretch;
+            Some(first + stretch.trailing_zeros()..first + usize::BITS - stretch.leading_zeros())
         })
     }
 

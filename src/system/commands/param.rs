@@ -254,9 +254,13 @@ impl PerWorld for CommandsState {
 }
 
 impl Deferred for CommandsState {
-    #[inline]
     fn pending(&self) -> usize {
         self.queue.len()
+    }
+
+    #[inline]
+    fn has_pending(&self) -> bool {
+        !self.queue.is_empty()
     }
 
     fn apply(&mut self, editor: &mut Editor<'_>) {

@@ -73,6 +73,11 @@ pub trait Deferred: PerWorld {
     /// How many pieces of work are waiting.
     fn pending(&self) -> usize;
 
+    /// Whether any is. Each frame asks, so override it where counting takes long.
+    fn has_pending(&self) -> bool {
+        self.pending() > 0
+    }
+
     /// Does all of them.
     fn apply(&mut self, editor: &mut Editor<'_>);
 

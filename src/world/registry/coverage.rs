@@ -7,7 +7,7 @@ use shred::{ResourceId, World};
 use turnstile_dispatcher::{MaybeSend, MaybeSync, internal::short_name};
 use turnstile_storages::Index;
 
-use super::{ComponentType, EventType, Facts, RelationType};
+use super::{ComponentType, EventType, Facts, LinkList, RelationType};
 use crate::{entity::handle::Entity, snapshot::image::Scale};
 
 /// Anything that a snapshot may hold.
@@ -32,8 +32,14 @@ pub(crate) struct Restore<'a> {
     pub(crate) tracking: &'a mut Tracking,
     /// `None` if the world had nothing of the type.
     pub(crate) image: Option<&'a dyn Any>,
-    /// The indices that it is limited to, if it is.
-    pub(crate) only: Option<&'a BitSet>,
+    pub(crate) only: Option<&'a Limits>,
+}
+
+/// What a partial restore is limited to.
+pub(crate) struct Limits {
+    pub(crate) indices: BitSet,
+    /// The links of those that cannot come back, with their relation's table.
+    pub(crate) lost_links: Vec<(ResourceId, LinkList)>,
 }
 
 impl<'a> Restore<'a> {
@@ -181,9 +187,4 @@ impl Subject {
     pub(crate) fn describe(&self) -> String {
         format!("{} `{}`", self.role.noun(), short_name(self.rust_name))
     }
-}
-
-/// Whether a type is the library's or a layer's, so that a game cannot put attributes on it.
-pub(crate) fn is_turnstiles(rust_name: &str) -> bool {
-    rust_name.starts_with("turnstile_")
 }

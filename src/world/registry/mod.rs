@@ -20,8 +20,7 @@ mod types;
 pub(crate) use self::types::EventVisitor;
 pub(crate) use self::{
     coverage::{
-        Coverage, Held, Images, Kept, Restore, Rewinding, Role, Subject, Tracking, Unshared,
-        is_turnstiles,
+        Coverage, Held, Images, Kept, Limits, Restore, Rewinding, Role, Subject, Tracking, Unshared,
     },
     deletions::{Deletions, Listing},
     facts::{
