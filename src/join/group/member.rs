@@ -42,6 +42,10 @@ pub type Guard<'w, T> = FetchMut<'w, MaskedStorage<T>>;
 
 /// What a tuple does for each of its components. In the tuples' own impls, these bodies would be
 /// checked and optimised 77 times.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be in a group",
+    note = "derive `Component` for it, with `#[storage(DenseVecStorage)]`, or use a join"
+)]
 pub trait Member: Component + MaybeSend + MaybeSync {
     fn list(members: &mut Members);
     fn declare(access: &mut Access);
@@ -54,6 +58,7 @@ pub trait Member: Component + MaybeSend + MaybeSync {
     fn get_mut<'a>(guard: &'a mut Guard<'_, Self>, index: Index) -> Option<&'a mut Self>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Packable + MaybeSend + MaybeSync> Member for T {
     fn list(members: &mut Members) {
         members.push((ResourceId::new::<MaskedStorage<T>>(), type_name::<T>()));
