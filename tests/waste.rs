@@ -1,54 +1,15 @@
 //! What the library must not spend: allocations, bytes and threads.
 //!
-//! It is a binary of its own, since it replaces the allocator. Each thread has its own counts, so
-//! the tests do not disturb each other.
+//! It is a binary of its own, since it replaces the allocator.
 
 #![cfg(feature = "derive")]
 
-use std::{
-    alloc::{GlobalAlloc, Layout, System as Heap},
-    cell::Cell,
-};
+#[path = "common/allocations.rs"]
+mod allocations;
 
 use turnstile_ecs::prelude::*;
 
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-    static BYTES: Cell<usize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: every call goes on to the system's allocator, and the counters allocate nothing.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        BYTES.set(BYTES.get().wrapping_add(layout.size()));
-        // SAFETY: the contracts are the same.
-        unsafe { Heap.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        BYTES.set(BYTES.get().wrapping_sub(layout.size()));
-        // SAFETY: the contracts are the same.
-        unsafe { Heap.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-fn allocations_in(work: impl FnOnce()) -> usize {
-    let before = ALLOCATIONS.get();
-    work();
-    ALLOCATIONS.get() - before
-}
-
-fn bytes_kept_by(work: impl FnOnce()) -> usize {
-    let before = BYTES.get();
-    work();
-    BYTES.get().wrapping_sub(before)
-}
+use crate::allocations::{allocations_in, bytes_kept_by};
 
 /// The allocations in the quietest stretch of 40 frames, which is longer than the dispatcher goes
 /// without sampling. A busy machine can make cheap systems look dear for a while.

@@ -78,6 +78,8 @@ pub struct Events<E> {
     frame_ends: VecDeque<u64>,
     /// Whether the frame that is beginning sends or reads this type.
     is_used: bool,
+    /// What would be `kept`, while the readers are paused.
+    withheld: Option<Vec<E>>,
 }
 
 impl<E: Event> Events<E> {
@@ -123,6 +125,7 @@ impl<E: Event> Events<E> {
             bookings: Arc::default(),
             frame_ends: VecDeque::new(),
             is_used: false,
+            withheld: None,
         });
         let events: &mut Self = world.get_mut().expect("it has just been inserted");
         events.bookings = bookings;
@@ -130,6 +133,9 @@ impl<E: Event> Events<E> {
     }
 
     pub(crate) fn send(&mut self, event: E) {
+        if let Some(withheld) = &mut self.withheld {
+            return withheld.push(event);
+        }
         // No frame announces this sender, so its first event since one began stands for that.
         if self.frame_ends.back() == Some(&self.end()) {
             self.fresh = self.end();
@@ -138,7 +144,7 @@ impl<E: Event> Events<E> {
     }
 
     pub(super) fn append(&mut self, events: &mut Vec<E>) {
-        self.kept.append(events);
+        self.withheld.as_mut().unwrap_or(&mut self.kept).append(events);
     }
 
     pub(super) fn use_in_this_frame(&mut self) {
@@ -165,6 +171,9 @@ impl<E: Event> Events<E> {
     ///
     /// Events wait for their readers as usual. With no reader, they go when a later tick sends more.
     pub fn age(&mut self) {
+        if self.withheld.is_some() {
+            return;
+        }
         let end = self.end();
         self.cursors.retain(|cursor| cursor.strong_count() > 0);
         let has_grown = end > self.frame_ends.back().copied().unwrap_or(self.first);
@@ -175,6 +184,25 @@ impl<E: Event> Events<E> {
             self.fresh = end;
         }
         self.drop_unneeded();
+    }
+
+    /// While it is paused, the log looks empty, and each reader keeps its place. So frames that are run again
+    /// do not take the events that are meant for the next new one. Pause only a log that is not rewound.
+    pub fn set_paused(&mut self, is_paused: bool) {
+        match self.withheld.take() {
+            Some(events) if !is_paused => self.kept = events,
+            None if is_paused => self.withheld = Some(std::mem::take(&mut self.kept)),
+            same => self.withheld = same,
+        }
+    }
+
+    /// A number that changes whenever a reader in a schedule gets events, and when one comes or goes.
+    pub fn reading_progress(&self) -> u64 {
+        let mut sum = 0_u64;
+        for cursor in &self.cursors {
+            sum = sum.wrapping_add(cursor.upgrade().map_or(0, |next| next.load(Relaxed)));
+        }
+        sum
     }
 
     fn drop_unneeded(&mut self) {

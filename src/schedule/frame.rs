@@ -168,7 +168,6 @@ impl Schedule {
         if let Some(detail) = refusal.or_else(mistake) {
             return Err(RunError::Setup { detail });
         }
-        let clock = self.advance_clock(world, &identity, elapsed);
         let PerWorldState { has_started, errors, faults: left, unfinished_stage, .. } =
             self.per_world(&identity);
         std::mem::swap(faults, left);
@@ -181,13 +180,13 @@ impl Schedule {
         editor.count_frame();
         editor.do_maintenance();
         if editor.entities().registry.reminders.has_any(Maintenance::React) {
-            // The observers may send events, after which earlier ones are no longer fresh.
-            self.listen(editor.world(), has_started);
-            faults.append(&mut react(&mut editor, |_| ()));
+            faults.append(&mut self.react_before_frame(&mut editor, has_started));
             if identity.check(&mut editor).is_err() {
                 return Ok(None);
             }
         }
+        // After the observers, so that they see the same time under `run_observers`.
+        let clock = self.advance_clock(world, &identity, elapsed);
         for stage in self.stages.iter().filter(|plan| plan.still_runs(has_started)) {
             stage.begin_frame(&mut self.plan, world);
         }
@@ -197,6 +196,29 @@ impl Schedule {
         self.probe.iter().for_each(|probe| probe.after_exclusive_use(world, None));
         report_to_trace!(world, Upkeep);
         Ok(Some((identity, clock)))
+    }
+
+    fn react_before_frame(
+        &mut self,
+        editor: &mut Editor<'_>,
+        has_started: bool,
+    ) -> Vec<ReactionError> {
+        // The observers may send events, after which earlier ones are no longer fresh.
+        self.listen(editor.world(), has_started);
+        react(editor, |_| ())
+    }
+
+    /// Runs the observers for what has happened since the last frame, as the next frame would before its first
+    /// system. That frame comes out the same, and returns their errors.
+    ///
+    /// Unlike `maintain`, it leaves lazy updates and deferred deletions to the frame.
+    pub fn run_observers(&mut self, world: &mut World) {
+        let identity = self.arrive(world);
+        let (has_started, mut editor) = (self.per_world(&identity).has_started, Editor::new(world));
+        if editor.entities().registry.reminders.has_any(Maintenance::React) {
+            let faults = self.react_before_frame(&mut editor, has_started);
+            self.report_with_next_frame(world, faults);
+        }
     }
 
     /// Has events kept for the readers that are still to run.

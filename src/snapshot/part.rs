@@ -5,6 +5,7 @@ use std::any::Any;
 use hibitset::BitSet;
 use rustc_hash::FxHashSet;
 use shred::{Resource, ResourceId, World};
+use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::internal::HeldPanic;
 
 use super::{
@@ -52,7 +53,7 @@ use crate::{
 pub struct Selection {
     entities: Option<Vec<Entity>>,
     types: Vec<Subject>,
-    /// Of component types. Only a world knows which those are.
+    /// Of components and relations. Only a world knows which types those are.
     names: Vec<String>,
     has_all_resources: bool,
     skips_lost_links: bool,
@@ -78,7 +79,8 @@ impl Selection {
         self.with(MaskedStorage::<T>::TYPE.declared())
     }
 
-    /// Selects a component type by its stable name, be it a Rust type or a run-time one.
+    /// Selects a component type by its stable name, be it a Rust type or a run-time one. It also takes any
+    /// other name that a [`diff`](Snapshot::diff) gives a component or a relation.
     pub fn component_by_name(mut self, name: &str) -> Self {
         self.names.push(name.into());
         self
@@ -123,7 +125,7 @@ impl Selection {
     fn has(&self, subject: &Subject, schedules: &[&mut Schedule]) -> bool {
         let is_rewound = matches!(subject.facts.coverage, Coverage::Rewound(_));
         self.types.iter().any(|it| it.id == subject.id)
-            || self.names.iter().any(|name| is_component_named(subject, name))
+            || self.names.iter().any(|name| is_named(subject, name))
             || is_rewound
                 && match subject.role {
                     Role::Component(_) | Role::Relation(_) => self.takes_whole_entities(),
@@ -150,8 +152,9 @@ impl std::fmt::Debug for Selection {
     }
 }
 
-fn is_component_named(subject: &Subject, name: &str) -> bool {
-    matches!(subject.role, Role::Component(_)) && subject.facts.stable_name == Some(name)
+fn is_named(subject: &Subject, name: &str) -> bool {
+    let is_own_name = || short_name(subject.rust_name) == name;
+    is_of_entities(subject) && subject.facts.stable_name.map_or_else(is_own_name, |it| it == name)
 }
 
 fn is_of_entities(subject: &Subject) -> bool {
@@ -201,7 +204,7 @@ impl Snapshot {
         let (mut editor, image) = (Editor::new(world), &self.0.entities);
         let entities = editor.entities();
         let subjects = entities.registry.subjects();
-        let is_unknown = |name: &&String| !subjects.iter().any(|it| is_component_named(it, name));
+        let is_unknown = |name: &&String| !subjects.iter().any(|it| is_named(it, name));
         if let Some(name) = selection.names.iter().find(is_unknown) {
             return Err(SnapshotError::NotHeld(vec![format!("component `{name}`")]));
         }

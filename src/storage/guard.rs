@@ -59,6 +59,12 @@ impl<T: Component, D: Deref<Target = MaskedStorage<T>>> Storage<'_, T, D> {
         self.data.rows.get_filled(e.id()).filter(|_| self.entities.is_dormant(e))
     }
 
+    /// [`get`](Self::get) for an entity that is awake, and [`get_dormant`](Self::get_dormant) for one that is not.
+    #[inline]
+    pub fn get_even_if_dormant(&self, e: Entity) -> Option<&T> {
+        self.get(e).or_else(|| self.get_dormant(e))
+    }
+
     /// The entity's component, if that is [disabled](Self::disable) and the entity is awake.
     #[inline]
     pub fn get_disabled(&self, e: Entity) -> Option<&T> {

@@ -88,7 +88,7 @@ pub use turnstile_derive::Component;
 pub use turnstile_storages::{
     BTreeStorage, DefaultVecStorage, DenseVecStorage, HashMapStorage, Mut, NullStorage,
     PagedStorage, Shared, SharedMut, SharedStorage, SliceAccess, UnprotectedStorage, VecStorage,
-    Watched, WatchedStorage,
+    Watched, WatchedStorage, internal::ones,
 };
 
 pub use self::{

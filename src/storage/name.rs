@@ -73,7 +73,7 @@ impl Names {
         let all = names.fetched_entities();
         let facts = all.registry.facts_of(&ResourceId::new::<MaskedStorage<Name>>());
         let name = |entity| match all.is_alive(entity) {
-            true => names.get(entity).or_else(|| names.get_dormant(entity)).cloned(),
+            true => names.get_even_if_dormant(entity).cloned(),
             false => {
                 let former = facts.as_ref()?.former_names.as_ref()?.lock();
                 former.iter().find(|it| it.0 == entity).map(|it| Name(it.1.clone()))

@@ -243,17 +243,59 @@ impl SeedableRng for Random {
     }
 }
 
-/// As the bytes of its state, so that saves do not depend on the fields of another crate's type.
+/// As the bytes of its state, so that saves do not depend on the fields of another crate's type. In text they are
+/// one string of hexadecimal digits, since no byte means anything by itself.
 #[cfg(feature = "serde")]
-impl serde::Serialize for Random {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.state().serialize(serializer)
-    }
-}
+mod state {
+    use std::fmt;
 
-#[cfg(feature = "serde")]
-impl<'de> serde::Deserialize<'de> for Random {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde::Deserialize::deserialize(deserializer).map(Self::from_seed)
+    use serde::{
+        Deserialize, Deserializer, Serialize, Serializer,
+        de::{Error, SeqAccess, Unexpected, Visitor, value::SeqAccessDeserializer},
+    };
+
+    use super::{Random, SeedableRng};
+
+    impl Serialize for Random {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let state = self.0.state();
+            match serializer.is_human_readable() {
+                true => serializer.serialize_str(&state.map(|byte| format!("{byte:02x}")).concat()),
+                false => state.serialize(serializer),
+            }
+        }
+    }
+
+    impl<'de> Deserialize<'de> for Random {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            match deserializer.is_human_readable() {
+                true => deserializer.deserialize_any(State),
+                false => Deserialize::deserialize(deserializer),
+            }
+            .map(Self::from_seed)
+        }
+    }
+
+    struct State;
+
+    impl<'de> Visitor<'de> for State {
+        type Value = [u8; 32];
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("the state of a `Random`, which is 64 hexadecimal digits")
+        }
+
+        fn visit_str<E: Error>(self, text: &str) -> Result<[u8; 32], E> {
+            if text.len() != 64 || !text.bytes().all(|it| it.is_ascii_hexdigit()) {
+                return Err(E::invalid_value(Unexpected::Str(text), &self));
+            }
+            let byte =
+                |nth| u8::from_str_radix(&text[2 * nth..][..2], 16).expect("they are digits");
+            Ok(std::array::from_fn(byte))
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, bytes: A) -> Result<[u8; 32], A::Error> {
+            Deserialize::deserialize(SeqAccessDeserializer::new(bytes))
+        }
     }
 }

@@ -88,3 +88,16 @@ fn streams_are_the_same_on_any_number_of_threads() {
     one.dedup();
     assert_eq!(one.len(), 20_000);
 }
+
+#[test]
+fn in_text_a_generator_is_one_string_and_a_list_of_its_bytes_is_read_too() {
+    let random = Random::new(9);
+    let text = serde_json::to_string(&random).unwrap();
+    assert_eq!((text.len(), serde_json::from_str(&text).ok()), (66, Some(random.clone())));
+    let bytes: [u8; 32] = bincode::serialize(&random).unwrap().try_into().unwrap();
+    assert_eq!(
+        serde_json::from_str(&serde_json::to_string(&bytes).unwrap()).ok(),
+        Some(random.clone())
+    );
+    assert_eq!(ron::from_str(&ron::to_string(&bytes).unwrap()).ok(), Some(random));
+}
