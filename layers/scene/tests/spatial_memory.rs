@@ -1,10 +1,9 @@
 //! What the index allocates, as counted on each test's own thread.
 
-use std::{
-    alloc::{GlobalAlloc, Layout, System},
-    cell::Cell,
-    collections::VecDeque,
-};
+#[path = "../../../tests/common/allocations.rs"]
+mod allocations;
+
+use std::collections::VecDeque;
 
 use fastrand::Rng;
 use turnstile_ecs::{
@@ -17,31 +16,7 @@ use turnstile_scene::{
     SpatialIndex,
 };
 
-thread_local! {
-    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
-    static BYTES: Cell<isize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: each call is passed on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
-        BYTES.set(BYTES.get() + layout.size() as isize);
-        // SAFETY: the contracts are the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        BYTES.set(BYTES.get() - layout.size() as isize);
-        // SAFETY: the contracts are the same.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
+use crate::allocations::{allocations_in, bytes_kept_by};
 
 fn scattered(rng: &mut Rng, x: f32, count: usize) -> impl Iterator<Item = (Bounds, MeshClass)> {
     let at = move |_| [x + rng.f32() * 20.0, rng.f32() * 20.0, rng.f32() * 20.0];
@@ -61,7 +36,7 @@ fn warm_queries_and_harvests_allocate_nothing() {
     let (mut hits, mut overlaps) = (Hits::default(), Overlaps::default());
     let (mut ranked, mut lists) = (Vec::new(), Vec::new());
     let mut frame = || {
-        let (before, bounds) = (ALLOCATIONS.get(), world.read_storage::<Bounds>());
+        let bounds = world.read_storage::<Bounds>();
         let (whole, ray) = (SpatialIndex::of(&bounds), Ray::new([0.0; 3], [1.0; 3]));
         for index in [whole.on_layers(1), whole.among(bounds.mask())] {
             for size in [1.0, 3.0, 30.0] {
@@ -74,10 +49,9 @@ fn warm_queries_and_harvests_allocate_nothing() {
             index.pairs(&mut overlaps);
             table.harvest(&index, &world.read_storage(), &[camera], &mut lists).unwrap();
         }
-        ALLOCATIONS.get() - before
     };
-    assert!(frame() > 0);
-    assert_eq!([frame(), frame()], [0, 0]);
+    assert!(allocations_in(&mut frame) > 0);
+    assert_eq!([allocations_in(&mut frame), allocations_in(&mut frame)], [0, 0]);
 }
 
 #[test]
@@ -86,9 +60,7 @@ fn memory_follows_the_number_of_boxes() {
     let (mut world, mut rng) = (World::new(), Rng::with_seed(2));
     let (mut cells, mut held) = (VecDeque::new(), 0);
     let mut bytes_for_a_box = |world: &World, cells: usize| {
-        let before = BYTES.get();
-        SpatialIndex::of(&world.read_storage());
-        held += BYTES.get() - before;
+        held += bytes_kept_by(|| _ = SpatialIndex::of(&world.read_storage())).cast_signed();
         held as usize / (cells * CELL)
     };
     for step in 0..200 {
@@ -113,10 +85,11 @@ fn view_entities_take_no_more_memory_than_others() {
         for (bounds, _) in scattered(&mut Rng::with_seed(3), 0.0, 5_000) {
             _ = if is_view { world.spawn((ViewOnly, bounds)) } else { world.spawn(bounds) };
         }
-        let (bounds, before) = (world.read_storage(), BYTES.get());
-        SpatialIndex::of(&bounds).in_sphere([0.0; 3], 99.0, &mut hits);
+        let bounds = world.read_storage();
+        let bytes =
+            bytes_kept_by(|| SpatialIndex::of(&bounds).in_sphere([0.0; 3], 99.0, &mut hits));
         assert_eq!(hits.len(), 5_000);
-        BYTES.get() - before
+        bytes
     };
     let (of_view, of_others) = (bytes(true), bytes(false));
     assert!(of_view < of_others * 5 / 4, "{of_view} for {of_others}");

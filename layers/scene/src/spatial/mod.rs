@@ -25,6 +25,8 @@ mod ray;
 mod region;
 mod tree;
 
+use turnstile_ecs::storage::ones;
+
 pub use self::{
     bounds::Bounds,
     frustum::{DepthRange, Frustum},
@@ -38,16 +40,6 @@ pub(crate) use self::{extent::Extent, region::Point};
 
 /// The indices in a word of a mask.
 const WORD: usize = usize::BITS as usize;
-
-/// The positions of the set bits, in ascending order.
-#[inline(always)]
-fn ones(mut bits: usize) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        position
-    })
-}
 
 /// The first `len` items of a buffer that only ever grows.
 #[inline(always)]

@@ -15,22 +15,13 @@ pub(super) struct Parked;
 #[turnstile(saved, name = "turnstile_scene::Seen", left_out_of_clones)]
 pub(super) struct Seen;
 
-/// An entity's component, whether the entity is awake or dormant.
-#[inline]
-pub(super) fn get_even_if_dormant<'a, T: Component>(
-    storage: &'a ReadStorage<'_, T>,
-    entity: Entity,
-) -> Option<&'a T> {
-    storage.get(entity).or_else(|| storage.get_dormant(entity))
-}
-
-/// The same, even if the component is disabled.
+/// An entity's component, even if the entity is dormant or the component is disabled.
 #[inline]
 pub(super) fn get_anyway<'a, T: Component>(
     storage: &'a ReadStorage<'_, T>,
     entity: Entity,
 ) -> Option<&'a T> {
-    get_even_if_dormant(storage, entity).or_else(|| storage.get_disabled(entity))
+    storage.get_even_if_dormant(entity).or_else(|| storage.get_disabled(entity))
 }
 
 /// Visits an entity and then its descendants, without the view's. It goes no further down than a stored
@@ -45,7 +36,7 @@ pub(super) fn walk_trees(
     for root in roots {
         due.push(root);
         while let Some(entity) = due.pop() {
-            let is_stored = get_even_if_dormant(&stored, entity).is_some();
+            let is_stored = stored.get_even_if_dormant(entity).is_some();
             visit(entity, is_stored);
             if !is_stored {
                 due.extend(links.sources(entity).filter(|child| !child.is_view()));
@@ -102,7 +93,7 @@ fn mark(world: &World, tops: &[(Entity, Wanted)]) -> Vec<(Entity, Step)> {
             } else if parked.remove(entity).is_none() && is_dormant {
                 Step::Sleep
             } else {
-                let is_new = !seen.contains(entity) && seen.get_dormant(entity).is_none();
+                let is_new = seen.get_even_if_dormant(entity).is_none();
                 if is_new {
                     seen.insert(entity, Seen).expect("it is alive");
                 }

@@ -4,7 +4,7 @@ use std::{error::Error, fmt, io};
 
 use turnstile_ecs::{Entity, save::SaveError};
 
-use super::{Cell, Observer};
+use super::{Cell, Observer, PersistentId};
 
 /// Why streaming could not do part of its work. It has done the rest, and has lost no entity.
 #[derive(Debug)]
@@ -52,6 +52,8 @@ pub enum StreamError {
     OtherWorld,
     /// The scene has no [`Streaming`](crate::Streaming).
     NotRegistered,
+    /// These two entities have one id. Both are kept, but a new world may take either for the other.
+    DuplicateId(PersistentId, [Entity; 2]),
     /// This observer has no box, an empty one, or distances that are out of order.
     BadObserver(Entity),
     /// This observer has more than [`Observer::MAX_CELLS`] in range.
@@ -134,6 +136,11 @@ impl fmt::Display for StreamError {
             Self::NotRegistered => f.write_str(
                 "the scene has no `Streaming`, whose store would hold its saved games. Register one \
                  with `scene.subsystems.register`",
+            ),
+            Self::DuplicateId(id, [one, other]) => write!(
+                f,
+                "{one:?} and {other:?} both have {id:?}, so one could be taken for the other. Give \
+                 each its own, and ask `find_anywhere` before you spawn one that the store may have"
             ),
             Self::BadObserver(entity) => write!(
                 f,

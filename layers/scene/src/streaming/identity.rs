@@ -9,6 +9,9 @@ use super::{Cell, dormancy::get_anyway};
 
 /// A component that names an entity for good, with a number of your choice. A clone gets none.
 ///
+/// No two entities may have the same, be they in memory or in the store. The next update of
+/// [`Streaming`](crate::Streaming) reports any that do as [`DuplicateId`](crate::StreamError::DuplicateId).
+///
 /// An entity that has one keeps its handle while its cell is out, and is [`Stored`] meanwhile. In a new
 /// world, the handles that cells hold are mended by these numbers.
 ///
@@ -89,6 +92,29 @@ impl Directory {
         present.or_else(|| self.stored.refresh(world, Stored::id).get(world, id).next())
     }
 
+    /// Each id that has got a second holder since the last call, with two of those.
+    pub(super) fn new_duplicates(&mut self, world: &World) -> Vec<(PersistentId, [Entity; 2])> {
+        self.present.refresh(world, |&id: &PersistentId| Some(id));
+        self.stored.refresh(world, Stored::id);
+        let mut ids = std::mem::take(&mut self.present.new_keys);
+        ids.append(&mut self.stored.new_keys);
+        let stored = world.read_storage::<Stored>();
+        // It only waits for the entity that has its id.
+        let is_stand_in = |it| get_anyway(&stored, it).is_some_and(|it| it.place.is_none());
+        let pair = |id| {
+            // One that has been given another id will return with that.
+            let waiting = self
+                .stored
+                .get(world, id)
+                .filter(|it| !self.present.by_index.contains_key(&it.id()));
+            let holders = self.present.get(world, id).chain(waiting);
+            let mut holders = holders.filter(|&it| !is_stand_in(it));
+            let first = holders.next()?;
+            Some((id, [first, holders.find(|&it| it != first)?]))
+        };
+        ids.into_iter().filter_map(pair).collect()
+    }
+
     pub(super) fn stored_in(&mut self, world: &World, cell: Option<Cell>) -> Vec<(Entity, Stored)> {
         let stored = world.read_storage::<Stored>();
         let entities = self.by_cell(world).get(world, cell);
@@ -101,7 +127,9 @@ impl Directory {
     }
 
     fn by_cell(&mut self, world: &World) -> &Lookup<Option<Cell>> {
-        self.by_cell.refresh(world, |it: &Stored| Some(it.cell()))
+        self.by_cell.refresh(world, |it: &Stored| Some(it.cell()));
+        self.by_cell.new_keys.clear();
+        &self.by_cell
     }
 }
 
@@ -109,12 +137,15 @@ impl Directory {
 struct Lookup<K> {
     by_index: BTreeMap<Index, K>,
     by_key: BTreeSet<(K, Index)>,
+    /// Those that have got a holder, until somebody takes them.
+    new_keys: BTreeSet<K>,
     journal: JournalReader,
 }
 
 impl<K> Default for Lookup<K> {
     fn default() -> Self {
-        Self { by_index: BTreeMap::new(), by_key: BTreeSet::new(), journal: Default::default() }
+        let (by_index, by_key, new_keys, journal) = Default::default();
+        Self { by_index, by_key, new_keys, journal }
     }
 }
 
@@ -140,6 +171,7 @@ impl<K: Copy + Ord> Lookup<K> {
             if old != key {
                 old.map(|old| self.by_key.remove(&(old, index)));
                 self.by_key.extend(key.map(|key| (key, index)));
+                self.new_keys.extend(key);
             }
         }
         self

@@ -10,7 +10,7 @@ use turnstile_ecs::{JournalReader, entity::Index, prelude::*};
 
 use super::{
     Cell, Cells, Grid, Stored, Zone,
-    dormancy::{Parked, Seen, Wanted, get_anyway, get_even_if_dormant, park_or_wake, walk_trees},
+    dormancy::{Parked, Seen, Wanted, get_anyway, park_or_wake, walk_trees},
 };
 use crate::spatial::Bounds;
 
@@ -69,7 +69,7 @@ impl Members {
     pub(super) fn entities_in_no_cell(&self, world: &World) -> Vec<Entity> {
         let (entities, seen) = (world.entities(), world.read_storage::<Seen>());
         let roots = self.unplaced.iter().map(|&index| entities.entity(index));
-        trees(world, roots.filter(|&it| get_even_if_dormant(&seen, it).is_some()))
+        trees(world, roots.filter(|&it| seen.get_even_if_dormant(it).is_some()))
     }
 
     pub(super) fn occupied_cells(&self) -> impl ExactSizeIterator<Item = Cell> {
@@ -127,18 +127,18 @@ impl Members {
 
         let home_of = |entity: Entity| {
             let cell = match links.target(entity) {
-                Some(parent) => get_even_if_dormant(&stored, parent)?.cell()?,
+                Some(parent) => stored.get_even_if_dormant(parent)?.cell()?,
                 None => {
-                    get_even_if_dormant(&tags, entity)?;
+                    tags.get_even_if_dormant(entity)?;
                     grid.cell_at(get_anyway(&bounds, entity).filter(|it| !it.is_empty())?.centre())
                 }
             };
-            let is_present = get_even_if_dormant(&stored, entity).is_none();
+            let is_present = stored.get_even_if_dormant(entity).is_none();
             (is_present && !entity.is_view()).then_some((entity, cell))
         };
         let summoned_from = |entity: Entity| {
             let cell = stored.get_dormant(entity)?.cell()?;
-            let is_present = |it: Entity| get_even_if_dormant(&stored, it).is_none();
+            let is_present = |it: Entity| stored.get_even_if_dormant(it).is_none();
             let has_place = links.target(entity).is_some_and(is_present);
             (has_place || get_anyway(&bounds, entity).is_some()).then_some(cell)
         };
@@ -184,9 +184,9 @@ impl Members {
             nearest(&links, entity, &mut known, at_home).unwrap_or(Wanted::Resident)
         };
         for &(entity, has_moved) in suspects {
-            let is_parked = get_even_if_dormant(&parked, entity).is_some();
+            let is_parked = parked.get_even_if_dormant(entity).is_some();
             let is_wrong = match (entities.is_dormant(entity), wanted(entity)) {
-                _ if get_even_if_dormant(&stored, entity).is_some() => false,
+                _ if stored.get_even_if_dormant(entity).is_some() => false,
                 // The user has made it dormant, so it does not show how its descendants are.
                 (true, _) if !is_parked => has_moved,
                 (is_dormant, Wanted::Parked) => !is_dormant,
@@ -199,7 +199,7 @@ impl Members {
         tops.dedup();
         let mut covered = HashMap::new();
         let mut is_below_a_top = |entity: Entity| {
-            let ends_here = |it: Entity| match get_even_if_dormant(&stored, it) {
+            let ends_here = |it: Entity| match stored.get_even_if_dormant(it) {
                 Some(_) => Some(false),
                 None => tops.binary_search(&it).is_ok().then_some(true),
             };

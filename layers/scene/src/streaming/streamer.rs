@@ -124,7 +124,8 @@ impl Streaming {
     /// Prepares a world, and starts the threads that read and write. Call it before the world's first
     /// snapshot, and before loading a save.
     ///
-    /// The world gets the cells of the store's last flush or exit. For a new game, use an empty store.
+    /// The world gets the cells of the store's last flush or exit. For a new game, call
+    /// [`starting_afresh`](Self::starting_afresh).
     pub fn new(world: &mut World, grid: Grid, store: impl CellStore) -> Result<Self, StreamError> {
         if Snapshot::exists_of(world) {
             return Err(StreamError::EarlierSnapshot);
@@ -293,6 +294,9 @@ impl Streaming {
         let play = if self.wants.is_empty() { Play::Idle } else { Play::Played };
         self.exit.play = self.exit.play.max(play);
         work(self, world);
+        for (id, holders) in self.directory.new_duplicates(world) {
+            self.report(StreamError::DuplicateId(id, holders));
+        }
         self.prepare_for_drop(world);
         let cells = world.fetch::<Cells>();
         self.sources.retain(|&cell, _| cells.zone(cell) != Zone::Outer);

@@ -13,7 +13,7 @@ use turnstile_ecs::{
 
 use super::{
     Cell, Cells, PersistentId, Stored,
-    dormancy::{Parked, Seen, get_anyway, get_even_if_dormant},
+    dormancy::{Parked, Seen, get_anyway},
     file::{CellFile, Header, Original, Outside},
     identity::{Directory, Place},
 };
@@ -36,7 +36,7 @@ impl CellCopy {
         save.remove_outlines(&kept);
 
         let seen = world.read_storage::<Seen>();
-        let unseen = entities.iter().filter(|&&it| get_even_if_dormant(&seen, it).is_none());
+        let unseen = entities.iter().filter(|&&it| seen.get_even_if_dormant(it).is_none());
         let unseen = unseen.copied().collect();
         drop(seen);
         // So that the record is the same whether the cell is Inner or Margin.

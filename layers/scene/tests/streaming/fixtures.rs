@@ -15,6 +15,8 @@ use tempfile::TempDir;
 use turnstile_ecs::prelude::*;
 use turnstile_scene::*;
 
+use crate::support::get;
+
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[turnstile(saved, name = "name")]
 struct Name(String);
@@ -77,11 +79,6 @@ fn copy_of_folder(name: &str) -> TempDir {
         fs::write(copy.path().join(file.file_name()), fs::read(file.path()).unwrap()).unwrap();
     }
     copy
-}
-
-fn get<T: Component + Clone>(world: &World, entity: Entity) -> Option<T> {
-    let storage = world.read_storage::<T>();
-    storage.get(entity).or(storage.get_dormant(entity)).cloned()
 }
 
 /// All that an entity has, with names in place of handles.

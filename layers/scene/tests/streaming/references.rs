@@ -260,3 +260,37 @@ fn a_stored_entity_comes_to_the_box_or_the_parent_that_it_is_given() {
         assert_eq!(road.census().len(), 4);
     }
 }
+
+#[test]
+fn two_entities_with_one_id_are_reported_wherever_they_are() {
+    for (first, second) in [(5.0, 5.0), (505.0, 5.0), (505.0, 905.0), (15.0, 505.0)] {
+        let mut road = Road::in_memory();
+        let one = road.world.spawn((coin(1), at(first), Streamed, PersistentId(7)));
+        road.visit(5.0);
+        let other = road.world.spawn((coin(2), at(second), Streamed, PersistentId(7)));
+        let Err(StreamError::DuplicateId(PersistentId(7), holders)) = road.update() else {
+            panic!("at {first} and {second}");
+        };
+        assert!(holders == [one, other] || holders == [other, one]);
+
+        road.world.insert_bundle(other, PersistentId(8)).unwrap();
+        assert_eq!(road.census(), [(1, 0), (2, 0)]);
+        assert_eq!(road.streaming.find_anywhere(&road.world, PersistentId(7)), Some(one));
+    }
+}
+
+#[test]
+fn an_id_that_the_store_has_from_the_last_world_is_reported_too() {
+    let store = MemoryStore::default();
+    let outcomes = [1, 2].map(|number| {
+        let mut road = Road::on(store.clone());
+        road.world.insert_bundle(road.eye, PersistentId(1)).unwrap();
+        let chest = road.world.spawn((coin(number), at(505.0), Streamed, PersistentId(7)));
+        road.world.link(chest, Trades(0), road.eye).unwrap();
+        let outcome = road.update().map_err(|error| error.to_string());
+        assert!(road.streaming.other_errors().is_empty());
+        road.flush().unwrap();
+        outcome
+    });
+    assert!(matches!(&outcomes, [Ok(()), Err(text)] if text.contains("both have PersistentId(7)")));
+}

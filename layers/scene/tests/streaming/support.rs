@@ -33,7 +33,7 @@ pub struct Aim(pub Entity);
 
 pub fn get<T: Component + Clone>(world: &World, entity: Entity) -> Option<T> {
     let storage = world.read_storage::<T>();
-    storage.get(entity).or(storage.get_dormant(entity)).cloned()
+    storage.get_even_if_dormant(entity).cloned()
 }
 
 pub fn coin(number: u32) -> Coin {
@@ -240,7 +240,7 @@ pub fn awake(world: &World) -> Vec<u32> {
 pub fn coins(world: &World) -> BTreeMap<u32, (Entity, u32)> {
     let (entities, storage, mut found) = (world.entities(), world.read_storage(), BTreeMap::new());
     for entity in (0..4096).map(|index| entities.entity(index)) {
-        if let Some(&Coin { number, value }) = storage.get(entity).or(storage.get_dormant(entity)) {
+        if let Some(&Coin { number, value }) = storage.get_even_if_dormant(entity) {
             assert_eq!(found.insert(number, (entity, value)), None, "coin {number} comes twice");
         }
     }
