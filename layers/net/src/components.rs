@@ -1,13 +1,13 @@
 //! The components that steer replication.
 
-use std::{fmt, ops::Deref};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use turnstile_ecs::{prelude::*, specs::MaskedStorage};
+use turnstile_ecs::prelude::*;
 
 use crate::{
     rows::Row,
-    wire::{self, HIDDEN},
+    wire::{self, HIDDEN, StandIns},
 };
 
 /// Names a client to its server. The transport chooses it.
@@ -36,7 +36,8 @@ pub struct LocalPlayer(pub Option<ClientId>);
 
 /// What a handle becomes if the receiver may not see its entity. It is never alive.
 ///
-/// On a client, the value that holds it is sent again when the entity comes into view.
+/// On a client, the value that holds it is sent again when the entity comes into view. A component whose own
+/// `Deserialize` refuses such a handle is absent until then.
 pub const NOBODY: Entity = Entity::from_bits((i32::MAX as u64) << 32).unwrap();
 
 /// The client whose entity this is. That client always sees it, gets its
@@ -105,18 +106,21 @@ pub struct Replica {
 #[turnstile(outside_simulation, left_out_of_clones)]
 pub(crate) struct Rank(pub i64);
 
-/// An entity's component, even while the entity is dormant.
-pub(crate) fn awake_or_not<'a, T: Component>(
-    storage: &'a Storage<'_, T, impl Deref<Target = MaskedStorage<T>>>,
-    entity: Entity,
-) -> Option<&'a T> {
-    storage.get(entity).or_else(|| storage.get_dormant(entity))
-}
-
 impl Replica {
     /// How a client's handle travels.
     pub(crate) fn wire_handle(replicas: &ReadStorage<'_, Self>, local: Entity) -> Entity {
         replicas.get(local).map_or(HIDDEN, |it| wire::handle(it.row, it.incarnation))
+    }
+
+    /// How the handles of one event or input do.
+    pub(crate) fn message_handles(
+        replicas: &ReadStorage<'_, Self>,
+    ) -> impl FnMut(Entity) -> Entity {
+        let mut stand_ins = StandIns::default();
+        move |local| match Self::wire_handle(replicas, local) {
+            HIDDEN => stand_ins.of(local),
+            handle => handle,
+        }
     }
 }
 

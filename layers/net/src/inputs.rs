@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use turnstile_ecs::{Portable, World};
 
-use crate::{
-    components::ClientId,
-    wire::{Reader, put_value},
-};
+use crate::{components::ClientId, wire};
 
 /// The resource that holds the [`input`](crate::input)s for the tick that is being simulated.
 ///
@@ -48,18 +45,15 @@ impl<I> Inputs<I> {
 }
 
 impl<I: Portable + Send + Sync + 'static> Inputs<I> {
-    /// Keeps a tick's inputs for a replay in another world. They are encoded, since `I` need not be `Clone`.
+    /// Keeps a tick's inputs for a replay in another world.
     pub(crate) fn copy(world: &World) -> impl Fn(&mut World) + use<I> {
-        let Self { tick, is_replay, ref by_client } = *world.fetch::<Self>();
-        let encoded = Vec::from_iter(by_client.iter().filter_map(|(&client, input)| {
-            let mut bytes = Vec::new();
-            put_value(&mut bytes, input).ok().map(|()| (client, bytes))
-        }));
-        move |copy| {
-            let decoded = encoded.iter().filter_map(|(client, bytes)| {
-                Some((*client, Reader(bytes).mapped(&mut |same| same).ok()?))
-            });
-            copy.insert(Self { tick, is_replay, by_client: decoded.collect() });
-        }
+        let kept = world.fetch::<Self>().duplicate();
+        move |copy| copy.insert(kept.duplicate())
+    }
+
+    fn duplicate(&self) -> Self {
+        let by_client =
+            self.iter().filter_map(|(client, input)| Some((client, wire::copy(input)?)));
+        Self { by_client: by_client.collect(), ..*self }
     }
 }

@@ -205,6 +205,8 @@ pub struct Outbox {
     /// The types that systems have a [`Sender`] for.
     pub(crate) announced: Vec<(TypeId, &'static str)>,
     calls: AtomicU64,
+    /// How many events have arrived in shrev's channels, which do not tell when they are read.
+    pub(crate) channel_writes: u64,
 }
 
 impl Outbox {
@@ -351,13 +353,24 @@ impl<E> fmt::Debug for Sender<'_, E> {
     }
 }
 
+/// Declares an event that comes from the network. A replay of a frame in another world gets those that the frame did.
+pub(crate) fn declare_arrivals<E: Event>(world: &mut World, copy: fn(&E) -> Option<E>) {
+    let input = FrameInput::new(move |world| {
+        let log = world.try_fetch::<Events<E>>();
+        let arrivals = Vec::from_iter(log.iter().flat_map(|log| log.iter()).filter_map(copy));
+        move |other: &mut World| {
+            arrivals.iter().filter_map(copy).for_each(|it| other.send_event(it))
+        }
+    });
+    world.declare_event::<E>(|it| it.outside_simulation().attach(input));
+}
+
 pub(crate) fn has_reader<E: Event>(world: &World) -> bool {
     world.has_value::<Events<E>>() || world.has_value::<EventChannel<E>>()
 }
 
 pub(crate) fn deliver<E: Event>(world: &mut World, event: E) {
-    match world.get_mut::<EventChannel<E>>() {
-        Some(channel) => channel.single_write(event),
-        None => world.send_event(event),
-    }
+    let Some(channel) = world.get_mut::<EventChannel<E>>() else { return world.send_event(event) };
+    channel.single_write(event);
+    world.fetch_mut::<Outbox>().channel_writes += 1;
 }

@@ -27,6 +27,7 @@ pub(crate) fn split(row: Row) -> (usize, u64) {
     (row as usize / 64, 1 << (row % 64))
 }
 
+/// A word has 64 rows on every target, so the core's `ones` would not do.
 #[inline]
 pub(crate) fn rows_in(word: usize, mut bits: u64) -> impl Iterator<Item = Row> {
     std::iter::from_fn(move || {

@@ -7,7 +7,10 @@ const REPORTS: usize = 16;
 const OUTLIERS: usize = 3;
 /// How much earlier than asked an input may come.
 const SLACK: f64 = 2.5;
-/// For how many ticks a lead that is too long waits for a moment at which nobody would see a step left out.
+/// A lead that is too long by so many ticks waits for good for a moment at which nobody would see a step left out.
+/// Any more would delay the player's moves noticeably, and take its shots beyond what the server looks back at.
+const BEARABLE_EXCESS: f64 = 16.0;
+/// For how many ticks a longer one waits.
 const PATIENCE: u32 = 240;
 const EPSILON: f64 = 1e-6;
 
@@ -35,6 +38,8 @@ impl ServerClock {
 pub(super) struct Cover {
     /// The last step has changed nothing.
     pub is_at_rest: bool,
+    /// It has changed nothing that the player owns.
+    pub is_player_at_rest: bool,
     /// The game draws between the ticks.
     pub is_smoothed: bool,
 }
@@ -129,12 +134,13 @@ impl Pace {
             (self.trend, self.waited) = (0.0, 0);
         }
         self.waited = if self.trend < 0.0 { self.waited.saturating_add(1) } else { 0 };
-        let is_hidden = self.is_followed || cover.is_smoothed || self.waited > PATIENCE;
+        let is_hidden = self.is_followed || cover.is_smoothed || cover.is_player_at_rest;
+        let is_urgent = self.waited > PATIENCE && error < -BEARABLE_EXCESS;
         let change = match self.trend {
             // Inputs that come late are lost, so that is the more urgent way.
             1.0 => (error / 16.0).clamp(0.05, 0.5),
             -1.0 if cover.is_at_rest && !self.is_followed => 0.25,
-            -1.0 if is_hidden => (-error / 64.0).clamp(0.03, 0.1),
+            -1.0 if is_hidden || is_urgent => (-error / 64.0).clamp(0.03, 0.1),
             _ => 0.0,
         };
         self.elapsed += self.tick_length();

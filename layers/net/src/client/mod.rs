@@ -3,6 +3,7 @@
 mod clock;
 mod gaps;
 mod guesses;
+mod heard;
 mod mirror;
 mod order;
 mod outgoing;
@@ -369,7 +370,8 @@ impl Client {
     /// `time.delta()` and `inputs.tick()`, since each side has its own `elapsed()`, `frame()` and `every`. Each side also
     /// has its own `Random` resource, so seed one from the tick or from a replicated component.
     ///
-    /// A replay does not get a `Received` event again, so keep what one has told `outside_simulation`.
+    /// An event from the server is read once, and never in a replay. What the game has made of it lasts: after a tick in
+    /// which one was read, a replay leaves all that is not replicated as that tick first did.
     ///
     /// - What `step` does to another replica, such as deleting a coin, stands until the server has had time to do the
     ///   same. Then it is undone if the server has not.
@@ -406,10 +408,8 @@ impl Client {
         if self.listed != Some(self.mirror.schema.version) {
             self.refresh(world);
         }
-        let cover = Cover {
-            is_at_rest: self.predictor.is_at_rest(),
-            is_smoothed: self.picture().is_some(),
-        };
+        let (is_at_rest, is_player_at_rest) = self.predictor.rest(world);
+        let cover = Cover { is_at_rest, is_player_at_rest, is_smoothed: self.picture().is_some() };
         let Self { mirror, predictor, pace, .. } = self;
         (mirror.predicts, self.unpredicted_ticks) = (true, 0);
         let (newest, round_trip) = (self.clock.newest, self.link.traffic.round_trip);
@@ -425,7 +425,11 @@ impl Client {
                 .try_for_each(|_| predictor.advance(world, mirror, None, step))?;
             *pace = Pace::after(predictor.tick().unwrap_or(newest), pace.is_followed);
         }
-        predictor.reconcile(world, mirror, newest, step)?;
+        // A replay would take back what the game has made of the news, so it waits until a tick has that.
+        let has_news = predictor.has_news(world, mirror);
+        if !has_news {
+            predictor.reconcile(world, mirror, newest, step)?;
+        }
         let last = pace.advance(self.config.input_margin, newest + MAX_LEAD, cover);
         for tick in predictor.tick().unwrap_or(newest) + 1..=last {
             let shown = self.picture().map_or(newest as f64, |it| it.min(newest as f64));
@@ -438,6 +442,9 @@ impl Client {
                 step,
             )?;
         }
+        if has_news && !self.predictor.has_news(world, &self.mirror) {
+            self.predictor.reconcile(world, &mut self.mirror, newest, step)?;
+        }
         Ok(())
     }
 
@@ -445,9 +452,10 @@ impl Client {
     /// down to 0.9 or up to 1.5. Divide the length of a tick by it.
     ///
     /// Once it has been called, the client relies on that, and predicts one step in each tick. Otherwise it now and
-    /// then takes two steps in a tick, or none. It leaves one out where that does not show: if nothing predicted is
-    /// moving, or the game draws what [`interpolate`](Self::interpolate) gives. Failing both for 240 ticks, it leaves
-    /// out one in ten.
+    /// then takes two steps in a tick, or none. It leaves one out where that does not show: while the player's own
+    /// entities are at rest, or if the game draws what [`interpolate`](Self::interpolate) gives. Until then it stays up to
+    /// 16 ticks further ahead than it needs to. Only a longer stall of the server has to be made up in motion, by
+    /// leaving out one step in ten.
     pub fn speed(&mut self) -> f64 {
         self.pace.is_followed = true;
         self.pace.speed
@@ -481,7 +489,7 @@ impl Client {
 
 fn encode_input<I: Portable>(world: &World, mut input: I) -> Result<Vec<u8>, SendError> {
     let (mut bytes, replicas) = (Vec::new(), world.read_storage());
-    input.map_portable(&mut |local| Replica::wire_handle(&replicas, local));
+    input.map_portable(&mut Replica::message_handles(&replicas));
     put_value(&mut bytes, &input).map_err(SendError::of::<I>)?;
     match bytes.len() {
         ..=MAX_INPUT_BYTES => Ok(bytes),

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, ops::Bound};
 use rustc_hash::FxHashMap;
 use turnstile_ecs::{JournalReader, prelude::*};
 
-use crate::components::{Rank, awake_or_not};
+use crate::components::Rank;
 
 /// A parent, a rank, and the child that has it.
 type Place = (Entity, i64, Entity);
@@ -51,7 +51,8 @@ impl Order {
         }
         for index in words.into_iter().flat_map(|(start, end)| start..end) {
             let child = ranks.fetched_entities().entity(index);
-            let new = awake_or_not(&ranks, child)
+            let new = ranks
+                .get_even_if_dormant(child)
                 .and_then(|rank| Some((links.target(child)?, rank.0, child)));
             let old = match new {
                 Some(place) => self.by_index.insert(index, place),

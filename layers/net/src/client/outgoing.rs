@@ -78,7 +78,7 @@ impl Client {
             if !letter.to.includes(Peer::Server) && letter.kind != message::REQUEST {
                 continue;
             }
-            let map = &mut |local| Replica::wire_handle(&replicas, local);
+            let map = &mut Replica::message_handles(&replicas);
             match self.calls.seal(&self.mirror.schema, (&mut letter, Side::Client), self.now, map) {
                 Err(error) => self.report(error),
                 Ok(_) if !letter.to.includes(Peer::Server) => {}

@@ -13,11 +13,13 @@ use turnstile_ecs::{
 
 use super::{
     guesses::{Double, Guess, Unconfirmed},
+    heard,
     mirror::Mirror,
     replicas::Life,
     values::{Values, differences, values_of},
 };
 use crate::{
+    components::Owner,
     error::TickError,
     limits::INPUTS_PER_PACKET,
     outbox::Outbox,
@@ -36,6 +38,8 @@ struct Frame {
     snapshot: Snapshot,
     /// Of each entity that was being predicted.
     values: BTreeMap<Entity, Values>,
+    /// Whether the game has read any of the server's events since the tick before.
+    has_heard: bool,
 }
 
 #[derive(Default)]
@@ -44,6 +48,8 @@ pub(super) struct Predictor {
     frames: VecDeque<Frame>,
     first: u64,
     inputs: BTreeMap<u64, (Lag, Vec<u8>)>,
+    /// The [`heard::progress`] at the end of the newest tick.
+    progress: u64,
     pub corrections: u64,
     /// Over how many ticks a correction is blended out.
     pub correction_ticks: u32,
@@ -66,16 +72,57 @@ fn selection(entities: impl IntoIterator<Item = Entity>) -> Selection {
     Selection::default().entities(entities).skip_lost_links()
 }
 
+impl Frame {
+    /// Puts these entities back, with the resources and `Local`s of the step. The server's resources are then due
+    /// for a repair, since they are not predicted.
+    fn restore(
+        &self,
+        world: &mut World,
+        mirror: &mut Mirror,
+        entities: &[Entity],
+        step: &mut dyn Step,
+    ) -> Result<(), SnapshotError> {
+        let (selection, schedule) = (selection(entities.iter().copied()), step.schedule());
+        let selection = if schedule.is_some() { selection } else { selection.resources() };
+        self.snapshot.restore_part_with(world, schedule, &selection)?;
+        mirror.doubts.rows.insert(RESOURCES);
+        Ok(())
+    }
+}
+
+/// For a tick that has just been replayed, and that first led from one of these frames to the other.
+fn keep_what_was_heard(
+    world: &mut World,
+    mirror: &mut Mirror,
+    [before, after]: [&Frame; 2],
+    step: &mut dyn Step,
+) -> Result<(), SnapshotError> {
+    world.put_back(|world| {
+        heard::restore_changes(world, mirror, [&before.snapshot, &after.snapshot])?;
+        after.restore(world, mirror, &[], step)?;
+        mirror.repair_where(world, |row, _| row == RESOURCES, &mut |_, _| false);
+        Ok(())
+    })
+}
+
 impl Predictor {
     /// The newest tick that has been simulated.
     pub fn tick(&self) -> Option<u64> {
         (!self.frames.is_empty()).then(|| self.first + self.frames.len() as u64 - 1)
     }
 
-    /// Whether the last tick has left every predicted entity as it was.
-    pub fn is_at_rest(&self) -> bool {
+    /// Whether the last tick has left every predicted entity as it was, and whether it has left the player's own so.
+    pub fn rest(&self, world: &World) -> (bool, bool) {
         let mut frames = self.frames.iter().rev();
-        frames.next().zip(frames.next()).is_some_and(|(last, before)| last.values == before.values)
+        let Some((last, before)) = frames.next().zip(frames.next()) else { return (false, false) };
+        let owners = world.read_storage::<Owner>();
+        let mut own = last.values.iter().filter(|it| owners.contains(*it.0));
+        (last.values == before.values, own.all(|it| before.values.get(it.0) == Some(it.1)))
+    }
+
+    /// Whether there are events that no tick has taken in yet, and whose effects a replay would lose.
+    pub fn has_news(&self, world: &mut World, mirror: &Mirror) -> bool {
+        heard::progress(world, &mirror.schema) != self.progress
     }
 
     pub fn revive(&self, world: &mut World, entity: Entity) -> bool {
@@ -107,7 +154,7 @@ impl Predictor {
     ) -> Result<(), SnapshotError> {
         self.stop(world, mirror);
         self.first = tick;
-        self.record(world, mirror, step)
+        self.record(world, mirror, step, false)
     }
 
     /// Simulates one more tick.
@@ -129,7 +176,9 @@ impl Predictor {
             .iter()
             .filter_map(|it| it.smoother)
             .for_each(|it| (it.sample_own)(world, &entities, tick));
-        self.record(world, mirror, step)
+        let progress = heard::progress(world, &mirror.schema);
+        let has_heard = std::mem::replace(&mut self.progress, progress) != progress;
+        self.record(world, mirror, step, has_heard)
     }
 
     fn simulate(
@@ -168,6 +217,7 @@ impl Predictor {
         world: &mut World,
         mirror: &Mirror,
         step: &mut dyn Step,
+        has_heard: bool,
     ) -> Result<(), SnapshotError> {
         world.insert(Unconfirmed(mirror.guesses.open().map(|it| it.entity).collect()));
         let entities = mirror.predicted_entities(world);
@@ -175,7 +225,7 @@ impl Predictor {
         let values = entities.into_iter().zip(values).collect();
         let snapshot =
             Snapshot::take(world, step.schedule()).inspect_err(|_| self.frames.clear())?;
-        self.frames.push_back(Frame { snapshot, values });
+        self.frames.push_back(Frame { snapshot, values, has_heard });
         Ok(())
     }
 
@@ -218,8 +268,12 @@ impl Predictor {
         }
         if start != u64::MAX {
             self.corrections += u64::from(was_wrong);
-            Snapshot::take(world, [])?
-                .replay(world, |world| self.replay(world, mirror, start, step))?;
+            Snapshot::take(world, [])?.replay(world, |world| {
+                mirror.schema.each_log(world, |log| log.set_paused(true));
+                let result = self.replay(world, mirror, start, step);
+                mirror.schema.each_log(world, |log| log.set_paused(false));
+                result
+            })?;
         }
         while self.frames.len() > 1 && self.first + LATE_TICKS < mirror.gaps.complete() {
             self.frames.pop_front();
@@ -248,9 +302,13 @@ impl Predictor {
         );
         let result =
             world.put_back(|world| self.rewind(world, mirror, &old, step)).and_then(|restored| {
-                for tick in start..start + old.len() as u64 {
+                for (tick, frame) in (start..).zip(&old) {
                     if tick > start {
                         self.simulate(world, mirror, (tick, true), step);
+                        if frame.has_heard {
+                            let before = &old[(tick - start - 1) as usize];
+                            keep_what_was_heard(world, mirror, [before, frame], step)?;
+                        }
                     }
                     let is_due = |&row: &Row| match mirror.predicted[&row].tick {
                         confirmed if confirmed < start => {
@@ -267,7 +325,7 @@ impl Predictor {
                     }
                     mirror.flush(world);
                     mirror.inspect(world, Some(tick));
-                    self.record(world, mirror, step)?;
+                    self.record(world, mirror, step, frame.has_heard)?;
                 }
                 Ok(())
             });
@@ -333,11 +391,7 @@ impl Predictor {
             .filter(|&it| world.is_alive(it))
             .partition(|it| old[0].values.contains_key(it));
         unborn.into_iter().for_each(|it| _ = world.set_dormant(it, true));
-        let (selection, schedule) = (selection(restored.iter().copied()), step.schedule());
-        let selection = if schedule.is_some() { selection } else { selection.resources() };
-        old[0].snapshot.restore_part_with(world, schedule, &selection)?;
-        // The server's resources are not predicted.
-        mirror.doubts.rows.insert(RESOURCES);
+        old[0].restore(world, mirror, &restored, step)?;
         mirror.repair_where(world, is_due, revive);
         Ok(restored)
     }

@@ -17,7 +17,7 @@ use super::{
     values::{Handles, Value, Values, differences, encode_each, is_same, values_of},
 };
 use crate::{
-    components::{NOBODY, Replica, awake_or_not},
+    components::{NOBODY, Replica},
     rows::{FIRST_ENTITY, RESOURCES, Row, rows_in},
     types::Role,
     wire::{HIDDEN, Reader, record::Presence},
@@ -102,7 +102,7 @@ impl Mirror {
         let mut wrong = take(&mut *self.losses.0.lock().unwrap());
         wrong.retain(|&row| {
             let entry = self.replicas.get(row);
-            entry.life != Life::Gone && awake_or_not(&replicas, entry.local).is_none()
+            entry.life != Life::Gone && replicas.get_even_if_dormant(entry.local).is_none()
         });
         if let Some(tick) = step {
             // A deletion needs its own time, whatever was done to the entity before.
@@ -127,7 +127,7 @@ impl Mirror {
             for finding in findings.drain(..) {
                 for place in rows_in(finding.word, finding.surveyed) {
                     let (entity, bit) = (entities.entity(place - FIRST_ENTITY), 1 << (place % 64));
-                    let Some(&Replica { row, .. }) = awake_or_not(&replicas, entity) else {
+                    let Some(&Replica { row, .. }) = replicas.get_even_if_dormant(entity) else {
                         continue;
                     };
                     let is_filled = finding.filled & bit != 0;
@@ -251,7 +251,7 @@ impl Mirror {
             return;
         }
         let replica = Replica { row, incarnation: entry.incarnation };
-        if awake_or_not(&world.read_storage::<Replica>(), entry.local).is_some() {
+        if world.read_storage::<Replica>().get_even_if_dormant(entry.local).is_some() {
             return;
         } else if world.is_alive(entry.local) || revive(world, entry.local) {
             _ = world.insert_bundle(entry.local, replica);

@@ -6,7 +6,7 @@ use turnstile_ecs::{prelude::*, save::ValueError};
 
 use super::guesses::Guesses;
 use crate::{
-    components::{Replica, awake_or_not},
+    components::Replica,
     types::{Collector, Column, Schema},
     wire::{HIDDEN, record::Presence},
 };
@@ -110,7 +110,8 @@ impl Collector for Copier<'_> {
     fn map_target(&mut self, target: Entity) -> Entity {
         match self.handles {
             Handles::Local(guesses)
-                if awake_or_not(&self.replicas, target).is_none() && !guesses.expects(target) =>
+                if self.replicas.get_even_if_dormant(target).is_none()
+                    && !guesses.expects(target) =>
             {
                 HIDDEN
             }

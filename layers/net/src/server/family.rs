@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use turnstile_ecs::{JournalReader, prelude::*};
 
 use crate::{
-    components::{Private, Rank, awake_or_not},
+    components::{Private, Rank},
     rows::{FIRST_ENTITY, Mask, Row, place_of, row_of, rows_in},
 };
 
@@ -99,8 +99,9 @@ fn rank(
     parent: Entity,
 ) {
     let around = |it| links.neighbours(it, parent).map(|it| it.filter(|it| !it.is_view()));
-    let rank_of =
-        |ranks: &WriteStorage<'_, Rank>, it: Option<Entity>| Some(awake_or_not(ranks, it?)?.0);
+    let rank_of = |ranks: &WriteStorage<'_, Rank>, it: Option<Entity>| {
+        Some(ranks.get_even_if_dormant(it?)?.0)
+    };
     // It may be the one before that has moved, and then changing that one is enough.
     let mut at = around(child)[0].unwrap_or(child);
     while let Some(before) = around(at)[0].filter(|&it| rank_of(ranks, Some(it)).is_none()) {

@@ -32,6 +32,7 @@ pub(super) struct Incoming<'a> {
 
 impl Incoming<'_> {
     pub fn take_from(&mut self, client: &mut Connection) -> Result<(), Reason> {
+        self.notices.extend(client.mail.take_errors(self.schema, client.id).map(Notice::NotSent));
         let mut has_listed = false;
         for _ in 0..MESSAGES_PER_TICK {
             let Some(bytes) = client.link.incoming.next_message()? else { break };

@@ -6,13 +6,13 @@ use turnstile_ecs::Entity;
 
 use super::{shadow::Shadow, view::View};
 use crate::{
-    components::NOBODY,
+    components::{ClientId, NOBODY},
     error::SendError,
     link::Link,
     outbox::{Letter, To},
     rows::{Row, row_of},
     types::{Calls, Schema, Sealed, Side},
-    wire::{self, HIDDEN},
+    wire::{self, HIDDEN, StandIns},
 };
 
 /// A message, and the entities that it names, by the handles with which they travel.
@@ -38,20 +38,20 @@ impl Addressed {
         now: u64,
     ) -> Result<Self, SendError> {
         let (mut living, mut deleted, mut departed) = (Vec::new(), Vec::new(), Vec::new());
-        let mut is_secret = false;
+        let (mut is_secret, mut stand_ins) = (false, StandIns::default());
         let map = &mut |entity| {
             let last =
                 shadow.occupants.get(row_of(entity) as usize).filter(|it| it.handle == entity);
             let (list, handle) =
                 match (shadow.deleted.get(&entity), shadow.wire_handle(entity), last) {
-                    _ if entity == NOBODY => return HIDDEN,
+                    _ if entity == NOBODY => return stand_ins.of(entity),
                     (Some(&handle), ..) => (&mut deleted, handle),
                     (None, HIDDEN, Some(it)) => {
                         (&mut departed, wire::handle(row_of(entity), it.incarnation))
                     }
                     (None, HIDDEN, None) => {
                         is_secret = true;
-                        return HIDDEN;
+                        return stand_ins.of(entity);
                     }
                     (None, handle, _) => (&mut living, handle),
                 };
@@ -91,6 +91,8 @@ pub(super) struct Mail {
     pub held_bytes: usize,
     /// The unreliable messages of this tick.
     pub ready: Vec<Vec<u8>>,
+    /// The types of the reliable messages that have refused the stand-ins for their hidden entities.
+    refused: Vec<usize>,
 }
 
 /// For how many ticks an unreliable message waits for its entities.
@@ -127,6 +129,21 @@ impl Mail {
         self.unreliable.retain(|held| now - held.posted < PATIENCE && held.hidden.is_empty());
     }
 
+    /// Reports the reliable messages that could not be sent.
+    pub fn take_errors(
+        &mut self,
+        schema: &Schema,
+        client: ClientId,
+    ) -> impl Iterator<Item = SendError> {
+        self.refused.drain(..).map(move |number| {
+            let cause = format!(
+                "it names an entity that {client} cannot see, and its `Deserialize` refuses another handle \
+                 in that place. Have it accept any handle, or send it only to those who see the entity"
+            );
+            SendError::new(schema.types[number].name, cause)
+        })
+    }
+
     pub fn release(&mut self, link: &mut Link, largest: usize) {
         while self.reliable.front().is_some_and(|held| held.awaited.is_empty())
             && let Some(Held { mut message, mut hidden, .. }) = self.reliable.pop_front()
@@ -134,11 +151,11 @@ impl Mail {
             self.held_bytes -= message.bytes.len() + OVERHEAD;
             if !hidden.is_empty() {
                 hidden.sort_unstable();
-                let hide = &mut |it| if hidden.binary_search(&it).is_ok() { HIDDEN } else { it };
+                let mut stand_ins = StandIns::default();
+                let is_hidden = |it| StandIns::is_one(it) || hidden.binary_search(&it).is_ok();
+                let hide = &mut |it| if is_hidden(it) { stand_ins.of(it) } else { it };
                 let Some(translated) = message.translated(hide) else {
-                    log::error!(
-                        "an event was not sent, since its type refuses `NOBODY` for a hidden entity"
-                    );
+                    self.refused.push(message.number);
                     continue;
                 };
                 message = translated.into();

@@ -53,7 +53,7 @@ use crate::{
     inputs::Inputs,
     limits::{FAREWELL_TICKS, MAX_BUDGET, MIN_BUDGET},
     link::Traffic,
-    outbox::{Outbox, Peer, deliver, has_reader},
+    outbox::{Outbox, Peer, declare_arrivals, deliver, has_reader},
     past::{self, Viewpoints},
     reason::Reason,
     types::{Calls, Schema},
@@ -228,7 +228,7 @@ impl Server {
         world.register::<turnstile_scene::Bounds>();
         Outbox::register(world);
         Viewpoints::register(world, config.max_rewind_ticks);
-        world.declare_event::<Notice>(|it| it.outside_simulation());
+        declare_arrivals(world, |notice: &Notice| Some(notice.clone()));
         let (schema, capture, shadow, audiences, clients, calls, validators, notices) =
             Default::default();
         let now = EPOCH + u64::from(config.first_tick);

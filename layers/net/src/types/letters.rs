@@ -14,13 +14,14 @@ use super::column::translate;
 use crate::{
     components::ClientId,
     inputs::Inputs,
-    outbox::{Answered, Asked, Call, CallError, CallId, Peer, Received, deliver},
+    outbox::{Answered, Asked, Call, CallError, CallId, Peer, Received, declare_arrivals, deliver},
     reason::Reason,
-    wire::{MapHandle, Reader, put_value},
+    wire::{MapHandle, Reader, copy, put_value},
 };
 
 type Encode = fn(&mut dyn Any, MapHandle<'_>, &mut Vec<u8>) -> Result<(), ValueError>;
 pub(super) type Translate = fn(&[u8], MapHandle<'_>, &mut Vec<u8>) -> bool;
+type EachLog = fn(&mut World, &mut dyn FnMut(&mut dyn Log));
 /// The number is the tick at which the sender's connection began.
 type Deliver =
     fn(&mut World, Peer, (CallId, u64), &mut Reader<'_>, MapHandle<'_>) -> Result<(), Reason>;
@@ -35,8 +36,29 @@ fn encode<T: Portable + Any>(
     put_value(out, value)
 }
 
-fn age<E: Event>(world: &mut World) {
-    world.get_mut().into_iter().for_each(Events::<E>::age);
+/// A log of what has arrived, with its type erased.
+pub(crate) trait Log {
+    fn age(&mut self);
+    fn set_paused(&mut self, is_paused: bool);
+    fn reading_progress(&self) -> u64;
+}
+
+impl<E: Event> Log for Events<E> {
+    fn age(&mut self) {
+        Events::age(self);
+    }
+
+    fn set_paused(&mut self, is_paused: bool) {
+        Events::set_paused(self, is_paused);
+    }
+
+    fn reading_progress(&self) -> u64 {
+        Events::reading_progress(self)
+    }
+}
+
+fn visit_log<E: Event>(world: &mut World, visit: &mut dyn FnMut(&mut dyn Log)) {
+    world.get_mut::<Events<E>>().into_iter().for_each(|log| visit(log));
 }
 
 #[derive(Clone, Copy)]
@@ -50,7 +72,7 @@ pub(crate) struct ReplyOps {
 #[derive(Clone, Copy)]
 pub(crate) struct LetterOps {
     pub set_up: fn(&mut World),
-    pub age: fn(&mut World),
+    pub each_log: EachLog,
     pub encode: Encode,
     pub translate: Translate,
     pub deliver: Deliver,
@@ -61,8 +83,12 @@ pub(crate) struct LetterOps {
 impl LetterOps {
     pub(super) fn of_event<E: Event + Portable>() -> Self {
         Self {
-            set_up: |world| world.declare_event::<Received<E>>(|it| it.outside_simulation()),
-            age: age::<Received<E>>,
+            set_up: |world| {
+                declare_arrivals(world, |it: &Received<E>| {
+                    Some(Received { event: copy(&it.event)?, ..*it })
+                });
+            },
+            each_log: visit_log::<Received<E>>,
             encode: encode::<E>,
             translate: translate::<E>,
             deliver: |world, sender, _, reader, map| {
@@ -86,12 +112,20 @@ impl LetterOps {
         };
         Self {
             set_up: |world| {
-                world.declare_event::<Asked<C>>(|it| it.outside_simulation());
-                world.declare_event::<Answered<C>>(|it| it.outside_simulation());
+                declare_arrivals(world, |it: &Asked<C>| {
+                    Some(Asked { request: copy(&it.request)?, ..*it })
+                });
+                declare_arrivals(world, |it: &Answered<C>| {
+                    let reply = match &it.reply {
+                        Ok(reply) => Ok(copy(reply)?),
+                        Err(error) => Err(*error),
+                    };
+                    Some(Answered { reply, ..*it })
+                });
             },
-            age: |world| {
-                age::<Asked<C>>(world);
-                age::<Answered<C>>(world);
+            each_log: |world, visit| {
+                visit_log::<Asked<C>>(world, visit);
+                visit_log::<Answered<C>>(world, visit);
             },
             encode: encode::<C>,
             translate: translate::<C>,

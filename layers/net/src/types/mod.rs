@@ -30,7 +30,7 @@ pub(crate) use self::{
 };
 use self::{
     declare::{Declared, Interpolated, OwnerOnly, SentBy},
-    letters::LetterOps,
+    letters::{LetterOps, Log},
 };
 use crate::{
     components::Rank,
@@ -275,9 +275,14 @@ impl Schema {
 
     /// Without this, a peer could fill the memory of a world that runs no schedule.
     pub fn age_events(&self, world: &mut World) {
+        self.each_log(world, |log| log.age());
+    }
+
+    /// Visits the logs in which events, calls and replies arrive.
+    pub fn each_log(&self, world: &mut World, mut visit: impl FnMut(&mut dyn Log)) {
         for it in &self.types {
             if let Carrier::Letter(ops) = &it.carrier {
-                (ops.age)(world);
+                (ops.each_log)(world, &mut visit);
             }
         }
     }

@@ -6,6 +6,7 @@ pub(crate) mod record;
 
 use std::any::type_name;
 
+use rustc_hash::FxHashMap;
 use turnstile_ecs::{
     Entity, Portable,
     save::{ValueError, codec},
@@ -55,6 +56,22 @@ pub(crate) fn incarnation_of(handle: Entity) -> u32 {
 /// world gives out its generation, which is negative.
 pub(crate) const HIDDEN: Entity = Entity::from_bits(u64::MAX << 32 | 1).unwrap();
 
+/// Gives each hidden entity of one message a handle of its own, in the row of [`HIDDEN`]. An event cannot be sent
+/// again later, so it must get past a type that refuses a dead handle, or two that are the same.
+#[derive(Default)]
+pub(crate) struct StandIns(FxHashMap<Entity, Entity>);
+
+impl StandIns {
+    pub fn of(&mut self, hidden: Entity) -> Entity {
+        let next = handle(HIDDEN.id(), self.0.len() as u32 + 1);
+        *self.0.entry(hidden).or_insert(next)
+    }
+
+    pub fn is_one(handle: Entity) -> bool {
+        handle.id() == HIDDEN.id()
+    }
+}
+
 /// Ticks travel as 32 bits, which wrap. This is the tick that ends in those and is nearest to `near`.
 pub(crate) fn widen(tick: u32, near: u64) -> u64 {
     near.saturating_add_signed(tick.wrapping_sub(near as u32).cast_signed().into())
@@ -85,6 +102,13 @@ pub(crate) fn put_tick(out: &mut Vec<u8>, tick: u64) {
 #[inline]
 pub(crate) fn put_value<T: Portable>(out: &mut Vec<u8>, value: &T) -> Result<(), ValueError> {
     codec::encode(value, out)
+}
+
+/// What travels need not be `Clone`.
+pub(crate) fn copy<T: Portable>(value: &T) -> Option<T> {
+    let mut bytes = Vec::new();
+    put_value(&mut bytes, value).ok()?;
+    Reader(&bytes).value().ok()
 }
 
 pub(crate) fn put_handle(out: &mut Vec<u8>, handle: Entity) {

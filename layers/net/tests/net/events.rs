@@ -258,3 +258,64 @@ fn one_systems_senders_keep_the_order_of_their_events() {
         [&[0x55][..], b"after"].map(|it| packet.windows(it.len()).position(|bytes| bytes == it));
     assert!(call.is_some() && call < chat);
 }
+
+/// It refuses whatever could not be two living entities, and with `is_sorted` also any other order.
+#[derive(Clone, Debug, PartialEq)]
+struct Duel {
+    fighters: [Entity; 2],
+    is_sorted: bool,
+}
+
+impl Portable for Duel {
+    const MAY_HOLD_HANDLES: bool = true;
+
+    fn serialize_portable<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.fighters.map(Entity::to_bits), self.is_sorted).serialize(serializer)
+    }
+
+    fn deserialize_portable<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let (bits, is_sorted) = <([u64; 2], bool)>::deserialize(from)?;
+        let fighters @ [one, other] = bits.map(|it| Entity::from_bits(it).unwrap_or(NOBODY));
+        let is_real = |it: &Entity| *it != NOBODY && it.generation().is_alive();
+        match fighters.iter().all(is_real) && one != other && (!is_sorted || one.id() < other.id())
+        {
+            true => Ok(Self { fighters, is_sorted }),
+            false => Err(serde::de::Error::custom("that is no duel")),
+        }
+    }
+
+    fn map_portable(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.fighters = self.fighters.map(map);
+    }
+}
+
+#[test]
+fn a_reliable_event_arrives_though_its_type_refuses_nobody() {
+    let mut net = Net::new(1);
+    for world in [&mut net.world, &mut net.players[0].world] {
+        world.declare_event::<Duel>(|it| reliable(it.stable_name("Duel")));
+    }
+    net.server.set_interest(FIRST, Interest::Rooms(vec![1]));
+    let [seen, hidden, other] = [1, 2, 3].map(|it| net.world.spawn((name(it), Room(it))));
+    let [bare, barer] = [(); 2].map(|()| net.world.spawn(()));
+    net.run(8);
+    let mut told = listen::<Received<Duel>>(&mut net.players[0].world);
+    let mut asked = listen::<Received<Duel>>(&mut net.world);
+    for fighters in [[seen, hidden], [hidden, other], [bare, barer], [bare, hidden]] {
+        outbox(&mut net.world).send(To::All, Duel { fighters, is_sorted: false });
+    }
+    let fighters = [(); 2].map(|()| net.players[0].world.spawn(()));
+    outbox(&mut net.players[0].world).send(To::Server, Duel { fighters, is_sorted: false });
+    net.run(3);
+    let fighters =
+        |all: Vec<Received<Duel>>| Vec::from_iter(all.iter().map(|it| it.event.fighters));
+    let (replica, nobody) = (net.players[0].find(1).unwrap(), [NOBODY; 2]);
+    assert_eq!(fighters(told(&net.players[0].world)), [[replica, NOBODY], nobody, nobody, nobody]);
+    assert_eq!((fighters(asked(&net.world)), &net.notices[..]), (vec![nobody], &[][..]));
+
+    // Only the hidden entity's real index would do, and the game is told of that.
+    outbox(&mut net.world).send(To::All, Duel { fighters: [seen, hidden], is_sorted: true });
+    net.run(3);
+    let [Notice::NotSent(error)] = &net.notices[..] else { panic!("{:?}", net.notices) };
+    assert!(error.type_name == "Duel" && error.cause.contains("client 0 cannot see"), "{error}");
+}

@@ -8,6 +8,7 @@ mod deltas;
 mod derived;
 mod events;
 mod games;
+mod heard;
 mod hierarchies;
 mod hits;
 mod interest;

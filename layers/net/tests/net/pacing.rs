@@ -34,6 +34,7 @@ struct Walker {
     player: (World, Client, SimulatedSocket),
     /// How much of the client's next tick has passed.
     due: f64,
+    push: i8,
     /// Where the player is drawn, twice in each of its ticks if that is smoothed.
     trace: Vec<f32>,
 }
@@ -49,7 +50,8 @@ impl Walker {
         server.on_new_player(|world, _| world.spawn(Place(0.0)));
         let client = Client::new(&mut screen, ClientConfig::default());
         let player = (screen, client, network.connect(FIRST));
-        let mut walker = Self { kind, world, server, network, player, due: 0.0, trace: Vec::new() };
+        let mut walker =
+            Self { kind, world, server, network, player, due: 0.0, push: 1, trace: Vec::new() };
         walker.run(200, true);
         walker.trace.clear();
         walker
@@ -64,7 +66,9 @@ impl Walker {
             self.due += if self.kind == Loop::FollowsSpeed { client.speed() } else { 1.0 };
             while self.due >= 1.0 {
                 self.due -= 1.0;
-                client.play(world, socket, |_| Steer { push: 1, fires: false }, walk).unwrap();
+                client
+                    .play(world, socket, |_| Steer { push: self.push, fires: false }, walk)
+                    .unwrap();
                 if self.kind != Loop::Smoothed {
                     self.trace.extend(world.read_storage::<Place>().join().map(|it| it.0));
                     continue;
@@ -109,7 +113,15 @@ fn a_walking_player_never_stands_still_after_a_stall_of_the_host_or_a_spike() {
             assert!(slowest >= 0.85 && fastest <= 2.0, "{kind:?}: from {slowest} to {fastest}");
             if kind == Loop::Plain {
                 walker.run(900, true);
-                assert!(walker.trace.windows(3).all(|it| it[2] > it[0]));
+                // Half a second is too much to carry along, and a spike is not.
+                let halts = walker.trace.windows(2).enumerate().filter(|it| it.1[1] <= it.1[0]);
+                let halts = Vec::from_iter(halts.map(|it| it.0));
+                assert!(is_stall || halts.is_empty(), "{halts:?}");
+                let are_apart = halts.windows(2).all(|it| it[1] - it[0] >= 9);
+                assert!(halts.len() <= 18 && are_apart, "{halts:?}");
+                assert!(walker.lead() <= lead + 19, "{} ahead, and before {lead}", walker.lead());
+                walker.push = 0;
+                walker.run(120, true);
             }
             assert!(
                 walker.lead().abs_diff(lead) <= 3,
@@ -163,4 +175,29 @@ fn a_stall_of_the_server_is_no_flood_by_its_clients() {
         (net.players[0].client.status(), &net.notices[..]),
         (&Status::Joined(FIRST), &[][..])
     );
+}
+
+#[test]
+fn a_player_who_stops_makes_up_the_lead_though_a_ball_rolls_on() {
+    fn roll(world: &mut World) {
+        walk(world);
+        world.run(|balls: ReadStorage<Predicted>, mut places: WriteStorage<Place>| {
+            (&balls, &mut places).join().for_each(|(_, mut place)| place.0 += 1.0);
+        });
+    }
+
+    let mut net = Net::new(1);
+    net.world.spawn((Place(0.0), Owner(FIRST)));
+    net.world.spawn((Place(0.0), Predicted));
+    let mut lead_after = |delay, push| {
+        net.players[0].set_link(conditions(0.0, 0.0, delay, 0));
+        for _ in 0..230 {
+            let steer = || Steer { push, fires: false };
+            net.tick_with(roll, |it| it.client.predict(&mut it.world, steer, roll).unwrap());
+        }
+        net.players[0].world.fetch::<Inputs<Steer>>().tick() - net.server.tick()
+    };
+    let (long, kept) = (lead_after(8, 1), [lead_after(1, 1), lead_after(1, 1)]);
+    assert_eq!(kept, [long; 2]);
+    assert!(lead_after(1, 0) <= 5);
 }

@@ -16,6 +16,15 @@ struct Walk(i8);
 #[turnstile(saved, name = "scenes::Memory")]
 struct Memory(f32);
 
+#[derive(Event, Serialize, Deserialize)]
+#[turnstile(name = "scenes::Shout", with(reliable, from_client))]
+struct Shout(u32);
+
+/// Sums up the shouts and the notices.
+#[derive(Resource, Clone, Default, Serialize, Deserialize)]
+#[turnstile(saved, name = "scenes::Noise")]
+struct Noise(u32);
+
 const GUEST: ClientId = ClientId(7);
 
 fn at(x: f32) -> Bounds {
@@ -35,8 +44,17 @@ fn look(past: Past<Bounds>, owners: ReadStorage<Owner>, mut memories: WriteStora
     }
 }
 
+fn hear(
+    shouts: EventReader<Received<Shout>>,
+    notices: EventReader<Notice>,
+    mut noise: Write<Noise>,
+) {
+    noise.0 += shouts.iter().map(|it| it.event.0).sum::<u32>() + notices.iter().len() as u32;
+}
+
 fn new_scene(store: MemoryStore) -> Scene {
-    let rules = Driver::builder().simulate_a(|it| it.add(Stage::Update, (walk, look).in_order()));
+    let rules =
+        Driver::builder().simulate_a(|it| it.add(Stage::Update, (walk, look, hear).in_order()));
     let mut scene = Scene::new(World::new(), rules.build().unwrap());
     let grid = Grid::new([10.0, f32::INFINITY, f32::INFINITY]);
     let streaming =
@@ -162,6 +180,12 @@ fn a_copy_with_no_server_replays_each_tick_from_its_snapshot_and_its_inputs() {
         if tick == 30 {
             game.scene.world.spawn(at(3.0));
         }
+        let (world, client, _) = game.guest.as_mut().unwrap();
+        match tick {
+            10 | 11 | 40 => world.fetch_mut::<Outbox>().send(To::Server, Shout(100)),
+            110 => client.disconnect("bye"),
+            _ => {}
+        }
         game.tick(if tick < 60 { 1 } else { -1 }, |scene: &mut Scene| {
             let (world, schedules) = scene.simulation();
             let start = (Snapshot::take(world, schedules).unwrap(), FrameInputs::of(world));
@@ -169,6 +193,7 @@ fn a_copy_with_no_server_replays_each_tick_from_its_snapshot_and_its_inputs() {
         });
     }
 
+    assert_eq!(game.scene.world.fetch::<Noise>().0, 303);
     let mut copy = new_scene(MemoryStore::default());
     for ((snapshot, inputs), checksum) in ticks.iter().rev() {
         let (world, schedules) = copy.simulation();
