@@ -54,6 +54,15 @@ pub trait Game {
     /// Runs one frame, which stands for `elapsed` time if that is given.
     fn run_frame(&mut self, elapsed: Option<Duration>) -> Result<(), Self::Error>;
 
+    /// Does the first thing that the next frame would: runs the observers for what the main loop has done, such as
+    /// `world.trigger`. The inspector calls it before that frame's snapshot, which could not hold their work.
+    ///
+    /// By default it has the first schedule [do so](Schedule::run_observers).
+    fn run_observers(&mut self) {
+        let (world, mut schedules) = self.simulation();
+        schedules.first_mut().into_iter().for_each(|schedule| schedule.run_observers(world));
+    }
+
     /// The graph of each schedule or dispatcher, in the order in which they run.
     fn graphs(&mut self) -> Vec<Graph> {
         self.simulation().1.iter().map(|schedule| schedule.graph()).collect()
@@ -79,6 +88,10 @@ impl<G: Game + ?Sized> Game for &mut G {
 
     fn run_frame(&mut self, elapsed: Option<Duration>) -> Result<(), G::Error> {
         G::run_frame(self, elapsed)
+    }
+
+    fn run_observers(&mut self) {
+        G::run_observers(self);
     }
 
     fn graphs(&mut self) -> Vec<Graph> {
@@ -172,6 +185,13 @@ mod scene {
             }
         }
 
+        fn run_observers(&mut self) {
+            // As a step does, so that the later phases get the events that they send.
+            self.driver.schedules().into_iter().for_each(|it| it.setup(&mut self.world));
+            self.driver.harvest_schedule().setup(&mut self.world);
+            self.driver.schedules()[0].run_observers(&mut self.world);
+        }
+
         fn graphs(&mut self) -> Vec<Graph> {
             each_phase(&mut self.driver, Schedule::graph).into()
         }
@@ -201,6 +221,10 @@ impl<G: Game> Game for Erased<G> {
 
     fn run_frame(&mut self, elapsed: Option<Duration>) -> Result<(), String> {
         self.0.run_frame(elapsed).map_err(|error| error.to_string())
+    }
+
+    fn run_observers(&mut self) {
+        self.0.run_observers();
     }
 
     fn graphs(&mut self) -> Vec<Graph> {

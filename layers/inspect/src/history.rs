@@ -51,8 +51,8 @@ impl Frame {
                     "the history begins at the end of frame {number}, so only later frames can be replayed"
                 ),
                 Some(_) => format!(
-                    "frame {number} cannot be replayed, since observers or lazy updates had work \
-                     waiting when it began. Call `world.maintain()` before `Inspector::run`"
+                    "frame {number} cannot be replayed, since it began with work waiting that no snapshot \
+                     holds, such as a lazy update. Call `world.maintain()` before `Inspector::run`"
                 ),
                 None => format!("the history does not have the start of frame {number}"),
             })

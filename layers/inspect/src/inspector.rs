@@ -45,8 +45,9 @@ use crate::{
 /// checked against the frame as it first ran, and if the two differ, the page says where. The usual causes are an
 /// input that is not `saved`, and state in a closure or a static.
 ///
-/// If your main loop leaves work for observers, as `world.trigger` and `world.set_state` do, call `world.maintain()`
-/// before `run`, or that frame cannot be replayed.
+/// What observers do for the main loop, as after `world.trigger` or `world.set_state`, counts as the main loop's work.
+/// A frame cannot be replayed if the main loop has left work that is due in the middle of it: a lazy update, a deferred
+/// creation or deletion, or under a `Dispatcher` any observer. Call `world.maintain()` before `run` in such a game.
 ///
 /// # Costs
 ///

@@ -100,6 +100,9 @@ impl Runner {
         if !is_kept {
             return None;
         }
+        if self.takes_snapshots && (self.progress.frame == 0 || game.world().has_pending_work()) {
+            game.run_observers();
+        }
         let before = self.snapshot(game);
         let number = self.progress.frame + 1;
         if self.takes_snapshots {

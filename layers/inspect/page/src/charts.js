@@ -73,8 +73,23 @@ export function chart(series, label, [low, high] = extent(series)) {
       onpointerdown: seek,
       onpointermove: seek,
     },
+    h("path.grid", { d: "M0 8H1000M0 50H1000M0 92H1000" }),
     h("path.area", { d: areas.join("") }),
     h("path.line", { d: lines.join("") }),
     state.frame !== null && h("line.cursor", { x1: at, x2: at, y1: 0, y2: 100 }),
+  );
+}
+
+/**
+ * The values at the three lines of a chart's grid, to stand beside it.
+ * @param {[number, number]} range
+ * @param {(number: number) => string} format
+ */
+export function scale([low, high], format) {
+  const marks = high > low ? [high, (low + high) / 2, low] : [low];
+  return h(
+    "div.scale",
+    { "aria-label": "Scale" },
+    marks.map((it) => h("span", null, format(it))),
   );
 }

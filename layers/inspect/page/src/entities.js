@@ -228,7 +228,6 @@ function toolbar() {
     return h("button", { "aria-pressed": isTree === wanted, onclick }, label);
   };
   const spawn = () => attempt(async () => update({ entity: (await edit("world.spawn_entity", {})).entity }));
-  const placeholder = "Name, Component, !Component or Component.field < 50";
   return h(
     "div.toolbar",
     null,
@@ -239,7 +238,8 @@ function toolbar() {
       h("input", {
         id: "search",
         "aria-label": "Search",
-        placeholder,
+        placeholder: "Name, Tag, !Tag or Type.field < 50",
+        title: "Search by name, by the components that an entity has or lacks, or by the value of a field",
         value: text,
         spellcheck: "false",
         autocomplete: "off",

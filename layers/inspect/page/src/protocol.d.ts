@@ -126,7 +126,7 @@ export interface Results {
   "world.list_children": Rows;
   "world.get_entity": EntityReport;
   "world.list_types": TypeInfo[];
-  "world.list_resources": { name: string; state: boolean; value?: Value }[];
+  "world.list_resources": { name: string; state: boolean; value?: Value; read_only?: boolean }[];
   "world.list_events": { name: string; events: { number: number; frame: number | null; value?: Value }[] }[];
   "world.list_storages": { name: string; count: number; disabled: number; bytes: number | null; fullness: number }[];
   "world.mutate_components": null;

@@ -3,7 +3,7 @@
 import { count, empty, h, prose } from "./dom.js";
 import { ask, Refusal } from "./rpc.js";
 import { goTo, moment, typeLabel } from "./state.js";
-import { card, preview } from "./values.js";
+import { card, plainCard, preview } from "./values.js";
 
 /** @import { Results } from "./protocol.js" */
 
@@ -18,8 +18,10 @@ function resourceCards() {
   const rank = (/** @type {Results["world.list_resources"][0]} */ it) =>
     it.state ? 0 : it.value === undefined ? 2 : 1;
   const sorted = resources.toSorted((one, other) => rank(one) - rank(other));
-  const cards = sorted.map(({ name, state, value }) =>
-    card(typeLabel(name), value, { resource: name }, { badge: state && "state" }),
+  const cards = sorted.map(({ name, state, value, read_only }) =>
+    read_only
+      ? plainCard(typeLabel(name), value ?? null)
+      : card(typeLabel(name), value, { resource: name }, { badge: state && "state" }),
   );
   return h("div.cards", { key: "cards" }, cards);
 }

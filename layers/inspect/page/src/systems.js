@@ -1,6 +1,6 @@
 // The schedule, and where time and memory go.
 
-import { chart, usualRange, valueAt } from "./charts.js";
+import { chart, scale, usualRange, valueAt } from "./charts.js";
 import { bytes, count, duration, empty, h, prose } from "./dom.js";
 import { drawGraph } from "./graph.js";
 import { ask, call, Refusal } from "./rpc.js";
@@ -81,7 +81,12 @@ function frameTimes() {
   const sorted = series.values.filter((it) => it !== null).sort((a, b) => a - b);
   const [median, worst, shown] = [sorted[sorted.length >> 1] ?? 0, sorted.at(-1) ?? 0, valueAt(series, shownFrame())];
   const summary = `${shown === null ? "" : `${duration(shown)} now, `}median ${duration(median)}, slowest ${duration(worst)}`;
-  return block("Frame times", summary, chart(series, "Frame times", usualRange(series)));
+  const range = usualRange(series);
+  return block(
+    "Frame times",
+    summary,
+    h("div.scaled", null, chart(series, "Frame times", range), scale(range, duration)),
+  );
 }
 
 /**

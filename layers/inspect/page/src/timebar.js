@@ -1,7 +1,7 @@
 // The controls of time, the history to drag through, and the plots above it.
 
 import { writerLabel } from "./blame.js";
-import { chart, extent, usualRange, valueAt } from "./charts.js";
+import { chart, extent, scale, usualRange, valueAt } from "./charts.js";
 import { bytes, count, h, iconButton, prose } from "./dom.js";
 import { ask, call, Refusal } from "./rpc.js";
 import {
@@ -108,7 +108,7 @@ function plotRow(target) {
     h(
       "div.aside",
       null,
-      h("span.hint", null, isReady && extent(series).map(rounded).join(" to ")),
+      isReady ? scale(extent(series), rounded) : h("span"),
       iconButton("close", `Close the plot of ${label}`, () => togglePlot(target)),
     ),
   );

@@ -311,3 +311,18 @@ export function card(title, value, target, { badge, tool }) {
     rows,
   );
 }
+
+/**
+ * One whose fields can only be read.
+ * @param {string} title
+ * @param {Value} value
+ */
+export function plainCard(title, value) {
+  const header = h("header", null, h("h3", null, title), h("span.hint", null, "read only"));
+  return h(
+    "section.card",
+    { key: title, "aria-label": title },
+    header,
+    partRows(partsOf(value) ?? [], null, 0, PARTS_SHOWN),
+  );
+}

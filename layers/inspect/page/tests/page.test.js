@@ -135,6 +135,8 @@ pageTest(
   async ({ page, call }) => {
     await page.getByRole("tab", { name: "Resources" }).click();
     await shows(region(page, "Sky"), /state.*Day/);
+    await shows(region(page, "Time"), /read only.*frame100/);
+    await shows(region(page, "Random"), /[0-9a-f]{64}/);
     await type(field(page, "Score", "gold"), "777");
     await shows(field(page, "Score", "gold").locator(".shown"), "777");
     assert.equal((await call("world.get_resources", { resource: "Score" })).value.gold, 777);
@@ -143,6 +145,20 @@ pageTest(
   },
   { entities: 1000, frame: 100 },
 );
+
+pageTest("the search's hint fits beside two panes, and a field's buttons are plain to see", async ({ page }) => {
+  await select(page, "Ada");
+  await button(page, "Who changed Ada › Health.now?").click();
+  await page.locator(".blame").waitFor();
+  const spare = await page.getByLabel("Search").evaluate((/** @type {HTMLInputElement} */ input) => {
+    const pen = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+    const { fontSize, fontFamily } = getComputedStyle(input);
+    pen.font = `${fontSize} ${fontFamily}`;
+    return input.clientWidth - pen.measureText(input.placeholder).width;
+  });
+  assert.ok(spare >= 0, `${spare} pixels to spare`);
+  assert.equal(await button(page, "Plot Ada › Health.most").evaluate((it) => getComputedStyle(it).opacity), "1");
+});
 
 pageTest("systems have a graph, a timeline, frame times and storages", async ({ page }) => {
   await page.getByRole("tab", { name: "Systems" }).click();
@@ -170,7 +186,7 @@ pageTest("time is stepped, dragged back, edited and run on", async ({ page, call
   await button(page, "Previous frame").click();
   await shows(health, "300");
   await button(page, "Plot Ada › Health.now").click();
-  await shows(page.locator(".plot"), "293 to 300");
+  await shows(page.locator(".plot .scale"), /300\s*296.50\s*293/);
 
   await type(health, "100");
   await shows(mode, "Paused");

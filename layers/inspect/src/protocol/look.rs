@@ -170,15 +170,35 @@ pub(super) struct ResourceReport {
     state: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     value: Option<Value>,
+    /// Whether the value is only for show, and cannot be edited, plotted or followed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    read_only: bool,
+}
+
+const TIME: &str = "turnstile::Time";
+
+/// The schedules keep it, so it has no value that could be reached by name. Lengths are in seconds.
+fn time_of(world: &World) -> Option<Value> {
+    let time = world.try_fetch::<Time>()?;
+    Some(Value::from_iter([
+        ("frame", time.frame().into()),
+        ("elapsed", time.elapsed().as_secs_f64().into()),
+        ("delta", time.delta().as_secs_f64().into()),
+        ("fixed_step", time.fixed_step().as_secs_f64().into()),
+        ("scale", time.scale().into()),
+        ("is_paused", Value::from(time.is_paused())),
+    ]))
 }
 
 pub(super) fn list_resources(service: &Service, params: When) -> Outcome<Vec<ResourceReport>> {
-    let (mut resources, types) = params.moment().look(service, |view| {
+    let (mut resources, types, time) = params.moment().look(service, |view| {
         let report = |it: &SurveyedType| {
             let value = it.is_saved.then(|| view.world.reflect().get_resource(&it.name, "").ok());
-            ResourceReport { name: it.name.clone(), state: it.is_state, value: value.flatten() }
+            let (name, state) = (it.name.clone(), it.is_state);
+            ResourceReport { name, state, value: value.flatten(), read_only: false }
         };
-        Ok((Vec::from_iter(view.types(TypeRole::Resource).map(report)), view.all_types().to_vec()))
+        let resources = Vec::from_iter(view.types(TypeRole::Resource).map(report));
+        Ok((resources, view.all_types().to_vec(), time_of(view.world)))
     })?;
     // A world cannot list a resource that nothing has declared, but its systems name it.
     if params.frame.is_none() {
@@ -191,16 +211,21 @@ pub(super) fn list_resources(service: &Service, params: When) -> Outcome<Vec<Res
             name: name.into(),
             state: false,
             value: None,
+            read_only: false,
         }));
     }
-    resources.retain(|it| !PLUMBING.contains(&&*it.name));
+    // A game may have a `Time` of its own.
+    resources
+        .retain(|it| !PLUMBING.contains(&&*it.name) && (it.name != "Time" || it.value.is_some()));
+    let report = |value| ResourceReport { name: TIME.into(), state: false, value, read_only: true };
+    resources.extend(time.map(Some).map(report));
     resources.sort_by(|one, other| one.name.cmp(&other.name));
     resources.dedup_by(|one, other| one.name == other.name);
     Ok(resources)
 }
 
 /// The library's own, which have nothing to show, and what graphs call all data at once.
-const PLUMBING: [&str; 4] = ["EntitiesRes", "LazyUpdate", "Time", "the whole world"];
+const PLUMBING: [&str; 3] = ["EntitiesRes", "LazyUpdate", "the whole world"];
 
 /// Whether a graph means the values of this type by that name.
 fn is_data_of(name: &str, of: &SurveyedType) -> bool {
@@ -221,6 +246,9 @@ params!(
 
 pub(super) fn get_resources(service: &Service, params: GetResources) -> Outcome<Value> {
     params.moment().look(service, move |view| {
+        if let Some(time) = time_of(view.world).filter(|_| params.resource == TIME) {
+            return Ok(Value::from_iter([("value", time)]));
+        }
         view.find_saved(TypeRole::Resource, &params.resource)?;
         Ok(Value::from_iter([("value", view.world.reflect().get_resource(&params.resource, "")?)]))
     })

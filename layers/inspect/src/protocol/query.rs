@@ -12,7 +12,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use turnstile_ecs::{Value, hibitset::BitSet, prelude::*, reflect::TypeRole};
+use turnstile_ecs::{Value, hibitset::BitSet, prelude::*, reflect::TypeRole, storage::ones};
 
 use super::{
     look::MOST_TYPES,
@@ -281,7 +281,7 @@ impl Search {
         let (start, entities, reads_values) =
             (Instant::now(), view.world.entities(), self.reads_values());
         let names = view.has_names.then(|| view.world.read_storage::<Name>());
-        while let Some(&(mut bits)) = self.words.get(self.next_word) {
+        while let Some(&bits) = self.words.get(self.next_word) {
             let (first, count) = (self.next_word * WORD, bits.count_ones() as usize);
             self.next_word += 1;
             if count == 0
@@ -291,9 +291,7 @@ impl Search {
                 self.total += count;
                 continue;
             }
-            while bits != 0 {
-                let entity = entities.entity(first as u32 + bits.trailing_zeros());
-                bits &= bits - 1;
+            for entity in ones(bits).map(|bit| entities.entity((first + bit) as u32)) {
                 if self.accepts(view, names.as_ref(), entity) {
                     self.found.extend(self.page.contains(&self.total).then_some(entity));
                     self.total += 1;

@@ -38,7 +38,7 @@ pub struct Desync {
     /// The resources and events that the two were given differently for that frame, and `elapsed` if it
     /// had two lengths.
     pub inputs: Vec<String>,
-    /// Whether a recording lacks the frame's start, since observers or lazy updates had work waiting then.
+    /// Whether a recording lacks the frame's start, since work such as a lazy update was waiting then.
     /// Such a frame cannot be replayed, so `system` and `inputs` are empty.
     pub is_start_missing: bool,
 }

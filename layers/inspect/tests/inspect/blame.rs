@@ -213,6 +213,48 @@ fn work_that_waits_for_a_frame_is_left_to_it() {
     rig.inspector.recording().unwrap().replay(shop::new_game()).unwrap();
 }
 
+#[derive(Clone, PartialEq)]
+struct Sale(u32);
+
+struct Bonus;
+
+/// Its observers read the clock, send an event and fail, all of which must be as without an inspector.
+fn shop_with_observers() -> (World, Schedule) {
+    let (mut world, schedule) = shop::new_game();
+    world.observe(|_: On<Bonus>, time: Read<Time>, mut purses: WriteStorage<Purse>| {
+        (&mut purses).join().for_each(|purse| purse.gold += 1000 * time.frame() as i64);
+        if time.frame() == 3 { Err("no bonus today") } else { Ok(()) }
+    });
+    world.on_enter(Sale(2), |mut tips: EventWriter<shop::Tip>| tips.send(shop::Tip(50)));
+    (world, schedule)
+}
+
+#[test]
+fn a_frame_that_began_with_work_for_observers_is_replayed_and_is_as_without_an_inspector() {
+    let (mut rig, (mut world, mut schedule)) =
+        (Rig::new(shop_with_observers), shop_with_observers());
+    for frame in 1..=5 {
+        for world in [rig.world(), &mut world] {
+            let owner = world.entities().entity(0);
+            world.trigger(owner, Bonus);
+            world.set_state(Sale(frame));
+            world.spawn(shop::Receipt(0));
+        }
+        let outcomes = [rig.inspector.run(&mut rig.game), schedule.run(&mut world)];
+        assert_eq!(outcomes.map(|it| it.is_err()), [frame == 4; 2]);
+        assert_eq!(rig.world().checksum(), world.checksum());
+    }
+    assert_eq!(
+        rig.story(purse("gold", 2)),
+        [
+            "outside changed 109 1209",
+            "system earn changed 1209 1269",
+            "commands tax changed 1269 1268"
+        ]
+    );
+    assert!((1..=5).all(|frame| !rig.story(purse("gold", frame)).is_empty()));
+}
+
 #[test]
 fn a_frame_is_shown_after_each_system() {
     let mut rig = Rig::new(shop::new_game);

@@ -121,7 +121,10 @@ fn the_past_shows_only_what_the_game_had_then() {
 #[test]
 fn resources_are_listed_with_states_and_with_those_that_nothing_declares() {
     let resources = camp().call("world.list_resources", json!({}));
-    assert_eq!(column(&resources, "name"), json!(["Score", "Sky", "Wind", "turnstile::Random"]));
+    assert_eq!(
+        column(&resources, "name"),
+        json!(["Score", "Sky", "Wind", "turnstile::Random", "turnstile::Time"])
+    );
     assert_eq!(named(&resources, "Sky")["state"], true);
 
     #[derive(Default)]
@@ -140,6 +143,41 @@ fn resources_are_listed_with_states_and_with_those_that_nothing_declares() {
     assert_eq!(
         rig.call("world.list_resources", json!({})),
         json!([{ "name": "Keyboard", "state": false }])
+    );
+}
+
+#[test]
+fn the_time_is_shown_now_and_in_the_past() {
+    let mut rig = Rig::new(shop::new_game);
+    rig.run(5);
+    for (params, frame) in [(json!({}), 5), (json!({ "frame": 2 }), 2)] {
+        let resources = rig.call("world.list_resources", params);
+        let time = named(&resources, "turnstile::Time");
+        assert_eq!((&time["value"]["frame"], &time["read_only"]), (&json!(frame), &json!(true)));
+    }
+    let time = rig.call("world.get_resources", json!({ "resource": "turnstile::Time" }));
+    assert!((time["value"]["elapsed"].as_f64().unwrap() - 5.0 / 60.0).abs() < 1e-6);
+}
+
+#[test]
+fn a_generator_is_one_value() {
+    let roll = |mut random: Write<Random>| _ = random.chance(0.5);
+    let new_game =
+        move || (World::new(), Schedule::builder().add(Stage::Update, roll).build().unwrap());
+    let (mut rig, resource) = (Rig::new(new_game), json!({ "resource": "turnstile::Random" }));
+    rig.run(2);
+    let params = json!({ "from": 1, "to": 2, "name": "turnstile::Random" });
+    let fields = &rig.call("history.compare", params)["differences"][0]["fields"];
+    assert_eq!(column(fields, "path"), json!([""]));
+    assert_eq!(fields[0]["after"], rig.call("world.get_resources", resource.clone())["value"]);
+
+    let edit =
+        |value: &Json| json!({ "resource": "turnstile::Random", "path": "", "value": value });
+    rig.call("world.mutate_resources", edit(&fields[0]["before"]));
+    assert_eq!(fields[0]["before"], rig.call("world.get_resources", resource)["value"]);
+    assert_mentions(
+        &rig.refusal("world.mutate_resources", edit(&json!("12"))),
+        "64 hexadecimal digits",
     );
 }
 

@@ -44,14 +44,14 @@ fn a_batch_is_answered_in_order_but_for_its_notifications() {
 }
 
 #[test]
-fn discovery_gives_each_parameter_and_the_manual_has_each_method() {
+fn discovery_gives_each_parameter_and_the_documentation_has_each_method() {
     let methods = Rig::new(shop::new_game).call("rpc.discover", json!({}))["methods"].take();
     let params = &named(&methods, "world.mutate_components")["params"];
     assert_eq!(column(params, "name"), json!(["entity", "component", "path", "value", "frame"]));
     assert_eq!(column(params, "required"), json!([true, true, false, true, false]));
     for name in column(&methods, "name").as_array().unwrap() {
         let (_, verb) = name.as_str().unwrap().split_once('.').unwrap();
-        assert_mentions(include_str!("../../README.md"), &format!("{verb}`"));
+        assert_mentions(include_str!("../../src/protocol/mod.rs"), &format!("{verb}`"));
     }
 }
 

@@ -149,7 +149,7 @@ fn no_system_is_blamed_for_a_frame_whose_start_a_recording_lacks() {
     let honest = match_of(8, |_, _| ()).inspector.recording().unwrap();
     let mut rig = match_of(8, |world, frame| {
         if frame == 6 {
-            world.spawn(shop::Receipt(0));
+            world.fetch::<LazyUpdate>().exec(|world| _ = world.spawn(shop::Receipt(0)));
         }
     });
     let other = rig.inspector.recording().unwrap();
