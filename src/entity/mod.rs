@@ -58,8 +58,9 @@
 //!   take `Entities`, or twice that beside systems with `Commands`.
 //!
 //! A system that uses up its share goes on in the words that the others have not reached, so one burst
-//! can have nearly all the indices. If two systems of a stage use up their shares, the frame panics and
-//! asks you to order them.
+//! can have nearly all the indices. If two systems of a stage use up their shares, they still get their
+//! entities, but the handles depend on timing. The frame then returns an
+//! [error](crate::RunError::UnrepeatableHandles) that asks you to order them.
 
 pub(crate) mod error;
 pub(crate) mod handle;

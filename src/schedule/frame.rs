@@ -237,8 +237,12 @@ impl Schedule {
         let (time, step) =
             (world.get_mut::<Time>().filter(|_| self.has_clock)?, self.timestep.step);
         let pace = time.pace(self.continues_frames);
+        let was_in_this_frame = self.continues_frames && time.clock.is_at_zero();
         let clock = &mut self.per_world(identity).clock;
         clock.now.begin_frame(elapsed.unwrap_or(step), step, pace);
+        if std::mem::take(&mut clock.has_restarted) && was_in_this_frame {
+            clock.now.restart();
+        }
         WorldSchedules::show(world, clock);
         Some(*clock)
     }
@@ -253,7 +257,9 @@ impl Schedule {
         let fixed_steps = elapsed.map_or(1, |elapsed| self.timestep.advance(elapsed));
         let per_world = self.worlds.enter(host.identity.world_id, &mut self.plan);
         let per_world = per_world.expect("the schedule is attached to the world");
-        per_world.leftover = self.timestep.leftover;
+        if host.clock.is_none_or(|it| !it.now.is_at_zero()) {
+            per_world.leftover = self.timestep.leftover;
+        }
         per_world.has_started |=
             self.stages.first().is_none_or(|first| first.root != Stage::Startup);
         let mut next = 0;

@@ -97,8 +97,8 @@ impl Time {
     }
 
     /// Has [`elapsed`](Self::elapsed) and [`frame`](Self::frame) count from zero again, as for a new game or
-    /// level. It holds at once, and for all the world's schedules. The pause and the scale stay: to reset
-    /// those too, insert `Time::default()`.
+    /// level. They are zero for the rest of this frame, in all the world's schedules. The pause and the scale
+    /// stay: to reset those too, insert `Time::default()`.
     pub fn restart(&mut self) {
         self.clock.restart();
     }
@@ -171,13 +171,18 @@ pub(super) struct Clock {
 }
 
 impl Clock {
-    fn restart(&mut self) {
+    /// Whether it has been restarted in this frame, or has had none.
+    pub(super) fn is_at_zero(&self) -> bool {
+        self.frame == 0
+    }
+
+    pub(super) fn restart(&mut self) {
         (self.frame, self.elapsed, self.fixed_elapsed) = Default::default();
     }
 
     /// Whether the game has started `shown` afresh, and so made it this.
     pub(super) fn is_restart_of(&self, shown: &Self) -> bool {
-        self.frame == 0 && self != shown
+        self.is_at_zero() && self != shown
     }
 
     pub(super) fn begin_frame(&mut self, length: Duration, fixed_step: Duration, pace: f64) {
@@ -198,7 +203,9 @@ impl Clock {
     }
 
     pub(super) fn begin_fixed_step(&mut self) {
-        self.fixed_elapsed = self.fixed_elapsed.saturating_add(self.fixed_step);
+        if !self.is_at_zero() {
+            self.fixed_elapsed = self.fixed_elapsed.saturating_add(self.fixed_step);
+        }
         self.is_in_fixed_step = true;
     }
 }
@@ -208,6 +215,8 @@ impl Clock {
 pub(super) struct OwnClock {
     pub(super) now: Clock,
     pub(super) restarts: u64,
+    /// Whether it has followed one since its latest frame began.
+    pub(super) has_restarted: bool,
 }
 
 impl OwnClock {
@@ -218,6 +227,7 @@ impl OwnClock {
         let had_run = self.now.frame > 0;
         if is_due {
             self.now.restart();
+            self.has_restarted = had_run;
         }
         is_due && had_run
     }
@@ -248,6 +258,6 @@ impl TimeRecord {
         if found.is_some() || world.has_value::<Time>() {
             world.insert(shown);
         }
-        OwnClock { now: own, restarts }
+        OwnClock { now: own, restarts, has_restarted: false }
     }
 }

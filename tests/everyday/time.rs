@@ -87,7 +87,7 @@ fn a_restart_holds_at_once_and_is_rewound_and_saved() {
     let (mut world, mut played) = game();
     played.run_for(&mut world, ms(35)).unwrap();
     played.run_for(&mut world, ms(5)).unwrap();
-    assert_eq!(log(&world), [10, 10, 10, 0, 10, 10, 35, 0, 5, 5]);
+    assert_eq!(log(&world), [10, 10, 10, 0, 10, 0, 35, 0, 5, 5]);
     assert!(log_of_every_replay(game).len() > 12);
 
     // No frame has seen this one yet.
@@ -96,6 +96,30 @@ fn a_restart_holds_at_once_and_is_rewound_and_saved() {
     Load::in_place(&mut other, [&mut fresh]).from_bytes(&save(&mut world, &mut played)).unwrap();
     fresh.run_for(&mut other, ms(7)).unwrap();
     assert!(log(&other).ends_with(&[5, 5, 7, 7]));
+}
+
+#[test]
+fn the_parts_of_a_frame_stay_together_after_a_restart_in_the_first() {
+    let restart = |mut time: Write<Time>, mut frames: Local<u32>| {
+        *frames += 1;
+        if *frames == 2 {
+            time.restart();
+        }
+    };
+    let part = || {
+        Schedule::builder().with_fixed_step(ms(10)).add(Stage::Fixed, note).add(Stage::Update, note)
+    };
+    let parts = [part().add(Stage::Last, restart), part().continuing_frames()];
+    let (mut world, mut parts) = (World::new(), parts.map(|it| it.build().unwrap()));
+    for frame in 1..6 {
+        let [first, second] = parts.each_mut().map(|part| {
+            world.insert(Vec::<u64>::new());
+            part.run_for(&mut world, ms(17)).unwrap();
+            (log(&world), world.fetch::<Time>().frame())
+        });
+        assert!(first == second || frame == 2, "{first:?} and {second:?} in frame {frame}");
+    }
+    assert_eq!(world.fetch::<Time>().elapsed(), ms(3 * 17));
 }
 
 #[test]

@@ -228,10 +228,11 @@ impl Spawned<'_> {
     /// The entity's handle, which can be stored and used in commands at once.
     ///
     /// Joins over the entities see it once the commands have applied. It never waits for another
-    /// system, and is the same on any number of threads.
+    /// system, and is the same on any number of threads, unless the frame returns
+    /// [`UnrepeatableHandles`](crate::RunError::UnrepeatableHandles).
     ///
     /// # Panics
-    /// If the system's share of the free indices is used up. That is at least a sixteenth of them.
+    /// If the world has no free index left.
     #[must_use]
     pub fn id(self) -> Entity {
         *self.reserved.insert(self.lane.reserve(self.bundle, self.entities, self.share))

@@ -76,8 +76,8 @@ impl<T: 'static, R> Declaration<T, R> {
     /// other change to its serialized form, raise it and add a [migration](Self::migrate).
     ///
     /// A new field may also be an `Option`, and a renamed one needs `#[serde(alias)]`. An integer may
-    /// become any other number, and a float the other float, as long as the saved values fit. JSON
-    /// writes a unit struct as `null`, so there its first field needs a new version. A saved field that
+    /// become any other number, and a float the other float, as long as the saved values fit. In JSON,
+    /// a unit struct that lies inside another type needs a new version for its first field. A saved field that
     /// the type lacks is an error, unless the load says `skip_unknown`.
     ///
     /// Raise the version too when a value keeps its form and changes its meaning, as when two numbers of
