@@ -71,6 +71,7 @@ impl<R: Relation> RelationType for Erased<R> {
         R::ON_DELETE
     }
 
+    #[inline]
     fn list_links_to(&self, editor: &mut Editor<'_>, targets: &[Entity], links: &mut LinkList) {
         let Some(table) = editor.existing::<LinkTable<R>>() else { return };
         for &target in targets {

@@ -7,7 +7,7 @@ use crate::{
     entity::{EntitiesRes, handle::Entity},
     world::{
         editor::Editor,
-        registry::{LinkList, OnDelete, RelationType},
+        registry::{LinkList, RelationType},
     },
 };
 
@@ -108,11 +108,11 @@ impl Editor<'_> {
     /// Lists the links whose sources go with these targets.
     #[inline]
     pub(crate) fn list_dependants(&mut self, targets: &[Entity], links: &mut LinkList) {
-        self.each_relation_of(targets, |editor, relation, targets| {
-            if relation.on_delete() == OnDelete::DeleteSources {
-                relation.list_links_to(editor, targets, links);
-            }
-        });
+        if self.entities().registry.deletions.may_cascade {
+            self.each_relation_of(targets, |editor, relation, targets| {
+                relation.list_dependants(editor, targets, links);
+            });
+        }
     }
 
     /// Spreads from entities that are going, whose dependants are in `links`. `admit` says whether a

@@ -27,6 +27,7 @@ pub(crate) struct Deletions {
     /// Unless this is set, there is nothing to do.
     pub(crate) are_involved: bool,
     pub(crate) may_be_refused: bool,
+    pub(crate) may_cascade: bool,
     /// Whether the view has been told of the world, and so keeps a ledger.
     pub(crate) are_viewed: bool,
     pub(crate) announce: Option<Announce>,
@@ -42,6 +43,7 @@ impl Deletions {
     pub(super) fn enrol(&mut self, relation: &'static dyn RelationType) -> Option<Listing> {
         self.are_involved = true;
         self.may_be_refused |= relation.on_delete() == OnDelete::Refuse;
+        self.may_cascade |= relation.on_delete() == OnDelete::DeleteSources;
         let is_it = |known: &&dyn RelationType| known.id() == relation.id();
         if self.always_asked.iter().any(is_it) {
             return None;

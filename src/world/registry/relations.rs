@@ -62,6 +62,13 @@ pub(crate) trait RelationType: Sync {
 
     fn list_links_to(&self, _: &mut Editor<'_>, targets: &[Entity], _: &mut LinkList);
 
+    /// The same if their sources go with them. Every deletion asks, so it is one call.
+    fn list_dependants(&self, editor: &mut Editor<'_>, targets: &[Entity], links: &mut LinkList) {
+        if self.on_delete() == OnDelete::DeleteSources {
+            self.list_links_to(editor, targets, links);
+        }
+    }
+
     fn list_links_from(&self, _: &mut Editor<'_>, sources: &[Entity], _: &mut LinkList);
 
     /// Removes every link from or to these entities. If a link's `Drop` panics, that link is gone.
