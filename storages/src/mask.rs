@@ -60,6 +60,14 @@ impl<M: BitSetLike> Words<M> {
         Self { layer3: mask.layer3(), layer2: 0, layer1: 0, first_block: 0, first_word: 0, mask }
     }
 
+    /// The same, having read the upper layers over the first block already. Those loads then overlap,
+    /// where a walk down the layers waits for each in turn, and most joins begin there.
+    #[inline(always)]
+    pub(crate) fn primed(mask: M) -> Self {
+        let (layer3, layer2, layer1) = (mask.layer3() & !1, mask.layer2(0) & !1, mask.layer1(0));
+        Self { layer3, layer2, layer1, first_block: 0, first_word: 0, mask }
+    }
+
     /// The words after `word`.
     pub(crate) fn after(mask: M, word: usize) -> Self {
         let above = |position: usize| !1 << (position % WORD_BITS);

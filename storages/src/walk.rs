@@ -132,8 +132,11 @@ pub struct Walk<M> {
     /// The current word, and its bits that are still to come.
     word: usize,
     bits: usize,
-    /// If the current word was full, `bits` is 0 and this counts through it. Otherwise it is past the end.
-    counted: usize,
+    /// The bit that `next_index` gave last.
+    bit: usize,
+    /// If the current word's members are its lowest bits, `bits` is 0 and `bit` counts up to this.
+    /// Otherwise it is 0.
+    limit: usize,
     /// The first index that is not part of the walk.
     end: usize,
 }
@@ -142,7 +145,7 @@ impl<M: BitSetLike> Walk<M> {
     /// Walks all of `mask`.
     #[inline]
     pub fn new(mask: M) -> Self {
-        Self { words: Words::new(mask), word: 0, bits: 0, counted: WORD_BITS, end: MAX_INDICES }
+        Self { words: Words::primed(mask), word: 0, bits: 0, bit: 0, limit: 0, end: MAX_INDICES }
     }
 
     /// Walks the part of `mask` that lies in `range`.
@@ -151,7 +154,7 @@ impl<M: BitSetLike> Walk<M> {
         let word = range.start / WORD_BITS;
         let base = word * WORD_BITS;
         let bits = below(range.end - base, mask.layer0(word)) & (!0 << (range.start - base));
-        Self { words: Words::after(mask, word), word, bits, counted: WORD_BITS, end: range.end }
+        Self { words: Words::after(mask, word), word, bits, bit: 0, limit: 0, end: range.end }
     }
 
     /// Whether the mask holds `index`, wherever the walk is.
@@ -175,23 +178,22 @@ impl<M: BitSetLike> Walk<M> {
     #[inline(always)]
     pub fn next_index(&mut self, begin_word: impl FnOnce(usize)) -> Option<usize> {
         // Counting takes one cycle, where taking the lowest bit takes two.
-        let bit = 'bit: {
-            if self.counted < WORD_BITS {
-                self.counted += 1;
-                break 'bit self.counted - 1;
-            }
+        self.bit += 1;
+        if self.bit >= self.limit {
             if self.bits == 0 {
                 rarely();
+                self.limit = 0;
                 (self.word, self.bits) = self.words.next()?;
                 begin_word(self.word);
-                if self.bits == !0 {
-                    (self.bits, self.counted) = (0, 1);
-                    break 'bit 0;
+                if self.bits & self.bits.wrapping_add(1) == 0 {
+                    (self.limit, self.bits) = (self.bits.trailing_ones() as usize, 1);
                 }
             }
-            pop_lowest(&mut self.bits)
-        };
-        Some(self.word * WORD_BITS + bit)
+            self.bit = pop_lowest(&mut self.bits);
+        }
+        // SAFETY: it is below a count of a word's bits, or is the position of one.
+        unsafe { std::hint::assert_unchecked(self.bit < WORD_BITS) };
+        Some(self.word * WORD_BITS + self.bit)
     }
 
     /// Folds the rest of the walk. It may end early, between words, once `stop` holds.
@@ -245,7 +247,9 @@ impl<M: BitSetLike> Walk<M> {
         // Locals, unlike arguments passed by pointer, stay in registers.
         let (mut walk, mut cursor) = (self, cursor);
         let (mut word, mut bits) = (walk.word, walk.bits);
-        bits |= usize::MAX.unbounded_shl(walk.counted as u32);
+        if walk.limit != 0 {
+            bits = below(walk.limit, !1 << walk.bit);
+        }
         // SAFETY: `bits` always comes from the mask, and holds indices that have not been passed, of
         // the word that began last. A span's items are the indices that were taken out of it.
         unsafe {
@@ -320,7 +324,7 @@ impl<M: BitSetLike> Walk<M> {
 /// Gives the registers to the other branch.
 #[cold]
 #[inline(always)]
-fn rarely() {}
+pub(crate) fn rarely() {}
 
 /// The lowest `count` positions of `bits`.
 #[inline(always)]
@@ -388,6 +392,21 @@ mod tests {
             }
             assert_eq!(walk.next_index(|_| ()), None);
             assert_eq!(rest(walk), []);
+        }
+    }
+
+    #[test]
+    fn a_word_that_is_counted_ends_with_its_members() {
+        for count in 1..=WORD_BITS {
+            let after = [WORD_BITS + 1, 2 * WORD_BITS];
+            let indices = Vec::from_iter((0..count).chain(after));
+            let mask: BitSet = indices.iter().map(|&index| index as Index).collect();
+            let mut walk = Walk::new(&mask);
+            for (taken, &index) in indices.iter().enumerate() {
+                assert_eq!(rest(walk.clone()), indices[taken..]);
+                assert_eq!(walk.next_index(|_| ()), Some(index));
+            }
+            assert_eq!([(); 2].map(|()| walk.next_index(|_| ())), [None; 2]);
         }
     }
 

@@ -3,22 +3,25 @@
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
+use crate::mask::WORD_BITS;
+
 /// Each row has a box of its own, so none moves when another comes or goes. Dropping this frees the
 /// boxes, and leaves their values alone.
 pub(super) struct Boxes<T> {
-    bits: usize,
-    /// One for each of `bits`, in their order, from `Box::leak`.
+    /// For each bit, how many of those below it have a row. Counting them would swell every loop.
+    positions: [u8; WORD_BITS],
+    /// In the order of their bits, from `Box::leak`.
     rows: Vec<NonNull<T>>,
 }
 
 impl<T> Boxes<T> {
     pub(super) fn new() -> Self {
-        Self { bits: 0, rows: Vec::with_capacity(1) }
+        Self { positions: [0; WORD_BITS], rows: Vec::with_capacity(1) }
     }
 
     #[inline(always)]
     fn position(&self, bit: usize) -> usize {
-        (self.bits & !(!0 << bit)).count_ones() as usize
+        self.positions[bit % WORD_BITS].into()
     }
 
     /// # Safety
@@ -34,7 +37,7 @@ impl<T> Boxes<T> {
     pub(super) fn add(&mut self, bit: usize) -> NonNull<T> {
         let row = NonNull::from(Box::leak(Box::<T>::new_uninit())).cast();
         self.rows.insert(self.position(bit), row);
-        self.bits |= 1 << bit;
+        self.positions[bit + 1..].iter_mut().for_each(|position| *position += 1);
         row
     }
 
@@ -45,7 +48,7 @@ impl<T> Boxes<T> {
     #[inline(never)]
     pub(super) unsafe fn free(&mut self, bit: usize) {
         let row = self.rows.remove(self.position(bit));
-        self.bits &= !(1 << bit);
+        self.positions[bit + 1..].iter_mut().for_each(|position| *position -= 1);
         // SAFETY: `add` leaked it, and it has just left the list.
         drop(unsafe { Box::from_raw(row.cast::<MaybeUninit<T>>().as_ptr()) });
     }
@@ -58,9 +61,9 @@ impl<T> Boxes<T> {
 
 impl<T> Drop for Boxes<T> {
     fn drop(&mut self) {
-        while self.bits != 0 {
-            // SAFETY: the bit is set, and nothing outlives this.
-            unsafe { self.free(self.bits.ilog2() as usize) };
+        for row in &self.rows {
+            // SAFETY: `add` leaked it, and nothing outlives this.
+            drop(unsafe { Box::from_raw(row.cast::<MaybeUninit<T>>().as_ptr()) });
         }
     }
 }

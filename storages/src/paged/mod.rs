@@ -24,7 +24,7 @@ use crate::footprint::Footprint;
 use crate::mask::{WORD_BITS, indices};
 use crate::panics::discard_all;
 use crate::view::{At, Hook, View, row_accessors};
-use crate::walk::Span;
+use crate::walk::{Span, rarely};
 use crate::{DistinctStorage, Index, SharedGetMutStorage, UnprotectedStorage};
 
 /// Up to this size a component always gets a page, so its joins never ask whether it has one.
@@ -46,14 +46,16 @@ const BOXED: usize = 1;
 /// A word keeps its boxes until it has none left, and each box is a slice of its own in `page_slices`. A
 /// word gets a page where the others are mostly full, and where a component of up to 128 bytes is
 /// spawned with its entity.
+// What every access reads comes first, beside the mask.
+#[repr(C)]
 pub struct PagedStorage<T> {
     /// It reaches the word of every filled index, unless `T` is zero-sized.
     words: Vec<Word>,
-    arena: Arena,
     /// These three choose between a page and boxes, and are kept only if `T` is not small.
     len: usize,
     words_in_use: usize,
     promised: Option<usize>,
+    arena: Arena,
     rows: PhantomData<T>,
 }
 
@@ -101,7 +103,10 @@ impl<T> PagedStorage<T> {
             }
             match Self::boxes(view.page) {
                 _ if !Self::HAS_ROWS => NonNull::dangling(),
-                Some(boxes) => (*boxes).row(bit),
+                Some(boxes) => {
+                    rarely();
+                    (*boxes).row(bit)
+                }
                 None => view.page.cast::<T>().add(bit),
             }
         }
