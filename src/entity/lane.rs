@@ -153,8 +153,9 @@ impl Lane {
     pub(crate) fn give_back(&mut self, entities: &mut EntitiesRes) {
         self.forget_what_is_void(entities);
         let placement = entities.placement.get_mut();
-        for (word, bits) in self.stocks.iter_mut().flat_map(|stock| stock.vacancies.drain(..)) {
-            placement.release_bits(word, bits);
+        for stock in &mut self.stocks {
+            stock.vacancies.iter().for_each(|&(word, bits)| placement.release_bits(word, bits));
+            stock.vacancies.clear();
         }
     }
 }

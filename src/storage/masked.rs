@@ -240,8 +240,10 @@ impl<T: Component> StorageFiller<'_, T> {
     /// Prepares to fill `bits` of `word`.
     #[inline(always)]
     pub(crate) fn begin_word(&mut self, registry: &Registry, word: usize, bits: usize) {
-        self.registration.enter_word(registry, word);
-        self.rows.begin_word(word, bits);
+        // A word that has members has been entered.
+        if !self.rows.begin_word(word, bits) {
+            self.registration.enter_word(registry, word);
+        }
     }
 
     /// # Safety

@@ -14,6 +14,8 @@ pub struct Filler<'a, T, S: UnprotectedStorage<T>> {
     word: usize,
     /// The bits of `word` that have a value, and are not in the mask yet.
     filled: usize,
+    /// Whether `word` had members. Its vacancies are then few, and go into the mask as they are filled.
+    is_patching: bool,
 }
 
 impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
@@ -21,15 +23,27 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
     /// The filler must be dropped before `target` is used again.
     #[inline]
     pub unsafe fn new(target: &'a mut Masked<T, S>) -> Self {
-        Self { target, word: 0, filled: 0 }
+        Self { target, word: 0, filled: 0, is_patching: false }
     }
 
-    /// Moves to `word`, and drops any values at its `bits`.
+    /// Moves to `word`, and drops any values at its `bits`. Returns whether the word had members.
     #[inline(always)]
-    pub fn begin_word(&mut self, word: usize, bits: usize) {
-        let filled = std::mem::take(&mut self.filled);
-        write_word(self.target, std::mem::replace(&mut self.word, word), filled);
-        vacate(self.target, word, bits);
+    pub fn begin_word(&mut self, word: usize, bits: usize) -> bool {
+        self.end_word();
+        let target = &mut *self.target;
+        let members = target.mask.layer0(word);
+        (self.word, self.is_patching) = (word, members != 0);
+        if members == 0 || members & bits != 0 || target.has_hidden() || target.journal.is_on() {
+            vacate(target, word, bits);
+        }
+        self.is_patching
+    }
+
+    #[inline(always)]
+    fn end_word(&mut self) {
+        if self.filled != 0 {
+            write_word(self.target, self.word, std::mem::take(&mut self.filled));
+        }
     }
 
     /// As `Masked::is_untidy`.
@@ -46,7 +60,11 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
     pub unsafe fn insert(&mut self, index: Index, generation: i32, value: T) {
         // SAFETY: `begin_word` has emptied the index.
         unsafe { self.target.storage.insert(index, value) };
-        self.filled |= 1 << (index as usize % WORD_BITS);
+        if self.is_patching {
+            self.target.mask.add(index);
+        } else {
+            self.filled |= 1 << (index as usize % WORD_BITS);
+        }
         self.target.set_owner(index, generation);
     }
 
@@ -87,6 +105,6 @@ fn write_word<T, S: UnprotectedStorage<T>>(target: &mut Masked<T, S>, word: usiz
 impl<T, S: UnprotectedStorage<T>> Drop for Filler<'_, T, S> {
     #[inline(always)]
     fn drop(&mut self) {
-        write_word(self.target, self.word, self.filled);
+        self.end_word();
     }
 }

@@ -22,7 +22,11 @@ use crate::stamps::Stamps;
 
 /// Off until its first read, and off again once its readers are gone.
 #[derive(Default)]
-pub struct Journal(OnceLock<Box<Marks>>);
+pub struct Journal {
+    marks: OnceLock<Box<Marks>>,
+    /// Whether there are marks. Every write asks, and the lock's own answer takes five instructions.
+    is_on: AtomicBool,
+}
 
 /// A journal that is on. It reaches every word that has a member.
 pub struct Marks {
@@ -89,13 +93,24 @@ impl Journal {
     /// The marks for a writer, if anybody reads them.
     #[inline(always)]
     pub fn marks(&mut self) -> Option<&Marks> {
+        if self.is_on() { self.marks_while_on() } else { None }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn marks_while_on(&mut self) -> Option<&Marks> {
         self.marks_mut().map(|marks| &*marks)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_on(&mut self) -> bool {
+        *self.is_on.get_mut()
     }
 
     /// Records that a member of `word` is borrowed mutably.
     #[inline(always)]
     pub fn touch(&mut self, word: usize) {
-        if self.0.get_mut().is_some() {
+        if self.is_on() {
             self.touch_while_on(word);
         }
     }
@@ -103,7 +118,7 @@ impl Journal {
     /// Records that the member at `index` is borrowed mutably.
     #[inline(always)]
     pub(crate) fn touch_row(&mut self, index: Index) {
-        if self.0.get_mut().is_some() {
+        if self.is_on() {
             self.touch_row_while_on(index);
         }
     }
@@ -114,7 +129,7 @@ impl Journal {
     fn touch_row_while_on(&mut self, index: Index) {
         let (word, bit) = (index as usize / WORD_BITS, index as usize % WORD_BITS);
         // Other calls come last, so that no register is saved: scattered writes queue up behind each store.
-        let Some(marks) = self.0.get_mut() else { return };
+        let Some(marks) = self.marks.get_mut() else { return };
         if !*marks.wants_rows.get_mut() || marks.readers() == 0 {
             return self.touch_while_on(word);
         }
@@ -135,7 +150,7 @@ impl Journal {
     #[cold]
     #[inline(never)]
     fn reach_row(&mut self, index: Index) {
-        let Some(marks) = self.0.get_mut() else { return };
+        let Some(marks) = self.marks.get_mut() else { return };
         marks.single_rows.resize(marks.touched.0.len() * WORD_BITS, SingleRows::default());
         self.touch_row_while_on(index);
     }
@@ -148,23 +163,23 @@ impl Journal {
 
     #[inline(always)]
     fn marks_mut(&mut self) -> Option<&mut Marks> {
-        if Arc::strong_count(&self.0.get_mut()?.readers) == 1 {
+        if Arc::strong_count(&self.marks.get_mut()?.readers) == 1 {
             self.switch_off();
         }
-        let marks = self.0.get_mut()?;
+        let marks = self.marks.get_mut()?;
         *marks.last_opened.get_mut() = *marks.now.get_mut();
         Some(marks)
     }
 
     #[cold]
     fn switch_off(&mut self) {
-        self.0.take();
+        *self = Self::default();
     }
 
     /// Records that members of `word` are coming, going or being toggled.
     #[inline(always)]
     pub fn reshape(&mut self, word: usize) {
-        if self.0.get_mut().is_some() {
+        if self.is_on() {
             self.reshape_while_on(word);
         }
     }
@@ -182,7 +197,7 @@ impl Journal {
     /// Records that the value at `index` is inserted, or is shown or hidden.
     #[inline(always)]
     pub(crate) fn arrive(&mut self, index: Index) {
-        if self.0.get_mut().is_some() {
+        if self.is_on() {
             self.arrive_while_on(index);
         }
     }
@@ -198,7 +213,7 @@ impl Journal {
     /// Records that `bits` of `word` get new values. The caller marks the word.
     #[inline]
     pub(crate) fn stamp_arrivals(&mut self, word: usize, bits: usize) {
-        if let Some(marks) = self.0.get_mut()
+        if let Some(marks) = self.marks.get_mut()
             && let Some(arrivals) = marks.turn.get_mut()
         {
             arrivals.stamp(word, bits, *marks.now.get_mut());
@@ -207,13 +222,13 @@ impl Journal {
 
     #[inline]
     pub(crate) fn keeps_arrivals(&mut self) -> bool {
-        self.0.get_mut().is_some_and(|marks| marks.turn.get_mut().is_some())
+        self.marks.get_mut().is_some_and(|marks| marks.turn.get_mut().is_some())
     }
 
     /// Reports each word with the bits that arrived in the time that the cursor's latest read covered.
     /// They are kept from the first call on, until the journal goes off.
     pub(crate) fn read_arrivals(&self, cursor: &JournalCursor, found: impl FnMut(usize, usize)) {
-        if let Some(marks) = self.0.get() {
+        if let Some(marks) = self.marks.get() {
             marks.turn.lock().get_or_insert_default().after(cursor.seen_before, found);
         }
     }
@@ -222,7 +237,7 @@ impl Journal {
     /// all of them, unless rows were only borrowed one at a time, in one tick, and after the first call.
     #[inline]
     pub(crate) fn borrowed_rows(&self, cursor: &JournalCursor, word: usize) -> usize {
-        let Some(marks) = self.0.get() else { return !0 };
+        let Some(marks) = self.marks.get() else { return !0 };
         marks.wants_rows.store(true, Relaxed);
         let is_odd = |block: &Block| block.words[word % WORD_BITS].load(Relaxed) % 2 == 1;
         match (marks.touched.0.get(word / WORD_BITS), marks.single_rows.get(word)) {
@@ -235,7 +250,7 @@ impl Journal {
 
     /// Records a write that was made through a shared reference.
     pub fn touch_shared(&self, word: usize) {
-        if let Some(marks) = self.0.get() {
+        if let Some(marks) = self.marks.get() {
             let _turn = marks.turn.lock();
             marks.last_opened.store(marks.now.load(Relaxed), Relaxed);
             marks.touch(word);
@@ -252,7 +267,10 @@ impl Journal {
         words: usize,
         mut found: impl FnMut(BlockNews),
     ) -> bool {
-        let marks = self.0.get_or_init(|| Box::new(Marks::new(words)));
+        let marks = self.marks.get_or_init(|| {
+            self.is_on.store(true, Relaxed);
+            Box::new(Marks::new(words))
+        });
         let _turn = marks.turn.lock();
         let now = marks.now.load(Relaxed);
         marks.now.store(now + 2, Relaxed);
@@ -275,7 +293,7 @@ impl Journal {
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        self.0.get().map_or(0, |marks| {
+        self.marks.get().map_or(0, |marks| {
             let arrivals = marks.turn.lock().as_ref().map_or(0, Stamps::heap_bytes);
             let rows = marks.single_rows.capacity() * size_of::<SingleRows>();
             2 * marks.touched.0.capacity() * size_of::<Block>() + arrivals + rows

@@ -19,16 +19,18 @@ pub type Filled<'a> = BitSetOr<&'a BitSet, BitSetOr<&'a BitSet, &'a BitSet>>;
 /// A map from index to `T`, kept in the storage `S`.
 ///
 /// A value can be *disabled*: it stays in the storage, but leaves the mask.
+// The fields that every access reads lie together, and so take few cache lines.
+#[repr(C)]
 pub struct Masked<T, S: UnprotectedStorage<T>> {
+    /// Those of `dormant` that will be disabled when they wake.
+    pub(crate) wakes_disabled: BitSet,
+    pub(crate) dormant: BitSet,
+    pub(crate) disabled: BitSet,
+    pub(crate) journal: Journal,
     /// `mask`, `disabled` and `dormant` never overlap, and together are exactly what `storage` holds.
     /// A bit is set after its value goes in and cleared before it comes out, so a panic can at worst leak.
     pub(crate) mask: BitSet,
-    pub(crate) disabled: BitSet,
-    pub(crate) dormant: BitSet,
-    /// Those of `dormant` that will be disabled when they wake.
-    pub(crate) wakes_disabled: BitSet,
     pub(crate) storage: S,
-    pub(crate) journal: Journal,
     /// Invariant, since a subtype may have another impl of `UnprotectedStorage`.
     value: PhantomData<fn(T, S) -> T>,
 }
@@ -112,8 +114,12 @@ impl<T, S: UnprotectedStorage<T>> Masked<T, S> {
     /// Whether the value at `index` is disabled or dormant. In most storages none is.
     #[inline(always)]
     fn is_hidden(&self, index: Index) -> bool {
+        self.has_hidden() && (self.disabled.contains(index) || self.dormant.contains(index))
+    }
+
+    #[inline(always)]
+    pub(crate) fn has_hidden(&self) -> bool {
         self.disabled.layer3() | self.dormant.layer3() != 0
-            && (self.disabled.contains(index) || self.dormant.contains(index))
     }
 
     // Out of line, so that an insertion is small enough to join its caller's loop.
