@@ -20,6 +20,7 @@ use turnstile_ecs::{
     hibitset::{BitSetLike, BitSetOr},
     prelude::*,
     specs::AccessMut,
+    system::custom::{Scope, Uses},
 };
 use turnstile_storages::Masked;
 
@@ -432,6 +433,95 @@ fn forgotten_joins_and_guards_leave_the_storage_whole() {
     assert_eq!(rows.join().filter(|row| row.0 == 0).count(), 2);
     mem::forget(rows);
     assert!(panics(|| world.read_storage::<Plain>()));
+}
+
+/// Whether a schedule of these systems is refused, or panics in its first frame.
+fn is_stopped<Marker>(systems: impl IntoSystems<Marker>) -> bool {
+    let mut world = World::new();
+    world.spawn(Plain(1));
+    let schedule = Schedule::builder().add(Stage::Update, systems).build();
+    schedule.map_or(true, |mut schedule| panics(|| schedule.run(&mut world)))
+}
+
+#[test]
+fn a_parameter_that_hides_what_it_uses_gets_no_storage_that_another_has() {
+    /// Gives its system the world.
+    struct Peek<'w>(&'w World);
+    /// Passes its scope on to a guard's own `fetch`.
+    struct Smuggled<'w>(WriteStorage<'w, Plain>);
+
+    impl Param for Peek<'_> {
+        type State = ();
+        type Item<'w> = Peek<'w>;
+
+        fn declare(_: &mut Uses) {}
+
+        fn fetch<'w>((): &'w mut (), scope: Scope<'w>) -> Peek<'w> {
+            Peek(scope.world())
+        }
+    }
+
+    impl Param for Smuggled<'_> {
+        type State = ();
+        type Item<'w> = Smuggled<'w>;
+
+        fn declare(_: &mut Uses) {}
+
+        fn fetch<'w>(state: &'w mut (), scope: Scope<'w>) -> Smuggled<'w> {
+            Smuggled(<WriteStorage<Plain> as Param>::fetch(state, scope))
+        }
+    }
+
+    assert!(!is_stopped(|_: ReadStorage<Plain>, it: Peek| drop(it.0.read_storage::<Plain>())));
+    assert!(is_stopped(|_: ReadStorage<Plain>, it: Peek| drop(it.0.write_storage::<Plain>())));
+    assert!(is_stopped(|it: (Peek,), _: (WriteStorage<Plain>,)| {
+        drop(it.0.0.read_storage::<Plain>());
+    }));
+    assert!(!is_stopped(|it: Smuggled, _: Entities| assert_eq!(it.0.count(), 1)));
+    assert!(is_stopped(|_: Smuggled, _: ReadStorage<Plain>| ()));
+    assert!(is_stopped(|_: ReadStorage<Plain>, _: Smuggled| ()));
+}
+
+#[test]
+fn a_system_or_a_condition_cannot_have_one_storage_by_two_ways() {
+    type Whole = MaskedStorage<Plain>;
+    assert!(!is_stopped(|_: ReadStorage<Plain>, _: ReadStorage<Plain>, _: Read<Whole>| ()));
+    assert!(is_stopped(|_: WriteStorage<Plain>, _: ReadStorage<Plain>| ()));
+    assert!(is_stopped(|_: WriteStorage<Plain>, _: Read<Whole>| ()));
+    assert!(is_stopped(|_: Option<Write<Whole>>, _: ReadStorage<Plain>| ()));
+    assert!(is_stopped((|| ()).run_if(|_: WriteStorage<Plain>, _: ReadStorage<Plain>| true)));
+}
+
+#[test]
+fn a_schedule_follows_a_storage_that_is_replaced_between_its_systems() {
+    fn replace(world: &mut World) {
+        world.remove::<MaskedStorage<Plain>>();
+        // More resources make the world's table move.
+        let first = world.fetch::<Vec<usize>>().len() as u64 * 100;
+        for number in first..first + 100 {
+            world.insert_by_id(
+                turnstile_ecs::shred::ResourceId::new_with_dynamic_id::<u8>(number),
+                0_u8,
+            );
+        }
+        world.spawn(Plain(0));
+    }
+    let count = |mut rows: WriteStorage<Plain>, mut counts: Write<Vec<usize>>| {
+        counts.push((&mut rows).join().map(|row| row.0 += 1).count());
+    };
+    let command = |mut commands: Commands, _: ReadStorage<Plain>| {
+        commands.spawn(Plain(0));
+        commands.run(replace);
+        commands.spawn(Plain(0));
+    };
+    let systems = (count, replace, count, command, |_: &mut World| (), count).in_order();
+    let mut schedule = Schedule::builder().add(Stage::Update, systems).build().unwrap();
+    let mut world = World::new();
+    for _ in 0..2 {
+        schedule.run(&mut world).unwrap();
+        replace(&mut world);
+    }
+    assert_eq!(*world.fetch::<Vec<usize>>(), [0, 1, 2, 1, 1, 2]);
 }
 
 /// Whether the type of an expression is `Send`. An inherent method wins where its bound holds.

@@ -9,7 +9,7 @@ use crate::{sync::Mutex, tickets::Queues};
 #[derive(Clone, Copy)]
 pub struct FrameWorld<'a> {
     pub(crate) world: &'a World,
-    /// A resource that stays borrowed throughout a run, so that its steps need not each borrow it.
+    /// Only a step that runs while no other does may see this. Unsafe code relies on that.
     pub(crate) lent: Option<&'a dyn Resource>,
     /// Set if threads outside the frame draw tickets too.
     #[cfg(feature = "parallel")]
@@ -23,22 +23,14 @@ impl<'a> FrameWorld<'a> {
         self.world
     }
 
-    /// Whether threads outside the frame may borrow from it too.
-    #[inline]
-    pub fn is_shared(self) -> bool {
-        #[cfg(feature = "parallel")]
-        return self.shared.is_some();
-        #[cfg(not(feature = "parallel"))]
-        false
-    }
-
-    /// Lends one of the world's resources to the steps that run in order. None may write it.
+    /// Lends something to each step that runs alone: one that starts after the earlier ones have ended,
+    /// and ends before a later one starts.
     #[inline]
     pub fn lending(self, lent: Option<&'a dyn Resource>) -> Self {
         Self { lent, ..self }
     }
 
-    /// That resource, if it is an `R`.
+    /// What was lent, if it is an `R`.
     #[inline]
     pub fn lent<R: Resource>(self) -> Option<&'a R> {
         self.lent?.downcast_ref()

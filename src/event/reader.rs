@@ -7,7 +7,7 @@ use turnstile_dispatcher::internal::Slot;
 
 use super::{Event, Events, log::Cursor};
 use crate::system::{
-    OnlyReads, Param, Recording, Replay, Scope,
+    BuiltIn, OnlyReads, Param, Recording, Replay, Scope,
     custom::{EventPort, Part, PerWorld, Place, Placed, Rewound, Stash, Uses},
 };
 
@@ -127,6 +127,10 @@ impl<E: Event> Param for EventReader<'_, E> {
 
     fn declare(uses: &mut Uses) {
         uses.access.read(Slot::of::<Events<E>>());
+    }
+
+    fn is_built_in(_: BuiltIn) -> bool {
+        true
     }
 
     fn fetch<'w>(

@@ -16,7 +16,7 @@ use super::{
     writer::Outbox,
 };
 use crate::system::{
-    OnlyReads, Param, Recording, Replay, Scope,
+    BuiltIn, OnlyReads, Param, Recording, Replay, Scope,
     custom::{EventPort, Part, PerWorld, Place, Placed, Rewound, Stash, Turn, Uses},
 };
 
@@ -212,6 +212,10 @@ impl<E: Event> Param for SameFrameReader<'_, E> {
     fn declare(uses: &mut Uses) {
         uses.access.read(Slot::of::<Events<E>>());
         uses.reads_at_once.push((TypeId::of::<E>(), type_name::<E>()));
+    }
+
+    fn is_built_in(_: BuiltIn) -> bool {
+        true
     }
 
     fn fetch<'w>(

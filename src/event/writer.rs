@@ -11,7 +11,7 @@ use shred::World;
 use super::{Event, Events};
 use crate::{
     system::{
-        Param, Scope,
+        BuiltIn, Param, Scope,
         custom::{EventPort, Part, PerWorld, Place, Placed, Stash, Turn, Uses},
     },
     world::editor::Editor,
@@ -149,6 +149,10 @@ impl<E: Event> Param for EventWriter<'_, E> {
 
     fn declare(uses: &mut Uses) {
         uses.sends.push((TypeId::of::<E>(), type_name::<E>()));
+    }
+
+    fn is_built_in(_: BuiltIn) -> bool {
+        true
     }
 
     fn fetch<'w>(state: &'w mut WriterState<E>, _: Scope<'w>) -> EventWriter<'w, E> {

@@ -7,12 +7,11 @@ use turnstile_dispatcher::internal::{FrameWorld, Plan, without_systems};
 
 use super::{
     Stage,
-    host::{Host, Identity, Interruption},
+    host::{Host, Identity, Interruption, Way},
     stage_order::StageName,
     task::Task,
 };
 use crate::{
-    entity::fetch_entities,
     event::observe::{ReactionError, react},
     system::{custom::each_part, report_to_trace},
     world::{editor::Editor, maintain},
@@ -123,10 +122,14 @@ impl StagePlan {
         plan.ask(self.steps.clone());
         let (mut rest, mut served) = (self.steps.clone(), Served::default());
         loop {
-            let halted = host.by_tickets(|world| self.run_systems(plan, rest.clone(), world))?;
-            rest.start = halted.map_or(rest.end, |checkpoint| checkpoint + 1);
+            let lends = self.entities == EntitiesUse::Read && matches!(host.way, Way::Owned(_));
+            let systems = |world: FrameWorld<'_>| self.run_systems(plan, rest.clone(), world);
+            let ran = if lends { None } else { Some(host.by_tickets(systems)?) };
             host.exclusively(|world, identity, faults| {
                 let editor = &mut Editor::new(world);
+                let systems = |world: FrameWorld<'_>| self.run_systems(plan, rest.clone(), world);
+                let halted = ran.unwrap_or_else(|| editor.lend(systems));
+                rest.start = halted.map_or(rest.end, |checkpoint| checkpoint + 1);
                 // A workload halts only if it has commands, and those may be the view's.
                 if rest.is_empty() || !halted.is_some_and(|it| self.ends_workload(it)) {
                     self.return_indices(plan, editor, rest.start, &mut served, faults);
@@ -158,9 +161,6 @@ impl StagePlan {
         mut rest: Range<usize>,
         world: FrameWorld<'_>,
     ) -> Option<usize> {
-        let may_lend = self.entities == EntitiesUse::Read && !world.is_shared();
-        let entities = may_lend.then(|| fetch_entities(world.get()));
-        let world = world.lending(entities.as_deref().map(|entities| entities as _));
         loop {
             let halted = plan.run(rest.clone(), world)?;
             if self.on_calling_thread.binary_search(&halted).is_err() {

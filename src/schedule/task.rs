@@ -17,8 +17,7 @@ use turnstile_dispatcher::{
 
 use crate::entity::Share;
 use crate::system::{
-    Desk, Function, HasParts, Memo, Outcome, Recording, Replay, Request, Scope, SystemFn,
-    TwoStageSystem,
+    Desk, Function, HasParts, Memo, Outcome, Recording, Replay, Request, SystemFn, TwoStageSystem,
     custom::{Part, PerWorld, Rewound, Stash, Uses, each_part},
 };
 
@@ -137,7 +136,7 @@ impl<F: SystemFn<Marker>, Marker, S: Sink<F::Output>> Work for Call<F, Marker, S
     }
 
     fn run(&mut self, world: FrameWorld<'_>) -> Flow {
-        self.1.take(self.0.call(Scope::new(world.get(), world.lent())));
+        self.1.take(self.0.call_in_frame(world));
         Flow::Continue
     }
 }

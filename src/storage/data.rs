@@ -1,11 +1,11 @@
 //! Storages as system data.
 
-use std::any::type_name;
+use std::{any::type_name, ptr::NonNull};
 
 use shred::{Fetch, FetchMut, ResourceId, SystemData, World};
 use turnstile_dispatcher::internal::{Slot, short_name};
 
-use super::{Component, MaskedStorage, Storage};
+use super::{Component, MaskedStorage, Storage, held::Held};
 use crate::{
     entity::{EntitiesRef, EntitiesRes, fetch_entities},
     world::editor::Editor,
@@ -31,15 +31,21 @@ impl<T: Component> MaskedStorage<T> {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn fetch(world: &World) -> Fetch<'_, Self> {
-        let Some(storage) = world.try_fetch() else { unregistered(type_name::<T>()) };
+        let Some(storage) = world.try_fetch() else { Self::refuse_as_unregistered() };
         storage
     }
 
     #[inline(always)]
     #[track_caller]
     pub(crate) fn fetch_mut(world: &World) -> FetchMut<'_, Self> {
-        let Some(storage) = world.try_fetch_mut() else { unregistered(type_name::<T>()) };
+        let Some(storage) = world.try_fetch_mut() else { Self::refuse_as_unregistered() };
         storage
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn refuse_as_unregistered() -> ! {
+        unregistered(type_name::<T>())
     }
 
     /// Also takes the storage in, since it may have come from another world.
@@ -67,7 +73,20 @@ impl<'w, T: Component> ReadStorage<'w, T> {
     pub(crate) fn read(world: &'w World, entities: EntitiesRef<'w>) -> Self {
         let storage = MaskedStorage::fetch(world);
         storage.ask_to_belong_to(&entities);
-        Self::among(entities, storage)
+        Self::among(entities, Held::own(storage))
+    }
+
+    /// # Safety
+    /// `storage` is valid for `'w`, and nothing writes it meanwhile.
+    #[inline(always)]
+    pub(crate) unsafe fn lent(
+        storage: NonNull<MaskedStorage<T>>,
+        entities: &'w EntitiesRes,
+    ) -> Self {
+        // SAFETY: the contracts are the same.
+        let storage: Held<Fetch<'w, _>> = unsafe { Held::lent(storage) };
+        storage.ask_to_belong_to(entities);
+        Self::among(EntitiesRef::Lent(entities), storage)
     }
 }
 
@@ -76,7 +95,20 @@ impl<'w, T: Component> WriteStorage<'w, T> {
     #[track_caller]
     pub(crate) fn write(world: &'w World, entities: EntitiesRef<'w>) -> Self {
         let storage = MaskedStorage::fetch_adopted(world, &entities);
-        Self::among(entities, storage)
+        Self::among(entities, Held::own(storage))
+    }
+
+    /// # Safety
+    /// `storage` is valid for `'w`, and nothing else uses it meanwhile.
+    #[inline(always)]
+    pub(crate) unsafe fn lent(
+        storage: NonNull<MaskedStorage<T>>,
+        entities: &'w EntitiesRes,
+    ) -> Self {
+        // SAFETY: the contracts are the same, and a `FetchMut` is not `Clone`.
+        let mut storage: Held<FetchMut<'w, _>> = unsafe { Held::lent(storage) };
+        storage.belong_to(entities);
+        Self::among(EntitiesRef::Lent(entities), storage)
     }
 }
 

@@ -11,7 +11,7 @@ use turnstile_storages::{
     DenseVecStorage, Index, PagedStorage, SliceAccess, UnprotectedStorage, internal::count,
 };
 
-use super::{AccessMutReturn, Component, MaskedStorage};
+use super::{AccessMutReturn, Component, MaskedStorage, held::Held};
 use crate::entity::{EntitiesRef, EntitiesRes, error::Error, handle::Entity};
 
 /// The component that an insert replaced, or why the insert was refused.
@@ -23,7 +23,7 @@ pub type InsertResult<T> = Result<Option<T>, Error>;
 /// A stale handle gets `None` or `Err`. A [disabled](Self::disable) component counts as absent, and so
 /// do those of a [dormant](crate::world::WorldOps::set_dormant) entity.
 pub struct Storage<'e, T, D> {
-    pub(crate) data: D,
+    pub(crate) data: Held<D>,
     pub(crate) entities: EntitiesRef<'e>,
     component: PhantomData<T>,
 }
@@ -32,11 +32,11 @@ impl<'e, T, D> Storage<'e, T, D> {
     /// Pairs a storage with the entities of its world.
     #[inline]
     pub fn new(entities: Fetch<'e, EntitiesRes>, data: D) -> Self {
-        Self::among(EntitiesRef::Fetched(entities), data)
+        Self::among(EntitiesRef::Fetched(entities), Held::own(data))
     }
 
     #[inline(always)]
-    pub(super) fn among(entities: EntitiesRef<'e>, data: D) -> Self {
+    pub(super) fn among(entities: EntitiesRef<'e>, data: Held<D>) -> Self {
         Self { data, entities, component: PhantomData }
     }
 }

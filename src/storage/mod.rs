@@ -69,6 +69,7 @@ mod entry;
 mod flagged;
 pub(crate) mod generic;
 mod guard;
+mod held;
 mod join;
 pub(crate) mod lookup;
 mod many;

@@ -8,11 +8,11 @@ use std::{
 };
 
 use shred::World;
-use turnstile_dispatcher::internal::{Access, blame, fetching, short_name};
+use turnstile_dispatcher::internal::{Access, FrameWorld, blame, fetching, short_name};
 use turnstile_storages::internal::HeldPanic;
 
 use super::{
-    HasParts, Param,
+    BuiltIn, HasParts, Param,
     custom::{Part, Scope, Turn, Uses},
 };
 use crate::world::editor::Editor;
@@ -94,12 +94,14 @@ impl<E: Into<Box<dyn Error + Send + Sync>>> Outcome for Result<(), E> {
 pub(crate) struct Function<F: SystemFn<Marker>, Marker> {
     function: F,
     state: <F::Params as Param>::State,
+    /// Whether its storages can be [lent](super::loan). It is worked out with its uses.
+    takes_loans: bool,
     marker: PhantomData<fn() -> Marker>,
 }
 
 impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
     pub(crate) fn new(function: F) -> Self {
-        Self { function, state: Default::default(), marker: PhantomData }
+        Self { function, state: Default::default(), takes_loans: false, marker: PhantomData }
     }
 
     pub(crate) fn access() -> Access {
@@ -111,6 +113,7 @@ impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
     pub(crate) fn uses(&mut self) -> Uses {
         let mut uses = Uses::default();
         F::Params::declare(&mut uses);
+        self.takes_loans = F::Params::is_built_in(BuiltIn(())) && uses.access.clash("").is_none();
         self.parts(&mut |part| {
             uses.has_commands |= matches!(part, Part::Deferred(_));
             uses.may_spawn |= matches!(&part, Part::Deferred(work) if !work.is_for_view());
@@ -121,6 +124,14 @@ impl<F: SystemFn<Marker>, Marker> Function<F, Marker> {
 
     pub(crate) fn init(&mut self, world: &mut World) {
         F::Params::init(&mut self.state, world);
+    }
+
+    /// Runs it as a step of a plan.
+    #[inline]
+    pub(crate) fn call_in_frame(&mut self, world: FrameWorld<'_>) -> F::Output {
+        let scope = Scope::new(world.get(), world.lent());
+        // SAFETY: `takes_loans` says so of the parameters, and `call` fetches them once.
+        self.call(if self.takes_loans { unsafe { scope.with_storages() } } else { scope })
     }
 
     #[inline]

@@ -33,6 +33,7 @@
 pub(crate) mod commands;
 pub mod custom;
 mod function;
+mod loan;
 mod memo;
 pub(crate) mod non_send;
 mod notice;
@@ -58,6 +59,7 @@ pub use self::{
 pub(crate) use self::{
     custom::Scope,
     function::{Function, run_once},
+    loan::{BuiltIn, Loan},
     memo::{Keeper, Memo, local_id},
     memo::{Recording, Replay},
     notice::Notice,

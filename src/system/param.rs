@@ -11,7 +11,7 @@ use turnstile_dispatcher::MaybeSend;
 use turnstile_dispatcher::internal::Slot;
 
 use super::{
-    Recording, Replay,
+    BuiltIn, Recording, Replay,
     custom::{Part, PerWorld, Rewound, Scope, Stash, Uses},
     memo,
 };
@@ -80,6 +80,12 @@ pub trait Param {
     /// Calls `visit` for each part of the state that has work to do around the system.
     #[inline]
     fn parts(_state: &mut Self::State, _visit: &mut impl FnMut(Part<'_>)) {}
+
+    /// Whether it declares each storage that it uses, and lets none of the user's code reach the world.
+    #[doc(hidden)]
+    fn is_built_in(_: BuiltIn) -> bool {
+        false
+    }
 }
 
 /// A system's own state, which starts as the default and lasts from run to run.
@@ -126,6 +132,10 @@ impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
 
     fn declare(_: &mut Uses) {}
 
+    fn is_built_in(_: BuiltIn) -> bool {
+        true
+    }
+
     fn fetch<'w>(state: &'w mut LocalState<T>, _: Scope<'w>) -> Local<'w, T> {
         Local(&mut state.0)
     }
@@ -164,9 +174,23 @@ macro_rules! storage_params {
                 uses.access.$mode(MaskedStorage::<T>::slot());
             }
 
+            fn is_built_in(_: BuiltIn) -> bool {
+                true
+            }
+
             #[inline(always)]
             fn fetch<'w>((): &'w mut (), scope: Scope<'w>) -> $guard<'w, T> {
-                $guard::$mode(scope.world, scope.entities())
+                let Some(loan) = scope.loan_of_storages() else {
+                    return $guard::$mode(scope.world, scope.entities());
+                };
+                // SAFETY: the system runs alone, and has declared this use. So for the rest of its
+                // run, which `'w` is part of, others can only read what this one only reads.
+                unsafe {
+                    match loan.locate() {
+                        Some(storage) => $guard::lent(storage, loan.entities()),
+                        None => MaskedStorage::<T>::refuse_as_unregistered(),
+                    }
+                }
             }
 
             fn init((): &mut (), world: &mut World) {
@@ -189,6 +213,10 @@ macro_rules! system_data_params {
 
             fn declare(uses: &mut Uses) {
                 $declare(uses);
+            }
+
+            fn is_built_in(_: BuiltIn) -> bool {
+                true
             }
 
             #[inline]
@@ -236,6 +264,10 @@ macro_rules! tuple_params {
 
             fn declare(uses: &mut Uses) {
                 $($param::declare(uses);)*
+            }
+
+            fn is_built_in(token: BuiltIn) -> bool {
+                true $(&& $param::is_built_in(token))*
             }
 
             #[inline]

@@ -1,19 +1,22 @@
 //! Sole use of a world, which remembers where its resources lie.
 
-use std::{any::TypeId, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
+use std::{any::TypeId, cell::Cell, hash::BuildHasher, mem::MaybeUninit, ptr::NonNull};
 
 use rustc_hash::FxBuildHasher;
-use shred::{MetaTable, Resource, World};
+use shred::{MetaTable, Resource, ResourceId, World};
 use turnstile_storages::internal::HeldPanic;
 
 use crate::entity::handle::Entity;
 
-const PLACES: usize = u64::BITS as usize;
+const PLACES: usize = 128;
 
-/// Constants, once this is inlined. With two places, two types seldom evict each other.
+/// The world's own pointer to a resource, which stays where it is until a resource comes or goes.
+type Boxed = NonNull<Box<dyn Resource>>;
+
+/// Constants, where this is inlined. With two places, two types seldom evict each other.
 #[inline(always)]
-fn places<R: Resource>() -> [usize; 2] {
-    let hash = FxBuildHasher.hash_one(TypeId::of::<R>()) as usize;
+fn places(id: TypeId) -> [usize; 2] {
+    let hash = FxBuildHasher.hash_one(id) as usize;
     [hash % PLACES, hash / PLACES % PLACES]
 }
 
@@ -26,12 +29,12 @@ pub(crate) unsafe trait Pinned: Resource + Default {}
 /// Sole use of a world. It remembers where the storages are, so that a series of commands looks each up once.
 pub struct Editor<'w> {
     world: &'w mut World,
-    /// Bit n is set while `found[n]` points at a resource of that type in `world`. A resource is
-    /// boxed, and stays put until the world is changed, which only `world()` allows.
-    valid: u64,
-    found: [MaybeUninit<(TypeId, NonNull<()>)>; PLACES],
-    /// As an entry of `found`, for the one resource that every change needs.
-    pinned: Option<(TypeId, NonNull<()>)>,
+    /// Bit n is set while `found[n]` is a resource of that type in `world`. That holds until the
+    /// world is changed, which only `world()` allows.
+    valid: [Cell<u64>; PLACES / 64],
+    found: [Cell<MaybeUninit<(TypeId, Boxed)>>; PLACES],
+    /// The one resource that every change needs.
+    pinned: Option<NonNull<()>>,
     /// Set while an entity gets the components that it is spawned with.
     pub(crate) is_spawning: bool,
     /// Whether a command has deleted something through it.
@@ -58,8 +61,8 @@ impl<'w> Editor<'w> {
     pub(crate) fn new(world: &'w mut World) -> Self {
         Self {
             world,
-            valid: 0,
-            found: [const { MaybeUninit::uninit() }; PLACES],
+            valid: Default::default(),
+            found: [const { Cell::new(MaybeUninit::uninit()) }; PLACES],
             pinned: None,
             is_spawning: false,
             has_commanded_deletions: false,
@@ -99,7 +102,20 @@ impl<'w> Editor<'w> {
     /// The world itself.
     #[inline]
     pub fn world(&mut self) -> &mut World {
-        (self.valid, self.pinned, self.has_listeners) = (0, None, None);
+        (self.valid, self.pinned, self.has_listeners) = Default::default();
+        self.world
+    }
+
+    /// Prepares for others to borrow from the world. Where its resources lie is still known afterwards.
+    #[inline]
+    pub(crate) fn shared(&mut self) -> &Self {
+        (self.pinned, self.has_listeners) = (None, None);
+        self
+    }
+
+    /// The world, for the result of [`shared`](Self::shared).
+    #[inline]
+    pub(crate) fn shared_world(&self) -> &World {
         self.world
     }
 
@@ -137,14 +153,14 @@ impl<'w> Editor<'w> {
     /// A pointer that holds until `world()` is called.
     #[inline(always)]
     pub(crate) fn locate_pinned<P: Pinned>(&mut self) -> NonNull<P> {
-        self.pinned.map_or_else(|| self.pin(), |(_, pinned)| pinned.cast())
+        self.pinned.map_or_else(|| self.pin(), NonNull::cast)
     }
 
     #[cold]
     #[inline(never)]
     fn pin<P: Pinned>(&mut self) -> NonNull<P> {
         let pinned = self.locate().unwrap_or_else(|| self.create(P::default));
-        self.pinned = Some((TypeId::of::<P>(), pinned.cast()));
+        self.pinned = Some(pinned.cast());
         pinned
     }
 
@@ -167,35 +183,46 @@ impl<'w> Editor<'w> {
         true
     }
 
-    /// A pointer that holds until this resource is located again, or `world()` is called.
+    /// A pointer that holds until the resource is borrowed from the world, or `world()` is called.
     #[inline(always)]
-    pub(crate) fn locate<R: Resource>(&mut self) -> Option<NonNull<R>> {
-        self.recall(places::<R>()[0]).or_else(|| self.search())
+    pub(crate) fn locate<R: Resource>(&self) -> Option<NonNull<R>> {
+        let id = TypeId::of::<R>();
+        let boxed = self.recall(id, places(id)[0]).or_else(|| self.search(id))?;
+        // SAFETY: the box is the world's, and has an `R`. No reference to that is made here.
+        Some(unsafe { NonNull::new_unchecked(&raw mut **boxed.as_ptr()) }.cast())
     }
 
     #[inline(always)]
-    fn recall<R: Resource>(&self, place: usize) -> Option<NonNull<R>> {
-        if self.valid >> place & 1 == 0 {
+    fn is_valid(&self, place: usize) -> bool {
+        self.valid[place / 64].get() >> (place % 64) & 1 == 1
+    }
+
+    #[inline(always)]
+    fn recall(&self, id: TypeId, place: usize) -> Option<Boxed> {
+        if !self.is_valid(place) {
             return None;
         }
         // SAFETY: the bit says that the entry was written.
-        let (found, resource) = unsafe { self.found[place].assume_init() };
-        (found == TypeId::of::<R>()).then(|| resource.cast())
+        let (found, boxed) = unsafe { self.found[place].get().assume_init() };
+        (found == id).then_some(boxed)
     }
 
-    /// Out of line, which spares the instruction cache.
+    /// Out of line, and one copy serves every type.
     #[inline(never)]
-    fn search<R: Resource>(&mut self) -> Option<NonNull<R>> {
-        let places = places::<R>();
-        let pinned = self.pinned.filter(|(id, _)| *id == TypeId::of::<R>());
-        let known = || pinned.map(|(_, pinned)| pinned.cast());
-        self.recall(places[1]).or_else(known).or_else(|| {
-            let resource = NonNull::from(self.world.get_mut::<R>()?);
-            let place = places[(self.valid >> places[0] & 1) as usize];
-            self.found[place].write((TypeId::of::<R>(), resource.cast()));
-            self.valid |= 1 << place;
-            Some(resource)
-        })
+    fn search(&self, id: TypeId) -> Option<Boxed> {
+        let [mut place, second] = places(id);
+        if self.is_valid(place) {
+            if let known @ Some(_) = self.recall(id, second) {
+                return known;
+            }
+            place = second;
+        }
+        // SAFETY: shred forbids replacing the box, and it is only ever read.
+        let cell = unsafe { self.world.try_fetch_internal(ResourceId::from_type_id(id)) }?;
+        let boxed = NonNull::new(cell.as_ptr())?;
+        self.found[place].set(MaybeUninit::new((id, boxed)));
+        self.valid[place / 64].update(|valid| valid | 1 << (place % 64));
+        Some(boxed)
     }
 
     #[cold]

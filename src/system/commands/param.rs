@@ -23,7 +23,7 @@ use crate::{
     relation::{Link, Relation},
     storage::Component,
     system::{
-        Memo, Param, Recording, Replay, Scope,
+        BuiltIn, Memo, Param, Recording, Replay, Scope,
         custom::{Deferred, Detached, Part, PerWorld, Rewound, Stash, Stocked, Uses},
     },
     world::{
@@ -314,6 +314,10 @@ impl Param for Commands<'_> {
 
     fn declare(uses: &mut Uses) {
         uses.access.read(Slot::of::<EntitiesRes>());
+    }
+
+    fn is_built_in(_: BuiltIn) -> bool {
+        true
     }
 
     #[inline]
