@@ -238,7 +238,7 @@ function toolbar() {
       h("input", {
         id: "search",
         "aria-label": "Search",
-        placeholder: "Name, Tag, !Tag or Type.field < 50",
+        placeholder: "Name, !Tag or Type.field < 50",
         title: "Search by name, by the components that an entity has or lacks, or by the value of a field",
         value: text,
         spellcheck: "false",
