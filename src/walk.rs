@@ -87,8 +87,9 @@ pub(crate) fn walk<T: Serialize + ?Sized>(walker: &mut impl Walker, value: &T) -
 /// No trait tells the two apart, so the name of the type has to.
 #[inline(always)]
 fn is_hash_set<I>() -> bool {
-    let of_std = type_name::<&HashSet<()>>().split_inclusive('<').next().unwrap_or_default();
-    [of_std, "&hashbrown::set::HashSet<"].iter().any(|it| type_name::<I>().starts_with(it))
+    let (name, of_std) = (type_name::<I>(), type_name::<&HashSet<()>>());
+    let mut shared = name.bytes().zip(of_std.bytes()).take_while(|(own, other)| own == other);
+    shared.any(|(byte, _)| byte == b'<') || name.starts_with("&hashbrown::set::HashSet<")
 }
 
 struct Walk<'a, W>(&'a mut W);

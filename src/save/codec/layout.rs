@@ -39,6 +39,7 @@ fn uneven() -> Error {
 }
 
 impl Layout {
+    #[inline]
     fn be(&mut self, form: Form) -> Done {
         if self.form == form { Ok(()) } else { self.settle(form) }
     }
@@ -63,8 +64,11 @@ impl Layout {
         self.parts.insert(position, Self { name: name.into(), number, ..Self::default() });
     }
 
+    #[inline]
     fn part_named(&mut self, position: usize, name: Name) -> Result<&mut Self, Error> {
-        self.parts.get_mut(position).filter(|part| part.name == name).ok_or_else(uneven)
+        // Not `==`: glibc's `memcmp` takes hundreds of cycles over the dangling address of an empty name.
+        let is_it = |part: &&mut Self| part.name.bytes().eq(name.bytes());
+        self.parts.get_mut(position).filter(is_it).ok_or_else(uneven)
     }
 
     fn list(&self, rows: &mut Vec<Row>) {
@@ -140,18 +144,23 @@ impl Walker for Layout {
 }
 
 /// Finds the one layout of many values.
-#[derive(Default)]
 pub(crate) struct Tracer {
     layout: Layout,
-    latest: Option<Outline>,
+    /// Some of those that have been traced, each at the place that its highest bits give.
+    traced: [Outline; 64],
 }
 
 impl Tracer {
+    pub(crate) fn new() -> Self {
+        Self { layout: Layout::default(), traced: [Outline(0); 64] }
+    }
+
     #[inline(always)]
     pub(crate) fn add(&mut self, value: &impl Serialize) -> Done {
         let mut outline = Outline(0);
         walk(&mut outline, value)?;
-        if self.latest.replace(outline) == Some(outline) { Ok(()) } else { self.trace(value) }
+        let known = &mut self.traced[(outline.0 >> 58) as usize];
+        if std::mem::replace(known, outline) == outline { Ok(()) } else { self.trace(value) }
     }
 
     #[inline(never)]

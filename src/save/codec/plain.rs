@@ -48,7 +48,14 @@ impl Flavor for Appending<'_> {
 
     #[inline]
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        self.0.extend_from_slice(bytes);
+        let (start, len) = (self.0.len(), bytes.len());
+        // Most integers are this short, and a call of `memcpy` would cost more than all the rest.
+        if (1..=3).contains(&len) {
+            self.0.extend_from_slice(&[bytes[0], bytes[len / 2], bytes[len - 1]]);
+            self.0.truncate(start + len);
+        } else {
+            self.0.extend_from_slice(bytes);
+        }
         Ok(())
     }
 

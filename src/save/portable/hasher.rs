@@ -54,12 +54,13 @@ impl StableHasher {
         self.write_bytes(text.as_bytes());
     }
 
+    #[inline]
     pub fn write_bytes(&mut self, bytes: &[u8]) {
         self.write_u64(bytes.len() as u64);
-        for chunk in bytes.chunks(8) {
-            let mut word = [0; 8];
-            word[..chunk.len()].copy_from_slice(chunk);
-            self.write_u64(u64::from_le_bytes(word));
+        let (words, rest) = bytes.as_chunks();
+        words.iter().for_each(|&word| self.write_u64(u64::from_le_bytes(word)));
+        if !rest.is_empty() {
+            self.write_u64(rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)));
         }
     }
 
@@ -79,6 +80,13 @@ pub(crate) fn digest(value: &(impl Serialize + ?Sized)) -> Result<u64, ValueErro
     Ok(hashing.0.0)
 }
 
+/// [`digest`], for one loop alone. The compiler inlines code of any length that has a single caller.
+#[inline(always)]
+pub(crate) fn digest_in_loop(value: &impl Serialize) -> Option<u64> {
+    let mut hashing = Hashing::<true, true>(StableHasher(StableHasher::OFFSET));
+    walk(&mut hashing, value).ok().map(|()| hashing.0.0)
+}
+
 /// It is a constant wherever this is inlined with a name that is one.
 #[inline(always)]
 pub(crate) fn hash_of_name(name: impl IntoIterator<Item = u8>) -> u64 {
@@ -88,9 +96,9 @@ pub(crate) fn hash_of_name(name: impl IntoIterator<Item = u8>) -> u64 {
     name.into_iter().fold(StableHasher::OFFSET, mix)
 }
 
-struct Hashing<const NAMES_COUNT: bool>(StableHasher);
+struct Hashing<const NAMES_COUNT: bool, const IS_IN_LOOP: bool = false>(StableHasher);
 
-impl<const NAMES_COUNT: bool> Hashing<NAMES_COUNT> {
+impl<const NAMES_COUNT: bool, const IS_IN_LOOP: bool> Hashing<NAMES_COUNT, IS_IN_LOOP> {
     #[inline(always)]
     fn label(&mut self, label: impl IntoIterator<Item = u8>) {
         if NAMES_COUNT {
@@ -107,7 +115,7 @@ struct Open {
     sum: u64,
 }
 
-impl<const NAMES_COUNT: bool> Walker for Hashing<NAMES_COUNT> {
+impl<const NAMES_COUNT: bool, const IS_IN_LOOP: bool> Walker for Hashing<NAMES_COUNT, IS_IN_LOOP> {
     type Open = Open;
 
     #[inline(always)]

@@ -16,7 +16,7 @@ pub use self::{
 };
 pub(crate) use self::{
     handle::HandleText,
-    hasher::{StableHasher, digest, hash_of_name},
+    hasher::{StableHasher, digest, digest_in_loop, hash_of_name},
     template::Template,
     value::{FromValue, Source},
 };

@@ -2,6 +2,7 @@
 
 mod chosen;
 mod migration;
+mod runs;
 mod shape;
 mod stretches;
 mod sum;

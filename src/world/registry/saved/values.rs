@@ -5,10 +5,11 @@ use std::any::Any;
 use serde::{Deserialize, Serialize, Serializer};
 use turnstile_storages::internal::MAX_INDICES;
 
+use super::runs::Runs;
 use crate::{
     entity::handle::Entity,
     save::{
-        codec::{self, Budget, Guard, LEAST_ITEM_SIZE, Row, Tracer, append_packed, named, plain},
+        codec::{self, Budget, Guard, LEAST_ITEM_SIZE, Row, Tracer, named, plain},
         portable::{Portable, Value, ValueError},
     },
     world::registry::{Kept, MapHandles},
@@ -161,20 +162,10 @@ impl<T: Portable + Kept> Values for Vec<Item<T>> {
         Ok((nth - first, RunForm::Named))
     }
 
-    // With one caller, the type's reader is inlined into the loop.
-    #[inline(never)]
     fn unpack(&mut self, bytes: &[u8], count: usize, budget: &Budget) -> Result<u64, ValueFault> {
-        let (mut from, guard) = (postcard::Deserializer::from_bytes(bytes), Guard::packed(budget));
-        let mut digest = 0;
-        for _ in 0..count {
-            let value: T = guard.read(&mut from).map_err(|it| (self.len(), guard.explain(it)))?;
-            digest = chain(digest, codec::digest(&value).unwrap_or(0));
-            self.push(Item(value));
-        }
-        match from.finalize().map_or(0, <[u8]>::len) {
-            0 => Ok(digest),
-            left => Err((usize::MAX, format!("{left} bytes are left over"))),
-        }
+        let first = self.len();
+        T::read_run(bytes, count, budget, self)?;
+        Ok(T::digest_run(&self[first..]).0)
     }
 
     fn make_room(&mut self, count: usize) -> bool {
@@ -219,16 +210,9 @@ fn pack_plain<T: Portable + Kept>(
     out: &mut Vec<u8>,
     trial: &mut Trial,
 ) -> Option<(usize, RunForm)> {
-    let (mut tracer, mut written, mut count) = (Tracer::default(), 0, 0);
-    // Values that write next to nothing must fit in the cache too, once they are read back.
-    for item in items.iter().take((16 * RUN_BYTES).div_ceil(size_of::<T>().max(1))) {
-        tracer.add(item).ok()?;
-        append_packed(item, out).ok()?;
-        (written, count) = (chain(written, codec::digest(&item.0).ok()?), count + 1);
-        if out.len() >= RUN_BYTES {
-            break;
-        }
-    }
+    let mut tracer = Tracer::new();
+    let count = T::write_run(items, &mut tracer, out)?;
+    let (written, true) = T::digest_run(&items[..count]) else { return None };
     let mut back = Vec::<Item<T>>::with_capacity(count);
     let digest = back.unpack(out, count, &trial.budget).ok()?;
     let is_right = |(item, back): (&Item<T>, &Item<T>)| {
@@ -251,10 +235,4 @@ fn note_handles<T: Portable + 'static>(
         Some(map_handles) => map_handles(&mut value, note),
         None => value.map_portable(note),
     }
-}
-
-/// The digest of some values and one more. It is part of the format.
-#[inline(always)]
-fn chain(earlier: u64, next: u64) -> u64 {
-    earlier.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(1).wrapping_add(next)
 }
