@@ -54,7 +54,7 @@ impl Hash for Counted {
 }
 
 #[test]
-fn an_index_looks_again_only_at_touched_words() {
+fn an_index_looks_again_only_at_what_was_touched() {
     // One key for each entity, and two keys for them all.
     for keys in [MANY, 2] {
         let mut world = World::new();
@@ -72,11 +72,21 @@ fn an_index_looks_again_only_at_touched_words() {
         world.write_storage::<A>().get_mut(all[0]);
         assert_eq!(catch_up(&world), [[WORD, 0, 0]; 2], "an equal key leaves the table alone");
 
+        for nth in [5, 9, 7000] {
+            world.write_storage::<A>().get_mut(all[nth]).unwrap().0 = MANY;
+        }
+        assert_eq!(catch_up(&world).map(|calls| calls[0]), [3; 2], "it has asked for rows by now");
+        let storage = world.read_storage::<A>();
+        assert!(
+            storage.index::<Counted>().get(&Counted(MANY)).iter().eq([all[5], all[9], all[7000]])
+        );
+        drop(storage);
+
         for &entity in all.iter().step_by(2000) {
             world.write_storage().insert(entity, A(1)).unwrap();
         }
         for [made, clones, hashes] in catch_up(&world) {
-            assert_eq!((made, clones), (10 * WORD, 10));
+            assert_eq!((made, clones), (10, 10));
             assert!(hashes <= 30);
         }
     }

@@ -1,4 +1,4 @@
-//! Keeps a table in step with a storage: the journal names words, and their keys are compared.
+//! Keeps a table in step with a storage: the journal names words or rows, and their keys are compared.
 
 use std::{cell::Cell, ops::Deref, sync::Arc};
 
@@ -6,7 +6,7 @@ use hibitset::BitSetLike;
 use parking_lot::ReentrantMutex;
 use turnstile_storages::{
     Index,
-    internal::{WORD_BITS, Words, ones},
+    internal::{JournalCursor, WORD_BITS, Words, ones},
 };
 
 use crate::{
@@ -37,8 +37,18 @@ pub(super) struct Keys<K>(Vec<Vec<Keyed<K>>>);
 
 impl<K> Keys<K> {
     pub(super) fn get(&self, index: Index) -> Option<&Keyed<K>> {
-        let word = self.word(index as usize / WORD_BITS);
-        word.binary_search_by_key(&index, |(entity, _)| entity.id()).ok().map(|at| &word[at])
+        self.position(index).map(|at| &self.0[index as usize / WORD_BITS][at])
+    }
+
+    fn get_mut(&mut self, index: Index) -> Option<&mut Keyed<K>> {
+        self.position(index).map(|at| &mut self.0[index as usize / WORD_BITS][at])
+    }
+
+    fn position(&self, index: Index) -> Option<usize> {
+        match self.word(index as usize / WORD_BITS) {
+            full if full.len() == WORD_BITS => Some(index as usize % WORD_BITS),
+            word => word.binary_search_by_key(&index, |(entity, _)| entity.id()).ok(),
+        }
     }
 
     fn word(&self, word: usize) -> &[Keyed<K>] {
@@ -64,7 +74,7 @@ impl<X> Drop for Current<'_, X> {
 type Attached<X> = ReentrantMutex<Cell<Option<Follower<X>>>>;
 
 struct Follower<X: KeyTable> {
-    of_storage: JournalReader,
+    of_storage: JournalCursor,
     /// A storage that is out of its world, or in another, is not told when a row changes hands.
     of_entities: JournalReader,
     keys: Keys<X::Key>,
@@ -102,15 +112,26 @@ impl<X: KeyTable> Follower<X> {
             let owners = indices.map(|index| entities.entity(index as Index));
             owners.filter(|&owner| entities.is_alive(owner))
         };
-        let (written, reborn) = (self.of_storage.read(storage), self.of_entities.read(entities));
-        let mut words = Vec::new();
-        if written.is_restart() || reborn.is_restart() {
+        let (mut words, mut written) = (Vec::new(), Vec::new());
+        let goes_on = rows.read_journal(&mut self.of_storage, |news| {
+            written.extend(ones(news.touched).map(|bit| news.block * WORD_BITS + bit));
+        });
+        let reborn = self.of_entities.read(entities);
+        let mut borrowed = Vec::new();
+        if !goes_on || reborn.is_restart() {
             (self.keys, self.table) = (Keys(Vec::new()), Arc::default());
             words.extend(Words::new(rows.mask()).map(|(word, _)| word));
         } else {
             let known = |word| self.keys.word(word).iter().map(|&(entity, _)| entity);
             let reborn = reborn.words().map(|indices| indices.start as usize / WORD_BITS);
-            words.extend(written.words().map(|indices| indices.start as usize / WORD_BITS));
+            for word in written {
+                match rows.borrowed_rows(&self.of_storage, word) {
+                    usize::MAX => words.push(word),
+                    bits => {
+                        borrowed.extend(ones(bits).map(|bit| (word * WORD_BITS + bit) as Index))
+                    }
+                }
+            }
             words.extend(reborn.filter(|&word| !holders(word).eq(known(word))));
             words.sort();
             words.dedup();
@@ -123,6 +144,17 @@ impl<X: KeyTable> Follower<X> {
             if fresh != self.keys.word(word) {
                 self.replace_word(word, &mut fresh, entities);
                 has_changed = true;
+            }
+        }
+        // The holders of these rows are known by now.
+        for index in borrowed {
+            let (Some(known), Some(component)) = (self.keys.get_mut(index), rows.get(index)) else {
+                continue;
+            };
+            let fresh = (known.0, key_of(component));
+            if fresh != *known {
+                Arc::make_mut(&mut self.table).change(Some(known), Some(&fresh), entities);
+                (*known, has_changed) = (fresh, true);
             }
         }
         if has_changed {

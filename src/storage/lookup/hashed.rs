@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{
     IndexKey, Matches, UniqueError,
     follow::{Current, KeyTable},
-    members::{Members, table_of_members},
+    members::{Members, Sets, Slot, table_of_members},
     unique::unique,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 };
 
 #[derive(Clone)]
-pub(super) struct HashTable<K>(pub(super) FxHashMap<K, Members>);
+pub(super) struct HashTable<K>(FxHashMap<K, Slot>, Sets);
 
 table_of_members!(HashTable: Eq + Hash);
 
@@ -112,7 +112,7 @@ impl<K: Eq + Hash> HashIndex<'_, K> {
     where
         K: Borrow<Q>,
     {
-        Matches::of_members(self.0.table.0.get(key), self.0.entities)
+        Matches::of_members(self.0.table.get(key), self.0.entities)
     }
 
     /// The one entity that has this key.
@@ -127,7 +127,7 @@ impl<K: Eq + Hash> HashIndex<'_, K> {
     where
         K: Borrow<Q>,
     {
-        unique::<K>(self.0.table.0.get(key), self.0.entities)
+        unique::<K>(self.0.table.get(key), self.0.entities)
     }
 }
 

@@ -22,9 +22,9 @@ pub struct Matches<'a> {
 
 impl<'a> Matches<'a> {
     #[inline(always)]
-    pub(super) fn of_members(members: Option<&'a Members>, entities: &'a EntitiesRes) -> Self {
+    pub(super) fn of_members(members: Option<Members<'a>>, entities: &'a EntitiesRes) -> Self {
         match members {
-            Some(&Members::One(only)) => {
+            Some(Members::One(only)) => {
                 let mask = Found(Cow::Owned(SparseSet::of(only.id())));
                 Self { mask, only: Some(only), entities }
             }

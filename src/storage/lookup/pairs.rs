@@ -159,7 +159,7 @@ impl PairTable {
                 Listed::Matched([holder, other])
             }
             Some(&(_, back)) if back == Some(holder) => Listed::Nowhere,
-            Some((other, _)) if matches!(self.suitors.0.get(other), Some(Members::Several(_))) => {
+            Some((other, _)) if matches!(self.suitors.get(other), Some(Members::Several(_))) => {
                 Listed::Conflicting(holder)
             }
             _ => Listed::Unmatched(holder),
@@ -171,7 +171,7 @@ impl PairTable {
     fn doubt_target(&mut self, pointer: Option<Keyed<Entity>>) {
         let Some((_, target)) = pointer else { return };
         self.in_doubt.push(target.id());
-        if let Some(Members::One(rival)) = self.suitors.0.get(&target) {
+        if let Some(Members::One(rival)) = self.suitors.get(&target) {
             self.in_doubt.push(rival.id());
         }
     }
@@ -195,7 +195,7 @@ impl KeyTable for PairTable {
         let [was, is] = [old, new].map(|keyed| keyed.map(|&(holder, _)| holder));
         self.in_doubt.extend(was.or(is).map(Entity::id));
         if was != is {
-            let suitors = was.iter().chain(&is).filter_map(|holder| self.suitors.0.get(holder));
+            let suitors = was.iter().chain(&is).filter_map(|holder| self.suitors.get(holder));
             self.in_doubt.extend(suitors.flat_map(Members::indices));
         }
     }

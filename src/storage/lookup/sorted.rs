@@ -16,7 +16,7 @@ use turnstile_storages::internal::SparseSet;
 use super::{
     IndexKey, Matches, UniqueError,
     follow::{Current, KeyTable},
-    members::{Members, table_of_members},
+    members::{Members, Sets, Slot, table_of_members},
     unique::unique,
 };
 use crate::{
@@ -26,7 +26,7 @@ use crate::{
 };
 
 #[derive(Clone)]
-struct SortedTable<K>(BTreeMap<K, Members>);
+struct SortedTable<K>(BTreeMap<K, Slot>, Sets);
 
 table_of_members!(SortedTable: Ord);
 
@@ -58,7 +58,7 @@ impl<K: Ord> SortedIndex<'_, K> {
     where
         K: Borrow<Q>,
     {
-        Matches::of_members(self.0.table.0.get(key), self.0.entities)
+        Matches::of_members(self.0.table.get(key), self.0.entities)
     }
 
     /// The one entity that has this key.
@@ -70,7 +70,7 @@ impl<K: Ord> SortedIndex<'_, K> {
     where
         K: Borrow<Q>,
     {
-        unique::<K>(self.0.table.0.get(key), self.0.entities)
+        unique::<K>(self.0.table.get(key), self.0.entities)
     }
 
     /// The entities whose keys lie in a range. They are gathered at once, and come in the order of
@@ -87,7 +87,7 @@ impl<K: Ord> SortedIndex<'_, K> {
         };
         let mut union = SparseSet::new();
         if !is_backwards {
-            self.0.table.0.range(range).for_each(|(_, members)| match members {
+            self.0.table.0.range(range).for_each(|(_, &slot)| match self.0.table.1.members(slot) {
                 Members::One(only) => union.insert(only.id()),
                 Members::Several(set) => union.insert_all(set),
             });
@@ -127,7 +127,8 @@ impl<K: Ord> SortedIndex<'_, K> {
         let (mask, mut values) = unsafe { terms.open() };
         // A key whose `Ord` is faulty can leave an index in the table twice.
         let mut visited = BitSet::new();
-        self.0.table.0.values().flat_map(Members::indices).filter_map(move |index| {
+        let SortedTable(slots, sets) = &*self.0.table;
+        slots.values().flat_map(|&slot| sets.members(slot).indices()).filter_map(move |index| {
             let is_due = mask.contains(index) && !visited.add(index);
             // SAFETY: the index is in the mask, and has not been asked for before.
             is_due.then(|| unsafe { J::get(&mut values, index) })

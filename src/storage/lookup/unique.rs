@@ -29,12 +29,12 @@ pub enum UniqueError {
 
 #[inline(always)]
 pub(super) fn unique<K>(
-    members: Option<&Members>,
+    members: Option<Members<'_>>,
     entities: &EntitiesRes,
 ) -> Result<Entity, UniqueError> {
     let key_type = type_name::<K>();
     match members {
-        Some(&Members::One(only)) => Ok(only),
+        Some(Members::One(only)) => Ok(only),
         Some(several) => {
             Err(UniqueError::Duplicates { key_type, entities: list(several, entities) })
         }
@@ -43,7 +43,7 @@ pub(super) fn unique<K>(
 }
 
 #[cold]
-fn list(members: &Members, entities: &EntitiesRes) -> Vec<Entity> {
+fn list(members: Members<'_>, entities: &EntitiesRes) -> Vec<Entity> {
     members.indices().map(|index| entities.entity(index)).collect()
 }
 
