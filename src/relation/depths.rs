@@ -36,6 +36,12 @@ impl Depths {
         self.nodes.get(index as usize).copied().unwrap_or(ROOT)
     }
 
+    /// The nodes of one word, or `None` where some of them may be roots that were never listed.
+    #[inline]
+    pub(super) fn word(&self, word: usize) -> Option<&[Node; WORD_BITS]> {
+        self.nodes.as_chunks().0.get(word)
+    }
+
     /// Lists the nodes that have another parent than before. It takes time in proportion to their
     /// subtrees. Returns `false` if it had to start afresh. `R` has one target, and no cycles.
     pub(super) fn catch_up<R: Relation>(

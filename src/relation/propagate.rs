@@ -20,7 +20,7 @@ use turnstile_storages::{
 
 use super::{
     ChildOf, ReadLinks, Relation,
-    depths::Depths,
+    depths::{Depths, Node},
     table::{LinkTable, NONE, Side},
 };
 use crate::{
@@ -162,13 +162,27 @@ impl Progress {
         let end = marked.layer0_as_slice().len() * WORD_BITS;
         marks.resize_with(marks.len().max(end), AtomicBool::default);
         tops.clear();
-        for (word, bits) in Words::new(&*marked) {
-            for index in ones(bits).map(|bit| word * WORD_BITS + bit) {
-                *marks[index].get_mut() = true;
-                let node = depths.node(index as Index);
-                if !marked.contains(node.parent) {
-                    tops.push((node.depth, index as Index));
+        // Siblings tend to be neighbours, so their parent is looked up once.
+        let mut marked_parent = u64::MAX;
+        let mut look_at = |index: usize, node: Node| {
+            if u64::from(node.parent) != marked_parent {
+                match marked.contains(node.parent) {
+                    true => marked_parent = node.parent.into(),
+                    false => tops.push((node.depth, index as Index)),
                 }
+            }
+        };
+        for (word, bits) in Words::new(&*marked) {
+            let (first, marks) =
+                (word * WORD_BITS, &mut marks.as_chunks_mut::<WORD_BITS>().0[word]);
+            if let Some(nodes) = depths.word(word).filter(|_| bits == !0) {
+                *marks = [const { AtomicBool::new(true) }; WORD_BITS];
+                nodes.iter().zip(first..).for_each(|(&node, index)| look_at(index, node));
+                continue;
+            }
+            for bit in ones(bits) {
+                *marks[bit].get_mut() = true;
+                look_at(first + bit, depths.node((first + bit) as Index));
             }
         }
         // Unlike `clear`, this visits only the words in use.
@@ -188,11 +202,38 @@ struct Pass<'a, In: Component, Out: Component, R, F> {
     combine: F,
 }
 
-impl<In: Component, Out, R: Relation, F> Pass<'_, In, Out, R, F>
+/// One thread's way to the outputs. It tells the journal once for a stretch of writes to one word, since
+/// threads that told it of each would fight over its cache lines.
+struct Writer<'a, Out: Component> {
+    rows: SharedGetMutOnly<'a, Out, Out::Storage>,
+    word: Option<usize>,
+}
+
+impl<Out: Component<Storage: SharedGetMutStorage<Out>>> Writer<'_, Out> {
+    /// # Safety
+    /// The index has an output, which nobody else uses meanwhile.
+    #[inline(always)]
+    unsafe fn write(&mut self, index: Index, output: Out) {
+        let word = index as usize / WORD_BITS;
+        // SAFETY: the index is in the mask and has no live item, and its word is the one that has begun.
+        unsafe {
+            if self.word.replace(word) != Some(word) {
+                self.rows.begin_word(word);
+            }
+            *self.rows.get_in_word(index as usize).access_mut() = output;
+        }
+    }
+}
+
+impl<'a, In: Component, Out, R: Relation, F> Pass<'a, In, Out, R, F>
 where
     Out: Component<Storage: SharedGetMutStorage<Out> + DistinctStorage> + PartialEq,
     F: Fn(Option<&Out>, &In) -> Out,
 {
+    fn writer(&self) -> Writer<'a, Out> {
+        Writer { rows: self.outputs.duplicate(), word: None }
+    }
+
     fn is_marked(&self, index: Index) -> bool {
         self.marks.get(index as usize).is_some_and(|mark| mark.load(Relaxed))
     }
@@ -214,7 +255,12 @@ where
     /// # Safety
     /// Meanwhile no other thread visits the node or one of its children, and nobody holds its output.
     #[inline(always)]
-    unsafe fn visit(&self, index: Index, inherited: Option<&Out>) -> bool {
+    unsafe fn visit(
+        &self,
+        index: Index,
+        inherited: Option<&Out>,
+        writer: &mut Writer<'a, Out>,
+    ) -> bool {
         let was_marked = self.is_marked(index);
         if was_marked {
             self.marks[index as usize].store(false, Relaxed);
@@ -226,7 +272,7 @@ where
         let is_same = new == *unsafe { self.outputs.reader().get(index as usize) };
         if !is_same {
             // SAFETY: the index is in the mask, and only its own visit and its children's use its row.
-            *unsafe { self.outputs.duplicate().get(index as usize) }.access_mut() = new;
+            unsafe { writer.write(index, new) };
         }
         was_marked || !is_same
     }
@@ -235,12 +281,12 @@ where
     ///
     /// # Safety
     /// Meanwhile no other thread visits the parent of `top`, `top` itself or a descendant.
-    unsafe fn descend(&self, top: Index) {
+    unsafe fn descend(&self, top: Index, writer: &mut Writer<'a, Out>) {
         // SAFETY: each node is `top` or a descendant, and only the output of its parent is held.
         unsafe {
             let (mut node, mut inherited) = (top, self.output_of(self.depths.node(top).parent));
             loop {
-                if self.visit(node, inherited) {
+                if self.visit(node, inherited, writer) {
                     let child = self.table.list(Side::Target, node).first;
                     if child != NONE {
                         (node, inherited) = (child, self.output_of(node));
@@ -287,12 +333,14 @@ where
     where
         Self: MaybeSync,
     {
-        let mut visited = 0;
+        let (mut visited, writer) = (0, &mut self.writer());
         while !level.is_empty() && !self.is_worth_workers(level, visited) {
             visited += level.len();
             for node in level.drain(..) {
                 // SAFETY: no other thread is at work.
-                if unsafe { self.visit(node, self.output_of(self.depths.node(node).parent)) } {
+                if unsafe {
+                    self.visit(node, self.output_of(self.depths.node(node).parent), writer)
+                } {
                     next.extend(self.table.related(Side::Target, node).map(|child| child.id()));
                 }
             }
@@ -305,8 +353,9 @@ where
         let shares: &[Index] = level;
         workers.share_out(shares.len().div_ceil(share), |nth| {
             let (tops, mut own) = (shares[nth * share..].iter().take(share), HeldPanic::default());
+            let writer = &mut self.writer();
             // SAFETY: the nodes of a level are distinct and of one depth, and each share is taken once.
-            own.catch(|| tops.for_each(|&top| unsafe { self.descend(top) }));
+            own.catch(|| tops.for_each(|&top| unsafe { self.descend(top, writer) }));
             if !own.is_empty() {
                 panic.lock().absorb(own);
             }
