@@ -87,8 +87,8 @@ impl Kernel for Avx2 {
             _mm256_castsi256_ps(_mm256_xor_si256(has_none, _mm256_set1_epi32(-1)))
         }
 
-        fn or_infinity(mask: __m256, values: __m256) -> __m256 {
-            _mm256_blendv_ps(_mm256_set1_ps(f32::INFINITY), values, mask)
+        fn select(mask: __m256, chosen: __m256, others: __m256) -> __m256 {
+            _mm256_blendv_ps(others, chosen, mask)
         }
 
         fn transpose(rows: &[[f32; LANES]; LANES]) -> [__m256; LANES] {

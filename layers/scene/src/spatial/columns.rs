@@ -28,7 +28,7 @@ pub(super) struct Columns {
     sides: [Vec<Aligned<f32>>; 6],
     layers: Vec<Aligned<u32>>,
     /// Where the trees have each row.
-    places: Vec<[u32; WORD]>,
+    places: Vec<Aligned<u32>>,
     motions: Vec<Motion>,
 }
 
@@ -140,13 +140,16 @@ impl Columns {
         motion.map_or(0, |motion| motion.movers)
     }
 
-    /// Prepares for [`update_rows`](Self::update_rows).
+    /// Prepares for [`update_rows`](Self::update_rows), which will write `rows` to the columns.
     #[inline(always)]
-    pub(super) fn prefetch(&self, kernel: impl Kernel, word: usize) {
-        if let Some(places) =
-            self.page_of_word.get(word).and_then(|&it| self.places.get(it as usize))
-        {
-            kernel.prefetch(places);
+    pub(super) fn prefetch(&self, kernel: impl Kernel, word: usize, rows: usize) {
+        let Some(&page) = self.page_of_word.get(word).filter(|&&it| it != NO_PAGE) else { return };
+        kernel.prefetch(&self.places[page as usize]);
+        for row in ones(rows) {
+            kernel.prefetch(&self.layers[page as usize].0[row]);
+            for column in &self.sides {
+                kernel.prefetch(&column[page as usize].0[row]);
+            }
         }
     }
 
@@ -167,7 +170,7 @@ impl Columns {
         let (came, moved, went) =
             (present & !before, present & before & changed, before & !present);
         self.motions[page].note(moved, went);
-        News { came, moved, went, places: &self.places[page] }
+        News { came, moved, went, places: &self.places[page].0 }
     }
 
     #[inline(always)]
@@ -188,7 +191,7 @@ impl Columns {
         self.motions.push(Motion::default());
         self.sides.iter_mut().for_each(|column| column.push(Aligned([0.0; WORD])));
         self.layers.push(Aligned([0; WORD]));
-        self.places.push([0; WORD]);
+        self.places.push(Aligned([0; WORD]));
     }
 
     /// Drops the word's page if that is empty.
@@ -221,7 +224,7 @@ impl Columns {
     pub(super) fn entry(&self, index: Index, movers: &Tree) -> Entry {
         let (page, row) = self.locate(index);
         if self.heads[page].stale >> row & 1 == 1 {
-            return movers.entry_at(self.places[page][row]);
+            return movers.entry_at(self.places[page].0[row]);
         }
         let extent = Extent(array::from_fn(|side| self.sides[side][page].0[row]));
         Entry { extent, layers: self.layers[page].0[row], item: index }
@@ -252,13 +255,13 @@ impl Columns {
 
     pub(super) fn place(&self, index: Index) -> u32 {
         let (page, row) = self.locate(index);
-        self.places[page][row]
+        self.places[page].0[row]
     }
 
     #[inline(always)]
     pub(super) fn set_place(&mut self, index: Index, place: u32) {
         let (page, row) = self.locate(index);
-        self.places[page][row] = place;
+        self.places[page].0[row] = place;
     }
 
     pub(super) fn entries(&self, movers: &Tree) -> impl Iterator<Item = Entry> {

@@ -1,6 +1,6 @@
 //! The columns and the trees, and how they follow a storage.
 
-use std::{mem, ops::Deref};
+use std::{collections::VecDeque, mem, ops::Deref};
 
 use bytemuck::Zeroable;
 use turnstile_ecs::{
@@ -25,8 +25,8 @@ const OVERSIZED_LENGTH: f32 = 64.0;
 const CHEAP_TO_REBUILD: usize = 16_384;
 /// With more rows to write to the columns, a whole word is faster.
 const MOST_SINGLE_ROWS: u32 = 10;
-/// So many scattered rows are asked for before the first is read, so that their cache misses overlap.
-const PREFETCHED_ROWS: usize = 256;
+/// So many scattered rows are asked for ahead, so that their cache misses overlap with the work on others.
+const PREFETCHED_ROWS: usize = 48;
 
 /// The numbers of the trees.
 const ORDINARY: usize = 0;
@@ -83,7 +83,7 @@ impl Contents {
         storage: &Storage<'_, Bounds, impl Deref<Target = MaskedStorage<Bounds>>>,
     ) {
         let mut rows = [Bounds::zeroed(); WORD];
-        let (mut words, mut scattered) = (Vec::new(), Vec::new());
+        let (mut words, mut scattered) = (VecDeque::new(), VecDeque::new());
         for word in touched.details(storage) {
             let (number, written) = (number_of(&word), word.written());
             let to_write = written.bits() & !self.columns.movers(number);
@@ -93,37 +93,38 @@ impl Contents {
                 self.follow_word(&word, word.enabled().bits(), &rows);
                 continue;
             }
-            words.push(word);
+            words.push_back(word);
             with_kernel!(Path::fastest(), |kernel| {
-                self.columns.prefetch(kernel, number);
+                self.columns.prefetch(kernel, number, to_write);
                 for (_, bounds) in (written, storage).join() {
                     kernel.prefetch(bounds);
-                    scattered.push(bounds);
+                    scattered.push_back(bounds);
                 }
             });
-            if scattered.len() >= PREFETCHED_ROWS {
-                self.follow_scattered(&mut words, &mut scattered, &mut rows);
+            while scattered.len() > PREFETCHED_ROWS
+                && let Some(word) = words.pop_front()
+            {
+                self.follow_scattered(&word, &mut scattered, &mut rows);
             }
         }
-        self.follow_scattered(&mut words, &mut scattered, &mut rows);
+        words.iter().for_each(|word| self.follow_scattered(word, &mut scattered, &mut rows));
         self.settle();
         if movers::is_review_due(self.moves_in_period, self.len()) {
             self.regroup();
         }
     }
 
-    /// Empties a list of words, and that of their written rows.
+    /// Takes the word's written rows off the front of `written`.
     fn follow_scattered(
         &mut self,
-        words: &mut Vec<TouchedWord>,
-        written: &mut Vec<&Bounds>,
+        word: &TouchedWord,
+        written: &mut VecDeque<&Bounds>,
         rows: &mut [Bounds; WORD],
     ) {
-        let mut written = written.drain(..);
-        for word in words.drain(..) {
-            ones(word.written().bits()).zip(&mut written).for_each(|(row, it)| rows[row] = *it);
-            self.follow_word(&word, word.written().bits(), rows);
+        for row in ones(word.written().bits()) {
+            rows[row] = *written.pop_front().expect("each written row is listed");
         }
+        self.follow_word(word, word.written().bits(), rows);
     }
 
     /// Only the `written` rows are filled.

@@ -68,13 +68,6 @@ impl Extent {
     pub(super) fn widened(&self, by: f32) -> Self {
         Self::finite(array::from_fn(|side| self.0[side] + if side < 3 { -by } else { by }))
     }
-
-    #[inline(always)]
-    pub(super) fn encloses(&self, inner: &Self) -> bool {
-        let (outer, inner) = (&self.0, &inner.0);
-        (0..3)
-            .fold(true, |all, it| all & (outer[it] <= inner[it]) & (inner[it + 3] <= outer[it + 3]))
-    }
 }
 
 /// A box with its layers, and what it stands for: an entity's index, or a node of a tree.

@@ -57,10 +57,12 @@ impl Hits {
     /// Their indices.
     #[inline]
     pub fn indices(&self) -> impl Iterator<Item = Index> {
-        let (list, words) =
-            if self.is_mask { (&[][..], &self.mask[0][..]) } else { (self.listed(), &[][..]) };
-        let indices = |(word, &bits)| ones(bits).map(move |bit| (word * WORD + bit) as Index);
-        list.iter().copied().chain(words.iter().enumerate().flat_map(indices))
+        let (list, summary) =
+            if self.is_mask { (&[][..], &self.mask[1][..]) } else { (self.listed(), &[][..]) };
+        let positions = |(nth, &bits): (usize, &usize)| ones(bits).map(move |bit| nth * WORD + bit);
+        let words = summary.iter().enumerate().flat_map(positions);
+        let indices = words.flat_map(move |word| positions((word, &self.mask[0][word])));
+        list.iter().copied().chain(indices.map(|index| index as Index))
     }
 
     /// Their handles.
@@ -116,18 +118,26 @@ impl Hits {
         let (query, words) = ((region, filter.layers), contents.columns.words());
         let most_rows = contents.columns.rows() / TREE_SHARE;
         self.clear();
-        for tree in &contents.trees {
-            let found = (&mut self.list, self.len);
-            let Some(len) = tree.collect(kernel, query, most_rows, &mut self.queue, found) else {
+        // One tree's leaves come in from memory while the next tree is searched.
+        let (mut leaves, mut end) = ([0..0, 0..0, 0..0], 0);
+        for (tree, leaves) in contents.trees.iter().zip(&mut leaves) {
+            let Some(due) = tree.find_leaves(kernel, query, most_rows, (&mut self.queue, end))
+            else {
                 let mask = blank(&mut self.mask[0], words);
                 if contents.columns.scan(kernel, region, filter.layers, mask) {
                     let (movers, found) = (&contents.trees[MOVERS], (&mut self.list, 0));
-                    let len = movers.collect(kernel, query, usize::MAX, &mut self.queue, found);
-                    mark(mask, &self.list[..len.unwrap_or(0)]);
+                    let len = movers.collect(kernel, query, &mut self.queue, found);
+                    mark(mask, &self.list[..len]);
                 }
                 return self.finish_mask(filter);
             };
-            self.len = len;
+            (end, *leaves) = (due.end, due);
+        }
+        for (tree, leaves) in contents.trees.iter().zip(leaves) {
+            if !leaves.is_empty() {
+                let found = (&mut self.list, self.len);
+                self.len = tree.test_leaves(kernel, query, &self.queue[leaves], found);
+            }
         }
         if self.len > FEW + words / WORDS_FOR_A_SORTED_HIT {
             mark(blank(&mut self.mask[0], words), &self.list[..self.len]);

@@ -37,7 +37,13 @@ pub(super) trait Kernel: Copy {
     fn sharing_a_bit(self, sets: &[u32; LANES], set: u32) -> Self::Mask;
     fn both(self, a: Self::Mask, b: Self::Mask) -> Self::Mask;
     fn bits(self, mask: Self::Mask) -> u8;
-    fn or_infinity(self, mask: Self::Mask, values: Self::Floats) -> Self::Floats;
+    /// The lanes of `chosen` that are in the mask, and otherwise those of `others`, bit for bit.
+    fn select(self, mask: Self::Mask, chosen: Self::Floats, others: Self::Floats) -> Self::Floats;
+
+    #[inline(always)]
+    fn or_infinity(self, mask: Self::Mask, values: Self::Floats) -> Self::Floats {
+        self.select(mask, values, self.splat(f32::INFINITY))
+    }
 
     /// Turns eight rows into eight columns, bit for bit.
     fn transpose(self, rows: &[[f32; LANES]; LANES]) -> [Self::Floats; LANES];
@@ -134,8 +140,8 @@ impl<const IS_SCALAR: bool> Kernel for Portable<IS_SCALAR> {
     }
 
     #[inline(always)]
-    fn or_infinity(self, mask: Self::Mask, values: Self::Floats) -> Self::Floats {
-        array::from_fn(|lane| if mask[lane] != 0 { values[lane] } else { f32::INFINITY })
+    fn select(self, mask: Self::Mask, chosen: Self::Floats, others: Self::Floats) -> Self::Floats {
+        array::from_fn(|lane| if mask[lane] != 0 { chosen[lane] } else { others[lane] })
     }
 
     #[inline(always)]
@@ -248,6 +254,7 @@ mod tests {
             k.length([x, y, x]),
             k.lesser(x, y),
             k.greater(x, y),
+            k.select(shared, x, y),
         ];
         let floats = floats.into_iter().flat_map(|lanes| k.store(lanes));
         let floats =

@@ -69,11 +69,9 @@ impl Overlaps {
                 if entry.layers & filter.layers != 0 && filter.admits(entry.item) {
                     let query = (entry.extent, filter.layers);
                     let len = with_kernel!(path, |kernel| {
-                        many.collect(kernel, query, usize::MAX, queue, (partners, 0))
+                        many.collect(kernel, query, queue, (partners, 0))
                     });
-                    partners[..len.unwrap_or(0)]
-                        .iter()
-                        .for_each(|&other| report(other, entry.item));
+                    partners[..len].iter().for_each(|&other| report(other, entry.item));
                 }
             });
         }

@@ -27,6 +27,12 @@ impl PairList {
         (room(&mut self.firsts, len), room(&mut self.seconds, len))
     }
 
+    /// Of the `count` pairs that will be the last, once as many have been taken off.
+    #[inline(always)]
+    fn firsts_behind(&self, count: usize) -> &[u32] {
+        &self.firsts[self.len.saturating_sub(2 * count)..self.len.saturating_sub(count)]
+    }
+
     /// Takes the last `count` off, or all.
     #[inline(always)]
     fn pop(&mut self, count: usize) -> impl ExactSizeIterator<Item = (&u32, &u32)> {
@@ -70,6 +76,9 @@ impl Tree {
             self.test_candidates(kernel, layers, height == 0, candidates, &mut overlapping[height]);
             overlapping[0].pop(usize::MAX).for_each(|(&first, &second)| report(first, second));
             let Some(lowest) = overlapping.iter().position(|list| list.len > 0) else { return };
+            for &place in overlapping[lowest].firsts_behind(BATCH) {
+                kernel.prefetch(&self.nodes[self.entry_at(place).item as usize]);
+            }
             let batch = overlapping[lowest].pop(BATCH);
             let children = batch.map(|(&a, &b)| (self.entry_at(a).item, self.entry_at(b)));
             self.list_candidates(kernel, layers, children, candidates);

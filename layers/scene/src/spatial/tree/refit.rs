@@ -3,10 +3,12 @@
 
 use std::mem;
 
+use bytemuck::cast;
 use turnstile_ecs::{hibitset::BitSetLike, join::BitSet};
 
 use super::{Tree, node_and_lane};
 use crate::spatial::{
+    Extent,
     extent::Entry,
     kernel::{Kernel, LANES},
     ones,
@@ -14,17 +16,21 @@ use crate::spatial::{
 
 /// How many leaves ahead the moves are prefetched. Nodes are prefetched twice as far.
 const LOOKAHEAD: usize = 6;
-/// A leaf is measured so many leaves after its moves. A wide load stalls on a narrow store that is recent.
-const LAG: usize = 8;
-/// A position in `moves` is stored plus one, so that this means none.
+/// The position of a move that only stands in for the lanes that have none.
 const NO_MOVE: u32 = 0;
+
+/// Eight numbers that lie in one cache line, so that one prefetch gets them all.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Eight([u32; LANES]);
 
 /// Between updates it is empty, and only keeps its memory.
 #[derive(Clone, Default)]
 pub(super) struct Pending {
-    moves: Vec<Entry>,
-    /// For each lane of each node.
-    move_of_lane: Vec<[u32; LANES]>,
+    /// The bits of each one's six sides, its layers and its index.
+    moves: Vec<Eight>,
+    /// For each lane of each node, a position in `moves`.
+    move_of_lane: Vec<Eight>,
     edited_leaves: BitSet,
     /// The nodes of one height whose parents have yet to learn of an edit.
     due: Vec<u32>,
@@ -33,7 +39,10 @@ pub(super) struct Pending {
 
 impl Pending {
     pub(super) fn add_node(&mut self) {
-        self.move_of_lane.push([NO_MOVE; LANES]);
+        self.move_of_lane.push(Eight([NO_MOVE; LANES]));
+        if self.moves.is_empty() {
+            self.moves.push(Eight::default());
+        }
     }
 }
 
@@ -50,8 +59,9 @@ impl Tree {
     #[inline(always)]
     pub(in crate::spatial) fn note_move(&mut self, place: u32, entry: Entry) {
         let ((leaf, lane), pending) = (node_and_lane(place), &mut self.pending);
-        pending.moves.push(entry);
-        pending.move_of_lane[leaf][lane] = pending.moves.len() as u32;
+        let [a, b, c, d, e, f] = cast(entry.extent.0);
+        pending.move_of_lane[leaf].0[lane] = pending.moves.len() as u32;
+        pending.moves.push(Eight([a, b, c, d, e, f, entry.layers, entry.item]));
         pending.edited_leaves.add(leaf as u32);
     }
 
@@ -83,15 +93,11 @@ impl Tree {
         }
         let mut due = mem::take(&mut self.pending.due);
         drain_into(&mut self.pending.edited_leaves, &mut due);
-        for nth in 0..due.len() + LAG {
-            if let Some(&leaf) = due.get(nth) {
-                self.prefetch_node(kernel, &due[nth..]);
-                self.prefetch_moves(kernel, &due[nth..]);
-                self.apply_moves(kernel, leaf as usize, strays);
-            }
-            if let Some(&leaf) = due.get(nth.wrapping_sub(LAG)) {
-                self.tell_parent(kernel, leaf as usize);
-            }
+        for (nth, &leaf) in due.iter().enumerate() {
+            self.prefetch_node(kernel, &due[nth..]);
+            self.prefetch_moves(kernel, &due[nth..]);
+            self.apply_moves(kernel, leaf as usize, strays);
+            self.tell_parent(kernel, leaf as usize);
         }
         while !self.pending.parents.is_empty() {
             drain_into(&mut self.pending.parents, &mut due);
@@ -101,7 +107,7 @@ impl Tree {
             }
         }
         self.pending.due = due;
-        self.pending.moves.clear();
+        self.pending.moves.truncate(1);
         self.pending.moves.shrink_to(2 * self.len);
     }
 
@@ -118,26 +124,42 @@ impl Tree {
         let Pending { moves, move_of_lane, .. } = &self.pending;
         let Some(&far) = leaves.get(2 * LOOKAHEAD) else { return };
         kernel.prefetch(&move_of_lane[far as usize]);
-        for &number in &move_of_lane[leaves[LOOKAHEAD] as usize] {
-            if let Some(entry) = moves.get(number.saturating_sub(1) as usize) {
-                kernel.prefetch(entry);
-            }
+        for number in move_of_lane[leaves[LOOKAHEAD] as usize].0 {
+            kernel.prefetch(&moves[number as usize]);
         }
     }
 
+    /// It takes all eight lanes at once, so no branch depends on which of them have moved.
     #[inline(always)]
-    fn apply_moves(&mut self, kernel: impl Kernel, leaf: usize, strays: &mut Vec<Entry>) {
-        let numbers = mem::replace(&mut self.pending.move_of_lane[leaf], [NO_MOVE; LANES]);
-        let home = self.notes[leaf].home;
-        for lane in ones(usize::from(kernel.bits(kernel.sharing_a_bit(&numbers, u32::MAX)))) {
-            let entry = self.pending.moves[numbers[lane % LANES] as usize - 1];
-            if home.encloses(&entry.extent) {
-                self.nodes[leaf].set(lane % LANES, &entry);
-            } else {
-                self.vacate(leaf, lane);
-                strays.push(entry);
-            }
+    fn apply_moves<K: Kernel>(&mut self, k: K, leaf: usize, strays: &mut Vec<Entry>) {
+        let Pending { moves, move_of_lane, .. } = &mut self.pending;
+        let numbers = mem::replace(&mut move_of_lane[leaf].0, [NO_MOVE; LANES]);
+        let mut rows = [[0.0; LANES]; LANES];
+        for (row, number) in rows.iter_mut().zip(numbers) {
+            *row = cast(moves[number as usize].0);
         }
+        let (new, home) = (k.transpose(&rows), self.notes[leaf].home.0);
+        let moved = k.sharing_a_bit(&numbers, u32::MAX);
+        let mut staying = moved;
+        for axis in 0..3 {
+            staying = k.both(staying, k.at_most(k.splat(home[axis]), new[axis]));
+            staying = k.both(staying, k.at_most(new[axis + 3], k.splat(home[axis + 3])));
+        }
+        let node = &mut self.nodes[leaf];
+        for (side, new) in node.sides.iter_mut().zip(new) {
+            *side = k.store(k.select(staying, new, k.load(side)));
+        }
+        node.layers = cast(k.store(k.select(staying, new[6], k.load(&cast(node.layers)))));
+        for lane in ones(usize::from(k.bits(moved) & !k.bits(staying))) {
+            self.stray(leaf, lane, numbers[lane % LANES], strays);
+        }
+    }
+
+    #[inline(never)]
+    fn stray(&mut self, leaf: usize, lane: usize, number: u32, strays: &mut Vec<Entry>) {
+        let Eight([sides @ .., layers, item]) = self.pending.moves[number as usize];
+        self.vacate(leaf, lane);
+        strays.push(Entry { extent: Extent(cast(sides)), layers, item });
     }
 
     /// Drops the node if it is empty.

@@ -1,5 +1,7 @@
 //! The two ways down a tree: a height at a time, and nearest first.
 
+use std::ops::Range;
+
 use turnstile_ecs::entity::Index;
 
 use super::{
@@ -16,6 +18,8 @@ use crate::spatial::{
 
 /// How many nodes ahead a large query prefetches.
 const LOOKAHEAD: usize = 12;
+/// A tree with no more nodes stays in the cache.
+const CACHED_NODES: usize = 1024;
 
 /// Takes the boxes that a search comes upon, in no fixed order.
 pub(in crate::spatial) trait Collector {
@@ -27,23 +31,35 @@ pub(in crate::spatial) trait Collector {
 
 impl Tree {
     /// Adds the entities that meet a region to the first `len` of `found`, and returns the new length.
-    /// Gives up if it looks like testing more than `most_rows` of them.
-    ///
-    /// It goes a height at a time. Then no branch depends on a test, and the cache misses of one
-    /// height overlap.
     #[inline(always)]
     pub(in crate::spatial) fn collect<K: Kernel>(
         &self,
         kernel: K,
+        query: (impl Region, u32),
+        queue: &mut Vec<u32>,
+        found: (&mut Vec<u32>, usize),
+    ) -> usize {
+        let leaves = self.find_leaves(kernel, query, usize::MAX, (queue, 0)).unwrap_or_default();
+        self.test_leaves(kernel, query, &queue[leaves], found)
+    }
+
+    /// The first half of [`collect`](Self::collect). It uses `queue` from `start` on, and says where in that
+    /// the leaves are that meet the region. It gives up if they look like having more than `most_rows`.
+    ///
+    /// It goes a height at a time. Then no branch depends on a test, and the cache misses of one
+    /// height overlap.
+    #[inline(always)]
+    pub(in crate::spatial) fn find_leaves<K: Kernel>(
+        &self,
+        kernel: K,
         (region, layers): (impl Region, u32),
         most_rows: usize,
-        queue: &mut Vec<u32>,
-        (found, mut len): (&mut Vec<u32>, usize),
-    ) -> Option<usize> {
-        let Some(root) = self.root else { return Some(len) };
+        (queue, start): (&mut Vec<u32>, usize),
+    ) -> Option<Range<usize>> {
+        let Some(root) = self.root else { return Some(start..start) };
         let nodes = self.nodes.as_slice();
-        room(queue, 1)[0] = root as u32;
-        let mut due = 0..1;
+        room(queue, start + 1)[start] = root as u32;
+        let mut due = start..start + 1;
         for height in (1..=self.height(root)).rev() {
             if self.is_too_many(height, due.len(), most_rows) {
                 return None;
@@ -58,14 +74,30 @@ impl Tree {
             }
             due = due.end..due.end + children;
         }
-        let found = room(found, len + due.len() * LANES);
-        let leaves = &queue[due];
+        if nodes.len() > CACHED_NODES {
+            for &leaf in queue[due.clone()].iter().take(LOOKAHEAD) {
+                kernel.prefetch(&nodes[leaf as usize]);
+            }
+        }
+        Some(due)
+    }
+
+    /// The second half.
+    #[inline(always)]
+    pub(in crate::spatial) fn test_leaves<K: Kernel>(
+        &self,
+        kernel: K,
+        (region, layers): (impl Region, u32),
+        leaves: &[u32],
+        (found, mut len): (&mut Vec<u32>, usize),
+    ) -> usize {
+        let found = room(found, len + leaves.len() * LANES);
         for (nth, &leaf) in leaves.iter().enumerate() {
             self.prefetch_ahead(kernel, leaves, nth);
-            let leaf = &nodes[leaf as usize];
+            let leaf = &self.nodes[leaf as usize];
             len = append(kernel, &leaf.items, leaf.meeting(kernel, &region, layers), found, len);
         }
-        Some(len)
+        len
     }
 
     #[inline(always)]
