@@ -15,10 +15,10 @@ pub fn shoot_rocks(
 ) {
     let flying = (&entities, &bullets, &positions).par_join();
     // The commands queue in the order of the bullets, whichever thread gives them.
-    commands.par_for_each(flying, |commands, (entity, bullet, position)| {
+    commands.par_for_each(flying, |commands, (entity, _, position)| {
         if let Some(target) = grid.touching(position.0, 1.0).next() {
             commands.delete(entity);
-            commands.insert(target.rock, Struck { by_player: bullet.is_players });
+            commands.insert(target.rock, Struck);
         }
     });
 }
@@ -35,7 +35,7 @@ pub fn ram_rocks(
         if let Some(obstacle) = grid.touching(position.0, Ship::RADIUS).next() {
             hull.0 -= 1;
             commands.insert(ship, Shield(SHIELD_TIME));
-            commands.insert(obstacle.rock, Struck { by_player: false });
+            commands.insert(obstacle.rock, Struck);
         }
     }
 }

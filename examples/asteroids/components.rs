@@ -38,9 +38,7 @@ impl Rock {
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[turnstile(saved)]
-pub struct Bullet {
-    pub is_players: bool,
-}
+pub struct Bullet;
 
 /// The steps until the entity is deleted.
 #[derive(Component, Clone, Serialize, Deserialize)]
@@ -92,13 +90,7 @@ pub struct Shield(pub u8);
 /// Marks a rock that is about to break.
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[turnstile(saved)]
-pub struct Struck {
-    pub by_player: bool,
-}
-
-#[derive(Component, Clone, Serialize, Deserialize)]
-#[turnstile(saved)]
-pub struct Player;
+pub struct Struck;
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[turnstile(saved)]

@@ -2,10 +2,9 @@
 //!
 //! ```sh
 //! cargo run --release --example asteroids
-//! cargo run --release --example asteroids --features window
 //! ```
 //!
-//! Without a window, the last line is a checksum that is the same on any number of threads.
+//! The last line is a checksum that is the same on any number of threads.
 
 mod collisions;
 #[path = "../common/command_line.rs"]
@@ -13,7 +12,6 @@ mod command_line;
 mod components;
 #[path = "../common/continuity.rs"]
 mod continuity;
-mod dice;
 mod grid;
 mod motion;
 mod options;
@@ -24,19 +22,12 @@ mod schedule;
 mod score;
 mod ships;
 mod vector;
-#[cfg(feature = "window")]
-mod window;
 
 use std::{error::Error, process::ExitCode, time::Instant};
 
 use turnstile_ecs::prelude::*;
 
-use crate::{
-    dice::Dice,
-    options::{Options, USAGE},
-};
-
-const HEADLESS_FRAMES: u32 = 300;
+use crate::options::{Options, USAGE};
 
 fn main() -> ExitCode {
     let usage = format!("{USAGE}\n\n{}", continuity::USAGE);
@@ -52,28 +43,20 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     schedule.set_profiling(options.profile);
 
     let mut world = World::new();
-    world.insert(Dice::new(options.seed));
+    world.insert(Random::new(options.seed));
     options.continuity.load(&mut world, &mut schedule)?;
     let mut times = Vec::new();
-    if options.headless {
-        let frames = options.frames.unwrap_or(HEADLESS_FRAMES);
-        options.continuity.play(
-            frames,
-            &mut world,
-            &mut schedule,
-            |world, schedule, is_replay| {
-                let start = Instant::now();
-                schedule.run(world)?;
-                times.extend((!is_replay).then(|| start.elapsed()));
-                Ok(())
-            },
-        )?;
-    } else {
-        #[cfg(feature = "window")]
-        {
-            (world, times) = window::play(world, &mut schedule, options.frames)?;
-        }
-    }
+    options.continuity.play(
+        options.frames,
+        &mut world,
+        &mut schedule,
+        |world, schedule, is_replay| {
+            let start = Instant::now();
+            schedule.run(world)?;
+            times.extend((!is_replay).then(|| start.elapsed()));
+            Ok(())
+        },
+    )?;
     options.continuity.save(&mut world, &mut schedule)?;
     Ok(report::print(&mut world, &schedule, times)?)
 }

@@ -12,15 +12,14 @@ const RELOAD: u8 = 10;
 const BULLET_SPEED: f32 = 7.0;
 const BULLET_LIFETIME: u8 = 50;
 
-/// Turns each ship but the player's towards its nearest rock, or sends it off to find one.
+/// Turns each ship towards its nearest rock, or sends it off to find one.
 pub fn autopilot(
     mut helms: WriteStorage<Helm>,
     ships: ReadStorage<Ship>,
     positions: ReadStorage<Position>,
-    players: ReadStorage<Player>,
     grid: Read<Grid>,
 ) {
-    (&mut helms, &ships, &positions, !&players).par_join().for_each(|(helm, ship, at, ())| {
+    (&mut helms, &ships, &positions).par_join().for_each(|(helm, ship, at)| {
         let ways = grid.touching(at.0, SIGHT).map(|rock| at.0.way_to(rock.position));
         *helm = match ways.min_by(|a, b| a.dot(*a).total_cmp(&b.dot(*b))) {
             Some(way) => Helm {
@@ -49,19 +48,16 @@ pub fn fire(
     helms: ReadStorage<Helm>,
     ships: ReadStorage<Ship>,
     positions: ReadStorage<Position>,
-    players: ReadStorage<Player>,
     mut guns: WriteStorage<Gun>,
     mut commands: Commands,
 ) {
-    for (helm, ship, position, player, gun) in
-        (&helms, &ships, &positions, players.maybe(), &mut guns).join()
-    {
+    for (helm, ship, position, gun) in (&helms, &ships, &positions, &mut guns).join() {
         gun.reload = gun.reload.saturating_sub(1);
         if helm.fires && gun.reload == 0 {
             gun.reload = RELOAD;
             commands.spawn((
                 Body::new(position.0 + ship.heading * Ship::RADIUS, ship.heading * BULLET_SPEED),
-                Bullet { is_players: player.is_some() },
+                Bullet,
                 Lifetime(BULLET_LIFETIME),
             ));
         }

@@ -2,19 +2,19 @@
 
 use turnstile_ecs::prelude::*;
 
-use crate::{components::*, dice::Dice, score::ShipLost, vector::Vector};
+use crate::{components::*, score::ShipLost, vector::Vector};
 
 const SHIPS: usize = 1_000;
 const STEPS_BETWEEN_REPAIRS: u32 = 200;
 
-pub fn new_ship(place: Vector) -> impl Bundle + Send {
+fn new_ship(place: Vector) -> impl Bundle + Send {
     let ship = Ship { heading: Vector::UP };
     (Body::new(place, Vector::ZERO), ship, Helm::default(), Gun { reload: 0 }, Hull(Hull::FULL))
 }
 
-pub fn launch_ships(mut dice: WriteExpect<Dice>, mut commands: Commands) {
+pub fn launch_ships(mut random: Write<Random>, mut commands: Commands) {
     for _ in 0..SHIPS {
-        commands.spawn(new_ship(dice.place()));
+        commands.spawn(new_ship(Vector::anywhere(&mut random)));
     }
 }
 
@@ -40,19 +40,15 @@ pub fn replace_wrecks(
     entities: Entities,
     changed: Changed<Hull>,
     hulls: ReadStorage<Hull>,
-    players: ReadStorage<Player>,
-    mut dice: WriteExpect<Dice>,
+    mut random: Write<Random>,
     mut lost: EventWriter<ShipLost>,
     mut commands: Commands,
 ) {
-    for (wreck, (), hull, player) in (&entities, &changed, &hulls, players.maybe()).join() {
+    for (wreck, (), hull) in (&entities, &changed, &hulls).join() {
         if hull.0 == 0 {
             commands.delete(wreck);
-            lost.send(ShipLost { was_players: player.is_some() });
-            let replacement = commands.spawn(new_ship(dice.place())).id();
-            if player.is_some() {
-                commands.insert(replacement, Player);
-            }
+            lost.send(ShipLost);
+            commands.spawn(new_ship(Vector::anywhere(&mut random)));
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::{Add, Mul};
 
 use serde::{Deserialize, Serialize};
+use turnstile_ecs::prelude::Random;
 
 /// The width and height of the field.
 pub const FIELD: f32 = 24_576.0;
@@ -16,6 +17,22 @@ pub struct Vector {
 impl Vector {
     pub const ZERO: Self = Self { x: 0.0, y: 0.0 };
     pub const UP: Self = Self { x: 0.0, y: -1.0 };
+
+    /// A point on the field.
+    pub fn anywhere(random: &mut Random) -> Self {
+        Self { x: random.range(0.0..FIELD), y: random.range(0.0..FIELD) }
+    }
+
+    /// A vector in any direction, at most `limit` long.
+    pub fn within(limit: f32, random: &mut Random) -> Self {
+        // Rejection needs no sine, whose last bit differs between platforms.
+        loop {
+            let candidate = Self { x: random.range(-1.0..1.0), y: random.range(-1.0..1.0) };
+            if candidate.length() <= 1.0 {
+                return candidate * limit;
+            }
+        }
+    }
 
     pub fn dot(self, other: Self) -> f32 {
         self.x * other.x + self.y * other.y

@@ -19,7 +19,7 @@ type Outcome = Result<(), Box<dyn Error>>;
 pub struct Continuity {
     load: Option<PathBuf>,
     save: Option<PathBuf>,
-    pub rollback: usize,
+    rollback: usize,
 }
 
 impl Continuity {

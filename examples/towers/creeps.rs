@@ -5,7 +5,6 @@ use turnstile_ecs::prelude::*;
 
 use crate::{
     damage::Health,
-    dice::Dice,
     map::{COLUMNS, Offset, ROADS, TILE, Tile},
     pause::Mode,
     shop::Gold,
@@ -39,7 +38,7 @@ pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
 fn send_wave(
     mut steps_to_wait: Local<u32>,
     mut score: Write<Score>,
-    mut dice: WriteExpect<Dice>,
+    mut random: Write<Random>,
     mut commands: Commands,
 ) {
     if *steps_to_wait == 0 {
@@ -47,11 +46,11 @@ fn send_wave(
         score.waves += 1;
         let health = Health(20 + 10 * score.waves);
         for _ in 0..CREEPS_IN_A_WAVE {
-            let start = Tile { column: -1 - dice.below(10), row: dice.below(ROADS) * 2 };
-            let has_shield = dice.below(3) == 0;
+            let start = Tile { column: -1 - random.range(0..10), row: random.range(0..ROADS) * 2 };
+            let has_shield = random.chance(1.0 / 3.0);
             let shield = has_shield.then_some(Children([(health, Offset { x: 30, y: 0 })]));
             let bounty = if has_shield { 15 } else { 8 };
-            let creep = Creep { speed: 10 + dice.below(15), bounty, has_escaped: false };
+            let creep = Creep { speed: random.range(10..25), bounty, has_escaped: false };
             commands.spawn((creep, health, start.centre(), shield));
         }
     }

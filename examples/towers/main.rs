@@ -13,7 +13,6 @@ mod command_line;
 mod continuity;
 mod creeps;
 mod damage;
-mod dice;
 mod guns;
 mod map;
 mod options;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use turnstile_ecs::{prelude::*, schedule::BuildError};
 
-use crate::{creeps, damage, dice::Dice, guns, map, pause, shop};
+use crate::{creeps, damage, guns, map, pause, shop};
 
 pub const STEP: Duration = Duration::from_millis(20);
 
@@ -14,14 +14,14 @@ pub fn build(steps_per_frame: u32) -> Result<Schedule, BuildError> {
     Schedule::builder()
         .with_fixed_step(STEP)
         .with_max_fixed_steps(steps_per_frame)
-        .with_resource(Dice::new(1))
+        .with_resource(Random::new(1))
         .add_plugin(map::plugin)
         .add_plugin(pause::plugin)
         .add_plugin(shop::plugin)
         .add_plugin(creeps::plugin)
         .add_plugin(guns::plugin)
         .add_plugin(damage::plugin)
-        // Both roll the dice.
+        // Both draw random numbers.
         .order(shop::plugin, creeps::plugin)
         .build()
 }

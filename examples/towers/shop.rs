@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 
 use crate::{
-    dice::Dice,
     guns::Gun,
     map::{COLUMNS, Offset, Position, ROADS, Tile},
     pause::Mode,
@@ -46,14 +45,15 @@ fn buy_towers(
     catalogue: ReadExpect<Catalogue>,
     positions: ReadStorage<Position>,
     mut gold: WriteExpect<Gold>,
-    mut dice: WriteExpect<Dice>,
+    mut random: Write<Random>,
     mut commands: Commands,
 ) {
     let occupants = positions.index::<Tile>();
     // These have no position until the commands apply.
     let mut bought = Vec::new();
     for _ in 0..TRIES_IN_A_STEP {
-        let plot = Tile { column: dice.below(COLUMNS), row: dice.below(ROADS - 1) * 2 + 1 };
+        let plot =
+            Tile { column: random.range(0..COLUMNS), row: random.range(0..ROADS - 1) * 2 + 1 };
         if gold.0 >= PRICE && occupants.get(&plot).is_empty() && !bought.contains(&plot) {
             gold.0 -= PRICE;
             bought.push(plot);
