@@ -5,7 +5,7 @@
 //! |---|---|
 //! | Run a tick | [`Server::serve`], [`Server::play`], [`Client::play`], [`Client::watch`], [`TickTimer`] |
 //! | Say what is replicated | [`replicated`], [`replicated_as`] |
-//! | Give each player a character | [`Server::on_new_player`], [`LocalPlayer`] |
+//! | Give each player a character | [`Server::on_new_player`], [`OwnEntities`] |
 //! | Choose who sees what | [`Interest`], [`Owner`], [`Private`], [`owner_only`], [`Priority`] |
 //! | Let a client write | [`Server::grant`], [`Server::validate`] |
 //! | Send events and make calls | [`reliable`], [`unreliable`], [`callable`], [`Sender`], [`Outbox`] |
@@ -41,6 +41,8 @@ mod link;
 
 mod components;
 
+mod own;
+
 mod outbox;
 
 mod inputs;
@@ -73,6 +75,7 @@ pub use self::{
     limits::MAX_PACKET_BYTES,
     link::Traffic,
     outbox::{Answered, Asked, Call, CallError, CallId, Outbox, Peer, Received, Sender, To},
+    own::OwnEntities,
     past::{Past, Seen},
     reason::Reason,
     server::{

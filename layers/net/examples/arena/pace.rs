@@ -1,22 +1,31 @@
 //! The wall clock, which the network layer leaves to the game.
 
-use std::time::{Duration, Instant};
+use std::{mem, thread, time::Instant};
+
+use turnstile_net::TickTimer;
 
 pub const TICKS_PER_SECOND: u32 = 60;
 
-/// When the next tick is due.
-pub struct Pace(Instant);
+pub struct Pace {
+    timer: TickTimer,
+    last: Instant,
+    ticks_due: u32,
+}
 
 impl Pace {
     pub fn start() -> Self {
-        Self(Instant::now())
+        Self { timer: TickTimer::new(TICKS_PER_SECOND), last: Instant::now(), ticks_due: 0 }
     }
 
-    /// `speed` is 1 for the server. After a long stall, it does not try to make up for all of it.
+    /// Returns when the next tick is due. `speed` is 1 for the server.
     pub fn wait(&mut self, speed: f64) {
-        let (tick, now) =
-            (Duration::from_secs(1).div_f64(speed) / TICKS_PER_SECOND, Instant::now());
-        self.0 = if now > self.0 + 8 * tick { now } else { self.0 + tick };
-        std::thread::sleep(self.0.saturating_duration_since(now));
+        while self.ticks_due == 0 {
+            thread::sleep(
+                self.timer.until_next().div_f64(speed).saturating_sub(self.last.elapsed()),
+            );
+            let now = Instant::now();
+            self.ticks_due = self.timer.advance(now - mem::replace(&mut self.last, now), speed);
+        }
+        self.ticks_due -= 1;
     }
 }
