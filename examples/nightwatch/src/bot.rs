@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 use turnstile_ecs::prelude::*;
-use turnstile_net::{LocalPlayer, Owner, Smoothed};
+use turnstile_net::{OwnEntities, Smoothed};
 
 use crate::rules::{
     controls::Controls,
@@ -14,14 +14,8 @@ use crate::rules::{
     physics::{Body, Pose},
 };
 
-/// The hero of whoever plays in this world.
-pub fn own_hero(world: &World) -> Option<Entity> {
-    let me = Owner(world.fetch::<LocalPlayer>().0?);
-    (&world.entities(), &world.read_storage::<Owner>()).join().find(|it| *it.1 == me).map(|it| it.0)
-}
-
 pub fn play(world: &World) -> Controls {
-    own_hero(world).and_then(|hero| decide(world, hero)).unwrap_or_default()
+    OwnEntities::of(world).iter().find_map(|hero| decide(world, hero)).unwrap_or_default()
 }
 
 fn decide(world: &World, hero: Entity) -> Option<Controls> {

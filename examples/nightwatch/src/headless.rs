@@ -7,7 +7,7 @@ use std::{
 };
 
 use turnstile_ecs::prelude::*;
-use turnstile_net::{Characters, ClientId, LocalPlayer, Reason, Server, Status};
+use turnstile_net::{Characters, ClientId, LocalPlayer, OwnEntities, Reason, Server, Status};
 
 use crate::{
     Outcome, bot,
@@ -70,7 +70,7 @@ fn host(session: &mut Session, options: &Options) -> Outcome {
 fn visit(session: &mut Session) -> Outcome {
     let ended = run_until(session, bot::play, |_| false);
     let Role::Guest(guest, _) = &session.role else { return ended };
-    match (guest.world.fetch::<LocalPlayer>().0, bot::own_hero(&guest.world)) {
+    match (guest.world.fetch::<LocalPlayer>().0, OwnEntities::of(&guest.world).iter().next()) {
         (Some(me), Some(hero))
             if *guest.client.status() == Status::Ended(Reason::Closed(GAME_OVER.into())) =>
         {

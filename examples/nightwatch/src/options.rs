@@ -84,11 +84,15 @@ impl Options {
     }
 
     fn conflict(&self) -> Option<&'static str> {
-        let is_for_host =
-            self.host.is_some() || self.inspect || self.load.is_some() || self.seed.is_some();
+        let is_for_host = self.host.is_some()
+            || self.inspect
+            || self.load.is_some()
+            || self.seed.is_some()
+            || self.saves.is_some()
+            || self.enemies.as_os_str() != ENEMIES;
         if self.join.is_some() && is_for_host {
             Some(
-                "`--host`, `--inspect`, `--load` and `--seed` are for the host, and cannot go with `--join`",
+                "the host chooses the game, so `--join` goes only with `--player`, `--bot` and `--headless`",
             )
         } else if self.player.is_some() && self.join.is_none() {
             Some("`--player` needs `--join`")

@@ -91,7 +91,7 @@ fn spawn_packs(
     mut commands: Commands,
 ) {
     let rush = if night.is_kindling { 1.7 } else { 1.0 };
-    let packs_per_second = (0.35 + 0.06 * night.threat()) * rush * (1 + prey.0.len()) as f32 / 2.0;
+    let packs_per_second = (0.42 + 0.08 * night.threat()) * rush * (1 + prey.0.len()) as f32 / 2.0;
     if monsters.join().count() < MOST_AWAKE
         && random.chance((packs_per_second * TICK).into())
         && let Some(&(_, hero)) = random.choose(&prey.0)

@@ -8,9 +8,9 @@ use macroquad::{
     time::get_frame_time,
 };
 use turnstile_ecs::{OutputResource, prelude::*};
-use turnstile_net::Smoothed;
+use turnstile_net::{OwnEntities, Smoothed};
 
-use super::{Me, paint::screen};
+use super::paint::screen;
 use crate::rules::physics::Pose;
 
 /// The metres from one corner of the window to the other, whatever its size.
@@ -50,9 +50,13 @@ impl Camera {
 }
 
 /// Later systems draw in metres.
-pub fn follow_hero(me: Me, shown: ReadStorage<Smoothed<Pose>>, mut camera: Write<Camera>) {
+pub fn follow_hero(
+    own: OwnEntities,
+    shown: ReadStorage<Smoothed<Pose>>,
+    mut camera: Write<Camera>,
+) {
     let fade = (-7.0 * get_frame_time()).exp();
-    if let Some(pose) = me.hero().and_then(|it| shown.get(it)) {
+    if let Some(pose) = own.iter().find_map(|it| shown.get(it)) {
         camera.hero = pose.at;
         // It lags a little behind a walk, and keeps up with a load.
         camera.centre = pose.at + ((camera.centre - pose.at) * fade).clamp_length_max(2.0);

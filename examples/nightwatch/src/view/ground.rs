@@ -8,7 +8,7 @@ use turnstile_net::Smoothed;
 use super::{art::colour_of, camera::Camera, paint::*};
 use crate::rules::{
     looks::Look,
-    night::{Beacon, Night, RING, TICKS_TO_LIGHT},
+    night::{BEACONS, Beacon, Night, RING, TICKS_TO_LIGHT},
     physics::Pose,
 };
 
@@ -16,8 +16,8 @@ const TILE: f32 = 2.5;
 
 /// Grass is no entity. Each tile grows the same tufts whenever it is on the screen.
 pub fn draw(camera: Read<Camera>, night: Read<Night>) {
-    let dawn = f32::from(night.beacons_lit) / 5.0;
-    let floor = mix(Color::from_hex(0x101f29), Color::from_hex(0x24383a), dawn);
+    let dawn = f32::from(night.beacons_lit) / f32::from(BEACONS);
+    let floor = mix(Color::from_hex(0x15293a), Color::from_hex(0x2c4644), dawn);
     clear_background(floor);
     let [first, last] =
         [-1.0, 1.0].map(|side| (camera.centre + (camera.reach() + TILE) * side) / TILE);

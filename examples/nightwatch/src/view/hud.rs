@@ -3,10 +3,9 @@
 use glam::Vec2;
 use macroquad::camera::set_default_camera;
 use turnstile_ecs::prelude::*;
-use turnstile_net::Smoothed;
+use turnstile_net::{OwnEntities, Smoothed};
 
 use super::{
-    Me,
     art::{colour_of, draw_flame, draw_item},
     camera::Camera,
     paint::*,
@@ -46,7 +45,7 @@ pub fn draw_compass(
     let nearest = dark.min_by(|one, other| distance(one.0).total_cmp(&distance(other.0)));
     let friends =
         (&heroes, &shown, &looks).join().map(|(_, pose, &look)| (pose.at, colour_of(look)));
-    for (at, colour) in friends.chain(nearest).filter(|it| !camera.sees(it.0, 0.0)) {
+    for (at, colour) in friends.chain(nearest).filter(|it| !camera.sees(it.0, -1.0)) {
         let way = (at - camera.centre).normalize_or_zero();
         let tip = screen() / 2.0 + way * ((screen() / 2.0 - 120.0) / way.abs()).min_element();
         polygon(tip, 3, 16.0, way.to_angle(), colour);
@@ -55,8 +54,8 @@ pub fn draw_compass(
     }
 }
 
-pub fn draw_night(me: Me, night: Read<Night>, heroes: ReadStorage<Hero>) {
-    let Some(hero) = me.hero().and_then(|it| heroes.get(it)) else {
+pub fn draw_night(own: OwnEntities, night: Read<Night>, heroes: ReadStorage<Hero>) {
+    let Some(hero) = own.iter().find_map(|it| heroes.get(it)) else {
         return announce("Nightwatch", "Waiting for the host", PALE);
     };
     let top = Vec2::new(screen().x / 2.0, 34.0);
@@ -77,7 +76,7 @@ pub fn draw_night(me: Me, night: Read<Night>, heroes: ReadStorage<Hero>) {
     let (right, seconds) = (Vec2::new(screen().x - 24.0, 42.0), night.ticks / TICKS_PER_SECOND);
     write(&night.score.to_string(), right, 48, 1.0, GOLD);
     write(&format!("{}:{:02}", seconds / 60, seconds % 60), right + Vec2::Y * 30.0, 24, 1.0, GREY);
-    write(KEYS, Vec2::new(screen().x / 2.0, screen().y - 16.0), 16, 0.5, PALE);
+    write(KEYS, Vec2::new(screen().x / 2.0, screen().y - 14.0), 24, 0.5, GREY);
 
     let again = format!("Score {}. The host's menu has a new game", night.score);
     if night.is_won() {
@@ -103,12 +102,12 @@ pub fn announce(title: &str, detail: &str, colour: Color) {
 }
 
 pub fn draw_hero(
-    (me, night): (Me, Read<Night>),
+    (own, night): (OwnEntities, Read<Night>),
     (heroes, healths): (ReadStorage<Hero>, ReadStorage<Health>),
     (guns, inventories): (ReadStorage<Gun>, ReadStorage<Inventory>),
 ) {
-    let own = |it| Some((heroes.get(it)?, healths.get(it)?, guns.get(it)?, inventories.get(it)?));
-    let Some((hero, health, gun, inventory)) = me.hero().and_then(own) else { return };
+    let parts = |it| Some((heroes.get(it)?, healths.get(it)?, guns.get(it)?, inventories.get(it)?));
+    let Some((hero, health, gun, inventory)) = own.iter().find_map(parts) else { return };
 
     let colour = if health.share() > 0.35 { GREEN } else { RED };
     bar(Vec2::new(24.0, 22.0), Vec2::new(240.0, 20.0), health.share(), colour);
@@ -120,7 +119,7 @@ pub fn draw_hero(
         disc(Vec2::new(96.0 + 22.0 * f32::from(nth), 76.0), 8.0, colour);
     }
 
-    let left = Vec2::new(screen().x / 2.0 - 250.0, screen().y - 62.0);
+    let left = Vec2::new(screen().x / 2.0 - 250.0, screen().y - 68.0);
     rectangle(left - Vec2::new(30.0, 26.0), Vec2::new(560.0, 52.0), INK.with_alpha(0.7));
     for (offset, item, label) in [
         (0.0, Item::Medkit, format!("{} [Q]", inventory.medkits)),

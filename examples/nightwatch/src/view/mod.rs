@@ -10,7 +10,6 @@ pub mod paint;
 mod sprites;
 
 use turnstile_ecs::{ReadOnlySchedule, prelude::*, read_only};
-use turnstile_net::{LocalPlayer, Owner};
 
 use crate::Outcome;
 
@@ -34,22 +33,4 @@ pub fn build(world: &mut World) -> Outcome<ReadOnlySchedule> {
         ReadOnlySchedule::builder().add(read_only(systems).chain().on_calling_thread()).build()?;
     view.setup(world);
     Ok(view)
-}
-
-/// A parameter that finds the hero of whoever sits at this screen.
-#[derive(Param)]
-pub struct Me<'a> {
-    entities: Entities<'a>,
-    player: Read<'a, LocalPlayer>,
-    owners: ReadStorage<'a, Owner>,
-}
-
-impl Me<'_> {
-    /// A guest has none until it has joined.
-    fn hero(&self) -> Option<Entity> {
-        (&self.entities, &self.owners)
-            .join()
-            .find(|it| Some(it.1.0) == self.player.0)
-            .map(|it| it.0)
-    }
 }

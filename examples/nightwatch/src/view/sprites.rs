@@ -3,9 +3,9 @@
 use glam::Vec2;
 use macroquad::time::get_time;
 use turnstile_ecs::prelude::*;
-use turnstile_net::Smoothed;
+use turnstile_net::{OwnEntities, Smoothed};
 
-use super::{Me, art::*, camera::Camera, effects::Effects, paint::*};
+use super::{art::*, camera::Camera, effects::Effects, paint::*};
 use crate::rules::{
     damage::Health,
     guns::{self, Gun},
@@ -46,7 +46,7 @@ pub fn dress(
 }
 
 pub fn follow_health(
-    (entities, me): (Entities, Me),
+    (entities, own): (Entities, OwnEntities),
     (sprites, healths): (ReadStorage<Sprite>, ReadStorage<Health>),
     mut camera: Write<Camera>,
     mut view: ViewCommands,
@@ -57,7 +57,7 @@ pub fn follow_health(
             let last_hurt = if is_hurt { now() } else { sprite.last_hurt };
             view.insert(entity, Sprite { last_hurt, health_lost: health.lost, ..*sprite });
         }
-        if is_hurt && me.hero() == Some(entity) {
+        if is_hurt && own.contains(entity) {
             (camera.shake, camera.pain) = (0.35, 1.0);
         }
     }

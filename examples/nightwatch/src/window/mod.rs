@@ -74,10 +74,11 @@ async fn run(mut session: Session, has_bot: bool) -> Outcome {
 }
 
 async fn show_end(error: Box<dyn std::error::Error>) -> Outcome {
+    eprintln!("{error}");
     while !is_quit_requested() && !is_key_pressed(KeyCode::Escape) {
         hud::announce("No host", "Press Esc to quit", paint::RED);
         menu::write_message(&error.to_string(), paint::screen().y / 2.0);
         next_frame().await;
     }
-    Err(error)
+    Err("the game has no host".into())
 }
