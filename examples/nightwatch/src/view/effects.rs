@@ -91,7 +91,7 @@ pub fn draw(mut effects: Write<Effects>) {
             }
             Shape::Tracer { end } => {
                 line(*at, *end, 0.1 * *life, faded);
-                glow(*at, 0.9, faded);
+                glow(*at, 0.7, colour.with_alpha(*life * 0.5));
             }
             Shape::Wave { radius } => {
                 let radius = *radius * (1.0 - *life * *life);

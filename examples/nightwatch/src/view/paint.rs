@@ -65,7 +65,7 @@ pub fn glow(at: Vec2, radius: f32, colour: Color) {
 
 /// The space between two circles, shaded from the colour of one to that of the other.
 pub fn band(at: Vec2, edges: [(f32, Color); 2], share: f32) {
-    let steps = if edges[1].0 < 2.5 { 20 } else { 48 };
+    let steps: u16 = 40;
     let spoke = |step: u16| {
         let direction = Vec2::from_angle((share * f32::from(step) / f32::from(steps) - 0.25) * TAU);
         edges.map(|(radius, colour)| (at + direction * radius, colour))
