@@ -17,7 +17,7 @@ pub const BEACONS: u8 = 5;
 pub const LIVES: u8 = 4;
 /// A hero within this distance kindles a beacon.
 pub const RING: f32 = 6.0;
-pub const TICKS_TO_LIGHT: u32 = 36 * TICKS_PER_SECOND;
+pub const TICKS_TO_LIGHT: u32 = 30 * TICKS_PER_SECOND;
 
 pub fn plugin(builder: ScheduleBuilder) -> ScheduleBuilder {
     builder
