@@ -53,8 +53,9 @@
 //! and of the entities on, and `inspect` does not count its bytes.
 //!
 //! A later call takes two locks, and looks once at each 4,096 indices. After changes, it also makes a
-//! key for each component in a word that was borrowed mutably, and updates the map for each key that
-//! differs, however many entities share it.
+//! key for each component in a word that was borrowed mutably, or only for that component after a
+//! `get_mut` or a replacing `insert`. It updates the map for each key that differs, however many entities
+//! share it.
 
 mod arrival;
 mod attachments;
