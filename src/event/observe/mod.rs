@@ -6,6 +6,8 @@ mod params;
 mod reaction;
 mod record;
 mod roster;
+#[cfg(feature = "save")]
+mod saved_states;
 mod sight;
 mod states;
 mod view;

@@ -62,10 +62,9 @@ impl<S: Clone + PartialEq + MaybeSend + MaybeSync + 'static> States for S {}
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct State<S> {
-    current: S,
-    previous: Option<S>,
+    pub(super) current: S,
+    pub(super) previous: Option<S>,
 }
 
 impl<S> State<S> {
@@ -96,7 +95,6 @@ pub fn in_state<S: States>(state: S) -> impl Fn(Option<Read<'_, State<S>>>) -> b
 /// A component that has its entity deleted when the world leaves this state, after the systems of
 /// `on_exit`. That holds for a dormant entity too. One that is disabled does nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct DeleteOnExit<S>(pub S);
 
 impl<S: States> Component for DeleteOnExit<S> {

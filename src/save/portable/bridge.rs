@@ -26,7 +26,7 @@ use crate::entity::handle::Entity;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be saved or read by name",
     label = "not `Portable`",
-    note = "derive `Portable` for a type that holds an `Entity`, and `Serialize` and `Deserialize` for any other",
+    note = "derive `Portable` for it. A type that holds no `Entity` may have serde's `Serialize` and `Deserialize` instead",
     note = "a container of handles, such as `Vec<Entity>`, must be spelled out in a field of a type that derives `Portable`",
     note = "`#[serde(skip)]` leaves a field out"
 )]
