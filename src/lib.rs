@@ -110,7 +110,7 @@ pub mod internal {
         },
         world::edit::{One, Parts},
         world::{
-            AsEvent, AsRelation, AsResource,
+            AsEvent, AsLocal, AsRelation, AsResource,
             declare::{
                 Attributes,
                 comparison::{Comparison, Incomparable},

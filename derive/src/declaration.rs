@@ -16,6 +16,7 @@ pub enum Role {
     Event,
     Relation,
     State,
+    Local,
 }
 
 /// A type's options, checked against its role.
@@ -115,7 +116,7 @@ pub fn link(names: &Names, entry: TokenStream) -> TokenStream {
     quote!(#internal::inventory::submit! { #internal::Linked::#entry })
 }
 
-/// `#[derive(Resource)]`, `Event`, `Relation` and `States`.
+/// `#[derive(Resource)]`, `Event`, `Relation`, `States` and `Local`.
 pub fn expand(input: &DeriveInput, names: &Names, role: Role) -> Result<TokenStream> {
     let (declared, name) = (Declared::of(input, role)?, &input.ident);
     let (internal, state) = (names.item("internal"), names.item("State"));
@@ -128,6 +129,7 @@ pub fn expand(input: &DeriveInput, names: &Names, role: Role) -> Result<TokenStr
         Role::Event => (quote!(event), quote!(#name), quote!(AsEvent), "event"),
         Role::Relation => (quote!(relation), quote!(#name), quote!(AsRelation), "relation"),
         Role::State => (quote!(state), quote!(#state<#name>), quote!(AsResource), "resource"),
+        Role::Local => (quote!(local), quote!(#name), quote!(AsLocal), "local"),
         _ => (quote!(resource), quote!(#name), quote!(AsResource), "resource"),
     };
     if !input.generics.params.is_empty() {

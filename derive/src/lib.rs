@@ -103,6 +103,15 @@ pub fn states(input: TokenStream) -> TokenStream {
     run(input, |input| declaration::expand(input, &Names::turnstile(input)?, Role::State))
 }
 
+/// Declares a type that systems keep in a `Local`, by the attributes of [`Resource`]. Any type can be
+/// kept there without it, but snapshots and saves refuse one that is not declared.
+///
+/// Through the re-export of an engine, add its path: `#[turnstile(crate = "engine::ecs")]`.
+#[proc_macro_derive(Local, attributes(turnstile))]
+pub fn local(input: TokenStream) -> TokenStream {
+    run(input, |input| declaration::expand(input, &Names::turnstile(input)?, Role::Local))
+}
+
 /// Makes a struct of system data usable as the data of a `System`.
 ///
 /// The struct's first lifetime is the one for which the world is borrowed.

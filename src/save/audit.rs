@@ -45,6 +45,8 @@ pub(super) fn check_world(
     };
     let is_of_view = |it: &Subject| matches!(it.role, Role::Relation(it) if it.is_of_view(world));
     let is_lost = |it: &&Subject| match it.facts.coverage {
+        // A reader has made the log, and the layer declares it before it sends anything.
+        Coverage::Undeclared if matches!(it.role, Role::Event(_)) && it.is_of_layer() => false,
         Coverage::Undeclared => has_data(it),
         _ => !is_of_view(it),
     };

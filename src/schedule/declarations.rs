@@ -18,11 +18,18 @@ use crate::{
 };
 
 /// The types that lack a declaration, from [`Schedule::check_declarations`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MissingDeclarations {
     /// One for each type, which names it and gives the line to add.
     pub lines: Vec<String>,
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for MissingDeclarations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl fmt::Display for MissingDeclarations {
@@ -78,7 +85,8 @@ fn remedy(role: Role, rust_name: &str, word: &str) -> String {
     let call =
         format!("call `world.{}::<{name}>(|it| it.{word}({argument}))`", role.declaring_method());
     let derive = match role {
-        Role::Local => return format!("{noun} `{name}`: {call}"),
+        Role::Local if is_of_std(rust_name) => return format!("{noun} `{name}`: {call}"),
+        Role::Local => "#[derive(Local)] ",
         Role::Component(_) => "",
         Role::Relation(_) => "#[derive(Relation)] ",
         Role::Event(_) => "#[derive(Event)] ",
@@ -88,10 +96,10 @@ fn remedy(role: Role, rust_name: &str, word: &str) -> String {
     format!("{noun} `{name}`: add `{derive}#[turnstile({word})]`, or {call}")
 }
 
-/// Whether a layer defines the type. One such as `Received<E>` gets into a world through a system's parameter,
-/// before any code of the layer has run that could say so.
-fn is_of_layer(rust_name: &str) -> bool {
-    rust_name.starts_with("turnstile_") && !rust_name.starts_with("turnstile_ecs")
+fn is_of_std(rust_name: &str) -> bool {
+    let owner = rust_name.split_once("::").map(|(owner, _)| owner);
+    !rust_name.starts_with(char::is_alphabetic)
+        || matches!(owner, None | Some("core" | "alloc" | "std"))
 }
 
 impl Schedule {
@@ -155,12 +163,13 @@ impl Schedule {
                 subjects.push(Linked::subject_of(&state.id).unwrap_or(state));
             }
         }
-        let is_missing = |Subject { id, role, rust_name, facts }: &&Subject| {
+        let is_missing = |subject: &&Subject| {
+            let Subject { id, role, facts, .. } = subject;
             let is_lost = saves && !facts.is_saved() && !facts.is_unsaved;
             let is_written = || self.written().iter().any(|(written, _)| written == id);
             match (role, facts.coverage) {
                 // A layer answers for its own types.
-                _ if is_of_layer(rust_name) => false,
+                _ if subject.is_of_layer() => false,
                 (_, Coverage::Outside) => false,
                 // One that only travels has a name, and no log.
                 (Role::Event(_), Coverage::Undeclared) => {

@@ -75,6 +75,8 @@ impl Audit {
                 watch.has_changed |= had_rows && !watch.had_rows;
                 watch.has_changed
             }
+            // A reader has made the log, and the layer declares it before it sends anything.
+            Role::Event(_) if subject.is_of_layer() => false,
             // One that only travels has a name, and no log.
             Role::Event(_) => {
                 subject.facts.stable_name.is_none() || world.has_value_raw(subject.id.clone())

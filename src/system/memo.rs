@@ -100,6 +100,13 @@ pub(crate) fn local_id<T: 'static>() -> ResourceId {
     ResourceId::new::<PhantomData<fn(Memo) -> T>>()
 }
 
+/// Has the world take in what a derive says of the type, if anything.
+pub(super) fn meet_local(world: &mut World, id: &ResourceId) {
+    if let Some(subject) = crate::world::registry::Linked::subject_of(id) {
+        crate::world::editor::Editor::new(world).entities().registry.enrol_subject(subject);
+    }
+}
+
 pub(super) fn record_local<T: 'static>(value: &T, recording: &mut Recording<'_>) {
     match recording.keeper.coverage_of(recording.world, &local_id::<T>()) {
         Coverage::Local(clone) => recording.memos.push(Memo::Local(local_id::<T>(), clone(value))),

@@ -71,4 +71,4 @@ pub(crate) use self::{
 };
 pub use shred::{Read, ReadExpect, Write, WriteExpect};
 #[cfg(feature = "derive")]
-pub use turnstile_derive::Param;
+pub use turnstile_derive::{Local, Param};

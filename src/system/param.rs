@@ -91,6 +91,9 @@ pub trait Param {
 /// A system's own state, which starts as the default and lasts from run to run.
 ///
 /// A schedule that runs on several worlds has one for each.
+///
+/// Snapshots and saves hold a number, a `bool`, a `String` or a `Duration`. Declare a type of your own
+/// with `#[derive(Local)]` and an attribute such as `#[turnstile(saved)]`, and any other with `declare_local`.
 pub struct Local<'a, T>(&'a mut T);
 
 impl<T> Deref for Local<'_, T> {
@@ -134,6 +137,10 @@ impl<T: Default + MaybeSend + 'static> Param for Local<'_, T> {
 
     fn is_built_in(_: BuiltIn) -> bool {
         true
+    }
+
+    fn init(_: &mut LocalState<T>, world: &mut World) {
+        memo::meet_local(world, &memo::local_id::<T>());
     }
 
     fn fetch<'w>(state: &'w mut LocalState<T>, _: Scope<'w>) -> Local<'w, T> {

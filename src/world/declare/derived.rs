@@ -5,12 +5,13 @@ use std::any::Any;
 use shred::{Resource, ResourceId, World};
 use turnstile_dispatcher::internal::short_name;
 
-use super::{AsEvent, AsRelation, AsResource};
+use super::{AsEvent, AsLocal, AsRelation, AsResource, roles::subject_of_local};
 use crate::{
     entity::fetch_entities,
     event::{Event, Events, State, States},
     relation::{LinkTable, Relation},
     storage::{Component, Declaration, MaskedStorage},
+    system::local_id,
     world::registry::{Facts, Linked, Subject},
 };
 
@@ -59,6 +60,12 @@ impl Linked {
     pub const fn event<E: Event, A: Attributes<E, AsEvent>>() -> Self {
         let subject = || declared(Events::<E>::subject(), A::declare);
         Self { id: ResourceId::new::<Events<E>>, is_resource: false, subject }
+    }
+
+    /// What systems keep in a `Local`.
+    pub const fn local<T: 'static, A: Attributes<T, AsLocal>>() -> Self {
+        let subject = || declared(subject_of_local::<T>(), A::declare);
+        Self { id: local_id::<T>, is_resource: false, subject }
     }
 
     /// A relation.

@@ -143,6 +143,10 @@ pub(crate) fn declare_local<T: 'static>(
     world: &mut World,
     add: impl FnOnce(Of<T, AsLocal>) -> Of<T, AsLocal>,
 ) {
+    declare(world, subject_of_local::<T>(), add);
+}
+
+pub(super) fn subject_of_local<T: 'static>() -> Subject {
     let (id, rust_name) = (local_id::<T>(), type_name::<T>());
-    declare(world, Subject { id, role: Role::Local, rust_name, facts: Default::default() }, add);
+    Subject { id, role: Role::Local, rust_name, facts: Default::default() }
 }

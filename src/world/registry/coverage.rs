@@ -155,6 +155,12 @@ pub(crate) struct Subject {
 }
 
 impl Subject {
+    /// Whether a layer defines the type. One such as `Received<E>` gets into a world through a system's parameter,
+    /// before any code of the layer has run that could declare it.
+    pub(crate) fn is_of_layer(&self) -> bool {
+        self.rust_name.starts_with("turnstile_") && !self.rust_name.starts_with("turnstile_ecs")
+    }
+
     /// The components come first, and the order does not depend on which type was met first.
     pub(super) fn sort(subjects: &mut [Self]) {
         // The sort is stable, so the last key counts most.

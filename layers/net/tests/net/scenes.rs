@@ -204,3 +204,12 @@ fn a_copy_with_no_server_replays_each_tick_from_its_snapshot_and_its_inputs() {
     }
     copy.close().unwrap();
 }
+
+#[test]
+fn a_game_that_reads_arrivals_is_saved_before_its_first_tick() {
+    let mut scene = new_scene(MemoryStore::default());
+    let (world, schedules) = scene.simulation();
+    Snapshot::take(world, schedules).unwrap();
+    scene.save_slot("new game").unwrap();
+    scene.load_slot("new game").unwrap();
+}

@@ -6,6 +6,7 @@ use turnstile_ecs::{
     Entity,
     entity::{EntitiesRes, Index},
     hibitset::{BitSetAll, BitSetAnd, BitSetLike},
+    system::Local,
 };
 
 use super::{
@@ -28,9 +29,9 @@ const FEW: usize = 2 * LANES;
 ///
 /// Like a `BitSet`, it holds indices and follows no later change. So do not keep it past a deletion.
 ///
-/// A system keeps one in a `Local`. If you take snapshots or make saves, say
-/// `world.declare_local::<Hits>(|it| it.outside_simulation())`.
-#[derive(Clone, Default)]
+/// A system keeps one in a `Local`, which snapshots and saves leave out. So fill it in the run that reads it.
+#[derive(Clone, Default, Local)]
+#[turnstile(outside_simulation)]
 pub struct Hits {
     len: usize,
     /// Whether the hits are in `mask`. If not, they are the start of `list`.
