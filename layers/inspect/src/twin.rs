@@ -47,7 +47,7 @@ impl Twin {
         catching(|| Ok(work(self))).unwrap_or_else(|mut fault| {
             fault.message += ". That was in the inspector's copy of the game";
             _ = catching(|| {
-                (self.game, self.anchor) = (None, None);
+                self.forget_game();
                 Ok(())
             });
             Err(fault)
@@ -63,6 +63,11 @@ impl Twin {
     pub(crate) fn game(&mut self) -> &mut AnyGame<'static> {
         let game = self.game.take().unwrap_or_else(|| self.another_game());
         &mut **self.game.insert(game)
+    }
+
+    /// Has the next job make a new game, without what earlier jobs have left outside the simulation.
+    pub(crate) fn forget_game(&mut self) {
+        (self.game, self.anchor) = (None, None);
     }
 
     pub(crate) fn go_to(&mut self, state: &Snapshot) -> Outcome<&mut World> {
@@ -90,7 +95,7 @@ impl Twin {
             .as_mut()
             .is_some_and(|game| !Inputs::resource_names(&mut **game).iter().all(is_given))
         {
-            (self.game, self.anchor) = (None, None);
+            self.forget_game();
         }
         frame.inputs.give_to(self.go_to(frame.start()?)?)?;
         frame.declared_inputs.give_to(self.game().world());

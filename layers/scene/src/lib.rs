@@ -44,8 +44,8 @@ pub use self::{
     scene::Scene,
     spatial::{Bounds, DepthRange, Frustum, Hit, Hits, Overlaps, Ray, SpatialIndex},
     streaming::{
-        Cell, CellPin, CellStore, Cells, FolderStore, Grid, MemoryStore, Observer, PersistentId,
-        SaveSlot, Stored, StreamError, Streamed, Streaming, Transition, Zone,
+        Cell, CellPacker, CellPin, CellStore, Cells, FolderStore, Grid, MemoryStore, Observer,
+        PersistentId, SaveSlot, Stored, StreamError, Streamed, Streaming, Transition, Zone,
     },
     subsystem::{
         HookResult, MethodError, Methods, Signature, Subsystem, SubsystemError, Subsystems,

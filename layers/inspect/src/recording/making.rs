@@ -34,16 +34,19 @@ fn record(twin: &mut Twin, frames: &[Arc<Frame>]) -> Outcome<Recording> {
     let origin = frames
         .first()
         .ok_or_else(|| Code::NoPast.because("the history has none of those frames"))?;
+    // Whoever plays the recording lacks the inputs that replays have left here.
+    twin.forget_game();
     let checksums = frames.iter().map(|frame| Ok(twin.go_to(frame.end()?)?.checksum()));
     let checksums = checksums.collect::<Outcome<Vec<u64>>>()?;
 
-    let save = save_of(twin, origin.end()?, &origin.inputs)?;
+    let mut saver = Saver::default();
+    let save = saver.save(twin, origin.end()?, &origin.inputs)?;
     load(twin.game(), &save)?;
     let mut contents =
         Contents { origin: origin.number, save, checksum: checksums[0], frames: Vec::new() };
     let mut bytes = size_of_encoded(&contents)?;
     for (pair, &checksum) in frames.windows(2).zip(&checksums[1..]) {
-        let recorded = record_frame(twin, pair[0].end()?, &pair[1], checksum)?;
+        let recorded = record_frame(twin, &mut saver, pair[0].end()?, &pair[1], checksum)?;
         bytes += size_of_encoded(&recorded)?;
         if bytes > Recording::MAX_BYTES - HEADROOM {
             return Err(RecordingError::TooLarge.into());
@@ -65,6 +68,7 @@ fn size_of_encoded(part: &impl serde::Serialize) -> Outcome<usize> {
 /// before it, and has played this one too afterwards.
 fn record_frame(
     twin: &mut Twin,
+    saver: &mut Saver,
     previous: &Snapshot,
     frame: &Frame,
     checksum: u64,
@@ -83,12 +87,12 @@ fn record_frame(
                 return Ok(plain);
             }
         }
-        recorded.start = Some(save_of(twin, before, &frame.inputs)?);
+        recorded.start = Some(saver.save(twin, before, &frame.inputs)?);
         if plays(twin, &recorded) {
             return Ok(recorded);
         }
     }
-    recorded.end = Some(save_of(twin, frame.end()?, &frame.inputs)?);
+    recorded.end = Some(saver.save(twin, frame.end()?, &frame.inputs)?);
     recorded.prepare(twin.game())?;
     match recorded.run(twin.game())? {
         true => Ok(recorded),
@@ -100,11 +104,23 @@ fn record_frame(
     }
 }
 
-fn save_of(twin: &mut Twin, state: &Snapshot, inputs: &Inputs) -> Outcome<Vec<u8>> {
-    inputs.give_to(twin.go_to(state)?)?;
-    let (world, schedules) = twin.game().simulation();
-    let bytes = Save::of(world, schedules).and_then(|save| save.to_bytes());
-    bytes.map_err(|error| Code::Refused.because(error))
+/// Makes the saves of one recording, in their order.
+#[derive(Default)]
+struct Saver {
+    #[cfg(feature = "scene")]
+    cells: turnstile_scene::CellPacker,
+}
+
+impl Saver {
+    fn save(&mut self, twin: &mut Twin, state: &Snapshot, inputs: &Inputs) -> Outcome<Vec<u8>> {
+        inputs.give_to(twin.go_to(state)?)?;
+        let (world, schedules) = twin.game().simulation();
+        #[cfg_attr(not(feature = "scene"), expect(unused_mut))]
+        let mut save = Save::of(world, schedules).map_err(|error| Code::Refused.because(error))?;
+        #[cfg(feature = "scene")]
+        self.cells.pack(&mut save).map_err(|error| Code::Refused.because(error))?;
+        save.to_bytes().map_err(|error| Code::Refused.because(error))
+    }
 }
 
 /// Adds what the main loop did between two frames, unless that was more than inputs can express.

@@ -12,4 +12,5 @@ mod protocol;
 mod random;
 mod recordings;
 mod shop;
+mod streaming;
 mod support;

@@ -227,3 +227,39 @@ fn the_inspector_opens_a_recording_as_its_history() {
     rig.call("recording.upload", json!({ "data": BASE64.encode(FIXTURE) }));
     assert!(rig.call("recording.first_difference", json!({})).is_null());
 }
+
+#[test]
+fn a_recording_does_not_rely_on_an_input_that_a_replay_has_left() {
+    use turnstile_ecs::snapshot::FrameInput;
+
+    #[derive(Clone, Copy, Default)]
+    struct Bid(i64);
+
+    #[derive(Component, Clone, Portable)]
+    #[turnstile(saved)]
+    struct Lot(i64);
+
+    fn raise(bid: Read<Bid>, mut lots: WriteStorage<Lot>) {
+        (&mut lots).join().for_each(|lot| lot.0 += bid.0);
+    }
+
+    let new_game = || {
+        let input = FrameInput::new(|world| {
+            let bid = world.try_fetch::<Bid>().map_or(Bid(0), |it| *it);
+            move |copy: &mut World| copy.insert(bid)
+        });
+        let mut world = World::new();
+        world.declare_resource::<Bid>(|it| it.outside_simulation().attach(input));
+        world.spawn(Lot(0));
+        (world, Schedule::builder().add(Stage::Update, raise).build().unwrap())
+    };
+    let (mut game, mut inspector) = (new_game(), turnstile_inspect::Inspector::new(new_game));
+    game.0.insert(Bid(5));
+    (0..3).for_each(|_| inspector.run(&mut game).unwrap());
+    let params = json!({"entity": "0v1", "component": "Lot", "frame": 2});
+    let request =
+        json!({"jsonrpc": "2.0", "id": 1, "method": "history.who_changed", "params": params});
+    assert_mentions(&inspector.call(&mut game, &request.to_string()), "raise");
+
+    inspector.recording().unwrap().replay(new_game()).unwrap();
+}

@@ -73,6 +73,9 @@ pub struct Cells {
     pub(super) epoch: u64,
     /// What a new world has yet to take over from the last one.
     pub(super) inheritance: Option<Record>,
+    /// The records that a [`CellPacker`](crate::CellPacker) has put in a save. A world's is empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) packed: Vec<(u64, Vec<u8>)>,
 }
 
 impl Cells {

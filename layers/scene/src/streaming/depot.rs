@@ -4,7 +4,7 @@ use std::{
     collections::BTreeMap,
     io::{self, ErrorKind},
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
 };
 
 use turnstile_ecs::{Decoder, Entity, save::SaveError};
@@ -58,8 +58,13 @@ struct Encoded {
 }
 
 impl Depot {
-    pub(super) fn new(archive: Archive) -> Self {
-        Self { archive: Mutex::new(archive), ids_of_originals: OnceLock::new() }
+    pub(super) fn new(archive: Archive) -> Arc<Self> {
+        let ledger = archive.ledger().clone();
+        let depot =
+            Arc::new(Self { archive: Mutex::new(archive), ids_of_originals: OnceLock::new() });
+        let weak = Arc::downgrade(&depot);
+        _ = ledger.reader.set(Box::new(move |id| Some(weak.upgrade()?.archive().records.read(id))));
+        depot
     }
 
     pub(super) fn archive(&self) -> MutexGuard<'_, Archive> {

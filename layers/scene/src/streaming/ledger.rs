@@ -2,8 +2,8 @@
 
 use std::{
     collections::BTreeMap,
-    fmt, mem,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    fmt, io, mem,
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak},
 };
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -21,6 +21,11 @@ struct Claim {
 impl Record {
     pub(super) fn id(&self) -> u64 {
         self.0.id
+    }
+
+    /// Its body, unless its store has been closed.
+    pub(super) fn read(&self) -> Option<io::Result<Vec<u8>>> {
+        self.0.ledger.upgrade()?.reader.get()?(self.id())
     }
 }
 
@@ -56,8 +61,13 @@ impl<'de> Deserialize<'de> for Record {
     }
 }
 
+type Reader = dyn Fn(u64) -> Option<io::Result<Vec<u8>>> + Send + Sync;
+
 #[derive(Default)]
-pub(super) struct Ledger(Mutex<Pages>);
+pub(super) struct Ledger {
+    pages: Mutex<Pages>,
+    pub(super) reader: OnceLock<Box<Reader>>,
+}
 
 #[derive(Default)]
 struct Pages {
@@ -68,7 +78,7 @@ struct Pages {
 
 impl Ledger {
     fn pages(&self) -> MutexGuard<'_, Pages> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.pages.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The record, if something names it.

@@ -23,6 +23,7 @@ mod identity;
 mod interest;
 mod ledger;
 mod members;
+mod packing;
 mod restart;
 mod store;
 mod streamer;
@@ -38,6 +39,7 @@ pub use self::{
     identity::{PersistentId, Stored},
     interest::{CellPin, Observer},
     members::Streamed,
+    packing::CellPacker,
     store::{CellStore, FolderStore, MemoryStore},
     streamer::Streaming,
 };

@@ -142,8 +142,8 @@ impl Streaming {
         });
         cells.claim_records(&ledger)?;
         drop(cells);
-        slots::vet_loads(world, &ledger);
-        let depot = Arc::new(Depot::new(archive));
+        let depot = Depot::new(archive);
+        slots::vet_loads(world, &ledger, &depot);
         replays::lend_store(world, &depot);
         Ok(Self {
             grid,

@@ -35,7 +35,10 @@ impl Streaming {
         world: &mut World,
         work: impl FnOnce(&mut Self, &mut World) -> R,
     ) -> R {
-        let Some(depot) = world.get_mut::<LentStore>().and_then(|it| it.0.upgrade()) else {
+        // A recording has brought its cells into the copy's own store.
+        let is_own = world.get_mut::<Cells>().is_some_and(|it| it.versions.is_of(&self.ledger));
+        let lent = world.get_mut::<LentStore>().filter(|_| !is_own);
+        let Some(depot) = lent.and_then(|it| it.0.upgrade()) else {
             return work(self, world);
         };
         let ledger = depot.archive().ledger().clone();

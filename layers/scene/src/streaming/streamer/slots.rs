@@ -1,6 +1,9 @@
 //! Saved games under names.
 
-use std::{mem, sync::Arc};
+use std::{
+    mem,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use turnstile_ecs::{
     Decoder, JournalReader,
@@ -12,9 +15,10 @@ use super::{Streaming, exit::Play};
 use crate::streaming::{
     Cells, SaveSlot, Stored, StreamError,
     archive::{Game, Name},
-    depot::catching,
+    depot::{Depot, catching},
     file::Cause,
     ledger::Ledger,
+    packing::unpack,
     versions::Versions,
 };
 
@@ -163,11 +167,17 @@ impl Streaming {
 }
 
 /// Has the world refuse a plain `Save` that does not go with the store.
-pub(super) fn vet_loads(world: &mut World, ledger: &Arc<Ledger>) {
-    let ledger = Arc::downgrade(ledger);
+pub(super) fn vet_loads(world: &mut World, ledger: &Arc<Ledger>, depot: &Arc<Depot>) {
+    let (ledger, depot, unpacked) =
+        (Arc::downgrade(ledger), Arc::downgrade(depot), Mutex::default());
     Load::vet(world, move |world, save| {
         let Some(ledger) = ledger.upgrade() else { return Ok(()) };
         if let Some(cells) = save.resource_mut::<Cells>() {
+            if let Some(depot) = depot.upgrade() {
+                let mut unpacked = unpacked.lock().unwrap_or_else(PoisonError::into_inner);
+                unpack(cells, &depot, &mut unpacked)
+                    .map_err(|cause| format!("the store cannot take its cells: {cause}"))?;
+            }
             return cells.claim_records(&ledger).map_err(|error| error.to_string());
         }
         let stored = world.read_storage::<Stored>();
