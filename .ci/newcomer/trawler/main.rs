@@ -1,11 +1,14 @@
-//! A fishing game on all three layers. A trawler sails up a streamed river with its net down, and home
-//! with it up. The skipper steers from a client, whose sonar weighs the nearby fish on the GPU.
+//! A fishing game on all four layers. A trawler sails up a streamed river with its net down, and home
+//! with it up. The skipper steers from a client, whose sonar weighs the nearby fish on the GPU. The inspector
+//! runs the server's frames.
 
+mod logbook;
 mod river;
 mod rules;
 mod sonar;
 
 use turnstile_ecs::prelude::*;
+use turnstile_inspect::Inspector;
 use turnstile_net::{Client, ClientId, Interest, Notice, Server, SimulatedLink};
 
 use rules::{Catch, Fish, Helm, Landed};
@@ -22,6 +25,7 @@ fn main() -> Outcome {
     let mut server = Server::new(&mut scene.world, Default::default());
     let mut view = rules::new_world();
     let mut client = Client::new(&mut view, Default::default());
+    let mut inspector = Inspector::new(|| river::open(SKIPPER).expect("it has opened before").0);
     let mut sonar = Sonar::new()?;
     let [mut down, mut up] = [1, 2].map(bad_link);
     server.connect(SKIPPER);
@@ -34,7 +38,7 @@ fn main() -> Outcome {
             let near = Interest::Near { centre: boat, enter: SONAR_RANGE, leave: SONAR_RANGE };
             server.set_interest(player, near);
         }
-        scene.step()?;
+        inspector.run(&mut scene)?;
         server.send(&mut scene.world, |_, packet| down.send(packet));
         has_mouth_left |= river::is_mouth_stored(&scene.world);
 
@@ -62,6 +66,13 @@ fn main() -> Outcome {
     let nearby: u32 = in_range.map(|(_, fish)| fish.grams).sum();
     assert_eq!(view.read_storage::<Fish>().join().map(|fish| fish.grams).sum::<u32>(), nearby);
     assert_eq!(sonar.weigh()?, nearby);
+
+    let [page, answer] = logbook::who_moved(boat, 50, &mut inspector, &mut scene)?;
+    assert!(page.contains("<html"), "{page}");
+    assert!(answer.contains(r#""name":"sail""#) && answer.contains(r#""exact":true"#), "{answer}");
+    let (mut replayed, _) = river::open(SKIPPER)?;
+    inspector.recording()?.replay(&mut replayed)?;
+    assert_eq!(replayed.world.read_resource::<Landed>().0, landed);
 
     println!("the trawler landed {landed} g, and its sonar shows {nearby} g");
     Ok(())
