@@ -7,12 +7,19 @@ use turnstile_dispatcher::internal::short_name;
 use turnstile_storages::{Index, internal::Walk};
 
 /// A join that was to have [one match](super::JoinIter::single) has none, or several.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SingleError {
     /// How many matches it has.
     pub matches: usize,
     item: &'static str,
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for SingleError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl fmt::Display for SingleError {

@@ -5,7 +5,7 @@ use serde::de::Error;
 use super::{
     Decoder, LoadError, Save,
     contents::{Section, describe, describe_field},
-    names::{Directory, directory, find, saved_as, scope},
+    names::{Directory, directory, find, likely, saved_as, scope},
 };
 use crate::{
     entity::handle::Entity,
@@ -123,7 +123,11 @@ impl<'d> Decoding<'d> {
                 self.save.skipped.push(type_name);
                 Ok(None)
             }
-            None => Err(LoadError::unknown(self.entity, type_name)),
+            None => Err(LoadError::unknown(
+                self.entity,
+                type_name,
+                likely(&self.decoder.subjects, noun, name),
+            )),
         }
     }
 }

@@ -6,7 +6,6 @@ use super::envelope::FORMAT;
 use crate::{entity::handle::Entity, save::portable::HandleText, world::registry::LostLink};
 
 /// Why a save was not made or not written. A file that was at its path is as it was.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum SaveError {
     /// These would be lost, and nothing says that they may be. Each reads like ``component `Hp` ``.
@@ -32,7 +31,6 @@ pub enum SaveError {
 }
 
 /// Why a save was not loaded. The world is as it was.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum LoadError {
     /// The world saves no type of this role and name.
@@ -44,6 +42,8 @@ pub enum LoadError {
         entity: Option<Entity>,
         /// It reads like ``component `hp` ``.
         type_name: String,
+        /// A saved type whose name differs only in its prefix or its case, or that has another role.
+        likely: Option<String>,
     },
     /// The save has this format version, which is of a later release of Turnstile.
     NewerFormat(u32),
@@ -103,8 +103,12 @@ impl LoadError {
         Self::Invalid { file: None, entity, type_name, cause: cause.to_string() }
     }
 
-    pub(super) fn unknown(entity: Option<Entity>, type_name: String) -> Self {
-        Self::UnknownType { file: None, entity, type_name }
+    pub(super) fn unknown(
+        entity: Option<Entity>,
+        type_name: String,
+        likely: Option<String>,
+    ) -> Self {
+        Self::UnknownType { file: None, entity, type_name, likely }
     }
 
     #[cfg(feature = "save-files")]
@@ -146,6 +150,13 @@ impl fmt::Display for Origin<'_> {
 const INSIDE_OBSERVER: &str = "an observer is running, so the world is between two states. Have it \
     leave a note in a resource, and act on that after the frame";
 
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for SaveError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
 impl fmt::Display for SaveError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -175,19 +186,33 @@ impl fmt::Display for SaveError {
     }
 }
 
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::UnknownType { file, entity, type_name } => {
+            Self::UnknownType { file, entity, type_name, likely } => {
                 let call = match type_name.split(' ').next() {
                     Some("component") | None => String::new(),
                     Some(noun) => format!("_{noun}"),
                 };
                 write!(f, "{} has the {type_name}", Origin(file))?;
                 entity.iter().try_for_each(|&it| write!(f, " at entity {}", HandleText(it)))?;
+                f.write_str(", which this world does not know. ")?;
+                if let Some(likely) = likely {
+                    let is_link = likely.starts_with("relation") && call.is_empty();
+                    let place =
+                        if is_link { ", whose links go in the section `links`" } else { "" };
+                    write!(f, "It knows the {likely}{place}. ")?;
+                }
                 write!(
                     f,
-                    ", which this world does not know. Mend the spelling, give its type \
+                    "Mend the spelling, give its type \
                      `#[turnstile(saved)]`, or call `world.declare{call}::<T>(|it| it.saved(..))` before \
                      loading. If it was renamed, declare that with `migrate`. To leave it out, use \
                      `skip_unknown`"

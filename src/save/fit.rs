@@ -58,7 +58,7 @@ impl Save {
                     self.skipped.push(section.describe());
                     continue;
                 }
-                None => return Err(LoadError::unknown(None, section.describe())),
+                None => return Err(LoadError::unknown(None, section.describe(), None)),
             }
             if let Some(cause) = section.operations().obstacle(world, &section.subject.id) {
                 return Err(LoadError::invalid(None, Some(section.describe()), cause));
@@ -70,7 +70,7 @@ impl Save {
             match find(subjects, noun, name).or_else(|| linked(subjects, noun, name).next()) {
                 Some(_) => {}
                 None if skips_unknown => self.skipped.push(describe(noun, name)),
-                None => return Err(LoadError::unknown(None, describe(noun, name))),
+                None => return Err(LoadError::unknown(None, describe(noun, name), None)),
             }
         }
         self.skipped.sort();

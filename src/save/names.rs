@@ -71,6 +71,18 @@ pub(super) fn scope<'a>(
     }
 }
 
+/// Describes the saved type that an unknown name may have meant, preferring one in the same role.
+pub(super) fn likely(met: &[Subject], noun: &str, name: &str) -> Option<String> {
+    fn last_part(name: &str) -> &str {
+        name.rsplit([':', '.']).next().unwrap_or(name)
+    }
+    let saved = met.iter().chain(Linked::subjects());
+    let saved = saved.filter_map(|it| Some((it.role.noun(), it.saved()?.0)));
+    let alike = saved
+        .filter(|it| *it != (noun, name) && last_part(it.1).eq_ignore_ascii_case(last_part(name)));
+    alike.min_by_key(|it| it.0 != noun).map(|(noun, name)| describe(noun, name))
+}
+
 /// Numbers the names that repeat, from the second on.
 pub(super) fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut counts = FxHashMap::<&str, usize>::default();

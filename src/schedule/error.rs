@@ -175,7 +175,6 @@ impl fmt::Debug for BuildError {
 impl Error for BuildError {}
 
 /// Why a frame did not go well.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum RunError {
     /// A system or an observer returned an error. The rest of the frame still ran.
@@ -259,6 +258,13 @@ impl RunError {
             others.extend(errors);
         }
         Err(first)
+    }
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -5,7 +5,7 @@ use std::{error::Error, fmt};
 use crate::{entity::handle::Entity, world::registry::LostLink};
 
 /// Why a snapshot was not taken, or not restored. No entity, component or resource was rewound.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SnapshotError {
     /// These take part in frames, and are neither rewound nor outside the simulation. Each reads like
@@ -29,6 +29,13 @@ pub enum SnapshotError {
         /// The one that has its index now.
         by: Entity,
     },
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for SnapshotError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl fmt::Display for SnapshotError {

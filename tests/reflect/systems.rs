@@ -33,7 +33,7 @@ fn one_schedule_is_built_before_its_worlds() {
         build(adder(&NamedAccess::new(&[HEAT], &[HEAT]).unwrap(), HEAT, || 1)).unwrap();
     let mut worlds = [world(), World::new()];
     let undefined = schedule.run(&mut worlds[1]).unwrap_err();
-    assert_mentions(&format!("{undefined:?}"), &["UnknownType", HEAT]);
+    assert_mentions(&undefined.to_string(), &["no such type", HEAT]);
     worlds[1].define_component(HEAT, 0).unwrap();
     let logs = worlds.each_mut().map(|world| spawn_hot(world, 10));
     [0, 1, 0].into_iter().for_each(|n| schedule.run(&mut worlds[n]).unwrap());
@@ -72,7 +72,7 @@ fn a_name_that_another_world_gives_to_another_type_is_not_reached() {
     let mut other = World::new();
     other.declare::<Position>(|it| it.saved("Health"));
     let error = build(adder(&access, "Health", || 1)).unwrap().run(&mut other).unwrap_err();
-    assert_mentions(&format!("{error:?}"), &["Undeclared"]);
+    assert_mentions(&error.to_string(), &["has not declared", "`Health`"]);
 }
 
 #[test]

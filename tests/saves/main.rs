@@ -17,6 +17,7 @@ mod fuzz;
 #[allow(dead_code)]
 #[path = "../rewind/game.rs"]
 mod game;
+mod guide;
 mod limits;
 mod merges;
 mod meter;

@@ -5,7 +5,7 @@ use std::{error::Error, fmt};
 use crate::key::Key;
 
 /// Why the GPU layer did not do something.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GpuError {
     /// Something would pass one of the device's limits.
@@ -89,6 +89,13 @@ impl GpuError {
             true => Ok(()),
             false => Err(Self::Limit { subject: subject.to_string(), size, limit, limit_name }),
         }
+    }
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for GpuError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

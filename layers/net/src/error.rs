@@ -39,7 +39,6 @@ impl fmt::Display for SendError {
 impl Error for SendError {}
 
 /// What went wrong first in a tick. The rest of the tick has been done, so the game may go on.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum TickError {
     /// The transport has failed. For a client, the connection is over.
@@ -50,6 +49,13 @@ pub enum TickError {
     Snapshot(SnapshotError),
     /// A client could not send something. A server reports that as a [`Notice`](crate::Notice).
     NotSent(SendError),
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for TickError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl fmt::Display for TickError {

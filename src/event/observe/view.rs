@@ -25,7 +25,6 @@ const MOST_ROUNDS: usize = 1000;
 
 /// The observers that failed in an [update of the view](crate::world::WorldOps::update_view). The others
 /// have run.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct ObserverError {
     /// The name of each, with its first error.
@@ -37,6 +36,13 @@ impl ObserverError {
         self.failures
             .into_iter()
             .map(|(observer, source)| ReactionError::Failed { observer, source })
+    }
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for ObserverError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

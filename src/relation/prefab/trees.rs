@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// Why an entity was not cloned. Nothing has changed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum CloneError {
     /// The original is not alive.
@@ -42,6 +42,13 @@ pub enum CloneError {
     },
     /// A copy could not get one of its original's links.
     Link(RelationError),
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for CloneError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl fmt::Display for CloneError {

@@ -44,7 +44,6 @@ impl fmt::Display for Divergence {
 }
 
 /// Why a [replay check](check_replay) failed.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum ReplayError {
     /// The two runs differ.
@@ -53,6 +52,13 @@ pub enum ReplayError {
     Snapshot(SnapshotError),
     /// A run failed.
     Run(RunError),
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for ReplayError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl fmt::Display for ReplayError {

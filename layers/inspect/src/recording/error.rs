@@ -7,7 +7,6 @@ use turnstile_ecs::{LoadError, ReflectError, snapshot::SnapshotError};
 use super::{Recording, file::VERSION};
 
 /// Why a recording was not made, read or replayed.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum RecordingError {
     /// There is no history, or it cannot be saved, for this reason.
@@ -30,6 +29,13 @@ pub enum RecordingError {
     Diverged(u64),
     /// Two recordings have these frames, and so none in common.
     NoOverlap([RangeInclusive<u64>; 2]),
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for RecordingError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl fmt::Display for RecordingError {

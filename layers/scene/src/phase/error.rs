@@ -7,13 +7,19 @@ use turnstile_ecs::{RunError, schedule::BuildError, snapshot::ReplayError};
 use super::Phase;
 
 /// A phase's schedule was refused.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct DriverError {
     /// The phase.
     pub phase: Phase,
     /// The reason.
     pub source: Box<BuildError>,
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for DriverError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl fmt::Display for DriverError {
@@ -29,7 +35,6 @@ impl Error for DriverError {
 }
 
 /// The first failure of a frame. The rest of the frame still ran, and [`others`](Self::others) has its failures.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum FrameError {
     /// A system or an observer failed.
@@ -75,6 +80,13 @@ impl FrameError {
             others.extend(errors);
         }
         Err(first)
+    }
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for FrameError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -7,7 +7,6 @@ use turnstile_ecs::{Entity, save::SaveError};
 use super::{Cell, Observer, PersistentId};
 
 /// Why streaming could not do part of its work. It has done the rest, and has lost no entity.
-#[derive(Debug)]
 #[non_exhaustive]
 pub enum StreamError {
     /// The store could not read this cell, which stays Outer.
@@ -74,6 +73,13 @@ impl StreamError {
             | Self::Unsavable(cell, _) => Some(cell),
             _ => None,
         }
+    }
+}
+
+/// The message, with its remedy, since this is what `main` and `unwrap` print.
+impl fmt::Debug for StreamError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
