@@ -400,6 +400,27 @@ fn a_bundle_cannot_fill_one_storage_twice() {
 }
 
 #[test]
+fn a_batch_that_panics_leaves_each_page_with_as_many_rows_as_it_counts() {
+    struct Paged(Arc<usize>);
+    component!(Paged in PagedStorage<Self>);
+
+    for count in [1, 2, 63, 64, 65, 130] {
+        let (mut world, owner) = (World::new(), Arc::new(7));
+        let rows = (0..).map(|nth| if nth < count { Paged(owner.clone()) } else { fail() });
+        assert!(panics(|| world.spawn_batch(rows.take(200))));
+        let spawned = Vec::from_iter(world.entities().join());
+        assert_eq!((spawned.len(), Arc::strong_count(&owner)), (count, count + 1));
+
+        // A page that counted too few would now be given away, and its last row overwritten.
+        world.delete_entities(&spawned[1..]).unwrap();
+        world.spawn_batch((0..200).map(|_| (Paged(Arc::new(0)), Plain(0))));
+        assert_eq!(*world.read_storage::<Paged>().get(spawned[0]).unwrap().0, 7);
+        drop(world);
+        assert_eq!(Arc::strong_count(&owner), 1);
+    }
+}
+
+#[test]
 fn a_size_hint_is_not_trusted() {
     struct Boastful(std::ops::Range<u32>, usize);
 

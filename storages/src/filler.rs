@@ -1,5 +1,7 @@
 //! Inserts many values, and writes the mask once for each word.
 
+use std::ptr::NonNull;
+
 use hibitset::BitSetLike;
 
 use crate::mask::{WORD_BITS, add_word, ones};
@@ -16,6 +18,8 @@ pub struct Filler<'a, T, S: UnprotectedStorage<T>> {
     filled: usize,
     /// Whether `word` had members. Its vacancies are then few, and go into the mask as they are filled.
     is_patching: bool,
+    /// Where all of `filled` but its first row were written, of which the storage does not know yet.
+    page: Option<NonNull<T>>,
 }
 
 impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
@@ -23,7 +27,7 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
     /// The filler must be dropped before `target` is used again.
     #[inline]
     pub unsafe fn new(target: &'a mut Masked<T, S>) -> Self {
-        Self { target, word: 0, filled: 0, is_patching: false }
+        Self { target, word: 0, filled: 0, is_patching: false, page: None }
     }
 
     /// Moves to `word`, and drops any values at its `bits`. Returns whether the word had members.
@@ -42,7 +46,8 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
     #[inline(always)]
     fn end_word(&mut self) {
         if self.filled != 0 {
-            write_word(self.target, self.word, std::mem::take(&mut self.filled));
+            let has_page = self.page.take().is_some();
+            write_word(self.target, self.word, std::mem::take(&mut self.filled), has_page);
         }
     }
 
@@ -58,12 +63,24 @@ impl<'a, T, S: UnprotectedStorage<T>> Filler<'a, T, S> {
     /// The latest `begin_word` was given `index` and returned, and it has not been inserted since.
     #[inline(always)]
     pub unsafe fn insert(&mut self, index: Index, generation: i32, value: T) {
-        // SAFETY: `begin_word` has emptied the index.
-        unsafe { self.target.storage.insert(index, value) };
+        let bit = index as usize % WORD_BITS;
+        // SAFETY: `begin_word` has emptied the index, and a page has a row for each bit of the word.
+        unsafe {
+            if let Some(page) = self.page {
+                page.add(bit).write(value);
+                self.filled |= 1 << bit;
+                return;
+            }
+            self.target.storage.insert(index, value);
+        }
         if self.is_patching {
             self.target.mask.add(index);
         } else {
-            self.filled |= 1 << (index as usize % WORD_BITS);
+            let is_first = self.filled == 0;
+            self.filled |= 1 << bit;
+            // SAFETY: the index has just been filled.
+            self.page =
+                unsafe { self.target.storage.page_to_fill(self.word, HOOK) }.filter(|_| is_first);
         }
         self.target.set_owner(index, generation);
     }
@@ -98,7 +115,16 @@ fn vacate<T, S: UnprotectedStorage<T>>(target: &mut Masked<T, S>, word: usize, b
 }
 
 #[inline(never)]
-fn write_word<T, S: UnprotectedStorage<T>>(target: &mut Masked<T, S>, word: usize, bits: usize) {
+fn write_word<T, S: UnprotectedStorage<T>>(
+    target: &mut Masked<T, S>,
+    word: usize,
+    bits: usize,
+    has_page: bool,
+) {
+    if has_page {
+        // SAFETY: the first row went through `insert`, and the others into the page.
+        unsafe { target.storage.count_rows(word, bits.count_ones() - 1, HOOK) };
+    }
     add_word(&mut target.mask, word, bits);
 }
 

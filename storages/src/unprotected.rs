@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use std::ptr::NonNull;
+
 use hibitset::BitSetLike;
 
 use crate::Index;
@@ -178,6 +180,23 @@ pub trait UnprotectedStorage<T>: TryDefault {
     #[doc(hidden)]
     #[inline(always)]
     fn promise(&mut self, _word: usize, _: Hook) {}
+
+    /// The rows of `word`, if each lies at its bit and filling one takes only a write. Rows that are
+    /// filled so are reported to `count_rows` before the storage is used again.
+    ///
+    /// # Safety
+    /// The word has a filled index.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn page_to_fill(&mut self, _word: usize, _: Hook) -> Option<NonNull<T>> {
+        None
+    }
+
+    /// # Safety
+    /// So many empty rows of that word's `page_to_fill` have been written.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn count_rows(&mut self, _word: usize, _count: u32, _: Hook) {}
 
     /// Fills the span's indices from `make`, in index order, if it has a faster way than `insert`.
     /// They are empty, and stay so if it says `false` or panics.

@@ -267,6 +267,18 @@ impl<T> UnprotectedStorage<T> for PagedStorage<T> {
         }
     }
 
+    #[inline(always)]
+    unsafe fn page_to_fill(&mut self, word: usize, _: Hook) -> Option<NonNull<T>> {
+        let rows = self.words.get(word)?.rows;
+        Self::boxes(rows).is_none().then(|| rows.cast())
+    }
+
+    #[inline(always)]
+    unsafe fn count_rows(&mut self, word: usize, count: u32, _: Hook) {
+        self.words[word].len += count;
+        self.len += if Self::MAY_BOX { count as usize } else { 0 };
+    }
+
     #[inline]
     unsafe fn append(&mut self, span: Span, make: &mut impl FnMut() -> T, _: Hook) -> bool {
         /// Closes a word that has not got its rows, which have nothing to drop.
