@@ -37,7 +37,7 @@ impl Rock {
 }
 
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[turnstile(saved)]
+#[turnstile(saved, version = 2)]
 pub struct Bullet;
 
 /// The steps until the entity is deleted.
@@ -89,7 +89,7 @@ pub struct Shield(pub u8);
 
 /// Marks a rock that is about to break.
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[turnstile(saved)]
+#[turnstile(saved, version = 2)]
 pub struct Struck;
 
 #[derive(Component, Clone, Serialize, Deserialize)]

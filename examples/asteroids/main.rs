@@ -14,6 +14,7 @@ mod components;
 mod continuity;
 mod grid;
 mod motion;
+mod old_saves;
 mod options;
 mod piloting;
 mod report;
@@ -44,6 +45,7 @@ fn run(options: &Options) -> Result<(), Box<dyn Error>> {
 
     let mut world = World::new();
     world.insert(Random::new(options.seed));
+    old_saves::declare_migrations(&mut world);
     options.continuity.load(&mut world, &mut schedule)?;
     let mut times = Vec::new();
     options.continuity.play(

@@ -4,17 +4,17 @@ use serde::{Deserialize, Serialize};
 use turnstile_ecs::prelude::*;
 
 #[derive(Event, Clone, Serialize, Deserialize)]
-#[turnstile(saved)]
+#[turnstile(saved, version = 2)]
 pub struct RockBroken {
     pub splits_left: u8,
 }
 
 #[derive(Event, Clone, Serialize, Deserialize)]
-#[turnstile(saved)]
+#[turnstile(saved, version = 2)]
 pub struct ShipLost;
 
 #[derive(Resource, Clone, Default, Serialize, Deserialize)]
-#[turnstile(saved)]
+#[turnstile(saved, version = 2)]
 pub struct Score {
     pub points: u64,
     pub rocks_broken: u64,

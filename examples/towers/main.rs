@@ -15,6 +15,7 @@ mod creeps;
 mod damage;
 mod guns;
 mod map;
+mod old_saves;
 mod options;
 mod pause;
 mod report;
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
 fn run(options: &Options) -> Result<(), Box<dyn Error>> {
     let mut schedule = schedule::build(options.steps_per_frame)?;
     let mut world = World::new();
+    old_saves::declare_migrations(&mut world);
     options.continuity.load(&mut world, &mut schedule)?;
     options.continuity.play(options.frames, &mut world, &mut schedule, |world, schedule, _| {
         schedule.run_for(world, schedule::STEP * options.steps_per_frame)
