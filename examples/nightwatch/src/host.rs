@@ -1,6 +1,6 @@
 //! The game as its host runs it: a streamed scene, a server, and perhaps the inspector.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use turnstile_ecs::prelude::*;
 use turnstile_inspect::Inspector;
@@ -16,7 +16,8 @@ pub struct Host {
     pub scene: Scene,
     pub server: Server,
     pub inspector: Option<Inspector>,
-    /// The world before its first tick, as a save.
+    enemies: PathBuf,
+    /// The world before it had monsters or a seed, as a save.
     beginning: Vec<u8>,
 }
 
@@ -27,6 +28,11 @@ fn new_scene(store: impl CellStore) -> Outcome<Scene> {
     // A tick that waits for its cells comes out the same each time, so the inspector can replay it.
     scene.subsystems.register(streaming.with_generator(map::generate).waiting())?;
     Ok(scene)
+}
+
+/// The game with no server and no files, in which a recording can be replayed.
+pub fn scene_for_replays() -> Scene {
+    new_scene(MemoryStore::default()).expect("the rules make a schedule")
 }
 
 impl Host {
@@ -41,18 +47,23 @@ impl Host {
         server.on_new_player(heroes::spawn);
         server.guess_inputs(|last: Controls| Some(last.held()));
 
-        let bestiary = Bestiary::load(&mut scene.world, enemies)?;
-        scene.world.insert(bestiary);
-        scene.world.insert(Random::new(seed));
         let (world, schedules) = scene.simulation();
         let beginning = Save::of(world, schedules)?.to_bytes()?;
-        Ok(Self { scene, server, inspector: None, beginning })
+        let mut host = Self { scene, server, inspector: None, enemies: enemies.into(), beginning };
+        host.populate(seed)?;
+        Ok(host)
+    }
+
+    fn populate(&mut self, seed: u64) -> Outcome {
+        let bestiary = Bestiary::load(&mut self.scene.world, &self.enemies)?;
+        self.scene.world.insert(bestiary);
+        self.scene.world.insert(Random::new(seed));
+        Ok(())
     }
 
     /// From now on, the inspector keeps the latest ticks. It replays them in a scene of its own.
     pub fn inspect(&mut self) -> &mut Inspector {
-        let copy = || new_scene(MemoryStore::default()).expect("the host's own scene was built");
-        self.inspector.insert(Inspector::new(copy))
+        self.inspector.insert(Inspector::new(scene_for_replays))
     }
 
     pub fn tick(
@@ -79,10 +90,11 @@ impl Host {
         Ok(())
     }
 
+    /// Reads the monsters' file again. It is tried first, so that a mistake in it leaves the present game as it is.
     pub fn new_game(&mut self, seed: u64) -> Outcome {
+        Bestiary::load(&mut World::new(), &self.enemies)?;
         let (world, schedules) = self.scene.simulation();
         Load::in_place(world, schedules).from_bytes(&self.beginning)?;
-        self.scene.world.insert(Random::new(seed));
-        Ok(())
+        self.populate(seed)
     }
 }

@@ -1,7 +1,7 @@
 //! The game's features in combination: a host and a guest, behind a link with a round trip of 200 ms.
 
 use std::{
-    io,
+    fs, io,
     path::Path,
     sync::{
         Arc,
@@ -14,7 +14,7 @@ use nightwatch::{
     bot,
     guest::Guest,
     headless::sight_of,
-    host::Host,
+    host::{Host, scene_for_replays},
     options::ENEMIES,
     rules::{
         bestiary::Bestiary,
@@ -25,12 +25,14 @@ use nightwatch::{
         inventory::{Inventory, Item, Pickup},
         looks::Look,
         map,
+        monsters::Monster,
         night::{Beacon, LIVES, Night, TICKS_TO_LIGHT},
         physics::{Body, Obstacle, Pose, Velocity, placed},
     },
 };
 use serde_json::{Value, json};
 use turnstile_ecs::prelude::*;
+use turnstile_inspect::Recording;
 use turnstile_net::{
     Characters, ClientId, OwnEntities, SimulatedNetwork, SimulatedSocket, Smoothed,
 };
@@ -201,6 +203,8 @@ fn a_load_takes_a_connected_guest_back_too() {
     game.host.new_game(2).unwrap();
     game.play(20, bot::play, bot::play);
     game.agreed_sight();
+    let looks = [ClientId::HOST, GUEST].map(|it| game.get::<Look>(game.hero(it)));
+    assert_eq!(looks, [0, 1].map(|number| Look::Hero { number }));
     assert_eq!(game.world().fetch::<Night>().ticks, 20);
     assert_eq!(game.world().read_storage::<Beacon>().count(), 5);
 }
@@ -286,6 +290,67 @@ fn the_inspector_replays_a_fight_exactly_and_rewinds_it_for_all() {
     game.call("time.resume", json!({}));
     game.play(30, bot::play, bot::play);
     assert_ne!(game.agreed_sight(), then);
+}
+
+#[test]
+fn a_recording_replays_a_join_a_journey_a_load_and_a_new_game() {
+    let mut game = Game::late();
+    game.host.inspect();
+    game.join();
+    [ClientId::HOST, GUEST].into_iter().for_each(|it| game.put(it, Vec2::new(300.0, 0.0)));
+    game.play(20, bot::play, bot::play);
+    game.host.save("far").unwrap();
+    game.play(20, bot::play, bot::play);
+    game.host.load("far").unwrap();
+    game.play(20, bot::play, bot::play);
+    game.host.new_game(2).unwrap();
+    game.play(20, bot::play, bot::play);
+
+    let file = game.host.inspector.as_ref().unwrap().recording().unwrap().to_bytes();
+    let (recording, mut copy) = (Recording::from_bytes(&file).unwrap(), scene_for_replays());
+    assert!(recording.frames().count() >= 170);
+    recording.replay(&mut copy).unwrap();
+    assert_eq!(copy.world.checksum(), game.world().checksum());
+}
+
+#[test]
+fn a_new_game_after_a_load_is_as_a_fresh_one() {
+    let first_sight = |game: &mut Game| {
+        game.play(30, idle, idle);
+        sight_of(&game.host.scene.world, game.hero(ClientId::HOST))
+    };
+    let mut game = Game::on(MemoryStore::default());
+    let fresh = first_sight(&mut game);
+    game.world().spawn((placed(Vec2::new(3.0, 0.0), 0.0), map::supply_crate(), Streamed));
+    game.put(ClientId::HOST, Vec2::new(300.0, 0.0));
+    game.play(20, idle, idle);
+    game.host.save("far").unwrap();
+    game.host.load("far").unwrap();
+    game.play(5, idle, idle);
+
+    game.host.new_game(1).unwrap();
+    assert_eq!(first_sight(&mut game), fresh);
+}
+
+#[test]
+fn a_new_game_reads_the_enemies_again_and_a_mistake_there_costs_nothing() {
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("edited-enemies.ron");
+    let edit = |from, to| fs::write(&file, fs::read_to_string(ENEMIES).unwrap().replace(from, to));
+    fs::copy(ENEMIES, &file).unwrap();
+    let mut game = Game::on(MemoryStore::default());
+    game.host = Host::new(MemoryStore::default(), &file, 1).unwrap();
+    game.play(10, idle, idle);
+
+    edit("speed: 3, points: 10", "sped: 3, points: 10").unwrap();
+    let before = game.world().checksum();
+    assert!(game.host.new_game(1).unwrap_err().to_string().contains("`speed`"));
+    assert_eq!(game.world().checksum(), before);
+
+    edit("points: 10", "points: 77").unwrap();
+    game.host.new_game(1).unwrap();
+    game.play(600, idle, idle);
+    let points = Vec::from_iter(game.world().read_storage::<Monster>().join().map(|it| it.points));
+    assert!(!points.is_empty() && points.iter().all(|&it| it == 77), "{points:?}");
 }
 
 #[test]

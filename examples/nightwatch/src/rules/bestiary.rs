@@ -32,9 +32,8 @@ impl Bestiary {
         let templates = Load::merge(world).from_file(file)?.handles;
         for &(key, template) in &templates {
             if let Some(fault) = fault_of(world, template) {
-                return Err(
-                    format!("in {}, the enemy {}v1 {fault}", file.display(), key.id()).into()
-                );
+                let key = format!("{}v{}", key.id(), key.generation().id());
+                return Err(format!("in {}, the enemy {key} {fault}", file.display()).into());
             }
             world.set_dormant(template, true)?;
         }

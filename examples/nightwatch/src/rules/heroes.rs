@@ -42,12 +42,17 @@ impl Hero {
     }
 }
 
-/// A player who joins starts beside the host.
+/// A guest starts beside the host. The host is number 0, even in a new game, where its guests come first.
 pub fn spawn(world: &mut World, player: ClientId) -> Entity {
     let characters = world.entry().or_insert_with(Characters::default).clone();
-    let number = characters.iter().count() as u8;
-    let host = characters.get(ClientId::HOST).and_then(|it| world.component::<Pose>(it));
-    let at = host.map_or(Vec2::ZERO, |it| it.at + Vec2::from_angle(number.into()));
+    let host = characters.get(ClientId::HOST);
+    let (number, at) = if player == ClientId::HOST {
+        (0, Vec2::ZERO)
+    } else {
+        let number = (characters.iter().count() + usize::from(host.is_none())) as u8;
+        let centre = host.and_then(|it| world.component::<Pose>(it)).map_or(Vec2::ZERO, |it| it.at);
+        (number, centre + Vec2::from_angle(number.into()))
+    };
     world.spawn((
         (Name::new(format!("Hero of {player}")), Look::Hero { number }, SeenByAll, map::observer()),
         (Hero::default(), Health::new(100), Gun::default(), Inventory::default()),
