@@ -88,14 +88,15 @@ pub fn follow_guns(
 }
 
 pub fn draw(
-    (camera, entities, sprites): (Read<Camera>, Entities, ReadStorage<Sprite>),
+    (camera, own): (Read<Camera>, OwnEntities),
+    (entities, sprites): (Entities, ReadStorage<Sprite>),
     (shown, looks, bodies): (ReadStorage<Smoothed<Pose>>, ReadStorage<Look>, ReadStorage<Body>),
     (healths, beacons): (ReadStorage<Health>, ReadStorage<Beacon>),
     (heroes, guns): (ReadStorage<Hero>, ReadStorage<Gun>),
 ) {
     let all = (&entities, &sprites, &shown, &looks).join().filter(|it| camera.sees(it.2.at, 3.0));
     let mut all = Vec::from_iter(all);
-    all.sort_by_key(|it| matches!(it.3, Look::Hero { .. } | Look::Bolt));
+    all.sort_by_key(|it| (own.contains(it.0), matches!(it.3, Look::Hero { .. } | Look::Bolt)));
     for (entity, sprite, pose, &look) in all {
         let Pose { at, angle } = **pose;
         let (age, flash) = (now() - sprite.appeared, 1.0 - (now() - sprite.last_hurt) * 8.0);
