@@ -4,6 +4,8 @@ use std::fmt;
 
 use shred::World;
 
+#[cfg(feature = "save")]
+use crate::save::portable::{Value, ValueError};
 use crate::world::WorldOps;
 
 type Give = Box<dyn Fn(&mut World) + Send + Sync>;
@@ -40,6 +42,19 @@ impl FrameInput {
     ) -> Self {
         Self(Box::new(move |world| Box::new(take(world))))
     }
+}
+
+/// Says how to write an input down, so that a recording can hold it. A [`FrameInput`] lives only in memory.
+///
+/// [Attach](crate::storage::Declaration::attach) it to the declaration of a type that has a stable name. The
+/// inspector then keeps the input of each frame under that name.
+#[cfg(feature = "save")]
+#[derive(Clone, Copy, Debug)]
+pub struct RecordedInput {
+    /// Reads the input before a frame, if the world has one.
+    pub take: fn(&World) -> Option<Value>,
+    /// Gives what `take` has read to a world that replays the frame, perhaps in another process.
+    pub give: fn(&mut World, &Value) -> Result<(), ValueError>,
 }
 
 /// Every [`FrameInput`] of a world, as it was before one frame.

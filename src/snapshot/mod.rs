@@ -105,6 +105,8 @@ mod whole;
 #[cfg(feature = "save")]
 pub use self::backup::Backup;
 #[cfg(feature = "save")]
+pub use self::inputs::RecordedInput;
+#[cfg(feature = "save")]
 pub use self::replay::{Divergence, ReplayError, check_replay};
 #[cfg(feature = "save")]
 pub(crate) use self::whole::settle;

@@ -31,10 +31,10 @@ use nightwatch::{
     },
 };
 use serde_json::{Value, json};
-use turnstile_ecs::prelude::*;
+use turnstile_ecs::{prelude::*, snapshot::RecordedInput};
 use turnstile_inspect::Recording;
 use turnstile_net::{
-    Characters, ClientId, OwnEntities, SimulatedNetwork, SimulatedSocket, Smoothed,
+    Characters, ClientId, Inputs, OwnEntities, SimulatedNetwork, SimulatedSocket, Smoothed,
 };
 use turnstile_scene::{Cell, CellStore, MemoryStore, PersistentId, Streamed};
 
@@ -311,6 +311,50 @@ fn a_recording_replays_a_join_a_journey_a_load_and_a_new_game() {
     assert!(recording.frames().count() >= 170);
     recording.replay(&mut copy).unwrap();
     assert_eq!(copy.world.checksum(), game.world().checksum());
+}
+
+#[test]
+fn a_recording_holds_the_players_controls_and_opens_on_another_host() {
+    let mut game = Game::without_monsters();
+    game.join();
+    game.host.inspect();
+    let walk = |way: Vec2| move |_: &World| Controls::new(way, way);
+    game.play(2, walk(Vec2::X), walk(Vec2::Y));
+    let size =
+        |game: &Game| game.host.inspector.as_ref().unwrap().recording().unwrap().to_bytes().len();
+    let short = size(&game);
+    game.play(30, walk(Vec2::X), walk(Vec2::Y));
+    assert!(size(&game) < short + 30 * 1000, "{} bytes after {short}", size(&game));
+
+    let recording = game.host.inspector.as_ref().unwrap().recording().unwrap();
+    recording.replay(scene_for_replays()).unwrap();
+
+    // Another host opens it, and can ask about it.
+    let mut other = Game::without_monsters();
+    other.host.inspect();
+    other.play(1, idle, idle);
+    let data = game.call("recording.download", json!({}))["data"].clone();
+    other.call("recording.upload", json!({ "data": data }));
+    other.call("recording.open", json!({}));
+    let hero = game.hero(GUEST);
+    let entity = format!("{}v{}", hero.id(), hero.generation().id());
+    let blame = other.call("history.who_changed", json!({ "entity": entity, "component": "Pose" }));
+    assert_eq!(
+        (&blame["exact"], &blame["changes"][0]["name"]),
+        (&json!(true), &json!("move_heroes"))
+    );
+}
+
+#[test]
+fn the_stored_form_of_a_ticks_inputs_still_opens() {
+    let mut game = Game::without_monsters();
+    let (name, input) = game.world().attached::<RecordedInput>().next().unwrap();
+    let controls = turnstile_ecs::Value::of(&Controls { aim: 9, ..Controls::default() }).unwrap();
+    let stored = turnstile_ecs::Value::List(vec![7.into(), false.into(), 1.into(), controls]);
+    (input.give)(game.world(), &stored).unwrap();
+
+    let inputs = game.world().fetch::<Inputs<Controls>>();
+    assert_eq!((name, inputs.tick(), inputs.get(GUEST).unwrap().aim), (Some("Controls"), 7, 9));
 }
 
 #[test]

@@ -22,7 +22,7 @@ pub(crate) struct Frame {
     pub(crate) before: Option<Snapshot>,
     pub(crate) after: Option<Snapshot>,
     pub(crate) inputs: Inputs,
-    /// Those that no recording holds, such as a network's.
+    /// Those that live only in memory, such as what each player saw.
     pub(crate) declared_inputs: FrameInputs,
     /// The world as the inspector left it, if that changed it just before this frame.
     pub(crate) edited: Option<Snapshot>,

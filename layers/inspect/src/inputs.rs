@@ -7,11 +7,16 @@ use turnstile_ecs::{
     ReflectError, Value,
     prelude::*,
     reflect::{Survey, SurveyedType, TypeRole},
+    snapshot::RecordedInput,
+    world::meet_attached,
 };
 
 use crate::game::AnyGame;
 
 pub(crate) type TypeName = Cow<'static, str>;
+
+/// Sets the name of a [`RecordedInput`] apart from those of the resources, among which it is kept.
+const RECORDED: &str = "input ";
 
 /// Recordings hold it, so its layout is part of their format.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -36,7 +41,11 @@ impl Inputs {
     pub(crate) fn of(world: &World, names: &[TypeName], elapsed: Option<Duration>) -> Self {
         let read =
             |name: &TypeName| Some((name.clone(), world.reflect().get_resource(name, "").ok()?));
-        Self { elapsed, resources: names.iter().filter_map(read).collect(), events: Vec::new() }
+        let recorded = world.attached::<RecordedInput>().filter_map(|(name, input)| {
+            Some((format!("{RECORDED}{}", name?).into(), (input.take)(world)?))
+        });
+        let resources = names.iter().filter_map(read).chain(recorded).collect();
+        Self { elapsed, resources, events: Vec::new() }
     }
 
     /// The saved events that the later state has and the earlier had yet to get.
@@ -61,6 +70,10 @@ impl Inputs {
 
     pub(crate) fn give_to(&self, world: &mut World) -> Result<(), ReflectError> {
         for (name, value) in &self.resources {
+            if let Some(name) = name.strip_prefix(RECORDED) {
+                give_recorded(world, name, value);
+                continue;
+            }
             match world.reflect().set_resource(name, "", value.clone()) {
                 Err(ReflectError::Absent { .. } | ReflectError::UnknownType { .. }) => {
                     world.receive_by_name(name, value.clone())?;
@@ -69,5 +82,18 @@ impl Inputs {
             }
         }
         self.events.iter().try_for_each(|(name, value)| world.send_by_name(name, value.clone()))
+    }
+}
+
+/// A copy of the game may lack an input that only the server declares. It goes without, and the frame's checksum
+/// then shows whether that mattered.
+fn give_recorded(world: &mut World, name: &str, value: &Value) {
+    let find = |world: &World| world.attached::<RecordedInput>().find(|it| it.0 == Some(name));
+    let found = find(world).or_else(|| {
+        meet_attached(world, |own, _: &RecordedInput| own == Some(name)).ok()?;
+        find(world)
+    });
+    if let Some((_, input)) = found {
+        _ = (input.give)(world, value);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use turnstile_ecs::{Portable, World};
+use turnstile_ecs::{Portable, Value, World, save::ValueError, snapshot::RecordedInput};
 
 use crate::{components::ClientId, wire};
 
@@ -45,6 +45,27 @@ impl<I> Inputs<I> {
 }
 
 impl<I: Portable + Send + Sync + 'static> Inputs<I> {
+    /// Recordings hold this form: the tick, `is_replay`, and then each client's id and input.
+    pub(crate) const RECORDED: RecordedInput = RecordedInput {
+        take: |world| world.try_fetch::<Self>()?.to_value().ok(),
+        give: |world, value| Self::from_value(value).map(|inputs| world.insert(inputs)),
+    };
+
+    fn to_value(&self) -> Result<Value, ValueError> {
+        let mut parts = vec![Value::of(&self.tick)?, Value::of(&self.is_replay)?];
+        for (client, input) in self.iter() {
+            parts.extend([Value::of(&client.0)?, Value::of(input)?]);
+        }
+        Ok(Value::List(parts))
+    }
+
+    fn from_value(value: &Value) -> Result<Self, ValueError> {
+        let (tick, is_replay) = (value.get("0")?.to()?, value.get("1")?.to()?);
+        let pairs = value.as_list().unwrap_or_default().chunks_exact(2).skip(1);
+        let by_client = pairs.map(|it| Ok((ClientId(it[0].to()?), it[1].to()?)));
+        Ok(Self { tick, is_replay, by_client: by_client.collect::<Result<_, ValueError>>()? })
+    }
+
     /// Keeps a tick's inputs for a replay in another world.
     pub(crate) fn copy(world: &World) -> impl Fn(&mut World) + use<I> {
         let kept = world.fetch::<Self>().duplicate();

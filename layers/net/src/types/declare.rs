@@ -244,5 +244,6 @@ pub fn callable<C: Call>(declaration: Declaration<C, AsEvent>) -> Declaration<C,
 pub fn input<I: Event + Portable>(declaration: Declaration<I, AsEvent>) -> Declaration<I, AsEvent> {
     let carrier = || Carrier::Input(InputOps::of::<I>());
     let declared = Declared::new::<I>(Role::Input, fingerprint::<I>, carrier);
-    declaration.attach(Declared { is_awaited: World::has_value::<Inputs<I>>, ..declared })
+    let declared = Declared { is_awaited: World::has_value::<Inputs<I>>, ..declared };
+    declaration.attach(declared).attach(Inputs::<I>::RECORDED)
 }
