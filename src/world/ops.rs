@@ -170,7 +170,7 @@ pub trait WorldOps: sealed::Sealed {
         add: impl FnOnce(Declaration<T, AsEvent>) -> Declaration<T, AsEvent>,
     );
 
-    /// [`declare`](Self::declare) for what the [`Local`](crate::system::Local)s of this type hold.
+    /// [`declare`](Self::declare) for what the [`Local`](struct@crate::system::Local)s of this type hold.
     fn declare_local<T: 'static>(
         &mut self,
         add: impl FnOnce(Declaration<T, AsLocal>) -> Declaration<T, AsLocal>,
@@ -481,7 +481,7 @@ pub trait WorldOps: sealed::Sealed {
     /// Runs a function system at once, applies its commands, runs the observers that are due, and
     /// returns what the system returned.
     ///
-    /// Each call is the system's first run, so a [`Local`](crate::system::Local) starts afresh.
+    /// Each call is the system's first run, so a [`Local`](struct@crate::system::Local) starts afresh.
     ///
     /// ```
     /// # use turnstile_ecs::prelude::*;

@@ -57,7 +57,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! State that later frames depend on belongs in a resource or a [`Local`](super::Local), which
+//! State that later frames depend on belongs in a resource or a [`Local`](struct@super::Local), which
 //! snapshots and saves can hold.
 
 mod part;
