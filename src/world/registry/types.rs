@@ -1,6 +1,6 @@
 //! A world's types, each with a dense number, a name, and its erased operations.
 
-use std::sync::Arc;
+use std::{panic::RefUnwindSafe, sync::Arc};
 
 use hibitset::BitSet;
 use parking_lot::Mutex;
@@ -63,7 +63,8 @@ pub(crate) enum Upkeep {
 }
 
 /// All that a world does with a component type that it cannot name.
-pub(crate) trait ComponentType: Sync {
+// A `MaskedStorage` holds one, and is as unwind safe as specs' is.
+pub(crate) trait ComponentType: Sync + RefUnwindSafe {
     /// Of its storage.
     fn id(&self) -> ResourceId;
 
