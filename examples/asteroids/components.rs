@@ -89,7 +89,7 @@ pub struct Shield(pub u8);
 
 /// Marks a rock that is about to break.
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[turnstile(saved, version = 2)]
+#[turnstile(saved)]
 pub struct Struck;
 
 #[derive(Component, Clone, Serialize, Deserialize)]

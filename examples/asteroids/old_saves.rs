@@ -14,11 +14,6 @@ struct Bullet {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Struck {
-    by_player: bool,
-}
-
-#[derive(Serialize, Deserialize)]
 struct RockBroken {
     splits_left: u8,
     by_player: bool,
@@ -47,9 +42,6 @@ pub fn declare_migrations(world: &mut World) {
     world.declare_resource::<Random>(|it| it.migrate("Dice", 1, |Dice(state)| Random::new(state)));
     world.declare::<components::Bullet>(|it| {
         it.migrate("Bullet", 1, |_: Bullet| components::Bullet)
-    });
-    world.declare::<components::Struck>(|it| {
-        it.migrate("Struck", 1, |_: Struck| components::Struck)
     });
     world.declare_event::<score::ShipLost>(|it| {
         it.migrate("ShipLost", 1, |_: ShipLost| score::ShipLost)
